@@ -1,0 +1,92 @@
+#include "codec.h"
+
+/* Both libraries count in 32 bits. */
+TG_INLINE uint32_t gzip_span(const char *at, const char *end) {
+    return end - at > INT32_MAX ? INT32_MAX : (uint32_t)(end - at);
+}
+
+#if defined(TG_WITH_ISAL)
+#include <isa-l/igzip_lib.h>
+
+static void *gzip_open(const tg_allocator *allocator) {
+    struct inflate_state *stream = tg_allocate(allocator, sizeof *stream);
+    if (!stream) return NULL;
+    isal_inflate_init(stream);
+    stream->crc_flag = ISAL_GZIP;
+    return stream;
+}
+
+static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why_corrupt) {
+    struct inflate_state *stream = state;
+    stream->next_in = (uint8_t *)flow->in;
+    stream->avail_in = gzip_span(flow->in, flow->in_end);
+    stream->next_out = (uint8_t *)flow->out;
+    stream->avail_out = gzip_span(flow->out, flow->out_end);
+    int result = isal_inflate(stream);
+    flow->in = (const char *)stream->next_in;
+    flow->out = (char *)stream->next_out;
+    *why_corrupt = result == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid data";
+    if (result < 0) return TG_CODEC_CORRUPT;
+    if (stream->block_state != ISAL_BLOCK_FINISH) return TG_CODEC_MORE;
+    isal_inflate_reset(stream);
+    stream->crc_flag = ISAL_GZIP;
+    return TG_CODEC_MEMBER_END;
+}
+
+static void gzip_close(void *state, const tg_allocator *allocator) {
+    tg_release(allocator, state);
+}
+
+#elif defined(TG_WITH_ZLIB)
+#define ZLIB_CONST
+#include <zlib.h>
+
+static void *gzip_allocate(void *allocator, unsigned count, unsigned size) {
+    return tg_resize(allocator, NULL, (size_t)count * size);
+}
+
+static void gzip_release(void *allocator, void *block) {
+    tg_release(allocator, block);
+}
+
+static void *gzip_open(const tg_allocator *allocator) {
+    z_stream *stream = tg_allocate(allocator, sizeof *stream);
+    if (!stream) return NULL;
+    *stream = (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = (void *)allocator};
+    if (inflateInit2(stream, 16 + MAX_WBITS) == Z_OK) return stream;
+    tg_release(allocator, stream);
+    return NULL;
+}
+
+static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why_corrupt) {
+    z_stream *stream = state;
+    stream->next_in = (const Bytef *)flow->in;
+    stream->avail_in = gzip_span(flow->in, flow->in_end);
+    stream->next_out = (Bytef *)flow->out;
+    stream->avail_out = gzip_span(flow->out, flow->out_end);
+    int result = inflate(stream, Z_NO_FLUSH);
+    flow->in = (const char *)stream->next_in;
+    flow->out = (char *)stream->next_out;
+    *why_corrupt = stream->msg ? stream->msg : "invalid data";
+    if (result == Z_OK || result == Z_BUF_ERROR) return TG_CODEC_MORE;
+    if (result == Z_MEM_ERROR) return TG_CODEC_NO_MEMORY;
+    if (result != Z_STREAM_END) return TG_CODEC_CORRUPT;
+    inflateReset(stream);
+    return TG_CODEC_MEMBER_END;
+}
+
+static void gzip_close(void *state, const tg_allocator *allocator) {
+    inflateEnd(state);
+    tg_release(allocator, state);
+}
+
+#else
+#define gzip_open NULL
+#define gzip_run NULL
+#define gzip_close NULL
+#endif
+
+const tg_codec *tg_gzip_codec(void) {
+    static const tg_codec codec = {"gzip", "\x1f\x8b\x08", gzip_open, gzip_run, gzip_close};
+    return &codec;
+}

@@ -1,0 +1,113 @@
+#include "explain.h"
+
+#include "text.h"
+
+#include <tracegram/internal/read_text.h>
+
+#include <stdio.h>
+
+enum { LONGEST_QUOTE = 48 };
+
+static bool ends_token(const tg_scan *scan, char byte) {
+    return (unsigned char)byte <= ' ' || byte == scan->format->engine->syntax.separator;
+}
+
+static void say_found(tg_fault *fault, const tg_scan *scan, const char *at) {
+    if (tg_ends_line(at)) {
+        tg_fault_say(fault, ", found the end of the line");
+        return;
+    }
+    int size = 1;
+    while (size < LONGEST_QUOTE && !ends_token(scan, at[size])) size++;
+    tg_fault_say(fault, ", found '%.*s%s'", size, at, size == LONGEST_QUOTE ? "..." : "");
+    if (*at == '\r') snprintf(fault->hint, sizeof fault->hint, "a line ends with LF or CRLF, not CR");
+}
+
+static void say_expected(tg_fault *fault, const tg_expectation *expected) {
+    if (!expected->literal) {
+        tg_fault_say(fault, "%s", expected->what);
+    } else if (!strcmp(expected->what, " ")) {
+        tg_fault_say(fault, "a blank");
+    } else {
+        int size = (int)strlen(expected->what);
+        tg_fault_say(fault, "'%.*s'", size - (expected->what[size - 1] == ' '), expected->what);
+    }
+    if (expected->field) {
+        tg_fault_say(fault, " %s '%s'", expected->literal ? "before" : "for", expected->field);
+    }
+}
+
+void tg_explain_miss(tg_scan *scan, const char *subject) {
+    const tg_miss *miss = &scan->miss;
+    bool known = miss->at && miss->at >= scan->at;
+    tg_fault *fault = tg_scan_fault(scan, TG_ERROR, known ? miss->at : scan->at);
+    if (!fault) return;
+    if (!known) {
+        tg_fault_say(fault, "malformed %s", subject);
+        return;
+    }
+    tg_fault_say(fault, "%s: expected ", subject);
+    for (unsigned i = 0; i < miss->count; i++) {
+        if (i) tg_fault_say(fault, i + 1 < miss->count ? ", " : " or ");
+        say_expected(fault, &miss->expected[i]);
+    }
+    say_found(fault, scan, miss->at);
+}
+
+static size_t count_words(const char *text) {
+    size_t count = 0;
+    for (; *text; text++) count += tg_is_word(*text) && !tg_is_word(text[1]);
+    return count;
+}
+
+static size_t span_of_words(const char *at, size_t words) {
+    size_t size = 0;
+    for (; words && size < 2 * (size_t)LONGEST_QUOTE && at[size] != '\n'; size++) {
+        words -= tg_is_word(at[size]) && !tg_is_word(at[size + 1]);
+    }
+    return size;
+}
+
+/* A keyword need not begin the line, so each of the first few words may be the start of one. A
+ * keyword that stands there as it should is not the mistake. */
+static const char *nearest_keyword(const tg_scan *scan) {
+    tg_suggestion suggestion = {0};
+    const char *at = scan->body;
+    for (int word = 0; word < 3 && !suggestion.best; word++) {
+        while (*at != '\n' && !tg_is_word(*at)) at++;
+        for (size_t kind = 1; kind < scan->format->record_type_count; kind++) {
+            const char *keyword = scan->format->record_types[kind].keyword;
+            size_t size = span_of_words(at, count_words(keyword));
+            if (size && strncmp(at, keyword, size) != 0) tg_suggest(&suggestion, at, size, keyword);
+        }
+        at += span_of_words(at, 1);
+    }
+    return suggestion.best;
+}
+
+/* Up to the separator; where that is a blank, up to the first word that is not all letters. */
+static int keyword_size(const tg_scan *scan) {
+    const char *start = scan->body, *end = start;
+    bool spaced = scan->format->engine->syntax.separator == ' ';
+    for (const char *at = start; at < start + LONGEST_QUOTE; at++) {
+        if (!ends_token(scan, *at)) {
+            if (end > start && !tg_is_letter(*at)) return (int)(end - start);
+            continue;
+        }
+        end = at;
+        if (!spaced || *at != ' ') return (int)(end - start);
+    }
+    return LONGEST_QUOTE;
+}
+
+void tg_explain_unknown(tg_scan *scan, tg_severity severity) {
+    tg_fault *fault = tg_scan_fault(scan, severity, scan->body);
+    if (!fault) return;
+    int size = keyword_size(scan);
+    tg_fault_say(fault, "unknown record");
+    if (size) tg_fault_say(fault, " '%.*s'", size, scan->body);
+    tg_fault_say(fault, severity == TG_ERROR ? ": expected a keyword of %s" : " of %s is skipped",
+                 scan->format->name);
+    const char *keyword = nearest_keyword(scan);
+    if (keyword) snprintf(fault->hint, sizeof fault->hint, "did you mean '%s'?", keyword);
+}

@@ -1,0 +1,143 @@
+#include "framer.h"
+
+enum {
+    /* Small enough that the scanner finds it in the cache where read() left it. */
+    FRAME_READ_SIZE = 128 << 10,
+    /* The search for the end of a line over the limit gives up after this much. */
+    MOST_DROPPED = 128 << 20,
+};
+
+void tg_framer_init(tg_framer *self, const tg_allocator *allocator) {
+    *self = (tg_framer){.pending.allocator = *allocator};
+    tg_source_init(&self->source, allocator);
+}
+
+void tg_framer_free(tg_framer *self) {
+    tg_source_free(&self->source);
+    tg_buffer_free(&self->pending);
+}
+
+/* Makes room for `size` more bytes and their padding. */
+static char *frame_room(tg_framer *self, tg_buffer *buffer, size_t size) {
+    if (!tg_buffer_reserve(buffer, size + 2 * (size_t)TG_PADDING + 1)) {
+        tg_source_fail(&self->source, TG_NO_MEMORY, "out of memory");
+        self->ended = true;
+        return NULL;
+    }
+    if (!buffer->size) {
+        memset(buffer->data, '\n', TG_PADDING);
+        buffer->size = TG_PADDING;
+    }
+    return buffer->data + buffer->size;
+}
+
+static void frame_grew(tg_buffer *buffer, size_t size) {
+    buffer->size += size;
+    memset(buffer->data + buffer->size, '\n', TG_PADDING + 1);
+}
+
+bool tg_framer_read(tg_framer *self) {
+    char *room = self->ended ? NULL : frame_room(self, &self->pending, FRAME_READ_SIZE);
+    if (!room) return false;
+    size_t size = tg_source_read(&self->source, room, FRAME_READ_SIZE);
+    frame_grew(&self->pending, size);
+    self->ended = !size && self->source.status != TG_NEED_INPUT;
+    return size;
+}
+
+tg_string tg_framer_pending(const tg_framer *self) {
+    if (!self->pending.size) return (tg_string){"", 0};
+    return (tg_string){self->pending.data + TG_PADDING, self->pending.size - TG_PADDING};
+}
+
+static void drop_pending(tg_framer *self, size_t size) {
+    if (!size) return;
+    char *text = self->pending.data + TG_PADDING;
+    self->pending.size -= size;
+    memmove(text, text + size, self->pending.size - TG_PADDING);
+    frame_grew(&self->pending, 0);
+    self->offset += size;
+    self->searched = 0;
+}
+
+/* Trades buffers with `storage`, and keeps all but the first `size` pending bytes. */
+static bool trade_buffers(tg_framer *self, tg_buffer *storage, size_t size) {
+    tg_string text = tg_framer_pending(self);
+    storage->size = 0;
+    char *room = frame_room(self, storage, text.size - size);
+    if (!room) return false;
+    memcpy(room, text.data + size, text.size - size);
+    frame_grew(storage, text.size - size);
+    tg_buffer full = self->pending;
+    self->pending = *storage;
+    *storage = full;
+    self->offset += size;
+    return true;
+}
+
+static tg_frame take_lines(tg_framer *self, tg_buffer *storage, size_t size, bool unterminated) {
+    tg_frame frame = {TG_FRAME_TEXT, tg_framer_pending(self).data, size + unterminated,
+                      self->offset, .unterminated = unterminated};
+    if (!trade_buffers(self, storage, size)) return (tg_frame){0};
+    self->searched = tg_framer_pending(self).size;
+    return frame;
+}
+
+/* Drops the rest of a line that is over the limit. Returns whether its end was found. */
+static bool drop_long_line(tg_framer *self) {
+    do {
+        tg_string text = tg_framer_pending(self);
+        const char *newline = memchr(text.data, '\n', text.size);
+        drop_pending(self, newline ? (size_t)(newline + 1 - text.data) : text.size);
+        self->dropped = newline ? 0 : self->dropped + text.size;
+        if (newline) return true;
+        if (self->dropped > MOST_DROPPED && !self->ended) {
+            tg_source_fail(&self->source, TG_BAD_INPUT,
+                           "the line has not ended after %d MiB; nothing more is read", MOST_DROPPED >> 20);
+            self->ended = true;
+        }
+    } while (tg_framer_read(self));
+    return false;
+}
+
+static bool first_line_is_too_long(tg_string text) {
+    if (text.size <= TG_MAX_LINE || memchr(text.data, '\n', TG_MAX_LINE + 1)) return false;
+    return text.data[TG_MAX_LINE] != '\r' || text.data[TG_MAX_LINE + 1] != '\n';
+}
+
+tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage) {
+    if (self->dropped && !drop_long_line(self)) return (tg_frame){0};
+    /* Read into the caller's own buffer, which its processor's cache already holds. */
+    if (storage->capacity && tg_framer_pending(self).size < FRAME_READ_SIZE / 8 &&
+        !trade_buffers(self, storage, 0)) {
+        return (tg_frame){0};
+    }
+    do {
+        tg_string text = tg_framer_pending(self);
+        if (first_line_is_too_long(text)) {
+            self->dropped = 1;
+            return (tg_frame){TG_FRAME_LONG_LINE, .offset = self->offset};
+        }
+        const char *newline = memrchr(text.data + self->searched, '\n', text.size - self->searched);
+        if (newline) return take_lines(self, storage, (size_t)(newline + 1 - text.data), false);
+        self->searched = text.size;
+    } while (tg_framer_read(self));
+
+    /* After a failure the last line is known to be incomplete, and is left out. */
+    size_t size = tg_framer_pending(self).size;
+    if (!size || self->source.status) return (tg_frame){0};
+    return take_lines(self, storage, size, true);
+}
+
+tg_frame tg_framer_next_bytes(tg_framer *self, size_t used) {
+    drop_pending(self, used);
+    /* Doubling keeps the attempts at a large message linear in its size. */
+    size_t wanted = self->searched < 4096 ? self->searched + 1 : 2 * self->searched;
+    while (tg_framer_pending(self).size < wanted && tg_framer_read(self)) {}
+    tg_string text = tg_framer_pending(self);
+    bool last = self->ended && !self->source.status;
+    bool worth_a_try = text.size >= wanted || last || (self->ended && text.size > self->searched);
+    if (!text.size || !worth_a_try) return (tg_frame){0};
+    self->searched = text.size;
+    return (tg_frame){TG_FRAME_TEXT, text.data, text.size, self->offset, .last = last};
+}

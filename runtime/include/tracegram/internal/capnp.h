@@ -1,0 +1,139 @@
+/* What generated code for packed Cap'n Proto streams is made of.
+ *
+ * The runtime frames and unpacks a batch of messages; a generated decoder then picks each apart.
+ * Every pointer is checked against its segment. A struct that is shorter than the schema's, or
+ * null, reads as zeros past its end.
+ */
+#ifndef TRACEGRAM_INTERNAL_CAPNP_H
+#define TRACEGRAM_INTERNAL_CAPNP_H
+
+#include <tracegram/internal/scan.h>
+
+typedef struct tg_segment {
+    const uint64_t *words;
+    size_t size;
+} tg_segment;
+
+typedef struct tg_message {
+    tg_segment first;
+    const uint64_t *table; /* the segment table; the segments follow it */
+    tg_string raw;
+} tg_message;
+
+typedef struct tg_struct {
+    const uint64_t *words;
+    size_t data_size, pointer_count; /* in words */
+    tg_segment segment;
+} tg_struct;
+
+enum { TG_MESSAGE_BATCH = 64 };
+
+/* Returns how many whole messages it unpacked into the scratch area. */
+TG_API size_t tg_capnp_unpack(tg_scan *scan, tg_message *messages, size_t capacity);
+
+/* These two follow any kind of pointer. A bad one is reported, and gives false. */
+TG_API bool tg_capnp_struct_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
+                                   const uint64_t *pointer, tg_struct *out, const char *name);
+TG_API bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
+                                 const uint64_t *pointer, tg_string *out, const char *name);
+/* Warns of a union member that the schema lacks. Returns false. */
+TG_API TG_COLD bool tg_capnp_unknown_member(tg_scan *scan, const tg_message *message,
+                                            const char *name, unsigned member);
+
+/* The index in its segment of the word that a near pointer names. A negative one wraps. */
+TG_INLINE size_t tg_capnp_target(tg_segment segment, const uint64_t *pointer) {
+    return (size_t)(pointer + 1 - segment.words + ((int32_t)*pointer >> 2));
+}
+
+TG_INLINE bool tg_segment_holds(tg_segment segment, size_t start, size_t size) {
+    return start <= segment.size && size <= segment.size - start;
+}
+
+TG_INLINE bool tg_capnp_struct(tg_scan *scan, const tg_message *message, const tg_struct *parent,
+                               size_t index, tg_struct *out, const char *name) {
+    tg_segment segment = parent->segment;
+    if (TG_UNLIKELY(index >= parent->pointer_count)) {
+        *out = (tg_struct){segment.words, 0, 0, segment};
+        return true;
+    }
+    const uint64_t *pointer = parent->words + parent->data_size + index;
+    size_t start = tg_capnp_target(segment, pointer);
+    size_t data_size = (uint16_t)(*pointer >> 32), pointer_count = *pointer >> 48;
+    if (TG_LIKELY(!(*pointer & 3) && tg_segment_holds(segment, start, data_size + pointer_count))) {
+        *out = (tg_struct){segment.words + start, data_size, pointer_count, segment};
+        return true;
+    }
+    tg_struct far; /* its own variable, so that `out` can stay in registers */
+    if (!tg_capnp_struct_slowly(scan, message, segment, pointer, &far, name)) return false;
+    *out = far;
+    return true;
+}
+
+TG_INLINE bool tg_capnp_root(tg_scan *scan, const tg_message *message, tg_struct *out,
+                             const char *name) {
+    tg_struct holder = {message->first.words, 0, 1, message->first};
+    return tg_capnp_struct(scan, message, &holder, 0, out, name);
+}
+
+TG_INLINE bool tg_capnp_text(tg_scan *scan, const tg_message *message, const tg_struct *parent,
+                             size_t index, tg_string *out, const char *name) {
+    if (TG_UNLIKELY(index >= parent->pointer_count)) {
+        *out = (tg_string){"", 0};
+        return true;
+    }
+    const uint64_t *pointer = parent->words + parent->data_size + index;
+    size_t start = tg_capnp_target(parent->segment, pointer), size = *pointer >> 35;
+    bool near_bytes = (*pointer & 0x700000003) == 0x200000001;
+    if (TG_LIKELY(near_bytes && size && tg_segment_holds(parent->segment, start, (size + 7) / 8))) {
+        *out = (tg_string){(const char *)(parent->segment.words + start), size - 1};
+        if (TG_LIKELY(!out->data[out->size])) return true;
+    }
+    return tg_capnp_text_slowly(scan, message, parent->segment, pointer, out, name);
+}
+
+TG_INLINE uint64_t tg_capnp_bits(const tg_struct *self, size_t offset, unsigned size) {
+    uint64_t word = offset / 64 < self->data_size ? self->words[offset / 64] : 0;
+    return word >> offset % 64 & UINT64_MAX >> (64 - size);
+}
+
+TG_INLINE double tg_float_from_bits(uint64_t bits, unsigned size) {
+    float narrow;
+    double wide;
+    memcpy(&narrow, &bits, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
+    return size == 32 ? narrow : wide;
+}
+
+TG_INLINE uint64_t tg_float_to_bits(double value, unsigned size) {
+    uint64_t bits = 0;
+    float narrow = (float)value;
+    memcpy(&bits, size == 32 ? (void *)&narrow : (void *)&value, size / 8);
+    return bits;
+}
+
+typedef bool tg_message_reader(tg_scan *scan, const tg_message *message, tg_record *record);
+
+TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capacity,
+                                  size_t record_size, tg_message_reader *read_message) {
+    tg_message messages[TG_MESSAGE_BATCH];
+    size_t count =
+        tg_capnp_unpack(scan, messages, capacity < TG_MESSAGE_BATCH ? capacity : TG_MESSAGE_BATCH);
+    const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
+    char *slot = (char *)records;
+    for (const tg_message *message = messages; message < messages + count; message++) {
+        tg_record *record = (tg_record *)(void *)slot;
+        *record = (tg_record){.offset = (uintptr_t)message->raw.data + shift, .raw = message->raw};
+        if (TG_LIKELY(read_message(scan, message, record))) slot += record_size;
+    }
+    return (size_t)(slot - (char *)records) / record_size;
+}
+
+/* A writer builds one segment in `out`, which begins with the root pointer. Places in it are word
+ * indices. This one returns that of the new struct, to which it sets `pointer`. */
+TG_API size_t tg_capnp_add_struct(tg_buffer *out, size_t pointer, size_t data_size,
+                                  size_t pointer_count);
+TG_API void tg_capnp_add_text(tg_buffer *out, size_t pointer, tg_string text);
+TG_API void tg_capnp_set_bits(tg_buffer *out, size_t start, size_t offset, unsigned size,
+                              uint64_t value);
+
+#endif

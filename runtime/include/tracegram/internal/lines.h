@@ -1,0 +1,59 @@
+/* The loop over the lines of a chunk, and the lists that records build on the way. */
+#ifndef TRACEGRAM_INTERNAL_LINES_H
+#define TRACEGRAM_INTERNAL_LINES_H
+
+#include <tracegram/internal/read_numbers.h>
+#include <tracegram/internal/read_text.h>
+
+/* A record gives up after this many retries, so no line takes exponential time. Trying a `text`
+ * field at a later delimiter may search the whole line, and costs more. */
+enum { TG_PATIENCE = 65536, TG_TEXT_RETRY_COST = 256 };
+
+enum { TG_FIRST_LIST_ROOM = 8 };
+
+TG_API void *tg_list_grow(tg_scan *scan, const void *items, size_t count, size_t item_size);
+
+/* Returns `items`, or their new place, with room for one more; NULL if memory runs out. */
+TG_INLINE void *tg_list_room(tg_scan *scan, void *items, size_t count, size_t item_size) {
+    if (count == 0) return tg_scratch_take(scan, TG_FIRST_LIST_ROOM * item_size);
+    if (TG_LIKELY(count < TG_FIRST_LIST_ROOM || (count & (count - 1)))) return items;
+    return tg_list_grow(scan, items, count, item_size);
+}
+
+/* Deals with whatever is not a good record up to a newline: a record that another may follow
+ * (`stop` is its end), a comment, a foreign line or an error. Returns whether `record` holds one. */
+TG_API bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop);
+/* Passes what there is of an open block comment. */
+TG_API void tg_pass_comment(tg_scan *scan);
+
+/* Reads a header, if the format has one, and one record. Returns where it stopped, or NULL. */
+typedef const char *tg_line_reader(tg_scan *scan, const char *at, tg_record *record);
+
+TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacity,
+                               size_t record_size, tg_line_reader *read_line) {
+    if (scan->comment_line) tg_pass_comment(scan);
+    const char *at = scan->at;
+    const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
+    char *slot = (char *)records;
+    for (; capacity && at < scan->end; capacity--) {
+        tg_record *record = (tg_record *)(void *)slot;
+        const char *stop = read_line(scan, at, record);
+        if (TG_LIKELY(stop && *stop == '\n')) {
+            record->column = scan->column;
+            record->line = scan->line++;
+            record->offset = (uintptr_t)at + shift;
+            record->raw = (tg_string){at, (size_t)(stop - at) - (stop[-1] == '\r')};
+            scan->column = 1;
+            at = stop + 1;
+            slot += record_size;
+        } else {
+            scan->at = at;
+            if (tg_settle_line(scan, record, stop)) slot += record_size;
+            at = scan->at;
+        }
+    }
+    scan->at = at;
+    return (size_t)(slot - (char *)records) / record_size;
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* Decoders for the numbers of a line format.
+ *
+ * Every decoder takes the position to read at and returns the one after its text. If the text is
+ * not there, it tells the scan what it expected for `field` and returns NULL. A number's decoder
+ * also matches `lead`, the separator before it; a blank there stands for any run of blanks. The
+ * inline part takes the usual case, and leaves the rest to a `_slowly` function.
+ */
+#ifndef TRACEGRAM_INTERNAL_READ_NUMBERS_H
+#define TRACEGRAM_INTERNAL_READ_NUMBERS_H
+
+#include <tracegram/internal/digits.h>
+#include <tracegram/internal/scan.h>
+
+typedef enum tg_number_syntax {
+    TG_NUMBER_UNSIGNED,
+    TG_NUMBER_SIGNED,
+    TG_NUMBER_EITHER, /* -2^63 to 2^64-1 */
+    TG_NUMBER_HEX,
+    TG_NUMBER_POINTER /* as printf's %p */
+} tg_number_syntax;
+
+TG_API const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                          const char *field, tg_number_syntax syntax);
+TG_API const char *tg_read_f64_slowly(tg_scan *scan, const char *at, char lead, double *out,
+                                      const char *field);
+TG_API const char *tg_read_bool_slowly(tg_scan *scan, const char *at, char lead, bool *out,
+                                       const char *field);
+/* For the number that ends at `end` and lies outside `min` to `max`. Returns NULL. */
+TG_API TG_COLD const char *tg_miss_range(tg_scan *scan, const char *end, const char *field,
+                                         tg_number_syntax syntax, uint64_t min, uint64_t max);
+
+/* Reads a decimal float, "inf" or "nan", rounded correctly and whatever the locale. Returns its
+ * end, or NULL if there is none or it is too large for a double. It looks at no byte past `end`. */
+TG_API const char *tg_parse_f64(const char *at, const char *end, double *out);
+
+TG_INLINE const char *tg_inline_decimal(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                        const char *field, tg_number_syntax syntax) {
+    const char *digits = at + 1;
+    if (TG_LIKELY(*at == lead && tg_is_digit(digits[0]))) {
+        if (!tg_is_digit(digits[1])) {
+            *out = (uint64_t)(digits[0] - '0');
+            return digits + 1;
+        }
+        size_t size = tg_decimal_run(digits);
+        if (TG_LIKELY(!tg_is_digit(digits[size]))) {
+            *out = tg_decimal_value(digits, size);
+            return digits + size;
+        }
+    }
+    return tg_read_integer_slowly(scan, at, lead, out, field, syntax);
+}
+
+TG_INLINE const char *tg_inline_u64(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                    const char *field) {
+    return tg_inline_decimal(scan, at, lead, out, field, TG_NUMBER_UNSIGNED);
+}
+
+TG_INLINE const char *tg_inline_i64(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                    const char *field) {
+    return tg_inline_decimal(scan, at, lead, out, field, TG_NUMBER_SIGNED);
+}
+
+TG_INLINE const char *tg_inline_bits64(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                       const char *field) {
+    return tg_inline_decimal(scan, at, lead, out, field, TG_NUMBER_EITHER);
+}
+
+TG_INLINE const char *tg_inline_hex(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                    const char *field) {
+    const char *digits = at + 1;
+    size_t size = tg_hex_run(digits);
+    /* Whatever follows 16 digits must not be a 17th; a separator is usually below '0'. */
+    if (TG_LIKELY(*at == lead && size && (digits[16] < '0') | (size < 16))) {
+        *out = tg_hex_value(digits, size);
+        return digits + size;
+    }
+    return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_HEX);
+}
+
+TG_INLINE const char *tg_inline_pointer(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                        const char *field) {
+    if (TG_LIKELY(*at == lead && at[1] == '0' && at[2] == 'x')) {
+        return tg_inline_hex(scan, at + 2, 'x', out, field);
+    }
+    return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_POINTER);
+}
+
+TG_INLINE const char *tg_inline_f64(tg_scan *scan, const char *at, char lead, double *out,
+                                    const char *field) {
+    const char *digits = at + 1;
+    if (TG_LIKELY(*at == lead && tg_is_digit(digits[0]))) {
+        size_t whole = 1;
+        uint64_t value = (uint64_t)(digits[0] - '0');
+        if (digits[1] != '.') {
+            whole = tg_decimal_run(digits);
+            value = tg_decimal_value(digits, whole);
+        }
+        const char *end = digits + whole;
+        if (*end != '.') {
+            if (TG_LIKELY(!tg_is_digit(*end) && (*end | 0x20) != 'e')) {
+                *out = (double)(int64_t)value;
+                return end;
+            }
+        } else {
+            /* Up to 15 digits and a power of ten are exact, so one division rounds correctly. */
+            size_t fraction = tg_decimal_run(++end);
+            if (TG_LIKELY(fraction && whole + fraction <= 15 && (end[fraction] | 0x20) != 'e')) {
+                uint64_t scale = tg_power_of_ten((unsigned)fraction);
+                value = value * scale + tg_decimal_value(end, fraction);
+                *out = (double)(int64_t)value / (double)(int64_t)scale;
+                return end + fraction;
+            }
+        }
+    }
+    return tg_read_f64_slowly(scan, at, lead, out, field);
+}
+
+TG_INLINE const char *tg_inline_bool(tg_scan *scan, const char *at, char lead, bool *out,
+                                     const char *field) {
+    if (TG_LIKELY(*at == lead && (at[1] | 1) == '1' && !tg_is_digit(at[2]))) {
+        *out = at[1] == '1';
+        return at + 2;
+    }
+    return tg_read_bool_slowly(scan, at, lead, out, field);
+}
+
+/* One shared copy of each, for grammars so large that inlining would take minutes to compile. */
+#define TG_SHARED_DECODER(name, type)                                                              \
+    TG_OUTLINE const char *tg_read_##name(tg_scan *scan, const char *at, char lead, type out[],    \
+                                          const char *field) {                                     \
+        return tg_inline_##name(scan, at, lead, out, field);                                       \
+    }
+TG_SHARED_DECODER(u64, uint64_t)
+TG_SHARED_DECODER(i64, uint64_t)
+TG_SHARED_DECODER(bits64, uint64_t)
+TG_SHARED_DECODER(hex, uint64_t)
+TG_SHARED_DECODER(pointer, uint64_t)
+TG_SHARED_DECODER(f64, double)
+TG_SHARED_DECODER(bool, bool)
+
+#endif

@@ -1,0 +1,111 @@
+/* Decoders for the literals and strings of a line format. They follow read_numbers.h's rules. */
+#ifndef TRACEGRAM_INTERNAL_READ_TEXT_H
+#define TRACEGRAM_INTERNAL_READ_TEXT_H
+
+#include <tracegram/internal/digits.h>
+#include <tracegram/internal/scan.h>
+
+/* These two note what was expected at `at`, and return NULL. */
+TG_API const char *tg_miss_value(tg_scan *scan, const char *at, const char *field, const char *what);
+TG_API const char *tg_miss_literal(tg_scan *scan, const char *at, const char *field,
+                                   const char *literal);
+
+TG_API const char *tg_read_loose_slowly(tg_scan *scan, const char *at, const char *literal,
+                                        const char *field);
+TG_API const char *tg_read_end_slowly(tg_scan *scan, const char *at);
+TG_API const char *tg_read_string_slowly(tg_scan *scan, const char *at, const char *stops,
+                                         tg_string *out, const char *field);
+
+/* The rest of the line, without blanks around it. */
+TG_API const char *tg_read_rest(tg_scan *scan, const char *at, tg_string *out, const char *field);
+/* One byte or more, up to a blank or one of `stops`. */
+TG_API const char *tg_read_word(tg_scan *scan, const char *at, const char *stops, tg_string *out,
+                                const char *field);
+/* From `at` up to the first `until` at or after `from`, or to the line's end if `until` is "". */
+TG_API const char *tg_read_text(tg_scan *scan, const char *at, const char *from, const char *until,
+                                tg_string *out, const char *field);
+/* In quotes, with C's escapes. */
+TG_API const char *tg_read_quoted(tg_scan *scan, const char *at, char quote, tg_string *out,
+                                  const char *field);
+/* The longest of `spellings`, a list that ends with NULL. */
+TG_API const char *tg_read_enum(tg_scan *scan, const char *at, const char *const *spellings,
+                                uint64_t *out, const char *field, const char *what);
+/* A pair whose key the record lacks. It goes to `pair`, a key and a value, unless that is NULL. */
+TG_API const char *tg_read_other_pair(tg_scan *scan, const char *at, tg_string *pair);
+
+/* Compares in pieces that the padding covers. A literal holds no newline, so none passes one. */
+TG_INLINE bool tg_starts_with(const char *at, const char *literal, size_t size) {
+    return size <= TG_PADDING ? memcmp(at, literal, size) == 0 : strncmp(at, literal, size) == 0;
+}
+
+TG_INLINE const char *tg_skip_blanks(const char *at) {
+    while (tg_is_blank(*at)) at++;
+    return at;
+}
+
+TG_INLINE bool tg_ends_line(const char *at) {
+    return *at == '\n' || (*at == '\r' && at[1] == '\n');
+}
+
+TG_INLINE const char *tg_read_literal(tg_scan *scan, const char *at, const char *literal,
+                                      size_t size, const char *field) {
+    if (TG_LIKELY(tg_starts_with(at, literal, size))) return at + size;
+    return tg_miss_literal(scan, at, field, literal);
+}
+
+/* A literal whose words may have any blanks around them, or none. */
+TG_INLINE const char *tg_read_loose(tg_scan *scan, const char *at, const char *literal, size_t size,
+                                    const char *field) {
+    if (TG_LIKELY(tg_starts_with(at, literal, size) && !tg_is_blank(at[size]))) return at + size;
+    return tg_read_loose_slowly(scan, at, literal, field);
+}
+
+TG_INLINE const char *tg_read_blanks(tg_scan *scan, const char *at, const char *field) {
+    if (TG_UNLIKELY(!tg_is_blank(*at))) return tg_miss_literal(scan, at, field, " ");
+    return tg_skip_blanks(at + 1);
+}
+
+/* Passes trailing blanks, and returns the position of the newline itself. */
+TG_INLINE const char *tg_read_end(tg_scan *scan, const char *at) {
+    return TG_LIKELY(*at == '\n') ? at : tg_read_end_slowly(scan, at);
+}
+
+/* The bytes, up to 16, before a control byte or one of `a`, `b` and `c`. */
+TG_INLINE size_t tg_plain_run_portable(const char *at, char a, char b, char c) {
+    size_t size = 0;
+    while (size < 16 && (unsigned char)at[size] > '\r' && at[size] != a && at[size] != b &&
+           at[size] != c) {
+        size++;
+    }
+    return size;
+}
+
+#if TG_X86
+TG_INLINE size_t tg_plain_run(const char *at, char a, char b, char c) {
+    __m128i bytes = tg_load128(at);
+    __m128i found = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8('\r')), bytes);
+    found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)));
+    found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b)));
+    return tg_first_set(_mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c))));
+}
+#else
+#define tg_plain_run tg_plain_run_portable
+#endif
+
+/* Any bytes up to one of `stops`, with the format's escapes and quotes. `special` is its escape or
+ * quote, whichever it has; a format with both uses tg_read_string_slowly(). */
+TG_INLINE const char *tg_read_string(tg_scan *scan, const char *at, const char *stops, char special,
+                                     tg_string *out, const char *field) {
+    char a = stops[0], b = stops[a != 0];
+    const char *end = at;
+    size_t run;
+    while ((run = tg_plain_run(end, a, b, special)) == 16) end += 16;
+    end += run;
+    if (TG_LIKELY(*end == '\n' || (a && *end == a) || (b && *end == b))) {
+        *out = (tg_string){at, (size_t)(end - at)};
+        return end;
+    }
+    return tg_read_string_slowly(scan, at, stops, out, field);
+}
+
+#endif

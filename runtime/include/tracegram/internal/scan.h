@@ -1,0 +1,89 @@
+/* The state of a scanner, and the table of functions through which the runtime drives one. */
+#ifndef TRACEGRAM_INTERNAL_SCAN_H
+#define TRACEGRAM_INTERNAL_SCAN_H
+
+#include <tracegram/internal/base.h>
+
+/* Memory for the lists and unescaped strings of a batch, dropped all at once. */
+typedef struct tg_scratch {
+    char *top, *end;
+    struct tg_scratch_block *blocks;
+} tg_scratch;
+
+/* One thing that would have let the scanner go on. */
+typedef struct tg_expectation {
+    const char *field; /* or NULL */
+    const char *what;
+    bool literal; /* `what` is text to be matched, not a description */
+} tg_expectation;
+
+/* The farthest that any attempt on a line got. Nothing clears it between good lines: an older
+ * miss lies at a lower address. */
+typedef struct tg_miss {
+    const char *at;
+    unsigned count;
+    tg_expectation expected[5];
+    char description[96]; /* room for a `what` that is made on the spot */
+} tg_miss;
+
+typedef struct tg_scan {
+    const char *at, *end; /* unread input; in a line format it ends with a newline */
+    const char *origin;   /* the byte whose position in the input is `origin_offset` */
+    uint64_t origin_offset;
+    uint64_t line;
+    uint32_t column;
+    const char *body; /* where the current line's header ended; NULL if it has none */
+    tg_scratch scratch;
+    tg_miss miss;
+
+    const tg_format *format;
+    const tg_options *options;
+    uint64_t comment_line; /* where the block comment that is still open began, or 0 */
+    bool in_zeros;         /* within a run of zero bytes that was already reported */
+    bool input_ends;       /* nothing follows `end` */
+    bool stuck;            /* the framing is lost: nothing more can be read */
+    bool out_of_memory;
+    tg_counts counts;
+    uint64_t understood; /* bytes of bad lines that did match: evidence of the format */
+    tg_buffer faults;    /* of tg_fault */
+} tg_scan;
+
+typedef enum tg_other_keys { TG_OTHER_KEYS_WARN, TG_OTHER_KEYS_SKIP, TG_OTHER_KEYS_ERROR } tg_other_keys;
+
+/* What the cold paths must know of a line format. Bytes that a format lacks are 0. */
+typedef struct tg_line_syntax {
+    const char *const *comments; /* ends with NULL */
+    const char *comment_open, *comment_close;
+    const char *marker;
+    bool has_header;
+    bool skips_other_lines;
+    bool free_blanks;
+    char separator, assign, escape, quote;
+    tg_other_keys other_keys;
+} tg_line_syntax;
+
+struct tg_engine {
+    /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
+    size_t (*scan)(tg_scan *scan, tg_record *records, size_t capacity);
+    void (*write)(tg_buffer *out, const tg_record *record);
+    void (*check)(tg_validator *validator, void *state, const tg_record *records, size_t count);
+    void (*check_end_of_file)(tg_validator *validator, void *state);
+    size_t rule_state_size;
+    size_t id_table_count;
+    const char *signature; /* text that begins a line of this format and of no other */
+    tg_line_syntax syntax;
+};
+
+TG_API void *tg_scratch_grow(tg_scan *scan, size_t size);
+
+/* `size` is a multiple of 8. Returns NULL if memory runs out. */
+TG_INLINE void *tg_scratch_take(tg_scan *scan, size_t size) {
+    char *block = scan->scratch.top;
+    if (TG_UNLIKELY((uintptr_t)scan->scratch.end - (uintptr_t)block <= size)) {
+        return tg_scratch_grow(scan, size);
+    }
+    scan->scratch.top = block + size;
+    return block;
+}
+
+#endif

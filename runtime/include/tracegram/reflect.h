@@ -1,0 +1,127 @@
+/* Tables that describe a generated format, for programs that know no format by name. */
+#ifndef TRACEGRAM_REFLECT_H
+#define TRACEGRAM_REFLECT_H
+
+#include <tracegram/tracegram.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Generated code works only with a runtime of the same number. */
+#define TG_ABI_VERSION 1
+
+typedef enum tg_type_kind {
+    TG_TYPE_UNSIGNED, /* 1, 2, 4 or 8 bytes, as the next two */
+    TG_TYPE_SIGNED,
+    TG_TYPE_HEX,
+    TG_TYPE_FLOAT,  /* double */
+    TG_TYPE_BOOL,   /* bool */
+    TG_TYPE_ENUM,   /* uint16_t; a newer writer's value may have no name */
+    TG_TYPE_STRING, /* tg_string */
+    TG_TYPE_LIST,   /* laid out as tg_list */
+    TG_TYPE_STRUCT
+} tg_type_kind;
+
+typedef struct tg_list {
+    const void *items;
+    size_t count;
+} tg_list;
+
+/* What a field means on a timeline: the grammar's `@` annotations. */
+typedef enum tg_role {
+    TG_ROLE_NONE,
+    TG_ROLE_TIME,      /* when the record happened or began */
+    TG_ROLE_UNTIL,     /* when it ended */
+    TG_ROLE_DURATION,  /* how long it took */
+    TG_ROLE_CLOCK,     /* the time of this record and of those after it */
+    TG_ROLE_TRACK,     /* the row that it belongs to; without one, its file */
+    TG_ROLE_LABEL,     /* its title; without one, the record type's name */
+    TG_ROLE_BEGIN,     /* it opens the span with this key */
+    TG_ROLE_END,       /* it closes the span with this key */
+    TG_ROLE_COUNTER,   /* a sample of its track's value */
+    TG_ROLE_TRACK_NAME /* the name of its track */
+} tg_role;
+
+typedef struct tg_field {
+    const char *name;
+    const struct tg_type *type;
+    uint32_t offset;     /* from the start of the whole record, or of the struct that holds it */
+    uint32_t has_offset; /* likewise, of the bool that says that it is present; 0 if it always is */
+    tg_role role;
+    uint32_t per_second; /* for a time: units in a second */
+} tg_field;
+
+typedef struct tg_type {
+    tg_type_kind kind;
+    size_t size;
+    const char *name;              /* as the grammar has it; NULL for a list */
+    const struct tg_type *element; /* of a list */
+    const tg_field *fields;        /* of a struct */
+    const char *const *names;      /* of an enum */
+    size_t count;                  /* of `fields` or `names` */
+} tg_type;
+
+typedef struct tg_record_type {
+    const char *name;
+    const char *keyword;    /* its first literal; may be empty */
+    const char *example;    /* a whole line, or NULL */
+    const tg_field *fields; /* in output order, with those that all records share */
+    size_t field_count;
+} tg_record_type;
+
+typedef struct tg_rule {
+    const char *name;
+    tg_severity severity;
+    const char *message;
+} tg_rule;
+
+struct tg_format {
+    unsigned abi_version;
+    const char *name;
+    const char *summary; /* the first line of the grammar's doc comment */
+    bool binary;
+    size_t record_size;
+    const tg_record_type *record_types; /* indexed by tg_record.kind */
+    size_t record_type_count;
+    const tg_rule *rules;
+    size_t rule_count;
+    const struct tg_engine *engine; /* private */
+};
+
+/* The record at `index` of a batch. */
+static inline const tg_record *tg_record_at(const tg_format *format, const tg_record *records,
+                                            size_t index) {
+    return (const tg_record *)(const void *)((const char *)records + index * format->record_size);
+}
+
+/* The field's value in `holder`, a record or a struct; NULL if it is absent. */
+static inline const void *tg_field_value(const tg_field *self, const void *holder) {
+    const char *bytes = (const char *)holder;
+    return self->has_offset && !bytes[self->has_offset] ? NULL : bytes + self->offset;
+}
+
+/* Widens an unsigned, hex, bool or enum value. */
+static inline uint64_t tg_unsigned_value(const tg_type *type, const void *value) {
+    if (type->size == 8) return *(const uint64_t *)value;
+    if (type->size == 4) return *(const uint32_t *)value;
+    return type->size == 2 ? *(const uint16_t *)value : *(const uint8_t *)value;
+}
+
+static inline int64_t tg_signed_value(const tg_type *type, const void *value) {
+    if (type->size == 8) return *(const int64_t *)value;
+    if (type->size == 4) return *(const int32_t *)value;
+    return type->size == 2 ? *(const int16_t *)value : *(const int8_t *)value;
+}
+
+/* Whether two records have one kind and equal fields. Any NaN equals any other. */
+TG_API bool tg_record_equal(const tg_format *self, const tg_record *a, const tg_record *b);
+
+/* Reads each record type's example, and reports those that do not parse as that record. */
+TG_API tg_status tg_format_check_examples(const tg_format *self, const tg_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

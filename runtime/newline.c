@@ -1,0 +1,66 @@
+#include "newline.h"
+
+/* The top bit of each byte that is zero, and of no other. */
+static uint64_t zero_bytes(uint64_t word) {
+    const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+    return ~(((word & low) + low) | word | low);
+}
+
+static const uint64_t eight_newlines = 0x0a0a0a0a0a0a0a0a;
+
+const char *tg_find_break_portable(const char *at) {
+    for (;; at += 8) {
+        uint64_t word = tg_load64(at);
+        uint64_t found = zero_bytes(word) | zero_bytes(word ^ eight_newlines);
+        if (found) return at + __builtin_ctzll(found) / 8;
+    }
+}
+
+size_t tg_count_newlines_portable(const char *at, size_t size) {
+    size_t count = 0;
+    for (; size >= 8; at += 8, size -= 8) {
+        count += (zero_bytes(tg_load64(at) ^ eight_newlines) >> 7) * 0x0101010101010101 >> 56;
+    }
+    while (size--) count += *at++ == '\n';
+    return count;
+}
+
+#if TG_X86
+#include <immintrin.h>
+
+#define TG_AVX2 __attribute__((target("avx2,popcnt")))
+
+TG_AVX2 static inline uint64_t match_32(const char *at, char byte) {
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)(const void *)at);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte)));
+}
+
+TG_AVX2 static const char *find_break_avx2(const char *at) {
+    for (;; at += 32) {
+        uint64_t found = match_32(at, '\n') | match_32(at, '\0');
+        if (found) return at + __builtin_ctzll(found);
+    }
+}
+
+TG_AVX2 static size_t count_newlines_avx2(const char *at, size_t size) {
+    size_t count = 0;
+    for (; size >= 64; at += 64, size -= 64) {
+        count += (size_t)__builtin_popcountll(match_32(at, '\n') | match_32(at + 32, '\n') << 32);
+    }
+    return count + tg_count_newlines_portable(at, size);
+}
+#endif
+
+const char *tg_find_break(const char *at) {
+#if TG_X86
+    if (__builtin_cpu_supports("avx2")) return find_break_avx2(at);
+#endif
+    return tg_find_break_portable(at);
+}
+
+size_t tg_count_newlines(const char *at, size_t size) {
+#if TG_X86
+    if (__builtin_cpu_supports("avx2")) return count_newlines_avx2(at, size);
+#endif
+    return tg_count_newlines_portable(at, size);
+}

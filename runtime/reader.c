@@ -1,0 +1,332 @@
+/* The reader: opens an input, has its chunks scanned, and delivers their records and faults in
+ * input order. Pull, push and map are three ways to call advance(). */
+#include "pool.h"
+#include "recognise.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+/* An input of no more frames than this is not worth starting threads for. */
+enum { FRAMES_BEFORE_THREADS = 2 };
+
+struct tg_reader {
+    const tg_format *format;
+    tg_options options;
+    tg_recogniser recogniser;
+    char *name; /* NULL until the reader is opened */
+    tg_feed feed;
+    uint64_t frames;
+
+    tg_chunk own;
+    tg_pool *pool;
+    const tg_mapper *mapper;
+    tg_chunk *chunk; /* being delivered */
+    size_t next_record, next_fault;
+
+    tg_counts counts;
+    tg_counts listed; /* the diagnostics that came with a message */
+    tg_status status;
+    bool finished;
+};
+
+/* ---- Diagnostics ---- */
+
+static void list_diagnostic(tg_reader *self, const tg_diagnostic *diagnostic) {
+    if (tg_count_diagnostic(&self->listed, &self->options, diagnostic->severity)) {
+        self->options.on_diagnostic(self->options.context, diagnostic);
+    }
+}
+
+static void report_input_error(tg_reader *self, tg_diagnostic diagnostic) {
+    diagnostic.file = self->name;
+    self->counts.errors++;
+    list_diagnostic(self, &diagnostic);
+}
+
+/* The reason for stopping is listed even past the limit on diagnostics. */
+static tg_status fail_reader(tg_reader *self, tg_status status, tg_diagnostic diagnostic) {
+    self->listed.errors = 0;
+    report_input_error(self, diagnostic);
+    self->finished = true;
+    return self->status = status;
+}
+
+static void fail_with_source(tg_reader *self) {
+    const tg_framer *framer = &self->feed.framer;
+    tg_diagnostic diagnostic = {.message = framer->source.failure};
+    if (framer->source.status == TG_BAD_INPUT && self->format) {
+        diagnostic.line = self->format->binary ? 0 : self->feed.line - (framer->dropped != 0);
+        diagnostic.has_offset = true;
+        diagnostic.offset = framer->offset;
+    }
+    fail_reader(self, framer->source.status, diagnostic);
+}
+
+static void report_no_records(tg_reader *self) {
+    const tg_framer *framer = &self->feed.framer;
+    char message[200];
+    const char *hint = NULL;
+    size_t size = framer->offset + tg_framer_pending(framer).size;
+    if (!size) {
+        snprintf(message, sizeof message, "the input is empty");
+    } else if (self->format) {
+        snprintf(message, sizeof message, "the input has no record of %s", self->format->name);
+    } else {
+        snprintf(message, sizeof message, "no record of any known format in %s",
+                 size > TG_MAX_SAMPLE ? "the first MiB" : "the input");
+        hint = "name the format, as with --format or --grammar; text must be UTF-8, not UTF-16";
+    }
+    fail_reader(self, TG_BAD_INPUT, (tg_diagnostic){.message = message, .hint = hint});
+}
+
+/* ---- Opening ---- */
+
+tg_reader *tg_reader_new_any(const tg_format *const *formats, size_t count,
+                             const tg_options *options) {
+    tg_options own = options ? *options : (tg_options){0};
+    tg_reader *self = tg_allocate(&own.allocator, sizeof *self);
+    if (!self) return NULL;
+    self->options = own;
+    self->recogniser = (tg_recogniser){.formats = formats, .count = count};
+    self->feed.line = 1;
+    tg_framer_init(&self->feed.framer, &self->options.allocator);
+    tg_chunk_init(&self->own, NULL, &self->options);
+    self->chunk = &self->own;
+    return self;
+}
+
+tg_reader *tg_reader_new(const tg_format *format, const tg_options *options) {
+    tg_reader *self = tg_reader_new_any(NULL, 0, options);
+    if (self) self->format = format;
+    return self;
+}
+
+void tg_reader_delete(tg_reader *self) {
+    if (!self) return;
+    tg_allocator allocator = self->options.allocator;
+    tg_pool_delete(self->pool);
+    tg_chunk_free(&self->own);
+    tg_framer_free(&self->feed.framer);
+    tg_release(&allocator, self->name);
+    tg_release(&allocator, self);
+}
+
+static tg_status open_reader(tg_reader *self, const char *name) {
+    if (self->name || self->finished) return TG_MISUSE;
+    if (!name) name = "<input>";
+    self->name = tg_duplicate(&self->options.allocator, name, strlen(name));
+    if (!self->name) return fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
+    bool matches = !self->format || self->format->abi_version == TG_ABI_VERSION;
+    for (size_t i = 0; i < self->recogniser.count; i++) {
+        matches &= self->recogniser.formats[i]->abi_version == TG_ABI_VERSION;
+    }
+    if (matches) return TG_OK;
+    const char *message = "the parser was generated for another version of libtracegram";
+    return fail_reader(self, TG_MISUSE, (tg_diagnostic){.message = message, .hint = "generate it again"});
+}
+
+tg_status tg_reader_open_fd(tg_reader *self, int fd, const char *name) {
+    tg_status status = fd < 0 ? TG_MISUSE : open_reader(self, name);
+    if (!status) self->feed.framer.source.fd = fd;
+    return status;
+}
+
+tg_status tg_reader_open_path(tg_reader *self, const char *path) {
+    tg_status status = open_reader(self, path);
+    if (status) return status;
+    tg_source *source = &self->feed.framer.source;
+    source->fd = open(path, O_RDONLY | O_CLOEXEC);
+    source->owns_fd = source->fd >= 0;
+    if (!source->owns_fd) {
+        tg_source_fail_with_errno(source, "open");
+        fail_with_source(self);
+    }
+    return self->status;
+}
+
+tg_status tg_reader_open_push(tg_reader *self, const char *name) {
+    tg_status status = open_reader(self, name);
+    if (!status) self->feed.framer.source.more_will_be_lent = true;
+    return status;
+}
+
+tg_status tg_reader_push(tg_reader *self, const void *data, size_t size) {
+    tg_source *source = &self->feed.framer.source;
+    if (self->finished) return tg_reader_status(self);
+    if (!source->more_will_be_lent || source->lent != source->lent_end) return TG_MISUSE;
+    source->lent = size ? data : "";
+    source->lent_end = source->lent + size;
+    return TG_OK;
+}
+
+tg_status tg_reader_push_end(tg_reader *self) {
+    tg_source *source = &self->feed.framer.source;
+    if (!source->more_will_be_lent) return TG_MISUSE;
+    source->more_will_be_lent = false;
+    return TG_OK;
+}
+
+tg_status tg_reader_open_memory(tg_reader *self, const void *data, size_t size, const char *name) {
+    tg_status status = tg_reader_open_push(self, name);
+    if (!status) status = tg_reader_push(self, data, size);
+    return status ? status : tg_reader_push_end(self);
+}
+
+/* ---- Reading ---- */
+
+/* Called when the feed has no more for now. */
+static void wait_or_finish(tg_reader *self) {
+    const tg_framer *framer = &self->feed.framer;
+    if (framer->source.status == TG_NEED_INPUT) {
+        self->status = TG_NEED_INPUT;
+        return;
+    }
+    self->finished = true;
+    self->counts.stored_bytes = framer->source.stored_total;
+    if (framer->source.status) {
+        fail_with_source(self);
+    } else if (self->feed.comment_line) {
+        report_input_error(self, (tg_diagnostic){.line = self->feed.comment_line,
+                                                 .message = "expected the end of this comment, found the end of the input"});
+    } else if (!self->counts.records && !self->counts.errors && !self->counts.warnings) {
+        report_no_records(self);
+    }
+}
+
+const tg_format *tg_reader_format(tg_reader *self) {
+    if (self->format || self->finished || !self->name) return self->format;
+    self->status = TG_OK;
+    self->format = tg_recognise(&self->recogniser, &self->feed.framer);
+    if (!self->format) wait_or_finish(self);
+    return self->format;
+}
+
+static bool wants_threads(const tg_reader *self) {
+    return self->options.threads > 1 && !self->format->binary &&
+           self->frames == FRAMES_BEFORE_THREADS && tg_source_is_at_hand(&self->feed.framer.source);
+}
+
+static tg_chunk *scan_next_chunk(tg_reader *self) {
+    if (self->pool) return tg_pool_next(self->pool);
+    tg_chunk *chunk = &self->own;
+    chunk->scan.format = self->format;
+    if (!tg_chunk_has_input(chunk)) {
+        if (wants_threads(self)) {
+            self->pool = tg_pool_new(&self->feed, self->format, &self->options, self->mapper);
+            if (self->pool) return tg_pool_next(self->pool);
+        }
+        if (!tg_chunk_fill(chunk, &self->feed)) return NULL;
+        self->frames++;
+    }
+    tg_chunk_scan(chunk, self->mapper, 0, false);
+    self->feed.line = chunk->scan.line;
+    self->feed.comment_line = chunk->scan.comment_line;
+    return chunk;
+}
+
+static void take_counts(tg_reader *self, const tg_chunk *chunk) {
+    const tg_scan *scan = &chunk->scan;
+    self->counts.records += scan->counts.records;
+    self->counts.errors += scan->counts.errors;
+    self->counts.warnings += scan->counts.warnings;
+    self->counts.skipped_lines += scan->counts.skipped_lines;
+    self->counts.bytes = scan->origin_offset + (uint64_t)(scan->at - scan->origin);
+    self->counts.stored_bytes = chunk->stored_bytes;
+    if (chunk->frame.unterminated && scan->at == scan->end) {
+        self->counts.bytes--;
+        self->counts.unterminated_line = chunk->first_line;
+    }
+}
+
+/* Makes `chunk` the next stretch of records and faults. Returns false if there is none. */
+static bool advance(tg_reader *self) {
+    if (!self->name && !self->finished) self->status = TG_MISUSE;
+    if (self->finished || !self->name || !tg_reader_format(self)) return false;
+    self->status = TG_OK;
+    tg_chunk *chunk = scan_next_chunk(self);
+    self->next_record = self->next_fault = 0;
+    if (!chunk || chunk->scan.out_of_memory) {
+        self->chunk = &self->own;
+        self->own.record_count = self->own.scan.faults.size = 0;
+        if (chunk) fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
+        if (!chunk) wait_or_finish(self);
+        return false;
+    }
+    self->chunk = chunk;
+    take_counts(self, chunk);
+    if (chunk->frame.kind == TG_FRAME_LONG_LINE) {
+        report_input_error(self, (tg_diagnostic){.line = chunk->first_line, .has_offset = true,
+                                                 .offset = chunk->frame.offset,
+                                                 .message = "the line is longer than the limit of 16 MiB"});
+    }
+    return true;
+}
+
+/* Lists the faults that lie before `offset`. Returns where the next one lies. */
+static uint64_t list_faults_before(tg_reader *self, uint64_t offset) {
+    const tg_buffer *faults = &self->chunk->scan.faults;
+    for (; self->next_fault < faults->size / sizeof(tg_fault); self->next_fault++) {
+        const tg_fault *fault = (const tg_fault *)(void *)faults->data + self->next_fault;
+        if (fault->offset >= offset) return fault->offset;
+        tg_diagnostic diagnostic = tg_fault_diagnostic(fault, self->name);
+        list_diagnostic(self, &diagnostic);
+    }
+    return UINT64_MAX;
+}
+
+static const tg_record *take_records(tg_reader *self, size_t most, size_t *count) {
+    *count = 0;
+    while (self->next_record == self->chunk->record_count) {
+        list_faults_before(self, UINT64_MAX);
+        if (!advance(self)) return NULL;
+    }
+    const tg_record *first =
+        tg_record_at(self->format, (void *)self->chunk->records.data, self->next_record);
+    size_t left = self->chunk->record_count - self->next_record;
+    *count = left < most ? left : most;
+    uint64_t fault = list_faults_before(self, first->offset);
+    for (size_t i = 1; fault != UINT64_MAX && i < *count; i++) {
+        if (tg_record_at(self->format, first, i)->offset > fault) *count = i;
+    }
+    self->next_record += *count;
+    return first;
+}
+
+const tg_record *tg_reader_next(tg_reader *self) {
+    size_t count;
+    return take_records(self, 1, &count);
+}
+
+const tg_record *tg_reader_next_batch(tg_reader *self, size_t *count) {
+    return take_records(self, SIZE_MAX, count);
+}
+
+tg_status tg_reader_map(tg_reader *self, const tg_mapper *mapper) {
+    if (self->finished) return tg_reader_status(self);
+    if (self->pool || self->next_record < self->chunk->record_count) return TG_MISUSE;
+    self->mapper = mapper;
+    while (advance(self)) {
+        const tg_buffer *output = &self->chunk->output;
+        list_faults_before(self, UINT64_MAX);
+        if (mapper->consume &&
+            !mapper->consume(mapper->context, output->data ? output->data : "", output->size)) {
+            self->status = TG_STOPPED;
+            self->finished = true;
+        }
+    }
+    /* The workers must not outlive the mapper. */
+    tg_pool_delete(self->pool);
+    self->pool = NULL;
+    self->mapper = NULL;
+    self->chunk = &self->own;
+    self->own.scan.faults.size = 0;
+    return tg_reader_status(self);
+}
+
+tg_status tg_reader_status(const tg_reader *self) {
+    return self->status == TG_OK && self->counts.errors ? TG_BAD_INPUT : self->status;
+}
+
+tg_counts tg_reader_counts(const tg_reader *self) {
+    return self->counts;
+}

@@ -1,0 +1,90 @@
+#include "recognise.h"
+
+#include "chunk.h"
+
+enum {
+    FIRST_SAMPLE = 4 << 10,
+    /* A record as short as "}" turns up in any text. */
+    SHORTEST_TELLING_RECORD = 4,
+    CONVINCING_SCORE = 32,
+    SIGNATURE_SCORE = 256,
+};
+
+typedef struct evidence {
+    uint64_t score; /* twice the bytes of good records, and once those that bad lines matched */
+    uint64_t records, errors;
+    bool signed_by_writer;
+} evidence;
+
+static void weigh_records(void *context, unsigned worker, const tg_record *records, size_t count,
+                          tg_buffer *out) {
+    tg_chunk *chunk = context;
+    (void)worker;
+    (void)out;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = tg_record_at(chunk->scan.format, records, i)->raw.size;
+        if (size >= SHORTEST_TELLING_RECORD) chunk->scan.understood += 2 * size;
+    }
+}
+
+static bool has_signature(const char *signature, tg_string sample) {
+    const char *end = sample.data + sample.size;
+    for (const char *at = sample.data; signature && at < end; at++) {
+        at = memmem(at, (size_t)(end - at), signature, strlen(signature));
+        if (!at) break;
+        if (at[-1] == '\n') return true;
+    }
+    return false;
+}
+
+static evidence weigh(const tg_format *format, tg_framer *framer, tg_string sample, bool whole) {
+    if (!format->binary && whole) {
+        sample.size++; /* the padding ends the last line */
+    } else if (!format->binary) {
+        const char *newline = memrchr(sample.data, '\n', sample.size);
+        sample.size = newline ? (size_t)(newline + 1 - sample.data) : 0;
+    }
+    const tg_options options = {.allocator = *framer->source.allocator};
+    tg_chunk chunk;
+    tg_chunk_init(&chunk, format, &options);
+    tg_scan_start(&chunk.scan, sample.data, sample.size, 0, 1);
+    tg_chunk_scan(&chunk, &(tg_mapper){.map = weigh_records, .context = &chunk}, 0, true);
+    if (chunk.scan.out_of_memory) tg_source_fail(&framer->source, TG_NO_MEMORY, "out of memory");
+    evidence found = {chunk.scan.understood, chunk.scan.counts.records, chunk.scan.counts.errors,
+                      has_signature(format->engine->signature, sample)};
+    if (found.signed_by_writer) found.score += SIGNATURE_SCORE;
+    tg_chunk_free(&chunk);
+    return found;
+}
+
+static bool convinces(evidence found, bool last_chance) {
+    if (last_chance) return found.score >= CONVINCING_SCORE / 2 || (found.records && !found.errors);
+    return found.signed_by_writer ||
+           (found.score >= CONVINCING_SCORE && found.errors <= found.records);
+}
+
+/* Samples have fixed sizes, so the answer does not depend on how the input arrives. */
+const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer) {
+    for (bool last_chance = false; !last_chance;) {
+        size_t size = self->tried ? 4 * self->tried : FIRST_SAMPLE;
+        while (tg_framer_pending(framer).size <= size && tg_framer_read(framer)) {}
+        tg_string sample = tg_framer_pending(framer);
+        bool whole = sample.size <= size;
+        if (!sample.size || (whole && !framer->ended)) return NULL;
+        if (!whole) sample.size = size;
+        last_chance = whole || size >= TG_MAX_SAMPLE;
+        self->tried = size;
+
+        const tg_format *best = NULL;
+        evidence most = {0};
+        for (size_t i = 0; i < self->count; i++) {
+            evidence found = weigh(self->formats[i], framer, sample, whole);
+            if (!convinces(found, last_chance) || (best && found.score <= most.score)) continue;
+            best = self->formats[i];
+            most = found;
+        }
+        if (framer->source.status == TG_NO_MEMORY) return NULL;
+        if (best) return best;
+    }
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* Tells an input's format by letting each candidate's scanner try its first bytes. */
+#ifndef TRACEGRAM_RUNTIME_RECOGNISE_H
+#define TRACEGRAM_RUNTIME_RECOGNISE_H
+
+#include "framer.h"
+
+enum { TG_MAX_SAMPLE = 1 << 20 };
+
+typedef struct tg_recogniser {
+    const tg_format *const *formats;
+    size_t count;
+    size_t tried; /* the size of the last sample */
+} tg_recogniser;
+
+/* Reads ahead in `framer`. Returns NULL if no format fits, or if its source's status says why. */
+TG_LOCAL const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer);
+
+#endif

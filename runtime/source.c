@@ -1,0 +1,135 @@
+#include "source.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STORED_READ_SIZE = 64 << 10, LONGEST_MAGIC = 4 };
+
+void tg_source_init(tg_source *self, const tg_allocator *allocator) {
+    *self = (tg_source){.allocator = allocator, .fd = -1, .stored.allocator = *allocator};
+}
+
+void tg_source_free(tg_source *self) {
+    if (self->codec_state) self->codec->close(self->codec_state, self->allocator);
+    if (self->owns_fd) close(self->fd);
+    tg_buffer_free(&self->stored);
+}
+
+bool tg_source_is_at_hand(const tg_source *self) {
+    struct stat status;
+    if (self->fd < 0) return !self->more_will_be_lent;
+    return fstat(self->fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+size_t tg_source_fail(tg_source *self, tg_status status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(self->failure, sizeof self->failure, format, values);
+    va_end(values);
+    self->status = status;
+    return 0;
+}
+
+size_t tg_source_fail_with_errno(tg_source *self, const char *action) {
+    return tg_source_fail(self, TG_IO_ERROR, "cannot %s: %s", action, strerror(errno));
+}
+
+static size_t read_descriptor(tg_source *self, char *out, size_t room) {
+    for (;;) {
+        ssize_t size = read(self->fd, out, room);
+        if (size >= 0) return (size_t)size;
+        if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = self->fd, .events = POLLIN}, 1, -1);
+        } else if (errno != EINTR) {
+            return tg_source_fail_with_errno(self, "read");
+        }
+    }
+}
+
+static size_t read_stored(tg_source *self, char *out, size_t room) {
+    size_t size = 0;
+    if (self->stored_ended) return 0;
+    if (self->fd >= 0) {
+        size = read_descriptor(self, out, room);
+    } else if (self->lent != self->lent_end) {
+        size = (size_t)(self->lent_end - self->lent);
+        if (size > room) size = room;
+        memcpy(out, self->lent, size);
+        self->lent += size;
+    } else if (self->more_will_be_lent) {
+        self->status = TG_NEED_INPUT;
+    }
+    self->stored_total += size;
+    self->stored_ended = !size && self->status == TG_OK;
+    return size;
+}
+
+static bool store_more(tg_source *self, size_t room) {
+    if (self->stored_used == self->stored.size) self->stored_used = self->stored.size = 0;
+    char *out = tg_buffer_reserve(&self->stored, room);
+    if (!out) return tg_source_fail(self, TG_NO_MEMORY, "out of memory");
+    size_t size = read_stored(self, out, room);
+    self->stored.size += size;
+    return size;
+}
+
+static void sniff(tg_source *self) {
+    while (self->stored.size < LONGEST_MAGIC && store_more(self, LONGEST_MAGIC)) {}
+    if (self->status) return;
+    self->sniffed = true;
+    const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec()};
+    for (size_t i = 0; i < TG_COUNT(codecs); i++) {
+        size_t size = strlen(codecs[i]->magic);
+        if (self->stored.size >= size && !memcmp(self->stored.data, codecs[i]->magic, size)) {
+            self->codec = codecs[i];
+        }
+    }
+    if (!self->codec) return;
+    if (!self->codec->open) {
+        tg_source_fail(self, TG_BAD_INPUT, "the input is compressed with %s, which this build cannot read",
+                       self->codec->name);
+    } else if (!(self->codec_state = self->codec->open(self->allocator))) {
+        tg_source_fail(self, TG_NO_MEMORY, "out of memory");
+    }
+}
+
+/* Bytes that were decoded before a failure are still returned. */
+static size_t decompress(tg_source *self, char *out, size_t room) {
+    const char *name = self->codec->name, *why = "";
+    tg_flow flow = {.out = out, .out_end = out + room};
+    while (flow.out == out && !self->status) {
+        bool has_input = self->stored_used < self->stored.size;
+        if (has_input || self->within_member) {
+            flow.in = self->stored.data + self->stored_used;
+            flow.in_end = self->stored.data + self->stored.size;
+            tg_codec_result result = self->codec->run(self->codec_state, &flow, &why);
+            self->stored_used = (size_t)(flow.in - self->stored.data);
+            self->within_member = result != TG_CODEC_MEMBER_END;
+            if (result == TG_CODEC_NO_MEMORY) tg_source_fail(self, TG_NO_MEMORY, "out of memory");
+            if (result == TG_CODEC_CORRUPT) {
+                tg_source_fail(self, TG_BAD_INPUT, "the %s stream is corrupt: %s", name, why);
+            }
+        }
+        if (has_input || flow.out > out || self->status) continue;
+        if (store_more(self, STORED_READ_SIZE) || self->status) continue;
+        if (!self->within_member) break;
+        tg_source_fail(self, TG_BAD_INPUT, "the %s stream is cut short", name);
+    }
+    return (size_t)(flow.out - out);
+}
+
+size_t tg_source_read(tg_source *self, char *out, size_t room) {
+    if (self->status == TG_NEED_INPUT) self->status = TG_OK;
+    if (!self->status && !self->sniffed) sniff(self);
+    if (self->status) return 0;
+    if (self->codec) return decompress(self, out, room);
+    size_t size = self->stored.size - self->stored_used;
+    if (!size) return read_stored(self, out, room);
+    if (size > room) size = room;
+    memcpy(out, self->stored.data + self->stored_used, size);
+    self->stored_used += size;
+    return size;
+}

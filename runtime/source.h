@@ -1,0 +1,40 @@
+/* Bytes from a descriptor or from memory, decompressed if their first bytes say so. */
+#ifndef TRACEGRAM_RUNTIME_SOURCE_H
+#define TRACEGRAM_RUNTIME_SOURCE_H
+
+#include "codec.h"
+
+typedef struct tg_source {
+    const tg_allocator *allocator;
+    int fd; /* -1 for memory */
+    bool owns_fd;
+    const char *lent, *lent_end; /* what is left of the memory */
+    bool more_will_be_lent;
+
+    tg_buffer stored; /* bytes that were read, but not yet decoded */
+    size_t stored_used;
+    bool stored_ended;
+    uint64_t stored_total;
+
+    bool sniffed;
+    const tg_codec *codec;
+    void *codec_state;
+    bool within_member;
+
+    /* Why the last read gave nothing: TG_OK at a clean end. All but TG_NEED_INPUT are final. */
+    tg_status status;
+    char failure[160];
+} tg_source;
+
+TG_LOCAL void tg_source_init(tg_source *self, const tg_allocator *allocator);
+TG_LOCAL void tg_source_free(tg_source *self);
+/* Returns as soon as there are any bytes. */
+TG_LOCAL size_t tg_source_read(tg_source *self, char *out, size_t room);
+/* Whether a read never waits for another process. */
+TG_LOCAL bool tg_source_is_at_hand(const tg_source *self);
+/* Sets a final status and its message. Returns 0. */
+TG_LOCAL TG_PRINTF(3, 4) size_t tg_source_fail(tg_source *self, tg_status status,
+                                               const char *format, ...);
+TG_LOCAL size_t tg_source_fail_with_errno(tg_source *self, const char *action);
+
+#endif

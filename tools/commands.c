@@ -1,0 +1,7 @@
+#include "commands.h"
+
+const command *const commands[] = {
+    &dump_command,
+    &validate_command,
+    NULL,
+};

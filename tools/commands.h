@@ -1,0 +1,14 @@
+/* The subcommands. */
+#ifndef TRACEGRAM_TOOLS_COMMANDS_H
+#define TRACEGRAM_TOOLS_COMMANDS_H
+
+#include "tools/common/command.h"
+
+extern const command dump_command;
+
+extern const command validate_command;
+
+/* In the order of the help. NULL ends the list. */
+extern const command *const commands[];
+
+#endif

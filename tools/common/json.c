@@ -1,0 +1,94 @@
+#include "json.h"
+
+#include "runtime/text.h"
+
+static bool is_plain(char byte) {
+    return byte != '"' && byte != '\\' && (unsigned char)(byte - ' ') < 0x7f - ' ';
+}
+
+/* C1 controls are legal in JSON, but they are escaped too: the output may go to a terminal. */
+static const char *append_special(tg_buffer *out, const char *at, const char *end) {
+    static const char bytes[] = "\"\\\n\t\r", letters[] = "\"\\ntr";
+    const char *known = *at ? strchr(bytes, *at) : NULL;
+    size_t size = tg_utf8_size(at, end);
+    if (known) {
+        tg_buffer_append(out, (char[]){'\\', letters[known - bytes]}, 2);
+    } else if (size == 1 || (size == 2 && at[0] == '\xc2' && (unsigned char)at[1] < 0xa0)) {
+        tg_buffer_printf(out, "\\u%04x", (unsigned char)at[size - 1]);
+    } else {
+        tg_buffer_append(out, size ? at : "\xef\xbf\xbd", size ? size : 3);
+    }
+    return at + (size ? size : 1);
+}
+
+void json_append_string(tg_buffer *out, tg_string text) {
+    char *room = tg_buffer_room(out, text.size + 2);
+    if (!room) return;
+    *room++ = '"';
+    size_t done = 0;
+    for (; done < text.size && is_plain(text.data[done]); done++) room[done] = text.data[done];
+    room[done] = '"';
+    out->size += done + 1 + (done == text.size);
+    if (done == text.size) return;
+    for (const char *at = text.data + done, *end = text.data + text.size; at < end;) {
+        const char *plain = at = append_special(out, at, end);
+        while (at < end && is_plain(*at)) at++;
+        tg_buffer_append(out, plain, (size_t)(at - plain));
+    }
+    tg_buffer_append(out, "\"", 1);
+}
+
+static void append_list(tg_buffer *out, const tg_type *element, const void *value) {
+    tg_list list;
+    memcpy(&list, value, sizeof list);
+    tg_buffer_append(out, "[", 1);
+    for (size_t i = 0; i < list.count; i++) {
+        if (i) tg_buffer_append(out, ",", 1);
+        json_append_value(out, element, (const char *)list.items + i * element->size);
+    }
+    tg_buffer_append(out, "]", 1);
+}
+
+static void append_struct(tg_buffer *out, const tg_type *type, const void *holder) {
+    const char *opening = "\"";
+    tg_buffer_append(out, "{", 1);
+    for (const tg_field *field = type->fields; field < type->fields + type->count; field++) {
+        const void *value = tg_field_value(field, holder);
+        if (!value) continue;
+        tg_buffer_append_text(out, opening);
+        tg_buffer_append_text(out, field->name);
+        tg_buffer_append(out, "\":", 2);
+        json_append_value(out, field->type, value);
+        opening = ",\"";
+    }
+    tg_buffer_append(out, "}", 1);
+}
+
+static void append_number(tg_buffer *out, const tg_type *type, const void *value) {
+    char *room = tg_buffer_room(out, TG_NUMBER_ROOM), *end;
+    if (!room) return;
+    switch (type->kind) {
+    case TG_TYPE_SIGNED: end = tg_print_i64(room, tg_signed_value(type, value)); break;
+    case TG_TYPE_HEX: end = json_print_hex(room, tg_unsigned_value(type, value)); break;
+    case TG_TYPE_FLOAT: end = json_print_f64(room, *(const double *)value); break;
+    default: end = tg_print_u64(room, tg_unsigned_value(type, value));
+    }
+    out->size += (size_t)(end - room);
+}
+
+void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
+    if (type->kind == TG_TYPE_STRING) {
+        json_append_string(out, *(const tg_string *)value);
+    } else if (type->kind == TG_TYPE_LIST) {
+        append_list(out, type->element, value);
+    } else if (type->kind == TG_TYPE_STRUCT) {
+        append_struct(out, type, value);
+    } else if (type->kind == TG_TYPE_BOOL) {
+        tg_buffer_append_text(out, *(const bool *)value ? "true" : "false");
+    } else if (type->kind == TG_TYPE_ENUM && *(const uint16_t *)value < type->count) {
+        const char *name = type->names[*(const uint16_t *)value];
+        json_append_string(out, (tg_string){name, strlen(name)});
+    } else {
+        append_number(out, type, value);
+    }
+}

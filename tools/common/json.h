@@ -1,0 +1,28 @@
+/* Values as JSON, in the forms that `dump --to jsonl` fixes. A failed allocation shows in `out`. */
+#ifndef TRACEGRAM_TOOLS_JSON_H
+#define TRACEGRAM_TOOLS_JSON_H
+
+#include <tracegram/internal/print.h>
+
+/* A byte that is not UTF-8 becomes U+FFFD. */
+void json_append_string(tg_buffer *out, tg_string text);
+void json_append_value(tg_buffer *out, const tg_type *type, const void *value);
+
+/* Needs TG_NUMBER_ROOM bytes. NaN and the infinities become strings. */
+TG_INLINE char *json_print_f64(char *out, double value) {
+    if (TG_LIKELY(__builtin_isfinite(value))) return tg_print_f64(out, value);
+    *out = '"';
+    out = tg_print_f64(out + 1, value);
+    *out = '"';
+    return out + 1;
+}
+
+/* Needs TG_NUMBER_ROOM bytes. */
+TG_INLINE char *json_print_hex(char *out, uint64_t value) {
+    memcpy(out, "\"0x", 4);
+    out = tg_print_hex(out + 3, value);
+    *out = '"';
+    return out + 1;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Where results go. A file is written under a temporary name and renamed when it is complete, so a
+ * failure or an interrupt leaves an earlier one whole. Any I/O error ends the program. */
+#ifndef TRACEGRAM_TOOLS_OUTPUT_H
+#define TRACEGRAM_TOOLS_OUTPUT_H
+
+#include "paths.h"
+
+typedef struct output {
+    int fd;
+    char *path;
+    char *temporary; /* NULL for standard output, a device or a pipe */
+    struct output *next_unfinished;
+} output;
+
+/* NULL or "-" is standard output. Refuses to replace one of `inputs`, which may be NULL. */
+output *output_open(const char *path, const path_list *inputs);
+/* Not buffered: hand it large pieces. */
+void output_write(output *self, const char *data, size_t size);
+/* Writes the buffer and empties it. One that has failed ends the program. */
+void output_drain(output *self, tg_buffer *buffer);
+/* These two free the output. */
+void output_commit(output *self);
+void output_discard(output *self);
+
+/* Within run_jobs(): writes `data` after all that earlier jobs write. Until this job has the turn it
+ * is kept in `held`, up to a few MiB. End each job with output_end_job(). */
+void output_write_in_turn(output *self, tg_buffer *held, const char *data, size_t size);
+void output_end_job(output *self, tg_buffer *held);
+
+/* A file under TMPDIR that has no name, for data that is read back later. Returns its descriptor. */
+int open_spool_file(void);
+
+/* Returns false, with errno set, if it fails. */
+bool write_all(int fd, const char *data, size_t size);
+/* Ends the program over errno. A closed pipe needs no message. */
+_Noreturn void fail_to_write(const char *name);
+
+/* Makes signals that end the program remove the unfinished outputs first. */
+void handle_signals(void);
+void remove_unfinished_outputs(void);
+
+#endif

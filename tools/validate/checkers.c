@@ -1,0 +1,5 @@
+#include "checker.h"
+
+const checker *const checkers[] = {
+    NULL,
+};
