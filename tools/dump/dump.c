@@ -1,0 +1,34 @@
+/* tracegram dump: the records of traces, in one of several forms. */
+#include "tools/commands.h"
+#include "tools/common/report.h"
+#include "writers.h"
+
+void finish_output(output *out) {
+    if (report_exit_code() == EXIT_TROUBLE) {
+        output_discard(out);
+    } else {
+        output_commit(out);
+    }
+}
+
+static void run_dump(const arguments *given) {
+    /* In the order of --to's choices. */
+    static void (*const writers[])(query *, const char *) = {write_text, write_jsonl, write_native};
+    unsigned form = option_choice(given, "to");
+    query source;
+    query_init(&source, given);
+    writers[form](&source, option_text(given, "output"));
+    query_free(&source);
+}
+
+static const option_spec options[] = {
+    {"to", 0, "text|jsonl|native", "the form of the output"},
+    {"output", 'o', "FILE", "write here, not to standard output"},
+    {"limit", 0, "N", "stop after N records"},
+    {0},
+};
+
+const command dump_command = {
+    "dump",           "FILE...", "Print or convert the records of traces",
+    READS_ANY_FORMAT, options,   run_dump,
+};

@@ -1,0 +1,15 @@
+/* The outputs of `dump`. Each reads the query to its end. `path` is the value of -o, or NULL. */
+#ifndef TRACEGRAM_TOOLS_WRITERS_H
+#define TRACEGRAM_TOOLS_WRITERS_H
+
+#include "tools/common/output.h"
+#include "tools/filter/query.h"
+
+void write_text(query *source, const char *path);
+void write_jsonl(query *source, const char *path);
+void write_native(query *source, const char *path);
+
+/* Commits the output, unless an input could not be read: then an earlier file stays as it was. */
+void finish_output(output *out);
+
+#endif
