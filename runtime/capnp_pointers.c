@@ -76,7 +76,8 @@ bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message, tg_segment s
         return reject(scan, message, name, "is out of bounds");
     }
     const char *text = (const char *)(to.segment.words + to.start);
-    if (!size || text[size - 1]) return reject(scan, message, name, "leads to text with no terminator");
+    if (!size || text[size - 1])
+        return reject(scan, message, name, "leads to text with no terminator");
     *out = (tg_string){text, size - 1};
     return true;
 }

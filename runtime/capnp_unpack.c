@@ -1,4 +1,5 @@
-/* Frames and unpacks messages. A word is read before its end is checked, which TG_PADDING allows. */
+/* Frames and unpacks messages. A word is read before its end is checked, which TG_PADDING allows.
+ */
 #include "capnp_pack.h"
 #include "scan_state.h"
 
@@ -63,10 +64,11 @@ TG_INLINE unpack_result unpack_words(const uint8_t **from, const uint8_t *end, u
 
 static bool give_up(tg_scan *scan, unpack_result result) {
     if (result == CUT_SHORT && !scan->input_ends) return false;
-    tg_scan_report(scan, TG_ERROR, scan->at, "%s",
-                   result == CUT_SHORT
-                       ? "expected the rest of this message, found the end of the input"
-                       : "a run of packed words passes the end of its message; nothing more can be read");
+    tg_scan_report(
+        scan, TG_ERROR, scan->at, "%s",
+        result == CUT_SHORT
+            ? "expected the rest of this message, found the end of the input"
+            : "a run of packed words passes the end of its message; nothing more can be read");
     scan->stuck = true;
     return false;
 }

@@ -52,7 +52,8 @@ static void gzip_release(void *allocator, void *block) {
 static void *gzip_open(const tg_allocator *allocator) {
     z_stream *stream = tg_allocate(allocator, sizeof *stream);
     if (!stream) return NULL;
-    *stream = (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = (void *)allocator};
+    *stream =
+        (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = (void *)allocator};
     if (inflateInit2(stream, 16 + MAX_WBITS) == Z_OK) return stream;
     tg_release(allocator, stream);
     return NULL;

@@ -20,7 +20,8 @@ static void say_found(tg_fault *fault, const tg_scan *scan, const char *at) {
     int size = 1;
     while (size < LONGEST_QUOTE && !ends_token(scan, at[size])) size++;
     tg_fault_say(fault, ", found '%.*s%s'", size, at, size == LONGEST_QUOTE ? "..." : "");
-    if (*at == '\r') snprintf(fault->hint, sizeof fault->hint, "a line ends with LF or CRLF, not CR");
+    if (*at == '\r')
+        snprintf(fault->hint, sizeof fault->hint, "a line ends with LF or CRLF, not CR");
 }
 
 static void say_expected(tg_fault *fault, const tg_expectation *expected) {

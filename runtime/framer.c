@@ -93,7 +93,8 @@ static bool drop_long_line(tg_framer *self) {
         if (newline) return true;
         if (self->dropped > MOST_DROPPED && !self->ended) {
             tg_source_fail(&self->source, TG_BAD_INPUT,
-                           "the line has not ended after %d MiB; nothing more is read", MOST_DROPPED >> 20);
+                           "the line has not ended after %d MiB; nothing more is read",
+                           MOST_DROPPED >> 20);
             self->ended = true;
         }
     } while (tg_framer_read(self));
@@ -133,7 +134,8 @@ tg_frame tg_framer_next_bytes(tg_framer *self, size_t used) {
     drop_pending(self, used);
     /* Doubling keeps the attempts at a large message linear in its size. */
     size_t wanted = self->searched < 4096 ? self->searched + 1 : 2 * self->searched;
-    while (tg_framer_pending(self).size < wanted && tg_framer_read(self)) {}
+    while (tg_framer_pending(self).size < wanted && tg_framer_read(self)) {
+    }
     tg_string text = tg_framer_pending(self);
     bool last = self->ended && !self->source.status;
     bool worth_a_try = text.size >= wanted || last || (self->ended && text.size > self->searched);

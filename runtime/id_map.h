@@ -64,7 +64,8 @@ TG_INLINE uint64_t *tg_id_map_put(tg_id_map *self, uint64_t id) {
 /* The id of a name, until the map is cleared; UINT64_MAX if memory runs out. A short name is its
  * own id, with its last byte lowest, so that "l17" and "l18" are neighbours too. */
 TG_INLINE uint64_t tg_id_map_name(tg_id_map *self, tg_string name) {
-    if (name.size - 1 >= 8 || (signed char)name.data[0] <= 0) return tg_id_map_long_name(self, name);
+    if (name.size - 1 >= 8 || (signed char)name.data[0] <= 0)
+        return tg_id_map_long_name(self, name);
     const unsigned char *bytes = (const unsigned char *)name.data;
     size_t size = name.size;
     if (size < 4) {

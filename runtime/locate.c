@@ -22,7 +22,8 @@ static bool misses_field(const tg_miss *miss, const char *field) {
 size_t tg_locate_field(const tg_format *format, const tg_allocator *allocator, tg_string raw,
                        const char *field) {
     const tg_options options = {.allocator = *allocator};
-    tg_record *record = format->binary || !field ? NULL : tg_allocate(allocator, format->record_size);
+    tg_record *record =
+        format->binary || !field ? NULL : tg_allocate(allocator, format->record_size);
     if (!record) return 0;
     tg_buffer line = {.allocator = *allocator}, padded = line;
     tg_scan scan;

@@ -16,6 +16,7 @@ TG_LOCAL char *tg_duplicate(const tg_allocator *allocator, const char *data, siz
 TG_LOCAL void tg_buffer_append_text(tg_buffer *self, const char *text);
 /* These leave a terminator after the buffer's last byte. */
 TG_LOCAL TG_PRINTF(2, 3) void tg_buffer_printf(tg_buffer *self, const char *format, ...);
-TG_LOCAL TG_PRINTF(2, 0) void tg_buffer_vprintf(tg_buffer *self, const char *format, va_list values);
+TG_LOCAL TG_PRINTF(2, 0) void tg_buffer_vprintf(tg_buffer *self, const char *format,
+                                                va_list values);
 
 #endif

@@ -6,8 +6,10 @@
 #include <stdio.h>
 
 static const char *const number_names[] = {
-    [TG_NUMBER_UNSIGNED] = "an unsigned number", [TG_NUMBER_SIGNED] = "a number",
-    [TG_NUMBER_EITHER] = "a number",             [TG_NUMBER_HEX] = "a hex number",
+    [TG_NUMBER_UNSIGNED] = "an unsigned number",
+    [TG_NUMBER_SIGNED] = "a number",
+    [TG_NUMBER_EITHER] = "a number",
+    [TG_NUMBER_HEX] = "a hex number",
     [TG_NUMBER_POINTER] = "a pointer",
 };
 
@@ -25,8 +27,9 @@ static const char *pass_lead(tg_scan *scan, const char *at, char lead, const cha
     if (*at == lead) return at + 1;
     if (tg_ends_line(at)) return tg_miss_value(scan, at, field, what);
     /* The miss keeps the text, so it must outlive this call. */
-    static const char texts[] = "\t\0 \0!\0\"\0#\0$\0%\0&\0'\0(\0)\0*\0+\0,\0-\0.\0/\0:\0;\0<\0=\0>\0?\0@\0"
-                                "[\0\\\0]\0^\0_\0`\0{\0|\0}\0~";
+    static const char texts[] =
+        "\t\0 \0!\0\"\0#\0$\0%\0&\0'\0(\0)\0*\0+\0,\0-\0.\0/\0:\0;\0<\0=\0>\0?\0@\0"
+        "[\0\\\0]\0^\0_\0`\0{\0|\0}\0~";
     const char *text = memchr(texts, lead, sizeof texts);
     return text ? tg_miss_literal(scan, at, field, text) : tg_miss_value(scan, at, field, what);
 }
@@ -58,7 +61,8 @@ const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uin
     if (syntax == TG_NUMBER_POINTER) {
         *out = 0;
         if (tg_starts_with(at, "(nil)", 5)) return at + 5;
-        if (!tg_starts_with(at, "0x", 2)) return tg_miss_value(scan, at, field, number_names[syntax]);
+        if (!tg_starts_with(at, "0x", 2))
+            return tg_miss_value(scan, at, field, number_names[syntax]);
         digits += 2;
     }
     bool hex = syntax >= TG_NUMBER_HEX;
@@ -81,7 +85,8 @@ const char *tg_read_f64_slowly(tg_scan *scan, const char *at, char lead, double 
     const char *end = tg_parse_f64(at, scan->end, out);
     if (end) return end;
     bool overflowed = tg_is_digit(at[*at == '-']);
-    return tg_miss_value(scan, at, field, overflowed ? "a number that fits in a double" : "a number");
+    return tg_miss_value(scan, at, field,
+                         overflowed ? "a number that fits in a double" : "a number");
 }
 
 const char *tg_read_bool_slowly(tg_scan *scan, const char *at, char lead, bool *out,

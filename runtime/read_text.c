@@ -86,7 +86,8 @@ const char *tg_read_text(tg_scan *scan, const char *at, const char *from, const 
         }
         if (*end && *end != '\n') continue;
         if (from > at) return NULL; /* a retry: the first attempt's miss says more */
-        return size ? tg_miss_literal(scan, end, NULL, until) : tg_miss_value(scan, end, field, "text");
+        return size ? tg_miss_literal(scan, end, NULL, until)
+                    : tg_miss_value(scan, end, field, "text");
     }
 }
 

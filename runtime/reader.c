@@ -115,14 +115,16 @@ static tg_status open_reader(tg_reader *self, const char *name) {
     if (self->name || self->finished) return TG_MISUSE;
     if (!name) name = "<input>";
     self->name = tg_duplicate(&self->options.allocator, name, strlen(name));
-    if (!self->name) return fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
+    if (!self->name)
+        return fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
     bool matches = !self->format || self->format->abi_version == TG_ABI_VERSION;
     for (size_t i = 0; i < self->recogniser.count; i++) {
         matches &= self->recogniser.formats[i]->abi_version == TG_ABI_VERSION;
     }
     if (matches) return TG_OK;
     const char *message = "the parser was generated for another version of libtracegram";
-    return fail_reader(self, TG_MISUSE, (tg_diagnostic){.message = message, .hint = "generate it again"});
+    return fail_reader(self, TG_MISUSE,
+                       (tg_diagnostic){.message = message, .hint = "generate it again"});
 }
 
 tg_status tg_reader_open_fd(tg_reader *self, int fd, const char *name) {
@@ -186,8 +188,10 @@ static void wait_or_finish(tg_reader *self) {
     if (framer->source.status) {
         fail_with_source(self);
     } else if (self->feed.comment_line) {
-        report_input_error(self, (tg_diagnostic){.line = self->feed.comment_line,
-                                                 .message = "expected the end of this comment, found the end of the input"});
+        report_input_error(
+            self, (tg_diagnostic){
+                      .line = self->feed.comment_line,
+                      .message = "expected the end of this comment, found the end of the input"});
     } else if (!self->counts.records && !self->counts.errors && !self->counts.warnings) {
         report_no_records(self);
     }
@@ -255,9 +259,11 @@ static bool advance(tg_reader *self) {
     self->chunk = chunk;
     take_counts(self, chunk);
     if (chunk->frame.kind == TG_FRAME_LONG_LINE) {
-        report_input_error(self, (tg_diagnostic){.line = chunk->first_line, .has_offset = true,
-                                                 .offset = chunk->frame.offset,
-                                                 .message = "the line is longer than the limit of 16 MiB"});
+        report_input_error(
+            self, (tg_diagnostic){.line = chunk->first_line,
+                                  .has_offset = true,
+                                  .offset = chunk->frame.offset,
+                                  .message = "the line is longer than the limit of 16 MiB"});
     }
     return true;
 }

@@ -67,7 +67,8 @@ static bool convinces(evidence found, bool last_chance) {
 const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer) {
     for (bool last_chance = false; !last_chance;) {
         size_t size = self->tried ? 4 * self->tried : FIRST_SAMPLE;
-        while (tg_framer_pending(framer).size <= size && tg_framer_read(framer)) {}
+        while (tg_framer_pending(framer).size <= size && tg_framer_read(framer)) {
+        }
         tg_string sample = tg_framer_pending(framer);
         bool whole = sample.size <= size;
         if (!sample.size || (whole && !framer->ended)) return NULL;

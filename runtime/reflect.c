@@ -8,7 +8,8 @@ static bool lists_equal(const tg_type *element, const tg_list *a, const tg_list 
     const tg_field item = {.type = element};
     for (size_t i = 0; i < a->count && i < b->count; i++) {
         size_t offset = i * element->size;
-        if (!fields_equal(&item, 1, (const char *)a->items + offset, (const char *)b->items + offset)) {
+        if (!fields_equal(&item, 1, (const char *)a->items + offset,
+                          (const char *)b->items + offset)) {
             return false;
         }
     }
@@ -55,7 +56,8 @@ static void report_example(const tg_scan *scan, const tg_record_type *type, cons
     tg_diagnostic diagnostic = {.file = place, .message = message};
     diagnostic.source = (tg_string){type->example, strlen(type->example)};
     if (scan->faults.size) diagnostic = tg_fault_diagnostic((void *)scan->faults.data, place);
-    if (scan->options->on_diagnostic) scan->options->on_diagnostic(scan->options->context, &diagnostic);
+    if (scan->options->on_diagnostic)
+        scan->options->on_diagnostic(scan->options->context, &diagnostic);
 }
 
 tg_status tg_format_check_examples(const tg_format *self, const tg_options *options) {

@@ -61,7 +61,8 @@ static bool pass_filler(tg_scan *scan) {
     while (*end == '\r') end++;
     if (*end == '\n') {
         move_past_line(scan, end);
-    } else if (begins_with(at, "\xef\xbb\xbf")) { /* a byte order mark, as where files were joined */
+    } else if (begins_with(at,
+                           "\xef\xbb\xbf")) { /* a byte order mark, as where files were joined */
         move_within_line(scan, at + 3);
     } else if (begins_with(at, syntax->comment_open)) {
         move_within_line(scan, at + strlen(syntax->comment_open));
@@ -113,7 +114,8 @@ static const char *stray_marker(const tg_scan *scan, const char *newline) {
 static bool extends_keyword(const tg_scan *scan, const tg_record *record) {
     const char *keyword = scan->format->record_types[record->kind].keyword;
     if (syntax_of(scan)->separator != ' ' || syntax_of(scan)->free_blanks) return false;
-    if (!tg_is_letter(*keyword) || *keyword & 0x20 || !begins_with(scan->body, keyword)) return false;
+    if (!tg_is_letter(*keyword) || *keyword & 0x20 || !begins_with(scan->body, keyword))
+        return false;
     const char *word = tg_skip_blanks(scan->body + strlen(keyword)), *end = word;
     while (tg_is_letter(*end)) end++;
     return end > word && !(*word & 0x20) && (unsigned char)*end <= ' ' && scan->miss.at < end;
@@ -142,11 +144,13 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
         if (reached - scan->at >= 8) scan->understood += (uint64_t)(reached - scan->at);
     }
     if (marker) {
-        tg_scan_report(scan, TG_ERROR, marker,
-                       "expected '%s' only in the header that begins a line: two writes ran together",
-                       syntax->marker);
+        tg_scan_report(
+            scan, TG_ERROR, marker,
+            "expected '%s' only in the header that begins a line: two writes ran together",
+            syntax->marker);
         scan->understood += strlen(syntax->marker);
-    } else if (!claimed && syntax->skips_other_lines && !find_text(scan->at, newline, syntax->marker)) {
+    } else if (!claimed && syntax->skips_other_lines &&
+               !find_text(scan->at, newline, syntax->marker)) {
         scan->counts.skipped_lines++;
     } else if (!scan->body) {
         tg_explain_miss(scan, "header");

@@ -77,7 +77,8 @@ static bool store_more(tg_source *self, size_t room) {
 }
 
 static void sniff(tg_source *self) {
-    while (self->stored.size < LONGEST_MAGIC && store_more(self, LONGEST_MAGIC)) {}
+    while (self->stored.size < LONGEST_MAGIC && store_more(self, LONGEST_MAGIC)) {
+    }
     if (self->status) return;
     self->sniffed = true;
     const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec()};
@@ -89,7 +90,8 @@ static void sniff(tg_source *self) {
     }
     if (!self->codec) return;
     if (!self->codec->open) {
-        tg_source_fail(self, TG_BAD_INPUT, "the input is compressed with %s, which this build cannot read",
+        tg_source_fail(self, TG_BAD_INPUT,
+                       "the input is compressed with %s, which this build cannot read",
                        self->codec->name);
     } else if (!(self->codec_state = self->codec->open(self->allocator))) {
         tg_source_fail(self, TG_NO_MEMORY, "out of memory");

@@ -33,8 +33,8 @@ TG_LOCAL size_t tg_source_read(tg_source *self, char *out, size_t room);
 /* Whether a read never waits for another process. */
 TG_LOCAL bool tg_source_is_at_hand(const tg_source *self);
 /* Sets a final status and its message. Returns 0. */
-TG_LOCAL TG_PRINTF(3, 4) size_t tg_source_fail(tg_source *self, tg_status status,
-                                               const char *format, ...);
+TG_LOCAL TG_PRINTF(3, 4) size_t
+    tg_source_fail(tg_source *self, tg_status status, const char *format, ...);
 TG_LOCAL size_t tg_source_fail_with_errno(tg_source *self, const char *action);
 
 #endif

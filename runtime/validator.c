@@ -110,10 +110,12 @@ static void report_id(tg_validator *self, const waiting_reference *use, uint64_t
                                                    : tg_print_u64(digits, use->id);
         value.size = (size_t)(end - digits);
     }
-    tg_buffer_printf(&self->message, " (%s is %s%.*s)", site->field, site->kind == TG_TYPE_HEX ? "0x" : "",
-                     value.size < LONGEST_SHOWN_NAME ? (int)value.size : LONGEST_SHOWN_NAME, value.data);
+    tg_buffer_printf(
+        &self->message, " (%s is %s%.*s)", site->field, site->kind == TG_TYPE_HEX ? "0x" : "",
+        value.size < LONGEST_SHOWN_NAME ? (int)value.size : LONGEST_SHOWN_NAME, value.data);
     tg_diagnostic diagnostic = diagnostic_at(self, use->place), note;
-    point_at_field(self, &diagnostic, (tg_string){use->line, use->size}, use->column, site->field, value);
+    point_at_field(self, &diagnostic, (tg_string){use->line, use->size}, use->column, site->field,
+                   value);
     if (first_place) {
         note = diagnostic_at(self, first_place);
         note.severity = TG_NOTE;
@@ -125,8 +127,12 @@ static void report_id(tg_validator *self, const waiting_reference *use, uint64_t
 
 static waiting_reference use_in(const tg_validator *self, const tg_id_site *site,
                                 const tg_record *record, uint64_t id) {
-    return (waiting_reference){site, id, place_of(self, record), record->column,
-                               (uint32_t)record->raw.size, (char *)record->raw.data};
+    return (waiting_reference){site,
+                               id,
+                               place_of(self, record),
+                               record->column,
+                               (uint32_t)record->raw.size,
+                               (char *)record->raw.data};
 }
 
 void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const char *field,
@@ -136,8 +142,10 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
     va_start(arguments, values);
     tg_buffer_vprintf(&self->message, values, arguments);
     va_end(arguments);
-    tg_diagnostic diagnostic = diagnostic_at(self, record ? place_of(self, record) : self->last_place);
-    if (record) point_at_field(self, &diagnostic, record->raw, record->column, field, (tg_string){0});
+    tg_diagnostic diagnostic =
+        diagnostic_at(self, record ? place_of(self, record) : self->last_place);
+    if (record)
+        point_at_field(self, &diagnostic, record->raw, record->column, field, (tg_string){0});
     end_finding(self, rule, &diagnostic);
 }
 

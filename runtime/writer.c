@@ -38,7 +38,8 @@ tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *o
     const tg_format *format = self->format;
     if (format->abi_version != TG_ABI_VERSION) return TG_MISUSE;
     if (record->kind >= format->record_type_count) return TG_MISUSE;
-    if (!self->read_back) self->read_back = tg_allocate(&self->options.allocator, format->record_size);
+    if (!self->read_back)
+        self->read_back = tg_allocate(&self->options.allocator, format->record_size);
     if (!self->read_back) return TG_NO_MEMORY;
 
     self->written.size = self->packed.size = 0;

@@ -3,5 +3,6 @@
 const command *const commands[] = {
     &dump_command,
     &validate_command,
+    &formats_command,
     NULL,
 };

@@ -35,16 +35,18 @@ const option_spec *command_option(const command *self, size_t index) {
 
 static void print_help(const command *self) {
     tg_buffer text = {0};
-    tg_buffer_printf(&text, "usage: tracegram %s [options] %s\n\n%s.\n\n", self->name, self->operands,
-                     self->summary);
+    tg_buffer_printf(&text, "usage: tracegram %s [options] %s\n\n%s.\n\n", self->name,
+                     self->operands, self->summary);
     const option_spec *spec;
     for (size_t i = 0; (spec = command_option(self, i)); i++) {
         size_t start = text.size;
-        tg_buffer_printf(&text, spec->letter ? "  -%c, " : "     %c", spec->letter ? spec->letter : ' ');
+        tg_buffer_printf(&text, spec->letter ? "  -%c, " : "     %c",
+                         spec->letter ? spec->letter : ' ');
         tg_buffer_printf(&text, "--%s %s", spec->name, spec->value ? spec->value : "");
         int width = (int)(text.size - start);
         if (width >= HELP_COLUMN) tg_buffer_append_text(&text, "\n");
-        tg_buffer_printf(&text, "%*s%s\n", HELP_COLUMN - (width >= HELP_COLUMN ? 0 : width), "", spec->help);
+        tg_buffer_printf(&text, "%*s%s\n", HELP_COLUMN - (width >= HELP_COLUMN ? 0 : width), "",
+                         spec->help);
     }
     output *out = output_open(NULL, NULL);
     output_drain(out, &text);
@@ -82,7 +84,8 @@ static void parse_arguments(arguments *self, int argc, char **argv) {
             const char *value;
             const option_spec *spec = find_option(self->command, argv[i], &value);
             if (value && !spec->value) fail("--%s takes no value", spec->name);
-            if (!value && spec->value && ++i == argc) fail("--%s needs a value: %s", spec->name, spec->value);
+            if (!value && spec->value && ++i == argc)
+                fail("--%s needs a value: %s", spec->name, spec->value);
             if (!value) value = spec->value ? argv[i] : "";
             ARRAY_PUSH(self->options, (given_option){spec, value});
         }
@@ -109,7 +112,8 @@ uint64_t option_number(const arguments *self, const char *name, uint64_t fallbac
     errno = 0;
     uint64_t value = strtoull(text, &end, 10);
     if (tg_is_digit(*text) && !*end && !errno && value >= min && value <= max) return value;
-    fail("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, min, max, text);
+    fail("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, min, max,
+         text);
 }
 
 unsigned option_choice(const arguments *self, const char *name) {
@@ -143,7 +147,8 @@ static void apply_shared_options(arguments *self) {
 }
 
 path_list operand_paths(const arguments *self) {
-    if (!self->operand_count) fail("%s needs a file, or '-' for standard input", self->command->name);
+    if (!self->operand_count)
+        fail("%s needs a file, or '-' for standard input", self->command->name);
     path_list paths = {0};
     for (size_t i = 0; i < self->operand_count; i++) paths_add(&paths, self->operands[i]);
     keep_traces(&paths, self->reading.format);

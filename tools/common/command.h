@@ -5,8 +5,8 @@
 #include "input.h"
 
 typedef struct option_spec {
-    const char *name; /* without the dashes; NULL ends a table */
-    char letter;      /* or 0 */
+    const char *name;  /* without the dashes; NULL ends a table */
+    char letter;       /* or 0 */
     const char *value; /* its name in the help, or its choices as "a|b"; NULL for a flag */
     const char *help;
 } option_spec;
@@ -38,7 +38,7 @@ typedef struct command {
     command_input input;
     const option_spec *options;
     /* The exit code follows from what was reported. */
-    void (*run)(const arguments *arguments);
+    void (*run)(const arguments *args);
 } command;
 
 /* The command's own options, then the shared ones that it takes. Returns NULL after the last. */

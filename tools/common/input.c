@@ -21,11 +21,12 @@ static tg_reader *new_reader(const tg_format *format, const tg_options *options)
 bool input_open(input *self, const input_path *path, const read_settings *settings) {
     bool is_stdin = !strcmp(path->name, "-");
     *self = (input){.name = is_stdin ? "<stdin>" : path->name, .quiet = settings->quiet};
-    self->reader = new_reader(settings->format, &(tg_options){.on_diagnostic = on_diagnostic,
-                                                              .context = self,
-                                                              .max_diagnostics = reporting.max_errors,
-                                                              .unknown = settings->unknown,
-                                                              .threads = settings->threads});
+    self->reader =
+        new_reader(settings->format, &(tg_options){.on_diagnostic = on_diagnostic,
+                                                   .context = self,
+                                                   .max_diagnostics = reporting.max_errors,
+                                                   .unknown = settings->unknown,
+                                                   .threads = settings->threads});
     tg_status status = is_stdin ? tg_reader_open_fd(self->reader, STDIN_FILENO, self->name)
                                 : tg_reader_open_path(self->reader, path->name);
     self->format = status ? NULL : tg_reader_format(self->reader);
@@ -63,7 +64,8 @@ static bool consume_watched(void *context, const char *data, size_t size) {
 
 void input_map(input *self, const tg_mapper *mapper) {
     watched_mapper watched = {self, mapper};
-    tg_reader_map(self->reader, &(tg_mapper){mapper->map ? map_watched : NULL, consume_watched, &watched});
+    tg_reader_map(self->reader,
+                  &(tg_mapper){mapper->map ? map_watched : NULL, consume_watched, &watched});
 }
 
 tg_counts input_close(input *self) {
@@ -74,7 +76,8 @@ tg_counts input_close(input *self) {
     if (status == TG_NO_MEMORY) fail_quietly(); /* the reader has said so */
     if (status == TG_IO_ERROR || status == TG_MISUSE) report_trouble();
     if (!self->quiet) {
-        report_unlisted(counts.errors - self->listed.errors, counts.warnings - self->listed.warnings);
+        report_unlisted(counts.errors - self->listed.errors,
+                        counts.warnings - self->listed.warnings);
     }
     return counts;
 }
@@ -93,8 +96,9 @@ unsigned share_threads(const path_list *paths, read_settings *settings) {
 /* A file that cannot be read stays, and so does an empty one, as a rank that died leaves: each
  * gets its error when its turn comes. */
 static bool is_trace(const input_path *path, const tg_format *format) {
-    tg_reader *reader = must(format ? tg_reader_new_any(&format, 1, NULL)
-                                    : tg_reader_new_any(built_in_formats, built_in_format_count, NULL));
+    tg_reader *reader =
+        must(format ? tg_reader_new_any(&format, 1, NULL)
+                    : tg_reader_new_any(built_in_formats, built_in_format_count, NULL));
     tg_reader_open_path(reader, path->name);
     bool keep = tg_reader_format(reader) || tg_reader_status(reader) != TG_BAD_INPUT || !path->size;
     tg_reader_delete(reader);
@@ -109,7 +113,8 @@ void keep_traces(path_list *paths, const tg_format *format) {
             paths->items[kept++] = path;
             continue;
         }
-        report_at(TG_NOTE, path.name, 0, "skipped: not a trace of %s", format ? format->name : "a known format");
+        report_at(TG_NOTE, path.name, 0, "skipped: not a trace of %s",
+                  format ? format->name : "a known format");
         free(path.name);
     }
     if (paths->count && !kept) report_at(TG_ERROR, NULL, 0, "none of the files is a trace");

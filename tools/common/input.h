@@ -29,7 +29,8 @@ const tg_record *input_next_batch(input *self, size_t *count);
 void input_map(input *self, const tg_mapper *mapper);
 tg_counts input_close(input *self);
 
-/* Returns how many of `paths` to read side by side, and leaves in `settings` the threads of each. */
+/* Returns how many of `paths` to read side by side, and leaves in `settings` the threads of each.
+ */
 unsigned share_threads(const path_list *paths, read_settings *settings);
 
 /* Drops the files found in directories that are no traces, or not of `format` if that is given,

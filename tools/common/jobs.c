@@ -50,8 +50,12 @@ static void *run_helper(void *argument) {
 }
 
 void run_jobs(size_t count, unsigned threads, job_function *function, void *context) {
-    job_queue queue = {function, context, count, .returned = allocate(count, sizeof(bool)),
-                       .lock = PTHREAD_MUTEX_INITIALIZER, .turned = PTHREAD_COND_INITIALIZER};
+    job_queue queue = {function,
+                       context,
+                       count,
+                       .returned = allocate(count, sizeof(bool)),
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .turned = PTHREAD_COND_INITIALIZER};
     pthread_t *helpers = allocate(threads, sizeof *helpers);
     /* If the system refuses a thread, the rest do its share. */
     size_t started = 0;

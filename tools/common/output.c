@@ -18,7 +18,8 @@ enum { MOST_HELD = 4 << 20 };
 static output *volatile unfinished;
 
 void remove_unfinished_outputs(void) {
-    for (const output *each = unfinished; each; each = each->next_unfinished) unlink(each->temporary);
+    for (const output *each = unfinished; each; each = each->next_unfinished)
+        unlink(each->temporary);
 }
 
 static void end_by_signal(int number) {

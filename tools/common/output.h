@@ -22,12 +22,13 @@ void output_drain(output *self, tg_buffer *buffer);
 void output_commit(output *self);
 void output_discard(output *self);
 
-/* Within run_jobs(): writes `data` after all that earlier jobs write. Until this job has the turn it
- * is kept in `held`, up to a few MiB. End each job with output_end_job(). */
+/* Within run_jobs(): writes `data` after all that earlier jobs write. Until this job has the turn
+ * it is kept in `held`, up to a few MiB. End each job with output_end_job(). */
 void output_write_in_turn(output *self, tg_buffer *held, const char *data, size_t size);
 void output_end_job(output *self, tg_buffer *held);
 
-/* A file under TMPDIR that has no name, for data that is read back later. Returns its descriptor. */
+/* A file under TMPDIR that has no name, for data that is read back later. Returns its descriptor.
+ */
 int open_spool_file(void);
 
 /* Returns false, with errno set, if it fails. */

@@ -18,7 +18,8 @@ static void add_directory(path_list *self, const char *directory) {
     size_t before = self->count;
     for (int i = 0; i < count; i++) {
         char *name = format_text("%s%s%s", directory, slash, entries[i]->d_name);
-        struct stat status = {.st_mode = S_IFREG}; /* a file that cannot be seen is reported later */
+        struct stat status = {.st_mode =
+                                  S_IFREG}; /* a file that cannot be seen is reported later */
         stat(name, &status);
         if (S_ISREG(status.st_mode)) {
             ARRAY_PUSH(*self, (input_path){name, (uint64_t)status.st_size, true});

@@ -104,7 +104,8 @@ void report_left_out(void) {
     listed[TG_ERROR] += errors;
     listed[TG_WARNING] += warnings;
     if (!errors && !warnings) return;
-    say("tracegram: %" PRIu64 " more error%s and %" PRIu64 " more warning%s not shown; --max-errors 0 shows all",
+    say("tracegram: %" PRIu64 " more error%s and %" PRIu64
+        " more warning%s not shown; --max-errors 0 shows all",
         errors, plural(errors), warnings, plural(warnings));
 }
 
@@ -114,7 +115,8 @@ uint64_t reported(tg_severity severity) {
 
 int report_exit_code(void) {
     if (had_trouble) return EXIT_TROUBLE;
-    return totals[TG_ERROR] || (reporting.strict && totals[TG_WARNING]) ? EXIT_BAD_INPUT : EXIT_FINE;
+    return totals[TG_ERROR] || (reporting.strict && totals[TG_WARNING]) ? EXIT_BAD_INPUT
+                                                                        : EXIT_FINE;
 }
 
 void say(const char *format, ...) {

@@ -18,8 +18,8 @@ extern report_settings reporting;
 /* Counts the diagnostic, and prints it unless there were too many of its severity. */
 void report(const tg_diagnostic *diagnostic);
 /* `file` may be NULL, and `line` 0. */
-TG_PRINTF(4, 5) void report_at(tg_severity severity, const char *file, uint64_t line,
-                               const char *format, ...);
+TG_PRINTF(4, 5)
+void report_at(tg_severity severity, const char *file, uint64_t line, const char *format, ...);
 /* Counts diagnostics that nobody worded. */
 void report_unlisted(uint64_t errors, uint64_t warnings);
 /* Whether report() would still print one; if not, a caller may save wording it. */

@@ -13,7 +13,8 @@ typedef struct checker {
      * until end_file(). */
     void *(*begin_file)(const char *name, const bool *allowed);
     void (*check)(void *state, const tg_record *records, size_t count);
-    /* Frees the state. A `damaged` file had errors already, which may be why others seem to follow. */
+    /* Frees the state. A `damaged` file had errors already, which may be why others seem to follow.
+     */
     void (*end_file)(void *state, bool damaged);
 } checker;
 

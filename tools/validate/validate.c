@@ -19,7 +19,7 @@ typedef struct format_run {
 } format_run;
 
 typedef struct validation {
-    const arguments *arguments;
+    const arguments *args;
     path_list paths;
     read_settings reading;
     ARRAY(format_run) runs;
@@ -28,8 +28,8 @@ typedef struct validation {
 } validation;
 
 static bool is_allowed(const validation *self, const char *rule) {
-    for (size_t i = 0; i < self->arguments->options.count; i++) {
-        const given_option *given = &self->arguments->options.items[i];
+    for (size_t i = 0; i < self->args->options.count; i++) {
+        const given_option *given = &self->args->options.items[i];
         if (!strcmp(given->spec->name, "allow") && !strcmp(given->value, rule)) return true;
     }
     return false;
@@ -75,7 +75,8 @@ static tg_validator *validator_of(validation *self, const tg_format *format) {
     tg_options options = {on_finding, self, .max_diagnostics = reporting.max_errors};
     tg_validator *validator = must(tg_validator_new(format, &options));
     for (size_t i = 0; i < format->rule_count; i++) {
-        if (is_allowed(self, format->rules[i].name)) tg_validator_allow(validator, format->rules[i].name);
+        if (is_allowed(self, format->rules[i].name))
+            tg_validator_allow(validator, format->rules[i].name);
     }
     ARRAY_PUSH(self->runs, (format_run){format, validator});
     return validator;
@@ -88,7 +89,8 @@ static void check_rules(validation *self, input *in) {
 
     const checker *extra = checker_of(in->format);
     bool *allowed = allocate(extra ? extra->rule_count : 0, sizeof *allowed);
-    for (size_t i = 0; extra && i < extra->rule_count; i++) allowed[i] = is_allowed(self, extra->rules[i].name);
+    for (size_t i = 0; extra && i < extra->rule_count; i++)
+        allowed[i] = is_allowed(self, extra->rules[i].name);
     void *state = extra ? extra->begin_file(in->name, allowed) : NULL;
 
     size_t count;
@@ -97,7 +99,8 @@ static void check_rules(validation *self, input *in) {
         if (extra) extra->check(state, records, count);
     }
     tg_validator_end_file(validator);
-    bool damaged = tg_reader_status(in->reader) || tg_validator_counts(validator).errors > errors_before;
+    bool damaged =
+        tg_reader_status(in->reader) || tg_validator_counts(validator).errors > errors_before;
     if (extra) extra->end_file(state, damaged);
     free(allowed);
 }
@@ -107,7 +110,9 @@ static void close_file(validation *self, input *in) {
     self->records += counts.records;
     self->skipped_lines += counts.skipped_lines;
     if (!counts.unterminated_line || is_allowed(self, unterminated_rule)) return;
-    report(&(tg_diagnostic){.severity = TG_WARNING, .file = in->name, .line = counts.unterminated_line,
+    report(&(tg_diagnostic){.severity = TG_WARNING,
+                            .file = in->name,
+                            .line = counts.unterminated_line,
                             .message = "the last line has no newline, and may have been cut short",
                             .rule = unterminated_rule});
 }
@@ -117,7 +122,7 @@ static void validate_file(void *context, size_t index, unsigned worker) {
     (void)worker;
     input in;
     if (!input_open(&in, &self->paths.items[index], &self->reading)) return;
-    if (option_text(self->arguments, "syntax-only")) {
+    if (option_text(self->args, "syntax-only")) {
         input_map(&in, &(tg_mapper){0});
     } else {
         check_rules(self, &in);
@@ -143,30 +148,35 @@ static void print_summary(const validation *self, output *out) {
     uint64_t errors = reported(TG_ERROR), warnings = reported(TG_WARNING);
     tg_buffer text = {0};
     if (reporting.as_json) {
-        tg_buffer_printf(&text, "{\"severity\":\"summary\",\"files\":%" PRIu64 ",\"records\":%" PRIu64
-                         ",\"skipped_lines\":%" PRIu64 ",\"errors\":%" PRIu64 ",\"warnings\":%" PRIu64 "}\n",
+        tg_buffer_printf(&text,
+                         "{\"severity\":\"summary\",\"files\":%" PRIu64 ",\"records\":%" PRIu64
+                         ",\"skipped_lines\":%" PRIu64 ",\"errors\":%" PRIu64
+                         ",\"warnings\":%" PRIu64 "}\n",
                          files, records, skipped, errors, warnings);
     } else {
         tg_buffer_printf(&text, "%s: %" PRIu64 " record%s in %" PRIu64 " file%s, ",
-                         report_exit_code() ? "failed" : "ok", records, plural(records), files, plural(files));
-        if (skipped) tg_buffer_printf(&text, "%" PRIu64 " other line%s skipped, ", skipped, plural(skipped));
-        tg_buffer_printf(&text, "%" PRIu64 " error%s, %" PRIu64 " warning%s\n", errors, plural(errors),
-                         warnings, plural(warnings));
+                         report_exit_code() ? "failed" : "ok", records, plural(records), files,
+                         plural(files));
+        if (skipped)
+            tg_buffer_printf(&text, "%" PRIu64 " other line%s skipped, ", skipped, plural(skipped));
+        tg_buffer_printf(&text, "%" PRIu64 " error%s, %" PRIu64 " warning%s\n", errors,
+                         plural(errors), warnings, plural(warnings));
     }
     output_drain(out, &text);
     tg_buffer_free(&text);
 }
 
-static void run_validate(const arguments *arguments) {
-    reporting.as_json = option_choice(arguments, "to") == 1;
-    reporting.strict = option_text(arguments, "strict");
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        const given_option *given = &arguments->options.items[i];
-        if (!strcmp(given->spec->name, "allow")) require_rule(arguments->reading.format, given->value);
+static void run_validate(const arguments *args) {
+    reporting.as_json = option_choice(args, "to") == 1;
+    reporting.strict = option_text(args, "strict");
+    for (size_t i = 0; i < args->options.count; i++) {
+        const given_option *given = &args->options.items[i];
+        if (!strcmp(given->spec->name, "allow")) require_rule(args->reading.format, given->value);
     }
-    validation self = {arguments, operand_paths(arguments), arguments->reading, .records = 0};
+    validation self = {args, operand_paths(args), args->reading, .records = 0};
     /* Rules need the files one after another. */
-    unsigned side_by_side = option_text(arguments, "syntax-only") ? share_threads(&self.paths, &self.reading) : 1;
+    unsigned side_by_side =
+        option_text(args, "syntax-only") ? share_threads(&self.paths, &self.reading) : 1;
     run_jobs(self.paths.count, side_by_side, validate_file, &self);
     finish_runs(&self);
     report_left_out();
@@ -180,11 +190,12 @@ static const option_spec options[] = {
     {"syntax-only", 0, NULL, "decode every record, but check no rule"},
     {"allow", 0, "RULE", "turn a rule off; may be repeated"},
     {"strict", 0, NULL, "fail on warnings too"},
-    {"to", 0, "text|jsonl", "with jsonl, diagnostics and the summary go to standard output as JSON"},
+    {"to", 0, "text|jsonl",
+     "with jsonl, diagnostics and the summary go to standard output as JSON"},
     {0},
 };
 
 const command validate_command = {
-    "validate", "FILE...", "Check the syntax and the rules of the traces of a run",
-    READS_ANY_FORMAT, options, run_validate,
+    "validate",       "FILE...", "Check the syntax and the rules of the traces of a run",
+    READS_ANY_FORMAT, options,   run_validate,
 };

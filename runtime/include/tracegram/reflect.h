@@ -31,16 +31,17 @@ typedef struct tg_list {
 /* What a field means on a timeline: the grammar's `@` annotations. */
 typedef enum tg_role {
     TG_ROLE_NONE,
-    TG_ROLE_TIME,      /* when the record happened or began */
-    TG_ROLE_UNTIL,     /* when it ended */
-    TG_ROLE_DURATION,  /* how long it took */
-    TG_ROLE_CLOCK,     /* the time of this record and of those after it */
-    TG_ROLE_TRACK,     /* the row that it belongs to; without one, its file */
-    TG_ROLE_LABEL,     /* its title; without one, the record type's name */
-    TG_ROLE_BEGIN,     /* it opens the span with this key */
-    TG_ROLE_END,       /* it closes the span with this key */
-    TG_ROLE_COUNTER,   /* a sample of its track's value */
-    TG_ROLE_TRACK_NAME /* the name of its track */
+    TG_ROLE_TIME,        /* when the record happened or began */
+    TG_ROLE_UNTIL,       /* when it ended */
+    TG_ROLE_DURATION,    /* how long it took */
+    TG_ROLE_CLOCK,       /* the time of this record and of those after it */
+    TG_ROLE_TRACK,       /* the row that it belongs to; without one, its file */
+    TG_ROLE_LABEL,       /* its title; without one, the record type's name */
+    TG_ROLE_BEGIN,       /* it opens the span with this key */
+    TG_ROLE_END,         /* it closes the span with this key */
+    TG_ROLE_COUNTER,     /* a sample of its track's value */
+    TG_ROLE_TRACK_NAME,  /* the name of its track */
+    TG_ROLE_TRACK_PARENT /* the track that its track belongs to */
 } tg_role;
 
 typedef struct tg_field {

@@ -58,12 +58,26 @@ TG_INLINE bool tg_is_word(char byte) {
 }
 
 TG_INLINE uint64_t tg_power_of_ten(unsigned exponent) {
-    static const uint64_t powers[] = {
-        1ULL,       10ULL,       100ULL,       1000ULL,       10000ULL,
-        100000ULL,  1000000ULL,  10000000ULL,  100000000ULL,  1000000000ULL,
-        10000000000ULL, 100000000000ULL, 1000000000000ULL, 10000000000000ULL, 100000000000000ULL,
-        1000000000000000ULL, 10000000000000000ULL, 100000000000000000ULL, 1000000000000000000ULL,
-        10000000000000000000ULL};
+    static const uint64_t powers[] = {1ULL,
+                                      10ULL,
+                                      100ULL,
+                                      1000ULL,
+                                      10000ULL,
+                                      100000ULL,
+                                      1000000ULL,
+                                      10000000ULL,
+                                      100000000ULL,
+                                      1000000000ULL,
+                                      10000000000ULL,
+                                      100000000000ULL,
+                                      1000000000000ULL,
+                                      10000000000000ULL,
+                                      100000000000000ULL,
+                                      1000000000000000ULL,
+                                      10000000000000000ULL,
+                                      100000000000000000ULL,
+                                      1000000000000000000ULL,
+                                      10000000000000000000ULL};
     return powers[exponent];
 }
 

@@ -17,8 +17,8 @@ TG_INLINE unsigned tg_hex_digit(char byte) {
 
 TG_INLINE size_t tg_decimal_run_portable(const char *at) {
     for (size_t size = 0; size < 16; size += 8) {
-        uint64_t word = tg_load64(at + size) ^ 0x3030303030303030;
-        uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+        uint64_t bytes = tg_load64(at + size) ^ 0x3030303030303030;
+        uint64_t others = ((bytes + 0x7676767676767676) | bytes) & 0x8080808080808080;
         if (others) return size + (size_t)__builtin_ctzll(others) / 8;
     }
     return 16;
@@ -26,10 +26,10 @@ TG_INLINE size_t tg_decimal_run_portable(const char *at) {
 
 /* 1 to 8 digits. */
 TG_INLINE uint64_t tg_decimal_word(const char *at, size_t size) {
-    uint64_t word = (tg_load64(at) << (64 - 8 * size)) & 0x0f0f0f0f0f0f0f0f;
-    word = (word * 2561 >> 8) & 0x00ff00ff00ff00ff;
-    word = (word * 6553601 >> 16) & 0x0000ffff0000ffff;
-    return word * 42949672960001 >> 32;
+    uint64_t bytes = (tg_load64(at) << (64 - 8 * size)) & 0x0f0f0f0f0f0f0f0f;
+    bytes = (bytes * 2561 >> 8) & 0x00ff00ff00ff00ff;
+    bytes = (bytes * 6553601 >> 16) & 0x0000ffff0000ffff;
+    return bytes * 42949672960001 >> 32;
 }
 
 TG_INLINE uint64_t tg_decimal_value_portable(const char *at, size_t size) {
@@ -68,8 +68,8 @@ TG_INLINE size_t tg_first_set(__m128i bytes) {
 
 /* The low nibbles of the last `size` bytes, with zeros before them. */
 TG_INLINE __m128i tg_last_nibbles(__m128i bytes, size_t size) {
-    static const uint64_t window[] __attribute__((aligned(32))) = {0, 0, 0x0f0f0f0f0f0f0f0f,
-                                                                   0x0f0f0f0f0f0f0f0f};
+    static const uint64_t window[]
+        __attribute__((aligned(32))) = {0, 0, 0x0f0f0f0f0f0f0f0f, 0x0f0f0f0f0f0f0f0f};
     return _mm_and_si128(bytes, tg_load128((const char *)window + size));
 }
 

@@ -20,8 +20,39 @@ TG_INLINE void *tg_list_room(tg_scan *scan, void *items, size_t count, size_t it
     return tg_list_grow(scan, items, count, item_size);
 }
 
+#define TG_CLEAR(place) memset(&(place), 0, sizeof(place))
+
+TG_INLINE const char *tg_no_record(tg_record *record) {
+    record->kind = 0;
+    return NULL;
+}
+
+/* A blank line or a byte order mark, which a record that can begin with anything must not take. */
+TG_INLINE bool tg_is_filler(const char *at) {
+    return tg_ends_line(tg_skip_blanks(at)) || tg_starts_with(at, "\xef\xbb\xbf", 3);
+}
+
+/* Passes the separator before a pair. Returns false if no pair follows. */
+TG_INLINE bool tg_next_pair(const char **at, char separator, bool first) {
+    if (separator == ' ') {
+        const char *before = *at;
+        *at = tg_skip_blanks(before);
+        return (first || *at > before) && !tg_ends_line(*at);
+    }
+    if (first) return true;
+    if (**at != separator) return false;
+    ++*at;
+    return true;
+}
+
+/* A key is missing only if the line has ended; otherwise something else stopped the pairs. */
+TG_INLINE const char *tg_miss_key(tg_scan *scan, const char *at, const char *key) {
+    return tg_read_end(scan, at) ? tg_miss_literal(scan, at, NULL, key) : NULL;
+}
+
 /* Deals with whatever is not a good record up to a newline: a record that another may follow
- * (`stop` is its end), a comment, a foreign line or an error. Returns whether `record` holds one. */
+ * (`stop` is its end), a comment, a foreign line or an error. Returns whether `record` holds one.
+ */
 TG_API bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop);
 /* Passes what there is of an open block comment. */
 TG_API void tg_pass_comment(tg_scan *scan);

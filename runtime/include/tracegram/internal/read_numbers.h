@@ -124,6 +124,15 @@ TG_INLINE const char *tg_inline_bool(tg_scan *scan, const char *at, char lead, b
     return tg_read_bool_slowly(scan, at, lead, out, field);
 }
 
+/* `end` is the end of the number. The bounds are two's complement, so one test serves both kinds.
+ */
+TG_INLINE const char *tg_check_range(tg_scan *scan, const char *end, uint64_t number,
+                                     tg_number_syntax syntax, uint64_t min, uint64_t max,
+                                     const char *field) {
+    return TG_LIKELY(number - min <= max - min) ? end
+                                                : tg_miss_range(scan, end, field, syntax, min, max);
+}
+
 /* One shared copy of each, for grammars so large that inlining would take minutes to compile. */
 #define TG_SHARED_DECODER(name, type)                                                              \
     TG_OUTLINE const char *tg_read_##name(tg_scan *scan, const char *at, char lead, type out[],    \

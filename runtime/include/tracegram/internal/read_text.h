@@ -6,7 +6,8 @@
 #include <tracegram/internal/scan.h>
 
 /* These two note what was expected at `at`, and return NULL. */
-TG_API const char *tg_miss_value(tg_scan *scan, const char *at, const char *field, const char *what);
+TG_API const char *tg_miss_value(tg_scan *scan, const char *at, const char *field,
+                                 const char *what);
 TG_API const char *tg_miss_literal(tg_scan *scan, const char *at, const char *field,
                                    const char *literal);
 
@@ -58,6 +59,13 @@ TG_INLINE const char *tg_read_loose(tg_scan *scan, const char *at, const char *l
                                     const char *field) {
     if (TG_LIKELY(tg_starts_with(at, literal, size) && !tg_is_blank(at[size]))) return at + size;
     return tg_read_loose_slowly(scan, at, literal, field);
+}
+
+/* Whether a keyword of `size` bytes is only the start of a longer word. */
+TG_INLINE bool tg_runs_on(tg_scan *scan, const char *at, size_t size) {
+    size_t word = 0;
+    while (word <= size && tg_is_word(at[word])) word++;
+    return word > size && !tg_miss_literal(scan, at + size, NULL, " ");
 }
 
 TG_INLINE const char *tg_read_blanks(tg_scan *scan, const char *at, const char *field) {

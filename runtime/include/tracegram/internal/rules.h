@@ -23,13 +23,18 @@ TG_API void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_r
 TG_API uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name);
 /* Reports what is still undefined in the table, and empties it. */
 TG_API void tg_rule_end_scope(tg_validator *self, unsigned table);
-/* `record` is NULL at the end of a file. `values` goes after the message, and shows the operands. */
+/* `record` is NULL at the end of a file. `values` goes after the message, and shows the operands.
+ */
 TG_API TG_COLD TG_PRINTF(5, 6) void tg_rule_broken(tg_validator *self, int rule,
                                                    const tg_record *record, const char *field,
                                                    const char *values, ...);
 
 /* Holds every 64-bit integer, signed or not, so that mixed comparisons come out right. */
 __extension__ typedef __int128 tg_wide;
+
+TG_INLINE uint64_t tg_later(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
 
 TG_INLINE bool tg_string_is(tg_string text, const char *literal) {
     return text.size == strlen(literal) && (!text.size || !memcmp(text.data, literal, text.size));

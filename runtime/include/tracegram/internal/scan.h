@@ -48,7 +48,11 @@ typedef struct tg_scan {
     tg_buffer faults;    /* of tg_fault */
 } tg_scan;
 
-typedef enum tg_other_keys { TG_OTHER_KEYS_WARN, TG_OTHER_KEYS_SKIP, TG_OTHER_KEYS_ERROR } tg_other_keys;
+typedef enum tg_other_keys {
+    TG_OTHER_KEYS_WARN,
+    TG_OTHER_KEYS_SKIP,
+    TG_OTHER_KEYS_ERROR
+} tg_other_keys;
 
 /* What the cold paths must know of a line format. Bytes that a format lacks are 0. */
 typedef struct tg_line_syntax {

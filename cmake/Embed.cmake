@@ -1,0 +1,16 @@
+# cmake -DROOT=... -DFILES=a|b -DHASHED=c|d -DOUTPUT=... -P Embed.cmake
+# Writes a C file with the text of FILES, and a hash of HASHED. Paths are relative to ROOT.
+string(REPLACE "|" ";" FILES "${FILES}")
+string(REPLACE "|" ";" HASHED "${HASHED}")
+set(text "#include \"gen/embedded.h\"\n\nconst embedded_file embedded_files[] = {\n")
+foreach(path IN LISTS FILES)
+  file(READ ${ROOT}/${path} bytes HEX)
+  file(SIZE ${ROOT}/${path} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND text "    {\"${path}\", \"${bytes}\", ${size}},\n")
+endforeach()
+foreach(path IN LISTS HASHED)
+  file(SHA256 ${ROOT}/${path} hash)
+  string(SHA256 id "${id}${hash}")
+endforeach()
+file(WRITE ${OUTPUT} "${text}    {0},\n};\n\nconst char tracegram_build_id[] = \"${id}\";\n")

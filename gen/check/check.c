@@ -1,0 +1,80 @@
+/* The checker's outline, and the list of records. */
+#include "check.h"
+
+enum { MOST_RECORDS = 4096, MOST_DECLARATIONS = 8192 };
+
+record *find_record(const grammar *self, const char *name) {
+    EACH(record, each, self->records) {
+        if (!strcmp(each->name, name)) return each;
+    }
+    return NULL;
+}
+
+void refuse_record_name(const grammar *self, const word *name) {
+    tg_suggestion near = {0};
+    EACH(record, each, self->records) tg_suggest(&near, name->text, strlen(name->text), each->name);
+    refuse(self->run, name->at,
+           near_miss_hint(self->run, near, "name a record that the grammar declares"),
+           "unknown record '%s'", name->text);
+}
+
+static void declare_record(grammar *self, const declaration *written) {
+    const word *name = written->name;
+    require_identifier(self->run, name->text, name->at);
+    if (!strcmp(name->text, "Unknown")) {
+        refuse(self->run, name->at, "it stands for lines with an unknown keyword",
+               "the name 'Unknown' is taken");
+    }
+    record *found = find_record(self, name->text);
+    if (found && (!written->overrides || found->declared->at.file == written->at.file)) {
+        bool inherited = found->declared->at.file != written->at.file;
+        refuse_again(self->run, name->at, found->declared->name->at,
+                     inherited ? "write 'override record' to replace it" : "rename one of them",
+                     "the record '%s' is declared twice", name->text);
+    }
+    if (!found && written->overrides) refuse_record_name(self, name);
+    if (!found) {
+        if (++self->record_count > MOST_RECORDS) {
+            refuse(self->run, name->at, NULL, "a grammar has at most %d records", MOST_RECORDS);
+        }
+        list_append(&self->records, found = NEW(self->run, record));
+    }
+    found->declared = written;
+    found->name = name->text;
+    found->member = c_member_name(self->run, name->text);
+    found->c_type = c_type_name(self, "", name->text);
+    found->kind = arena_text(self->run, "%s_kind_%s", self->prefix, name->text);
+    found->keyword = "";
+    found->example = written->example ? arena_text(self->run, "%s%s", self->example_header,
+                                                   written->example->text)
+                                      : NULL;
+}
+
+grammar *check_grammar(session *run, declaration *declarations) {
+    grammar *self = NEW(run, grammar);
+    self->run = run;
+    self->declarations = declarations;
+    size_t count = 0;
+    EACH(declaration, each, declarations) {
+        if (++count > MOST_DECLARATIONS)
+            refuse(run, each->at, NULL, "a grammar has at most %d declarations", MOST_DECLARATIONS);
+    }
+    apply_settings(self);
+    declare_types(self);
+    EACH(declaration, each, declarations) {
+        if (each->kind == DECLARE_RECORD) declare_record(self, each);
+    }
+    if (!self->records) {
+        refuse(run, declarations->at, "add one, such as: record Start \"start\" { time:u64 }",
+               "the grammar has no record");
+    }
+    if (self->encoding == ENCODING_CAPNP) {
+        lower_schema(self);
+    } else {
+        lower_line_records(self);
+        assign_heads(self);
+    }
+    lower_rules(self);
+    check_c_names(self);
+    return self;
+}

@@ -1,0 +1,61 @@
+/* The stages of the checker, in the order in which check_grammar() runs them. */
+#ifndef TRACEGRAM_GEN_CHECK_H
+#define TRACEGRAM_GEN_CHECK_H
+
+#include "gen/model.h"
+
+/* settings.c */
+void apply_settings(grammar *self);
+
+/* types.c */
+void declare_types(grammar *self);
+type *find_type(const grammar *self, const char *name);
+type *resolve_type(grammar *self, type_use use);
+type *list_of(grammar *self, type *element);
+type *pair_type(grammar *self, place at);
+
+/* fields.c */
+field *find_field(field *fields, const char *name);
+/* Adds a field of this storage type, or finds the one that another branch added. */
+field *declare_field(grammar *self, field **fields, const item *written, type *storage);
+
+/* names.c */
+void require_identifier(session *run, const char *name, place at);
+const char *c_member_name(session *run, const char *name);
+const char *c_type_name(const grammar *self, const char *infix, const char *name);
+void check_c_names(const grammar *self);
+
+/* patterns.c */
+void lower_struct(grammar *self, type *lowered);
+void lower_line_records(grammar *self);
+
+/* follow.c */
+typedef struct follower {
+    byte_set bytes;      /* the first bytes of the literals and blanks that may come next */
+    const char *literal; /* the literal that comes next, if there is just one */
+    bool several, line_end, value;
+} follower;
+
+follower first_of(const step *steps, follower after);
+/* Decides where each string ends, and refuses fields that can never be reached. */
+void settle_boundaries(grammar *self, step *steps, follower after);
+
+/* heads.c */
+void assign_heads(grammar *self);
+bool steps_match_nothing(const step *steps);
+
+/* schema.c and layout.c */
+void lower_schema(grammar *self);
+void lay_out_struct(type *schema);
+
+/* rules.c and conditions.c */
+void lower_rules(grammar *self);
+record *find_record(const grammar *self, const char *name);
+/* Calls `visit` for the record of this name, or each of the group's. Returns false if it is
+ * neither. */
+bool each_named_record(grammar *self, const word *name, void (*visit)(void *, record *),
+                       void *context);
+_Noreturn void refuse_record_name(const grammar *self, const word *name);
+void lower_check(grammar *self, int rule, const clause *written);
+
+#endif

@@ -1,0 +1,130 @@
+/* A field's name and what is said after its type. */
+#include "check.h"
+
+enum { MOST_FIELDS = 256 };
+
+field *find_field(field *fields, const char *name) {
+    EACH(field, each, fields) {
+        if (!strcmp(each->name, name)) return each;
+    }
+    return NULL;
+}
+
+static unsigned units_per_second(const grammar *self, const word *annotation) {
+    static const char *const units[] = {"(s)", "(ms)", "(us)", "(ns)"};
+    const char *unit = strchr(annotation->text, '(');
+    for (unsigned i = 0; unit && i < TG_COUNT(units); i++) {
+        if (!strcmp(unit, units[i])) return (unsigned)tg_power_of_ten(3 * i);
+    }
+    refuse(self->run, annotation->at, "as in @time(us); the units are s, ms, us and ns",
+           "a time needs its unit");
+}
+
+static void annotate(const grammar *self, field *annotated, const word *annotation) {
+    static const char *const names[] = {NULL,    "time",    "until",      "duration",
+                                        "clock", "track",   "label",      "begin",
+                                        "end",   "counter", "track_name", "track_parent"};
+    const char *name = annotation->text + 1;
+    size_t size = strcspn(name, "(");
+    tg_suggestion near = {0};
+    unsigned role = TG_ROLE_TIME;
+    for (; role < TG_COUNT(names) &&
+           (strlen(names[role]) != size || strncmp(names[role], name, size) != 0);
+         role++) {
+        tg_suggest(&near, name, size, names[role]);
+    }
+    if (role == TG_COUNT(names)) {
+        refuse(
+            self->run, annotation->at,
+            near_miss_hint(
+                self->run, near,
+                "there are @time, @until, @duration, @clock, @track, @track_name, @track_parent, @label, @begin, @end and @counter"),
+            "unknown annotation '%s'", annotation->text);
+    }
+    if (annotated->role && annotated->role != role)
+        refuse(self->run, annotation->at, "remove one", "a field has one annotation");
+    bool is_time = role <= TG_ROLE_CLOCK;
+    type_kind kind = annotated->type->kind;
+    if (is_time || role == TG_ROLE_COUNTER ? kind > TYPE_FLOAT
+                                           : kind > TYPE_STRING || kind == TYPE_FLOAT) {
+        refuse(self->run, annotation->at,
+               "times and counters are numbers; the rest are integers, enums or strings",
+               "@%s does not fit the type '%s'", names[role], annotated->type->name);
+    }
+    if (!is_time && name[size])
+        refuse(self->run, annotation->at, "remove it", "@%s has no unit", names[role]);
+    annotated->role = (tg_role)role;
+    annotated->role_name = names[role];
+    if (is_time) annotated->per_second = units_per_second(self, annotation);
+}
+
+static void apply_modifier(const grammar *self, field *modified, const word *modifier) {
+    const type *single = modified->type->element ? modified->type->element : modified->type;
+    if (modifier->text[0] == '@') {
+        annotate(self, modified, modifier);
+    } else if (!strcmp(modifier->text, "hidden") && self->encoding == ENCODING_LINES) {
+        modified->hidden = true;
+    } else if (strcmp(modifier->text, "defines") != 0) {
+        refuse(self->run, modifier->at,
+               "a field is written name:type, and 'defines' or 'hidden' may follow",
+               "unexpected '%s'", modifier->text);
+    } else if (!single->id) {
+        refuse(self->run, modifier->at, "declare a type such as: id Job = u64;",
+               "'%s' is not an id type", single->name);
+    } else {
+        modified->defines = true;
+    }
+}
+
+static void refuse_clash(const grammar *self, field *fields, const item *written,
+                         const char *c_name) {
+    size_t count = 0;
+    EACH(field, each, fields) {
+        if (++count == MOST_FIELDS)
+            refuse(self->run, written->at, "use a list", "there are more than %d fields",
+                   MOST_FIELDS);
+        if (strcmp(written->text, "_") == 0) continue;
+        if (strcmp(each->name, written->text) != 0 && strcmp(each->c_name, c_name) != 0) continue;
+        refuse_again(self->run, written->at, each->at, "rename one of them",
+                     "the field '%s' is declared twice", written->text);
+    }
+}
+
+field *declare_field(grammar *self, field **fields, const item *written, type *storage) {
+    const char *name = written->text;
+    bool anonymous = !strcmp(name, "_");
+    if (!strcmp(name, "record") && self->records) { /* types are lowered before there are any */
+        refuse(self->run, written->at, "rename it, as to 'record_id'",
+               "'record' is the key of a record's name in JSON");
+    }
+    field *found = anonymous ? NULL : find_field(*fields, name);
+    if (found && !found->taken) {
+        if (strcmp(found->type->c_type, storage->c_type) != 0) {
+            refuse_again(self->run, written->at, found->at, "give it one type, or two names",
+                         "'%s' has another type in another branch", name);
+        }
+    } else {
+        const char *c_name = c_member_name(self->run, name);
+        /* The fields of `line` stand beside these members of the record. */
+        if (fields == &self->common &&
+            (!strcmp(name, "kind") || !strcmp(name, "base") || !strcmp(name, "as"))) {
+            c_name = arena_text(self->run, "%s_", name);
+        }
+        refuse_clash(self, *fields, written, c_name);
+        found = NEW(self->run, field);
+        *found = (field){NULL,
+                         name,
+                         c_name,
+                         written->at,
+                         storage,
+                         .hidden = anonymous,
+                         .common = fields == &self->common};
+        list_append(fields, found);
+    }
+    found->taken = true;
+    EACH(word, modifier, written->modifiers) apply_modifier(self, found, modifier);
+    if (found->hidden && (found->role || found->defines)) {
+        refuse(self->run, written->at, "remove 'hidden'", "a hidden field has no meaning to give");
+    }
+    return found;
+}

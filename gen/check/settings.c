@@ -1,0 +1,140 @@
+/* The format's name, and statements such as `separator " ";`. An extension may set one anew. */
+#include "check.h"
+
+static const word *only_argument(const grammar *self, const declaration *setting) {
+    if (setting->words->next) {
+        refuse(self->run, setting->words->next->at, "is a ';' missing before it?",
+               "'%s' takes one value", setting->name->text);
+    }
+    return setting->words;
+}
+
+static const char *text_of(const grammar *self, const word *value) {
+    if (value->quoted && *value->text) return value->text;
+    refuse(self->run, value->at, "put it in double quotes", "expected a string that is not empty");
+}
+
+static const char *byte_of(const grammar *self, const word *value) {
+    if (!text_of(self, value)[1]) return value->text;
+    refuse(self->run, value->at, "this setting is one byte", "expected a single character");
+}
+
+/* `choices` is as "a, b, c". */
+static unsigned choice_of(const grammar *self, const word *value, const char *choices) {
+    const char *choice = choices;
+    for (unsigned index = 0; *choice; index++) {
+        size_t size = strcspn(choice, ",");
+        if (strlen(value->text) == size && !strncmp(choice, value->text, size)) return index;
+        choice += size + strspn(choice + size, ", ");
+    }
+    refuse(self->run, value->at, arena_text(self->run, "the choices are %s", choices),
+           "unknown value '%s'", value->text);
+}
+
+static void add_comment(grammar *self, const declaration *setting) {
+    word *open = setting->words, *close = open->next;
+    text_of(self, open);
+    if (!close) {
+        list_append(&self->comments, memcpy(NEW(self->run, word), open, sizeof *open));
+        return;
+    }
+    if (close->next || self->comment_open) {
+        refuse(self->run, setting->at, "write: comment \"/*\" \"*/\";",
+               "a format has one kind of block comment");
+    }
+    self->comment_open = open->text;
+    self->comment_close = text_of(self, close);
+}
+
+static void apply_setting(grammar *self, const declaration *setting) {
+    enum {
+        ENCODING,
+        SEPARATOR,
+        ASSIGN,
+        ESCAPE,
+        QUOTE,
+        MARKER,
+        SIGNATURE,
+        EXAMPLE_HEADER,
+        BLANKS,
+        OTHER_LINES,
+        OTHER_KEYS,
+        ROOT,
+        COMMENT,
+        COUNT
+    };
+    static const char *const names[COUNT] = {
+        "encoding",       "separator", "assign",      "escape",     "quote", "marker", "signature",
+        "example_header", "blanks",    "other_lines", "other_keys", "root",  "comment"};
+    const char *name = setting->name->text;
+    tg_suggestion near = {0};
+    size_t which = 0;
+    for (; which < COUNT && strcmp(names[which], name) != 0; which++)
+        tg_suggest(&near, name, strlen(name), names[which]);
+    if (which == COUNT) {
+        refuse(self->run, setting->at,
+               near_miss_hint(self->run, near, "a record begins with the word 'record'"),
+               "unknown setting '%s'", name);
+    }
+    const word *value = which == COMMENT ? NULL : only_argument(self, setting);
+    switch (which) {
+    case ENCODING: self->encoding = choice_of(self, value, "lines, pairs, capnp_packed"); break;
+    case SEPARATOR: self->separator = value->quoted ? value->text : text_of(self, value); break;
+    case ASSIGN: self->assign = byte_of(self, value); break;
+    case ESCAPE: self->escape = byte_of(self, value); break;
+    case QUOTE: self->quote = byte_of(self, value); break;
+    case MARKER: self->marker = text_of(self, value); break;
+    case SIGNATURE: self->signature = text_of(self, value); break;
+    case EXAMPLE_HEADER: self->example_header = text_of(self, value); break;
+    case BLANKS: self->free_blanks = choice_of(self, value, "exact, free"); break;
+    case OTHER_LINES: self->skips_other_lines = choice_of(self, value, "error, skip"); break;
+    case OTHER_KEYS: self->other_keys = choice_of(self, value, "warn, skip, error"); break;
+    case ROOT: self->root_name = value; break;
+    default: add_comment(self, setting);
+    }
+}
+
+static void name_format(grammar *self, const declaration *written) {
+    const char *name = written->name->text;
+    if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_")] || strlen(name) > 64) {
+        refuse(self->run, written->name->at, "it names files and begins C names",
+               "a format's name is up to 64 lower-case letters, digits, '-' and '_'");
+    }
+    char *prefix = arena_text(self->run, "%s", name);
+    for (char *dash; (dash = strchr(prefix, '-'));) *dash = '_';
+    if (!strcmp(prefix, "tg") || !strncmp(prefix, "tg_", 3)) {
+        refuse(self->run, written->name->at, "choose another",
+               "C names that begin with 'tg_' are the runtime's");
+    }
+    self->name = name;
+    self->prefix = prefix;
+    self->doc = written->doc;
+}
+
+static void refuse_repeat(const grammar *self, const declaration *setting) {
+    EACH(declaration, later, setting->next) {
+        if (later->kind == setting->kind && later->at.file == setting->at.file &&
+            !strcmp(later->name->text, setting->name->text) &&
+            strcmp(later->name->text, "comment") != 0) {
+            refuse_again(self->run, later->at, setting->at, "remove one", "'%s' is set twice",
+                         later->name->text);
+        }
+    }
+}
+
+void apply_settings(grammar *self) {
+    self->separator = " ";
+    self->assign = "=";
+    self->escape = self->quote = self->example_header = "";
+    EACH(declaration, each, self->declarations) {
+        if (each->kind == DECLARE_FORMAT) name_format(self, each);
+        if (each->kind == DECLARE_LINE) self->line = each;
+        if (each->kind == DECLARE_SETTING) apply_setting(self, each);
+        if (each->kind == DECLARE_SETTING || each->kind == DECLARE_LINE) refuse_repeat(self, each);
+    }
+    if (self->encoding == ENCODING_PAIRS &&
+        (strlen(self->separator) != 1 || *self->separator == *self->assign)) {
+        refuse(self->run, self->declarations->at, "for example: separator \",\"; assign \"=\";",
+               "pairs need a separator of one character that is not the one that assigns");
+    }
+}

@@ -1,0 +1,41 @@
+/* The emitters: one for each output, and one for each part of the C source. */
+#ifndef TRACEGRAM_GEN_EMIT_H
+#define TRACEGRAM_GEN_EMIT_H
+
+#include "gen/model.h"
+#include "printer.h"
+
+/* `prelude` stands in place of the runtime's #include lines, if it is not NULL. */
+void emit_header(printer *out, const grammar *self, const char *prelude);
+void emit_source(printer *out, grammar *self, const char *prelude); /* for re2c */
+void emit_reference(printer *out, const grammar *self);             /* Markdown */
+
+void emit_banner(printer *out, const grammar *self);
+/* Each defines scan_records(). */
+void emit_line_scanner(printer *out, const grammar *self);
+void emit_capnp_scanner(printer *out, const grammar *self);
+/* Each defines write_any(). */
+void emit_line_writer(printer *out, const grammar *self);
+void emit_capnp_writer(printer *out, const grammar *self);
+/* Defines check_records(), check_end_of_file() and `struct rule_state`. */
+void emit_rules(printer *out, const grammar *self);
+/* Defines `record_types`. */
+void emit_reflection(printer *out, grammar *self);
+
+/* A function that reads `steps`. `owner` is NULL for the header. */
+void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps);
+
+/* The constant of tg_type_kind for a type. */
+const char *reflected_kind(const type *reflected);
+
+/* An id's C type wraps its number. */
+static inline const char *unwrap(const type *held) {
+    return held->id && held->kind == TYPE_INTEGER ? ".value" : "";
+}
+
+static inline bool has_visible_field(const field *fields) {
+    while (fields && fields->hidden) fields = fields->next;
+    return fields;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Prints indented C, and turns a grammar's text into C that stays text. */
+#ifndef TRACEGRAM_GEN_PRINTER_H
+#define TRACEGRAM_GEN_PRINTER_H
+
+#include "gen/parse/syntax.h"
+
+typedef struct printer {
+    session *run;
+    char *text; /* in the arena, and terminated */
+    size_t size, capacity;
+    int depth;
+} printer;
+
+/* A line that ends in "{" indents those after it, and one that begins with "}" ends that. */
+TG_PRINTF(2, 3) void put_line(printer *out, const char *format, ...);
+void put_gap(printer *out);
+/* As it is. */
+void put_text(printer *out, const char *text);
+/* A doc comment, if `doc` is not empty. */
+void put_doc(printer *out, const char *doc);
+
+const char *c_string(session *run, const char *text);
+/* The same, or "NULL". */
+const char *c_string_or_null(session *run, const char *text);
+const char *c_char(session *run, char byte);
+const char *c_integer(session *run, tg_wide value);
+/* Text that is safe within a C comment. */
+const char *c_comment_text(session *run, const char *text);
+/* In re2c's syntax. */
+const char *re2c_regex(session *run, const regex *pattern);
+
+#endif

@@ -1,0 +1,112 @@
+/* The reflection tables. A type's table is emitted when a field first needs it. */
+#include "emit.h"
+
+typedef struct reflector {
+    printer *out;
+    unsigned type_count;
+} reflector;
+
+const char *reflected_kind(const type *reflected) {
+    static const char *const kinds[] = {
+        [TYPE_FLOAT] = "TG_TYPE_FLOAT",   [TYPE_BOOL] = "TG_TYPE_BOOL",
+        [TYPE_ENUM] = "TG_TYPE_ENUM",     [TYPE_STRING] = "TG_TYPE_STRING",
+        [TYPE_STRUCT] = "TG_TYPE_STRUCT", [TYPE_LIST] = "TG_TYPE_LIST"};
+    if (reflected->kind != TYPE_INTEGER) return kinds[reflected->kind];
+    if (reflected->notation == AS_HEX || reflected->notation == AS_POINTER) return "TG_TYPE_HEX";
+    return reflected->is_signed ? "TG_TYPE_SIGNED" : "TG_TYPE_UNSIGNED";
+}
+
+static const char *table_of(reflector *self, type *reflected);
+
+static const char *upper_case(session *run, const char *text) {
+    char *upper = arena_text(run, "%s", text);
+    for (char *at = upper; *at; at++) *at = (char)(tg_is_letter(*at) ? *at & ~0x20 : *at);
+    return upper;
+}
+
+/* `route` leads from `holder` to the field. Returns whether it has a row. */
+static bool add_row(reflector *self, printer *rows, const field *each, const char *holder,
+                    const char *route) {
+    session *run = rows->run;
+    if (each->hidden) return false;
+    put_line(rows, "{\"%s\", &%s, offsetof(%s, %s%s), %s, TG_ROLE_%s, %u},", each->name,
+             table_of(self, each->type), holder, route, each->c_name,
+             each->optional ? arena_text(run, "offsetof(%s, %shas.%s)", holder, route, each->c_name)
+                            : "0",
+             each->role ? upper_case(run, each->role_name) : "NONE", each->per_second);
+    return true;
+}
+
+static void emit_rows(printer *out, const char *name, const printer *rows) {
+    put_line(out, "static const tg_field %s[] = {", name);
+    put_text(out, rows->text);
+    put_line(out, "};");
+}
+
+static const char *table_of(reflector *self, type *reflected) {
+    /* Such a struct is nothing but that field. */
+    if (reflected->shown_as) return table_of(self, reflected->shown_as->type);
+    if (reflected->table) return reflected->table;
+    printer *out = self->out;
+    const char *name = arena_text(out->run, "type_%u", ++self->type_count), *parts = "";
+    if (reflected->element) {
+        put_line(out, "static const tg_type %s = {TG_TYPE_LIST, sizeof(tg_list), .element = &%s};",
+                 name, table_of(self, reflected->element));
+        return reflected->table = name;
+    }
+    if (reflected->fields) {
+        printer rows = {out->run, .depth = 1};
+        EACH(field, each, reflected->fields) add_row(self, &rows, each, reflected->c_type, "");
+        emit_rows(out, arena_text(out->run, "%s_fields", name), &rows);
+        parts =
+            arena_text(out->run, ", .fields = %s_fields, .count = TG_COUNT(%s_fields)", name, name);
+    } else if (reflected->kind == TYPE_ENUM) {
+        put_line(out, "static const char *const %s_names[] = {", name);
+        EACH(word, value, reflected->values) put_line(out, "\"%s\",", value->text);
+        put_line(out, "};");
+        parts =
+            arena_text(out->run, ", .names = %s_names, .count = TG_COUNT(%s_names)", name, name);
+    }
+    put_line(out, "static const tg_type %s = {%s, sizeof(%s), .name = \"%s\"%s};", name,
+             reflected_kind(reflected), reflected->c_type, reflected->name, parts);
+    return reflected->table = name;
+}
+
+/* Adds the record's row to `types`. */
+static void reflect_record(reflector *self, const grammar *owner, const record *each,
+                           printer *types) {
+    session *run = owner->run;
+    const char *holder = arena_text(run, "%s_record", owner->prefix),
+               *own = arena_text(run, "as.%s.", each->member);
+    bool is_unknown = !each->declared;
+    printer rows = {run, .depth = 1};
+    size_t count = 0;
+    EACH(field, shared, owner->common) {
+        if (is_unknown ? shared->in_header : !shared->trailing)
+            count += add_row(self, &rows, shared, holder, "");
+    }
+    EACH(field, mine, each->fields) count += add_row(self, &rows, mine, holder, own);
+    EACH(field, shared, owner->common) {
+        if (shared->trailing && !is_unknown) count += add_row(self, &rows, shared, holder, "");
+    }
+    const char *name = arena_text(run, "fields_of_%s", each->name);
+    if (count) emit_rows(self->out, name, &rows);
+    put_line(types, "{\"%s\", %s, %s, %s, %zu},", each->name, c_string(run, each->keyword),
+             c_string_or_null(run, each->example), count ? name : "NULL", count);
+}
+
+void emit_reflection(printer *out, grammar *self) {
+    reflector state = {out, 0};
+    printer types = {out->run, .depth = 1};
+    type rest = {.name = "rest", TYPE_STRING, AS_REST, "tg_string"};
+    field text = {.name = "text", "text", .type = &rest};
+    EACH(field, shared, self->common) {
+        if (shared->in_header && !strcmp(shared->name, "text")) text.name = "unknown_text";
+    }
+    reflect_record(&state, self,
+                   &(record){.name = "Unknown", "Unknown", .keyword = "", .fields = &text}, &types);
+    EACH(record, each, self->records) reflect_record(&state, self, each, &types);
+    put_line(out, "\nstatic const tg_record_type record_types[] = {");
+    put_text(out, types.text);
+    put_line(out, "};\n");
+}

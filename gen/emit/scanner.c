@@ -1,0 +1,115 @@
+/* The scanner of a line format: re2c tells the records apart and matches tokens, and a function for
+ * each record decodes its fields. */
+#include "emit.h"
+
+static void emit_re2c_settings(printer *out) {
+    put_text(out, "/*!re2c\n"
+                  "    re2c:define:YYCTYPE = \"unsigned char\";\n"
+                  "    re2c:define:YYCURSOR = cursor;\n"
+                  "    re2c:define:YYMARKER = marker;\n"
+                  "    re2c:yyfill:enable = 0;\n"
+                  "    re2c:indent:string = \"    \";\n"
+                  "    re2c:indent:top = 1;\n"
+                  "*/\n");
+}
+
+static void open_re2c_block(printer *out) {
+    put_line(out, "const unsigned char *cursor = (const unsigned char *)at, *marker = cursor;");
+    put_line(out, "/*!re2c");
+}
+
+static void emit_token(printer *out, const type *token) {
+    session *run = out->run;
+    put_line(
+        out,
+        "TG_INLINE const char *read_token_%s(tg_scan *scan, const char *at, tg_string *out, const char *field) {",
+        token->name);
+    open_re2c_block(out);
+    const char *miss =
+        arena_text(run, "{ return tg_miss_value(scan, at, field, \"a %s\"); }", token->name);
+    EACH(word, exception, token->declared->words)
+        put_line(out, "%s %s", re2c_regex(run, regex_text(run, exception->text)), miss);
+    put_line(
+        out,
+        "%s { *out = (tg_string){at, (size_t)((const char *)cursor - at)}; return at + out->size; }",
+        re2c_regex(run, token->declared->pattern));
+    put_line(out, "* %s", miss);
+    put_line(out, "*/");
+    put_line(out, "}\n");
+}
+
+static const char *call_reader(session *run, const record *each) {
+    size_t matched = each->head_is_keyword ? strlen(each->steps->text) : 0;
+    return arena_text(run, "record->kind = %s; return read_record_%s(scan, at + %zu, record);",
+                      each->kind, each->name, matched);
+}
+
+static void emit_dispatch(printer *out, const grammar *self) {
+    session *run = out->run;
+    open_re2c_block(out);
+    EACH(record, each, self->records) {
+        if (each->whole)
+            put_line(out, "%s { %s }", re2c_regex(run, each->whole), call_reader(run, each));
+    }
+    /* A line that is none of the records with its head goes to the first, which says what it lacks.
+     */
+    EACH(record, each, self->records) {
+        if (!each->shadowed)
+            put_line(out, "%s { %s }", re2c_regex(run, each->head), call_reader(run, each));
+    }
+    put_line(out, "* { return tg_no_record(base); }");
+    put_line(out, "*/");
+}
+
+/* Whether a blank line, or one that begins with `text`, might be taken for a record. */
+static bool needs_guard(const grammar *self, const char *text) {
+    const step *header = self->header;
+    if (header) return header->kind != STEP_LITERAL || header->loose || *header->text == *text;
+    EACH(record, each, self->records) {
+        if (!each->head || regex_may_begin(each->head, *text)) return true;
+    }
+    return false;
+}
+
+static void emit_guards(printer *out, const grammar *self) {
+    word block = {self->comments, .text = self->comment_open};
+    EACH(word, each, self->comment_open ? &block : self->comments) {
+        if (!needs_guard(self, each->text)) continue;
+        put_line(out, "if (tg_starts_with(at, %s, %zu)) return tg_no_record(base);",
+                 c_string(out->run, each->text), strlen(each->text));
+    }
+    if (needs_guard(self, "\n") || needs_guard(self, "\xef"))
+        put_line(out, "if (tg_is_filler(at)) return tg_no_record(base);");
+}
+
+static void emit_read_line(printer *out, const grammar *self) {
+    put_line(out,
+             "TG_INLINE const char *read_line(tg_scan *scan, const char *at, tg_record *base) {");
+    put_line(out, "%s_record *record = (%s_record *)base;", self->prefix, self->prefix);
+    emit_guards(out, self);
+    put_line(out, self->header ? "scan->body = at = read_header(scan, at, record);"
+                               : "scan->body = at;");
+    if (self->header) put_line(out, "if (!at) return tg_no_record(base);");
+    if (self->records->head) {
+        emit_dispatch(out, self);
+    } else {
+        put_line(out, "%s", call_reader(out->run, self->records));
+    }
+    put_line(out, "}\n");
+}
+
+void emit_line_scanner(printer *out, const grammar *self) {
+    emit_re2c_settings(out);
+    EACH(type, each, self->types) {
+        if (each->token == each) emit_token(out, each);
+    }
+    if (self->header) emit_step_reader(out, self, NULL, self->header);
+    EACH(record, each, self->records)
+        emit_step_reader(out, self, each, each->head_is_keyword ? each->steps->next : each->steps);
+    emit_read_line(out, self);
+    put_line(out,
+             "static size_t scan_records(tg_scan *scan, tg_record *records, size_t capacity) {");
+    put_line(out, "return tg_scan_lines(scan, records, capacity, sizeof(%s_record), read_line);",
+             self->prefix);
+    put_line(out, "}\n");
+}

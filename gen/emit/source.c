@@ -1,0 +1,112 @@
+/* The outline of the C source, and the descriptor that ties its parts together. */
+#include "emit.h"
+
+static void emit_visit(printer *out, const grammar *self) {
+    const char *prefix = self->prefix;
+    put_line(out,
+             "tg_status %s_visit(tg_reader *reader, const %s_visitor *visitor, void *context) {",
+             prefix, prefix);
+    put_line(out, "const tg_format *format = tg_reader_format(reader);");
+    put_line(out, "if (format && format != &%s_format) return TG_MISUSE;", prefix);
+    put_line(out, "for (const %s_record *record; (record = %s_next(reader));) {", prefix, prefix);
+    put_line(out, "switch (record->kind) {");
+    put_line(out, "case %s_kind_Unknown: TG_VISIT(on_Unknown, Unknown);", prefix);
+    EACH(record, each, self->records)
+        put_line(out, "case %s: TG_VISIT(on_%s, %s);", each->kind, each->name, each->member);
+    put_line(out, "}");
+    put_line(out,
+             "if (visitor->otherwise && !visitor->otherwise(context, record)) return TG_STOPPED;");
+    put_line(out, "}");
+    put_line(out, "return tg_reader_status(reader);");
+    put_line(out, "}\n");
+}
+
+static void emit_syntax(printer *out, const grammar *self) {
+    session *run = out->run;
+    static const char *const other_keys[] = {"WARN", "SKIP", "ERROR"};
+    put_line(out, ".syntax = {");
+    put_line(out, ".comments = comments,");
+    put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
+    put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
+    put_line(out, ".marker = %s,", c_string_or_null(run, self->marker));
+    put_line(out, ".has_header = %s,", self->header ? "true" : "false");
+    put_line(out, ".skips_other_lines = %s,", self->skips_other_lines ? "true" : "false");
+    put_line(out, ".free_blanks = %s,", self->free_blanks ? "true" : "false");
+    put_line(out, ".separator = %s,", c_char(run, *self->separator));
+    put_line(out, ".assign = %s,", c_char(run, *self->assign));
+    put_line(out, ".escape = %s,", c_char(run, *self->escape));
+    put_line(out, ".quote = %s,", c_char(run, *self->quote));
+    put_line(out, ".other_keys = TG_OTHER_KEYS_%s,", other_keys[self->other_keys]);
+    put_line(out, "},");
+}
+
+static void emit_engine(printer *out, const grammar *self) {
+    put_line(out, "static const char *const comments[] = {");
+    EACH(word, each, self->comments) put_line(out, "%s,", c_string(out->run, each->text));
+    put_line(out, "NULL,");
+    put_line(out, "};\n");
+    put_line(out, "static const struct tg_engine engine = {");
+    put_line(out, ".scan = scan_records,");
+    put_line(out, ".write = write_any,");
+    put_line(out, ".check = check_records,");
+    put_line(out, ".check_end_of_file = check_end_of_file,");
+    put_line(out, ".rule_state_size = sizeof(struct rule_state),");
+    put_line(out, ".id_table_count = %u,", self->table_count);
+    put_line(out, ".signature = %s,", c_string_or_null(out->run, self->signature));
+    emit_syntax(out, self);
+    put_line(out, "};\n");
+}
+
+static void emit_format(printer *out, const grammar *self) {
+    session *run = out->run;
+    if (self->rule_count) put_line(out, "static const tg_rule rules[] = {");
+    for (int i = 0; i < self->rule_count; i++) {
+        const declaration *rule = self->rules[i];
+        put_line(out, "{%s, %s, %s},", c_string(run, rule->name->text),
+                 !strcmp(rule->target->text, "error") ? "TG_ERROR" : "TG_WARNING",
+                 c_string(run, rule->keyword->text));
+    }
+    if (self->rule_count) put_line(out, "};\n");
+    put_line(out, "const tg_format %s_format = {", self->prefix);
+    put_line(out, ".abi_version = %d,", TG_ABI_VERSION);
+    put_line(out, ".name = \"%s\",", self->name);
+    put_line(out, ".summary = %s,",
+             c_string(run, arena_copy(run, self->doc, strcspn(self->doc, "\n"))));
+    put_line(out, ".binary = %s,", self->encoding == ENCODING_CAPNP ? "true" : "false");
+    put_line(out, ".record_size = sizeof(%s_record),", self->prefix);
+    put_line(out, ".record_types = record_types,");
+    put_line(out, ".record_type_count = TG_COUNT(record_types),");
+    put_line(out, ".rules = %s,", self->rule_count ? "rules" : "NULL");
+    put_line(out, ".rule_count = %d,", self->rule_count);
+    put_line(out, ".engine = &engine,");
+    put_line(out, "};");
+}
+
+static void emit_section(printer *out, const char *title) {
+    put_line(out, "/* ---- %s ---- */\n", title);
+}
+
+void emit_source(printer *out, grammar *self, const char *prelude) {
+    bool binary = self->encoding == ENCODING_CAPNP;
+    emit_banner(out, self);
+    put_text(out, prelude ? prelude
+                          : arena_text(
+                                out->run,
+                                "#include \"%s.h\"\n\n#include <tracegram/internal/generated.h>\n",
+                                self->name));
+    put_line(
+        out,
+        "\n#if TG_ABI_VERSION != %d\n#error \"generate this file again with the installed tracegram-gen\"\n#endif\n",
+        TG_ABI_VERSION);
+    emit_section(out, "Reading");
+    (binary ? emit_capnp_scanner : emit_line_scanner)(out, self);
+    emit_visit(out, self);
+    emit_section(out, "Writing");
+    (binary ? emit_capnp_writer : emit_line_writer)(out, self);
+    emit_section(out, "Rules");
+    emit_rules(out, self);
+    emit_section(out, "Reflection");
+    emit_reflection(out, self);
+    emit_engine(out, self);
+    emit_format(out, self);
+}

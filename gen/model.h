@@ -1,0 +1,227 @@
+/* A grammar once it is checked: every decision is made here, and emitters only print it.
+ * Every list node begins with `next`. */
+#ifndef TRACEGRAM_GEN_MODEL_H
+#define TRACEGRAM_GEN_MODEL_H
+
+#include "parse/syntax.h"
+
+/* ---- Types and fields ---- */
+
+typedef enum type_kind {
+    TYPE_INTEGER,
+    TYPE_FLOAT,
+    TYPE_BOOL,
+    TYPE_ENUM,
+    TYPE_STRING,
+    TYPE_STRUCT,
+    TYPE_LIST,
+    TYPE_VOID, /* this and the next are only for members of a schema */
+    TYPE_SCHEMA
+} type_kind;
+
+/* How a value is written in a line. */
+typedef enum notation {
+    AS_UNSIGNED,
+    AS_SIGNED,
+    AS_EITHER,
+    AS_HEX,
+    AS_POINTER,
+    AS_OWN,   /* the one notation that its kind has */
+    AS_NAMED, /* one of `values` */
+    AS_WORD,
+    AS_REST,
+    AS_TEXT,
+    AS_STRING,
+    AS_QUOTED,
+    AS_TOKEN
+} notation;
+
+typedef struct type {
+    struct type *next;
+    const char *name;
+    type_kind kind;
+    notation notation;
+    const char *c_type;
+    unsigned bits;
+    bool is_signed;
+    tg_wide min, max;
+    unsigned decimals;
+    const declaration *declared; /* NULL for a built-in type */
+    const struct type *id;       /* the id type or token that this is, if any */
+    const struct type *token;    /* the token that it is written as, if any */
+    word *values;
+
+    struct field *fields; /* of a struct */
+    struct step *steps;
+    const struct field *shown_as;
+    struct type *element; /* of a list */
+    struct type *list;    /* of this, once there is one */
+
+    struct member *members; /* of a schema struct, by ordinal */
+    size_t data_words, pointer_count;
+    size_t tag_offset; /* in bits */
+
+    const char *table; /* the name of its reflection table, once that is emitted */
+} type;
+
+typedef struct field {
+    struct field *next;
+    const char *name, *c_name;
+    place at;
+    type *type;
+    bool optional, defines;
+    bool hidden;   /* it is read, but not kept */
+    bool common;   /* it belongs to the grammar's `line` */
+    bool trailing; /* and stands after FIELDS */
+    bool in_header;
+    bool taken; /* while lowering: its name is in use in this branch */
+    tg_role role;
+    const char *role_name;
+    unsigned per_second;
+    const struct field *counts; /* a list whose length it is */
+    struct schema_path *source; /* in a schema */
+} field;
+
+/* ---- Line formats ---- */
+
+typedef enum step_kind {
+    STEP_LITERAL,
+    STEP_BLANKS,
+    STEP_VALUE,  /* of a struct: its steps are `body` */
+    STEP_ABSENT, /* `field` is left out in this record */
+    STEP_CHOICE, /* `body` is branches, tried in order */
+    STEP_BRANCH,
+    STEP_REPEAT,
+    STEP_PAIRS, /* `body` is keys; `field`, if any, takes the other pairs */
+    STEP_KEY,
+    STEP_END
+} step_kind;
+
+typedef struct step {
+    struct step *next;
+    step_kind kind;
+    place at;
+    const char *text; /* a literal or a key; for a string value, what ends it */
+    bool loose;       /* a literal with free blanks */
+    bool opens_word;  /* a loose literal that must not run on into a word if it comes first */
+    bool or_end;      /* blanks that may be missing at the end of the line */
+    field *field;
+    type *type; /* of one value: `field` may be a list of them */
+    struct step *body;
+    struct step *between; /* the items of a repeat */
+    bool at_least_one;    /* for pairs: the first has no separator before it */
+    const field *count_field;
+    const word *fixed_count;
+} step;
+
+/* ---- Cap'n Proto ---- */
+
+typedef struct member {
+    struct member *next;
+    const char *name;
+    place at;
+    type *type;
+    unsigned ordinal;
+    bool in_union;
+    unsigned tag;
+    size_t offset; /* in bits, or the index of a pointer */
+} member;
+
+typedef struct schema_path {
+    struct schema_path *next;
+    const type *owner;
+    const member *member;
+} schema_path;
+
+/* ---- Rules ---- */
+
+/* A condition, as C over `record` and `state`. */
+typedef struct rule_check {
+    struct rule_check *next;
+    int rule;
+    const char *guard; /* all operands are present; may be "" */
+    const char *condition;
+    const char *field;                  /* for the caret, or NULL */
+    const char *values_format, *values; /* for printf */
+} rule_check;
+
+typedef struct rule_update {
+    struct rule_update *next;
+    const char *code;
+} rule_update;
+
+typedef struct rule_code {
+    rule_check *checks;
+    rule_update *updates;
+} rule_code;
+
+typedef struct id_table {
+    struct id_table *next;
+    unsigned index;
+    const word *types;
+    bool per_file;
+    const struct record *scope; /* each of these empties it */
+    int unique_rule, defined_rule;
+    const clause *defined;
+} id_table;
+
+/* ---- Records ---- */
+
+typedef struct record {
+    struct record *next;
+    const declaration *declared;
+    const char *name, *member, *c_type, *kind;
+    const char *keyword;
+    const char *example;
+    field *fields;
+    step *steps;               /* all that follows the header */
+    const regex *head, *whole; /* `whole` only if another record has the same head */
+    bool head_is_keyword;      /* its first step is matched once its head is */
+    bool shadowed;             /* an earlier record has the same head */
+    schema_path *when;
+    rule_code rules;
+} record;
+
+typedef enum encoding { ENCODING_LINES, ENCODING_PAIRS, ENCODING_CAPNP } encoding;
+
+typedef struct grammar {
+    session *run;
+    declaration *declarations;
+    const char *name, *prefix, *doc;
+    encoding encoding;
+
+    const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
+    word *comments;
+    const char *comment_open, *comment_close;
+    bool free_blanks, skips_other_lines;
+    unsigned other_keys; /* a tg_other_keys */
+    const declaration *line;
+    const word *root_name;
+
+    type *types; /* built-in, then declared */
+    type *pair;  /* once a record takes other pairs */
+    const type *root;
+    field *common;
+    step *header;
+    record *records;
+    size_t record_count, step_count, number_count;
+
+    const declaration **rules;
+    int rule_count;
+    id_table *tables;
+    unsigned table_count;
+    rule_code every_record;
+    rule_check *final_checks;
+    rule_update *state_members;
+} grammar;
+
+grammar *check_grammar(session *run, declaration *declarations);
+
+/* Whether `wanted` is read somewhere in `steps`. */
+bool steps_mention(const step *steps, const field *wanted);
+/* Whether it is read on every way through them. */
+bool steps_always_read(const step *steps, const field *wanted);
+/* Whether the table holds ids of this type. */
+bool table_holds(const id_table *table, const type *candidate);
+
+#endif

@@ -1,0 +1,258 @@
+/* The syntax of a grammar file. Lists are built backwards, and turned round where they are used. */
+%require "3.6"
+%define api.prefix {grammar_}
+%define api.pure full
+%define api.value.type union
+%define parse.error custom
+%define parse.lac full
+%define parse.lac.es-capacity-initial {400}
+%param {grammar_lexer *lexer}
+%locations
+%define api.location.type {place}
+%expect 0
+
+%code requires {
+#include "gen/parse/lexer.h"
+}
+
+%code {
+/* An error leaves by longjmp(), so the parser's stacks have one size and are never on the heap. */
+#define YYINITDEPTH 400
+#define YYMAXDEPTH 400
+#define YYSTACK_USE_ALLOCA 1
+#define YYLLOC_DEFAULT(whole, parts, count)                                                        \
+    ((whole) = YYRHSLOC(parts, (count) ? 1 : 0), (whole).end = YYRHSLOC(parts, count).end)
+#define MAKE(type, ...) ((type *)memcpy(NEW(lexer->run, type), &(type){__VA_ARGS__}, sizeof(type)))
+#define PUSH(list, node) ((node)->next = (list), (node))
+
+static int grammar_lex(GRAMMAR_STYPE *value, place *at, grammar_lexer *lexer) {
+    int token = next_grammar_token(lexer, &value->T_NAME);
+    *at = value->T_NAME->at;
+    return token;
+}
+
+static void grammar_error(place *at, grammar_lexer *lexer, const char *message) {
+    (void)message;
+    refuse(lexer->run, *at, "name a part with 'type'", "the grammar is nested too deeply");
+}
+
+static expression *combine(grammar_lexer *lexer, expression_kind kind, word *token,
+                           expression *left, expression *right) {
+    unsigned size = 1 + left->size + (right ? right->size : 0);
+    if (size > 200) refuse(lexer->run, token->at, "split it into several checks", "the condition is too long");
+    return MAKE(expression, kind, token, .left = left, .right = right, .size = size);
+}
+}
+
+%token <word *> T_NAME "a name" T_FIELD "a field" T_OPTIONAL_FIELD "an optional field"
+%token <word *> T_STRING "a string" T_INTEGER "an integer" T_FLOAT "a fraction"
+%token <word *> T_ANNOTATION "an annotation" T_COMPARISON "a comparison" T_DOTS "'..'"
+%token <word *> T_CLASS "a class" T_BYTE "a character"
+%token <word *> T_AND "'and'" T_OR "'or'" T_NOT "'not'" T_KEYWORD "'KEYWORD'" T_FIELDS "'FIELDS'"
+%token <word *> T_ABOVE "'above'" T_AS "'as'" T_BY "'by'" T_CHECK "'check'" T_CONTINUES "'continues'"
+%token <word *> T_DECIMALS "'decimals'" T_DEFINED "'defined'" T_ENUM "'enum'" T_EXAMPLE "'example'"
+%token <word *> T_EXCEPT "'except'" T_EXTENDS "'extends'" T_FINALLY "'finally'" T_FOR "'for'"
+%token <word *> T_FORMAT "'format'" T_GROUP "'group'" T_ID "'id'" T_IN "'in'" T_LINE "'line'"
+%token <word *> T_OVERRIDE "'override'" T_PER "'per'" T_RECORD "'record'" T_RULE "'rule'"
+%token <word *> T_STRUCT "'struct'" T_TOKEN "'token'" T_TYPE "'type'" T_UNION "'union'"
+%token <word *> T_UNIQUE "'unique'" T_WHEN "'when'" T_WITH "'with'"
+
+%type <declaration *> declarations declaration record
+%type <word *> name names argument arguments strings range ranges base by shown_as example
+%type <word *> enum_values modifiers source count scope exceptions keyword when fixed_fields
+%type <item *> items item field field_name branches body
+%type <type_use> type ranged_type
+%type <repetition> repetition
+%type <const regex *> pattern pattern_sequence pattern_part
+%type <clause *> clauses clause
+%type <expression *> condition operand
+%type <bool> override continues above
+
+%left T_OR
+%left T_AND
+%precedence T_NOT
+
+%%
+
+grammar: declarations { lexer->declarations = list_reversed($1); }
+
+declarations
+    : %empty { $$ = NULL; }
+    | declarations declaration {
+        $2->at = @2;
+        $2->doc = doc_comment_above(lexer->run, @2);
+        $$ = PUSH($1, $2);
+    }
+
+declaration
+    : T_FORMAT name base ';'        { $$ = MAKE(declaration, .kind = DECLARE_FORMAT, .name = $2, .target = $3); }
+    | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
+    | T_LINE items ';'              { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
+    | T_ID name '=' type ';'        { $$ = MAKE(declaration, .kind = DECLARE_ID, .name = $2, .base = $4); }
+    | T_TYPE name '=' type ';'      { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4); }
+    | T_TYPE name by body shown_as  { $$ = MAKE(declaration, .kind = DECLARE_TYPE, .name = $2, .keyword = $3, .items = $4, .target = $5); }
+    | T_ENUM name '{' enum_values '}' { $$ = MAKE(declaration, .kind = DECLARE_ENUM, .name = $2, .words = list_reversed($4)); }
+    | T_TOKEN name '=' '/' pattern '/' exceptions ';' { $$ = MAKE(declaration, .kind = DECLARE_TOKEN, .name = $2, .pattern = $5, .words = $7); }
+    | T_STRUCT name body            { $$ = MAKE(declaration, .kind = DECLARE_STRUCT, .name = $2, .items = $3); }
+    | T_GROUP name '=' names ';'    { $$ = MAKE(declaration, .kind = DECLARE_GROUP, .name = $2, .words = list_reversed($4)); }
+    | T_RULE name T_NAME T_STRING '{' clauses '}' {
+        $$ = MAKE(declaration, .kind = DECLARE_RULE, .name = $2, .target = $3, .keyword = $4, .clauses = list_reversed($6));
+    }
+    | record
+
+record
+    : override name keyword when fixed_fields continues body example {
+        $$ = MAKE(declaration, .kind = DECLARE_RECORD, .overrides = $1, .name = $2, .keyword = $3,
+                  .target = $4, .words = list_reversed($5), .continues = $6, .items = $7, .example = $8);
+    }
+
+override: T_RECORD { $$ = false; } | T_OVERRIDE T_RECORD { $$ = true; }
+keyword: %empty { $$ = NULL; } | T_STRING
+when: %empty { $$ = NULL; } | T_WHEN name { $$ = $2; }
+continues: %empty { $$ = false; } | T_CONTINUES { $$ = true; }
+example: %empty { $$ = NULL; } | T_EXAMPLE T_STRING { $$ = $2; }
+base: %empty { $$ = NULL; } | T_EXTENDS argument { $$ = $2; }
+by: %empty { $$ = NULL; } | T_BY T_STRING { $$ = $2; }
+shown_as: %empty { $$ = NULL; } | T_AS name { $$ = $2; }
+
+fixed_fields
+    : %empty { $$ = NULL; }
+    | fixed_fields T_WITH name '=' T_STRING { $3->argument = $5; $$ = PUSH($1, $3); }
+
+enum_values
+    : %empty { $$ = NULL; }
+    | enum_values name { $$ = PUSH($1, $2); }
+    | enum_values name '=' T_STRING { $2->argument = $4; $$ = PUSH($1, $2); }
+
+name: T_NAME | T_ABOVE | T_AS | T_BY | T_CHECK | T_CONTINUES | T_DECIMALS | T_DEFINED | T_ENUM
+    | T_EXAMPLE | T_EXCEPT | T_EXTENDS | T_FINALLY | T_FOR | T_FORMAT | T_GROUP | T_ID | T_IN
+    | T_LINE | T_OVERRIDE | T_PER | T_RECORD | T_RULE | T_STRUCT | T_TOKEN | T_TYPE | T_UNION
+    | T_UNIQUE | T_WHEN | T_WITH
+names: name | names ',' name { $$ = PUSH($1, $3); }
+argument: name | T_STRING
+arguments: argument | arguments argument { $$ = PUSH($1, $2); }
+strings: T_STRING | strings ',' T_STRING { $$ = PUSH($1, $3); }
+range: T_INTEGER | T_INTEGER T_DOTS T_INTEGER { $1->last = $3->number; $$ = $1; }
+ranges: range | ranges ',' range { $$ = PUSH($1, $3); }
+
+exceptions
+    : %empty { $$ = NULL; }
+    | T_EXCEPT strings { $$ = list_reversed($2); }
+    | T_EXCEPT ranges { $$ = list_reversed($2); }
+
+/* ---- What a record is made of ---- */
+
+body: '{' items '}' { $$ = list_reversed($2); }
+items: %empty { $$ = NULL; } | items item { $2->at = @2; $$ = PUSH($1, $2); }
+
+item
+    : T_STRING                      { $$ = MAKE(item, .kind = ITEM_LITERAL, .text = $1->text); }
+    | '_'                           { $$ = MAKE(item, .kind = ITEM_BLANKS); }
+    | T_KEYWORD                     { $$ = MAKE(item, .kind = ITEM_KEYWORD); }
+    | T_FIELDS                      { $$ = MAKE(item, .kind = ITEM_FIELDS); }
+    | T_UNION body                  { $$ = MAKE(item, .kind = ITEM_UNION, .children = $2); }
+    | '(' branches ')' '?'          { $$ = MAKE(item, .kind = ITEM_GROUP, .children = list_reversed($2), .optional = true); }
+    | '(' branches ')' repetition   { $$ = MAKE(item, .kind = ITEM_GROUP, .children = list_reversed($2), .repeat = $4); }
+    | field
+
+branches
+    : items { $$ = MAKE(item, .kind = ITEM_BRANCH, .at = @1, .children = list_reversed($1)); }
+    | branches '|' items { $$ = MAKE(item, $1, ITEM_BRANCH, @2, .children = list_reversed($3)); }
+
+field: field_name type repetition source modifiers {
+    $$ = $1;
+    $$->type = $2;
+    $$->repeat = $3;
+    $$->source = $4;
+    $$->modifiers = list_reversed($5);
+}
+
+field_name
+    : T_FIELD { $$ = MAKE(item, .kind = ITEM_FIELD, .text = $1->text); }
+    | T_OPTIONAL_FIELD { $$ = MAKE(item, .kind = ITEM_FIELD, .text = $1->text, .optional = true); }
+
+type: ranged_type | ranged_type T_DECIMALS T_INTEGER { $$ = $1; $$.decimals = $3; }
+ranged_type: name { $$ = (type_use){.name = $1}; } | name T_IN range { $$ = (type_use){$1, $3, NULL}; }
+
+repetition
+    : %empty { $$ = (repetition){0}; }
+    | '*' by { $$ = (repetition){'*', NULL, $2}; }
+    | '+' by { $$ = (repetition){'+', NULL, $2}; }
+    | '[' count ']' by { $$ = (repetition){'[', $2, $4}; }
+count: name | T_INTEGER
+
+source: %empty { $$ = NULL; } | '=' name { $$ = $2; }
+
+modifiers
+    : %empty { $$ = NULL; }
+    | modifiers T_NAME { $$ = PUSH($1, $2); }
+    | modifiers T_ANNOTATION { $$ = PUSH($1, $2); }
+
+/* ---- Tokens ---- */
+
+pattern: pattern_sequence | pattern '|' pattern_sequence { $$ = regex_or(lexer->run, $1, $3); }
+pattern_sequence: pattern_part | pattern_sequence pattern_part { $$ = regex_then(lexer->run, $1, $2); }
+
+pattern_part
+    : T_BYTE { $$ = regex_text(lexer->run, $1->text); }
+    | T_CLASS { $$ = regex_set(lexer->run, class_members(lexer->run, $1)); }
+    | '.' { $$ = regex_set(lexer->run, set_outside((byte_set){0})); }
+    | '(' pattern ')' { $$ = $2; }
+    | pattern_part '?' { $$ = regex_repeat(lexer->run, $1, '?'); }
+    | pattern_part '*' { $$ = regex_repeat(lexer->run, $1, '*'); }
+    | pattern_part '+' { $$ = regex_repeat(lexer->run, $1, '+'); }
+
+/* ---- Rules ---- */
+
+clauses
+    : clause ';' { $1->at = @1; $$ = $1; }
+    | clauses clause ';' { $2->at = @2; $$ = PUSH($1, $2); }
+
+clause
+    : T_CHECK condition { $$ = MAKE(clause, .kind = CLAUSE_CHECK, .condition = $2); }
+    | T_FOR names T_CHECK condition { $$ = MAKE(clause, .kind = CLAUSE_CHECK, .subjects = list_reversed($2), .condition = $4); }
+    | T_FINALLY condition { $$ = MAKE(clause, .kind = CLAUSE_FINALLY, .condition = $2); }
+    | T_UNIQUE names scope { $$ = MAKE(clause, .kind = CLAUSE_UNIQUE, .subjects = list_reversed($2), .scope = $3); }
+    | T_DEFINED names above scope exceptions {
+        $$ = MAKE(clause, .kind = CLAUSE_DEFINED, .subjects = list_reversed($2), .above = $3, .scope = $4, .exceptions = $5);
+    }
+
+above: %empty { $$ = false; } | T_ABOVE { $$ = true; }
+scope: %empty { $$ = NULL; } | T_PER name { $$ = $2; }
+
+condition
+    : condition T_OR condition { $2->text = "||"; $$ = combine(lexer, EXPRESSION_LOGIC, $2, $1, $3); }
+    | condition T_AND condition { $2->text = "&&"; $$ = combine(lexer, EXPRESSION_LOGIC, $2, $1, $3); }
+    | T_NOT condition { $$ = combine(lexer, EXPRESSION_NOT, $1, $2, NULL); }
+    | '(' condition ')' { $$ = $2; }
+    | operand T_COMPARISON operand { $$ = combine(lexer, EXPRESSION_COMPARE, $2, $1, $3); }
+    | operand
+
+operand
+    : T_INTEGER { $$ = MAKE(expression, EXPRESSION_INTEGER, .token = $1); }
+    | T_FLOAT { $$ = MAKE(expression, EXPRESSION_FLOAT, .token = $1); }
+    | T_STRING { $$ = MAKE(expression, EXPRESSION_STRING, .token = $1); }
+    | name { $$ = MAKE(expression, EXPRESSION_FIELD, .token = $1); }
+    | name '(' names ')' { $$ = MAKE(expression, EXPRESSION_CALL, $1, .arguments = list_reversed($3)); }
+
+%%
+
+static int yyreport_syntax_error(const yypcontext_t *context, grammar_lexer *lexer) {
+    yysymbol_kind_t expected[YYNTOKENS];
+    int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);
+    bool takes_name = false;
+    for (int i = 0; i < count; i++) takes_name |= expected[i] == YYSYMBOL_T_NAME;
+    const char *hint = "expected";
+    for (int i = 0, listed = 0; i < count; i++) {
+        /* Wherever any name will do, so will most keywords. */
+        if (takes_name && count > 25 && expected[i] >= YYSYMBOL_T_ABOVE && expected[i] <= YYSYMBOL_T_WITH) continue;
+        hint = arena_text(lexer->run, "%s%s %s", hint, listed++ ? "," : "", yysymbol_name(expected[i]));
+    }
+    const char *found = yysymbol_name(yypcontext_token(context));
+    found += !strncmp(found, "a ", 2) ? 2 : !strncmp(found, "an ", 3) ? 3 : 0;
+    refuse(lexer->run, *yypcontext_location(context), hint, "unexpected %s", found);
+}
+
+int parse_grammar_tokens(grammar_lexer *lexer) {
+    return grammar_parse(lexer);
+}

@@ -1,0 +1,122 @@
+/* A grammar as it was written. Every list node begins with `next`. */
+#ifndef TRACEGRAM_GEN_SYNTAX_H
+#define TRACEGRAM_GEN_SYNTAX_H
+
+#include "gen/regex.h"
+
+#include <tracegram/internal/rules.h>
+
+/* A name, a string or a number. */
+typedef struct word {
+    struct word *next;
+    place at;
+    const char *text;
+    bool quoted;
+    tg_wide number, last;  /* an integer, or the two ends of a range */
+    struct word *argument; /* an enum value's spelling, or the text of a `with` */
+} word;
+
+typedef struct type_use {
+    word *name;
+    word *range;
+    word *decimals;
+} type_use;
+
+typedef struct repetition {
+    char how; /* 0, '*', '+' or '[' */
+    word *count;
+    word *by;
+} repetition;
+
+typedef enum item_kind {
+    ITEM_LITERAL,
+    ITEM_BLANKS,
+    ITEM_FIELD,
+    ITEM_GROUP,  /* its children are branches */
+    ITEM_BRANCH, /* its children are a sequence */
+    ITEM_UNION,
+    ITEM_KEYWORD,
+    ITEM_FIELDS
+} item_kind;
+
+typedef struct item {
+    struct item *next;
+    item_kind kind;
+    place at;
+    const char *text; /* a literal, or a field's name */
+    bool optional;
+    type_use type;
+    repetition repeat;
+    word *source;    /* after "=" */
+    word *modifiers; /* such as "defines", "@time(s)" and "@3" */
+    struct item *children;
+} item;
+
+typedef enum expression_kind {
+    EXPRESSION_LOGIC, /* "||" or "&&" */
+    EXPRESSION_NOT,
+    EXPRESSION_COMPARE,
+    EXPRESSION_INTEGER,
+    EXPRESSION_FLOAT,
+    EXPRESSION_STRING,
+    EXPRESSION_FIELD,
+    EXPRESSION_CALL
+} expression_kind;
+
+typedef struct expression {
+    expression_kind kind;
+    word *token;
+    word *arguments;
+    struct expression *left, *right;
+    unsigned size;
+} expression;
+
+typedef struct clause {
+    struct clause *next;
+    enum { CLAUSE_CHECK, CLAUSE_FINALLY, CLAUSE_UNIQUE, CLAUSE_DEFINED } kind;
+    place at;
+    word *subjects;
+    expression *condition;
+    bool above;
+    word *scope;
+    word *exceptions;
+} clause;
+
+typedef enum declaration_kind {
+    DECLARE_FORMAT,
+    DECLARE_SETTING,
+    DECLARE_LINE,
+    DECLARE_ID,
+    DECLARE_ALIAS,
+    DECLARE_TYPE,
+    DECLARE_ENUM,
+    DECLARE_TOKEN,
+    DECLARE_STRUCT,
+    DECLARE_RECORD,
+    DECLARE_GROUP,
+    DECLARE_RULE
+} declaration_kind;
+
+typedef struct declaration {
+    struct declaration *next;
+    declaration_kind kind;
+    place at;
+    const char *doc;
+    word *name;
+    word *words; /* arguments, values, exceptions, members, or a record's `with` */
+    item *items;
+    type_use base;
+    const regex *pattern;
+    word *keyword; /* of a record; a type's `by`; a rule's message */
+    word *target;  /* after "extends", "as" or "when"; a rule's severity */
+    word *example;
+    bool continues, overrides;
+    clause *clauses;
+} declaration;
+
+/* The declarations of a file, after those of the grammars that it extends. */
+declaration *load_declarations(session *run, const char *path);
+/* The same for a grammar in memory. */
+declaration *parse_declarations(session *run, const char *name, const char *text, size_t size);
+
+#endif

@@ -1,0 +1,137 @@
+#include "session.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ARENA_BLOCK_SIZE = 256 << 10, MOST_ARENA = 1 << 30 };
+
+struct arena_block {
+    struct arena_block *next;
+    size_t used, size;
+    _Alignas(16) char bytes[];
+};
+
+static _Noreturn void give_up(session *run, const tg_diagnostic *diagnostic) {
+    run->on_error(run->context, diagnostic);
+    longjmp(run->escape, 1);
+}
+
+void *arena_take(session *run, size_t size) {
+    size = (size + 15) / 16 * 16;
+    struct arena_block *block = run->blocks;
+    if (!block || block->size - block->used < size) {
+        size_t room = size > ARENA_BLOCK_SIZE ? size : ARENA_BLOCK_SIZE;
+        run->arena_size += room;
+        if (run->arena_size > MOST_ARENA) {
+            give_up(run,
+                    &(tg_diagnostic){.message = "the grammar needs more than the limit of 1 GiB"});
+        }
+        block = calloc(1, sizeof *block + room);
+        if (!block) give_up(run, &(tg_diagnostic){.message = "out of memory"});
+        block->next = run->blocks;
+        block->size = room;
+        run->blocks = block;
+    }
+    block->used += size;
+    return block->bytes + block->used - size;
+}
+
+void arena_free(session *run) {
+    while (run->blocks) {
+        struct arena_block *next = run->blocks->next;
+        free(run->blocks);
+        run->blocks = next;
+    }
+}
+
+char *arena_copy(session *run, const char *data, size_t size) {
+    return memcpy(arena_take(run, size + 1), data, size);
+}
+
+char *arena_vtext(session *run, const char *format, va_list values) {
+    va_list again;
+    va_copy(again, values);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *text = arena_take(run, size);
+    vsnprintf(text, size, format, values);
+    return text;
+}
+
+char *arena_text(session *run, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *text = arena_vtext(run, format, values);
+    va_end(values);
+    return text;
+}
+
+/* Through memcpy(), since each kind of node has its own type of `next`. */
+static void *next_of(const void *node) {
+    void *next;
+    memcpy(&next, node, sizeof next);
+    return next;
+}
+
+void *list_reversed(void *list) {
+    void *reversed = NULL;
+    while (list) {
+        void *rest = next_of(list);
+        memcpy(list, &reversed, sizeof reversed);
+        reversed = list;
+        list = rest;
+    }
+    return reversed;
+}
+
+void list_append(void *head, void *node) {
+    while (next_of(head)) head = next_of(head);
+    memcpy(head, &node, sizeof node);
+}
+
+static tg_diagnostic diagnostic_at(place at, const char *message) {
+    tg_diagnostic diagnostic = {.message = message};
+    if (!at.file) return diagnostic;
+    const char *start = at.file->text, *target = start + at.offset;
+    diagnostic.file = at.file->name;
+    diagnostic.line = 1;
+    for (const char *byte = start; byte < target; byte++) {
+        if (*byte != '\n') continue;
+        diagnostic.line++;
+        start = byte + 1;
+    }
+    diagnostic.source = (tg_string){start, strcspn(start, "\r\n")};
+    diagnostic.caret = (size_t)(target - start);
+    diagnostic.column = diagnostic.caret + 1;
+    return diagnostic;
+}
+
+static _Noreturn void refuse_text(session *run, place at, place first, const char *hint,
+                                  const char *message) {
+    tg_diagnostic diagnostic = diagnostic_at(at, message);
+    tg_diagnostic note = diagnostic_at(first, "the other one is here");
+    note.severity = TG_NOTE;
+    diagnostic.hint = hint;
+    diagnostic.note = first.file ? &note : NULL;
+    give_up(run, &diagnostic);
+}
+
+void refuse(session *run, place at, const char *hint, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const char *message = arena_vtext(run, format, values);
+    va_end(values);
+    refuse_text(run, at, (place){0}, hint, message);
+}
+
+void refuse_again(session *run, place at, place first, const char *hint, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const char *message = arena_vtext(run, format, values);
+    va_end(values);
+    refuse_text(run, at, first, hint, message);
+}
+
+const char *near_miss_hint(session *run, tg_suggestion suggestion, const char *otherwise) {
+    return suggestion.best ? arena_text(run, "did you mean '%s'?", suggestion.best) : otherwise;
+}

@@ -1,0 +1,63 @@
+/* Joins the runtime's files into text that needs none of them. Its functions become weak and its
+ * internals static, so that a program may hold several standalone parsers. */
+#include "generate.h"
+
+#include "embedded.h"
+#include "emit/printer.h"
+
+typedef struct amalgam {
+    printer out;
+    bool *included; /* by index of embedded_files */
+} amalgam;
+
+static const embedded_file *included_by(session *run, const char *line) {
+    static const char quoted[] = "#include \"", angled[] = "#include <tracegram/";
+    const char *folder = !strncmp(line, quoted, strlen(quoted))   ? "runtime/"
+                         : !strncmp(line, angled, strlen(angled)) ? "runtime/include/"
+                                                                  : NULL;
+    const char *name = line + strlen(quoted);
+    return folder
+               ? find_embedded(arena_text(run, "%s%.*s", folder, (int)strcspn(name, "\">"), name))
+               : NULL;
+}
+
+static void include_file(amalgam *self, const embedded_file *file) {
+    if (self->included[file - embedded_files]) return;
+    self->included[file - embedded_files] = true;
+    for (const char *line = file->text; *line;) {
+        size_t size = strcspn(line, "\n");
+        size += line[size] == '\n';
+        const embedded_file *inner = included_by(self->out.run, line);
+        if (inner) {
+            include_file(self, inner);
+        } else {
+            put_text(&self->out, arena_copy(self->out.run, line, size));
+        }
+        line += size;
+    }
+}
+
+static amalgam with_interface(session *run) {
+    size_t count = 0;
+    while (embedded_files[count].path) count++;
+    amalgam self = {{.run = run}, arena_take(run, count * sizeof(bool))};
+    put_text(&self.out, "#ifndef TG_API\n#define TG_API __attribute__((weak))\n#endif\n\n");
+    include_file(&self, find_embedded("runtime/include/tracegram/reflect.h"));
+    return self;
+}
+
+const char *runtime_interface(session *run) {
+    return with_interface(run).out.text;
+}
+
+const char *runtime_implementation(session *run) {
+    amalgam self = with_interface(run);
+    self.out.size = 0;
+    put_text(&self.out, "#define TG_LOCAL static __attribute__((unused))\n\n");
+    for (const embedded_file *file = embedded_files; file->path; file++) {
+        if (!strncmp(file->path, "runtime/", 8) && !strcmp(strrchr(file->path, '.'), ".c"))
+            include_file(&self, file);
+    }
+    include_file(&self, find_embedded("runtime/include/tracegram/internal/generated.h"));
+    return self.out.text;
+}
