@@ -1,0 +1,48 @@
+#include "check.h"
+
+#include "stream.h"
+
+static const tg_rule rules[] = {
+    [CALI_UNDEFINED_ATTRIBUTE] = {"undefined-attribute", TG_ERROR, "attr does not name an attribute"},
+    [CALI_VALUE_TYPE] = {"value-type", TG_ERROR, "the value does not fit its attribute's type"},
+};
+
+typedef struct checked_file {
+    cali_tree tree;
+    cali_stream stream;
+} checked_file;
+
+static void *begin_file(const char *name, const bool *allowed) {
+    checked_file *self = allocate(1, sizeof *self);
+    cali_tree_init(&self->tree);
+    cali_stream_init(&self->stream, &self->tree, name);
+    for (size_t fault = 0; fault < CALI_FAULT_COUNT; fault++) {
+        bool is_own = fault < TG_COUNT(rules);
+        self->stream.muted[fault] = !is_own || allowed[fault];
+        if (is_own) self->stream.rules[fault] = rules[fault].name;
+    }
+    return self;
+}
+
+static void check(void *state, const tg_record *batch, size_t count) {
+    checked_file *self = state;
+    const caliper_record *records = (const caliper_record *)batch;
+    for (const caliper_record *record = records; record < records + count; record++) {
+        if (record->kind == caliper_kind_Node) {
+            cali_stream_define(&self->stream, record);
+        } else if (record->kind != caliper_kind_Unknown) {
+            cali_snapshot snapshot = cali_snapshot_of(record);
+            cali_stream_check(&self->stream, &snapshot);
+        }
+    }
+}
+
+static void end_file(void *state, bool damaged) {
+    checked_file *self = state;
+    (void)damaged;
+    cali_stream_end(&self->stream);
+    cali_tree_free(&self->tree);
+    free(self);
+}
+
+const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules), begin_file, check, end_file};

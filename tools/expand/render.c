@@ -1,0 +1,69 @@
+#include "render.h"
+
+cali_renderer *cali_renderer_new(cali_source *source, bool is_in_order, const cali_view *view,
+                                 cali_layout layout, cali_table *table) {
+    cali_renderer *self = allocate(1, sizeof *self);
+    cali_cache_init(&self->cache, source, is_in_order);
+    self->view = view;
+    self->layout = layout;
+    self->table = table;
+    return self;
+}
+
+void cali_renderer_delete(cali_renderer *self) {
+    if (!self) return;
+    cali_cache_free(&self->cache);
+    tg_buffer_free(&self->text);
+    free(self->entries.items);
+    free(self->pairs.items);
+    free(self->groups.items);
+    free(self->group_of_label.items);
+    free(self->next_pair.items);
+    free(self->group_of_column.items);
+    free(self);
+}
+
+static bool read_entries(cali_renderer *self, const caliper_record *record) {
+    const caliper_Ctx *ctx = &record->as.Ctx;
+    self->entries.count = 0;
+    for (size_t i = 0; i < ctx->ref.count; i++) {
+        const cali_slot *slot = cali_cache_slot(&self->cache, ctx->ref.items[i].value);
+        if (!slot) return false;
+        ARRAY_PUSH(self->entries, cali_entry_of(slot->node));
+    }
+    if (ctx->attr.count != ctx->data.count) return false;
+    for (size_t i = 0; i < ctx->attr.count; i++) {
+        const cali_slot *slot = cali_cache_slot(&self->cache, ctx->attr.items[i].value);
+        if (!slot || !slot->node->defines) return false;
+        ARRAY_PUSH(self->entries, (cali_entry){.pair.attribute = slot->node->defines});
+        cali_value *value = &self->entries.items[self->entries.count - 1].pair.value;
+        if (!cali_read_value(slot->node->type, ctx->data.items[i], record->base.raw, value)) return false;
+    }
+    return true;
+}
+
+bool cali_render_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out) {
+    size_t start = out->size;
+    bool done = self->layout == CALI_AS_TEXT    ? cali_text_of_entries(self, entries, out)
+                : self->layout == CALI_AS_JSONL ? cali_json_of_entries(self, entries, out)
+                                                : cali_csv_of_entries(self, entries, out);
+    if (out->failed || self->text.failed) out_of_memory();
+    if (!done) out->size = start;
+    return done;
+}
+
+static bool render_by_entries(cali_renderer *self, const caliper_record *record, tg_buffer *out) {
+    if (record->kind != caliper_kind_Ctx || !read_entries(self, record)) return false;
+    if (!cali_view_passes(self->view, self->entries.items, self->entries.count)) return true;
+    if (self->layout != CALI_AS_TEXT) return cali_render_entries(self, &self->entries, out);
+    return cali_text_of_records(self, record, record + 1, out) != record;
+}
+
+const caliper_record *cali_render(cali_renderer *self, const caliper_record *record,
+                                  const caliper_record *end, tg_buffer *out) {
+    if (self->layout == CALI_AS_TEXT && !self->view->query->conditions.count) {
+        return cali_text_of_records(self, record, end, out);
+    }
+    while (record < end && out->size <= self->limit && render_by_entries(self, record, out)) record++;
+    return record;
+}

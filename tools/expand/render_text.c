@@ -1,0 +1,172 @@
+/* Rows as `cali-query -e` prints them. Each path and each pair ends with a comma, and the row's
+ * last comma becomes its newline.
+ *
+ * The usual row is nothing but copies: of the paths' cached text, of the attributes' "name=", and
+ * of numbers that would be printed just as they stand in the input. The copies take whole blocks,
+ * so they rely on the padding of the cache and of the line, and on SLACK in the output.
+ */
+#include "render.h"
+
+enum { BLOCK = 64, SLACK = 2 * BLOCK };
+
+_Static_assert((int)BLOCK <= CALI_CACHE_PADDING, "a block may be read past a cached text");
+
+static void append_name(tg_buffer *out, const cali_attribute *attribute) {
+    tg_buffer_append(out, attribute->label->text.data, attribute->label->text.size);
+    tg_buffer_append(out, "=", 1);
+}
+
+static void append_entry(cali_renderer *self, const cali_entry *entry, tg_buffer *out) {
+    self->pairs.count = 0;
+    cali_append_printed_pairs(&self->pairs, entry);
+    const cali_pair *pairs = self->pairs.items;
+    for (size_t i = 0; i < self->pairs.count; i++) {
+        if (!i || pairs[i].attribute != pairs[i - 1].attribute) append_name(out, pairs[i].attribute);
+        cali_append_value(out, &pairs[i].value);
+        bool continues = i + 1 < self->pairs.count && pairs[i + 1].attribute == pairs[i].attribute;
+        tg_buffer_append(out, continues ? "/" : ",", 1);
+    }
+}
+
+bool cali_text_of_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out) {
+    size_t start = out->size;
+    for (size_t i = 0; i < entries->count && out->size <= self->limit; i++) {
+        append_entry(self, &entries->items[i], out);
+    }
+    if (out->size > start) out->data[out->size - 1] = '\n';
+    return out->size <= self->limit;
+}
+
+/* ---- The first time that an id is seen, and whatever else is not a plain copy ---- */
+
+/* Appends what the slot stands for: a path, or "name=" if it is an attribute. Gives the slot that
+ * text if the cache can keep it. */
+static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
+    const cali_node *node = slot->node;
+    const cali_attribute *attribute = node->defines;
+    const void *key = attribute ? (const void *)attribute : node->printed;
+    size_t start = out->size;
+    tg_string kept = slot->text ? (tg_string){slot->text, slot->size} : cali_cache_get(&self->cache, key);
+    if (kept.data) {
+        tg_buffer_append(out, kept.data, kept.size);
+    } else {
+        if (attribute && attribute->label) append_name(out, attribute);
+        if (!attribute) append_entry(self, &(cali_entry){.node = node}, out);
+        kept.size = out->size - start;
+        kept.data = cali_cache_put(&self->cache, key, out->data + start, kept.size);
+    }
+    slot->text = kept.data;
+    slot->size = (uint32_t)kept.size;
+    slot->role = !kept.data || (attribute && !attribute->label)        ? CALI_SLOT_OTHER
+                 : !attribute                                          ? CALI_SLOT_PATH
+                 : node->type == CALI_INT || node->type == CALI_UINT ? CALI_SLOT_INTEGER
+                                                                       : CALI_SLOT_OTHER;
+}
+
+static bool append_ref(cali_renderer *self, uint64_t id, tg_buffer *out) {
+    cali_slot *slot = cali_cache_slot(&self->cache, id);
+    if (!slot) return false;
+    if (slot->node->defines) {
+        cali_entry entry = cali_entry_of(slot->node);
+        append_entry(self, &entry, out);
+    } else {
+        append_slot(self, slot, out);
+    }
+    return true;
+}
+
+static bool append_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw, tg_buffer *out) {
+    cali_slot *slot = cali_cache_slot(&self->cache, id);
+    const cali_attribute *attribute = slot ? slot->node->defines : NULL;
+    cali_value value;
+    if (!attribute || !cali_read_value(attribute->type, text, raw, &value)) return false;
+    if (!attribute->label) return true;
+    append_slot(self, slot, out);
+    cali_append_value(out, &value);
+    tg_buffer_append(out, ",", 1);
+    return true;
+}
+
+/* ---- Records ---- */
+
+/* The end of `out`, in registers. Up to `end` there is room, with SLACK beyond it. */
+typedef struct cursor {
+    char *at, *end;
+} cursor;
+
+/* Returns false if `out` is past its limit. */
+TG_INLINE bool open_cursor(const cali_renderer *self, tg_buffer *out, cursor *to) {
+    if (!tg_buffer_room(out, SLACK) || out->failed) out_of_memory();
+    size_t usable = out->capacity - SLACK < self->limit ? out->capacity - SLACK : self->limit;
+    *to = (cursor){out->data + out->size, out->data + usable};
+    return out->size <= self->limit;
+}
+
+TG_INLINE tg_buffer *close_cursor(tg_buffer *out, cursor to) {
+    out->size = (size_t)(to.at - out->data);
+    return out;
+}
+
+TG_INLINE bool can_copy(const cali_slot *slot, uint64_t id, cali_slot_role role, cursor to) {
+    return slot->id == id && slot->role == role && (ptrdiff_t)slot->size <= to.end - to.at;
+}
+
+TG_INLINE char *copy_blocks(char *to, const cali_slot *slot, size_t block) {
+    const char *from = slot->text;
+    size_t size = slot->size, done = 0;
+    do {
+        memcpy(to + done, from + done, block);
+    } while ((done += block) < size);
+    return to + size;
+}
+
+TG_INLINE bool put_ref(cali_renderer *self, uint64_t id, tg_buffer *out, cursor *to) {
+    const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
+    if (TG_UNLIKELY(!can_copy(slot, id, CALI_SLOT_PATH, *to))) {
+        return append_ref(self, id, close_cursor(out, *to)) && open_cursor(self, out, to);
+    }
+    to->at = copy_blocks(to->at, slot, BLOCK);
+    return true;
+}
+
+TG_INLINE bool put_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw,
+                        tg_buffer *out, cursor *to) {
+    const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
+    if (TG_UNLIKELY(!can_copy(slot, id, CALI_SLOT_INTEGER, *to) || !cali_is_short_number(text, raw) ||
+                    (*text.data == '0' && text.size > 1))) {
+        return append_pair(self, id, text, raw, close_cursor(out, *to)) && open_cursor(self, out, to);
+    }
+    char *at = copy_blocks(to->at, slot, BLOCK / 2);
+    memcpy(at, text.data, 16);
+    at[text.size] = ',';
+    to->at = at + text.size + 1;
+    return true;
+}
+
+TG_INLINE bool put_row(cali_renderer *self, const caliper_record *record, tg_buffer *out, cursor *to) {
+    caliper_Ctx ctx = record->as.Ctx;
+    tg_string raw = record->base.raw;
+    if (TG_UNLIKELY(ctx.attr.count != ctx.data.count)) return false;
+    for (size_t i = 0; i < ctx.ref.count; i++) {
+        if (!put_ref(self, ctx.ref.items[i].value, out, to)) return false;
+    }
+    for (size_t i = 0; i < ctx.attr.count; i++) {
+        if (!put_pair(self, ctx.attr.items[i].value, ctx.data.items[i], raw, out, to)) return false;
+    }
+    return true;
+}
+
+const caliper_record *cali_text_of_records(cali_renderer *self, const caliper_record *record,
+                                           const caliper_record *end, tg_buffer *out) {
+    cursor to;
+    if (!open_cursor(self, out, &to)) return record;
+    size_t finished = out->size;
+    for (; record < end && record->kind == caliper_kind_Ctx; record++) {
+        if (!put_row(self, record, out, &to)) break;
+        size_t size = (size_t)(to.at - out->data);
+        if (size > finished) to.at[-1] = '\n';
+        finished = size;
+    }
+    out->size = finished;
+    return record;
+}

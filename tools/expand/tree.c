@@ -1,0 +1,137 @@
+#include "tree.h"
+
+enum { BLOCK_SIZE = 64 << 10, SKIP_EVENTS = 64 };
+
+/* Memory that lasts as long as the tree. */
+static void *take(cali_tree *self, size_t size) {
+    size = (size + 7) & ~(size_t)7;
+    if (size >= self->room_size) {
+        bool own_block = size > BLOCK_SIZE / 8;
+        char *block = must(malloc(own_block ? size : BLOCK_SIZE));
+        ARRAY_PUSH(self->blocks, block);
+        if (own_block) return block;
+        self->room = block;
+        self->room_size = BLOCK_SIZE;
+    }
+    self->room += size;
+    self->room_size -= size;
+    return self->room - size;
+}
+
+static uint64_t hash_node(const cali_node *parent, const cali_pair *pair, uint64_t seed) {
+    const cali_value *value = &pair->value;
+    uint64_t hash = tg_id_mix((uintptr_t)parent, seed) ^ (uintptr_t)pair->attribute;
+    hash = tg_id_mix(hash, seed) ^ (value->type == CALI_STRING ? value->size : value->bits);
+    for (size_t at = 0; at < value->size; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, value->text + at, value->size - at < 8 ? value->size - at : 8);
+        hash = tg_id_mix(hash, seed) ^ word;
+    }
+    return tg_id_mix(hash, seed);
+}
+
+/* Returns the equal node's index plus 1, or a 0 to be replaced by that. */
+static uint64_t *find_slot(cali_tree *self, const cali_node *parent, const cali_pair *pair) {
+    /* Of two nodes with one hash, the later takes the next hash up. */
+    for (uint64_t hash = hash_node(parent, pair, self->by_content.seed);; hash++) {
+        uint64_t *slot = must(tg_id_map_put(&self->by_content, hash));
+        if (!*slot) return slot;
+        const cali_node *known = self->nodes.items[*slot - 1];
+        if (known->parent == parent && known->pair.attribute == pair->attribute &&
+            cali_values_equal(&known->pair.value, &pair->value)) {
+            return slot;
+        }
+    }
+}
+
+static cali_node *add_node(cali_tree *self, const cali_node *parent, cali_pair pair) {
+    cali_value *value = &pair.value;
+    if (value->type == CALI_STRING) {
+        value->text = memcpy(take(self, value->size), value->text, value->size);
+    }
+    cali_node *node = take(self, sizeof *node);
+    *node = (cali_node){.parent = parent, .pair = pair};
+    if (parent) {
+        node->type = parent->type;
+        node->flags = parent->flags;
+    }
+    ARRAY_PUSH(self->nodes, node);
+    return node;
+}
+
+static void define_attribute(cali_tree *self, cali_node *node, uint64_t age) {
+    node->defines = take(self, sizeof *node->defines);
+    *node->defines = (cali_attribute){cali_string_of(&node->pair.value), node->type, node->flags,
+                                      .age = age};
+}
+
+static const cali_attribute *built_in(const cali_tree *self, size_t id) {
+    return self->nodes.items[id]->defines;
+}
+
+size_t cali_tree_merge(cali_tree *self, const cali_node *parent, cali_pair pair, uint64_t age) {
+    uint64_t *slot = find_slot(self, parent, &pair);
+    if (*slot) return *slot - 1;
+    cali_node *node = add_node(self, parent, pair);
+    if (pair.attribute == built_in(self, CALI_NAME_ID)) define_attribute(self, node, age);
+    if (pair.attribute == built_in(self, CALI_TYPE_ID)) node->type = (cali_type)pair.value.bits;
+    if (pair.attribute == built_in(self, CALI_FLAGS_ID)) node->flags = (unsigned)pair.value.bits;
+    *slot = self->nodes.count;
+    return *slot - 1;
+}
+
+static cali_value string_value(const char *text) {
+    return (cali_value){.text = text, .size = (uint32_t)strlen(text), .type = CALI_STRING};
+}
+
+static const cali_node *type_node(const cali_tree *self, cali_type type) {
+    return self->nodes.items[type - CALI_USR];
+}
+
+static void add_type_node(cali_tree *self, cali_type type) {
+    add_node(self, NULL, (cali_pair){.value = {.bits = type, .type = CALI_TYPE}})->type = type;
+}
+
+static void add_built_in_attribute(cali_tree *self, const char *name, cali_type type) {
+    cali_pair pair = {.value = string_value(name)};
+    define_attribute(self, add_node(self, type_node(self, type), pair), self->clock++);
+}
+
+/* The built-in nodes describe each other, so they get their attributes once all of them exist. */
+static void add_built_in_nodes(cali_tree *self) {
+    for (cali_type type = CALI_USR; type <= CALI_TYPE; type++) add_type_node(self, type);
+    add_built_in_attribute(self, "cali.attribute.name", CALI_STRING);
+    add_built_in_attribute(self, "cali.attribute.type", CALI_TYPE);
+    add_built_in_attribute(self, "cali.attribute.prop", CALI_INT);
+    add_type_node(self, CALI_PTR);
+    for (size_t id = 0; id < CALI_BUILT_IN_IDS; id++) {
+        cali_node *node = self->nodes.items[id];
+        node->pair.attribute = built_in(self, node->defines ? CALI_NAME_ID : CALI_TYPE_ID);
+        *find_slot(self, node->parent, &node->pair) = id + 1;
+    }
+}
+
+/* cali-query makes these two before it reads, so a file's equal ones count as old. */
+static void add_reader_attributes(cali_tree *self) {
+    static const char *const names[] = {"attribute.alias", "attribute.unit"};
+    cali_pair flags = {built_in(self, CALI_FLAGS_ID), {.bits = SKIP_EVENTS, .type = CALI_INT}};
+    size_t parent = cali_tree_merge(self, type_node(self, CALI_STRING), flags, self->clock++);
+    for (size_t i = 0; i < TG_COUNT(names); i++) {
+        cali_pair name = {built_in(self, CALI_NAME_ID), string_value(names[i])};
+        cali_tree_merge(self, self->nodes.items[parent], name, self->clock++);
+    }
+}
+
+void cali_tree_init(cali_tree *self) {
+    *self = (cali_tree){0};
+    tg_id_map_init(&self->by_content, NULL);
+    add_built_in_nodes(self);
+    add_reader_attributes(self);
+}
+
+void cali_tree_free(cali_tree *self) {
+    for (size_t i = 0; i < self->blocks.count; i++) free(self->blocks.items[i]);
+    free(self->blocks.items);
+    free(self->nodes.items);
+    tg_id_map_free(&self->by_content);
+}
