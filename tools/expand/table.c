@@ -75,9 +75,9 @@ _Noreturn static void fail_to_read_back(void) {
 
 static void copy_rows(const cali_table *self, FILE *spool) {
     tg_buffer text = {0};
-    for (row_note note; fread_unlocked(&note, sizeof note, 1, spool);) {
+    for (row_note note; fread(&note, sizeof note, 1, spool);) {
         char *room = must(tg_buffer_room(&text, note.size));
-        if (fread_unlocked(room, 1, note.size, spool) != note.size) fail_to_read_back();
+        if (fread(room, 1, note.size, spool) != note.size) fail_to_read_back();
         text.size += note.size;
         fill_row(self, &text, note.size, note.width);
         if (text.size >= PIECE_SIZE) output_drain(self->out, &text);
