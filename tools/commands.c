@@ -3,6 +3,7 @@
 const command *const commands[] = {
     &dump_command,
     &validate_command,
+    &expand_command,
     &formats_command,
     NULL,
 };

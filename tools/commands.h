@@ -8,6 +8,8 @@ extern const command dump_command;
 
 extern const command validate_command;
 
+extern const command expand_command;
+
 extern const command formats_command;
 
 /* In the order of the help. NULL ends the list. */

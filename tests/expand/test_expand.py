@@ -134,6 +134,7 @@ class Rows(Case):
             ([], "host=a/b,size=2,apart=c\n"),
             (["-s", "missing"], "host=a/b,size=2,apart=c\n"),
             (["-q", "select local as l, size"], "l=l,size=2\n"),
+            (["-q", "select local, *"], "local=l,host=a/b,size=2,apart=c\n"),
             (["--to", "jsonl"], '{"host":["a","b"],"size":2,"apart":"c"}\n'),
             (["--to", "csv"], "host,size,apart\r\na/b,2,c\r\n"),
         ]:

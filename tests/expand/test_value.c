@@ -28,10 +28,28 @@ static double from_bits(uint64_t bits) {
 
 static void fixed_at_the_edges(void **state) {
     (void)state;
-    static const double values[] = {
-        0, 1, 0.5, 5e-7, 0.9999995, 0.99999949999, 999999.9999995, 0x1p52, 0x1p52 - 0.5, 0x1p53,
-        0x1p63, 0x1p64, 0x1p64 - 2048, 0x1p-11, 0x1p-12, 0x1p-75, 0x1p-76, DBL_MIN, DBL_TRUE_MIN,
-        DBL_MAX, INFINITY, NAN};
+    static const double values[] = {0,
+                                    1,
+                                    0.5,
+                                    5e-7,
+                                    0.9999995,
+                                    0.99999949999,
+                                    999999.9999995,
+                                    0x1p52,
+                                    0x1p52 - 0.5,
+                                    0x1p53,
+                                    0x1p63,
+                                    0x1p64,
+                                    0x1p64 - 2048,
+                                    0x1p-11,
+                                    0x1p-12,
+                                    0x1p-75,
+                                    0x1p-76,
+                                    DBL_MIN,
+                                    DBL_TRUE_MIN,
+                                    DBL_MAX,
+                                    INFINITY,
+                                    NAN};
     for (size_t i = 0; i < TG_COUNT(values); i++) {
         assert_prints_as_printf(values[i]);
         assert_prints_as_printf(-values[i]);
@@ -43,7 +61,8 @@ static void fixed_rounds_ties_to_even(void **state) {
     (void)state;
     for (int i = 1; i < 2000; i++) {
         uint64_t bits = (cali_value){.real = i / 128.0}.bits;
-        for (uint64_t near = bits - 1; near <= bits + 1; near++) assert_prints_as_printf(from_bits(near));
+        for (uint64_t near = bits - 1; near <= bits + 1; near++)
+            assert_prints_as_printf(from_bits(near));
     }
 }
 
@@ -52,7 +71,8 @@ static void fixed_on_random_doubles(void **state) {
     uint64_t seed = 88172645463325252;
     for (int i = 0; i < 200000; i++) {
         uint64_t exponent = 1023 - 30 + next_random(&seed) % 100;
-        assert_prints_as_printf(from_bits((next_random(&seed) & 0x800fffffffffffff) | exponent << 52));
+        assert_prints_as_printf(
+            from_bits((next_random(&seed) & 0x800fffffffffffff) | exponent << 52));
         assert_prints_as_printf((double)(next_random(&seed) % 100000000) / 1e7);
     }
 }

@@ -40,7 +40,8 @@ static tg_buffer expand(tg_string stream, unsigned threads) {
     cali_query query = {0};
     if (text && !cali_query_parse(&query, (tg_string){text, strlen(text)}, "query")) abort();
     output out = {.fd = open_spool_file()};
-    cali_expansion *expansion = cali_expansion_new(&query, (cali_layout)(stream.size % 3), !text, &out);
+    cali_expansion *expansion =
+        cali_expansion_new(&query, (cali_layout)(stream.size % 3), !text, &out);
     for (int pass = 0; pass < 2; pass++) {
         input in = open_input(stream);
         cali_expansion_read(expansion, &in, threads);
@@ -73,7 +74,9 @@ static void check(tg_string stream) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tg_string stream = {(const char *)data, size};
     tg_buffer in_order = expand(stream, 1), handed_on = expand(stream, 2);
-    if (in_order.size != handed_on.size || memcmp(in_order.data, handed_on.data, in_order.size) != 0) abort();
+    if (in_order.size != handed_on.size ||
+        memcmp(in_order.data, handed_on.data, in_order.size) != 0)
+        abort();
     tg_buffer_free(&in_order);
     tg_buffer_free(&handed_on);
     check(stream);

@@ -37,7 +37,7 @@ typedef struct cali_cache {
     cali_source *source;
     /* Only the thread that reads in order can know that the file has not replaced a built-in id. */
     bool is_in_order;
-    tg_id_map nodes;  /* from an id to its node's index in `known`, plus 1 */
+    tg_id_map nodes; /* from an id to its node's index in `known`, plus 1 */
     ARRAY(const cali_node *) known;
     tg_id_map places; /* from a key to where its bytes are in `arena` */
     char *arena;
@@ -57,8 +57,8 @@ TG_INLINE size_t cali_slot_index(uint64_t id) {
     return (id * 0x9e3779b97f4a7c15) >> (64 - __builtin_ctz(CALI_SLOTS));
 }
 
-/* NULL if the id names no node, or none that this thread can be sure of yet. The slot is valid until
- * the next call. */
+/* NULL if the id names no node, or none that this thread can be sure of yet. The slot is valid
+ * until the next call. */
 TG_INLINE cali_slot *cali_cache_slot(cali_cache *self, uint64_t id) {
     cali_slot *slot = &self->slots[cali_slot_index(id)];
     return TG_LIKELY(slot->id == id) ? slot : cali_cache_fill_slot(self, id);

@@ -3,7 +3,8 @@
 #include "stream.h"
 
 static const tg_rule rules[] = {
-    [CALI_UNDEFINED_ATTRIBUTE] = {"undefined-attribute", TG_ERROR, "attr does not name an attribute"},
+    [CALI_UNDEFINED_ATTRIBUTE] = {"undefined-attribute", TG_ERROR,
+                                  "attr does not name an attribute"},
     [CALI_VALUE_TYPE] = {"value-type", TG_ERROR, "the value does not fit its attribute's type"},
 };
 
@@ -45,4 +46,5 @@ static void end_file(void *state, bool damaged) {
     free(self);
 }
 
-const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules), begin_file, check, end_file};
+const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules),
+                                 begin_file,      check, end_file};

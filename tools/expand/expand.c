@@ -26,7 +26,8 @@ static void parse_query_file(cali_query *query, const char *path) {
 
 static void read_query(cali_query *query, const arguments *given) {
     const char *text = option_text(given, "query"), *path = option_text(given, "query-file");
-    const char *filter = option_text(given, "select"), *names = option_text(given, "print-attributes");
+    const char *filter = option_text(given, "select"),
+               *names = option_text(given, "print-attributes");
     if (text && !cali_query_parse(query, (tg_string){text, strlen(text)}, "--query")) {
         fail_with(&query->error);
     }
@@ -55,7 +56,8 @@ static void run_expand(const arguments *given) {
     path_list paths = operand_paths(&of_caliper);
     output *out = output_open(option_text(given, "output"), &paths);
     cali_expansion *expansion = cali_expansion_new(&query, layout, lists_globals, out);
-    for (size_t i = 0; i < paths.count; i++) expand_file(expansion, &paths.items[i], of_caliper.reading);
+    for (size_t i = 0; i < paths.count; i++)
+        expand_file(expansion, &paths.items[i], of_caliper.reading);
     cali_expansion_finish(expansion);
     if (report_exit_code() == EXIT_TROUBLE) {
         output_discard(out);
@@ -79,6 +81,6 @@ static const option_spec options[] = {
 };
 
 const command expand_command = {
-    "expand", "FILE...", "Print the snapshots of Caliper streams as flat records",
-    READS_ONE_FORMAT, options, run_expand,
+    "expand",         "FILE...", "Print the snapshots of Caliper streams as flat records",
+    READS_ONE_FORMAT, options,   run_expand,
 };

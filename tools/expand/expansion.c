@@ -9,7 +9,7 @@
 #include "tools/common/report.h"
 
 enum {
-    PIECE_SIZE = 64 << 10,    /* of output; it stays in the processor's cache */
+    PIECE_SIZE = 64 << 10, /* of output; it stays in the processor's cache */
     BATCH_LIMIT = 2 << 20, /* of the rows that are rendered before any is written */
     LONGEST_ROW_MIB = 256,
 };
@@ -76,7 +76,8 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
     pthread_mutex_lock(&self->source.lock);
     cali_stream_define(stream, record);
     /* Which attributes are global is known only at the end. */
-    if (!self->lists_globals) cali_view_mark(&self->view, &self->tree, stream->name, record->base.line);
+    if (!self->lists_globals)
+        cali_view_mark(&self->view, &self->tree, stream->name, record->base.line);
     pthread_mutex_unlock(&self->source.lock);
 }
 
@@ -86,7 +87,8 @@ static void take_globals(cali_expansion *self, const cali_snapshot *snapshot) {
         cali_globals_add_ref(&self->globals, cali_stream_node(stream, snapshot->refs[i].value));
     }
     for (size_t i = 0; i < snapshot->attribute_count; i++) {
-        cali_pair pair = {.attribute = cali_stream_node(stream, snapshot->attributes[i].value)->defines};
+        cali_pair pair = {.attribute =
+                              cali_stream_node(stream, snapshot->attributes[i].value)->defines};
         cali_parse_value(pair.attribute->type, snapshot->values[i], &pair.value);
         cali_globals_add_pair(&self->globals, pair);
     }
@@ -161,7 +163,8 @@ static void read_with_workers(cali_expansion *self, input *in, unsigned threads)
         ARRAY_PUSH(self->workers, worker);
     }
     input_map(in, &(tg_mapper){map_records, take_handoff, self});
-    for (size_t i = 0; i < self->workers.count; i++) cali_cache_clear(&self->workers.items[i]->cache);
+    for (size_t i = 0; i < self->workers.count; i++)
+        cali_cache_clear(&self->workers.items[i]->cache);
 }
 
 /* ---- Files ---- */
@@ -185,7 +188,8 @@ static void list_globals(cali_expansion *self) {
     cali_view_select_globals(&self->view, &self->tree);
     cali_view_mark(&self->view, &self->tree, NULL, 0);
     self->renderer->limit = (size_t)LONGEST_ROW_MIB << 20;
-    if (!cali_render_entries(self->renderer, &self->globals.entries, &self->rows)) report_long_row(NULL, 0);
+    if (!cali_render_entries(self->renderer, &self->globals.entries, &self->rows))
+        report_long_row(NULL, 0);
     flush_rows(self);
 }
 

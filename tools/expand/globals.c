@@ -58,7 +58,8 @@ static void set_entry(cali_globals *self, size_t index, cali_entry entry) {
 }
 
 void cali_globals_add_ref(cali_globals *self, const cali_node *node) {
-    bool is_new = node->defines ? add_to_set(&self->values, (uintptr_t)node) : !find_entry(self, node);
+    bool is_new =
+        node->defines ? add_to_set(&self->values, (uintptr_t)node) : !find_entry(self, node);
     if (is_new) set_entry(self, self->entries.count, cali_entry_of(node));
 }
 
@@ -82,7 +83,8 @@ void cali_globals_add_pair(cali_globals *self, cali_pair pair) {
         set_entry(self, index, (cali_entry){.pair = alone->pair});
     } else if (!tg_id_map_get(&self->values, (uintptr_t)alone)) {
         if (!(flags & CALI_NO_MERGE)) index = find_first_path(self);
-        const cali_node *parent = index < self->entries.count ? self->entries.items[index].node : NULL;
+        const cali_node *parent =
+            index < self->entries.count ? self->entries.items[index].node : NULL;
         set_entry(self, index, cali_entry_of(merge(self, parent, pair)));
     }
 }

@@ -9,8 +9,8 @@ typedef struct chain {
     size_t link;  /* where the offset of the next one is to be stored */
 } chain;
 
-/* After it come a `span` for each value, the ids, the line with padding, and the values that are not
- * part of the line. */
+/* After it come a `span` for each value, the ids, the line with padding, and the values that are
+ * not part of the line. */
 typedef struct copy {
     size_t next;
     size_t rows_end; /* where it begins but for alignment */
@@ -92,7 +92,8 @@ tg_string cali_handoff_rows(cali_handoff_reader *self) {
 }
 
 #define SET_LISTS(fields, refs, attributes, values)                                                \
-    ((fields).ref.items = (refs), (fields).attr.items = (attributes), (fields).data.items = (values))
+    ((fields).ref.items = (refs), (fields).attr.items = (attributes),                              \
+     (fields).data.items = (values))
 
 const caliper_record *cali_handoff_record(cali_handoff_reader *self) {
     const copy *next = next_copy(self);
@@ -114,6 +115,7 @@ const caliper_record *cali_handoff_record(cali_handoff_reader *self) {
     const tg_string *values = self->values.items;
     if (record->kind == caliper_kind_Node && lists.value_count) record->as.Node.data = *values;
     if (record->kind == caliper_kind_Ctx) SET_LISTS(record->as.Ctx, refs, attributes, values);
-    if (record->kind == caliper_kind_Globals) SET_LISTS(record->as.Globals, refs, attributes, values);
+    if (record->kind == caliper_kind_Globals)
+        SET_LISTS(record->as.Globals, refs, attributes, values);
     return record;
 }

@@ -24,8 +24,11 @@ bool cali_query_refuse(cali_query *self, tg_string text, const char *at, const c
         start = newline + 1;
     }
     size_t caret = (size_t)(at - start);
-    self->error = (tg_diagnostic){.line = line, .column = caret + 1, .message = self->message,
-                                  .hint = hint, .source = {start, (size_t)(end - start)},
+    self->error = (tg_diagnostic){.line = line,
+                                  .column = caret + 1,
+                                  .message = self->message,
+                                  .hint = hint,
+                                  .source = {start, (size_t)(end - start)},
                                   .caret = caret};
     return false;
 }
@@ -43,7 +46,8 @@ bool cali_query_add_condition(cali_query *self, cali_condition condition, tg_str
 static bool add_filter_item(cali_query *self, tg_string text, const char *item, const char *end) {
     cali_condition condition = {.negated = *item == '-'};
     const char *name = item + condition.negated, *sign = name + strcspn(name, ",<>=");
-    if (sign == name) return cali_query_refuse(self, text, name, NULL, "expected an attribute's name");
+    if (sign == name)
+        return cali_query_refuse(self, text, name, NULL, "expected an attribute's name");
     condition.name = cali_query_keep(self, name, (size_t)(sign - name));
     if (sign < end) {
         /* cali-query takes these two, and then ignores the comparison. */

@@ -37,7 +37,8 @@ static bool read_entries(cali_renderer *self, const caliper_record *record) {
         if (!slot || !slot->node->defines) return false;
         ARRAY_PUSH(self->entries, (cali_entry){.pair.attribute = slot->node->defines});
         cali_value *value = &self->entries.items[self->entries.count - 1].pair.value;
-        if (!cali_read_value(slot->node->type, ctx->data.items[i], record->base.raw, value)) return false;
+        if (!cali_read_value(slot->node->type, ctx->data.items[i], record->base.raw, value))
+            return false;
     }
     return true;
 }
@@ -64,6 +65,7 @@ const caliper_record *cali_render(cali_renderer *self, const caliper_record *rec
     if (self->layout == CALI_AS_TEXT && !self->view->query->conditions.count) {
         return cali_text_of_records(self, record, end, out);
     }
-    while (record < end && out->size <= self->limit && render_by_entries(self, record, out)) record++;
+    while (record < end && out->size <= self->limit && render_by_entries(self, record, out))
+        record++;
     return record;
 }

@@ -28,8 +28,8 @@ cali_renderer *cali_renderer_new(cali_source *source, bool is_in_order, const ca
                                  cali_layout layout, cali_table *table);
 void cali_renderer_delete(cali_renderer *self);
 
-/* Appends the rows of the `Ctx` records up to the first record that is none, or is declined. Returns
- * that record, or `end`. */
+/* Appends the rows of the `Ctx` records up to the first record that is none, or is declined.
+ * Returns that record, or `end`. */
 const caliper_record *cali_render(cali_renderer *self, const caliper_record *record,
                                   const caliper_record *end, tg_buffer *out);
 /* Appends a row whatever the conditions say. Returns false, with nothing appended, to decline. */

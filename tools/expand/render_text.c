@@ -21,7 +21,8 @@ static void append_entry(cali_renderer *self, const cali_entry *entry, tg_buffer
     cali_append_printed_pairs(&self->pairs, entry);
     const cali_pair *pairs = self->pairs.items;
     for (size_t i = 0; i < self->pairs.count; i++) {
-        if (!i || pairs[i].attribute != pairs[i - 1].attribute) append_name(out, pairs[i].attribute);
+        if (!i || pairs[i].attribute != pairs[i - 1].attribute)
+            append_name(out, pairs[i].attribute);
         cali_append_value(out, &pairs[i].value);
         bool continues = i + 1 < self->pairs.count && pairs[i + 1].attribute == pairs[i].attribute;
         tg_buffer_append(out, continues ? "/" : ",", 1);
@@ -46,7 +47,8 @@ static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
     const cali_attribute *attribute = node->defines;
     const void *key = attribute ? (const void *)attribute : node->printed;
     size_t start = out->size;
-    tg_string kept = slot->text ? (tg_string){slot->text, slot->size} : cali_cache_get(&self->cache, key);
+    tg_string kept =
+        slot->text ? (tg_string){slot->text, slot->size} : cali_cache_get(&self->cache, key);
     if (kept.data) {
         tg_buffer_append(out, kept.data, kept.size);
     } else {
@@ -57,10 +59,10 @@ static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
     }
     slot->text = kept.data;
     slot->size = (uint32_t)kept.size;
-    slot->role = !kept.data || (attribute && !attribute->label)        ? CALI_SLOT_OTHER
-                 : !attribute                                          ? CALI_SLOT_PATH
+    slot->role = !kept.data || (attribute && !attribute->label)      ? CALI_SLOT_OTHER
+                 : !attribute                                        ? CALI_SLOT_PATH
                  : node->type == CALI_INT || node->type == CALI_UINT ? CALI_SLOT_INTEGER
-                                                                       : CALI_SLOT_OTHER;
+                                                                     : CALI_SLOT_OTHER;
 }
 
 static bool append_ref(cali_renderer *self, uint64_t id, tg_buffer *out) {
@@ -75,7 +77,8 @@ static bool append_ref(cali_renderer *self, uint64_t id, tg_buffer *out) {
     return true;
 }
 
-static bool append_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw, tg_buffer *out) {
+static bool append_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw,
+                        tg_buffer *out) {
     cali_slot *slot = cali_cache_slot(&self->cache, id);
     const cali_attribute *attribute = slot ? slot->node->defines : NULL;
     cali_value value;
@@ -132,9 +135,10 @@ TG_INLINE bool put_ref(cali_renderer *self, uint64_t id, tg_buffer *out, cursor 
 TG_INLINE bool put_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw,
                         tg_buffer *out, cursor *to) {
     const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
-    if (TG_UNLIKELY(!can_copy(slot, id, CALI_SLOT_INTEGER, *to) || !cali_is_short_number(text, raw) ||
-                    (*text.data == '0' && text.size > 1))) {
-        return append_pair(self, id, text, raw, close_cursor(out, *to)) && open_cursor(self, out, to);
+    if (TG_UNLIKELY(!can_copy(slot, id, CALI_SLOT_INTEGER, *to) ||
+                    !cali_is_short_number(text, raw) || (*text.data == '0' && text.size > 1))) {
+        return append_pair(self, id, text, raw, close_cursor(out, *to)) &&
+               open_cursor(self, out, to);
     }
     char *at = copy_blocks(to->at, slot, BLOCK / 2);
     memcpy(at, text.data, 16);
@@ -143,7 +147,8 @@ TG_INLINE bool put_pair(cali_renderer *self, uint64_t id, tg_string text, tg_str
     return true;
 }
 
-TG_INLINE bool put_row(cali_renderer *self, const caliper_record *record, tg_buffer *out, cursor *to) {
+TG_INLINE bool put_row(cali_renderer *self, const caliper_record *record, tg_buffer *out,
+                       cursor *to) {
     caliper_Ctx ctx = record->as.Ctx;
     tg_string raw = record->base.raw;
     if (TG_UNLIKELY(ctx.attr.count != ctx.data.count)) return false;

@@ -21,7 +21,8 @@ static void add_path(cali_renderer *self, const cali_entry *entry) {
     if (kept.data || !key) return;
     size_t start = self->pairs.count;
     cali_append_printed_pairs(&self->pairs, entry);
-    cali_cache_put(&self->cache, key, self->pairs.items + start, (self->pairs.count - start) * sizeof *pairs);
+    cali_cache_put(&self->cache, key, self->pairs.items + start,
+                   (self->pairs.count - start) * sizeof *pairs);
 }
 
 /* `group_of_label` is never cleared: an index counts only if its group points back. */
@@ -83,8 +84,8 @@ static void append_json_value(tg_buffer *out, const cali_value *value) {
 typedef void value_printer(tg_buffer *out, const cali_value *value);
 
 /* Stops early once `out` is past the limit. */
-TG_INLINE void append_values(const cali_renderer *self, const cali_group *group, value_printer *print,
-                             char separator, tg_buffer *out) {
+TG_INLINE void append_values(const cali_renderer *self, const cali_group *group,
+                             value_printer *print, char separator, tg_buffer *out) {
     for (size_t pair = group->first;; pair = self->next_pair.items[pair]) {
         print(out, &self->pairs.items[pair].value);
         if (pair == group->last || out->size > self->limit) return;
@@ -157,7 +158,8 @@ bool cali_csv_of_entries(cali_renderer *self, const cali_entries *entries, tg_bu
     for (size_t column = 1; column <= width; column++) {
         if (column > 1) append_byte(out, ',');
         size_t index = self->group_of_column.items[column];
-        if (index >= self->groups.count || self->groups.items[index].label->column != column) continue;
+        if (index >= self->groups.count || self->groups.items[index].label->column != column)
+            continue;
         if (!append_cell(self, &self->groups.items[index], out)) return false;
     }
     cali_table_end_row(self->table, out, start, width);

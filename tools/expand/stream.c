@@ -21,7 +21,7 @@ typedef struct cali_waiter {
     char *copy; /* the record's text and then its data; NULL once it waits no more */
     uint64_t age;
     uint64_t awaits;
-    size_t next; /* the waiter before it for the same id, plus 1 */
+    size_t next;    /* the waiter before it for the same id, plus 1 */
     uint64_t blame; /* which search for a cause came by, or 0 */
 } cali_waiter;
 
@@ -74,9 +74,15 @@ static TG_COLD TG_PRINTF(5, 6) bool complain(const cali_stream *self, cali_fault
     va_end(values);
     size_t caret = (uintptr_t)at - (uintptr_t)line->raw.data;
     if (caret > line->raw.size) caret = 0;
-    report(&(tg_diagnostic){.file = self->name, .line = line->line, .column = line->column + caret,
-                            .has_offset = true, .offset = line->offset + caret, .message = message,
-                            .rule = self->rules[fault], .source = line->raw, .caret = caret});
+    report(&(tg_diagnostic){.file = self->name,
+                            .line = line->line,
+                            .column = line->column + caret,
+                            .has_offset = true,
+                            .offset = line->offset + caret,
+                            .message = message,
+                            .rule = self->rules[fault],
+                            .source = line->raw,
+                            .caret = caret});
     return false;
 }
 
@@ -85,7 +91,7 @@ static int quoted_size(tg_string text) {
 }
 
 static bool complain_of_value(const cali_stream *self, const tg_record *line,
-                       const cali_attribute *attribute, tg_string text) {
+                              const cali_attribute *attribute, tg_string text) {
     tg_string name = attribute->name;
     if (attribute->type == CALI_UNTYPED) {
         return complain(self, CALI_VALUE_TYPE, line, text.data,
@@ -276,7 +282,8 @@ bool cali_stream_check(cali_stream *self, const cali_snapshot *snapshot) {
                         plural(snapshot->value_count));
     }
     for (size_t i = 0; i < snapshot->attribute_count; i++) {
-        sound &= check_pair(self, snapshot->line, snapshot->attributes[i].value, snapshot->values[i]);
+        sound &=
+            check_pair(self, snapshot->line, snapshot->attributes[i].value, snapshot->values[i]);
     }
     return sound;
 }

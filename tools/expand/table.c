@@ -42,7 +42,8 @@ void cali_table_add_column(cali_table *self, cali_label *label) {
 void cali_table_init(cali_table *self, const cali_view *view, output *out) {
     *self = (cali_table){.out = out, .spool = view->has_selection ? -1 : open_spool_file()};
     if (!view->has_selection) return;
-    for (size_t i = 0; i < view->labels.count; i++) cali_table_add_column(self, view->labels.items[i]);
+    for (size_t i = 0; i < view->labels.count; i++)
+        cali_table_add_column(self, view->labels.items[i]);
     write_header(self);
 }
 

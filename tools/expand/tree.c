@@ -61,8 +61,8 @@ static cali_node *add_node(cali_tree *self, const cali_node *parent, cali_pair p
 
 static void define_attribute(cali_tree *self, cali_node *node, uint64_t age) {
     node->defines = take(self, sizeof *node->defines);
-    *node->defines = (cali_attribute){cali_string_of(&node->pair.value), node->type, node->flags,
-                                      .age = age};
+    *node->defines =
+        (cali_attribute){cali_string_of(&node->pair.value), node->type, node->flags, .age = age};
 }
 
 static const cali_attribute *built_in(const cali_tree *self, size_t id) {

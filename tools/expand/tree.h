@@ -40,9 +40,10 @@ typedef struct cali_node {
 } cali_node;
 
 typedef struct cali_tree {
-    ARRAY(cali_node *) nodes; /* a parent comes before its children, an attribute before its values */
-    tg_id_map by_content;     /* from a hash to an index, plus 1 */
-    uint64_t clock;           /* the next age */
+    ARRAY(cali_node *)
+    nodes;                /* a parent comes before its children, an attribute before its values */
+    tg_id_map by_content; /* from a hash to an index, plus 1 */
+    uint64_t clock;       /* the next age */
     ARRAY(char *) blocks;
     char *room;
     size_t room_size;

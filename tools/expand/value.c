@@ -167,7 +167,8 @@ char *cali_print_fixed(char *out, double value) {
         /* Zero and the subnormals lack the leading 1, but round to 0 with it too. */
         uint64_t mantissa = (bits & ((1ULL << MANTISSA_BITS) - 1)) | 1ULL << MANTISSA_BITS;
         unsigned shift = EXPONENT_OF_INTEGERS - exponent;
-        millionths = round_to_millionths(shift < 64 ? mantissa - (whole << shift) : mantissa, shift);
+        millionths =
+            round_to_millionths(shift < 64 ? mantissa - (whole << shift) : mantissa, shift);
     }
     *out = '-';
     out = tg_print_u64(out + (bits >> 63), whole + millionths / MILLION);

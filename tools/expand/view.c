@@ -49,15 +49,20 @@ static void select_name(cali_view *self, tg_string name) {
     label_for(self, name);
 }
 
+static void select_listed_names(cali_view *self) {
+    for (size_t i = 0; i < self->query->selected.count; i++) {
+        select_name(self, string_of(self->query->selected.items[i]));
+    }
+}
+
 void cali_view_init(cali_view *self, const cali_query *query) {
     *self = (cali_view){.query = query};
     tg_id_map_init(&self->name_indices, NULL);
     for (size_t i = 0; i < query->aliases.count; i++) {
-        name_of(self, string_of(query->aliases.items[i].name))->alias = query->aliases.items[i].label;
+        name_of(self, string_of(query->aliases.items[i].name))->alias =
+            query->aliases.items[i].label;
     }
-    for (size_t i = 0; query->has_selection && i < query->selected.count; i++) {
-        select_name(self, string_of(query->selected.items[i]));
-    }
+    if (query->has_selection) select_listed_names(self);
     for (size_t i = 0; i < query->conditions.count; i++) {
         const cali_condition *condition = &query->conditions.items[i];
         name_of(self, string_of(condition->name))->conditions |= 1ULL << i;
@@ -78,7 +83,9 @@ void cali_view_free(cali_view *self) {
 }
 
 void cali_view_select_globals(cali_view *self, const cali_tree *tree) {
-    for (size_t i = 0; !self->query->has_selection && i < tree->nodes.count; i++) {
+    if (self->query->has_selection) return;
+    select_listed_names(self); /* those before a `*` */
+    for (size_t i = 0; i < tree->nodes.count; i++) {
         const cali_attribute *attribute = tree->nodes.items[i]->defines;
         if (!attribute || name_of(self, attribute->name)->attribute_count++) continue;
         if (attribute->flags & CALI_GLOBAL) select_name(self, attribute->name);
@@ -123,7 +130,8 @@ static void read_operands(cali_view *self, const cali_attribute *attribute, cons
         const cali_condition *condition = &self->query->conditions.items[i];
         if (!condition->value) continue;
         self->operands[i] = cali_parse_operand(attribute->type, condition->value);
-        if (cali_parse_value(attribute->type, string_of(condition->value), &(cali_value){0})) continue;
+        if (cali_parse_value(attribute->type, string_of(condition->value), &(cali_value){0}))
+            continue;
         report_at(TG_WARNING, file, line, "a condition compares '%s' with '%s', which is not %s",
                   condition->name, condition->value, cali_type_description(attribute->type));
     }
@@ -144,7 +152,8 @@ static void mark_attribute(cali_view *self, cali_attribute *attribute, const cha
                   "name, and conditions see only the first",
                   (int)attribute->name.size, attribute->name.data);
     }
-    if (name->is_selected || !self->has_selection) attribute->label = label_for(self, attribute->name);
+    if (name->is_selected || !self->has_selection)
+        attribute->label = label_for(self, attribute->name);
 }
 
 /* Attributes go first, because the built-in nodes come before theirs. */

@@ -12,8 +12,8 @@
 /* The name that is printed for one attribute or for several. */
 typedef struct cali_label {
     tg_string text;
-    tg_buffer json_key; /* with its quotes and colon */
-    size_t index;       /* among the view's labels */
+    tg_buffer json_key;   /* with its quotes and colon */
+    size_t index;         /* among the view's labels */
     atomic_size_t column; /* in CSV, from 1; 0 until it has one */
 } cali_label;
 
@@ -33,7 +33,8 @@ typedef struct cali_view {
 void cali_view_init(cali_view *self, const cali_query *query);
 void cali_view_free(cali_view *self);
 
-/* Unless the query has a selection, selects the tree's global attributes. Call it before marking. */
+/* Unless the query has a selection, selects the tree's global attributes. Call it before marking.
+ */
 void cali_view_select_globals(cali_view *self, const cali_tree *tree);
 /* Marks the nodes that are new. `file` and `line` are for warnings about the conditions. */
 void cali_view_mark(cali_view *self, cali_tree *tree, const char *file, uint64_t line);
@@ -44,7 +45,8 @@ bool cali_view_passes(const cali_view *self, const cali_entry *entries, size_t c
 
 typedef ARRAY(cali_pair) cali_pairs;
 
-/* Appends the entry's printed pairs: the newest attribute first, and its values from the root on. */
+/* Appends the entry's printed pairs: the newest attribute first, and its values from the root on.
+ */
 void cali_append_printed_pairs(cali_pairs *out, const cali_entry *entry);
 
 #endif
