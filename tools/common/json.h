@@ -6,6 +6,8 @@
 
 /* A byte that is not UTF-8 becomes U+FFFD. */
 void json_append_string(tg_buffer *out, tg_string text);
+/* The same without the quotes around it. */
+void json_append_escaped(tg_buffer *out, tg_string text);
 void json_append_value(tg_buffer *out, const tg_type *type, const void *value);
 
 /* Needs TG_NUMBER_ROOM bytes. NaN and the infinities become strings. */

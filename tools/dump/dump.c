@@ -13,7 +13,8 @@ void finish_output(output *out) {
 
 static void run_dump(const arguments *given) {
     /* In the order of --to's choices. */
-    static void (*const writers[])(query *, const char *) = {write_text, write_jsonl, write_native};
+    static void (*const writers[])(query *, const char *) = {
+        write_text, write_jsonl, write_native, write_csv, write_sqlite, write_perfetto};
     unsigned form = option_choice(given, "to");
     query source;
     query_init(&source, given);
@@ -22,9 +23,9 @@ static void run_dump(const arguments *given) {
 }
 
 static const option_spec options[] = {
-    {"to", 0, "text|jsonl|native", "the form of the output"},
+    {"to", 0, "text|jsonl|native|csv|sqlite|perfetto", "the form of the output"},
     {"output", 'o', "FILE", "write here, not to standard output"},
-    {"limit", 0, "N", "stop after N records"},
+    FILTER_OPTIONS("only these fields, in this order"),
     {0},
 };
 

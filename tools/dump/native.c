@@ -82,6 +82,8 @@ static void end_file(query_file *file) {
 void write_native(query *source, const char *path) {
     static const sink native = {FILES_IN_TURN, .begin_file = begin_file, encode_records,
                                 put_records, end_file};
+    if (source->filters.fields.count)
+        fail("--to native writes whole records, so it takes no --fields");
     const selection *chosen = query_one_format(source, "--to native");
     native_writer self = {.out = output_open(path, &source->paths)};
     if (chosen && chosen->format->binary && isatty(self.out->fd)) {

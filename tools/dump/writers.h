@@ -8,6 +8,9 @@
 void write_text(query *source, const char *path);
 void write_jsonl(query *source, const char *path);
 void write_native(query *source, const char *path);
+void write_csv(query *source, const char *path);
+void write_sqlite(query *source, const char *path);
+void write_perfetto(query *source, const char *path);
 
 /* Commits the output, unless an input could not be read: then an earlier file stays as it was. */
 void finish_output(output *out);

@@ -1,5 +1,6 @@
 #include "query.h"
 
+#include "check.h"
 #include "tools/common/formats.h"
 #include "tools/common/jobs.h"
 #include "tools/common/report.h"
@@ -75,7 +76,7 @@ void query_init(query *self, const arguments *given) {
     self->opened = allocate(self->paths.count, sizeof(input *));
     if (!filters_are_given(&self->filters)) return;
     query_survey(self);
-    if (self->selections.count) filters_check(&self->filters);
+    if (self->selections.count) check_filters(&self->filters, &self->selections);
 }
 
 /* ---- Reading ---- */

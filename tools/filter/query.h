@@ -39,7 +39,7 @@ typedef struct query {
     path_list paths;
     read_settings reading;
     filters filters;
-    ARRAY(selection *) selections; /* one for each format met so far */
+    selection_list selections; /* one for each format met so far */
 
     uint64_t left; /* of --limit */
     bool surveyed;

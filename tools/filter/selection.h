@@ -1,43 +1,37 @@
-/* Which records and fields of a format a command is to see. */
+/* The filters, applied to one format: which of its records and fields a command sees. */
 #ifndef TRACEGRAM_TOOLS_SELECTION_H
 #define TRACEGRAM_TOOLS_SELECTION_H
 
-#include "batch.h"
-#include "tools/common/command.h"
+#include "filters.h"
+#include "predicate.h"
 
-typedef struct filters {
-    bool given;
-} filters;
+/* The arrays are indexed by a record's kind. */
 typedef struct selection {
     const tg_format *format;
-    const tg_record_type *types;
-    void *prepared;
+    tg_record_type *types; /* with only the fields of --fields, in that order */
+    bool *is_named;        /* by --record, or by its absence */
+    predicate *predicates;
+    bool takes_all;
+    void *prepared; /* by the sink */
+
+    tg_type name_type; /* of the field `record` */
+    ARRAY(void *) blocks;
 } selection;
 
-static inline void filters_parse(filters *self, const arguments *a) {
-    (void)self, (void)a;
+typedef ARRAY(selection *) selection_list;
+
+/* Notes in `wanted` what the format knows of it, for check_filters(). */
+selection *selection_new(filters *wanted, const tg_format *format, tg_unknown unknown);
+void selection_delete(selection *self);
+
+/* Whether any record of this kind could be chosen. */
+static inline bool selection_may_choose(const selection *self, size_t kind) {
+    return self->predicates[kind].start != REJECT;
 }
-static inline bool filters_are_given(const filters *self) {
-    return self->given;
-}
-static inline void filters_check(const filters *self) {
-    (void)self;
-}
-static inline void filters_free(filters *self) {
-    (void)self;
-}
-static inline selection *selection_new(filters *f, const tg_format *format, tg_unknown unknown) {
-    (void)f, (void)unknown;
-    selection *self = allocate(1, sizeof *self);
-    *self = (selection){format, format->record_types, NULL};
-    return self;
-}
-static inline void selection_delete(selection *self) {
-    free(self);
-}
+
 static inline void selection_choose(const selection *self, batch *records) {
-    (void)self;
     records->chosen = UINT64_MAX >> (BATCH_SIZE - records->count);
+    if (!self->takes_all) predicates_choose(self->predicates, records);
 }
 
 #endif

@@ -1,0 +1,15 @@
+/* Names for tables, columns and files, where upper and lower case may count as the same. */
+#ifndef TRACEGRAM_TOOLS_NAMES_H
+#define TRACEGRAM_TOOLS_NAMES_H
+
+/* Empty when all zeros. */
+typedef struct name_set {
+    void *tree;
+} name_set;
+
+/* Takes `wanted`, with `_` for each dot, and with `_2`, `_3` and so on after it if the set has it
+ * in any case. The set owns the result. */
+const char *name_set_claim(name_set *self, const char *wanted);
+void name_set_free(name_set *self);
+
+#endif

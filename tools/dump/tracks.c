@@ -1,0 +1,135 @@
+#include "tracks.h"
+
+#include <search.h>
+
+/* Tracks and spans both begin with their key. */
+static int compare_keys(const void *first, const void *second) {
+    const tg_string *a = first, *b = second;
+    if (a->size != b->size) return a->size < b->size ? -1 : 1;
+    return a->size ? memcmp(a->data, b->data, a->size) : 0;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static tg_string copy_key(tg_string key) {
+    return (tg_string){copy_text(key.size ? key.data : "", key.size), key.size};
+}
+
+track *tracks_find(track_set *self, tg_string key) {
+    track **found = tfind(&key, &self->tracks_by_key, compare_keys);
+    if (found) return *found;
+    track *added = allocate(1, sizeof *added);
+    added->key = copy_key(key);
+    must(tsearch(added, &self->tracks_by_key, compare_keys));
+    ARRAY_PUSH(self->tracks, added);
+    return added;
+}
+
+static void add_row(track_set *self, track *owner) {
+    ARRAY_PUSH(owner->rows, (track_row){.number = ++self->row_count});
+}
+
+uint64_t tracks_first_row(track_set *self, track *owner) {
+    if (!owner->rows.count) add_row(self, owner);
+    return owner->rows.items[0].number;
+}
+
+/* `end` is NULL for a span that is still open. */
+static bool is_free(const track_row *row, picoseconds start, const picoseconds *end) {
+    return !row->has_spans || (!row->is_open && start >= row->last) || (end && *end <= row->first);
+}
+
+static size_t take_row(track_set *self, track *owner, picoseconds start, const picoseconds *end) {
+    size_t index = 0;
+    while (index < owner->rows.count && index + 1 < MOST_ROWS &&
+           !is_free(&owner->rows.items[index], start, end))
+        index++;
+    if (index == owner->rows.count) add_row(self, owner);
+    track_row *row = &owner->rows.items[index];
+    picoseconds last = end ? *end : start;
+    if (!row->has_spans || start < row->first) row->first = start;
+    if (!row->has_spans || last > row->last) row->last = last;
+    row->has_spans = true;
+    row->is_open |= !end;
+    return index;
+}
+
+uint64_t tracks_place(track_set *self, track *owner, picoseconds start, picoseconds end) {
+    size_t index = take_row(self, owner, start, &end);
+    return owner->rows.items[index].number;
+}
+
+const char *tracks_counter_name(track_set *self, track *owner) {
+    for (size_t tries = 0; !owner->counter; tries++) {
+        /* Row numbers are handy: no two are the same. */
+        char *name = tries ? format_text("%s #%zu", owner->name, (size_t)++self->row_count)
+                           : format_text("%s", owner->name);
+        if (*(char **)must(tsearch(name, &self->counter_names, compare_names)) == name) {
+            owner->counter = name;
+        } else {
+            free(name);
+        }
+    }
+    return owner->counter;
+}
+
+span *tracks_open_span(track_set *self, tg_string key, track *owner, picoseconds start) {
+    span *added = allocate(1, sizeof *added);
+    *added = (span){copy_key(key), owner, .start = start, .older = self->newest};
+    if (owner) added->row = take_row(self, owner, start, NULL);
+    *(self->newest ? &self->newest->newer : &self->oldest) = added;
+    self->newest = added;
+    span **slot = must(tsearch(added, &self->spans_by_key, compare_keys));
+    if (*slot != added) added->outer = *slot;
+    *slot = added;
+    return added;
+}
+
+span *tracks_close_span(track_set *self, tg_string key, picoseconds end) {
+    span **slot = tfind(&key, &self->spans_by_key, compare_keys);
+    if (!slot) return NULL;
+    span *closed = *slot;
+    if (closed->outer) {
+        *slot = closed->outer;
+    } else {
+        tdelete(&key, &self->spans_by_key, compare_keys);
+    }
+    *(closed->older ? &closed->older->newer : &self->oldest) = closed->newer;
+    *(closed->newer ? &closed->newer->older : &self->newest) = closed->older;
+    if (!closed->track) return closed;
+    track_row *row = &closed->track->rows.items[closed->row];
+    row->is_open = false;
+    if (end > row->last) row->last = end;
+    return closed;
+}
+
+void span_delete(span *self) {
+    tg_buffer_free(&self->text);
+    free((char *)self->key.data);
+    free(self);
+}
+
+static void delete_track(void *item) {
+    track *self = item;
+    free((char *)self->key.data);
+    free(self->name);
+    free(self->rows.items);
+    free(self);
+}
+
+static void leave_alone(void *item) {
+    (void)item;
+}
+
+void tracks_free(track_set *self) {
+    tdestroy(self->tracks_by_key, delete_track);
+    tdestroy(self->counter_names, free);
+    tdestroy(self->spans_by_key, leave_alone);
+    for (span *each = self->oldest, *next; each; each = next) {
+        next = each->newer;
+        span_delete(each);
+    }
+    free(self->tracks.items);
+}

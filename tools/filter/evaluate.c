@@ -1,0 +1,162 @@
+/* Runs a predicate on records. Integers are exact; a test of an absent field is false. */
+#include "predicate.h"
+#include "runtime/text.h"
+
+/* ---- Values ---- */
+
+TG_INLINE scalar load(const tg_type *type, const void *value) {
+    if (!value) return (scalar){.kind = SCALAR_ABSENT};
+    if (type->kind == TG_TYPE_FLOAT) return (scalar){SCALAR_REAL, .real = *(const double *)value};
+    if (type->kind == TG_TYPE_STRING)
+        return (scalar){SCALAR_STRING, .string = *(const tg_string *)value};
+    return (scalar){SCALAR_INTEGER, .integer = integer_value(type, value)};
+}
+
+TG_INLINE double as_real(scalar number) {
+    if (number.kind == SCALAR_REAL) return number.real;
+    int64_t narrow = (int64_t)number.integer;
+    return narrow == number.integer ? (double)narrow : (double)number.integer;
+}
+
+static bool calculate_exactly(where_kind operation, wide_int a, wide_int b, wide_int *result) {
+    if (operation == WHERE_ADD) return !__builtin_add_overflow(a, b, result);
+    if (operation == WHERE_SUBTRACT) return !__builtin_sub_overflow(a, b, result);
+    return operation == WHERE_MULTIPLY && !__builtin_mul_overflow(a, b, result);
+}
+
+static scalar calculate(const term *self, const tg_record *record);
+
+TG_INLINE scalar evaluate(const term *self, const tg_record *record) {
+    if (self->kind == WHERE_NAME)
+        return load(self->field.type, tg_field_value(&self->field, record));
+    return self->constant.kind ? self->constant : calculate(self, record);
+}
+
+static scalar calculate(const term *self, const tg_record *record) {
+    if (self->kind == WHERE_COUNT) {
+        const void *list = tg_field_value(&self->field, record);
+        return (scalar){SCALAR_INTEGER, .integer = list ? list_value(list).count : 0};
+    }
+    scalar a = evaluate(self->left, record), b = evaluate(self->right, record);
+    if (a.kind == SCALAR_ABSENT || b.kind == SCALAR_ABSENT) return (scalar){.kind = SCALAR_ABSENT};
+    wide_int exact;
+    if (a.kind == SCALAR_INTEGER && b.kind == SCALAR_INTEGER &&
+        calculate_exactly(self->kind, a.integer, b.integer, &exact)) {
+        return (scalar){SCALAR_INTEGER, .integer = exact};
+    }
+    double x = as_real(a), y = as_real(b);
+    switch (self->kind) {
+    case WHERE_ADD: return (scalar){SCALAR_REAL, .real = x + y};
+    case WHERE_SUBTRACT: return (scalar){SCALAR_REAL, .real = x - y};
+    case WHERE_MULTIPLY: return (scalar){SCALAR_REAL, .real = x * y};
+    default: return (scalar){SCALAR_REAL, .real = x / y};
+    }
+}
+
+/* ---- Comparing ---- */
+
+TG_INLINE unsigned order_integers(wide_int a, wide_int b) {
+    return IS_LESS << ((a >= b) + (a > b));
+}
+
+static unsigned order_strings(tg_string a, tg_string b) {
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int difference = shared ? memcmp(a.data, b.data, shared) : 0;
+    return difference ? order_integers(difference, 0) : order_integers(a.size, b.size);
+}
+
+TG_INLINE unsigned order(scalar a, scalar b) {
+    if (a.kind == SCALAR_STRING) return order_strings(a.string, b.string);
+    if (a.kind == SCALAR_INTEGER && b.kind == SCALAR_INTEGER)
+        return order_integers(a.integer, b.integer);
+    double x = as_real(a), y = as_real(b);
+    if (x != y) return x < y ? IS_LESS : x > y ? IS_GREATER : IS_UNORDERED;
+    /* A large integer may only have been rounded to the float. */
+    if (a.kind == b.kind || x >= 0x1p127) return IS_EQUAL;
+    return a.kind == SCALAR_INTEGER ? order_integers(a.integer, (wide_int)y)
+                                    : order_integers((wide_int)x, b.integer);
+}
+
+/* `*` is any text, and `?` any one character. Only the last `*` is ever retried. */
+static bool matches(tg_string text, tg_string pattern) {
+    size_t at = 0, next = 0, after_star = 0, retry_at = 0;
+    while (at < text.size) {
+        bool has_pattern = next < pattern.size;
+        if (has_pattern && pattern.data[next] == '*') {
+            after_star = ++next;
+            retry_at = at;
+        } else if (has_pattern && pattern.data[next] == '?') {
+            size_t size = tg_utf8_size(text.data + at, text.data + text.size);
+            at += size ? size : 1;
+            next++;
+        } else if (has_pattern && pattern.data[next] == text.data[at]) {
+            at++;
+            next++;
+        } else if (after_star) {
+            if (after_star == pattern.size) return true;
+            size_t size = tg_utf8_size(text.data + retry_at, text.data + text.size);
+            at = retry_at += size ? size : 1;
+            next = after_star;
+        } else {
+            return false;
+        }
+    }
+    while (next < pattern.size && pattern.data[next] == '*') next++;
+    return next == pattern.size;
+}
+
+/* `type` is the left side's, if that is a field. */
+TG_INLINE bool relates(const test *self, const tg_type *type, scalar left, scalar right) {
+    if (left.kind == SCALAR_ABSENT || right.kind == SCALAR_ABSENT) return false;
+    if (self->kind == TEST_COMPARE) return self->outcomes & order(left, right);
+    if (left.kind == SCALAR_STRING) return matches(left.string, right.string);
+    const char *name = left.integer < (wide_int)type->count ? type->names[left.integer] : NULL;
+    return name && matches((tg_string){name, strlen(name)}, right.string);
+}
+
+TG_OUTLINE bool passes_slowly(const test *self, const tg_record *record) {
+    const tg_field *field = &self->left->field;
+    if (self->kind == TEST_HAS) return tg_field_value(field, record);
+    scalar right = evaluate(self->right, record);
+    if (self->left->kind != WHERE_NAME || field->type->kind != TG_TYPE_LIST) {
+        return relates(self, field->type, evaluate(self->left, record), right);
+    }
+    const void *value = tg_field_value(field, record);
+    tg_list list = value ? list_value(value) : (tg_list){0};
+    const tg_type *element = field->type->element;
+    for (size_t i = 0; i < list.count; i++) {
+        scalar item = load(element, (const char *)list.items + i * element->size);
+        if (relates(self, element, item, right)) return true;
+    }
+    return false;
+}
+
+TG_INLINE bool passes(const test *self, const tg_record *record) {
+    if (self->kind != TEST_INTEGER) return passes_slowly(self, record);
+    const tg_field *field = &self->left->field;
+    const void *value = tg_field_value(field, record);
+    return value && self->outcomes & order_integers(integer_value(field->type, value),
+                                                    self->right->constant.integer);
+}
+
+/* Most records are decided by their kind alone, so that comes first and takes no branch. */
+void predicates_choose(const predicate *predicates, batch *records) {
+    uint64_t chosen = 0, undecided = 0;
+    for (size_t i = records->count; i--;) {
+        test_label start = predicates[batch_at(records, i)->kind].start;
+        chosen = 2 * chosen + (start == ACCEPT);
+        undecided = 2 * undecided + (start >= FIRST_TEST);
+    }
+    while (undecided) {
+        size_t index = batch_take_index(&undecided);
+        const tg_record *record = batch_at(records, index);
+        const predicate *own = &predicates[record->kind];
+        test_label label = own->start;
+        while (label >= FIRST_TEST) {
+            const test *next = &own->tests.items[label - FIRST_TEST];
+            label = passes(next, record) ? next->if_true : next->if_false;
+        }
+        chosen |= (uint64_t)label << index;
+    }
+    records->chosen = chosen;
+}

@@ -1,0 +1,57 @@
+#include "fields.h"
+
+static tg_field member_of(const tg_field *outer, tg_field member) {
+    member.offset += outer->offset;
+    member.has_offset = member.has_offset ? outer->offset + member.has_offset : outer->has_offset;
+    return member;
+}
+
+static void add_members(field_list *self, const tg_field *outer, const tg_field *members,
+                        size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        tg_field field = member_of(outer, members[i]);
+        char *name = format_text("%s%s%s", outer->name, *outer->name ? "." : "", field.name);
+        field.name = name;
+        if (field.type->kind == TG_TYPE_STRUCT) {
+            add_members(self, &field, field.type->fields, field.type->count);
+            free(name);
+        } else {
+            ARRAY_PUSH(*self, field);
+        }
+    }
+}
+
+field_list fields_flatten(const tg_record_type *type) {
+    field_list fields = {0};
+    add_members(&fields, &(tg_field){.name = ""}, type->fields, type->field_count);
+    return fields;
+}
+
+void fields_free(field_list *self) {
+    for (size_t i = 0; i < self->count; i++) free((char *)self->items[i].name);
+    free(self->items);
+    *self = (field_list){0};
+}
+
+bool fields_find(const tg_record_type *type, tg_string name, tg_field *found) {
+    const tg_field *members = type->fields;
+    size_t count = type->field_count;
+    for (tg_field outer = {0};;) {
+        const char *dot = memchr(name.data, '.', name.size);
+        tg_string part = {name.data, dot ? (size_t)(dot - name.data) : name.size};
+        size_t index = 0;
+        while (index < count && !name_equals(part, members[index].name)) index++;
+        if (index == count) return false;
+        *found = outer = member_of(&outer, members[index]);
+        if (!dot) return true;
+        if (outer.type->kind != TG_TYPE_STRUCT) return false;
+        members = outer.type->fields;
+        count = outer.type->count;
+        name = (tg_string){dot + 1, name.size - part.size - 1};
+    }
+}
+
+bool field_is_within(const char *name, const char *outer) {
+    size_t size = strlen(outer);
+    return !strncmp(name, outer, size) && (!name[size] || name[size] == '.');
+}

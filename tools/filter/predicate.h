@@ -1,0 +1,61 @@
+/* A --where, compiled for one record type: tests that each name the test to go on with.
+ * predicate.c checks the types and builds it; evaluate.c runs it. */
+#ifndef TRACEGRAM_TOOLS_PREDICATE_H
+#define TRACEGRAM_TOOLS_PREDICATE_H
+
+#include "batch.h"
+#include "where.h"
+
+/* Where a test leads: to a verdict, or to the test at this index less FIRST_TEST. */
+typedef uint32_t test_label;
+enum { REJECT, ACCEPT, FIRST_TEST };
+
+typedef enum scalar_kind { SCALAR_ABSENT, SCALAR_INTEGER, SCALAR_REAL, SCALAR_STRING } scalar_kind;
+
+typedef struct scalar {
+    scalar_kind kind;
+    union {
+        wide_int integer; /* also a bool, or an enum's number */
+        double real;
+        tg_string string;
+    };
+} scalar;
+
+/* A value to work out for each record. */
+typedef struct term {
+    where_kind kind;
+    tg_field field; /* of WHERE_NAME and WHERE_COUNT */
+    scalar constant;
+    const struct term *left, *right;
+} term;
+
+typedef enum test_kind {
+    TEST_INTEGER, /* a field against a constant: TEST_COMPARE's usual case, made quick */
+    TEST_COMPARE,
+    TEST_MATCH,
+    TEST_HAS
+} test_kind;
+
+typedef struct test {
+    test_kind kind;
+    unsigned outcomes;
+    test_label if_true, if_false;
+    const term *left, *right; /* only `left` may be a list */
+} test;
+
+typedef struct predicate {
+    test_label start;
+    ARRAY(test) tests;
+    ARRAY(term *) terms;
+} predicate;
+
+/* Narrows `self` to the records that meet `condition` too, and notes in the nodes what made sense.
+ * A condition that makes none for this type is false. `name_field` is the field `record`. */
+void predicate_require(predicate *self, where_node *condition, const tg_record_type *type,
+                       const tg_field *name_field);
+void predicate_free(predicate *self);
+
+/* Sets `chosen`. There is a predicate for each kind of record. */
+void predicates_choose(const predicate *predicates, batch *records);
+
+#endif

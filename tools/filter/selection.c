@@ -1,0 +1,104 @@
+#include "selection.h"
+
+#include <fnmatch.h>
+
+static void *own(selection *self, size_t count, size_t size) {
+    void *block = allocate(count, size);
+    ARRAY_PUSH(self->blocks, block);
+    return block;
+}
+
+static bool is_named(filter_names *patterns, const char *name) {
+    bool found = !patterns->count;
+    for (size_t i = 0; i < patterns->count; i++) {
+        if (fnmatch(patterns->items[i].name, name, 0) == 0)
+            found = patterns->items[i].is_known = true;
+    }
+    return found;
+}
+
+/* The index of the field that `path` begins with; `count` if there is none. */
+static size_t index_of(const char *path, const tg_field *fields, size_t count) {
+    size_t index = 0;
+    while (index < count && !field_is_within(path, fields[index].name)) index++;
+    return index;
+}
+
+/* Adds the field at `path`, which exists among `all`, to the `*count` that are kept. A struct that
+ * is kept in part gets a type of its own. */
+static void keep_field(selection *self, const char *path, const tg_field *all, size_t all_count,
+                       tg_field *kept, size_t *count) {
+    const tg_field *whole = &all[index_of(path, all, all_count)];
+    size_t index = index_of(path, kept, *count);
+    const char *rest = path + strlen(whole->name);
+    bool is_new = index == *count;
+    *count += is_new;
+    if (is_new || !*rest) kept[index] = *whole;
+    if (!*rest || (!is_new && kept[index].type == whole->type)) return;
+    if (is_new) {
+        tg_type *part = own(self, 1, sizeof *part);
+        *part = *whole->type;
+        part->fields = own(self, part->count, sizeof(tg_field));
+        part->count = 0;
+        kept[index].type = part;
+    }
+    tg_type *part = (tg_type *)kept[index].type;
+    keep_field(self, rest + 1, whole->type->fields, whole->type->count, (tg_field *)part->fields,
+               &part->count);
+}
+
+static void keep_fields(selection *self, filter_names *names, size_t kind) {
+    const tg_record_type *whole = &self->format->record_types[kind];
+    tg_field *kept = own(self, whole->field_count, sizeof *kept), found;
+    self->types[kind].fields = kept;
+    self->types[kind].field_count = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        filter_name *each = &names->items[i];
+        each->is_known |= !strcmp(each->name, "record"); /* it is always there */
+        if (!fields_find(whole, (tg_string){each->name, strlen(each->name)}, &found)) continue;
+        each->is_known = true;
+        keep_field(self, each->name, whole->fields, whole->field_count, kept,
+                   &self->types[kind].field_count);
+    }
+}
+
+static void select_kind(selection *self, filters *wanted, size_t kind) {
+    const tg_record_type *type = &self->format->record_types[kind];
+    self->is_named[kind] = is_named(&wanted->records, type->name);
+    if (!self->is_named[kind]) return;
+    if (wanted->fields.count) keep_fields(self, &wanted->fields, kind);
+    tg_field name_field = {"record", &self->name_type, .offset = offsetof(tg_record, kind)};
+    self->predicates[kind].start = ACCEPT;
+    for (size_t i = 0; i < wanted->conditions.count; i++) {
+        predicate_require(&self->predicates[kind], wanted->conditions.items[i].root, type,
+                          &name_field);
+    }
+}
+
+selection *selection_new(filters *wanted, const tg_format *format, tg_unknown unknown) {
+    size_t count = format->record_type_count;
+    selection *self = allocate(1, sizeof *self);
+    self->format = format;
+    self->types = own(self, count, sizeof *self->types);
+    self->is_named = own(self, count, sizeof *self->is_named);
+    self->predicates = own(self, count, sizeof *self->predicates);
+    self->takes_all = !wanted->records.count && !wanted->conditions.count;
+
+    const char **names = own(self, count, sizeof *names);
+    self->name_type = (tg_type){TG_TYPE_ENUM, sizeof(uint32_t), "record", .names = names, count};
+    for (size_t kind = 0; kind < count; kind++) {
+        self->types[kind] = format->record_types[kind];
+        names[kind] = self->types[kind].name;
+    }
+    for (size_t kind = unknown == TG_UNKNOWN_KEEP ? 0 : 1; kind < count; kind++)
+        select_kind(self, wanted, kind);
+    return self;
+}
+
+void selection_delete(selection *self) {
+    for (size_t i = 0; i < self->format->record_type_count; i++)
+        predicate_free(&self->predicates[i]);
+    for (size_t i = 0; i < self->blocks.count; i++) free(self->blocks.items[i]);
+    free(self->blocks.items);
+    free(self);
+}

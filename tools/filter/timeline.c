@@ -1,0 +1,55 @@
+#include "timeline.h"
+
+#include <tracegram/internal/print.h>
+
+static record_roles roles_of(const tg_record_type *type) {
+    record_roles roles = {0};
+    field_list fields = fields_flatten(type);
+    for (size_t i = 0; i < fields.count; i++) {
+        tg_field field = fields.items[i];
+        if (field.role == TG_ROLE_NONE || field.type->kind == TG_TYPE_LIST) continue;
+        fields_find(type, (tg_string){field.name, strlen(field.name)},
+                    &field); /* for a name that lasts */
+        roles.of[field.role] =
+            (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0};
+    }
+    fields_free(&fields);
+    return roles;
+}
+
+record_roles *roles_of_format(const tg_format *format) {
+    record_roles *roles = allocate(format->record_type_count, sizeof *roles);
+    for (size_t i = 0; i < format->record_type_count; i++)
+        roles[i] = roles_of(&format->record_types[i]);
+    return roles;
+}
+
+bool format_has_role(const tg_format *format, tg_role role) {
+    for (size_t i = 0; i < format->record_type_count; i++) {
+        if (roles_of(&format->record_types[i]).of[role].field.type) return true;
+    }
+    return false;
+}
+
+static char *print_wide(char *out, tg_u128 value) {
+    enum { EIGHT_DIGITS = 100000000 };
+    if (value <= UINT64_MAX) return tg_print_u64(out, (uint64_t)value);
+    return tg_print_eight(print_wide(out, value / EIGHT_DIGITS), (uint32_t)(value % EIGHT_DIGITS));
+}
+
+void append_scaled(tg_buffer *out, wide_int value, unsigned decimals) {
+    char *at = tg_buffer_room(out, (size_t)3 * TG_NUMBER_ROOM);
+    if (!at) return;
+    if (value < 0) *at++ = '-';
+    tg_u128 size = value < 0 ? -(tg_u128)value : (tg_u128)value;
+    uint64_t scale = tg_power_of_ten(decimals), fraction = (uint64_t)(size % scale);
+    at = print_wide(at, size / scale);
+    if (fraction) {
+        /* The 1 in front keeps the leading zeros, and makes way for the point. */
+        char *point = at;
+        at = tg_print_u64(at, scale + fraction);
+        *point = '.';
+        while (at[-1] == '0') at--;
+    }
+    out->size = (size_t)(at - out->data);
+}

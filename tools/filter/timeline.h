@@ -1,0 +1,61 @@
+/* What a grammar's `@` annotations say of its records. */
+#ifndef TRACEGRAM_TOOLS_TIMELINE_H
+#define TRACEGRAM_TOOLS_TIMELINE_H
+
+#include "fields.h"
+
+#include <tracegram/reflect.h>
+
+/* Whole numbers add up to the same sum in any order, and so on any number of threads. */
+typedef wide_int picoseconds;
+
+#define PICOSECONDS_PER_SECOND 1000000000000
+
+typedef struct role_field {
+    tg_field field; /* with no type if the record has no such role */
+    int64_t unit;   /* of a time, in picoseconds */
+} role_field;
+
+typedef struct record_roles {
+    role_field of[TG_ROLE_TRACK_NAME + 1];
+} record_roles;
+
+/* An array, indexed by a record's kind. The caller frees it. */
+record_roles *roles_of_format(const tg_format *format);
+bool format_has_role(const tg_format *format, tg_role role);
+
+/* NULL if the record has no such field, or it is absent. */
+TG_INLINE const void *role_value(const role_field *self, const tg_record *record) {
+    return self->field.type ? tg_field_value(&self->field, record) : NULL;
+}
+
+/* False also for NaN, and beyond 2^80 ps (38,000 years), which leaves sums ample room. */
+TG_INLINE bool role_time(const role_field *self, const tg_record *record, picoseconds *time) {
+    const void *value = role_value(self, record);
+    if (!value) return false;
+    if (self->field.type->kind == TG_TYPE_FLOAT) {
+        double real = *(const double *)value;
+        if (!(__builtin_fabs(real) < 0x1p63)) return false;
+        int64_t whole = (int64_t)real;
+        double rest = (real - (double)whole) * (double)self->unit;
+        *time = (picoseconds)whole * self->unit + (int64_t)(rest + __builtin_copysign(0.5, rest));
+    } else {
+        *time = integer_value(self->field.type, value) * self->unit;
+    }
+    return (uint64_t)(*time >> 80) + 1 < 2;
+}
+
+/* How long a record took, if it says so. `start` is NULL if the record has no time. */
+TG_INLINE bool record_duration(const record_roles *roles, const tg_record *record,
+                               const picoseconds *start, picoseconds *duration) {
+    if (!start || !role_time(&roles->of[TG_ROLE_UNTIL], record, duration)) {
+        return role_time(&roles->of[TG_ROLE_DURATION], record, duration);
+    }
+    *duration -= *start;
+    return true;
+}
+
+/* In decimal and exact, divided by 10 to the power `decimals`, which is at most 12. */
+void append_scaled(tg_buffer *out, wide_int value, unsigned decimals);
+
+#endif

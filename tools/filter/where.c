@@ -1,0 +1,27 @@
+#include "where.h"
+
+#include "where_parser.h"
+
+#include <stdio.h>
+
+bool where_parse(where *self, const char *text) {
+    *self = (where){.text = text, .cursor = text};
+    return where_yyparse(self) == 0;
+}
+
+void where_free(where *self) {
+    for (size_t i = 0; i < self->nodes.count; i++) {
+        free((char *)self->nodes.items[i]->string.data);
+        free(self->nodes.items[i]);
+    }
+    free(self->nodes.items);
+}
+
+void note_problem(filter_problem *self, const char *at, const char *format, ...) {
+    if (self->at) return;
+    self->at = at;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(self->message, sizeof self->message, format, values);
+    va_end(values);
+}
