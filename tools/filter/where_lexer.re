@@ -29,8 +29,8 @@ static int as_integer(where *self, where_node *node, int base) {
 
 static int as_real(where *self, where_node *node) {
     node->real = strtod(self->token.data, NULL);
-    if (__builtin_isinf(node->real)) return refuse(self, self->token.data, "the number is too large");
-    return as(node, WHERE_REAL, TOKEN_LITERAL);
+    if (!__builtin_isinf(node->real)) return as(node, WHERE_REAL, TOKEN_LITERAL);
+    return refuse(self, self->token.data, "the number is too large");
 }
 
 /* Returns the end of the escape after the backslash at `at`, or NULL. */
@@ -68,7 +68,8 @@ static int as_string(where *self, where_node *node) {
 
 static int open_bracket(where *self) {
     if (++self->depth <= WHERE_DEEPEST) return '(';
-    note_problem(&self->problem, self->token.data, "the filter is nested more than %d deep", WHERE_DEEPEST);
+    note_problem(&self->problem, self->token.data, "the filter is nested more than %d deep",
+                 WHERE_DEEPEST);
     return TOKEN_WHERE_YYerror;
 }
 
@@ -84,6 +85,7 @@ static int scan(where *self, where_node *node) {
         word = [A-Za-z_] [A-Za-z0-9_]*;
         exponent = [eE] [+-]? digit+;
         real = (digit+ "." digit* | "." digit+) exponent? | digit+ exponent;
+        bad_number = (digit+ | real) word;
         escape = "\\" [^\x00];
         string = ["] ([^"\\\x00] | escape)* ["] | ['] ([^'\\\x00] | escape)* ['];
 
@@ -104,18 +106,19 @@ static int scan(where *self, where_node *node) {
         "-"              { TAKE(as(node, WHERE_SUBTRACT, '-')); }
         "*"              { TAKE(as(node, WHERE_MULTIPLY, '*')); }
         "/"              { TAKE(as(node, WHERE_DIVIDE, '/')); }
-        "true" | "false" { node->integer = *start == 't'; TAKE(as(node, WHERE_BOOL, TOKEN_LITERAL)); }
+        "true"           { node->integer = 1; TAKE(as(node, WHERE_BOOL, TOKEN_LITERAL)); }
+        "false"          { TAKE(as(node, WHERE_BOOL, TOKEN_LITERAL)); }
         word ("." word)* { TAKE(as(node, WHERE_NAME, TOKEN_NAME)); }
         digit+           { TAKE(as_integer(self, node, 10)); }
         '0x' hex+        { TAKE(as_integer(self, node, 16)); }
         real             { TAKE(as_real(self, node)); }
         string           { TAKE(as_string(self, node)); }
 
-        (digit+ | real) word { return refuse(self, start, "expected a number, such as 12, 1.5e3 or 0x1f"); }
-        ["']             { return refuse(self, start, "the string has no closing quote"); }
-        "="              { return refuse(self, start, "unknown operator '='; did you mean '=='?"); }
-        "<>"             { return refuse(self, start, "unknown operator '<>'; did you mean '!='?"); }
-        *                { return refuse(self, start, "this character has no meaning in a filter"); }
+        bad_number { return refuse(self, start, "expected a number, such as 12, 1.5e3 or 0x1f"); }
+        ["']       { return refuse(self, start, "the string has no closing quote"); }
+        "="        { return refuse(self, start, "unknown operator '='; did you mean '=='?"); }
+        "<>"       { return refuse(self, start, "unknown operator '<>'; did you mean '!='?"); }
+        *          { return refuse(self, start, "this character has no meaning in a filter"); }
     */
 #undef TAKE
 }
@@ -123,8 +126,8 @@ static int scan(where *self, where_node *node) {
 int where_next_token(where_node **node, where *self) {
     self->cursor += strspn(self->cursor, " \t\r\n");
     if (*self->cursor && self->nodes.count >= WHERE_MOST_NODES) {
-        note_problem(&self->problem, self->cursor, "the filter has more than %d names, values and operators",
-                     WHERE_MOST_NODES);
+        note_problem(&self->problem, self->cursor,
+                     "the filter has more than %d names, values and operators", WHERE_MOST_NODES);
         return TOKEN_WHERE_YYerror;
     }
     *node = allocate(1, sizeof **node);

@@ -33,7 +33,8 @@ static bool make_call(where *self, where_node *function) {
     if (name_equals(function->token, "has")) function->kind = WHERE_HAS;
     if (name_equals(function->token, "count")) function->kind = WHERE_COUNT;
     if (function->kind != WHERE_NAME) return true;
-    note_problem(&self->problem, function->token.data, "unknown function; there are has() and count()");
+    note_problem(&self->problem, function->token.data,
+                 "unknown function; there are has() and count()");
     return false;
 }
 }
@@ -89,7 +90,8 @@ static int yyreport_syntax_error(const yypcontext_t *context, where *self) {
         note_problem(&self->problem, found.data, "expected %s, found '%.*s'", expectation(context),
                      found.size < 40 ? (int)found.size : 40, found.data);
     } else {
-        note_problem(&self->problem, found.data, "expected %s, found the end of the filter", expectation(context));
+        note_problem(&self->problem, found.data, "expected %s, found the end of the filter",
+                     expectation(context));
     }
     return 0;
 }

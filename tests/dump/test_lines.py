@@ -1,0 +1,207 @@
+"""`dump` to text, JSON Lines and the native format, and how it takes its inputs."""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import EXAMPLES
+from samples import AWKWARD, HERE, JOBS, JOBS_TRACE, SPY, DumpCase
+
+LINES = [
+    (
+        SPY + b"Index Space Rect 1f 2 0 9 -1 8\n",
+        "IspaceRect node=0 thread=0x7f00 time=1e-06 level=3 uid=0x1f rect={lo=[0,-1] hi=[9,8]}",
+        '{"record":"IspaceRect","node":0,"thread":"0x7f00","time":1e-06,"level":3,"uid":"0x1f",'
+        '"rect":{"lo":[0,-1],"hi":[9,8]}}',
+    ),
+    (
+        b'[4 - a] {3}{legion_spy}: Memory Kind -2 a "b" \\ \x1b\xff\n',
+        r'MemKind node=4 thread=0xa level=3 kind=-2 name="a \"b\" \\ \x1b\xff"',
+        r'{"record":"MemKind","node":4,"thread":"0xa","level":3,"kind":-2,'
+        '"name":"a \\"b\\" \\\\ \\u001b\ufffd"}',
+    ),
+    (
+        b"MPI_Barrier:-:18446744073709551615,0,6:2.5\n",
+        "MPI_Barrier tend=2.5 comm={id=18446744073709551615 rank=0 size=6}",
+        '{"record":"MPI_Barrier","tend":2.5,"comm":{"id":18446744073709551615,"rank":0,"size":6}}',
+    ),
+]
+
+
+class Lines(DumpCase):
+    def test_exact_lines(self):
+        for trace, text, jsonl in LINES:
+            with self.subTest(trace):
+                path = self.write("trace", trace)
+                self.assertEqual(self.tracegram("dump", path).stdout, text + "\n")
+                self.assertEqual(self.tracegram("dump", "--to=jsonl", path).stdout, jsonl + "\n")
+
+    def test_a_grammar_of_the_users(self):
+        self.assertEqual(
+            self.tracegram("dump", *JOBS, self.write("jobs", JOBS_TRACE)).stdout.splitlines(),
+            [
+                "Order select=18446744073709551615 Select=-128 nest={pair={a=-5 b=65535} flag=true}"
+                " nest_flag=busy rowid=0xffffffffffffffff",
+                "ORDER group=-9223372036854775808",
+                "ORDER group=7 nest={pair={a=1 b=2} flag=false}",
+                "sqlite_master value=0.1",
+            ],
+        )
+
+    def test_strings_survive_json(self):
+        found = [record["data"] for record in self.records("--record", "Node", self.awkward())]
+        self.assertEqual(found, [text.decode(errors="replace") for text in AWKWARD])
+
+    def test_each_byte_at_each_place_of_a_word(self):
+        texts = [
+            b"x" * place + bytes([byte]) + b"y" * 9
+            for byte in range(256)
+            for place in range(1, 10)
+            if byte != 10
+        ]
+        path = self.write("log", b"".join(SPY + b"Memory Kind 1 " + t + b"\n" for t in texts))
+        found = [record["name"] for record in self.records(path)]
+        self.assertEqual(found, [text.decode(errors="replace") for text in texts])
+
+    def test_text_cannot_steer_a_terminal(self):
+        first, second = self.awkward(), self.write("\x1b[2J", "__rec=node,id=1,attr=8\n")
+        lines = self.tracegram("dump", first, second).raw.decode().split("\n")
+        self.assertEqual(len(lines), len(AWKWARD) + 3)
+        self.assertTrue(all(line.isprintable() for line in lines))
+        self.assertEqual(lines[-2], f"{self.dir}/\\x1b[2J: Node id=1 attr=8")
+
+    def test_floats_that_json_lacks(self):
+        values = [record["value"] for record in self.records("--record=Value", HERE / "edges.bin")]
+        self.assertEqual(values, ["nan", "inf", 5e-324, 1.7976931348623157e308, 0.1, 0])
+
+
+class Native(DumpCase):
+    def test_reads_back_the_same(self):
+        for args in self.samples():
+            if "--unknown" in args:
+                continue
+            with self.subTest(args):
+                copy = Path(self.dir, "copy")
+                self.tracegram("dump", "--to", "native", "-o", copy, *args)
+                self.assertEqual(self.records(*args[:-1], copy), self.records(*args))
+
+    def test_a_cut_is_a_trace(self):
+        cuts = {
+            "mpi": ("--where", "count > 50"),
+            "ring.bin": ("--record", "Value"),
+            "partitioning.log": ("--limit", "3"),
+            "solver.cali": ("--record", "Ctx"),
+            "typed.goal": ("--record", "Send,Recv"),
+        }
+        for name, filters in cuts.items():
+            with self.subTest(name):
+                cut = Path(self.dir, "cut")
+                self.tracegram("dump", "--to", "native", "-o", cut, *filters, EXAMPLES / name)
+                self.tracegram("validate", "--syntax-only", cut)
+                self.assertEqual(self.records(cut), self.records(*filters, EXAMPLES / name))
+
+    def test_a_refused_record_is_an_error(self):
+        # The name ends in a CR, which a reader would take for part of the line's end.
+        path = self.write("log", SPY + b"Memory Kind 1 a\r\r\n" + SPY + b"Memory Kind 2 b\n")
+        result = self.tracegram("dump", "--to", "native", path, status=1)
+        self.assertIn(f"{path}:1:1: error: this MemKind record is left out", result.stderr)
+        self.assertEqual(result.raw, SPY + b"Memory Kind 2 b\n")
+
+    def test_refusals(self):
+        goal, ring = EXAMPLES / "typed.goal", EXAMPLES / "ring.bin"
+        for args, message in [((goal, ring), "one format"), (("--fields=id", ring), "--fields")]:
+            result = self.tracegram("dump", "--to", "native", *args, status=2)
+            self.assertIn(message, result.stderr)
+            self.assertEqual(result.raw, b"")
+
+
+class Inputs(DumpCase):
+    def test_any_number_of_threads_gives_the_same_bytes(self):
+        lines = (EXAMPLES / "partitioning.log").read_bytes()
+        large = self.write("large.log", lines * 20 + SPY + b"Memory oops\n" + lines * 20)
+        small = [self.write(f"{i}.log", lines + SPY + b"Memory %d\n" % i) for i in range(6)]
+        forms = [["--to=text"], ["--to=jsonl"], ["--to=native"], ["--to=csv", "--fields=time,uid"]]
+        for files in [large], small:
+            for form in forms:
+                with self.subTest(files=files, form=form):
+                    one, four = (
+                        self.tracegram("dump", *form, "--threads", count, *files, status=1)
+                        for count in "14"
+                    )
+                    self.assertGreater(len(one.raw), 50_000)
+                    self.assertTrue(one.raw == four.raw)
+                    self.assertEqual(one.stderr, four.stderr)
+
+    def test_files_and_standard_input_keep_their_order(self):
+        goal, log, ring = (EXAMPLES / n for n in ["typed.goal", "hello_world.log", "ring.bin"])
+        self.assertEqual(
+            self.records(goal, "-", ring, stdin=log.read_bytes()),
+            self.records(goal) + self.records(log) + self.records(ring),
+        )
+
+    def test_a_directory_means_its_traces(self):
+        for number in 10, 2:
+            self.write(f"rank-{number}", f"num_ranks {number}\n")
+        self.write("README", "Not a trace.\n")
+        result = self.tracegram("dump", "--to", "jsonl", self.dir)
+        self.assertEqual([json.loads(line)["count"] for line in result.raw.splitlines()], [2, 10])
+        self.assertIn("README: note: skipped", result.stderr)
+
+    def test_gzip(self):
+        plain = EXAMPLES / "ring.bin"
+        packed = self.write("packed", gzip.compress(plain.read_bytes()))
+        self.assertEqual(self.records(packed), self.records(plain))
+
+    def test_zstd(self):
+        def frame(data):
+            """A frame of one raw block, as RFC 8878 has it."""
+            header = b"\x28\xb5\x2f\xfd\xa0" + len(data).to_bytes(4, "little")
+            return header + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+        plain = EXAMPLES / "partitioning.log"
+        data = plain.read_bytes()
+        packed = self.write("packed", frame(data[:999]) + frame(data[999:]))
+        try:
+            found = self.records(packed)
+        except AssertionError as failure:
+            if "libzstd" not in str(failure):
+                raise
+            self.skipTest("built without zstd")
+        self.assertEqual(found, self.records(plain))
+        self.tracegram("dump", self.write("cut", frame(data)[:-9]), status=1)
+        if shutil.which("zstd"):
+            real = subprocess.run(["zstd", "-c", plain], capture_output=True, check=True).stdout
+            self.assertEqual(self.records("-", stdin=real), found)
+
+    def test_good_records_outlive_bad_ones(self):
+        path = self.write("goal", "num_ranks 1\nrank x {\n}\n")
+        self.assertEqual([r["record"] for r in self.records(path, status=1)], ["NumRanks", "End"])
+
+
+class Outputs(DumpCase):
+    FORMS = ("text", "jsonl", "native", "csv", "perfetto")
+
+    def test_never_over_an_input(self):
+        before = SPY + b"Memory Kind 1 a\n"
+        path, link = self.write("log", before), Path(self.dir, "link")
+        link.symlink_to(path)
+        for form in self.FORMS:
+            result = self.tracegram("dump", "--to", form, "--record=MemKind", "-o", link, path, status=2)
+            self.assertIn("is also an input", result.stderr)
+        self.assertEqual(link.read_bytes(), before)
+
+    def test_a_failure_leaves_the_old_output(self):
+        old = self.write("old", "old")
+        inputs = EXAMPLES / "ring.bin", Path(self.dir, "missing")
+        for form in self.FORMS:
+            self.tracegram("dump", "--to", form, "--record=Value", "-o", old, *inputs, status=2)
+        self.assertEqual(Path(old).read_text(), "old")
+        self.assertEqual(os.listdir(self.dir), ["old"])
+
+
+if __name__ == "__main__":
+    unittest.main()

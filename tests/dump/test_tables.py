@@ -1,0 +1,176 @@
+"""Python's csv and sqlite3 find the values that JSON Lines has."""
+
+import csv
+import io
+import json
+import math
+import os
+import sqlite3
+import unittest
+from pathlib import Path
+
+from harness import EXAMPLES
+from samples import JOBS, JOBS_TRACE, DumpCase, flatten
+
+
+def by_type(records):
+    groups = {}
+    for record in records:
+        groups.setdefault(record["record"], []).append(flatten(record))
+    return groups
+
+
+def from_cell(cell, like):
+    """The value of a cell that ought to hold `like`."""
+    if not isinstance(like, str):
+        return json.loads(cell)
+    is_formula = like.startswith(("\t", "\r")) or like.lstrip().startswith(tuple("=+-@"))
+    if is_formula and like != "-inf":
+        return cell[1:] if cell.startswith("'") else f"unguarded: {cell}"
+    return cell
+
+
+class Csv(DumpCase):
+    def assert_rows(self, data, expected):
+        rows = list(csv.DictReader(io.StringIO(data.decode(), newline=""), strict=True))
+        self.assertEqual(len(rows), len(expected))
+        for row, record in zip(rows, expected):
+            filled = {k: from_cell(v, record.get(k)) for k, v in row.items() if v or k in record}
+            self.assertEqual(filled, record)
+
+    def test_a_file_for_each_type(self):
+        for number, args in enumerate(self.samples()):
+            with self.subTest(args):
+                folder = Path(self.dir, str(number))
+                self.tracegram("dump", "--to", "csv", "-o", folder, *args)
+                expected = by_type(self.records(*args))
+                names = {name: "ORDER_2" if name == "ORDER" else name for name in expected}
+                self.assertCountEqual(os.listdir(folder), [f"{n}.csv" for n in names.values()])
+                for name, records in expected.items():
+                    self.assert_rows((folder / f"{names[name]}.csv").read_bytes(), records)
+
+    def test_one_type(self):
+        args = "--record", "Node", self.awkward()
+        self.assert_rows(self.tracegram("dump", "--to", "csv", *args).raw, self.records(*args))
+
+    def test_fields_join_types_in_one_table(self):
+        path = self.write("mpi", "MPI_Barrier:1:9,0,6:2\nMPI_Finalize:3:-\n")
+        result = self.tracegram("dump", "--to", "csv", "--fields", "tend,comm,tstart", path)
+        self.assertEqual(
+            result.raw,
+            b"record,tend,comm.id,comm.rank,comm.size,tstart\r\n"
+            b"MPI_Barrier,2.0,9,0,6,1.0\r\nMPI_Finalize,,,,,3.0\r\n",
+        )
+
+    def test_a_table_with_no_row_has_its_header(self):
+        result = self.tracegram("dump", "--to=csv", "--record=Log", "--limit=0", EXAMPLES / "ring.bin")
+        self.assertEqual(result.raw, b"record,id,level,message\r\n")
+
+    def test_several_types_do_not_fit_one_table(self):
+        for output in [], ["-o", Path(self.dir, "all.csv")]:
+            result = self.tracegram("dump", "--to=csv", *output, EXAMPLES / "ring.bin", status=2)
+            self.assertIn("--record", result.stderr)
+        self.assertEqual(os.listdir(self.dir), [])
+
+    def test_a_table_never_replaces_an_input(self):
+        path = self.write("Rank.csv", "num_ranks 1\nrank 0 {\n}\n")
+        result = self.tracegram("dump", "--to", "csv", "-o", self.dir, path, status=2)
+        self.assertIn("is also an input", result.stderr)
+        self.assertEqual(os.listdir(self.dir), ["Rank.csv"])
+
+
+FROM_SQL = {
+    "unsigned": lambda value: value % 2**64,
+    "bool": {0: False, 1: True}.get,
+    "list": json.loads,
+    "float": lambda value: str(value) if value in (math.inf, -math.inf) else value,
+    "enum": lambda value: int(value) if value.isdigit() else value,
+}
+
+
+class Sqlite(DumpCase):
+    def setUp(self):
+        super().setUp()
+        if "not in this build" in self.tracegram("dump", "--to=sqlite", "-", stdin=b"", status=2).stderr:
+            self.skipTest("built without SQLite")
+
+    def load(self, *args, status=0):
+        path = Path(self.dir, "run.db")
+        self.tracegram("dump", "--to", "sqlite", "-o", path, *args, status=status)
+        database = sqlite3.connect(path)
+        self.addCleanup(database.close)
+        return database
+
+    def read_back(self, database):
+        """Every row as a flat record, by the documented schema alone."""
+        placed = []
+        for table, record in database.execute("SELECT name, record FROM _tables").fetchall():
+            query = "SELECT name, field, type FROM _columns WHERE table_name = ?"
+            columns = database.execute(query, [table]).fetchall()
+            names = "".join(f', "{name}"' for name, _, _ in columns)
+            for file, offset, *row in database.execute(f'SELECT _file, _offset{names} FROM "{table}"'):
+                fields = {
+                    field: FROM_SQL.get(kind, lambda same: same)(value)
+                    for (_, field, kind), value in zip(columns, row)
+                    if value is not None
+                }
+                placed.append((file, offset, {"record": record, **fields}))
+        return [record for _, _, record in sorted(placed, key=lambda each: each[:2])]
+
+    def test_same_values(self):
+        for args in [*self.samples(), (EXAMPLES / "typed.goal", EXAMPLES / "ring.bin")]:
+            with self.subTest(args):
+                database = self.load(*args)
+                self.assertEqual(database.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
+                self.assertEqual(self.read_back(database), [flatten(r) for r in self.records(*args)])
+
+    def test_schema(self):
+        path = self.write("it's \"here\"", JOBS_TRACE)
+        database = self.load(*JOBS, path)
+        answers = {
+            "PRAGMA user_version": [(1,)],
+            "SELECT * FROM _files": [(1, str(path), "jobs")],
+            "SELECT name FROM _tables ORDER BY rowid": [("Order",), ("ORDER_2",), ("_sqlite_master",)],
+            "SELECT _file, _line, _offset FROM ORDER_2": [(1, 2, 68), (1, 3, 94)],
+            "SELECT printf('%u', \"select\") FROM \"Order\"": [("18446744073709551615",)],
+            "SELECT name || ' ' || type FROM pragma_table_info('Order') WHERE cid > 2": [
+                ("select INTEGER",),
+                ("Select_2 INTEGER",),
+                ("nest_pair_a INTEGER",),
+                ("nest_pair_b INTEGER",),
+                ("nest_flag INTEGER",),
+                ("nest_flag_2 TEXT",),
+                ("rowid TEXT",),
+            ],
+        }
+        for query, answer in answers.items():
+            self.assertEqual(database.execute(query).fetchall(), answer, query)
+
+    def test_filters(self):
+        args = "--where", "count > 50", "--fields", "comm.rank,count", EXAMPLES / "mpi"
+        self.assertEqual(self.read_back(self.load(*args)), [flatten(r) for r in self.records(*args)])
+
+    def test_good_records_outlive_bad_ones(self):
+        database = self.load(self.write("goal", "num_ranks 1\nrank x {\n}\n"), status=1)
+        self.assertEqual(database.execute('SELECT _line FROM "End"').fetchall(), [(3,)])
+
+    def test_an_old_database_stays_until_the_new_one_is_whole(self):
+        ring = EXAMPLES / "ring.bin"
+        self.load(EXAMPLES / "typed.goal")
+        path = Path(self.dir, "run.db")
+        before = path.read_bytes()
+        self.load(ring, Path(self.dir, "missing"), status=2)
+        self.assertEqual(os.listdir(self.dir), ["run.db"])
+        self.write("run.db-wal", "frames of the old database")
+        result = self.tracegram("dump", "--to", "sqlite", "-o", path, ring, status=2)
+        self.assertIn("run.db-wal", result.stderr)
+        self.assertEqual(path.read_bytes(), before)
+
+    def test_never_over_an_input(self):
+        path = self.write("goal", "num_ranks 1\n")
+        self.tracegram("dump", "--to", "sqlite", "-o", path, path, status=2)
+        self.assertEqual(Path(path).read_text(), "num_ranks 1\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
