@@ -2,6 +2,7 @@
 
 const command *const commands[] = {
     &dump_command,
+    &stats_command,
     &validate_command,
     &expand_command,
     &formats_command,

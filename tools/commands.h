@@ -5,6 +5,7 @@
 #include "tools/common/command.h"
 
 extern const command dump_command;
+extern const command stats_command;
 
 extern const command validate_command;
 

@@ -1,6 +1,5 @@
 """Traces for the tests of `dump`, and what JSON Lines says of them."""
 
-import json
 from pathlib import Path
 
 from harness import EXAMPLES, Case
@@ -25,7 +24,7 @@ AWKWARD = [
     b"\x1b[2J\x07\x7f",
     b"nul\x00inside",
     "é 😀 \u202e \x9b".encode(),
-    b"0123456\"89abcdef\\01234567\x1f01234567\x7f01234567\xfe",
+    b'0123456"89abcdef\\01234567\x1f01234567\x7f01234567\xfe',
 ]
 
 JOBS_TRACE = """\
@@ -54,10 +53,6 @@ def flatten(record, prefix=""):
 
 
 class DumpCase(Case):
-    def records(self, *args, **options):
-        output = self.tracegram("dump", "--to", "jsonl", *args, **options).raw
-        return [json.loads(line) for line in output.splitlines()]
-
     def awkward(self):
         nodes = b"".join(caliper_node(20 + i, text) for i, text in enumerate(AWKWARD))
         return self.write("awkward.cali", nodes + b'__rec=ctx,attr=20=21,data=\\=a"=\xff\\n\n')

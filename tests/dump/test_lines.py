@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import subprocess
-import unittest
 from pathlib import Path
 
 from harness import EXAMPLES
@@ -190,7 +189,9 @@ class Outputs(DumpCase):
         path, link = self.write("log", before), Path(self.dir, "link")
         link.symlink_to(path)
         for form in self.FORMS:
-            result = self.tracegram("dump", "--to", form, "--record=MemKind", "-o", link, path, status=2)
+            result = self.tracegram(
+                "dump", "--to", form, "--record=MemKind", "-o", link, path, status=2
+            )
             self.assertIn("is also an input", result.stderr)
         self.assertEqual(link.read_bytes(), before)
 
@@ -201,7 +202,3 @@ class Outputs(DumpCase):
             self.tracegram("dump", "--to", form, "--record=Value", "-o", old, *inputs, status=2)
         self.assertEqual(Path(old).read_text(), "old")
         self.assertEqual(os.listdir(self.dir), ["old"])
-
-
-if __name__ == "__main__":
-    unittest.main()

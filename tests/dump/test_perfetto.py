@@ -1,7 +1,6 @@
 """Timelines, against what the records themselves say."""
 
 import json
-import unittest
 
 from harness import EXAMPLES
 from samples import HERE, JOBS, SPY, DumpCase
@@ -51,7 +50,11 @@ class Perfetto(DumpCase):
         events = json.loads(output.decode(), parse_constant=refuse)["traceEvents"]
         names = {(e["pid"], e.get("tid")): e["args"]["name"] for e in events if e["ph"] == "M"}
         return [
-            {**e, "process": names[e["pid"], None], "row": e.get("tid") and names[e["pid"], e["tid"]]}
+            {
+                **e,
+                "process": names[e["pid"], None],
+                "row": e.get("tid") and names[e["pid"], e["tid"]],
+            }
             for e in events
             if e["ph"] != "M"
         ]
@@ -71,7 +74,9 @@ class Perfetto(DumpCase):
         ]
         slices = [e for e in self.events(EXAMPLES / "mpi") if e["ph"] == "X"]
         self.assertGreater(len(expected), 100)
-        self.assertEqual([(e["process"], e["name"], e["ts"], e["dur"], e["args"]) for e in slices], expected)
+        self.assertEqual(
+            [(e["process"], e["name"], e["ts"], e["dur"], e["args"]) for e in slices], expected
+        )
         self.assertEqual(len({e["tid"] for e in slices}), 6)
 
     def test_a_call_with_only_an_end_is_an_instant(self):
@@ -82,20 +87,19 @@ class Perfetto(DumpCase):
         ring = EXAMPLES / "ring.bin"
         names, begun, activities, values, now = {}, {}, [], [], 0
         for record in self.records(ring):
-            match record["record"]:
-                case "Time":
-                    now = record["time_ns"]
-                case "CreateEntity" | "CreateMonitor":
-                    names[record["id"]] = record["name"]
-                case "CreateLane":
-                    names[record["id"]] = f"{names[record['created_by']]}: {record['name']}"
-                case "BeginActivity":
-                    begun[record["activity"]] = names[record["lane"]], record["name"], now
-                case "EndActivity":
-                    lane, name, start = begun.pop(record["activity"])
-                    activities.append((lane, name, round(start, 3), round(now - start, 3)))
-                case "Value":
-                    values.append((names[record["id"]], round(now, 3), record["value"]))
+            kind = record["record"]
+            now = record.get("time_ns", now)
+            if kind in ("CreateEntity", "CreateMonitor"):
+                names[record["id"]] = record["name"]
+            elif kind == "CreateLane":
+                names[record["id"]] = f"{names[record['created_by']]}: {record['name']}"
+            elif kind == "BeginActivity":
+                begun[record["activity"]] = names[record["lane"]], record["name"], now
+            elif kind == "EndActivity":
+                lane, name, start = begun.pop(record["activity"])
+                activities.append((lane, name, round(start, 3), round(now - start, 3)))
+            elif kind == "Value":
+                values.append((names[record["id"]], round(now, 3), record["value"]))
         self.assertTrue(activities and values)
 
         def nanoseconds(microseconds):
@@ -109,7 +113,11 @@ class Perfetto(DumpCase):
                 for e in events
                 if e["ph"] == "X"
             ]
-            samples = [(e["name"], nanoseconds(e["ts"]), e["args"]["value"]) for e in events if e["ph"] == "C"]
+            samples = [
+                (e["name"], nanoseconds(e["ts"]), e["args"]["value"])
+                for e in events
+                if e["ph"] == "C"
+            ]
             self.assertEqual(slices, activities)
             self.assertEqual(samples, values)
         self.assertEqual({e["ph"] for e in self.events("--record", "Value", ring)}, {"C"})
@@ -133,7 +141,3 @@ class Perfetto(DumpCase):
         result = self.tracegram("dump", "--to", "perfetto", EXAMPLES / "solver.cali", status=2)
         self.assertIn("caliper has no timeline", result.stderr)
         self.assertEqual(result.stdout, "")
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -6,7 +6,6 @@ import json
 import math
 import os
 import sqlite3
-import unittest
 from pathlib import Path
 
 from harness import EXAMPLES
@@ -63,7 +62,9 @@ class Csv(DumpCase):
         )
 
     def test_a_table_with_no_row_has_its_header(self):
-        result = self.tracegram("dump", "--to=csv", "--record=Log", "--limit=0", EXAMPLES / "ring.bin")
+        result = self.tracegram(
+            "dump", "--to=csv", "--record=Log", "--limit=0", EXAMPLES / "ring.bin"
+        )
         self.assertEqual(result.raw, b"record,id,level,message\r\n")
 
     def test_several_types_do_not_fit_one_table(self):
@@ -91,7 +92,10 @@ FROM_SQL = {
 class Sqlite(DumpCase):
     def setUp(self):
         super().setUp()
-        if "not in this build" in self.tracegram("dump", "--to=sqlite", "-", stdin=b"", status=2).stderr:
+        if (
+            "not in this build"
+            in self.tracegram("dump", "--to=sqlite", "-", stdin=b"", status=2).stderr
+        ):
             self.skipTest("built without SQLite")
 
     def load(self, *args, status=0):
@@ -108,7 +112,9 @@ class Sqlite(DumpCase):
             query = "SELECT name, field, type FROM _columns WHERE table_name = ?"
             columns = database.execute(query, [table]).fetchall()
             names = "".join(f', "{name}"' for name, _, _ in columns)
-            for file, offset, *row in database.execute(f'SELECT _file, _offset{names} FROM "{table}"'):
+            for file, offset, *row in database.execute(
+                f'SELECT _file, _offset{names} FROM "{table}"'
+            ):
                 fields = {
                     field: FROM_SQL.get(kind, lambda same: same)(value)
                     for (_, field, kind), value in zip(columns, row)
@@ -122,17 +128,23 @@ class Sqlite(DumpCase):
             with self.subTest(args):
                 database = self.load(*args)
                 self.assertEqual(database.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
-                self.assertEqual(self.read_back(database), [flatten(r) for r in self.records(*args)])
+                self.assertEqual(
+                    self.read_back(database), [flatten(r) for r in self.records(*args)]
+                )
 
     def test_schema(self):
-        path = self.write("it's \"here\"", JOBS_TRACE)
+        path = self.write('it\'s "here"', JOBS_TRACE)
         database = self.load(*JOBS, path)
         answers = {
             "PRAGMA user_version": [(1,)],
             "SELECT * FROM _files": [(1, str(path), "jobs")],
-            "SELECT name FROM _tables ORDER BY rowid": [("Order",), ("ORDER_2",), ("_sqlite_master",)],
+            "SELECT name FROM _tables ORDER BY rowid": [
+                ("Order",),
+                ("ORDER_2",),
+                ("_sqlite_master",),
+            ],
             "SELECT _file, _line, _offset FROM ORDER_2": [(1, 2, 68), (1, 3, 94)],
-            "SELECT printf('%u', \"select\") FROM \"Order\"": [("18446744073709551615",)],
+            'SELECT printf(\'%u\', "select") FROM "Order"': [("18446744073709551615",)],
             "SELECT name || ' ' || type FROM pragma_table_info('Order') WHERE cid > 2": [
                 ("select INTEGER",),
                 ("Select_2 INTEGER",),
@@ -148,7 +160,9 @@ class Sqlite(DumpCase):
 
     def test_filters(self):
         args = "--where", "count > 50", "--fields", "comm.rank,count", EXAMPLES / "mpi"
-        self.assertEqual(self.read_back(self.load(*args)), [flatten(r) for r in self.records(*args)])
+        self.assertEqual(
+            self.read_back(self.load(*args)), [flatten(r) for r in self.records(*args)]
+        )
 
     def test_good_records_outlive_bad_ones(self):
         database = self.load(self.write("goal", "num_ranks 1\nrank x {\n}\n"), status=1)
@@ -170,7 +184,3 @@ class Sqlite(DumpCase):
         path = self.write("goal", "num_ranks 1\n")
         self.tracegram("dump", "--to", "sqlite", "-o", path, path, status=2)
         self.assertEqual(Path(path).read_text(), "num_ranks 1\n")
-
-
-if __name__ == "__main__":
-    unittest.main()

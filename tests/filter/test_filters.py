@@ -1,8 +1,6 @@
 """--record, --where, --fields and --limit, against the same choice made in Python."""
 
-import json
 import random
-import unittest
 
 from harness import EXAMPLES, ROOT, Case
 
@@ -33,7 +31,11 @@ CONDITIONS = [
     (RING, 'name ~ "*node?::*r"', lambda r: r["name"].endswith("rx_buffer")),
     (RING, 'name >= "top::node7"', lambda r: r["name"] >= "top::node7"),
     (CALI, "count(attr) > 2", lambda r: r["record"] != "Node" and len(r["attr"]) > 2),
-    (CALI, "'main' == data", lambda r: "main" in (r["data"] if r["record"] != "Node" else [r["data"]])),
+    (
+        CALI,
+        "'main' == data",
+        lambda r: "main" in (r["data"] if r["record"] != "Node" else [r["data"]]),
+    ),
     (EDGES, "level <= info", lambda r: r["level"] != "trace"),
     (EDGES, "'trace' == level", lambda r: r["level"] == "trace"),
     (EDGES, r"message ~ '\"?\"\t\\ ?\n\x01'", lambda r: r["level"] == "trace"),
@@ -88,10 +90,6 @@ def meets(condition, record):
 
 
 class Filters(Case):
-    def records(self, *args, **options):
-        output = self.tracegram("dump", "--to", "jsonl", *args, **options).raw
-        return [json.loads(line) for line in output.splitlines()]
-
     def test_conditions(self):
         for path, text, condition in CONDITIONS:
             with self.subTest(text):
@@ -143,7 +141,9 @@ class Filters(Case):
 
     def test_names_are_checked_against_the_chosen_types(self):
         for name, message in ("dest", "no chosen record type has"), ("rank", "'comm.rank'?"):
-            result = self.tracegram("stats", "--record=MPI_Barrier", f"--where={name}==1", MPI, status=2)
+            result = self.tracegram(
+                "stats", "--record=MPI_Barrier", f"--where={name}==1", MPI, status=2
+            )
             self.assertIn(message, result.stderr)
 
     def test_a_condition_that_nothing_can_meet_is_pointed_out(self):
@@ -188,13 +188,11 @@ class Filters(Case):
     def test_limit_counts_chosen_records_across_files(self):
         every = self.records("--record", "MPI_I*", MPI)
         for limit in 0, 1, 20, len(every), len(every) + 1:
-            self.assertEqual(self.records("--record=MPI_I*", f"--limit={limit}", MPI), every[:limit])
+            self.assertEqual(
+                self.records("--record=MPI_I*", f"--limit={limit}", MPI), every[:limit]
+            )
 
     def test_limit_reads_no_further(self):
         path = self.write("goal", "num_ranks 1\nrank 0 {\noops\n}\n")
         self.assertEqual(self.tracegram("dump", "--limit", "2", path).stderr, "")
         self.assertIn(":3:", self.tracegram("dump", "--limit", "3", path, status=1).stderr)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,4 +1,5 @@
-/* The first line is a --where. It is checked against each format, and run on the rest as a trace. */
+/* The first line is a --where. It is checked against each format, and run on the rest as a trace.
+ */
 #include "tools/common/formats.h"
 #include "tools/filter/check.h"
 
@@ -19,8 +20,10 @@ static bool chooses(const selection *chooser, const tg_record *record) {
 static void run_on_trace(filters *wanted, const tg_format *format, tg_string trace) {
     where negated = {.root = &(where_node){WHERE_NOT, .left = wanted->conditions.items[0].root}};
     selection *plain = selection_new(wanted, format, TG_UNKNOWN_KEEP);
-    selection *opposite = selection_new(&(filters){.conditions = {&negated, 1, 1}}, format, TG_UNKNOWN_KEEP);
-    filter_problem problem = check_condition(&wanted->conditions.items[0], &(selection_list){&plain, 1, 1});
+    selection *opposite =
+        selection_new(&(filters){.conditions = {&negated, 1, 1}}, format, TG_UNKNOWN_KEEP);
+    filter_problem problem =
+        check_condition(&wanted->conditions.items[0], &(selection_list){&plain, 1, 1});
     if (problem.at) require_sound(&problem, wanted->conditions.items[0].text);
 
     tg_reader *reader = must(tg_reader_new(format, &(tg_options){.unknown = TG_UNKNOWN_KEEP}));
@@ -48,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t length = newline ? (size_t)(newline - bytes) : size;
     char *text = copy_text(size ? bytes : "", length);
     tg_string trace = {newline ? newline + 1 : "", newline ? size - length - 1 : 0};
-    for (size_t i = 0; i < built_in_format_count; i++) run_on_format(text, built_in_formats[i], trace);
+    for (size_t i = 0; i < built_in_format_count; i++)
+        run_on_format(text, built_in_formats[i], trace);
     free(text);
     return 0;
 }

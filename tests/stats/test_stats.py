@@ -1,7 +1,6 @@
 """`stats`, against sums of what `dump` prints."""
 
 import json
-import unittest
 from collections import Counter
 
 from harness import EXAMPLES, ROOT, Case
@@ -36,8 +35,10 @@ class Stats(Case):
                 *rows, total = self.lines("stats", *args)
                 ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
                 self.assertEqual([(row["record"], row["count"]) for row in rows], ranked)
-                self.assertEqual([r["share"] for r in rows], [n / counts.total() for _, n in ranked])
-                self.assertEqual(total["records"], counts.total())
+                self.assertEqual(
+                    [r["share"] for r in rows], [n / sum(counts.values()) for _, n in ranked]
+                )
+                self.assertEqual(total["records"], sum(counts.values()))
 
     def test_bytes_add_up_to_the_file(self):
         for name in "partitioning.log", "ring.bin", "solver.cali":
@@ -79,7 +80,9 @@ class Stats(Case):
         self.assertNotIn("span_s", total)
 
     def test_fields(self):
-        path = self.write("goal", "num_ranks 2\n" + f"send {2**64 - 1}b to 1 tag -1\nsend 1b to 0\n" * 2)
+        path = self.write(
+            "goal", "num_ranks 2\n" + f"send {2**64 - 1}b to 1 tag -1\nsend 1b to 0\n" * 2
+        )
         self.assertEqual(
             self.lines("stats", "--fields", "size,tag", path)[0]["fields"],
             {
@@ -89,17 +92,24 @@ class Stats(Case):
         )
         table = self.tracegram("stats", "--fields", "tag", path).stdout
         self.assertEqual(table.splitlines()[-1].split(), "Send tag 2 -2 -1 -1 -1".split())
-        self.assertIn("adds up numbers", self.tracegram("stats", "--fields=label", path, status=2).stderr)
+        self.assertIn(
+            "adds up numbers", self.tracegram("stats", "--fields=label", path, status=2).stderr
+        )
 
     def test_nan_is_no_value(self):
-        rows = self.lines("stats", "--record=Value", "--fields=value", ROOT / "tests/dump/edges.bin")
+        rows = self.lines(
+            "stats", "--record=Value", "--fields=value", ROOT / "tests/dump/edges.bin"
+        )
         self.assertEqual(
-            rows[0]["fields"]["value"], {"count": 5, "total": "inf", "mean": "inf", "min": 0, "max": "inf"}
+            rows[0]["fields"]["value"],
+            {"count": 5, "total": "inf", "mean": "inf", "min": 0, "max": "inf"},
         )
 
     def test_each_format_has_its_own_table(self):
         goal, ring = EXAMPLES / "typed.goal", EXAMPLES / "ring.bin"
-        self.assertEqual(self.lines("stats", ring, goal), self.lines("stats", goal) + self.lines("stats", ring))
+        self.assertEqual(
+            self.lines("stats", ring, goal), self.lines("stats", goal) + self.lines("stats", ring)
+        )
 
     def test_any_number_of_threads_gives_the_same_bytes(self):
         calls = "".join(f"MPI_Barrier:{i * 1.1:.3f}:9,0,6:{i * 1.3:.3f}\n" for i in range(60_000))
@@ -111,7 +121,3 @@ class Stats(Case):
     def test_good_records_are_counted_beside_bad_ones(self):
         path = self.write("mpi", CALLS + "MPI_Barrier:oops\n")
         self.assertEqual(self.tracegram("stats", path, status=1).stdout, TABLE)
-
-
-if __name__ == "__main__":
-    unittest.main()

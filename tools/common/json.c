@@ -24,8 +24,8 @@ static const char *append_special(tg_buffer *out, const char *at, const char *en
 /* Whether all eight bytes are plain. Each term sets the top bit of the bytes that it rules out. */
 static bool are_plain(uint64_t bytes) {
     const uint64_t each = 0x0101010101010101;
-    uint64_t special = bytes | (bytes + each) | (bytes - ' ' * each) | ((bytes ^ '"' * each) - each) |
-                       ((bytes ^ '\\' * each) - each);
+    uint64_t special = bytes | (bytes + each) | (bytes - ' ' * each) |
+                       ((bytes ^ '"' * each) - each) | ((bytes ^ '\\' * each) - each);
     return !(special & 0x80 * each);
 }
 
@@ -46,7 +46,8 @@ void json_append_escaped(tg_buffer *out, tg_string text) {
         size_t plain = copy_plain(room, text);
         out->size += plain;
         if (plain == text.size) return;
-        const char *end = text.data + text.size, *rest = append_special(out, text.data + plain, end);
+        const char *end = text.data + text.size,
+                   *rest = append_special(out, text.data + plain, end);
         text = (tg_string){rest, (size_t)(end - rest)};
     }
 }

@@ -58,25 +58,38 @@ static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
     return value;
 }
 
-static track *track_of(timeline *self, const moment *at) {
+/* `role` is TG_ROLE_TRACK or TG_ROLE_TRACK_PARENT. */
+static track *find_track(timeline *self, const moment *at, tg_role role) {
     self->key.size = 0;
-    bool has_key = append_role(&self->key, at, TG_ROLE_TRACK);
-    if (has_key) tg_buffer_append(&self->key, "", 1); /* an empty string is a key too */
-    track *found = tracks_find(&self->tracks, view(&self->key));
+    /* With its terminator, even an empty string differs from the key of the file's own track. */
+    if (append_role(&self->key, at, role)) tg_buffer_append(&self->key, "", 1);
+    return tracks_find(&self->tracks, view(&self->key));
+}
+
+/* Until a record names it, a track is named after its key. */
+static track *track_of(timeline *self, const moment *at) {
+    track *found = find_track(self, at, TG_ROLE_TRACK);
     if (found->name) return found;
-    const role_field *role = &at->roles->of[TG_ROLE_TRACK];
-    bool is_number = has_key && type_is_number(role->field.type);
-    found->name = format_text("%s%s%s", is_number ? role->field.name : "", is_number ? " " : "",
-                              has_key ? self->key.data : self->file_name);
+    const tg_field *field = &at->roles->of[TG_ROLE_TRACK].field;
+    if (found->key.size && type_is_number(field->type)) {
+        found->name = format_text("%s %s", field->name, found->key.data);
+    } else {
+        found->name = format_text("%s", found->key.size ? found->key.data : self->file_name);
+    }
     return found;
 }
 
-static void name_track(timeline *self, const moment *at) {
+static void describe_track(timeline *self, const moment *at) {
+    if (role_value(&at->roles->of[TG_ROLE_TRACK_PARENT], at->record)) {
+        track *parent = find_track(self, at, TG_ROLE_TRACK_PARENT);
+        track_of(self, at)->parent = parent;
+    }
     self->scratch.size = 0;
-    if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !self->scratch.size) return;
+    if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !view(&self->scratch).size) return;
     track *named = track_of(self, at);
     free(named->name);
-    named->name = copy_text(view(&self->scratch).data, self->scratch.size);
+    named->name = copy_text(self->scratch.data, self->scratch.size);
+    named->was_named = true;
 }
 
 /* Returns false if the record has no such key. */
@@ -186,24 +199,24 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
     moment at = {record, &self->format->roles[record->kind], 0};
     bool sets_clock = role_time(&at.roles->of[TG_ROLE_CLOCK], record, &at.time);
     if (sets_clock) self->clock = at.time;
-    name_track(self, &at);
+    describe_track(self, &at);
     /* A record that only names a track or sets the clock is no event. */
     bool is_setting = at.roles->of[TG_ROLE_TRACK_NAME].field.type ||
                       (sets_clock && !at.roles->of[TG_ROLE_TRACK].field.type &&
                        !at.roles->of[TG_ROLE_LABEL].field.type);
-    if (!role_time(&at.roles->of[TG_ROLE_TIME], record, &at.time)) {
-        at.time = self->clock;
-        if (!self->format->has_clock) {
-            self->left_out += is_chosen && !is_setting;
-            return;
-        }
+    bool has_start = role_time(&at.roles->of[TG_ROLE_TIME], record, &at.time);
+    if (!has_start) at.time = self->clock;
+    has_start |= self->format->has_clock;
+    if (!has_start && !role_time(&at.roles->of[TG_ROLE_UNTIL], record, &at.time)) {
+        self->left_out += is_chosen && !is_setting;
+        return;
     }
     bool is_shown = close_span(self, out, &at);
     is_shown |= open_span(self, &at, is_chosen);
     if (!is_chosen) return;
     is_shown |= add_sample(self, out, &at);
     picoseconds duration;
-    if (record_duration(at.roles, record, &at.time, &duration) && duration >= 0) {
+    if (has_start && record_duration(at.roles, record, &at.time, &duration) && duration >= 0) {
         add_slice(self, out, &at, duration);
     } else if (!is_shown && !is_setting) {
         add_instant(self, out, &at);
@@ -255,12 +268,15 @@ static void put_events(query_file *file, const char *data, size_t size) {
 }
 
 static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
+    if (!owner->rows.count) return;
+    char *title = track_title(owner);
     for (size_t i = 0; i < owner->rows.count; i++) {
         begin_event(self, out, "M", owner->rows.items[i].number);
-        tg_buffer_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s", owner->name);
+        tg_buffer_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s", title);
         if (i) tg_buffer_printf(out, " (%zu)", i + 1);
         tg_buffer_append_text(out, "\"}}");
     }
+    free(title);
 }
 
 static void end_file(query_file *file) {

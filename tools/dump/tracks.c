@@ -61,18 +61,24 @@ uint64_t tracks_place(track_set *self, track *owner, picoseconds start, picoseco
     return owner->rows.items[index].number;
 }
 
+char *track_title(const track *self) {
+    enum { LONGEST_PREFIX = 1024 }; /* each child would hold a copy */
+    const char *prefix = self->parent && self->parent->was_named ? self->parent->name : "";
+    size_t size = strnlen(prefix, LONGEST_PREFIX);
+    if (size == LONGEST_PREFIX || !strncmp(self->name, prefix, size))
+        return format_text("%s", self->name);
+    return format_text("%s: %s", prefix, self->name);
+}
+
 const char *tracks_counter_name(track_set *self, track *owner) {
-    for (size_t tries = 0; !owner->counter; tries++) {
-        /* Row numbers are handy: no two are the same. */
-        char *name = tries ? format_text("%s #%zu", owner->name, (size_t)++self->row_count)
-                           : format_text("%s", owner->name);
-        if (*(char **)must(tsearch(name, &self->counter_names, compare_names)) == name) {
-            owner->counter = name;
-        } else {
-            free(name);
-        }
+    if (owner->counter) return owner->counter;
+    char *title = track_title(owner), *name = format_text("%s", title);
+    while (*(char **)must(tsearch(name, &self->counter_names, compare_names)) != name) {
+        free(name);
+        name = format_text("%s #%zu", title, ++self->renamed_counters + 1);
     }
-    return owner->counter;
+    free(title);
+    return owner->counter = name;
 }
 
 span *tracks_open_span(track_set *self, tg_string key, track *owner, picoseconds start) {

@@ -18,9 +18,11 @@ typedef struct track_row {
 } track_row;
 
 typedef struct track {
-    tg_string key; /* empty for the file's own track */
-    char *name;    /* as the inside of a JSON string */
-    char *counter; /* the name of its counter, once it has one */
+    tg_string key;  /* empty for the file's own track */
+    char *name;     /* as the inside of a JSON string */
+    char *counter;  /* the name of its counter, once it has one */
+    bool was_named; /* by a record */
+    const struct track *parent;
     ARRAY(track_row) rows;
 } track;
 
@@ -38,6 +40,7 @@ typedef struct span {
 typedef struct track_set {
     ARRAY(track *) tracks; /* in order of appearance */
     uint64_t row_count;
+    size_t renamed_counters;
     span *oldest, *newest;
     void *tracks_by_key, *spans_by_key, *counter_names;
 } track_set;
@@ -48,7 +51,9 @@ track *tracks_find(track_set *self, tg_string key);
 uint64_t tracks_first_row(track_set *self, track *owner);
 /* The number of a row that is free from `start` to `end`. */
 uint64_t tracks_place(track_set *self, track *owner, picoseconds start, picoseconds end);
-/* The track's name, made unlike that of any other counter. */
+/* The track's name, after its parent's unless it begins with that. The caller frees it. */
+char *track_title(const track *self);
+/* The track's title, made unlike that of any other counter. */
 const char *tracks_counter_name(track_set *self, track *owner);
 
 span *tracks_open_span(track_set *self, tg_string key, track *owner, picoseconds start);

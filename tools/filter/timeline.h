@@ -17,7 +17,7 @@ typedef struct role_field {
 } role_field;
 
 typedef struct record_roles {
-    role_field of[TG_ROLE_TRACK_NAME + 1];
+    role_field of[TG_ROLE_TRACK_PARENT + 1];
 } record_roles;
 
 /* An array, indexed by a record's kind. The caller frees it. */

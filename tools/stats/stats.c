@@ -122,8 +122,9 @@ TG_INLINE void count_record(const format_stats *self, worker_sums *sums, const t
     has_time |= sums->has_clock;
     bool has_duration = record_duration(roles, record, has_time ? &start : NULL, &duration);
     if (has_duration) add_integer(&own->durations, duration);
-    if (!has_time) return;
-    widen(&sums->times, start, has_duration && duration > 0 ? start + duration : start);
+    /* With no start, its end still belongs to the time span. */
+    if (!has_time && !role_time(&roles->of[TG_ROLE_UNTIL], record, &start)) return;
+    widen(&sums->times, start, has_time && has_duration && duration > 0 ? start + duration : start);
     sums->times.count++;
 }
 
