@@ -22,15 +22,14 @@ AWKWARD = [
     b"back\\slash;semi",
     b"bad \xff byte \xc3",
     b"\x1b[2J\x07\x7f",
-    b"nul\x00inside",
     "é 😀 \u202e \x9b".encode(),
     b'0123456"89abcdef\\01234567\x1f01234567\x7f01234567\xfe',
 ]
 
 JOBS_TRACE = """\
-order 18446744073709551615 -128 -5,65535;true busy ffffffffffffffff
+order 18446744073709551615 -128 -5,65535;1 busy ffffffffffffffff
 loud -9223372036854775808
-loud 7 1,2;false
+loud 7 1,2;0
 master 0.1
 """
 

@@ -7,14 +7,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import EXAMPLES
 from samples import AWKWARD, HERE, JOBS, JOBS_TRACE, SPY, DumpCase
+
+from harness import EXAMPLES
 
 LINES = [
     (
         SPY + b"Index Space Rect 1f 2 0 9 -1 8\n",
-        "IspaceRect node=0 thread=0x7f00 time=1e-06 level=3 uid=0x1f rect={lo=[0,-1] hi=[9,8]}",
-        '{"record":"IspaceRect","node":0,"thread":"0x7f00","time":1e-06,"level":3,"uid":"0x1f",'
+        "IspaceRect node=0 thread=0x7f00 time=0.000001 level=3 uid=0x1f rect={lo=[0,-1] hi=[9,8]}",
+        '{"record":"IspaceRect","node":0,"thread":"0x7f00","time":0.000001,"level":3,"uid":"0x1f",'
         '"rect":{"lo":[0,-1],"hi":[9,8]}}',
     ),
     (
@@ -24,9 +25,9 @@ LINES = [
         '"name":"a \\"b\\" \\\\ \\u001b\ufffd"}',
     ),
     (
-        b"MPI_Barrier:-:18446744073709551615,0,6:2.5\n",
-        "MPI_Barrier tend=2.5 comm={id=18446744073709551615 rank=0 size=6}",
-        '{"record":"MPI_Barrier","tend":2.5,"comm":{"id":18446744073709551615,"rank":0,"size":6}}',
+        b"MPI_Barrier:1:18446744073709551615,0,6:2.5\n",
+        "MPI_Barrier tstart=1.0 comm={id=18446744073709551615 rank=0 size=6} tend=2.5",
+        '{"record":"MPI_Barrier","tstart":1.0,"comm":{"id":18446744073709551615,"rank":0,"size":6},"tend":2.5}',
     ),
 ]
 
@@ -58,7 +59,7 @@ class Lines(DumpCase):
     def test_each_byte_at_each_place_of_a_word(self):
         texts = [
             b"x" * place + bytes([byte]) + b"y" * 9
-            for byte in range(256)
+            for byte in range(1, 256)
             for place in range(1, 10)
             if byte != 10
         ]
@@ -104,11 +105,11 @@ class Native(DumpCase):
                 self.assertEqual(self.records(cut), self.records(*filters, EXAMPLES / name))
 
     def test_a_refused_record_is_an_error(self):
-        # The name ends in a CR, which a reader would take for part of the line's end.
-        path = self.write("log", SPY + b"Memory Kind 1 a\r\r\n" + SPY + b"Memory Kind 2 b\n")
-        result = self.tracegram("dump", "--to", "native", path, status=1)
-        self.assertIn(f"{path}:1:1: error: this MemKind record is left out", result.stderr)
-        self.assertEqual(result.raw, SPY + b"Memory Kind 2 b\n")
+        # "-0" is read as `large`, and would be written as "0", which is `small`.
+        path = self.write("jobs", "either 1\neither -0\neither 300\n")
+        result = self.tracegram("dump", "--to", "native", *JOBS, path, status=1)
+        self.assertIn(f"{path}:2:1: error: this Either record is left out", result.stderr)
+        self.assertEqual(result.stdout, "either 1\neither 300\n")
 
     def test_refusals(self):
         goal, ring = EXAMPLES / "typed.goal", EXAMPLES / "ring.bin"

@@ -2,8 +2,9 @@
 
 import json
 
-from harness import EXAMPLES
 from samples import HERE, JOBS, SPY, DumpCase
+
+from harness import EXAMPLES
 
 # A trace of jobs.tg, and its events as (phase, row, name, start, duration) in microseconds.
 TIMELINES = {

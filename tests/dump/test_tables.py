@@ -8,8 +8,9 @@ import os
 import sqlite3
 from pathlib import Path
 
-from harness import EXAMPLES
 from samples import JOBS, JOBS_TRACE, DumpCase, flatten
+
+from harness import EXAMPLES
 
 
 def by_type(records):
@@ -33,7 +34,7 @@ class Csv(DumpCase):
     def assert_rows(self, data, expected):
         rows = list(csv.DictReader(io.StringIO(data.decode(), newline=""), strict=True))
         self.assertEqual(len(rows), len(expected))
-        for row, record in zip(rows, expected):
+        for row, record in zip(rows, expected, strict=True):
             filled = {k: from_cell(v, record.get(k)) for k, v in row.items() if v or k in record}
             self.assertEqual(filled, record)
 
@@ -54,7 +55,7 @@ class Csv(DumpCase):
 
     def test_fields_join_types_in_one_table(self):
         path = self.write("mpi", "MPI_Barrier:1:9,0,6:2\nMPI_Finalize:3:-\n")
-        result = self.tracegram("dump", "--to", "csv", "--fields", "tend,comm,tstart", path)
+        result = self.tracegram("dump", "--to", "csv", "--record=MPI_Barrier,MPI_Finalize", "--fields=tend,comm,tstart", path)
         self.assertEqual(
             result.raw,
             b"record,tend,comm.id,comm.rank,comm.size,tstart\r\n"
@@ -117,7 +118,7 @@ class Sqlite(DumpCase):
             ):
                 fields = {
                     field: FROM_SQL.get(kind, lambda same: same)(value)
-                    for (_, field, kind), value in zip(columns, row)
+                    for (_, field, kind), value in zip(columns, row, strict=True)
                     if value is not None
                 }
                 placed.append((file, offset, {"record": record, **fields}))
@@ -143,7 +144,7 @@ class Sqlite(DumpCase):
                 ("ORDER_2",),
                 ("_sqlite_master",),
             ],
-            "SELECT _file, _line, _offset FROM ORDER_2": [(1, 2, 68), (1, 3, 94)],
+            "SELECT _file, _line, _offset FROM ORDER_2": [(1, 2, 65), (1, 3, 91)],
             'SELECT printf(\'%u\', "select") FROM "Order"': [("18446744073709551615",)],
             "SELECT name || ' ' || type FROM pragma_table_info('Order') WHERE cid > 2": [
                 ("select INTEGER",),

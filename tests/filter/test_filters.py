@@ -53,7 +53,7 @@ MISTAKES = [
     ("--where", "tag == 1 or ^comm.sise > 1", "did you mean 'comm.size'?"),
     ("--where", "^zzzzzz > 1", "unknown field 'zzzzzz'"),
     ("--where", "count ^> 'a'", "cannot compare a number with a string"),
-    ("--where", "datatype ^== 1", "such as 'datatype.id'"),
+    ("--where", "origin_datatype ^== 1", "such as 'origin_datatype.id'"),
     ("--where", "dest ^== root", "no record type has all the fields"),
     ("--where", "count ^~ 'a*'", "'~' takes a string"),
     ("--where", "count ^+ 'a' > 1", "'+' takes a number, not a string"),
@@ -116,7 +116,7 @@ class Filters(Case):
             self.assertEqual(self.records("--where", text, MPI), expected, text)
 
     def test_bools_and_absent_structs(self):
-        path = self.write("jobs", "loud 1\nloud 2 1,2;false\nloud 3 0,0;true\n")
+        path = self.write("jobs", "loud 1\nloud 2 1,2;0\nloud 3 0,0;1\n")
         answers = {
             "nest.flag": [3],
             "nest.flag == false": [2],

@@ -2,6 +2,9 @@
 
 #include <search.h>
 
+/* A trace could make parents form a loop, or make each child hold a copy of a huge name. */
+enum { MOST_ANCESTORS = 16, LONGEST_PREFIX = 1024 };
+
 /* Tracks and spans both begin with their key. */
 static int compare_keys(const void *first, const void *second) {
     const tg_string *a = first, *b = second;
@@ -61,13 +64,23 @@ uint64_t tracks_place(track_set *self, track *owner, picoseconds start, picoseco
     return owner->rows.items[index].number;
 }
 
+/* Whether the name is a path already, as "top::cpu0::load" is anywhere below "top". */
+static bool names_an_ancestor(const track *self) {
+    const track *above = self->parent;
+    for (unsigned i = 0; above && i < MOST_ANCESTORS; i++, above = above->parent) {
+        size_t size = above->was_named ? strnlen(above->name, LONGEST_PREFIX) : 0;
+        if (size && !strncmp(self->name, above->name, size) && !tg_is_word(self->name[size]))
+            return true;
+    }
+    return false;
+}
+
 char *track_title(const track *self) {
-    enum { LONGEST_PREFIX = 1024 }; /* each child would hold a copy */
-    const char *prefix = self->parent && self->parent->was_named ? self->parent->name : "";
-    size_t size = strnlen(prefix, LONGEST_PREFIX);
-    if (size == LONGEST_PREFIX || !strncmp(self->name, prefix, size))
+    if (!self->parent || !self->parent->was_named || names_an_ancestor(self) ||
+        strnlen(self->parent->name, LONGEST_PREFIX) == LONGEST_PREFIX) {
         return format_text("%s", self->name);
-    return format_text("%s: %s", prefix, self->name);
+    }
+    return format_text("%s: %s", self->parent->name, self->name);
 }
 
 const char *tracks_counter_name(track_set *self, track *owner) {

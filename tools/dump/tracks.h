@@ -51,7 +51,7 @@ track *tracks_find(track_set *self, tg_string key);
 uint64_t tracks_first_row(track_set *self, track *owner);
 /* The number of a row that is free from `start` to `end`. */
 uint64_t tracks_place(track_set *self, track *owner, picoseconds start, picoseconds end);
-/* The track's name, after its parent's unless it begins with that. The caller frees it. */
+/* The track's name, after its parent's unless it begins with an ancestor's. The caller frees it. */
 char *track_title(const track *self);
 /* The track's title, made unlike that of any other counter. */
 const char *tracks_counter_name(track_set *self, track *owner);

@@ -104,10 +104,11 @@ static void print_heading(const format_stats *self, const ranking *all, tg_buffe
                      plural(self->files));
     if (!self->times.count) return;
     char *span = readable_time(seconds(self->times.max - self->times.min, 1));
-    char first[TG_NUMBER_ROOM], last[TG_NUMBER_ROOM];
-    *tg_print_f64(first, seconds(self->times.min, 1)) = '\0';
-    *tg_print_f64(last, seconds(self->times.max, 1)) = '\0';
-    tg_buffer_printf(out, "time span: %s, from %s s to %s s\n", span, first, last);
+    char *first = readable_time(seconds(self->times.min, 1));
+    char *last = readable_time(seconds(self->times.max, 1));
+    tg_buffer_printf(out, "time span: %s, from %s to %s\n", span, first, last);
+    free(first);
+    free(last);
     free(span);
 }
 
