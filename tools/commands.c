@@ -4,6 +4,7 @@ const command *const commands[] = {
     &dump_command,
     &stats_command,
     &validate_command,
+    &to_goal_command,
     &expand_command,
     &formats_command,
     NULL,

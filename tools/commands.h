@@ -9,6 +9,8 @@ extern const command stats_command;
 
 extern const command validate_command;
 
+extern const command to_goal_command;
+
 extern const command expand_command;
 
 extern const command formats_command;

@@ -1,0 +1,114 @@
+/* The trace does not say whether a cancel succeeded. A trial translation counts the messages that
+ * were not cancelled, and a cancelled one stays only where one of those needs it. */
+#include "translate.h"
+
+typedef struct message_census {
+    tg_id_map inbox_of_key, channel_of_key;
+    /* Sends less receives. An inbox is a target and a tag; a channel is one source's part of it. */
+    ARRAY(int64_t) inboxes, channels;
+    ARRAY(goal_message) cancelled;
+} message_census;
+
+typedef struct surplus {
+    int64_t *of_inbox, *of_channel;
+} surplus;
+
+/* The pointers last until a new channel is named. */
+static surplus surplus_of(message_census *self, const goal_message *message) {
+    uint64_t *inbox =
+        must(tg_id_map_put(&self->inbox_of_key, (uint64_t)message->target << 32 | message->tag));
+    if (!*inbox) {
+        ARRAY_PUSH(self->inboxes, 0);
+        *inbox = self->inboxes.count;
+    }
+    uint64_t *channel =
+        must(tg_id_map_put(&self->channel_of_key, *inbox << 32 | (uint32_t)message->source));
+    if (!*channel) {
+        ARRAY_PUSH(self->channels, 0);
+        *channel = self->channels.count;
+    }
+    return (surplus){&self->inboxes.items[*inbox - 1], &self->channels.items[*channel - 1]};
+}
+
+/* An inbox counts the sends that no receive names, less the receives from any source. */
+static void count_message(message_census *self, const goal_message *message, int64_t times) {
+    surplus left = surplus_of(self, message);
+    int64_t change = message->is_send ? times : -times;
+    if (message->source == ANY_SOURCE) {
+        *left.of_inbox += change;
+        return;
+    }
+    if (*left.of_channel > 0 || *left.of_channel + change > 0) *left.of_inbox += change;
+    *left.of_channel += change;
+}
+
+void census_add(message_census *self, const goal_message *message) {
+    count_message(self, message, 1);
+}
+
+void census_cancel(message_census *self, const goal_message *message) {
+    count_message(self, message, -1);
+    ARRAY_PUSH(self->cancelled, *message);
+}
+
+static bool is_needed(message_census *self, const goal_message *message) {
+    surplus left = surplus_of(self, message);
+    if (message->is_send) return *left.of_channel < 0 || *left.of_inbox < 0;
+    return *left.of_inbox > 0 && (message->source == ANY_SOURCE || *left.of_channel > 0);
+}
+
+static int32_t owner_of(const goal_message *message) {
+    return message->is_send ? message->source : message->target;
+}
+
+/* MPI pairs in the order of posting, so the earliest are the ones that were too late to cancel. */
+static int compare_messages(const void *left, const void *right) {
+    const goal_message *a = left, *b = right;
+    if (owner_of(a) != owner_of(b)) return owner_of(a) < owner_of(b) ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static void take_census(mpi_run *run, message_census *census) {
+    translator trial;
+    translator_init(&trial, run);
+    trial.census = census;
+    trial.printer = allocate(1, sizeof *trial.printer);
+    call_block block = {0};
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        const rank_trace *trace = &run->ranks[rank];
+        for (size_t i = 0; i < trace->blocks.count; i++) {
+            spool_load(trace->spool, &trace->blocks.items[i], &block);
+            translate_block(&trial, 0, rank, i, &block);
+        }
+    }
+    call_block_free(&block);
+    free(trial.printer);
+    translator_free(&trial);
+}
+
+void settle_cancels(mpi_run *run) {
+    bool has_cancels = false;
+    for (uint32_t rank = 0; rank < run->size; rank++) has_cancels |= run->ranks[rank].has_cancels;
+    if (!has_cancels) return;
+
+    message_census census = {0};
+    tg_id_map_init(&census.inbox_of_key, NULL);
+    tg_id_map_init(&census.channel_of_key, NULL);
+    take_census(run, &census);
+    if (census.cancelled.count)
+        qsort(census.cancelled.items, census.cancelled.count, sizeof(goal_message),
+              compare_messages);
+    for (size_t i = 0; i < census.cancelled.count; i++) {
+        const goal_message *message = &census.cancelled.items[i];
+        if (is_needed(&census, message)) {
+            census_add(&census, message);
+        } else {
+            ARRAY_PUSH(run->ranks[owner_of(message)].cancelled, message->number);
+        }
+    }
+    tg_id_map_free(&census.inbox_of_key);
+    tg_id_map_free(&census.channel_of_key);
+    free(census.inboxes.items);
+    free(census.channels.items);
+    free(census.cancelled.items);
+}

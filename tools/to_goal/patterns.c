@@ -1,0 +1,147 @@
+/* The messages of each collective, for one member. */
+#include "translate.h"
+
+typedef struct pattern {
+    translator *translator;
+    const mpi_call *call;
+    const uint64_t *values;
+    const uint32_t *members; /* NULL if it spans all copies of the world */
+    uint64_t rank, size, root;
+    uint32_t tag;
+} pattern;
+
+/* It requires `after`, or else the calc before the call. Returns 0 if it is left out. */
+static uint64_t add_transfer(const pattern *self, statement_kind kind, uint64_t peer, uint64_t size,
+                             uint64_t after) {
+    translator *owner = self->translator;
+    if (!size && self->call->flags & CALL_VARIES) return 0;
+    if (self->members) peer = owner->copy * owner->run->size + self->members[peer];
+    if (!after) after = calc_before(owner);
+    return add_operation(owner,
+                         (statement){size, after, (int32_t)peer, self->tag, .kind = (uint8_t)kind});
+}
+
+static void add_loose_end(const pattern *self, uint64_t label) {
+    if (label) ARRAY_PUSH(self->translator->loose_ends, label);
+}
+
+static void disseminate(const pattern *self) {
+    uint64_t received = 0, bytes = self->call->size;
+    for (uint64_t distance = 1; distance < self->size; distance *= 2) {
+        uint64_t to = self->rank + distance, from = self->rank + self->size - distance;
+        add_loose_end(self, add_transfer(self, GOAL_SEND, to < self->size ? to : to - self->size,
+                                         bytes, received));
+        received =
+            add_transfer(self, GOAL_RECV, from < self->size ? from : from - self->size, bytes, 0);
+    }
+    add_loose_end(self, received);
+}
+
+/* From a rank to its place in the binomial tree, and back. */
+static uint64_t swap_root(const pattern *self, uint64_t rank) {
+    return rank == self->root ? 0 : rank ? rank : self->root;
+}
+
+/* The least power of two above a place: the distance to its first child. */
+static uint64_t first_step(uint64_t place) {
+    return place ? 2ULL << (63 - __builtin_clzll(place)) : 1;
+}
+
+static void broadcast(const pattern *self) {
+    uint64_t place = swap_root(self, self->rank), step = first_step(place),
+             bytes = self->call->size;
+    uint64_t received =
+        place ? add_transfer(self, GOAL_RECV, swap_root(self, place - step / 2), bytes, 0) : 0;
+    if (place + step >= self->size) add_loose_end(self, received);
+    for (; place + step < self->size; step *= 2) {
+        add_loose_end(
+            self, add_transfer(self, GOAL_SEND, swap_root(self, place + step), bytes, received));
+    }
+}
+
+static void reduce(const pattern *self) {
+    translator *owner = self->translator;
+    uint64_t place = swap_root(self, self->rank), bytes = self->call->size;
+    for (uint64_t step = first_step(place); place + step < self->size; step *= 2) {
+        add_loose_end(self, add_transfer(self, GOAL_RECV, swap_root(self, place + step), bytes, 0));
+    }
+    if (!place) return;
+    size_t children = owner->loose_ends.count;
+    uint64_t parent = swap_root(self, place - first_step(place) / 2);
+    uint64_t sent =
+        add_transfer(self, GOAL_SEND, parent, bytes, children ? owner->loose_ends.items[0] : 0);
+    for (size_t i = 1; i < children; i++)
+        add_dependency(owner, (dependency){owner->loose_ends.items[i], false});
+    owner->loose_ends.count = 0;
+    add_loose_end(self, sent);
+}
+
+static void meet_root(const pattern *self, statement_kind of_root, statement_kind of_others) {
+    if (self->rank != self->root) {
+        add_loose_end(self, add_transfer(self, of_others, self->root, self->call->size, 0));
+        return;
+    }
+    for (uint64_t peer = 0; peer < self->size; peer++) {
+        if (peer == self->rank) continue;
+        uint64_t bytes =
+            self->values[self->call->flags & CALL_VARIES ? VALUE_LISTS + peer : VALUE_ROOT_SIZE];
+        add_loose_end(self, add_transfer(self, of_root, peer, bytes, 0));
+    }
+}
+
+static void scan(const pattern *self) {
+    uint64_t last = 0, bytes = self->call->size;
+    if (self->rank) last = add_transfer(self, GOAL_RECV, self->rank - 1, bytes, 0);
+    if (self->rank + 1 < self->size)
+        last = add_transfer(self, GOAL_SEND, self->rank + 1, bytes, last);
+    add_loose_end(self, last);
+}
+
+static uint64_t exchanged_bytes(const pattern *self, uint64_t peer, bool sends) {
+    const uint64_t *list = self->values + VALUE_LISTS;
+    switch (self->call->action) {
+    case DO_ALLTOALLV: return list[sends ? peer : self->size + peer];
+    case DO_ALLGATHERV: return list[sends ? self->rank : peer];
+    case DO_REDUCE_SCATTER: return list[sends ? peer : self->rank];
+    default: return self->call->size;
+    }
+}
+
+/* In Schedgen's order, since LogGOPSim breaks ties by it: each rank begins with its neighbours. */
+static void exchange(const pattern *self) {
+    for (uint64_t distance = 1; distance < self->size; distance++) {
+        uint64_t to = (self->rank + distance) % self->size;
+        uint64_t from = (self->rank + self->size - distance) % self->size;
+        add_loose_end(self, add_transfer(self, GOAL_SEND, to, exchanged_bytes(self, to, true), 0));
+        add_loose_end(self,
+                      add_transfer(self, GOAL_RECV, from, exchanged_bytes(self, from, false), 0));
+    }
+}
+
+uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32_t tag) {
+    const mpi_call *call = self->call;
+    const handle_use *use = &self->trace->handles.uses.items[call->use];
+    pattern own = {
+        self, call, values, use->comm->members, use->rank, use->size, (uint64_t)call->peer, tag};
+    if (use->is_world && !(call->flags & CALL_VARIES)) {
+        own.members = NULL;
+        own.rank += self->copy * own.size;
+        own.size *= self->run->settings->copies;
+    }
+    self->loose_ends.count = 0;
+    switch (call->action) {
+    case DO_DISSEMINATE: disseminate(&own); break;
+    case DO_BCAST: broadcast(&own); break;
+    case DO_REDUCE: reduce(&own); break;
+    case DO_GATHER: meet_root(&own, GOAL_RECV, GOAL_SEND); break;
+    case DO_SCATTER: meet_root(&own, GOAL_SEND, GOAL_RECV); break;
+    case DO_SCAN: scan(&own); break;
+    default: exchange(&own); break;
+    }
+    if (!self->loose_ends.count) return 0;
+    uint64_t join =
+        add_operation(self, (statement){.kind = GOAL_JOIN, .after = self->loose_ends.items[0]});
+    for (size_t i = 1; i < self->loose_ends.count; i++)
+        add_dependency(self, (dependency){self->loose_ends.items[i], false});
+    return join;
+}

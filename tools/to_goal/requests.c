@@ -1,0 +1,95 @@
+#include "requests.h"
+
+/* The address with its low bits on top, so that those of an array count up by one. */
+static uint64_t key_of(uint64_t address, unsigned shift) {
+    return address >> shift | address << (-shift & 63);
+}
+
+static int compare_keys(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+slot_table slot_table_of(const tg_id_map *addresses, unsigned entry_size) {
+    if (addresses->count >= UINT32_MAX) out_of_memory();
+    slot_table self = {allocate(addresses->count + 1, sizeof *self.keys), 0,
+                       (unsigned)__builtin_ctz(entry_size)};
+    for (size_t i = 0; addresses->entries && i <= addresses->mask; i++) {
+        const tg_id_entry *entry = &addresses->entries[i];
+        if (entry->value) self.keys[self.count++] = key_of(entry->id, self.shift);
+    }
+    qsort(self.keys, self.count, sizeof *self.keys, compare_keys);
+    return self;
+}
+
+static size_t count_keys_below(const slot_table *self, uint64_t key) {
+    size_t first = 0;
+    for (size_t left = self->count; left > 1; left -= left / 2) {
+        first += self->keys[first + left / 2 - 1] < key ? left / 2 : 0;
+    }
+    return first + (self->count && self->keys[first] < key);
+}
+
+slot_range slots_at(const slot_table *self, uint64_t address, uint64_t count) {
+    uint64_t key = key_of(address, self->shift);
+    size_t first = count_keys_below(self, key);
+    if (!count) return (slot_range){first, first};
+    uint64_t room = ~address >> self->shift; /* entries after the first, before addresses end */
+    uint64_t last = key + (count - 1 < room ? count - 1 : room);
+    size_t end = count == 1 ? first : count_keys_below(self, last);
+    return (slot_range){first, end + (end < self->count && self->keys[end] == last)};
+}
+
+void slot_set_init(slot_set *self, size_t slots) {
+    *self = (slot_set){0};
+    do {
+        slots = slots / 64 + 1;
+        self->levels[self->depth++] = allocate(slots, sizeof(uint64_t));
+    } while (slots > 1);
+}
+
+void slot_set_free(slot_set *self) {
+    while (self->depth) free(self->levels[--self->depth]);
+}
+
+size_t slot_set_next(const slot_set *self, size_t slot) {
+    for (unsigned level = 0; level < self->depth; level++, slot = slot / 64 + 1) {
+        uint64_t later = self->levels[level][slot / 64] >> slot % 64;
+        if (!later) continue;
+        slot += (size_t)__builtin_ctzll(later);
+        while (level--) slot = slot * 64 + (size_t)__builtin_ctzll(self->levels[level][slot]);
+        return slot;
+    }
+    return SIZE_MAX;
+}
+
+/* `unnamed` has the slots that no wait or poll names between here and their next request. */
+static void step_back(const slot_table *slots, slot_set *unnamed, call_block *block, size_t index) {
+    const mpi_call *call = &block->calls.items[index];
+    bool writes = call->flags & CALL_WRITES_REQUEST || call->action == DO_FREE_REQUEST;
+    bool polls = call->action == DO_WAITANY || call->action == DO_TEST;
+    if (writes || call->action == DO_START) {
+        slot_range range = slots_at(slots, call->request, writes ? 1 : call->size);
+        for (size_t slot = range.first; slot < range.end; slot++) slot_set_add(unnamed, slot);
+    } else if (polls || call->action == DO_WAIT || call->action == DO_WAITALL) {
+        slot_range range = slots_at(slots, call->request, call->size);
+        for (size_t slot = range.first; (slot = slot_set_next(unnamed, slot)) < range.end;) {
+            slot_set_remove(unnamed, slot);
+            if (polls)
+                ARRAY_PUSH(block->endings, (request_ending){(uint32_t)index, (uint32_t)slot});
+        }
+    }
+}
+
+void find_request_endings(const slot_table *slots, call_spool *spool, stored_block *blocks,
+                          size_t count, call_block *block) {
+    slot_set unnamed;
+    slot_set_init(&unnamed, slots->count);
+    for (size_t slot = 0; slot < slots->count; slot++) slot_set_add(&unnamed, slot);
+    while (count--) {
+        spool_load(spool, &blocks[count], block);
+        for (size_t i = block->calls.count; i--;) step_back(slots, &unnamed, block, i);
+        spool_store_endings(spool, block, &blocks[count]);
+    }
+    slot_set_free(&unnamed);
+}

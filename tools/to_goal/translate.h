@@ -1,0 +1,120 @@
+/* Turns the calls of one rank after another into statements: chain.c the time between calls,
+ * patterns.c the collectives, and translate.c the rest. */
+#ifndef TRACEGRAM_TOOLS_TO_GOAL_TRANSLATE_H
+#define TRACEGRAM_TOOLS_TO_GOAL_TRANSLATE_H
+
+#include "run.h"
+#include "statements.h"
+
+/* How often something happened, and where first. */
+typedef struct tally {
+    uint64_t count, line;
+    const char *file;
+} tally;
+
+typedef enum omission { LACKS_ARGUMENTS, ON_INTERCOMM, ON_UNKNOWN_COMM, OMISSIONS } omission;
+
+typedef struct findings {
+    uint64_t calcs, sends, receives;
+    uint64_t guessed_endings, cancelled;
+    tally negative_times, reopened, unclosed;
+    tally (*left_out)[OMISSIONS]; /* by kind of record */
+} findings;
+
+/* A point-to-point operation, as GOAL will pair it. */
+typedef struct goal_message {
+    uint64_t number; /* in its rank, from 1; 0 for none */
+    int32_t source, target;
+    uint32_t tag;
+    bool is_send;
+} goal_message;
+
+typedef struct request_state {
+    uint64_t label, line;
+    goal_message message; /* while it can still be cancelled */
+    mpi_call *persistent;
+} request_state;
+
+typedef struct dependency {
+    uint64_t label;
+    bool after_start;
+} dependency;
+
+typedef struct translator {
+    mpi_run *run;
+    goal_printer *printer;
+    struct message_census *census; /* set in the trial pass that cancels need */
+    bool lacks_root_lists;
+    findings found;
+
+    /* The rank at hand. */
+    rank_trace *trace;
+    uint32_t rank, copy;
+    uint64_t label, messages, world_collectives;
+    size_t cancelled_so_far;
+    bool has_stopped;
+    double clock;
+    ARRAY(dependency) next_needs; /* what the next calc depends on */
+    request_state *requests;
+    slot_set open, remembered;
+
+    /* The call at hand. */
+    const mpi_call *call;
+    uint64_t calc;              /* the label of the one before it; 0 until it has an operation */
+    ARRAY(uint64_t) loose_ends; /* of a collective: what nothing in it waits for */
+} translator;
+
+void translator_init(translator *self, mpi_run *run);
+void translator_free(translator *self);
+/* Blocks must come in order. `index` is the block's within its rank. */
+void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
+                     const call_block *block);
+
+/* Adds the calc before the call at hand, and moves the clock past the call. */
+void chain_begin_call(translator *self);
+void chain_add_background(translator *self);
+
+/* Adds the pattern and its join. Returns the join's label, or 0 if there is no operation. */
+uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32_t tag);
+
+/* Decides which cancelled operations are left out. */
+void settle_cancels(mpi_run *run);
+void census_add(struct message_census *self, const goal_message *message);
+void census_cancel(struct message_census *self, const goal_message *message);
+
+void report_findings(const mpi_run *run, const findings *found);
+void summarise_findings(const mpi_run *run, const findings *found);
+
+/* Extra copies of a rank have nothing new to say. */
+static inline void add_to_tally(const translator *self, tally *counted, uint64_t line) {
+    if (self->copy || counted->count++) return;
+    counted->file = self->trace->name;
+    counted->line = line;
+}
+
+static inline uint64_t calc_before(translator *self) {
+    if (!self->calc) chain_begin_call(self);
+    return self->calc;
+}
+
+/* Returns its label. */
+static inline uint64_t add_operation(translator *self, statement operation) {
+    self->found.calcs += operation.kind < GOAL_SEND;
+    self->found.sends += operation.kind == GOAL_SEND;
+    self->found.receives += operation.kind == GOAL_RECV;
+    goal_printer_add(self->printer, operation);
+    return ++self->label;
+}
+
+/* To the last operation. */
+static inline void add_dependency(translator *self, dependency on) {
+    goal_printer_add(
+        self->printer,
+        (statement){.kind = GOAL_DEPENDENCY, .after = on.label, .after_start = on.after_start});
+}
+
+static inline void next_calc_needs(translator *self, uint64_t label, bool after_start) {
+    ARRAY_PUSH(self->next_needs, (dependency){label, after_start});
+}
+
+#endif
