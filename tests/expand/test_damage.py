@@ -2,8 +2,9 @@
 
 import re
 
-from harness import EXAMPLES, Case
 from streams import COUNT, NEXT_LINE, REGION, SECRET, TREE, ctx, node
+
+from harness import EXAMPLES, Case
 
 # The damage, expand's first message, the line of it from 0, and validate's rule.
 DAMAGE = [
@@ -11,24 +12,54 @@ DAMAGE = [
     (ctx("ref=99") + node(99, REGION, "x"), "node 99 is not defined above", 0, "undefined-node"),
     (ctx("attr=22=22,data=1"), "attr has 2 ids, but data has 1 value", 0, "list-length"),
     (ctx("data=1"), "attr has 0 ids, but data has 1 value", 0, "list-length"),
-    (ctx("ref=40,attr=22,data=1x"), "unsigned 64-bit integer for 'count', found '1x'", 0, "value-type"),
+    (
+        ctx("ref=40,attr=22,data=1x"),
+        "unsigned 64-bit integer for 'count', found '1x'",
+        0,
+        "value-type",
+    ),
     (ctx("attr=22=22,data==1"), "for 'count', found ''", 0, "value-type"),
     (ctx("attr=25,data=maybe"), "expected true or false for 'ok'", 0, "value-type"),
     (ctx("attr=99,data=1"), "node 99 is not defined", 0, "undefined-attribute"),
     (ctx("attr=40,data=1"), "node 40 is not one", 0, "undefined-attribute"),
     ("__rec=globals,attr=22,data=-1\n", "for 'count', found '-1'", 0, "value-type"),
     (node(50, REGION, "x", 50), "node 50 is its own parent", 0, "undefined-node"),
-    (node(50, REGION, "x", 51) + node(51, REGION, "y", 50) + ctx("ref=51"), "the parent, node 51,", 0, "undefined-node"),
-    (node(50, COUNT, "x") + node(51, REGION, "y", 50) + ctx("ref=51"), "found 'x'", 0, "value-type"),
+    (
+        node(50, REGION, "x", 51) + node(51, REGION, "y", 50) + ctx("ref=51"),
+        "the parent, node 51,",
+        0,
+        "undefined-node",
+    ),
+    (
+        node(50, COUNT, "x") + node(51, REGION, "y", 50) + ctx("ref=51"),
+        "found 'x'",
+        0,
+        "value-type",
+    ),
     (node(50, 9, "float"), "expected the name of a type", 0, "value-type"),
     (node(50, 8, "bare") + ctx("attr=50,data=1"), "'bare' has no type", 1, "value-type"),
     (node(50, 40, "x"), "node 40 is not one", 0, "undefined-attribute"),
     (node(50, 3, "x"), "node 3 is not one", 0, "undefined-attribute"),
-    (node(50, 99, "x") + node(51, REGION, "y", 50), "node 99 is not defined", 0, "undefined-attribute"),
-    (node(50, 99, "x") + ctx("ref=50") + node(99, 8, "late", 3), "node 99 is not defined", 0, "undefined-attribute"),
+    (
+        node(50, 99, "x") + node(51, REGION, "y", 50),
+        "node 99 is not defined",
+        0,
+        "undefined-attribute",
+    ),
+    (
+        node(50, 99, "x") + ctx("ref=50") + node(99, 8, "late", 3),
+        "node 99 is not defined",
+        0,
+        "undefined-attribute",
+    ),
     (node(50, 99, "x") + node(99, 8, "late", 1), "for 'late', found 'x'", 0, "value-type"),
     (node(50, 50, "x"), "node 50 depends on itself", 0, "undefined-attribute"),
-    (node(50, 51, "x", 3) + node(51, 8, "y", 50), "node 50 depends on itself", 0, "undefined-attribute"),
+    (
+        node(50, 51, "x", 3) + node(51, 8, "y", 50),
+        "node 50 depends on itself",
+        0,
+        "undefined-attribute",
+    ),
     (node(40, REGION, "other"), "node 40 is defined twice", 0, "duplicate-node"),
 ]
 

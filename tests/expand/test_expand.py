@@ -4,7 +4,6 @@ import csv
 import io
 import json
 
-from harness import EXAMPLES, Case
 from streams import (
     AS_VALUE,
     GLOBAL,
@@ -18,13 +17,21 @@ from streams import (
     node,
 )
 
+from harness import EXAMPLES, Case
+
 TEXT = [
     ("ref=40", "region=main"),
     ("ref=43", "phase=1/-2,region=main/solve"),
     ("ref=40=41", "region=main,phase=1,region=main"),
     ("attr=22=21,data=3=-4,ref=40", "region=main,count=3,phase=-4"),
-    ("attr=22=22=22=22,data=0=007=18446744073709551615=\\1", "count=0,count=7,count=18446744073709551615,count=1"),
-    ("attr=22=22,data=1234567890123456=12345678901234567", "count=1234567890123456,count=12345678901234567"),
+    (
+        "attr=22=22=22=22,data=0=007=18446744073709551615=\\1",
+        "count=0,count=7,count=18446744073709551615,count=1",
+    ),
+    (
+        "attr=22=22,data=1234567890123456=12345678901234567",
+        "count=1234567890123456,count=12345678901234567",
+    ),
     ("attr=23=24=25,data=0.0078125=0xAB=1", "time=0.007812,pc=ab,ok=true"),
     ("attr=27=27,data==a\\,b\\=c\\\\d\\ne", "note=,note=a,b=c\\d\ne"),
     ("ref=44,attr=26,data=7", "secret=,region=main,secret=7"),
@@ -36,7 +43,10 @@ TEXT = [
 JSON = [
     ("ref=43", {"phase": [1, -2], "region": ["main", "solve"]}),
     ("ref=40=41,attr=20,data=x", {"region": ["main", "main", "x"], "phase": 1}),
-    ("attr=22=23,data=18446744073709551615=1.23456789e-9", {"count": 2**64 - 1, "time": 1.23456789e-9}),
+    (
+        "attr=22=23,data=18446744073709551615=1.23456789e-9",
+        {"count": 2**64 - 1, "time": 1.23456789e-9},
+    ),
     ("attr=23=24=25,data=-inf=AB=f", {"time": "-inf", "pc": "0xab", "ok": False}),
     ("ref=44", {"secret": None, "region": "main"}),
     ('attr=27,data="\x1b\\n', {"note": '"\x1b\n'}),
@@ -61,10 +71,14 @@ class Rows(Case):
         for snapshot, row in JSON:
             with self.subTest(snapshot):
                 lines = self.expand(TREE + ctx(snapshot) * 2, flags=["--to", "jsonl"]).splitlines()
-                self.assertEqual([list(json.loads(x).items()) for x in lines], [list(row.items())] * 2)
+                self.assertEqual(
+                    [list(json.loads(x).items()) for x in lines], [list(row.items())] * 2
+                )
 
     def test_csv(self):
-        stream = TREE + ctx("attr=23,data=-1e-9", "ref=43", 'attr=27=24,data=\\=1+"1"\\,=ff', "attr=21=21,data=-1=2")
+        stream = TREE + ctx(
+            "attr=23,data=-1e-9", "ref=43", 'attr=27=24,data=\\=1+"1"\\,=ff', "attr=21=21,data=-1=2"
+        )
         self.assertEqual(
             self.expand(stream, flags=["--to", "csv"]),
             "time,phase,region,note,pc\r\n"
@@ -96,9 +110,13 @@ class Rows(Case):
         self.assertEqual(self.expand(TREE + ctx("ref=40"), other), "region=main\nrank=5\n")
 
     def test_one_name_for_two_attributes(self):
-        stream = TREE + attribute(30, "region", STRING, 256) + node(50, 30, "new", 40) + ctx("ref=50")
+        stream = (
+            TREE + attribute(30, "region", STRING, 256) + node(50, 30, "new", 40) + ctx("ref=50")
+        )
         self.assertEqual(self.expand(stream), "region=new,region=main\n")
-        self.assertEqual(self.expand(stream, flags=["--to", "jsonl"]), '{"region":["new","main"]}\n')
+        self.assertEqual(
+            self.expand(stream, flags=["--to", "jsonl"]), '{"region":["new","main"]}\n'
+        )
 
     def test_unit_is_older_than_any_attribute_of_a_file(self):
         stream = TREE + attribute(30, "attribute.unit", STRING, 64) + node(50, 30, "s", 40)

@@ -1,7 +1,8 @@
 """CalQL, --select and --print-attributes."""
 
-from harness import Case
 from streams import NEXT_LINE, STRING, TREE, attribute, ctx
+
+from harness import Case
 
 STREAM = TREE + ctx(
     "ref=40,attr=22=23,data=0=0.5",
@@ -59,7 +60,10 @@ ERRORS = [
     (["-q", "format table"], "--query:1:8: error: FORMAT table is not supported"),
     (["-q", "format json(pretty)"], "--query:1:8: error: FORMAT json is not supported"),
     (["-q", "select a, \n"], "--query:1:10: error: expected a name or a value, found the end"),
-    (["-q", "where a and b"], "--query:1:9: error: expected ',', SELECT, WHERE or FORMAT, found 'and'"),
+    (
+        ["-q", "where a and b"],
+        "--query:1:9: error: expected ',', SELECT, WHERE or FORMAT, found 'and'",
+    ),
     (["-q", "selct a"], "--query:1:1: error: expected SELECT, WHERE or FORMAT, found 'selct'"),
     (["-q", "where a!=1"], "--query:1:8: error: CalQL has no '!='"),
     (["-q", "where a<=1"], "--query:1:8: error: CalQL has no '<='"),
@@ -98,8 +102,12 @@ class Queries(Case):
         query = self.write("q", "\ufeffSELECT count\r\nWHERE pc\r\n".encode())
         self.assertEqual(self.expand("-Q", query).stdout, "count=2\n")
         query = self.write("q", b"SELECT count\r\nWHERE (\r\n")
-        self.assertIn("    2 | WHERE (\n      |       ^\n", self.expand("-Q", query, status=2).stderr)
-        self.assertIn("limit of 1 MiB", self.expand("-Q", self.write("q", " " * (2**20 + 1)), status=2).stderr)
+        self.assertIn(
+            "    2 | WHERE (\n      |       ^\n", self.expand("-Q", query, status=2).stderr
+        )
+        self.assertIn(
+            "limit of 1 MiB", self.expand("-Q", self.write("q", " " * (2**20 + 1)), status=2).stderr
+        )
         self.assertIn("cannot open", self.expand("-Q", self.dir / "missing", status=2).stderr)
 
     def test_value_of_another_type_gets_a_warning(self):

@@ -2,13 +2,16 @@
 
 import random
 
-from harness import Case
 from streams import NOTE, PHASE, REGION, STRING, TREE, attribute, ctx, node
+
+from harness import Case
 
 
 def chain(depth, attr=REGION, first=2000):
     """Nodes `first` and up, each under the one before."""
-    return node(first, attr, "x") + "".join(node(i + 1, attr, "x", i) for i in range(first, first + depth - 1))
+    return node(first, attr, "x") + "".join(
+        node(i + 1, attr, "x", i) for i in range(first, first + depth - 1)
+    )
 
 
 def growing_stream():
@@ -42,12 +45,19 @@ def growing_stream():
 class Scale(Case):
     def assert_same(self, actual, expected):
         """Without a diff, which would take minutes."""
-        self.assertTrue(actual == expected, f"{len(actual)} bytes differ from the {len(expected)} expected")
+        self.assertTrue(
+            actual == expected, f"{len(actual)} bytes differ from the {len(expected)} expected"
+        )
 
     def test_threads_change_nothing(self):
         stream, rows = growing_stream()
         path = self.write("a.cali", stream)
-        for flags in [[], ["--to", "jsonl"], ["--to", "csv"], ["-q", "select region where time>99"]]:
+        for flags in [
+            [],
+            ["--to", "jsonl"],
+            ["--to", "csv"],
+            ["-q", "select region where time>99"],
+        ]:
             with self.subTest(flags):
                 one = self.tracegram("expand", "--threads", "1", *flags, path, path, status=1)
                 three = self.tracegram("expand", "--threads", "3", *flags, path, path, status=1)
@@ -66,7 +76,9 @@ class Scale(Case):
         """Walking each would take 5 billion steps."""
         depth = 100000
         stream = TREE + node(1999, PHASE, 7) + node(2000, REGION, "x", 1999)
-        stream += "".join(node(i + 1, REGION, "x", i) + ctx(f"ref={i + 1}") for i in range(2000, 2000 + depth))
+        stream += "".join(
+            node(i + 1, REGION, "x", i) + ctx(f"ref={i + 1}") for i in range(2000, 2000 + depth)
+        )
         path = self.write("a.cali", stream)
         result = self.tracegram("expand", "-q", "select phase where phase=7", path)
         self.assert_same(result.stdout, "phase=7\n" * depth)
@@ -74,7 +86,9 @@ class Scale(Case):
 
     def test_more_paths_than_the_cache_holds(self):
         wide = "w" * 20000
-        stream = TREE + node(50, NOTE, wide) + "".join(node(i, PHASE, i, 50) for i in range(2000, 2400))
+        stream = (
+            TREE + node(50, NOTE, wide) + "".join(node(i, PHASE, i, 50) for i in range(2000, 2400))
+        )
         stream += ctx(*(f"ref={i},attr=22,data=1" for i in range(2000, 2400))) * 2
         rows = "".join(f"note={wide},phase={i},count=1\n" for i in range(2000, 2400)) * 2
         self.assert_same(self.tracegram("expand", self.write("a.cali", stream)).stdout, rows)
