@@ -55,7 +55,14 @@ class Csv(DumpCase):
 
     def test_fields_join_types_in_one_table(self):
         path = self.write("mpi", "MPI_Barrier:1:9,0,6:2\nMPI_Finalize:3:-\n")
-        result = self.tracegram("dump", "--to", "csv", "--record=MPI_Barrier,MPI_Finalize", "--fields=tend,comm,tstart", path)
+        result = self.tracegram(
+            "dump",
+            "--to",
+            "csv",
+            "--record=MPI_Barrier,MPI_Finalize",
+            "--fields=tend,comm,tstart",
+            path,
+        )
         self.assertEqual(
             result.raw,
             b"record,tend,comm.id,comm.rank,comm.size,tstart\r\n"

@@ -7,6 +7,7 @@ from harness import EXAMPLES, ROOT, Case
 MPI, RING = EXAMPLES / "mpi", EXAMPLES / "ring.bin"
 CALI, SPY = EXAMPLES / "solver.cali", EXAMPLES / "partitioning.log"
 EDGES = ROOT / "tests/dump/edges.bin"
+JOBS = ("--grammar", ROOT / "tests/dump/jobs.tg")
 
 # A missing key makes the whole lambda false.
 CONDITIONS = [
@@ -115,6 +116,27 @@ class Filters(Case):
             expected = eval(f"[r for r in every if {python}]", {"every": every})
             self.assertEqual(self.records("--where", text, MPI), expected, text)
 
+    def test_the_ends_of_each_integer_type(self):
+        ends = {
+            "select": (0, 2**64 - 1),
+            "Select": (-128, 127),
+            "nest.pair.a": (-(2**31), 2**31 - 1),
+            "nest.pair.b": (0, 65535),
+        }
+        rows = list(
+            zip(*[(low, low + 1, 7, high - 1, high) for low, high in ends.values()], strict=True)
+        )
+        path = self.write(
+            "jobs", "".join("order {} {} {},{};1 idle 0\n".format(*row) for row in rows)
+        )
+        for column, (name, (low, high)) in enumerate(ends.items()):
+            for constant in low - 1, low, 7, high, min(high + 1, 2**64 - 1):
+                for sign in "<", "<=", "==", "!=", ">", ">=":
+                    text = f"{name} {sign} {constant}"
+                    found = self.records(*JOBS, "--where", text, path)
+                    expected = [row[0] for row in rows if eval(f"{row[column]} {sign} {constant}")]
+                    self.assertEqual([record["select"] for record in found], expected, text)
+
     def test_bools_and_absent_structs(self):
         path = self.write("jobs", "loud 1\nloud 2 1,2;0\nloud 3 0,0;1\n")
         answers = {
@@ -125,7 +147,7 @@ class Filters(Case):
             "has(nest.pair)": [2, 3],
         }
         for text, groups in answers.items():
-            found = self.records("--grammar", ROOT / "tests/dump/jobs.tg", "--where", text, path)
+            found = self.records(*JOBS, "--where", text, path)
             self.assertEqual([record["group"] for record in found], groups, text)
 
     def test_mistakes_get_a_caret(self):

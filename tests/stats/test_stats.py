@@ -41,7 +41,7 @@ class Stats(Case):
                 self.assertEqual(total["records"], sum(counts.values()))
 
     def test_bytes_add_up_to_the_file(self):
-        for name in  "ring.bin", "solver.cali":
+        for name in "ring.bin", "solver.cali":
             *rows, total = self.lines("stats", EXAMPLES / name)
             self.assertEqual(total["bytes"], (EXAMPLES / name).stat().st_size)
             self.assertEqual(total["bytes"], sum(row["bytes"] for row in rows))

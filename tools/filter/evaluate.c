@@ -108,13 +108,13 @@ static bool matches(tg_string text, tg_string pattern) {
 /* `type` is the left side's, if that is a field. */
 TG_INLINE bool relates(const test *self, const tg_type *type, scalar left, scalar right) {
     if (left.kind == SCALAR_ABSENT || right.kind == SCALAR_ABSENT) return false;
-    if (self->kind == TEST_COMPARE) return self->outcomes & order(left, right);
+    if (self->kind != TEST_MATCH) return self->outcomes & order(left, right);
     if (left.kind == SCALAR_STRING) return matches(left.string, right.string);
     const char *name = left.integer < (wide_int)type->count ? type->names[left.integer] : NULL;
     return name && matches((tg_string){name, strlen(name)}, right.string);
 }
 
-TG_OUTLINE bool passes_slowly(const test *self, const tg_record *record) {
+__attribute__((noinline)) bool test_passes(const test *self, const tg_record *record) {
     const tg_field *field = &self->left->field;
     if (self->kind == TEST_HAS) return tg_field_value(field, record);
     scalar right = evaluate(self->right, record);
@@ -132,14 +132,14 @@ TG_OUTLINE bool passes_slowly(const test *self, const tg_record *record) {
 }
 
 TG_INLINE bool passes(const test *self, const tg_record *record) {
-    if (self->kind != TEST_INTEGER) return passes_slowly(self, record);
-    const tg_field *field = &self->left->field;
-    const void *value = tg_field_value(field, record);
-    return value && self->outcomes & order_integers(integer_value(field->type, value),
-                                                    self->right->constant.integer);
+    if (self->kind != TEST_RANGE) return test_passes(self, record);
+    const char *bytes = (const char *)record;
+    const integer_range *range = &self->range;
+    bool is_present = !range->has_offset | (bytes[range->has_offset] != 0);
+    return is_present & (tg_load64(bytes + range->offset) - range->first <= range->span);
 }
 
-/* Most records are decided by their kind alone, so that comes first and takes no branch. */
+/* A record's kind often decides alone, so that comes first and takes no branch. */
 void predicates_choose(const predicate *predicates, batch *records) {
     uint64_t chosen = 0, undecided = 0;
     for (size_t i = records->count; i--;) {

@@ -5,6 +5,7 @@
 typedef struct compiler {
     predicate *out;
     const tg_record_type *type;
+    uint32_t kind;
     const tg_field *name_field;
     filter_problem *problem; /* of the condition at hand */
 } compiler;
@@ -177,6 +178,26 @@ static int rank_of(const term *value) {
     return (value->kind == WHERE_NAME) + (sort_of(value) == SORT_LIST);
 }
 
+/* Leaves the test as it is if the constant is none of the field's values, or none would pass. */
+static void make_range(test *self) {
+    const tg_field *field = &self->left->field;
+    unsigned bits = 8 * (unsigned)field->type->size;
+    wide_int count = (wide_int)1 << bits, constant = self->right->constant.integer;
+    wide_int min = field->type->kind == TG_TYPE_SIGNED ? -count / 2 : 0, max = min + count - 1;
+    bool or_equal = self->outcomes & IS_EQUAL;
+    wide_int first = self->outcomes & IS_LESS ? min : constant + !or_equal;
+    wide_int last = self->outcomes & IS_GREATER ? max : constant - !or_equal;
+    if (constant < min || constant > max || first > last) return;
+    if (self->outcomes & IS_UNORDERED) { /* != goes round from just above to just below */
+        first = constant + 1;
+        last = constant - 1;
+    }
+    self->kind = TEST_RANGE;
+    self->range = (integer_range){field->offset + bits / 8 - 8, field->has_offset,
+                                  (uint64_t)first << (64 - bits),
+                                  ((uint64_t)(last - first + 1) << (64 - bits)) - 1};
+}
+
 static bool compile_comparison(compiler *self, where_node *node, test *out) {
     const term *left = compile_value(self, node->left), *right = compile_value(self, node->right);
     left = resolve_enum(self, node->left, left, right);
@@ -193,9 +214,9 @@ static bool compile_comparison(compiler *self, where_node *node, test *out) {
         refuse_comparison(self, node, left, right);
         return false;
     }
-    bool is_quick = rank_of(left) == 1 && left->field.type->kind != TG_TYPE_FLOAT &&
-                    right->constant.kind == SCALAR_INTEGER;
-    *out = (test){is_quick ? TEST_INTEGER : TEST_COMPARE, outcomes, .left = left, right};
+    *out = (test){TEST_COMPARE, outcomes, .left = left, right};
+    bool is_integer = rank_of(left) == 1 && left->field.type->kind != TG_TYPE_FLOAT;
+    if (is_integer && right->constant.kind == SCALAR_INTEGER) make_range(out);
     return true;
 }
 
@@ -248,6 +269,11 @@ static test_label compile_condition(compiler self, where_node *node, test_label 
     node->is_test = true;
     if (!compile_test(&self, node, &added)) return if_false;
     node->has_compiled = true;
+    /* A test of `record` has the same result for the whole type. */
+    if (added.left->field.type == self.name_field->type && added.right &&
+        added.right->constant.kind) {
+        return test_passes(&added, &(tg_record){.kind = self.kind}) ? if_true : if_false;
+    }
     if (if_true == if_false || (added.kind == TEST_HAS && !added.left->field.has_offset))
         return if_true;
     added.if_true = if_true;
@@ -256,10 +282,11 @@ static test_label compile_condition(compiler self, where_node *node, test_label 
     return (test_label)(self.out->tests.count - 1 + FIRST_TEST);
 }
 
-void predicate_require(predicate *self, where_node *condition, const tg_record_type *type,
-                       const tg_field *name_field) {
+void predicate_require(predicate *self, where_node *condition, const tg_format *format,
+                       uint32_t kind, const tg_field *name_field) {
     self->start =
-        compile_condition((compiler){self, type, name_field, NULL}, condition, self->start, REJECT);
+        compile_condition((compiler){self, &format->record_types[kind], kind, name_field, NULL},
+                          condition, self->start, REJECT);
 }
 
 void predicate_free(predicate *self) {

@@ -30,17 +30,26 @@ typedef struct term {
 } term;
 
 typedef enum test_kind {
-    TEST_INTEGER, /* a field against a constant: TEST_COMPARE's usual case, made quick */
+    TEST_RANGE, /* an integer field against a constant: the usual comparison, made quick */
     TEST_COMPARE,
     TEST_MATCH,
     TEST_HAS
 } test_kind;
+
+/* Takes the 8 bytes that end with the field, so a value of any width is in the top bits. It is in
+ * range if it exceeds `first` by at most `span`, modulo 2^64: that serves signed values and `!=`.
+ */
+typedef struct integer_range {
+    uint32_t offset, has_offset;
+    uint64_t first, span;
+} integer_range;
 
 typedef struct test {
     test_kind kind;
     unsigned outcomes;
     test_label if_true, if_false;
     const term *left, *right; /* only `left` may be a list */
+    integer_range range;
 } test;
 
 typedef struct predicate {
@@ -51,10 +60,11 @@ typedef struct predicate {
 
 /* Narrows `self` to the records that meet `condition` too, and notes in the nodes what made sense.
  * A condition that makes none for this type is false. `name_field` is the field `record`. */
-void predicate_require(predicate *self, where_node *condition, const tg_record_type *type,
-                       const tg_field *name_field);
+void predicate_require(predicate *self, where_node *condition, const tg_format *format,
+                       uint32_t kind, const tg_field *name_field);
 void predicate_free(predicate *self);
 
+bool test_passes(const test *self, const tg_record *record);
 /* Sets `chosen`. There is a predicate for each kind of record. */
 void predicates_choose(const predicate *predicates, batch *records);
 

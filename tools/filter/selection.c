@@ -63,15 +63,14 @@ static void keep_fields(selection *self, filter_names *names, size_t kind) {
 }
 
 static void select_kind(selection *self, filters *wanted, size_t kind) {
-    const tg_record_type *type = &self->format->record_types[kind];
-    self->is_named[kind] = is_named(&wanted->records, type->name);
+    self->is_named[kind] = is_named(&wanted->records, self->types[kind].name);
     if (!self->is_named[kind]) return;
     if (wanted->fields.count) keep_fields(self, &wanted->fields, kind);
     tg_field name_field = {"record", &self->name_type, .offset = offsetof(tg_record, kind)};
     self->predicates[kind].start = ACCEPT;
     for (size_t i = 0; i < wanted->conditions.count; i++) {
-        predicate_require(&self->predicates[kind], wanted->conditions.items[i].root, type,
-                          &name_field);
+        predicate_require(&self->predicates[kind], wanted->conditions.items[i].root, self->format,
+                          (uint32_t)kind, &name_field);
     }
 }
 

@@ -29,20 +29,31 @@ TG_INLINE const void *role_value(const role_field *self, const tg_record *record
     return self->field.type ? tg_field_value(&self->field, record) : NULL;
 }
 
-/* False also for NaN, and beyond 2^80 ps (38,000 years), which leaves sums ample room. */
+/* Any time lies within 2^80 ps (38,000 years) of 0, which leaves sums ample room. */
+TG_INLINE bool is_time(picoseconds value) {
+    return (uint64_t)(value >> 80) + 1 < 2;
+}
+
+TG_INLINE int64_t round_to_integer(double value) {
+    return (int64_t)(value + __builtin_copysign(0.5, value));
+}
+
+/* False for NaN, and for what is no time. */
+TG_INLINE bool real_time(double value, int64_t unit, picoseconds *time) {
+    if (!(__builtin_fabs(value) < 0x1p63)) return false;
+    int64_t whole = (int64_t)value;
+    *time = (picoseconds)whole * unit + round_to_integer((value - (double)whole) * (double)unit);
+    return is_time(*time);
+}
+
+/* False also if the field is absent. */
 TG_INLINE bool role_time(const role_field *self, const tg_record *record, picoseconds *time) {
     const void *value = role_value(self, record);
     if (!value) return false;
-    if (self->field.type->kind == TG_TYPE_FLOAT) {
-        double real = *(const double *)value;
-        if (!(__builtin_fabs(real) < 0x1p63)) return false;
-        int64_t whole = (int64_t)real;
-        double rest = (real - (double)whole) * (double)self->unit;
-        *time = (picoseconds)whole * self->unit + (int64_t)(rest + __builtin_copysign(0.5, rest));
-    } else {
-        *time = integer_value(self->field.type, value) * self->unit;
-    }
-    return (uint64_t)(*time >> 80) + 1 < 2;
+    if (self->field.type->kind == TG_TYPE_FLOAT)
+        return real_time(*(const double *)value, self->unit, time);
+    *time = integer_value(self->field.type, value) * self->unit;
+    return is_time(*time);
 }
 
 /* How long a record took, if it says so. `start` is NULL if the record has no time. */

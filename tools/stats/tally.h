@@ -1,8 +1,8 @@
-/* What `stats` adds up: stats.c counts, and table.c prints. */
+/* What `stats` adds up: count.c counts, and table.c prints. */
 #ifndef TRACEGRAM_TOOLS_TALLY_H
 #define TRACEGRAM_TOOLS_TALLY_H
 
-#include "tools/filter/selection.h"
+#include "tools/filter/query.h"
 #include "tools/filter/timeline.h"
 
 /* Of durations, times or an integer field. All zeros is empty. */
@@ -28,10 +28,14 @@ typedef struct tally {
     integer_summary durations;
 } tally;
 
+/* How a record type tells its time. All but the last have a shortcut. */
+typedef enum timing { UNTIMED, FLOAT_INSTANT, FLOAT_INTERVAL, OTHERWISE_TIMED } timing;
+
 /* The arrays are indexed by a record's kind. */
 typedef struct format_stats {
     const tg_format *format;
     record_roles *roles;
+    timing *timings;
     bool has_clock;
     field_list *fields; /* the numbers of --fields; NULL without it */
     field_summary **summaries;
@@ -40,6 +44,11 @@ typedef struct format_stats {
     tally *tallies;
     integer_summary times;
 } format_stats;
+
+/* Its context is `source`. It prepares a format_stats for each selection. */
+sink counting_sink(const query *source);
+/* The fields of a type that can be added up. */
+field_list numbers_of(const tg_record_type *type);
 
 void print_table(const format_stats *self, tg_buffer *out);
 void print_jsonl(const format_stats *self, tg_buffer *out);
