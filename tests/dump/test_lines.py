@@ -201,5 +201,6 @@ class Outputs(DumpCase):
         inputs = EXAMPLES / "ring.bin", Path(self.dir, "missing")
         for form in self.FORMS:
             self.tracegram("dump", "--to", form, "--record=Value", "-o", old, *inputs, status=2)
+            self.tracegram("dump", "--to", form, "-o", old, "-", stdin="no trace", status=1)
         self.assertEqual(Path(old).read_text(), "old")
         self.assertEqual(os.listdir(self.dir), ["old"])

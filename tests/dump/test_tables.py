@@ -8,7 +8,7 @@ import os
 import sqlite3
 from pathlib import Path
 
-from samples import JOBS, JOBS_TRACE, DumpCase, flatten
+from samples import JOBS, JOBS_TRACE, DumpCase, caliper_node, flatten
 
 from harness import EXAMPLES
 
@@ -165,6 +165,12 @@ class Sqlite(DumpCase):
         }
         for query, answer in answers.items():
             self.assertEqual(database.execute(query).fetchall(), answer, query)
+
+    def test_long_texts_among_short_ones(self):
+        sizes = [1, 3000, 2, 3000, 0, 100_000, 3] * 30
+        nodes = [caliper_node(20 + i, b"%d" % i + b"x" * size) for i, size in enumerate(sizes)]
+        path = self.write("long.cali", b"".join(nodes))
+        self.assertTrue(self.read_back(self.load(path, path)) == self.records(path, path))
 
     def test_filters(self):
         args = "--where", "count > 50", "--fields", "comm.rank,count", EXAMPLES / "mpi"

@@ -216,5 +216,5 @@ class Filters(Case):
 
     def test_limit_reads_no_further(self):
         path = self.write("goal", "num_ranks 1\nrank 0 {\noops\n}\n")
-        self.assertEqual(self.tracegram("dump", "--limit", "2", path).stderr, "")
+        self.assertEqual(self.tracegram("dump", "--limit", "2", path, "missing").stderr, "")
         self.assertIn(":3:", self.tracegram("dump", "--limit", "3", path, status=1).stderr)

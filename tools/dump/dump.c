@@ -3,8 +3,12 @@
 #include "tools/common/report.h"
 #include "writers.h"
 
-void finish_output(output *out) {
-    if (report_exit_code() == EXIT_TROUBLE) {
+bool has_failed(const query *source) {
+    return report_exit_code() == EXIT_TROUBLE || (report_exit_code() && !source->records_read);
+}
+
+void finish_output(output *out, const query *source) {
+    if (has_failed(source)) {
         output_discard(out);
     } else {
         output_commit(out);

@@ -93,5 +93,5 @@ void write_native(query *source, const char *path) {
     if (!self.has_records && !report_exit_code()) {
         report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
     }
-    finish_output(self.out);
+    finish_output(self.out, source);
 }

@@ -324,5 +324,5 @@ void write_perfetto(query *source, const char *path) {
     }
     tg_buffer_free(&self.key);
     tg_buffer_free(&self.scratch);
-    finish_output(self.out);
+    finish_output(self.out, source);
 }

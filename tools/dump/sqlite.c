@@ -24,7 +24,6 @@ static const char preamble[] =
 
 static const char *const own_tables[] = {"_files", "_tables", "_columns"};
 static const char *const own_columns[] = {"_file", "_line", "_offset"};
-enum { FIRST_FIELD = TG_COUNT(own_columns) + 1 };
 
 static const struct {
     const char *name, *sql;
@@ -39,9 +38,15 @@ static const struct {
     [TG_TYPE_LIST] = {"list", "TEXT"},
 };
 
+/* Running a statement costs more than a row does, so one inserts several. */
+enum { MOST_PARAMETERS = 256, TEXT_ROOM = 4096 };
+
 typedef struct table {
     sqlite3_stmt *insert; /* NULL until there is a row */
     field_list fields;
+    int width, capacity, rows; /* parameters in a row; rows that `insert` takes, and has */
+    char *texts;               /* what its parameters point to, while there is room */
+    size_t text_size;
 } table;
 
 typedef struct database {
@@ -65,11 +70,16 @@ static sqlite3_stmt *prepare(const database *self, const char *sql) {
 
 /* ---- Values ---- */
 
-static void bind_buffer(database *self, sqlite3_stmt *statement, int index) {
+/* Binds `text`, and empties it. Without room in `own`, which may be NULL, SQLite makes a copy. */
+static void bind_text(database *self, sqlite3_stmt *statement, int index, table *own) {
     if (self->text.failed) out_of_memory();
-    const char *text = self->text.size ? self->text.data : "";
-    check(self, sqlite3_bind_text64(statement, index, text, self->text.size, SQLITE_TRANSIENT,
-                                    SQLITE_UTF8));
+    size_t size = self->text.size;
+    const char *text = size ? self->text.data : "";
+    bool fits = own && own->text_size + size <= TEXT_ROOM;
+    if (fits) text = memcpy(own->texts + own->text_size, text, size);
+    if (own) own->text_size += size;
+    check(self, sqlite3_bind_text64(statement, index, text, size,
+                                    fits ? SQLITE_STATIC : SQLITE_TRANSIENT, SQLITE_UTF8));
     self->text.size = 0;
 }
 
@@ -91,8 +101,9 @@ static void append_as_utf8(tg_buffer *out, tg_string text) {
 
 /* SQLite has no unsigned integers, so the 64 bits go in as they are. It would turn NaN into NULL.
  */
-static void bind_value(database *self, sqlite3_stmt *row, int index, const tg_type *type,
+static void bind_value(database *self, table *own, int index, const tg_type *type,
                        const void *value) {
+    sqlite3_stmt *row = own->insert;
     if (!value) {
         check(self, sqlite3_bind_null(row, index));
     } else if (type->kind == TG_TYPE_UNSIGNED || type->kind == TG_TYPE_SIGNED ||
@@ -107,7 +118,7 @@ static void bind_value(database *self, sqlite3_stmt *row, int index, const tg_ty
             (type->kind == TG_TYPE_LIST ? json_append_value : text_append_value)(&self->text, type,
                                                                                  value);
         }
-        bind_buffer(self, row, index);
+        bind_text(self, row, index, own);
     }
 }
 
@@ -116,7 +127,7 @@ static void execute(database *self, const char *sql, const char *const *texts) {
     sqlite3_stmt *statement = prepare(self, sql);
     for (int i = 0; texts && texts[i]; i++) {
         append_as_utf8(&self->text, (tg_string){texts[i], strlen(texts[i])});
-        bind_buffer(self, statement, i + 1);
+        bind_text(self, statement, i + 1, NULL);
     }
     check(self, sqlite3_step(statement));
     sqlite3_finalize(statement);
@@ -132,6 +143,22 @@ static const char *claim_table(database *self, const char *record) {
     return name;
 }
 
+/* OR IGNORE drops the rows that were not filled: their `_file` is NULL, which it must not be. */
+static void prepare_insert(database *self, table *own, const char *name) {
+    own->width = (int)(TG_COUNT(own_columns) + own->fields.count);
+    own->capacity = own->width < MOST_PARAMETERS ? MOST_PARAMETERS / own->width : 1;
+    own->texts = allocate(TEXT_ROOM, 1);
+    tg_buffer sql = {0};
+    tg_buffer_printf(&sql, "INSERT OR IGNORE INTO \"%s\" VALUES ", name);
+    for (int i = 0; i < own->capacity * own->width; i++) {
+        tg_buffer_append_text(&sql, i % own->width ? ",?" : i ? "),(?" : "(?");
+    }
+    tg_buffer_printf(&sql, ")");
+    if (sql.failed) out_of_memory();
+    own->insert = prepare(self, sql.data);
+    tg_buffer_free(&sql);
+}
+
 /* A grammar's names hold no quote, so quotes around them are enough. */
 static void create_table(database *self, table *own, const selection *chosen, size_t kind) {
     const tg_record_type *type = &chosen->types[kind];
@@ -142,12 +169,12 @@ static void create_table(database *self, table *own, const selection *chosen, si
 
     name_set columns = {0};
     for (size_t i = 0; i < TG_COUNT(own_columns); i++) name_set_claim(&columns, own_columns[i]);
-    tg_buffer create = {0}, insert = {0};
+    tg_buffer create = {0};
     tg_buffer_printf(&create,
                      "CREATE TABLE \"%s\" (_file INTEGER NOT NULL REFERENCES _files,"
                      " _line INTEGER, _offset INTEGER NOT NULL",
                      name);
-    tg_buffer_printf(&insert, "INSERT INTO \"%s\" VALUES (?, ?, ?", name);
+
     for (size_t i = 0; i < own->fields.count; i++) {
         const tg_field *field = &own->fields.items[i];
         const char *column = name_set_claim(&columns, field->name);
@@ -155,15 +182,14 @@ static void create_table(database *self, table *own, const selection *chosen, si
                 (const char *[]){name, column, field->name, column_types[field->type->kind].name,
                                  NULL});
         tg_buffer_printf(&create, ", \"%s\" %s", column, column_types[field->type->kind].sql);
-        tg_buffer_printf(&insert, ", ?");
     }
     tg_buffer_printf(&create, ")");
-    tg_buffer_printf(&insert, ")");
-    if (create.failed || insert.failed) out_of_memory();
+
+    if (create.failed) out_of_memory();
     execute(self, create.data, NULL);
-    own->insert = prepare(self, insert.data);
+    prepare_insert(self, own, name);
     tg_buffer_free(&create);
-    tg_buffer_free(&insert);
+
     name_set_free(&columns);
 }
 
@@ -174,7 +200,10 @@ static void *new_tables(void *context, const selection *chosen) {
 
 static void delete_tables(const selection *chosen) {
     table *tables = chosen->prepared;
-    for (size_t i = 0; i < chosen->format->record_type_count; i++) fields_free(&tables[i].fields);
+    for (size_t i = 0; i < chosen->format->record_type_count; i++) {
+        fields_free(&tables[i].fields);
+        free(tables[i].texts);
+    }
     free(tables);
 }
 
@@ -186,24 +215,47 @@ static void begin_file(query_file *file) {
     self->file = sqlite3_last_insert_rowid(self->connection);
 }
 
+static void insert_rows(database *self, table *own) {
+    for (int row = own->rows; row < own->capacity; row++) {
+        check(self, sqlite3_bind_null(own->insert, row * own->width + 1));
+    }
+    check(self, sqlite3_step(own->insert));
+    sqlite3_reset(own->insert);
+    /* No parameter may keep a long copy, or point at a text that is gone. */
+    if (own->text_size) sqlite3_clear_bindings(own->insert);
+    own->rows = 0;
+    own->text_size = 0;
+}
+
+static void add_row(database *self, table *own, const tg_record *record) {
+    int index = own->rows++ * own->width;
+    check(self, sqlite3_bind_int64(own->insert, ++index, self->file));
+    ++index;
+    if (record->line)
+        check(self, sqlite3_bind_int64(own->insert, index, (sqlite3_int64)record->line));
+    check(self, sqlite3_bind_int64(own->insert, ++index, (sqlite3_int64)record->offset));
+    for (size_t i = 0; i < own->fields.count; i++) {
+        const tg_field *field = &own->fields.items[i];
+        bind_value(self, own, ++index, field->type, tg_field_value(field, record));
+    }
+    if (own->rows == own->capacity || own->text_size > TEXT_ROOM) insert_rows(self, own);
+}
+
 static void insert_records(query_file *file, unsigned worker, const batch *records,
                            tg_buffer *out) {
     (void)worker, (void)out;
-    database *self = file->context;
     for (uint64_t left = records->chosen; left;) {
         const tg_record *record = batch_take(records, &left);
         table *own = (table *)file->selection->prepared + record->kind;
-        if (!own->insert) create_table(self, own, file->selection, record->kind);
-        sqlite3_stmt *row = own->insert;
-        check(self, sqlite3_bind_int64(row, 1, self->file));
-        if (record->line) check(self, sqlite3_bind_int64(row, 2, (sqlite3_int64)record->line));
-        check(self, sqlite3_bind_int64(row, 3, (sqlite3_int64)record->offset));
-        for (size_t i = 0; i < own->fields.count; i++) {
-            const tg_field *field = &own->fields.items[i];
-            bind_value(self, row, FIRST_FIELD + (int)i, field->type, tg_field_value(field, record));
-        }
-        check(self, sqlite3_step(row));
-        sqlite3_reset(row);
+        if (!own->insert) create_table(file->context, own, file->selection, record->kind);
+        add_row(file->context, own, record);
+    }
+}
+
+static void end_file(query_file *file) {
+    table *tables = file->selection->prepared;
+    for (size_t i = 0; i < file->selection->format->record_type_count; i++) {
+        if (tables[i].rows) insert_rows(file->context, &tables[i]);
     }
 }
 
@@ -243,7 +295,7 @@ static void close_database(database *self) {
 
 void write_sqlite(query *source, const char *path) {
     static const sink rows = {FILES_ONE_BY_ONE, new_tables, delete_tables, begin_file,
-                              .map = insert_records};
+                              insert_records,   NULL,       end_file};
     output *out = output_open(path, &source->paths);
     if (!out->temporary) fail("--to sqlite writes a regular file; give -o FILE");
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* it would take a lock for each allocation */
@@ -251,7 +303,7 @@ void write_sqlite(query *source, const char *path) {
     open_database(&self, out);
     query_run(source, &rows, &self);
     close_database(&self);
-    finish_output(out);
+    finish_output(out, source);
 }
 
 #else

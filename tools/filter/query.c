@@ -148,6 +148,7 @@ static void read_file(void *context, size_t index, unsigned worker) {
     (void)worker;
     query *self = context;
     input own, *in = self->opened[index] ? self->opened[index] : &own;
+    if (in == &own && index && !self->left) return;
     if (in == &own) input_open(in, &self->paths.items[index], &self->reading);
     if (!in->format) return;
     file_job job = {self, {self->context, .name = in->name, .threads = self->reading.threads}};
@@ -159,7 +160,7 @@ static void read_file(void *context, size_t index, unsigned worker) {
         input_map(in, &(tg_mapper){map_records, consume_bytes, &job});
     }
     if (self->sink->end_file) self->sink->end_file(&job.file);
-    input_close(in);
+    self->records_read += input_close(in).records;
 }
 
 void query_run(query *self, const sink *target, void *context) {
