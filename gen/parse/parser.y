@@ -248,6 +248,9 @@ static int yyreport_syntax_error(const yypcontext_t *context, grammar_lexer *lex
         if (takes_name && count > 25 && expected[i] >= YYSYMBOL_T_ABOVE && expected[i] <= YYSYMBOL_T_WITH) continue;
         hint = arena_text(lexer->run, "%s%s %s", hint, listed++ ? "," : "", yysymbol_name(expected[i]));
     }
+    if (yypcontext_token(context) == YYSYMBOL_T_NAME && strstr(hint, "a field")) {
+        hint = "write a field as name:type, with no blank before the colon, and a literal in double quotes";
+    }
     const char *found = yysymbol_name(yypcontext_token(context));
     found += !strncmp(found, "a ", 2) ? 2 : !strncmp(found, "an ", 3) ? 3 : 0;
     refuse(lexer->run, *yypcontext_location(context), hint, "unexpected %s", found);

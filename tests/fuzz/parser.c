@@ -1,0 +1,36 @@
+/* Fuzzes the parser, the rules and the writer of the format that TRACEGRAM_FORMAT names; without
+ * it, recognition and then whichever format that picks. */
+#include "tests/support/transcript.h"
+#include "tools/common/formats.h"
+
+#include <stdlib.h>
+
+static void write_back(const tg_format *format, tg_string input) {
+    tg_reader *reader = tg_reader_new(format, &(tg_options){.unknown = TG_UNKNOWN_KEEP});
+    tg_writer *writer = tg_writer_new(format, NULL);
+    tg_buffer out = {0};
+    tg_reader_open_memory(reader, input.data, input.size, "input");
+    for (const tg_record *record; (record = tg_reader_next(reader)); out.size = 0)
+        tg_writer_write(writer, record, &out);
+    tg_buffer_free(&out);
+    tg_writer_delete(writer);
+    tg_reader_delete(reader);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *name = getenv("TRACEGRAM_FORMAT");
+    tg_string input = {(const char *)data, size};
+    reading how = {name ? find_format(name) : NULL, {.max_diagnostics = 8}, .checked = true};
+    transcript whole = transcribe(input, how);
+    how.piece = 40;
+    transcript split = transcribe(input, how);
+    /* Where corruption is noticed depends on how much the decompressor was given. */
+    bool compressed = size && (data[0] == 0x1f || data[0] == 0x28);
+    if (!compressed &&
+        (!buffers_equal(&whole.records, &split.records) || whole.status != split.status))
+        abort();
+    if (how.format) write_back(how.format, input);
+    transcript_free(&whole);
+    transcript_free(&split);
+    return 0;
+}

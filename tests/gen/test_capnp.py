@@ -1,0 +1,230 @@
+"""Random schemas, against the layout and the encoder of Cap'n Proto's own `capnp` tool."""
+
+import json
+import random
+import re
+import shutil
+import struct
+import unittest
+
+from harness import BUILD, ROOT, Case
+
+INTEGERS = {
+    f"{sign}{bits}": f"{name}{bits}"
+    for bits in (8, 16, 32, 64)
+    for sign, name in [("u", "UInt"), ("i", "Int")]
+}
+TYPES = {
+    **INTEGERS,
+    "bool": "Bool",
+    "f32": "Float32",
+    "f64": "Float64",
+    "text": "Text",
+    "void": "Void",
+    "Colour": "Colour",
+}
+COLOURS = ["red", "green", "blue"]
+STRUCTS = 40
+
+
+class Schema:
+    """A root union of random structs. A member is (name, type, whether it is in the union)."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.structs = {}
+        for n in range(STRUCTS):
+            plain = [
+                name for name, members in self.structs.items() if not any(m[2] for m in members)
+            ]
+            kinds = list(TYPES) + plain[:2]
+            count = self.random.randint(0, 12)
+            union = (
+                self.random.sample(range(count), self.random.randint(2, count))
+                if count > 1 and n % 4
+                else []
+            )
+            self.structs[f"S{n}"] = [
+                (f"m{i}", self.random.choice(kinds), i in union) for i in range(count)
+            ]
+        self.structs["Root"] = [(f"s{n}", f"S{n}", True) for n in range(STRUCTS)]
+
+    def declarations(self, spell):
+        for name, members in self.structs.items():
+            parts = [
+                [spell(m[0], m[1], i) for i, m in enumerate(members) if m[2] == side]
+                for side in (False, True)
+            ]
+            self.random.shuffle(parts[1])
+            yield f"struct {name} {{ {' '.join(parts[0])} " + (
+                f"union {{ {' '.join(parts[1])} }} }}" if parts[1] else "}"
+            )
+
+    def capnp(self):
+        structs = self.declarations(lambda name, kind, i: f"{name} @{i} :{TYPES.get(kind, kind)};")
+        return "@0xdbb9ad1f14bf0b36; enum Colour { red @0; green @1; blue @2; }\n" + "\n".join(
+            structs
+        )
+
+    def views(self):
+        """Each record's name, struct and chosen union member."""
+        for n in range(STRUCTS):
+            for choice in [m[0] for m in self.structs[f"S{n}"] if m[2]] or [None]:
+                yield f"R{n}{choice or ''}", n, choice
+
+    def leaves(self, name, choice, path):
+        for member, kind, in_union in self.structs[name]:
+            if in_union and member != choice:
+                continue
+            if kind in self.structs:
+                yield from self.leaves(kind, None, f"{path}.{member}")
+            elif kind != "void":
+                yield f"{path}.{member}", kind
+
+    def grammar(self):
+        lines = ["format random; encoding capnp_packed; root Root; enum Colour { red green blue }"]
+        lines += self.declarations(lambda name, kind, i: f"{name}:{kind} @{i}")
+        for record, n, choice in self.views():
+            fields = [
+                f"{path.replace('.', '_')}:{kind} = {path}"
+                for path, kind in self.leaves(f"S{n}", choice, f"s{n}")
+            ]
+            lines.append(
+                f"record {record} when s{n}{'.' + choice if choice else ''} {{ {' '.join(fields)} }}"
+            )
+        return "\n".join(lines)
+
+    def scalar(self, kind):
+        if kind in INTEGERS:
+            bits = int(kind[1:])
+            return self.random.getrandbits(bits) - (2 ** (bits - 1) if kind[0] == "i" else 0)
+        if kind in ("f32", "f64"):
+            return self.random.randint(-9999, 9999) / 4
+        texts = ["", "seven b", "eight by", "x" * 9000]
+        return self.random.choice({"bool": [True, False], "Colour": COLOURS, "text": texts}[kind])
+
+    def value(self, name, choice, path, expected):
+        """The struct in capnp's notation. Its fields are added to `expected`."""
+        parts = []
+        for member, kind, in_union in self.structs[name]:
+            if in_union and member != choice:
+                continue
+            if kind in self.structs:
+                text = self.value(kind, None, f"{path}_{member}", expected)
+            elif kind == "void":
+                text = "void"
+            else:
+                value = expected[f"{path}_{member}"] = self.scalar(kind)
+                text = value if kind == "Colour" else json.dumps(value)
+            parts.append(f"{member} = {text}")
+        return f"({', '.join(parts)})"
+
+
+@unittest.skipUnless(shutil.which("capnp"), "needs the capnp tool")
+class AgainstCapnp(Case):
+    def test_layout_and_values(self):
+        for seed in range(2):
+            schema = Schema(seed)
+            self.write("s.capnp", schema.capnp())
+            self.write("g.tg", schema.grammar())
+            messages, expected = [], []
+            for record, n, choice in schema.views():
+                expected.append({"record": record})
+                messages.append(f"(s{n} = {schema.value(f'S{n}', choice, f's{n}', expected[-1])})")
+            convert = ["capnp", "convert", "--quiet"]
+            # Small segments bring far and double-far pointers.
+            for options in [[], ["--segment-size=2"]]:
+                packed = self.execute(
+                    *convert, *options, "text:packed", "s.capnp", "Root", stdin="\n".join(messages)
+                ).raw
+                self.assertEqual(self.records("--grammar", "g.tg", "-", stdin=packed), expected)
+            ours = self.tracegram(
+                "dump", "--grammar", "g.tg", "--to", "native", "-", stdin=packed
+            ).raw
+            text = self.execute(*convert, "packed:text", "s.capnp", "Root", stdin=ours).raw
+            again = self.execute(*convert, "text:packed", "s.capnp", "Root", stdin=text).raw
+            self.assertEqual(self.records("--grammar", "g.tg", "-", stdin=again), expected)
+
+    def test_layout_of_many_schemas(self):
+        """The offsets in the generated decoder are those that capnp prints."""
+        for seed in range(2, 12):
+            schema = Schema(seed)
+            self.write("s.capnp", schema.capnp())
+            self.execute(BUILD / "tracegram-gen", self.write("g.tg", schema.grammar()))
+            source = (self.dir / "random.c").read_text()
+            ours = {
+                (n, m): int(at)
+                for n, m, at in re.findall(
+                    r"\.s(\d+)_(m\d+) = .*tg_capnp_(?:bits|text)\(&\w+, (\d+)", source
+                )
+            }
+            theirs = {}
+            printed = self.execute("capnp", "compile", "-ocapnp", "s.capnp").stdout
+            for n, body in re.findall(r"^struct S(\d+) (.*?)^}", printed, re.S | re.M):
+                theirs |= {
+                    (n, m): int(at)
+                    for m, at in re.findall(r"(m\d+) @\d+ :(?!Void)\w+;  # bits\[(\d+)", body)
+                }
+            self.assertGreater(len(theirs), 100)
+            self.assertEqual(ours, theirs)
+
+
+def pack(*words):
+    """The plainest packing: no runs."""
+    out = b""
+    for word in words:
+        data = struct.pack("<Q", word)
+        tag = sum(1 << i for i, byte in enumerate(data) if byte)
+        out += bytes([tag]) + data.replace(b"\0", b"") + (b"\0" if tag in (0, 255) else b"")
+    return out
+
+
+def message(*words):
+    return pack(len(words) << 32, *words)
+
+
+ROOT_POINTER = 3 << 32 | 1 << 48
+ENTER = message(ROOT_POINTER, 7, 4, 10, 0)
+
+
+class Gwr(Case):
+    def test_an_event_kind_is_added_by_a_grammar_edit_alone(self):
+        stream = message(ROOT_POINTER, 7, 13, 99, 0) + ENTER
+        self.assertIn(
+            "<stdin>: byte 0: warning: unknown member 13",
+            self.tracegram("dump", "--format", "gwr", "-", stdin=stream).stderr,
+        )
+        grammar = (ROOT / "grammars/gwr.tg").read_text().replace("@13\n", "@13 stall:u64 @14\n")
+        self.write("g.tg", grammar + "record Stall when stall { id:Id = id  cycles:u64 = stall }")
+        self.assertEqual(
+            self.records("--grammar", "g.tg", "-", stdin=stream)[0],
+            {"record": "Stall", "id": 7, "cycles": 99},
+        )
+
+    def test_short_and_long_structs(self):
+        short, long = message(2 << 32, 7, 4), message(4 << 32 | 2 << 48, 7, 4, 10, 55, 0, 0)
+        self.assertEqual([r["entered"] for r in self.records("-", stdin=short + long)], [0, 10])
+
+    def test_damage_is_named_by_its_byte(self):
+        log = [ROOT_POINTER, 7, 0, 0, 1 << 32 | 1 << 48, 0]
+        for damaged, words, survivors in [
+            (message(ROOT_POINTER | 8 << 2, 7, 4, 10, 0), "out of bounds", 2),
+            (message(ROOT_POINTER | 0xFFFFFF00, 7, 4, 10, 0), "out of bounds", 2),
+            (message(2 | 5 << 32), "missing segment", 2),
+            (message(3), "not to a struct", 2),
+            (message(*log, 1 | 2 << 32 | 2 << 35, 0x6968), "no terminator", 2),
+            (message(*log, 1 | 2 << 32 | 99 << 35, 0), "out of bounds", 2),
+            (bytes(5000), "zero bytes", 2),
+            (pack(512), "513 segments, but the limit is 512", 1),
+            (pack((2**23 + 1) << 32), "the limit is 64 MiB", 1),
+            (pack(2 << 32) + b"\0\x09", "passes the end of its message", 1),
+            (pack(99 << 32), "found the end of the input", 1),
+        ]:
+            with self.subTest(words):
+                result = self.tracegram(
+                    "dump", "--format", "gwr", "-", stdin=ENTER + damaged + ENTER, status=1
+                )
+                self.assertRegex(
+                    result.stderr, f"^<stdin>: byte {len(ENTER)}: error: .*{words}.*\n$"
+                )
+                self.assertEqual(result.stdout.count("Enter"), survivors)

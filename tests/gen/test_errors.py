@@ -1,0 +1,90 @@
+"""A wrong grammar is refused at the right place. In each case, `§` marks it."""
+
+from harness import BUILD, Case
+
+BINARY = "encoding capnp_packed; root S; "
+UNION = BINARY + "struct S { a:u8 @0 union { b:u8 @1 c:text @2 } } "
+
+CASES = [
+    ('record A "a" { x:§u65 }', "unknown type 'u65'", "did you mean 'u64'?"),
+    ('type P { x:§Q } type Q { y:u8 } record A "a" {}', "unknown type 'Q'", "above"),
+    ('record A "a" {} record §A "b" {}', "declared twice", "rename"),
+    ('record A "a" { x:u8 §x:u8 }', "the field 'x' is declared twice", "rename"),
+    ('record A "a" { (x:u8 | §x:word) }', "another type in another branch", "one type"),
+    ('id I = u8; id §I = u16; record A "a" {}', "the type 'I' is declared twice", "rename"),
+    ('record A "a" { x:u8 } record §B "a" { y:hex }', "can match the same text", "keyword"),
+    ('record A { x:u8 "!" } record §B { y:f64 "!" }', "can match the same text", "keyword"),
+    ('record A "a" { x:rest §y:u8 }', "can never be reached", "whole line"),
+    ('record A "a" { x:u8* §y:u8 }', "can never be reached", "count"),
+    ('separator ""; record A "a" { x:u8 §y:u8 }', "can never be reached", "digits"),
+    ('record A "a" { §x:text ("!")? }', "not clear where the text", "one literal"),
+    ('record A "a" { x:u8[§n] }', "cannot count", "before the list"),
+    ('record A "a" { x:u8 in §0..256 }', "does not fit 'u8'", "wider"),
+    ('record A "a" { x:u8 §defines }', "not an id type", "id Job"),
+    ('record A "a" { x:u8 §@tiem(s) }', "unknown annotation", "did you mean 'time'?"),
+    ('record A "a" { x:u8 §@time }', "needs its unit", "@time(us)"),
+    ('record A "a" { x:word §@counter }', "does not fit the type", "numbers"),
+    ('record A "a" { §record:u8 }', "key of a record's name", "rename"),
+    ('record A "a" { "[" §(x:string)* by "" }', "can be empty", "by"),
+    ('record A "a" { §x : u8 }', "unexpected name", "name:type"),
+    ('record A "a" { x:u8 §', "unexpected end of file", "expected"),
+    ('record A §"a {}', "unexpected character", "same line"),
+    ('record A §"a\\n" {}', "unknown escape", "line break"),
+    ('record §Unknown "a" {}', "is taken", "unknown keyword"),
+    ('record Ab "a" {} record §ab "b" {}', "would both be 'f_Ab' in C", "rename"),
+    ('§seperator ":"; record A "a" {}', "unknown setting", "did you mean 'separator'?"),
+    ('encoding §json; record A "a" {}', "unknown value", "lines, pairs"),
+    ("§line x:u8 KEYWORD; record A {}", "needs FIELDS", "as in"),
+    ('token §T = /a*/; record A "a" {}', "matches the empty text", "'+'"),
+    ('override record §B "b" {}', "unknown record 'B'", "name a record"),
+    ('record A "a" { size:u8 } rule r error "m" { check §szie > 1; }', "field 'szie'", "'size'"),
+    ('record A "a" { x:u8 } rule r error "m" { check §x; }', "not true or false", "compare"),
+    ('record A "a" { x:word } rule r error "m" { check x §< 3; }', "cannot be compared", "numbers"),
+    ('record A "a" {} rule r §fatal "m" { check 1 < 2; }', "unknown severity", "'warning'"),
+    (
+        'id I = u8; record A "a" { x:I } rule r error "m" { defined §I; }',
+        "no field defines",
+        "defines",
+    ),
+    ('encoding pairs; record A "a" { "k" x:u8 §k:u8 }', "the key 'k' is declared twice", "remove"),
+    (BINARY + "struct S { §a:u8 @1 } record A {}", "ordinal 0 is missing", "no gap"),
+    (UNION + "record B when b { x:§u16 = a } record C when c {}", "is a 'u8', not a 'u16'", "type"),
+    (UNION + "record B when b { x:text = §c } record C when c {}", "may not be there", "when"),
+    (UNION + "record B when b {} record §C when b {}", "the same message", "union"),
+    (UNION.replace("c:text", "§c:text") + "record B when b {}", "no record reads", "add a record"),
+]
+
+
+class Errors(Case):
+    def check(self, text, status=2):
+        self.write("g.tg", text)
+        return self.execute(BUILD / "tracegram-gen", "--check", "g.tg", status=status).stderr
+
+    def test_each_mistake_gets_its_place_a_caret_and_a_hint(self):
+        for marked, message, hint in CASES:
+            with self.subTest(marked):
+                source, column = marked.replace("§", ""), marked.index("§")
+                lines = self.check("format f;\n" + source).splitlines()
+                self.assertTrue(lines[0].startswith(f"g.tg:2:{column + 1}: error: "), lines)
+                self.assertIn(message, lines[0])
+                self.assertTrue(lines[1].startswith("    2 | "), lines)
+                self.assertEqual(lines[1][lines[2].index("^") :][:5], source[column:][:5])
+                self.assertIn(hint, lines[3])
+
+    def test_the_format_is_named_first(self):
+        self.assertIn("g.tg:1:1: error: expected the format's name", self.check(""))
+        self.assertIn("did you mean 'legion-spy'?", self.check("format f extends legion_spi;"))
+
+    def test_limits_are_refused(self):
+        doubling = "".join(f"type T{n + 1} {{ a:T{n} b:T{n} }}" for n in range(40))
+        for text, message in [
+            ('format f extends "g.tg";', "extend each other"),
+            ("format f; record A {" + "(" * 5000, "nested too deeply"),
+            ("format f; type T0 { a:u8 }" + doubling, "too large"),
+            ("format f; //" + "x" * 2**20, "limit of 1 MiB"),
+        ]:
+            with self.subTest(message):
+                self.assertIn(message, self.check(text))
+
+    def test_a_grammar_may_be_saved_on_windows(self):
+        self.check('\ufeff/// Doc.\r\nformat f;\r\n\r\nrecord A "a" { x:u8 }', status=0)

@@ -1,0 +1,14 @@
+"""The corpus of real traces, where it lies beside the checkout."""
+
+import sys
+import unittest
+
+from harness import SHARED, TRACEGRAM, Case
+
+
+@unittest.skipUnless(SHARED, "there is no corpus beside the checkout")
+class Corpus(Case):
+    def test_every_case(self):
+        self.assertIn(
+            " 0 failed", self.execute(sys.executable, SHARED / "run-cases", TRACEGRAM).stdout
+        )

@@ -1,0 +1,216 @@
+/* What holds for every input: however it is split, cut, threaded or starved of memory. */
+#include "runtime/memory.h"
+#include "tests/support/transcript.h"
+#include "tools/common/formats.h"
+
+#include <setjmp.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include <cmocka.h>
+
+static const struct {
+    const char *format, *path;
+} samples[] = {
+    {"legion-spy", "examples/hello_world.log"},
+    {"liballprof", "examples/mpi/pmpi-trace-rank-1.txt"},
+    {"goal", "examples/typed.goal"},
+    {"caliper", "examples/solver.cali"},
+    {"gwr", "examples/ring.bin"},
+};
+
+static tg_buffer load(size_t sample, size_t at_least) {
+    char bytes[1 << 16];
+    FILE *file = fopen(samples[sample].path, "rb");
+    assert_non_null(file);
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    fclose(file);
+    tg_buffer text = {0};
+    do tg_buffer_append(&text, bytes, size);
+    while (text.size < at_least);
+    return text;
+}
+
+static tg_string view(const tg_buffer *text) {
+    return (tg_string){text->data, text->size};
+}
+
+static void damage(tg_buffer *text, size_t places, uint64_t seed) {
+    while (places--)
+        text->data[next_random(&seed) % text->size] =
+            "\n\r 9:=,x/*\\\0\xff"[next_random(&seed) % 13];
+}
+
+static tg_buffer gzipped(const tg_buffer *text) {
+    tg_buffer out = {0};
+    z_stream stream = {(Bytef *)text->data, .avail_in = (uInt)text->size,
+                       .avail_out = (uInt)text->size + 100};
+    stream.next_out = (Bytef *)tg_buffer_reserve(&out, stream.avail_out);
+    assert_int_equal(deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY),
+                     Z_OK);
+    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    out.size = stream.total_out;
+    deflateEnd(&stream);
+    return out;
+}
+
+static void expect_same(const transcript *expected, tg_string input, reading how) {
+    transcript actual = transcribe(input, how);
+    assert_true(transcripts_equal(expected, &actual));
+    transcript_free(&actual);
+}
+
+static void any_split_gives_the_same(void **state) {
+    (void)state;
+    for (size_t round = 0; round < 8 * TG_COUNT(samples); round++) {
+        size_t sample = round % TG_COUNT(samples), places = round / TG_COUNT(samples);
+        tg_buffer text = load(sample, 0);
+        damage(&text, places, round);
+        tg_buffer packed = gzipped(&text);
+        reading how = {.format = places ? find_format(samples[sample].format) : NULL};
+        transcript whole = transcribe(view(&text), how);
+        assert_true(places || (whole.status == TG_OK && whole.counts.records > 10));
+        for (how.piece = 1; how.piece < 10000; how.piece *= 9) {
+            how.mapped = !how.mapped;
+            expect_same(&whole, view(&text), how);
+            expect_same(&whole, view(&packed), how);
+        }
+        transcript_free(&whole);
+        tg_buffer_free(&text);
+        tg_buffer_free(&packed);
+    }
+}
+
+/* The size of the records, without the last if that may have been cut. */
+static size_t certain_size(const transcript *cut) {
+    if (!cut->counts.unterminated_line || !cut->records.size) return cut->records.size;
+    const char *newline = memrchr(cut->records.data, '\n', cut->records.size - 1);
+    return newline ? (size_t)(newline - cut->records.data) : 0;
+}
+
+static void expect_prefixes(const tg_buffer *input, const transcript *whole, reading how,
+                            bool compressed) {
+    for (size_t size = 1; size < input->size; size += size < 1200 ? 1 : 97) {
+        transcript cut = transcribe((tg_string){input->data, size}, how);
+        assert_true(certain_size(&cut) <= whole->records.size);
+        if (certain_size(&cut))
+            assert_memory_equal(cut.records.data, whole->records.data, certain_size(&cut));
+        if (compressed) assert_int_equal(cut.status, TG_BAD_INPUT);
+        if (!compressed && !how.format->binary)
+            assert_int_equal(!cut.counts.unterminated_line, input->data[size - 1] == '\n');
+        transcript_free(&cut);
+    }
+}
+
+static void any_cut_gives_a_prefix(void **state) {
+    (void)state;
+    for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
+        tg_buffer text = load(sample, 0), packed = gzipped(&text);
+        reading how = {.format = find_format(samples[sample].format)};
+        transcript whole = transcribe(view(&text), how);
+        expect_prefixes(&text, &whole, how, false);
+        expect_prefixes(&packed, &whole, how, true);
+        transcript_free(&whole);
+        tg_buffer_free(&text);
+        tg_buffer_free(&packed);
+    }
+}
+
+static void expect_threads_change_nothing(const tg_buffer *text, const tg_format *format) {
+    tg_buffer packed = gzipped(text);
+    reading how = {format, {.max_diagnostics = 30}, .mapped = false};
+    transcript alone = transcribe(view(text), how);
+    for (how.options.threads = 2; how.options.threads <= 5; how.options.threads++) {
+        how.mapped = !how.mapped;
+        expect_same(&alone, view(how.options.threads < 4 ? text : &packed), how);
+    }
+    transcript_free(&alone);
+    tg_buffer_free(&packed);
+}
+
+static void threads_change_nothing(void **state) {
+    (void)state;
+    for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
+        tg_buffer text = load(sample, 900000);
+        damage(&text, 60, sample);
+        expect_threads_change_nothing(&text, find_format(samples[sample].format));
+        tg_buffer_free(&text);
+    }
+}
+
+static void a_comment_may_span_many_chunks(void **state) {
+    (void)state;
+    tg_buffer text = {0};
+    for (int i = 0; i < 90000; i++)
+        tg_buffer_printf(&text, "%scalc %d\n", i == 35000 ? "/*" : i == 80000 ? "*/" : "", i);
+    transcript alone = transcribe(view(&text), (reading){.format = find_format("goal")});
+    assert_int_equal(alone.counts.records, 45000);
+    expect_threads_change_nothing(&text, find_format("goal"));
+    transcript_free(&alone);
+    tg_buffer_free(&text);
+}
+
+typedef struct miser {
+    atomic_long left, live;
+} miser;
+
+static void *resize_grudgingly(void *context, void *block, size_t size) {
+    miser *self = context;
+    if (!size) {
+        self->live--;
+        free(block);
+        return NULL;
+    }
+    if (self->left-- == 0) return NULL;
+    self->live += !block;
+    return realloc(block, size);
+}
+
+/* Fails each allocation in turn, until there is none left to fail. */
+static long starve(tg_string input, reading how) {
+    transcript fed = transcribe(input, how);
+    for (long failing = 0;; failing++) {
+        miser allocator = {failing, 0};
+        how.options.allocator = (tg_allocator){resize_grudgingly, &allocator};
+        transcript starved = transcribe(input, how);
+        assert_int_equal(allocator.live, 0);
+        /* A failure that the library can do without, as for a caret, must lose no record. */
+        if (starved.status != TG_NO_MEMORY)
+            assert_true(starved.status == fed.status &&
+                        buffers_equal(&starved.records, &fed.records));
+        transcript_free(&starved);
+        if (allocator.left < 0) continue;
+        transcript_free(&fed);
+        return failing;
+    }
+}
+
+static void each_failed_allocation_is_reported(void **state) {
+    (void)state;
+    for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
+        tg_buffer text = load(sample, 0);
+        tg_buffer_append(&text, "\nnonsense\n", 10);
+        tg_buffer packed = gzipped(&text);
+        assert_true(starve(view(&packed), (reading){.checked = true}) > 10);
+        tg_buffer_free(&text);
+        tg_buffer_free(&packed);
+    }
+    tg_buffer large = load(0, 500000);
+    assert_true(starve(view(&large),
+                       (reading){find_format(samples[0].format), {.threads = 2}, .mapped = true}) >
+                10);
+    tg_buffer_free(&large);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_split_gives_the_same),
+        cmocka_unit_test(any_cut_gives_a_prefix),
+        cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(a_comment_may_span_many_chunks),
+        cmocka_unit_test(each_failed_allocation_is_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
