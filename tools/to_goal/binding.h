@@ -35,6 +35,8 @@ result_chance chance_of_result(const handle_log *log, const handle_use *use,
 /* Whether the use logs the rank and size that the creation has given this rank. */
 bool fits_creation(const handle_use *use, const comm_creation *creation);
 void list_candidates(creator *self);
+/* Whether two of the candidates have the same collectives. */
+bool has_twins(const creator *self);
 void bind_handle(handle_log *log, handle_use *use, comm_creation *creation, communicator *comm);
 
 /* The finest level at which messages with these wildcards can still be summed. */
@@ -44,6 +46,13 @@ unsigned pair_level(const traffic *self);
  * new communicator for the first, and in the parent for the others. */
 bool choose_known(creator *members, size_t count);
 bool choose_prefix(creator *members, size_t count);
-bool choose_reported(mpi_run *run, creator *members, size_t count, bool is_inter);
+bool choose_reported(mpi_run *run, creator *members, size_t count);
+
+/* Forms the sound groups of handles like `use`, even for members that have a result already. */
+void choose_like(mpi_run *run, creator *members, size_t count, const handle_use *use);
+
+/* The last resort: groups handles of its size whatever their traffic, and though members are
+ * missing. */
+void choose_unchecked(mpi_run *run, creator *members, size_t count, const handle_use *use);
 
 #endif

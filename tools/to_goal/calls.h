@@ -39,8 +39,9 @@ typedef enum call_action {
 enum {
     CALL_WRITES_REQUEST = 1,
     CALL_IS_PERSISTENT = 2,
-    CALL_VARIES = 4,    /* its sizes differ by rank, and a message of 0 bytes is left out */
-    CALL_LACKS_LIST = 8 /* and this rank did not log them */
+    CALL_VARIES = 4,     /* its sizes differ by rank, and a message of 0 bytes is left out */
+    CALL_LACKS_LIST = 8, /* and this rank did not log them */
+    CALL_SKIPS_LIST = 16 /* or it is not the root, so that they are not kept */
 };
 
 enum { ANY_SOURCE = -1, NO_PEER = -2, ANY_TAG = -1 };

@@ -11,9 +11,12 @@ result_chance chance_of_result(const handle_log *log, const handle_use *use,
     if (previous->last_event >= creation->event) return IS_NOT_RESULT;
     if (previous->creation == NO_INDEX) return previous->is_world ? IS_NOT_RESULT : IS_NEW_HANDLE;
     uint32_t freed = log->creations.items[previous->creation].free_event;
-    if (freed != NO_INDEX && freed > previous->last_event)
-        return freed < creation->event ? IS_NEW_HANDLE : IS_NOT_RESULT;
-    return creation->stray_free > previous->last_event ? MAY_BE_RESULT : IS_NOT_RESULT;
+    bool has_own_free = freed != NO_INDEX && freed > previous->last_event;
+    if (has_own_free && freed < creation->event) return IS_NEW_HANDLE;
+    uint32_t other_free = previous->had_rivals ? creation->last_free
+                          : has_own_free       ? 0
+                                               : creation->stray_free;
+    return other_free > previous->last_event ? MAY_BE_RESULT : IS_NOT_RESULT;
 }
 
 bool fits_creation(const handle_use *use, const comm_creation *creation) {
@@ -45,7 +48,7 @@ static traffic traffic_until_freed(const creator *self, const handle_use *use) {
 /* Among equals the first used stays first, which gives it the oldest communicator. */
 static uint64_t unlikeliness(const candidate *self) {
     unsigned silence = self->traffic.collectives ? 0 : self->traffic.has_messages ? 1 : 2;
-    return (uint64_t)self->use->is_tentative << 40 | (uint64_t)self->distance << 3 |
+    return (uint64_t)self->distance << 4 | (unsigned)self->use->is_tentative << 3 |
            (unsigned)self->is_doubtful << 2 | silence;
 }
 
@@ -77,6 +80,20 @@ void list_candidates(creator *self) {
         searched++;
     }
     self->pick = self->count;
+    for (unsigned i = 1; i < self->count; i++) {
+        if (self->candidates[i].distance != self->candidates[0].distance) continue;
+        self->candidates[0].use->had_rivals = self->candidates[i].use->had_rivals = true;
+    }
+}
+
+bool has_twins(const creator *self) {
+    for (unsigned i = 0; i < self->count; i++) {
+        for (unsigned j = 0; j < i; j++) {
+            if (self->candidates[i].traffic.sequence == self->candidates[j].traffic.sequence)
+                return true;
+        }
+    }
+    return false;
 }
 
 void bind_handle(handle_log *log, handle_use *use, comm_creation *creation, communicator *comm) {

@@ -10,6 +10,7 @@ typedef struct search {
     size_t count;
     const creator *anchor;
     const candidate *model;
+    bool must_pair;
 } search;
 
 /* A member need not use a communicator that has no collectives. */
@@ -138,8 +139,8 @@ static bool bind_like_model(const search *self, bool *guessed) {
         level = coarsest_level(self);
         if (!pick_pairing(self, level)) level = PAIR_LEVELS;
     }
-    if (level == PAIR_LEVELS && !(self->model->traffic.collectives && pick_likeliest(self)))
-        return false;
+    if (level == PAIR_LEVELS && self->must_pair) return false;
+    if (level == PAIR_LEVELS) pick_likeliest(self);
     *guessed = has_rival(self, level);
     for (size_t i = 0; i < self->count; i++) {
         creator *member = &self->members[i];
@@ -165,17 +166,24 @@ static const creator *find_anchor(const creator *members, size_t count) {
     return best;
 }
 
-/* A handle that is first used after the next creating call is not tried while there is an earlier
- * one: if that fails, it is bound by its rank and size, and needs this call to be left for it. */
-bool choose_known(creator *members, size_t count) {
+static bool try_models(creator *members, size_t count, bool must_pair, bool *guessed) {
     const creator *anchor = find_anchor(members, count);
-    bool guessed = false;
     for (unsigned i = 0; anchor && i < anchor->count; i++) {
         const candidate *model = &anchor->candidates[i];
-        if (model->distance > anchor->candidates[0].distance) continue;
-        if (model->use->is_tentative && !model->traffic.collectives) continue;
-        if (bind_like_model(&(search){members, model->use->size, anchor, model}, &guessed)) break;
+        /* A handle used before the next creating call must get this one, if need be by its rank
+         * and size alone. */
+        if (model->distance && !anchor->candidates[0].distance) continue;
+        if (!model->traffic.collectives && (!must_pair || model->use->is_tentative)) continue;
+        if (bind_like_model(&(search){members, model->use->size, anchor, model, must_pair},
+                            guessed))
+            return true;
     }
+    return false;
+}
+
+bool choose_known(creator *members, size_t count) {
+    bool guessed = false;
+    if (!try_models(members, count, true, &guessed)) try_models(members, count, false, &guessed);
     return guessed;
 }
 

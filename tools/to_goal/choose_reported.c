@@ -15,6 +15,7 @@ typedef struct attempt {
     bool only_freed;      /* from members that free the result, and so have one */
     bool needs_all;       /* keep all groups or none */
     bool unchecked;       /* keep a group whatever its traffic */
+    bool again;           /* also from members that have a result */
 } attempt;
 
 typedef struct offer {
@@ -33,8 +34,8 @@ typedef struct grouping {
 } grouping;
 
 static const candidate *offered_by(const creator *member, const attempt *how) {
-    if (member->creation->is_bound || (how->only_freed && member->creation->free_event == NO_INDEX))
-        return NULL;
+    if (member->creation->is_bound && !how->again) return NULL;
+    if (how->only_freed && member->creation->free_event == NO_INDEX) return NULL;
     const candidate *first = NULL;
     for (const candidate *each = member->candidates; each < member->candidates + member->count;
          each++) {
@@ -167,29 +168,54 @@ static bool try_whole_grid(grouping *self) {
 }
 
 static void try_each_sort(grouping *self) {
+    uint32_t nearest = UINT32_MAX;
+    for (const creator *member = self->members; member < self->members + self->count; member++) {
+        if (member->count && member->candidates[0].distance < nearest)
+            nearest = member->candidates[0].distance;
+    }
     unsigned models = 0;
     for (const creator *member = self->members; member < self->members + self->count; member++) {
         for (unsigned i = 0; i < member->count && !member->creation->is_bound; i++) {
             const candidate *model = &member->candidates[i];
-            if (model->distance > member->candidates[0].distance) continue;
+            if (model->distance > nearest) continue;
             if (models++ == MOST_MODELS) return;
             try_grouping(self, (attempt){model->use->size, .alike = &model->traffic});
         }
     }
 }
 
-bool choose_reported(mpi_run *run, creator *members, size_t count, bool is_inter) {
-    grouping self = {run, members, count, is_inter,
-                     .is_grid = members->creation->rule == CREATES_GRID_SLICE};
+static grouping grouping_of(mpi_run *run, creator *members, size_t count) {
+    const communicator *parent = members->log->uses.items[members->creation->parent].comm;
+    return (grouping){run, members, count, parent->is_inter,
+                      .is_grid = members->creation->rule == CREATES_GRID_SLICE};
+}
+
+void choose_like(mpi_run *run, creator *members, size_t count, const handle_use *use) {
+    grouping self = grouping_of(run, members, count);
+    for (const creator *member = members; member < members + count; member++) {
+        for (const candidate *each = member->candidates; each < member->candidates + member->count;
+             each++) {
+            if (each->use == use)
+                try_grouping(&self, (attempt){use->size, &each->traffic, .again = true});
+        }
+    }
+    free(self.offers.items);
+}
+
+void choose_unchecked(mpi_run *run, creator *members, size_t count, const handle_use *use) {
+    grouping self = grouping_of(run, members, count);
+    try_grouping(&self, (attempt){use->size, .unchecked = true});
+    free(self.offers.items);
+}
+
+bool choose_reported(mpi_run *run, creator *members, size_t count) {
+    grouping self = grouping_of(run, members, count);
     bool is_done =
         self.is_grid ? try_whole_grid(&self)
                      : try_grouping(&self, (attempt){.only_sure = true, .needs_all = true}) ||
                            try_grouping(&self, (attempt){.only_freed = true, .needs_all = true}) ||
                            try_grouping(&self, (attempt){.needs_all = true});
-    if (!is_done) {
-        try_each_sort(&self);
-        try_grouping(&self, (attempt){.only_sure = true, .unchecked = true});
-    }
+    if (!is_done) try_each_sort(&self);
     free(self.offers.items);
     return self.guessed;
 }

@@ -5,13 +5,24 @@
 
 #include <inttypes.h>
 
-enum { MOST_CREATIONS_SEARCHED = 1024 };
+enum { MOST_CREATIONS_SEARCHED = 1024, MOST_TRIES = 32 };
+
+/* A member's part in a call whose result only the handles tell. That is worked out as late as can
+ * be, when the calls with known members have taken their handles. */
+typedef struct postponed_part {
+    uint32_t world_rank;
+    comm_creation *creation;
+    size_t count;   /* of the call's parts */
+    unsigned tries; /* kept in the first of them */
+} postponed_part;
 
 typedef struct replay {
     size_t creations, uses, frees; /* how many of each are behind it */
     uint32_t unbound;
     uint32_t stray_free;
     uint32_t earlier_arrival; /* at the same parent */
+    ARRAY(size_t) postponed;  /* the first part of each of its calls */
+    size_t postponed_done;
     bool has_merged, is_done;
 } replay;
 
@@ -19,7 +30,8 @@ typedef struct binder {
     mpi_run *run;
     replay *replays;
     ARRAY(uint32_t) ready;
-    creator *members;
+    creator *members, *late_members;
+    ARRAY(postponed_part) parts;
     bool merge_reorders; /* a merged communicator has all ranks, but not in the world's order */
     uint64_t guesses, guess_line;
     uint32_t guess_rank;
@@ -45,17 +57,82 @@ static void note_guess(binder *self, uint32_t rank, const comm_creation *creatio
     self->guess_line = creation->line;
 }
 
+static creator creator_of(const binder *self, uint32_t rank, comm_creation *creation) {
+    handle_log *log = log_of(self, rank);
+    return (creator){rank, log->uses.items[creation->parent].rank, log, creation,
+                     .unbound = &self->replays[rank].unbound};
+}
+
+/* ---- Communicators that are known by their handles ---- */
+
+static void postpone(binder *self, size_t count) {
+    size_t first = self->parts.count;
+    for (const creator *member = self->members; member < self->members + count; member++) {
+        ARRAY_PUSH(self->parts, (postponed_part){member->world_rank, member->creation, count, 0});
+        ARRAY_PUSH(self->replays[member->world_rank].postponed, first);
+    }
+}
+
+static creator *line_up_again(binder *self, const postponed_part *parts) {
+    for (size_t i = 0; i < parts->count; i++) {
+        self->late_members[i] = creator_of(self, parts[i].world_rank, parts[i].creation);
+        list_candidates(&self->late_members[i]);
+    }
+    return self->late_members;
+}
+
+static void create_late(binder *self, postponed_part *parts) {
+    if (parts->tries) return;
+    parts->tries++;
+    creator *members = line_up_again(self, parts);
+    bool guessed = members->creation->comm ? choose_prefix(members, parts->count)
+                                           : choose_reported(self->run, members, parts->count);
+    if (guessed) note_guess(self, members->world_rank, members->creation);
+}
+
+/* Grids and their slices go first: their shapes are fixed, so they seldom take what is not theirs.
+ */
+static void create_postponed(binder *self, uint32_t rank) {
+    replay *own = &self->replays[rank];
+    for (size_t i = own->postponed_done; i < own->postponed.count; i++) {
+        postponed_part *parts = &self->parts.items[own->postponed.items[i]];
+        if (parts->creation->rule != CREATES_AS_REPORTED) create_late(self, parts);
+    }
+    while (own->postponed_done < own->postponed.count) {
+        create_late(self, &self->parts.items[own->postponed.items[own->postponed_done++]]);
+    }
+}
+
+typedef void chooser(mpi_run *run, creator *members, size_t count, const handle_use *use);
+
+/* A call may have been credited with the handle of another one nearby, and so have left its own. */
+static bool choose_again(binder *self, uint32_t rank, handle_use *use, chooser *choose) {
+    const replay *own = &self->replays[rank];
+    for (size_t i = own->postponed.count;
+         i-- && own->postponed.count - i <= MOST_TRIES && !use->comm;) {
+        postponed_part *parts = &self->parts.items[own->postponed.items[i]];
+        if (parts->tries == MOST_TRIES) continue;
+        parts->tries++;
+        choose(self->run, line_up_again(self, parts), parts->count, use);
+    }
+    return use->comm;
+}
+
 /* ---- Handles that no creating call has taken ---- */
 
 static bool bind_to_oldest_fit(binder *self, uint32_t rank, handle_use *use) {
     handle_log *log = log_of(self, rank);
+    /* One member alone must not leave a communicator that may never have been freed. */
+    if (use->previous != NO_INDEX && log->uses.items[use->previous].had_rivals) return false;
     comm_creation *oldest = NULL;
     size_t end = use->creations_before, fits = 0;
     for (size_t i = end; i-- && end - i <= MOST_CREATIONS_SEARCHED;) {
         comm_creation *each = &log->creations.items[i];
         if (use->previous != NO_INDEX && each->event <= log->uses.items[use->previous].last_event)
             break;
-        if (each->is_bound || !fits_creation(use, each) || !chance_of_result(log, use, each))
+        if (each->is_bound || !fits_creation(use, each)) continue;
+        result_chance chance = chance_of_result(log, use, each);
+        if (chance == IS_NOT_RESULT || (chance == MAY_BE_RESULT && !use->follows_stray_free))
             continue;
         oldest = each;
         fits++;
@@ -67,14 +144,29 @@ static bool bind_to_oldest_fit(binder *self, uint32_t rank, handle_use *use) {
     return true;
 }
 
+static bool may_be_new(const handle_log *log, const handle_use *use) {
+    if (use->is_world || use->size == 1 || !use->creations_before) return false;
+    if (use->previous == NO_INDEX) return true;
+    const handle_use *previous = &log->uses.items[use->previous];
+    return previous->creation != NO_INDEX && !previous->had_rivals &&
+           log->creations.items[previous->creation].free_event <= use->first_event;
+}
+
 static void settle_use(binder *self, uint32_t rank, handle_use *use) {
     mpi_run *run = self->run;
     communicator *world = run->comms.items[0];
-    if (use->comm || bind_to_oldest_fit(self, rank, use)) return;
+    if (!use->comm && !use->is_world && use->size > 1) create_postponed(self, rank);
+    if (use->comm) return;
+    bool is_new = may_be_new(log_of(self, rank), use);
+    if (is_new && choose_again(self, rank, use, choose_like)) return;
+    if (bind_to_oldest_fit(self, rank, use)) return;
+    if (is_new && use->previous == NO_INDEX && choose_again(self, rank, use, choose_unchecked))
+        return;
     if (use->previous != NO_INDEX) {
         const handle_use *previous = &log_of(self, rank)->uses.items[use->previous];
         use->comm = previous->comm;
         use->creation = previous->creation;
+        use->had_rivals = previous->had_rivals;
     } else if (use->size == run->size) {
         if (!self->merge_reorders || !self->replays[rank].has_merged) use->comm = world;
     } else if (use->size == 1) {
@@ -101,9 +193,22 @@ static bool create_known(binder *self, creator *members, size_t count, communica
     for (uint32_t i = 0; i < count; i++) {
         members[i].creation->comm = comm;
         members[i].creation->rank = i;
-        list_candidates(&members[i]);
     }
-    return shape.is_prefix ? choose_prefix(members, count) : choose_known(members, count);
+    if (shape.is_prefix) {
+        postpone(self, count);
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) list_candidates(&members[i]);
+    /* Of two handles that nothing tells apart, the first belongs to the older call. */
+    bool is_stale = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const replay *own = &self->replays[members[i].world_rank];
+        if (own->postponed_done == own->postponed.count || !has_twins(&members[i])) continue;
+        create_postponed(self, members[i].world_rank);
+        is_stale = true;
+    }
+    for (uint32_t i = 0; i < count && is_stale; i++) list_candidates(&members[i]);
+    return choose_known(members, count);
 }
 
 static bool create_by_color(binder *self, size_t count, bool is_inter) {
@@ -131,9 +236,7 @@ static bool create(binder *self, const communicator *parent, size_t count) {
     case CREATES_MERGED: return false;
     case CREATES_BY_COLOR: return create_by_color(self, count, is_inter);
     case CREATES_GRID_SLICE:
-    case CREATES_AS_REPORTED:
-        for (size_t i = 0; i < count; i++) list_candidates(&members[i]);
-        return choose_reported(self->run, members, count, is_inter);
+    case CREATES_AS_REPORTED: postpone(self, count); return false;
     default:
         return create_known(self, members, count,
                             (communicator){parent->members, .is_prefix = rule == CREATES_PREFIX,
@@ -158,8 +261,7 @@ static bool line_up(binder *self, const communicator *parent) {
         const handle_use *use = parent_of(self, rank);
         comm_creation *creation = creation_of(self, rank);
         if (use->size != parent->arrivals || creation->rule != rule) return false;
-        self->members[use->rank] = (creator){rank, use->rank, log_of(self, rank), creation,
-                                             .unbound = &self->replays[rank].unbound};
+        self->members[use->rank] = creator_of(self, rank, creation);
         rank = self->replays[rank].earlier_arrival;
     }
     return true;
@@ -183,8 +285,10 @@ static void catch_up(binder *self, uint32_t rank, size_t uses, uint32_t event) {
     for (; own->frees < log->frees.count && log->frees.items[own->frees].event < event;
          own->frees++) {
         comm_free freed = log->frees.items[own->frees];
-        if (freed.creation == NO_INDEX || !log->creations.items[freed.creation].is_bound)
-            own->stray_free = freed.event;
+        /* The handle of a call with unknown members may have been credited to another call. */
+        const comm_creation *creation =
+            freed.creation == NO_INDEX ? NULL : &log->creations.items[freed.creation];
+        if (!creation || (!creation->is_bound && !creation->comm)) own->stray_free = freed.event;
     }
 }
 
@@ -223,7 +327,8 @@ static bool merge_reorders(const mpi_run *run, uint32_t rank) {
 
 void bind_communicators(mpi_run *self) {
     binder state = {self, allocate(self->size, sizeof(replay)),
-                    .members = allocate(self->size, sizeof(creator))};
+                    .members = allocate(self->size, sizeof(creator)),
+                    .late_members = allocate(self->size, sizeof(creator))};
     uint32_t *all = allocate(self->size, sizeof *all);
     for (uint32_t rank = self->size; rank--;) {
         all[rank] = rank;
@@ -248,7 +353,10 @@ void bind_communicators(mpi_run *self) {
             " time%s)",
             state.guesses, plural(state.guesses));
     }
+    for (uint32_t rank = 0; rank < self->size; rank++) free(state.replays[rank].postponed.items);
     free(state.replays);
+    free(state.late_members);
+    free(state.parts.items);
     free(state.members);
     free(state.ready.items);
 }

@@ -88,6 +88,8 @@ static bool read_run(conversion *self, uint64_t errors) {
     if (reported(TG_ERROR) > errors) return false;
     bind_communicators(run);
     for (uint32_t rank = 0; rank < run->size; rank++) report_faults(&run->ranks[rank]);
+    if (reported(TG_ERROR) > errors) return false;
+    check_communicators(run);
     assign_tags(run);
     return reported(TG_ERROR) == errors;
 }

@@ -263,7 +263,8 @@ void gather_rooted(gatherer *self, call_action action, const liballprof_type_Com
         add_list(self, call, of_root);
         self->trace->has_root_without_list |= !of_root.counts->has.values;
     } else if (of_root.counts) {
-        call->flags |= of_root.counts->has.values ? CALL_VARIES : CALL_VARIES | CALL_LACKS_LIST;
+        call->flags |= CALL_VARIES | CALL_SKIPS_LIST;
+        if (!of_root.counts->has.values) call->flags |= CALL_LACKS_LIST;
     }
     end_collective(self, call, of_root.counts ? 0 : size);
 }

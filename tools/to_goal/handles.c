@@ -77,10 +77,11 @@ void track_creation(handle_tracker *self, comm_creation creation, uint64_t addre
     handle_log *log = self->log;
     creation.event = next_event(self);
     creation.free_event = NO_INDEX;
+    if (log->frees.count) self->reuse_event = log->frees.items[log->frees.count - 1].event;
+    creation.last_free = self->reuse_event;
     creation.first_use = (uint32_t)log->uses.count;
     ARRAY_PUSH(log->creations, creation);
     *(uint64_t *)must(tg_id_map_put(&self->creation_at_address, address)) = log->creations.count;
-    if (log->frees.count) self->reuse_event = log->frees.items[log->frees.count - 1].event;
 }
 
 void track_free(handle_tracker *self, uint64_t address) {

@@ -44,6 +44,7 @@ typedef struct handle_use {
     uint32_t creation;         /* that gave it */
     uint32_t next_unbound;
     bool is_tentative; /* a later creation with known members may take it over */
+    bool had_rivals;   /* it may be credited to the wrong call, and so to the wrong free */
 } handle_use;
 
 typedef enum creation_rule {
@@ -62,6 +63,7 @@ typedef struct comm_creation {
     int64_t color, key;
     uint64_t line;
     uint32_t event, free_event; /* NO_INDEX if its address is never freed */
+    uint32_t last_free;         /* before it, or 0 */
     uint32_t first_use;         /* the first that begins after it */
 
     struct communicator *comm; /* if its members are known without a handle */

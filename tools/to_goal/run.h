@@ -56,6 +56,7 @@ typedef struct communicator {
     uint32_t index, first_tag, shared_tag, first_collective_tag;
     uint64_t collectives; /* the most of any member */
     uint64_t collectives_so_far;
+
     bool *takes_any_tag; /* by member; NULL if none does */
 } communicator;
 
@@ -86,10 +87,14 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, cal
 
 /* Gives each use of a handle its communicator. */
 void bind_communicators(mpi_run *self);
+/* Warns of those whose members log different collectives. */
+void check_communicators(const mpi_run *self);
 /* It takes over `own_members`. */
 communicator *add_communicator(mpi_run *self, communicator comm);
 
 void assign_tags(mpi_run *self);
+/* Sets `collectives_so_far` to 0 in a rank's communicators. */
+void reset_collective_counts(const handle_log *log);
 uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag);
 
 static inline bool is_translatable(const communicator *comm) {

@@ -24,12 +24,16 @@ uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
     return (uint32_t)(*known - 1);
 }
 
-/* Returns whether the rank receives with any tag. */
-static bool survey_rank(const handle_log *log) {
-    bool takes_any_tag = false;
+void reset_collective_counts(const handle_log *log) {
     for (size_t i = 0; i < log->uses.count; i++) {
         if (log->uses.items[i].comm) log->uses.items[i].comm->collectives_so_far = 0;
     }
+}
+
+/* Returns whether the rank receives with any tag. */
+static bool survey_rank(const handle_log *log) {
+    bool takes_any_tag = false;
+    reset_collective_counts(log);
     for (size_t i = 0; i < log->uses.count; i++) {
         const handle_use *use = &log->uses.items[i];
         communicator *comm = use->comm;
@@ -37,6 +41,7 @@ static bool survey_rank(const handle_log *log) {
         if (use->traffic.lowest_tag < comm->lowest_tag) comm->lowest_tag = use->traffic.lowest_tag;
         if (use->traffic.highest_tag > comm->highest_tag)
             comm->highest_tag = use->traffic.highest_tag;
+
         comm->collectives_so_far += use->traffic.collectives;
         if (comm->collectives_so_far > comm->collectives)
             comm->collectives = comm->collectives_so_far;

@@ -160,10 +160,10 @@ static void start_requests(translator *self) {
 static bool lacks_arguments(const translator *self, const handle_use *use) {
     const mpi_call *call = self->call;
     if (call->action == DO_LEAVE_OUT_COLLECTIVE) return true;
-    if (!(call->flags & CALL_LACKS_LIST)) return false;
-    bool needs_no_list = (call->action == DO_GATHER || call->action == DO_SCATTER) &&
-                         use->rank != (uint32_t)call->peer;
-    return !needs_no_list || self->lacks_root_lists;
+    if (!(call->flags & CALL_SKIPS_LIST)) return call->flags & CALL_LACKS_LIST;
+    /* A handle that turned out to be the world may have changed this rank into the root. */
+    if (use->rank == (uint32_t)call->peer) return true;
+    return call->flags & CALL_LACKS_LIST && self->lacks_root_lists;
 }
 
 /* Returns the label of its join, or 0. */
@@ -234,10 +234,7 @@ static void begin_rank(translator *self, uint32_t copy, uint32_t rank) {
     self->requests = allocate(trace->slots.count, sizeof *self->requests);
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
-    for (size_t i = 0; i < trace->handles.uses.count; i++) {
-        communicator *comm = trace->handles.uses.items[i].comm;
-        if (comm) comm->collectives_so_far = 0;
-    }
+    reset_collective_counts(&trace->handles);
 }
 
 static void end_rank(translator *self) {
