@@ -2,8 +2,9 @@
 
 import unittest
 
-from harness import EXAMPLES, SHARED
 from schedules import GoalCase, messages, parse, spell
+
+from harness import EXAMPLES, SHARED
 
 
 def listed(values):

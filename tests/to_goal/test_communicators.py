@@ -248,7 +248,8 @@ class Communicators(GoalCase):
                 call = lambda _, comm: f"Comm_split_type:{comm}:0:0:0"  # noqa: E731
                 nodes = program.create(program.world, call, rows(3, 3))
                 leaders = program.split(program.world, lambda rank: -1 if rank % 3 else 0)
-                for size, comms in sorted(zip(sizes, [nodes, leaders]), key=lambda pair: pair[0]):
+                uses = [(sizes[0], nodes), (sizes[1], leaders)]
+                for size, comms in sorted(uses, key=lambda pair: pair[0]):
                     program.scan(comms, size)
                 self.check(program, warning="to-goal:")
 

@@ -4,8 +4,9 @@ import gzip
 import resource
 import unittest
 
-from harness import EXAMPLES
 from schedules import GoalCase, parse, trace
+
+from harness import EXAMPLES
 
 # Rank 0's calls, and the error.
 BAD_CALLS = [

@@ -14,40 +14,23 @@ enum {
 
 #define PUT(at, literal) ((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
-static TG_COLD void spell_label(label_text *self, uint64_t label) {
-    char text[1 + TG_NUMBER_ROOM] = "l";
-    self->label = label;
-    self->size = (uint8_t)(tg_print_u64(text + 1, label) - text);
-    memcpy(self->text, text, sizeof self->text);
-}
-
-/* Copies the size along with the text, to make it whole words. */
-TG_INLINE char *put_text(char *at, const label_text *label) {
-    memcpy(at, (const char *)label + offsetof(label_text, text), sizeof label->text + 1);
-    return at + label->size;
-}
-
 /* A label is printed about three times, all close together. */
-TG_INLINE char *put_label(goal_printer *self, char *at, uint64_t label) {
+TG_INLINE char *put_label(const goal_printer *self, char *at, uint64_t label) {
     const label_text *recent = &self->recent[label % RECENT_LABELS];
-    if (TG_LIKELY(recent->label == label)) return put_text(at, recent);
-    return tg_print_u64(PUT(at, "l"), label);
+    at = PUT(at, "l");
+    if (TG_UNLIKELY(recent->label != label)) return tg_print_u64(at, label);
+    memcpy(at, &recent->digits, 8);
+    return at + recent->size;
 }
 
-/* Nine times in ten, a label is the one before with its last digit raised. */
 TG_INLINE char *put_new_label(goal_printer *self, char *at, uint64_t label) {
-    label_text *own = &self->recent[label % RECENT_LABELS];
-    const label_text *before = &self->recent[(label - 1) % RECENT_LABELS];
-    if (TG_LIKELY(before->label == label - 1 && before->size - 1U < 8 && label % 10)) {
-        uint64_t text = tg_load64(before->text) + (1ULL << 8 * (before->size - 1));
-        own->label = label;
-        own->size = before->size;
-        memcpy(own->text, &text, 8);
-        memcpy(at, &text, 8);
-        return at + before->size;
+    at = PUT(at, "l");
+    char *end = tg_print_u64(at, label);
+    if (TG_LIKELY(label >= 10 && end - at <= 8)) {
+        self->recent[label % RECENT_LABELS] =
+            (label_text){label, tg_load64(at), (size_t)(end - at)};
     }
-    spell_label(own, label);
-    return put_text(at, own);
+    return end;
 }
 
 TG_INLINE char *put_message(char *at, const statement *each) {

@@ -29,8 +29,8 @@ enum { PRINTER_CAPACITY = 1 << 14, RECENT_LABELS = 256 };
 
 typedef struct label_text {
     uint64_t label;
-    char text[23];
-    uint8_t size;
+    uint64_t digits; /* up to eight */
+    size_t size;
 } label_text;
 
 /* One for each thread. */
