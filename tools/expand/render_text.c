@@ -97,77 +97,81 @@ typedef struct cursor {
     char *at, *end;
 } cursor;
 
-/* Returns false if `out` is past its limit. */
-TG_INLINE bool open_cursor(const cali_renderer *self, tg_buffer *out, cursor *to) {
+/* `at` is NULL if `out` is past its limit. */
+static cursor open_cursor(const cali_renderer *self, tg_buffer *out) {
     if (!tg_buffer_room(out, SLACK) || out->failed) out_of_memory();
+    if (out->size > self->limit) return (cursor){0};
     size_t usable = out->capacity - SLACK < self->limit ? out->capacity - SLACK : self->limit;
-    *to = (cursor){out->data + out->size, out->data + usable};
-    return out->size <= self->limit;
+    return (cursor){out->data + out->size, out->data + usable};
 }
 
-TG_INLINE tg_buffer *close_cursor(tg_buffer *out, cursor to) {
-    out->size = (size_t)(to.at - out->data);
-    return out;
+/* These two take over at `at`, and return a cursor whose `at` is NULL to decline. */
+TG_OUTLINE cursor put_ref_slowly(cali_renderer *self, uint64_t id, tg_buffer *out, const char *at) {
+    out->size = (size_t)(at - out->data);
+    return append_ref(self, id, out) ? open_cursor(self, out) : (cursor){0};
+}
+
+TG_OUTLINE cursor put_pair_slowly(cali_renderer *self, const caliper_record *record, size_t i,
+                                  tg_buffer *out, const char *at) {
+    const caliper_Ctx *ctx = &record->as.Ctx;
+    out->size = (size_t)(at - out->data);
+    bool done =
+        append_pair(self, ctx->attr.items[i].value, ctx->data.items[i], record->base.raw, out);
+    return done ? open_cursor(self, out) : (cursor){0};
 }
 
 TG_INLINE bool can_copy(const cali_slot *slot, uint64_t id, cali_slot_role role, cursor to) {
-    return slot->id == id && slot->role == role && (ptrdiff_t)slot->size <= to.end - to.at;
+    return TG_LIKELY(slot->id == id) && TG_LIKELY(slot->role == role) &&
+           TG_LIKELY((ptrdiff_t)slot->size <= to.end - to.at);
+}
+
+TG_INLINE bool prints_as_it_stands(tg_string text, tg_string raw) {
+    return cali_is_short_number(text, raw) && (TG_LIKELY(*text.data != '0') || text.size == 1);
 }
 
 TG_INLINE char *copy_blocks(char *to, const cali_slot *slot, size_t block) {
     const char *from = slot->text;
-    size_t size = slot->size, done = 0;
-    do {
-        memcpy(to + done, from + done, block);
-    } while ((done += block) < size);
+    size_t size = slot->size;
+    memcpy(to, from, block);
+    for (size_t done = block; done < size; done += block) memcpy(to + done, from + done, block);
     return to + size;
 }
 
-TG_INLINE bool put_ref(cali_renderer *self, uint64_t id, tg_buffer *out, cursor *to) {
-    const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
-    if (TG_UNLIKELY(!can_copy(slot, id, CALI_SLOT_PATH, *to))) {
-        return append_ref(self, id, close_cursor(out, *to)) && open_cursor(self, out, to);
+TG_INLINE cursor put_row(cali_renderer *self, const caliper_record *record, tg_buffer *out,
+                         cursor to) {
+    const caliper_Ctx *ctx = &record->as.Ctx;
+    if (TG_UNLIKELY(ctx->attr.count != ctx->data.count)) return (cursor){0};
+    for (size_t i = 0; i < ctx->ref.count; i++) {
+        uint64_t id = ctx->ref.items[i].value;
+        const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
+        if (can_copy(slot, id, CALI_SLOT_PATH, to)) {
+            to.at = copy_blocks(to.at, slot, BLOCK);
+        } else if (!(to = put_ref_slowly(self, id, out, to.at)).at) {
+            return to;
+        }
     }
-    to->at = copy_blocks(to->at, slot, BLOCK);
-    return true;
-}
-
-TG_INLINE bool put_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw,
-                        tg_buffer *out, cursor *to) {
-    const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
-    if (TG_UNLIKELY(!can_copy(slot, id, CALI_SLOT_INTEGER, *to) ||
-                    !cali_is_short_number(text, raw) || (*text.data == '0' && text.size > 1))) {
-        return append_pair(self, id, text, raw, close_cursor(out, *to)) &&
-               open_cursor(self, out, to);
+    for (size_t i = 0; i < ctx->attr.count; i++) {
+        uint64_t id = ctx->attr.items[i].value;
+        tg_string text = ctx->data.items[i];
+        const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
+        if (can_copy(slot, id, CALI_SLOT_INTEGER, to) &&
+            prints_as_it_stands(text, record->base.raw)) {
+            to.at = (char *)memcpy(copy_blocks(to.at, slot, BLOCK / 2), text.data, 16) + text.size;
+            *to.at++ = ',';
+        } else if (!(to = put_pair_slowly(self, record, i, out, to.at)).at) {
+            return to;
+        }
     }
-    char *at = copy_blocks(to->at, slot, BLOCK / 2);
-    memcpy(at, text.data, 16);
-    at[text.size] = ',';
-    to->at = at + text.size + 1;
-    return true;
-}
-
-TG_INLINE bool put_row(cali_renderer *self, const caliper_record *record, tg_buffer *out,
-                       cursor *to) {
-    caliper_Ctx ctx = record->as.Ctx;
-    tg_string raw = record->base.raw;
-    if (TG_UNLIKELY(ctx.attr.count != ctx.data.count)) return false;
-    for (size_t i = 0; i < ctx.ref.count; i++) {
-        if (!put_ref(self, ctx.ref.items[i].value, out, to)) return false;
-    }
-    for (size_t i = 0; i < ctx.attr.count; i++) {
-        if (!put_pair(self, ctx.attr.items[i].value, ctx.data.items[i], raw, out, to)) return false;
-    }
-    return true;
+    return to;
 }
 
 const caliper_record *cali_text_of_records(cali_renderer *self, const caliper_record *record,
                                            const caliper_record *end, tg_buffer *out) {
-    cursor to;
-    if (!open_cursor(self, out, &to)) return record;
+    cursor to = open_cursor(self, out);
     size_t finished = out->size;
-    for (; record < end && record->kind == caliper_kind_Ctx; record++) {
-        if (!put_row(self, record, out, &to)) break;
+    for (; to.at && record < end && record->kind == caliper_kind_Ctx; record++) {
+        to = put_row(self, record, out, to);
+        if (!to.at) break;
         size_t size = (size_t)(to.at - out->data);
         if (size > finished) to.at[-1] = '\n';
         finished = size;

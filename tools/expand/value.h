@@ -58,8 +58,8 @@ static inline tg_string cali_string_of(const cali_value *value) {
 /* Whether `text` is 1 to 16 digits, and stands in the line `raw`. The line has padding around it
  * for the vector kernels; a string whose escapes were undone has none. */
 TG_INLINE bool cali_is_short_number(tg_string text, tg_string raw) {
-    return (uintptr_t)text.data - (uintptr_t)raw.data < raw.size &&
-           text.size - 1 < tg_decimal_run(text.data);
+    return TG_LIKELY((uintptr_t)text.data - (uintptr_t)raw.data < raw.size) &&
+           TG_LIKELY(text.size - 1 < tg_decimal_run(text.data));
 }
 
 /* cali_parse_value() for a value of the line `raw`, with the usual case inline. */
