@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 
 from streams import (
     AS_VALUE,
@@ -169,6 +170,22 @@ class Rows(Case):
         for line, item, row in zip(text, map(json.loads, objects), table, strict=True):
             self.assertEqual(set(item), {name for name, cell in row.items() if cell})
             self.assertIn(f"time.offset.ns={item['time.offset.ns']}", line)
+
+    def test_terminal_gets_no_control_bytes(self):
+        stream = self.write("a.cali", TREE + ctx("attr=27,data=\x1b[2J"))
+        self.assertEqual(self.tracegram("expand", stream).stdout, "note=\x1b[2J\n")
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        for layout, expected in [
+            ("text", b"note=\\x1b[2J\r\n"),
+            ("csv", b'note\r\n"\\x1b[2J"\r\n'),
+        ]:
+            self.tracegram("expand", "--to", layout, "-o", os.ttyname(terminal), stream)
+            shown = b""
+            while shown.count(b"\n") < expected.count(b"\n"):
+                shown += os.read(screen, 100)
+            self.assertEqual(shown, expected)
 
     def test_output_file(self):
         stream, out = self.write("a.cali", TREE + ctx("ref=40")), self.write("out", "earlier")

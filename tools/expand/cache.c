@@ -1,7 +1,6 @@
 #include "cache.h"
 
-/* The system provides an arena's pages only as they are used. */
-enum { ARENA_SIZE = 6 << 20, MOST_KEYS = 1 << 15 };
+enum { SMALLEST_ARENA = 64 << 10, LARGEST_ARENA = 6 << 20, MOST_KEYS = 1 << 15 };
 
 void cali_cache_forget_id(cali_cache *self, uint64_t id) {
     size_t index = cali_slot_index(id);
@@ -15,7 +14,6 @@ static void empty_slots(cali_cache *self) {
 
 void cali_cache_init(cali_cache *self, cali_source *source, bool is_in_order) {
     *self = (cali_cache){.source = source, .is_in_order = is_in_order};
-    self->arena = must(malloc(ARENA_SIZE + CALI_CACHE_PADDING));
     tg_id_map_init(&self->nodes, NULL);
     tg_id_map_init(&self->places, NULL);
     empty_slots(self);
@@ -36,6 +34,18 @@ static void forget_nodes(cali_cache *self) {
 static void forget_bytes(cali_cache *self) {
     tg_id_map_clear(&self->places);
     self->used = 0;
+}
+
+/* Starts afresh, in a larger arena while there may be one. */
+static void make_room(cali_cache *self, size_t needed) {
+    size_t capacity = 4 * self->capacity + needed + SMALLEST_ARENA;
+    if (capacity > LARGEST_ARENA) capacity = LARGEST_ARENA;
+    if (capacity > self->capacity) {
+        free(self->arena);
+        self->arena = must(malloc(capacity + CALI_CACHE_PADDING));
+        self->capacity = capacity;
+    }
+    forget_bytes(self);
     for (size_t i = 0; i < CALI_SLOTS; i++) {
         self->slots[i] = (cali_slot){.id = self->slots[i].id, .node = self->slots[i].node};
     }
@@ -82,8 +92,9 @@ tg_string cali_cache_get(const cali_cache *self, const void *key) {
 const char *cali_cache_put(cali_cache *self, const void *key, const void *data, size_t size) {
     uint64_t header = size;
     size_t needed = sizeof header + ((size + 7) & ~(size_t)7);
-    if (needed > ARENA_SIZE) return NULL;
-    if (needed > ARENA_SIZE - self->used || self->places.count == MOST_KEYS) forget_bytes(self);
+    if (needed > LARGEST_ARENA) return NULL;
+    if (needed > self->capacity - self->used || self->places.count == MOST_KEYS)
+        make_room(self, needed);
     char *copy = mempcpy(self->arena + self->used, &header, sizeof header);
     if (size) memcpy(copy, data, size);
     self->used += needed;

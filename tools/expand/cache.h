@@ -41,7 +41,7 @@ typedef struct cali_cache {
     ARRAY(const cali_node *) known;
     tg_id_map places; /* from a key to where its bytes are in `arena` */
     char *arena;
-    size_t used;
+    size_t used, capacity;
 } cali_cache;
 
 void cali_cache_init(cali_cache *self, cali_source *source, bool is_in_order);

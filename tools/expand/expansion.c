@@ -17,7 +17,7 @@ enum {
 struct cali_expansion {
     cali_layout layout;
     bool lists_globals;
-    output *out;
+    cali_sink out;
     cali_tree tree;
     cali_view view;
     cali_globals globals;
@@ -36,11 +36,11 @@ static cali_renderer *new_renderer(cali_expansion *self, bool is_in_order) {
 cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, bool lists_globals,
                                    output *out) {
     cali_expansion *self = allocate(1, sizeof *self);
-    *self = (cali_expansion){layout, lists_globals, .out = out};
+    *self = (cali_expansion){layout, lists_globals, .out = cali_sink_of(out)};
     cali_tree_init(&self->tree);
     cali_view_init(&self->view, query);
     cali_globals_init(&self->globals, &self->tree);
-    if (layout == CALI_AS_CSV) cali_table_init(&self->table, &self->view, out);
+    if (layout == CALI_AS_CSV) cali_table_init(&self->table, &self->view, self->out);
     if (!lists_globals) cali_view_mark(&self->view, &self->tree, NULL, 0);
     pthread_mutex_init(&self->source.lock, NULL);
     self->renderer = new_renderer(self, true);
@@ -53,7 +53,7 @@ static void write_rows(cali_expansion *self, const char *rows, size_t size) {
     if (self->layout == CALI_AS_CSV) {
         cali_table_write(&self->table, rows, size);
     } else {
-        output_write(self->out, rows, size);
+        cali_sink_write(self->out, rows, size);
     }
 }
 

@@ -30,7 +30,7 @@ static void write_header(const cali_table *self) {
         csv_append_text(&text, self->columns.items[i]->text);
     }
     fill_row(self, &text, text.size, self->columns.count);
-    output_drain(self->out, &text);
+    cali_sink_drain(self->out, &text);
     tg_buffer_free(&text);
 }
 
@@ -39,7 +39,7 @@ void cali_table_add_column(cali_table *self, cali_label *label) {
     label->column = self->columns.count;
 }
 
-void cali_table_init(cali_table *self, const cali_view *view, output *out) {
+void cali_table_init(cali_table *self, const cali_view *view, cali_sink out) {
     *self = (cali_table){.out = out, .spool = view->has_selection ? -1 : open_spool_file()};
     if (!view->has_selection) return;
     for (size_t i = 0; i < view->labels.count; i++)
@@ -64,7 +64,7 @@ void cali_table_end_row(const cali_table *self, tg_buffer *rows, size_t start, s
 
 void cali_table_write(cali_table *self, const char *rows, size_t size) {
     if (self->spool < 0) {
-        output_write(self->out, rows, size);
+        cali_sink_write(self->out, rows, size);
     } else if (!write_all(self->spool, rows, size)) {
         fail_to_write("a temporary file");
     }
@@ -81,10 +81,10 @@ static void copy_rows(const cali_table *self, FILE *spool) {
         if (fread(room, 1, note.size, spool) != note.size) fail_to_read_back();
         text.size += note.size;
         fill_row(self, &text, note.size, note.width);
-        if (text.size >= PIECE_SIZE) output_drain(self->out, &text);
+        if (text.size >= PIECE_SIZE) cali_sink_drain(self->out, &text);
     }
     if (ferror(spool)) fail_to_read_back();
-    output_drain(self->out, &text);
+    cali_sink_drain(self->out, &text);
     tg_buffer_free(&text);
 }
 

@@ -117,8 +117,8 @@ static uint64_t conditions_met(const cali_view *self, const cali_pair *pair) {
 
 bool cali_view_passes(const cali_view *self, const cali_entry *entries, size_t count) {
     uint64_t met = 0;
-    for (const cali_entry *entry = entries; entry < entries + count; entry++) {
-        met |= entry->node ? entry->node->met : conditions_met(self, &entry->pair);
+    for (size_t i = 0; i < count; i++) {
+        met |= entries[i].node ? entries[i].node->met : conditions_met(self, &entries[i].pair);
     }
     return (met & (self->required | self->forbidden)) == self->required;
 }
