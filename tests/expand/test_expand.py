@@ -68,6 +68,14 @@ class Rows(Case):
                 # The second and third come from the cache.
                 self.assertEqual(self.expand(TREE + ctx(snapshot) * 3), f"{row}\n" * 3)
 
+    def test_doubles_print_as_printf_does(self):
+        wholes = ["", "0", "00", "7", "07", "-7", "999999999", "9999999999", "8589934593"]
+        tails = ["", ".", ".5", ".000001", ".999999", ".0000015", ".9999999", "e2", ".5e1"]
+        texts = [a + b for a in wholes for b in tails if a or b[1:2].isdigit() and b[0] == "."]
+        stream = TREE + ctx(*(f"attr=23=22,data={text}=1" for text in texts))
+        rows = [f"time={float(text):f},count=1" for text in texts]
+        self.assertEqual(self.expand(stream).splitlines(), rows)
+
     def test_json(self):
         for snapshot, row in JSON:
             with self.subTest(snapshot):

@@ -19,8 +19,13 @@ typedef struct cali_source {
     pthread_mutex_t lock;
 } cali_source;
 
-/* What a slot's text is: a path, or the "name=" of an attribute that is an int or a uint. */
-typedef enum cali_slot_role { CALI_SLOT_OTHER, CALI_SLOT_PATH, CALI_SLOT_INTEGER } cali_slot_role;
+/* What a slot's text is: a path, or the "name=" of an attribute that is a number. */
+typedef enum cali_slot_role {
+    CALI_SLOT_OTHER,
+    CALI_SLOT_PATH,
+    CALI_SLOT_INTEGER,
+    CALI_SLOT_DOUBLE
+} cali_slot_role;
 
 /* A place in a direct-mapped table. An empty one holds an id that belongs elsewhere. */
 typedef struct cali_slot {

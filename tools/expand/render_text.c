@@ -40,6 +40,13 @@ bool cali_text_of_entries(cali_renderer *self, const cali_entries *entries, tg_b
 
 /* ---- The first time that an id is seen, and whatever else is not a plain copy ---- */
 
+static cali_slot_role role_of(const cali_node *node) {
+    if (!node->defines) return CALI_SLOT_PATH;
+    if (!node->defines->label) return CALI_SLOT_OTHER;
+    if (node->type == CALI_INT || node->type == CALI_UINT) return CALI_SLOT_INTEGER;
+    return node->type == CALI_DOUBLE ? CALI_SLOT_DOUBLE : CALI_SLOT_OTHER;
+}
+
 /* Appends what the slot stands for: a path, or "name=" if it is an attribute. Gives the slot that
  * text if the cache can keep it. */
 static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
@@ -59,10 +66,7 @@ static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
     }
     slot->text = kept.data;
     slot->size = (uint32_t)kept.size;
-    slot->role = !kept.data || (attribute && !attribute->label)      ? CALI_SLOT_OTHER
-                 : !attribute                                        ? CALI_SLOT_PATH
-                 : node->type == CALI_INT || node->type == CALI_UINT ? CALI_SLOT_INTEGER
-                                                                     : CALI_SLOT_OTHER;
+    slot->role = kept.data ? role_of(node) : CALI_SLOT_OTHER;
 }
 
 static bool append_ref(cali_renderer *self, uint64_t id, tg_buffer *out) {
@@ -129,6 +133,27 @@ TG_INLINE bool prints_as_it_stands(tg_string text, tg_string raw) {
     return cali_is_short_number(text, raw) && (TG_LIKELY(*text.data != '0') || text.size == 1);
 }
 
+/* Up to 9 digits and 6 decimals survive a double, so "%f" only adds zeros to them. Returns how many
+ * digits stand before the point of such a number, or 0. */
+TG_INLINE size_t whole_digits_of_plain_decimal(tg_string text, tg_string raw) {
+    if (!cali_is_in_line(text, raw)) return 0;
+    size_t whole = tg_decimal_run(text.data);
+    if (whole > 9 || whole > text.size || (*text.data == '0' && whole > 1)) return 0;
+    if (whole == text.size) return whole;
+    size_t decimals = text.size - whole - 1;
+    bool is_plain = text.data[whole] == '.' && decimals <= 6 &&
+                    decimals <= tg_decimal_run(text.data + whole + 1);
+    return is_plain ? whole : 0;
+}
+
+TG_INLINE char *copy_decimal(char *to, tg_string text, size_t whole) {
+    memcpy(to, text.data, 16);
+    memset(to + text.size, '0', 8);
+    to[whole] = '.';
+    to[whole + 7] = ',';
+    return to + whole + 8;
+}
+
 TG_INLINE char *copy_blocks(char *to, const cali_slot *slot, size_t block) {
     const char *from = slot->text;
     size_t size = slot->size;
@@ -153,11 +178,15 @@ TG_INLINE cursor put_row(cali_renderer *self, const caliper_record *record, tg_b
     for (size_t i = 0; i < ctx->attr.count; i++) {
         uint64_t id = ctx->attr.items[i].value;
         tg_string text = ctx->data.items[i];
+        size_t whole;
         const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
         if (can_copy(slot, id, CALI_SLOT_INTEGER, to) &&
             prints_as_it_stands(text, record->base.raw)) {
             to.at = (char *)memcpy(copy_blocks(to.at, slot, BLOCK / 2), text.data, 16) + text.size;
             *to.at++ = ',';
+        } else if (can_copy(slot, id, CALI_SLOT_DOUBLE, to) &&
+                   (whole = whole_digits_of_plain_decimal(text, record->base.raw))) {
+            to.at = copy_decimal(copy_blocks(to.at, slot, BLOCK / 2), text, whole);
         } else if (!(to = put_pair_slowly(self, record, i, out, to.at)).at) {
             return to;
         }

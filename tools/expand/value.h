@@ -55,11 +55,15 @@ static inline tg_string cali_string_of(const cali_value *value) {
     return (tg_string){value->text, value->size};
 }
 
-/* Whether `text` is 1 to 16 digits, and stands in the line `raw`. The line has padding around it
- * for the vector kernels; a string whose escapes were undone has none. */
+/* The line `raw` has padding around it for the vector kernels. A string whose escapes were undone
+ * lies elsewhere, and has none. */
+TG_INLINE bool cali_is_in_line(tg_string text, tg_string raw) {
+    return TG_LIKELY((uintptr_t)text.data - (uintptr_t)raw.data < raw.size);
+}
+
+/* Whether `text` is 1 to 16 digits in the line. */
 TG_INLINE bool cali_is_short_number(tg_string text, tg_string raw) {
-    return TG_LIKELY((uintptr_t)text.data - (uintptr_t)raw.data < raw.size) &&
-           TG_LIKELY(text.size - 1 < tg_decimal_run(text.data));
+    return cali_is_in_line(text, raw) && TG_LIKELY(text.size - 1 < tg_decimal_run(text.data));
 }
 
 /* cali_parse_value() for a value of the line `raw`, with the usual case inline. */
