@@ -68,7 +68,11 @@ static bool parse_address(tg_string text, uint64_t *out) {
 static bool parse_real(tg_string text, double *out) {
     if (!text.size || (drop_prefix(&text, "+") && text.size && *text.data == '-')) return false;
     const char *end = text.data + text.size;
-    return tg_parse_f64(text.data, end, out) == end;
+    const char *stop = tg_parse_f64(text.data, end, out);
+    if (stop != end - 1 || *stop != '.') return stop == end;
+    /* strtod() takes a point after a whole number too. */
+    while (stop > text.data && tg_is_digit(stop[-1])) stop--;
+    return stop == text.data + (*text.data == '-');
 }
 
 static bool is_word(tg_string text, const char *word) {
