@@ -63,57 +63,72 @@ void json_append_string(tg_buffer *out, tg_string text) {
     tg_buffer_append(out, "\"", 1);
 }
 
-static void append_list(tg_buffer *out, const tg_type *element, const void *value) {
+static void append_list(tg_buffer *out, const value_style *style, const tg_type *element,
+                        const void *value) {
     tg_list list;
     memcpy(&list, value, sizeof list);
     tg_buffer_append(out, "[", 1);
     for (size_t i = 0; i < list.count; i++) {
         if (i) tg_buffer_append(out, ",", 1);
-        json_append_value(out, element, (const char *)list.items + i * element->size);
+        append_value(out, style, element, (const char *)list.items + i * element->size);
     }
     tg_buffer_append(out, "]", 1);
 }
 
-static void append_struct(tg_buffer *out, const tg_type *type, const void *holder) {
-    const char *opening = "\"";
+static void append_struct(tg_buffer *out, const value_style *style, const tg_type *type,
+                          const void *holder) {
+    bool is_first = true;
     tg_buffer_append(out, "{", 1);
-    for (const tg_field *field = type->fields; field < type->fields + type->count; field++) {
+    for (size_t i = 0; i < type->count; i++) {
+        const tg_field *field = &type->fields[i];
         const void *value = tg_field_value(field, holder);
         if (!value) continue;
-        tg_buffer_append_text(out, opening);
+        if (!is_first) tg_buffer_append_text(out, style->separator);
+        tg_buffer_append_text(out, style->before_key);
         tg_buffer_append_text(out, field->name);
-        tg_buffer_append(out, "\":", 2);
-        json_append_value(out, field->type, value);
-        opening = ",\"";
+        tg_buffer_append_text(out, style->after_key);
+        append_value(out, style, field->type, value);
+        is_first = false;
     }
     tg_buffer_append(out, "}", 1);
 }
 
-static void append_number(tg_buffer *out, const tg_type *type, const void *value) {
-    char *room = tg_buffer_room(out, TG_NUMBER_ROOM), *end;
-    if (!room) return;
+static char *print_number(char *out, bool quotes_words, const tg_type *type, const void *value) {
     switch (type->kind) {
-    case TG_TYPE_SIGNED: end = tg_print_i64(room, tg_signed_value(type, value)); break;
-    case TG_TYPE_HEX: end = json_print_hex(room, tg_unsigned_value(type, value)); break;
-    case TG_TYPE_FLOAT: end = json_print_f64(room, *(const double *)value); break;
-    default: end = tg_print_u64(room, tg_unsigned_value(type, value));
+    case TG_TYPE_SIGNED: return tg_print_i64(out, tg_signed_value(type, value));
+    case TG_TYPE_FLOAT:
+        if (quotes_words) return json_print_f64(out, *(const double *)value);
+        return tg_print_f64(out, *(const double *)value);
+    case TG_TYPE_HEX:
+        if (quotes_words) return json_print_hex(out, tg_unsigned_value(type, value));
+        return tg_print_hex(mempcpy(out, "0x", 2), tg_unsigned_value(type, value));
+    default: return tg_print_u64(out, tg_unsigned_value(type, value));
     }
-    out->size += (size_t)(end - room);
 }
 
-void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
+void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
+                  const void *value) {
     if (type->kind == TG_TYPE_STRING) {
-        json_append_string(out, *(const tg_string *)value);
+        style->append_string(out, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_LIST) {
-        append_list(out, type->element, value);
+        append_list(out, style, type->element, value);
     } else if (type->kind == TG_TYPE_STRUCT) {
-        append_struct(out, type, value);
+        append_struct(out, style, type, value);
     } else if (type->kind == TG_TYPE_BOOL) {
         tg_buffer_append_text(out, *(const bool *)value ? "true" : "false");
     } else if (type->kind == TG_TYPE_ENUM && *(const uint16_t *)value < type->count) {
         const char *name = type->names[*(const uint16_t *)value];
-        json_append_string(out, (tg_string){name, strlen(name)});
+        if (style->quotes_words) style->append_string(out, (tg_string){name, strlen(name)});
+        if (!style->quotes_words) tg_buffer_append_text(out, name);
     } else {
-        append_number(out, type, value);
+        char *room = tg_buffer_room(out, TG_NUMBER_ROOM);
+        if (room)
+            out->size += (size_t)(print_number(room, style->quotes_words, type, value) - room);
     }
+}
+
+const value_style json_values = {",", "\"", "\":", json_append_string, true};
+
+void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
+    append_value(out, &json_values, type, value);
 }

@@ -8,7 +8,20 @@
 void json_append_string(tg_buffer *out, tg_string text);
 /* The same without the quotes around it. */
 void json_append_escaped(tg_buffer *out, tg_string text);
-void json_append_value(tg_buffer *out, const tg_type *type, const void *value);
+__attribute__((nonnull)) void json_append_value(tg_buffer *out, const tg_type *type,
+                                                const void *value);
+
+/* The punctuation of JSON, or of a notation like it. */
+typedef struct value_style {
+    const char *separator, *before_key, *after_key; /* in a struct */
+    void (*append_string)(tg_buffer *out, tg_string text);
+    bool quotes_words; /* enums, hex numbers, NaN and the infinities */
+} value_style;
+
+extern const value_style json_values;
+
+__attribute__((nonnull)) void append_value(tg_buffer *out, const value_style *style,
+                                           const tg_type *type, const void *value);
 
 /* Needs TG_NUMBER_ROOM bytes. NaN and the infinities become strings. */
 TG_INLINE char *json_print_f64(char *out, double value) {

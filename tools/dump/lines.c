@@ -7,15 +7,14 @@
 #include "writers.h"
 
 typedef struct line_style {
-    const char *before_name, *after_name, *separator, *before_key, *after_key, *ending;
+    const char *before_name, *after_name, *ending;
+    const value_style *values;
     value_printer *print_value;
-    bool as_json;
 } line_style;
 
-static const line_style text_style = {"", "", " ", "", "=", "\n", text_append_value, false};
-static const line_style json_style = {
-    "{\"record\":\"", "\"", ",", "\"", "\":", "}\n", json_append_value, true,
-};
+static const line_style text_style = {"", "", "\n", &text_values, text_append_value};
+static const line_style json_style = {"{\"record\":\"", "\"", "}\n", &json_values,
+                                      json_append_value};
 
 typedef struct line_writer {
     const line_style *style;
@@ -27,7 +26,7 @@ typedef struct line_file {
     tg_buffer held, prefix;
 } line_file;
 
-static void plan_field(plan *self, const line_style *style, const tg_field *field, uint32_t base,
+static void plan_field(plan *self, const value_style *style, const tg_field *field, uint32_t base,
                        bool is_first) {
     const tg_type *type = field->type;
     size_t condition = plan_if(self, field->has_offset ? base + field->has_offset : 0);
@@ -54,12 +53,12 @@ static void *plan_lines(void *context, const selection *chosen) {
     for (size_t kind = 0; kind < chosen->format->record_type_count; kind++) {
         const tg_record_type *type = &chosen->types[kind];
         plan *line = &plans[kind];
-        *line = (plan){.print_other = style->print_value, .as_json = style->as_json};
+        *line = (plan){.print_other = style->print_value, .as_json = style->values->quotes_words};
         plan_text(line, style->before_name);
         plan_text(line, type->name);
         plan_text(line, style->after_name);
         for (size_t i = 0; i < type->field_count; i++) {
-            plan_field(line, style, &type->fields[i], 0, false);
+            plan_field(line, style->values, &type->fields[i], 0, false);
         }
         plan_text(line, style->ending);
         plan_finish(line);

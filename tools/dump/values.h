@@ -1,8 +1,10 @@
-/* Values as text for people, and the parts of it that tables share. */
+/* Values as text for people. */
 #ifndef TRACEGRAM_TOOLS_VALUES_H
 #define TRACEGRAM_TOOLS_VALUES_H
 
-#include <tracegram/reflect.h>
+#include "tools/common/json.h"
+
+extern const value_style text_values;
 
 /* Numbers, bools and enums stand bare. A string is in quotes, with `\xNN` for each byte that could
  * steer a terminal or is not UTF-8. */

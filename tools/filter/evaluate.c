@@ -56,7 +56,7 @@ static scalar calculate(const term *self, const tg_record *record) {
 /* ---- Comparing ---- */
 
 TG_INLINE unsigned order_integers(wide_int a, wide_int b) {
-    return IS_LESS << ((a >= b) + (a > b));
+    return (unsigned)IS_LESS << ((a >= b) + (a > b));
 }
 
 static unsigned order_strings(tg_string a, tg_string b) {
