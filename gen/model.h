@@ -178,9 +178,24 @@ typedef struct record {
     const regex *head, *whole; /* `whole` only if another record has the same head */
     bool head_is_keyword;      /* its first step is matched once its head is */
     bool shadowed;             /* an earlier record has the same head */
+    const step *head_end;      /* its first literal */
+    const byte_set *boundary;  /* what must follow that, if it ends in a word */
     schema_path *when;
     rule_code rules;
 } record;
+
+/* One byte of `first`, then any of `rest`. */
+typedef struct byte_run {
+    byte_set first, rest;
+} byte_run;
+
+/* Text that picks a record: its keyword, or what follows the run that it begins with. */
+typedef struct shortcut {
+    struct shortcut *next;
+    const record *record;
+    byte_run lead;
+    const char *text;
+} shortcut;
 
 typedef enum encoding { ENCODING_LINES, ENCODING_PAIRS, ENCODING_CAPNP } encoding;
 
@@ -204,6 +219,8 @@ typedef struct grammar {
     field *common;
     step *header;
     record *records;
+    shortcut *shortcuts;
+    bool keywords_suffice; /* each record has one, with no run before it */
     size_t record_count, step_count, number_count;
 
     const declaration **rules;
@@ -221,6 +238,8 @@ grammar *check_grammar(session *run, declaration *declarations);
 bool steps_mention(const step *steps, const field *wanted);
 /* Whether it is read on every way through them. */
 bool steps_always_read(const step *steps, const field *wanted);
+/* Whether values of this type are, or may be, written as such a run. */
+bool value_is_run(const type *value, byte_run *run);
 /* Whether the table holds ids of this type. */
 bool table_holds(const id_table *table, const type *candidate);
 

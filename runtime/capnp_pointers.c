@@ -13,11 +13,13 @@ typedef struct pointee {
 } pointee;
 
 static bool find_segment(const tg_message *message, uint64_t index, tg_segment *out) {
-    if (index > (uint32_t)message->table[0]) return false;
+    uint64_t others = message->first.words[-1];
+    if (index > others) return false;
+    const uint64_t *table = message->first.words - (others ? (others + 1) / 2 + 2 : 0);
     *out = message->first;
     for (size_t i = 2; i <= index + 1; i++) {
         out->words += out->size;
-        out->size = (uint32_t)(message->table[i / 2] >> i % 2 * 32);
+        out->size = (uint32_t)(table[i / 2] >> i % 2 * 32);
     }
     return true;
 }

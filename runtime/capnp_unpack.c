@@ -6,18 +6,18 @@
 #include <inttypes.h>
 
 /* Decodes the bytes after a tag into `out`, and returns how many there were. */
-typedef size_t word_expander(const uint8_t *bytes, unsigned tag, uint64_t *out);
+typedef size_t word_expander(const uint8_t *bytes, size_t tag, uint64_t *out);
 
-static inline size_t expand_portable(const uint8_t *bytes, unsigned tag, uint64_t *out) {
+static inline size_t expand_portable(const uint8_t *bytes, size_t tag, uint64_t *out) {
     uint64_t word = 0;
     size_t used = 0;
-    for (; tag; tag &= tag - 1) word |= (uint64_t)bytes[used++] << 8 * __builtin_ctz(tag);
+    for (; tag; tag &= tag - 1) word |= (uint64_t)bytes[used++] << 8 * __builtin_ctzll(tag);
     *out = word;
     return used;
 }
 
 #if TG_X86
-#include <tmmintrin.h>
+#include <nmmintrin.h>
 
 #define TG_SSSE3 __attribute__((target("ssse3,popcnt")))
 
@@ -34,32 +34,45 @@ static inline size_t expand_portable(const uint8_t *bytes, unsigned tag, uint64_
 static const uint64_t tag_shuffles[256] = {SHUFFLES_64(0), SHUFFLES_64(64), SHUFFLES_64(128),
                                            SHUFFLES_64(192)};
 
-TG_SSSE3 static inline size_t expand_ssse3(const uint8_t *bytes, unsigned tag, uint64_t *out) {
+TG_SSSE3 static inline size_t expand_ssse3(const uint8_t *bytes, size_t tag, uint64_t *out) {
     __m128i word = _mm_shuffle_epi8(_mm_loadl_epi64((const void *)bytes),
                                     _mm_loadl_epi64((const void *)&tag_shuffles[tag]));
     _mm_storel_epi64((void *)out, word);
-    return (size_t)__builtin_popcount(tag);
+    return (size_t)_mm_popcnt_u64(tag);
 }
 #endif
 
 typedef enum unpack_result { UNPACKED, CUT_SHORT, RUN_TOO_LONG } unpack_result;
 
-TG_INLINE unpack_result unpack_words(const uint8_t **from, const uint8_t *end, uint64_t *out,
-                                     size_t count, word_expander *expand) {
+static unpack_result unpack_words(const uint8_t **from, const uint8_t *end, uint64_t *out,
+                                  size_t count) {
     const uint8_t *at = *from;
     for (const uint64_t *full = out + count; out < full;) {
-        if (TG_UNLIKELY(at >= end)) return CUT_SHORT;
-        unsigned tag = *at;
-        at += 1 + expand(at + 1, tag, out++);
-        if ((uint8_t)(tag + 1) > 1) continue;
+        if (at >= end) return CUT_SHORT;
+        size_t tag = *at;
+        at += 1 + expand_portable(at + 1, tag, out++);
+        if (tag != 0 && tag != 0xff) continue;
         size_t run = *at++;
-        if (!run) continue;
         if (at > end || (tag && run * 8 > (size_t)(end - at))) return CUT_SHORT;
         if (run > (size_t)(full - out)) return RUN_TOO_LONG;
         for (; run; run--, at += tag & 8) *out++ = tag ? tg_load64(at) : 0;
     }
     *from = at;
     return at <= end ? UNPACKED : CUT_SHORT;
+}
+
+/* The same for input that is known to be long enough. Returns its end, or NULL. */
+TG_INLINE const uint8_t *unpack_quickly(const uint8_t *at, uint64_t *out, const uint64_t *full,
+                                        word_expander *expand) {
+    do {
+        size_t tag = *at++;
+        at += expand(at, tag, out++);
+        if ((uint8_t)(tag + 1) > 1 || !*at++) continue;
+        size_t run = at[-1];
+        if (run > (size_t)(full - out)) return NULL;
+        for (; run; run--, at += tag & 8) *out++ = tag ? tg_load64(at) : 0;
+    } while (out < full);
+    return at;
 }
 
 static bool give_up(tg_scan *scan, unpack_result result) {
@@ -98,24 +111,25 @@ static bool unpack_any_message(tg_scan *scan, tg_message *message) {
     if (!*at) return pass_zero_run(scan);
     scan->in_zeros = false;
     uint64_t table[TG_MAX_SEGMENTS / 2 + 1] = {0};
-    unpack_result result = unpack_words(&at, end, table, 1, expand_portable);
+    unpack_result result = unpack_words(&at, end, table, 1);
     if (result) return give_up(scan, result);
     uint64_t segments = (table[0] & UINT32_MAX) + 1, table_size = segments / 2 + 1, size = 0;
     if (segments > TG_MAX_SEGMENTS) return refuse_size(scan, segments, "segments", "512");
-    result = unpack_words(&at, end, table + 1, table_size - 1, expand_portable);
+    result = unpack_words(&at, end, table + 1, table_size - 1);
     if (result) return give_up(scan, result);
     for (size_t i = 1; i <= segments; i++) size += (uint32_t)(table[i / 2] >> i % 2 * 32);
     if (size > TG_MAX_MESSAGE_WORDS) return refuse_size(scan, size * 8, "bytes", "64 MiB");
     /* Two bytes make at most 256 words, so a claim that the input cannot meet costs no memory. */
     if (size > (uint64_t)(end - at) * 128) return give_up(scan, CUT_SHORT);
 
-    uint64_t *words = tg_scratch_take(scan, (table_size + size) * 8);
+    uint64_t *words = tg_scratch_take(scan, (table_size + 1 + size) * 8);
     if (!words) return false;
     memcpy(words, table, table_size * 8);
-    result = unpack_words(&at, end, words + table_size, size, expand_portable);
+    words[table_size++] = segments - 1;
+    result = unpack_words(&at, end, words + table_size, size);
     if (result) return give_up(scan, result);
     tg_string raw = {scan->at, (size_t)((const char *)at - scan->at)};
-    *message = (tg_message){{words + table_size, table[0] >> 32}, words, raw};
+    *message = (tg_message){{words + table_size, table[0] >> 32}, raw};
     scan->at += raw.size;
     if (!message->first.size) {
         tg_scan_report(scan, TG_ERROR, raw.data, "expected a root pointer, found an empty segment");
@@ -126,26 +140,27 @@ static bool unpack_any_message(tg_scan *scan, tg_message *message) {
 /* The usual message has one segment of up to 255 words, so its table packs to two bytes. */
 TG_INLINE size_t unpack_batch(tg_scan *scan, tg_message *messages, size_t capacity,
                               word_expander *expand) {
-    enum { BATCH_WORDS = 2048, SMALL_TABLE_TAG = 0x10 };
+    enum { BATCH_WORDS = 2048, SMALL_TABLE_TAG = 0x10, LONGEST_PACKED_WORD = 10 };
     uint64_t *words = tg_scratch_take(scan, (size_t)BATCH_WORDS * 8);
     if (!words || scan->stuck || scan->at == scan->end) return 0;
-    const uint64_t *last_start = words + BATCH_WORDS - 256;
     const uint8_t *at = (const uint8_t *)scan->at, *end = (const uint8_t *)scan->end;
-    size_t count = 0;
-    while (count < capacity && words <= last_start && at[0] == SMALL_TABLE_TAG && at[1]) {
+    tg_message *message = messages;
+    for (const uint64_t *last_start = words + BATCH_WORDS - 256; message < messages + capacity;
+         message++) {
         size_t size = at[1];
-        const uint8_t *next = at + 2;
-        if (unpack_words(&next, end, words + 1, size, expand)) break;
-        words[0] = (uint64_t)size << 32;
-        messages[count++] =
-            (tg_message){{words + 1, size}, words, {(const char *)at, (size_t)(next - at)}};
-        words += 1 + size;
+        if (at[0] != SMALL_TABLE_TAG || !size || words > last_start) break;
+        if (size * LONGEST_PACKED_WORD + 2 > (size_t)(end - at)) break;
+        *words++ = 0;
+        const uint8_t *next = unpack_quickly(at + 2, words, words + size, expand);
+        if (!next) break;
+        *message = (tg_message){{words, size}, {(const char *)at, (size_t)(next - at)}};
+        words += size;
         at = next;
     }
-    if (!count) return unpack_any_message(scan, messages);
+    if (message == messages) return unpack_any_message(scan, messages);
     scan->at = (const char *)at;
     scan->in_zeros = false;
-    return count;
+    return (size_t)(message - messages);
 }
 
 size_t tg_capnp_unpack_portable(tg_scan *scan, tg_message *messages, size_t capacity) {

@@ -4,6 +4,7 @@
 
 #include <tracegram/internal/read_text.h>
 
+#include <inttypes.h>
 #include <stdio.h>
 
 enum { LONGEST_QUOTE = 48 };
@@ -25,8 +26,16 @@ static void say_found(tg_fault *fault, const tg_scan *scan, const char *at) {
 }
 
 static void say_expected(tg_fault *fault, const tg_expectation *expected) {
-    if (!expected->literal) {
+    uint64_t min = expected->min, max = expected->max;
+    if (expected->kind == TG_EXPECT_VALUE) {
         tg_fault_say(fault, "%s", expected->what);
+    } else if (expected->kind == TG_EXPECT_SIGNED_RANGE) {
+        tg_fault_say(fault, min == max ? "%" PRId64 : "a number from %" PRId64, (int64_t)min);
+        if (min != max) tg_fault_say(fault, " to %" PRId64, (int64_t)max);
+    } else if (expected->kind == TG_EXPECT_UNSIGNED_RANGE) {
+        tg_fault_say(fault, "a number from %" PRIu64 " to %" PRIu64, min, max);
+    } else if (expected->kind == TG_EXPECT_HEX_RANGE) {
+        tg_fault_say(fault, "a hex number from %" PRIx64 " to %" PRIx64, min, max);
     } else if (!strcmp(expected->what, " ")) {
         tg_fault_say(fault, "a blank");
     } else {
@@ -34,7 +43,8 @@ static void say_expected(tg_fault *fault, const tg_expectation *expected) {
         tg_fault_say(fault, "'%.*s'", size - (expected->what[size - 1] == ' '), expected->what);
     }
     if (expected->field) {
-        tg_fault_say(fault, " %s '%s'", expected->literal ? "before" : "for", expected->field);
+        tg_fault_say(fault, " %s '%s'", expected->kind == TG_EXPECT_LITERAL ? "before" : "for",
+                     expected->field);
     }
 }
 

@@ -14,7 +14,9 @@ static bool names_field(const char *missed, const char *field) {
 
 static bool misses_field(const tg_miss *miss, const char *field) {
     for (unsigned i = 0; i < miss->count; i++) {
-        if (!miss->expected[i].literal && names_field(miss->expected[i].field, field)) return true;
+        if (miss->expected[i].kind != TG_EXPECT_LITERAL &&
+            names_field(miss->expected[i].field, field))
+            return true;
     }
     return false;
 }

@@ -1,9 +1,8 @@
 /* The numbers that the inline decoders pass on: long, negative, padded or wrong. */
+#include "scan_state.h"
+
 #include <tracegram/internal/read_numbers.h>
 #include <tracegram/internal/read_text.h>
-
-#include <inttypes.h>
-#include <stdio.h>
 
 static const char *const number_names[] = {
     [TG_NUMBER_UNSIGNED] = "an unsigned number",
@@ -102,17 +101,8 @@ const char *tg_miss_range(tg_scan *scan, const char *end, const char *field,
     const char *at = end;
     while (tg_hex_digit(at[-1]) < (syntax >= TG_NUMBER_HEX ? 16 : 10)) at--;
     if (syntax == TG_NUMBER_SIGNED && at[-1] == '-') at--;
-    if (scan->miss.at && at < scan->miss.at) return NULL;
-    char *text = scan->miss.description;
-    const size_t room = sizeof scan->miss.description;
-    if (syntax == TG_NUMBER_SIGNED && min == max) {
-        snprintf(text, room, "%" PRId64, (int64_t)min);
-    } else if (syntax == TG_NUMBER_SIGNED) {
-        snprintf(text, room, "a number from %" PRId64 " to %" PRId64, (int64_t)min, (int64_t)max);
-    } else if (syntax >= TG_NUMBER_HEX) {
-        snprintf(text, room, "a hex number from %" PRIx64 " to %" PRIx64, min, max);
-    } else {
-        snprintf(text, room, "a number from %" PRIu64 " to %" PRIu64, min, max);
-    }
-    return tg_miss_value(scan, at, field, text);
+    tg_expectation range = {field, "a number", TG_EXPECT_UNSIGNED_RANGE, min, max};
+    if (syntax == TG_NUMBER_SIGNED) range.kind = TG_EXPECT_SIGNED_RANGE;
+    if (syntax >= TG_NUMBER_HEX) range.kind = TG_EXPECT_HEX_RANGE;
+    return tg_note_miss(scan, at, range);
 }

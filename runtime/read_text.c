@@ -1,28 +1,15 @@
 /* Literals and unescaped strings, and the record of what a line failed on. */
 #include "newline.h"
+#include "scan_state.h"
 
 #include <tracegram/internal/read_text.h>
 
-static const char *note_miss(tg_scan *scan, const char *at, tg_expectation expected) {
-    tg_miss *miss = &scan->miss;
-    if (!miss->at || at > miss->at) {
-        miss->at = at;
-        miss->count = 0;
-    }
-    if (at < miss->at || miss->count == TG_COUNT(miss->expected)) return NULL;
-    for (unsigned i = 0; i < miss->count; i++) {
-        if (miss->expected[i].what == expected.what) return NULL;
-    }
-    miss->expected[miss->count++] = expected;
-    return NULL;
-}
-
 const char *tg_miss_value(tg_scan *scan, const char *at, const char *field, const char *what) {
-    return note_miss(scan, at, (tg_expectation){field, what, false});
+    return tg_note_miss(scan, at, (tg_expectation){field, what, .kind = TG_EXPECT_VALUE});
 }
 
 const char *tg_miss_literal(tg_scan *scan, const char *at, const char *field, const char *literal) {
-    return note_miss(scan, at, (tg_expectation){field, literal, true});
+    return tg_note_miss(scan, at, (tg_expectation){field, literal, .kind = TG_EXPECT_LITERAL});
 }
 
 const char *tg_read_loose_slowly(tg_scan *scan, const char *at, const char *literal,

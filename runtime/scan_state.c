@@ -1,5 +1,7 @@
 #include "scan_state.h"
 
+#include "newline.h"
+
 #include <tracegram/internal/lines.h>
 
 #include <stdio.h>
@@ -109,7 +111,9 @@ tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at) {
 
     const char *start = at, *end = memchr(at, '\n', (size_t)(self->end - at));
     while (start > self->origin && start[-1] != '\n') start--;
-    fault->line = self->line;
+    /* The scanner's loop keeps its line to itself, and stores it only with `at`. */
+    fault->line = self->line +
+                  (start > self->at ? tg_count_newlines(self->at, (size_t)(start - self->at)) : 0);
     fault->column = (uint64_t)(at - start) + 1;
     fault->source = (tg_string){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
     return fault;

@@ -27,6 +27,21 @@ TG_LOCAL void tg_scratch_clear(tg_scan *self);
  * exactly one good record. */
 TG_LOCAL bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *record);
 
+/* Adds to what was expected at `at`, unless an attempt got farther. Returns NULL. */
+TG_INLINE const char *tg_note_miss(tg_scan *scan, const char *at, tg_expectation expected) {
+    tg_miss *miss = &scan->miss;
+    if (!miss->at || at > miss->at) {
+        miss->at = at;
+        miss->count = 0;
+    }
+    if (at < miss->at || miss->count == TG_COUNT(miss->expected)) return NULL;
+    for (unsigned i = 0; i < miss->count; i++) {
+        if (miss->expected[i].what == expected.what) return NULL;
+    }
+    miss->expected[miss->count++] = expected;
+    return NULL;
+}
+
 /* Counts a fault at `at`. Returns it for its message to be written, or NULL if none is wanted. */
 TG_LOCAL tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at);
 TG_LOCAL TG_PRINTF(4, 5) void tg_scan_report(tg_scan *self, tg_severity severity, const char *at,

@@ -108,8 +108,10 @@ static const char *stray_marker(const tg_scan *scan, const char *newline) {
     if (!found || !scan->miss.at || scan->miss.at <= scan->at) return found;
     /* A header that fails only at the marker is another writer's; any other is a damaged one. */
     const tg_expectation *expected = &scan->miss.expected[0];
-    return expected->literal && strstr(expected->what, marker) && found > scan->miss.at + 1 ? found
-                                                                                            : NULL;
+    return expected->kind == TG_EXPECT_LITERAL && strstr(expected->what, marker) &&
+                   found > scan->miss.at + 1
+               ? found
+               : NULL;
 }
 
 /* "Index Space Color 1" fails as an "Index Space" with a bad first field, but it is more likely a

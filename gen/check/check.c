@@ -73,6 +73,7 @@ grammar *check_grammar(session *run, declaration *declarations) {
     } else {
         lower_line_records(self);
         assign_heads(self);
+        find_shortcuts(self);
     }
     lower_rules(self);
     check_c_names(self);

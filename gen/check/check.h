@@ -44,6 +44,9 @@ void settle_boundaries(grammar *self, step *steps, follower after);
 void assign_heads(grammar *self);
 bool steps_match_nothing(const step *steps);
 
+/* keywords.c */
+void find_shortcuts(grammar *self);
+
 /* schema.c and layout.c */
 void lower_schema(grammar *self);
 void lay_out_struct(type *schema);

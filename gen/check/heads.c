@@ -178,6 +178,7 @@ static void assign_head(grammar *self, record *headed) {
     if (self->record_count == 1 && literal != headed->steps && !self->skips_other_lines) return;
     headed->head = steps_regex(self, headed->steps, literal);
     if (!literal) return;
+    headed->head_end = literal;
     headed->keyword = trimmed(self->run, literal->text);
     headed->head_is_keyword = literal == headed->steps && !literal->loose;
     literal->opens_word = literal->loose && may_come_first && tg_is_letter(*literal->text) &&
@@ -187,8 +188,9 @@ static void assign_head(grammar *self, record *headed) {
     follower next = first_of(literal->next, (follower){.value = true});
     if (literal->loose || next.value || !tg_is_word(literal->text[strlen(literal->text) - 1]))
         return;
-    headed->head = regex_then(self->run, headed->head,
-                              regex_set(self->run, set_union(next.bytes, set_of(" \t\r\n"))));
+    const regex *boundary = regex_set(self->run, set_union(next.bytes, set_of(" \t\r\n")));
+    headed->boundary = &boundary->set;
+    headed->head = regex_then(self->run, headed->head, boundary);
 }
 
 static void tell_apart(grammar *self, record *earlier, record *later) {

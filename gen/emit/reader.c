@@ -14,7 +14,7 @@ typedef struct local {
     struct local *next;
     const field *field;
     const char *name;
-    const char *index; /* of a list, within its repeat */
+    const char *index, *room; /* of a list, within its repeat */
 } local;
 
 typedef struct holder {
@@ -51,11 +51,13 @@ static local *local_of(step_reader *self, holder *within, const field *kept) {
     }
     const type *single = kept->type->element ? kept->type->element : kept->type;
     local *added = NEW(self->run, local);
-    *added = (local){within->locals, kept,
-                     kept->hidden ? declare(self, single->c_type, "hidden", "{0}")
-                                  : declare(self, arena_text(self->run, "%s *", single->c_type),
-                                            "items", "NULL"),
-                     NULL};
+    *added = (local){within->locals, kept, .room = NULL};
+    if (kept->hidden) {
+        added->name = declare(self, single->c_type, "hidden", "{0}");
+    } else {
+        added->name = declare(self, arena_text(self->run, "%s *", single->c_type), "items", "NULL");
+        added->room = declare(self, "size_t", "room", "0");
+    }
     return within->locals = added;
 }
 
@@ -268,6 +270,8 @@ static void read_choice(step_reader *self, holder *within, const step *choice) {
         if (next) {
             fail_to(self, next);
             if (needs_text(branch->body)) put_line(&self->body, "if (*at == '\\n') %s", self->fail);
+            if (is_number(branch->body) && branch->body->type->max < 0)
+                put_line(&self->body, "if (tg_is_digit(*at)) %s", self->fail);
         } else {
             put_line(&self->body, "retry = %s;", outer);
             self->fail = outer_fail;
@@ -284,11 +288,16 @@ static void read_choice(step_reader *self, holder *within, const step *choice) {
     self->fail = "goto backtrack;";
 }
 
-static void make_room(step_reader *self, holder *within, const field *list, const char *count) {
+static void begin_list(step_reader *self, holder *within, const field *list, const char *count) {
     local *items = local_of(self, within, list);
     items->index = count;
-    put_line(&self->body, "if (!(%s = tg_list_room(scan, %s, %s, sizeof *%s))) return NULL;",
-             items->name, items->name, count, items->name);
+    put_line(&self->body, "if (!TG_LIST_BEGIN(%s, %s)) return NULL;", items->name, items->room);
+}
+
+static void make_room(step_reader *self, holder *within, const field *list, const char *count) {
+    const local *items = local_of(self, within, list);
+    put_line(&self->body, "if (!TG_LIST_ROOM(%s, %s, %s)) return NULL;", items->name, count,
+             items->room);
 }
 
 static void keep_list(step_reader *self, holder *within, const field *list, const char *count) {
@@ -310,16 +319,12 @@ static void each_list(step_reader *self, holder *within, const step *repeat, con
     }
 }
 
-static void read_between(step_reader *self, holder *within, const step *repeat, const char *count,
-                         bool open) {
-    const step *between = repeat->between;
-    put_line(&self->body, "if (%s) {", count);
-    if (open && between->kind == STEP_LITERAL && !between->loose && !between->text[1]) {
+static void read_between(step_reader *self, holder *within, const step *between, bool open) {
+    if (open && between && between->kind == STEP_LITERAL && !between->loose && !between->text[1]) {
         put_line(&self->body, "if (*at++ != %s) %s", c_char(self->run, *between->text), self->fail);
     } else {
         read_steps(self, within, between);
     }
-    put_line(&self->body, "}");
 }
 
 /* An item that was read is final: a later failure does not come back into the list. */
@@ -335,15 +340,20 @@ static void read_repeat(step_reader *self, holder *within, const step *repeat) {
                            unwrap(repeat->count_field->type));
     }
     unsigned end = limit ? 0 : new_retry(self);
-    put_line(&self->body, "%s = retry, %s = patience;", outer, saved);
-    put_line(&self->body, "for (%s = 0;%s; %s++) {", count,
-             limit ? arena_text(self->run, " %s < %s", count, limit) : "", count);
-    put_line(&self->body, "%s = at, retry = %s, patience = %s;", mark, outer, saved);
+    put_line(&self->body, "%s = at, %s = retry, %s = patience;", mark, outer, saved);
+    each_list(self, within, repeat, count, begin_list);
     if (end) fail_to(self, end);
+    const char *item_fail = self->fail;
+    put_line(&self->body, "for (%s = 0;%s;) {", count,
+             limit ? arena_text(self->run, " %s < %s", count, limit) : "");
     if (end && needs_text(repeat->body)) put_line(&self->body, "if (*at == '\\n') %s", self->fail);
-    if (repeat->between) read_between(self, within, repeat, count, end);
     each_list(self, within, repeat, count, make_room);
     read_steps(self, within, repeat->body);
+    put_line(&self->body, "%s++, %s = at, retry = %s, patience = %s;", count, mark,
+             end ? arena_text(self->run, "%u", end) : outer, saved);
+    self->fail = item_fail;
+    if (limit && repeat->between) put_line(&self->body, "if (%s == %s) break;", count, limit);
+    read_between(self, within, repeat->between, end);
     put_line(&self->body, "}");
     self->fail = outer_fail;
     if (end) put_line(&self->body, "retry_%u:", end);
@@ -369,11 +379,12 @@ static void read_pairs(step_reader *self, holder *within, const step *pairs) {
         put_line(&self->variables, "bool seen_%u_%u = false;", seen, index++);
         if (key->field->optional) mark_absent(self, within, key->field);
     }
+    if (pairs->field) begin_list(self, within, pairs->field, count);
     put_line(&self->body, "for (bool first = %s; tg_next_pair(&at, %s, first); first = false) {",
              pairs->at_least_one ? "true" : "false", c_char(self->run, *pairs->text));
     index = 0;
     EACH(const step, key, pairs->body) {
-        put_line(&self->body, "if (tg_starts_with(at, %s, %zu)) {", c_string(self->run, key->text),
+        put_line(&self->body, "if (tg_matches(at, %s, %zu)) {", c_string(self->run, key->text),
                  strlen(key->text));
         put_line(&self->body,
                  "if (seen_%u_%u) return tg_miss_value(scan, at, NULL, \"each key only once\");",
@@ -425,6 +436,43 @@ static void read_steps(step_reader *self, holder *within, const step *steps) {
     }
 }
 
+/* The start of a header that is only literals and integers is compared with the last line's, and
+ * decoded only if it differs. Returns the steps after it. */
+static const step *read_header_start(step_reader *self, holder *within, const step *steps) {
+    const step *end = steps;
+    size_t numbers = 0;
+    EACH(const step, each, steps) {
+        bool kept = each->kind == STEP_VALUE && each->type->kind == TYPE_INTEGER &&
+                    !each->field->hidden && !each->field->optional;
+        if (each->loose || (!kept && each->kind > STEP_BLANKS) || (numbers += kept) > 4) break;
+        if (each->kind == STEP_LITERAL && numbers >= 2) end = each->next;
+    }
+    if (end == steps) return steps;
+    printer keep = {self->run, .depth = 2};
+    step *copies = NULL;
+    numbers = 0;
+    put_line(&self->body, "if (tg_header_repeats(&scan->header, at)) {");
+    put_line(&self->body, "at += scan->header.size;");
+    for (; steps != end; steps = steps->next) {
+        step *copy = memcpy(NEW(self->run, step), steps, sizeof *steps);
+        copy->next = NULL;
+        list_append(&copies, copy);
+        if (steps->kind != STEP_VALUE) continue;
+        const char *target = arena_text(self->run, "%s%s", place_of(self, within, steps->field),
+                                        unwrap(steps->type));
+        put_line(&self->body, "%s = (%sint%u_t)scan->header.numbers[%zu];", target,
+                 steps->type->is_signed ? "" : "u", steps->type->bits, numbers);
+        put_line(&keep, "scan->header.numbers[%zu] = (uint64_t)%s;", numbers++, target);
+    }
+    put_line(&self->body, "} else {");
+    put_line(&self->body, "const char *line = at;");
+    read_steps(self, within, copies);
+    put_line(&self->body, "tg_keep_header(&scan->header, line, at);");
+    put_text(&self->body, keep.text);
+    put_line(&self->body, "}");
+    return end;
+}
+
 void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps) {
     session *run = out->run;
     step_reader state = {self,
@@ -436,7 +484,7 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
                          "return NULL;",
                          !owner || self->number_count <= MOST_INLINED_NUMBERS};
     holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
-    read_steps(&state, &within, steps);
+    read_steps(&state, &within, owner ? steps : read_header_start(&state, &within, steps));
 
     const char *qualifier = state.inlines ? "TG_INLINE" : "TG_OUTLINE";
     put_line(out, "%s const char *read_%s%s(tg_scan *scan, const char *at, %s_record *record) {",

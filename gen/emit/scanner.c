@@ -1,5 +1,4 @@
-/* The scanner of a line format: re2c tells the records apart and matches tokens, and a function for
- * each record decodes its fields. */
+/* The outline of a line format's scanner, and its tokens. */
 #include "emit.h"
 
 static void emit_re2c_settings(printer *out) {
@@ -13,17 +12,31 @@ static void emit_re2c_settings(printer *out) {
                   "*/\n");
 }
 
-static void open_re2c_block(printer *out) {
-    put_line(out, "const unsigned char *cursor = (const unsigned char *)at, *marker = cursor;");
-    put_line(out, "/*!re2c");
+static const char token_parameters[] =
+    "tg_scan *scan, const char *at, tg_string *out, const char *field";
+
+/* A short token that is a run of bytes, and begins as no exception does, needs no automaton. */
+static void emit_token_shortcut(printer *out, const type *token) {
+    put_line(out, "TG_INLINE const char *read_token_%s(%s) {", token->name, token_parameters);
+    byte_run run;
+    if (value_is_run(token, &run)) {
+        byte_set others = set_outside(run.first);
+        EACH(word, exception, token->declared->words) set_add(&others, *exception->text);
+        run.first = set_outside(others);
+        put_line(out, "size_t size = %s;", run_size_code(out->run, &run));
+        put_line(out, "if (TG_LIKELY(size < 16 && %s)) {",
+                 in_set_test(out->run, &run.first, "*at"));
+        put_line(out, "*out = (tg_string){at, size};");
+        put_line(out, "return at + size;");
+        put_line(out, "}");
+    }
+    put_line(out, "return match_token_%s(scan, at, out, field);", token->name);
+    put_line(out, "}\n");
 }
 
 static void emit_token(printer *out, const type *token) {
     session *run = out->run;
-    put_line(
-        out,
-        "TG_INLINE const char *read_token_%s(tg_scan *scan, const char *at, tg_string *out, const char *field) {",
-        token->name);
+    put_line(out, "TG_OUTLINE const char *match_token_%s(%s) {", token->name, token_parameters);
     open_re2c_block(out);
     const char *miss =
         arena_text(run, "{ return tg_miss_value(scan, at, field, \"a %s\"); }", token->name);
@@ -36,29 +49,7 @@ static void emit_token(printer *out, const type *token) {
     put_line(out, "* %s", miss);
     put_line(out, "*/");
     put_line(out, "}\n");
-}
-
-static const char *call_reader(session *run, const record *each) {
-    size_t matched = each->head_is_keyword ? strlen(each->steps->text) : 0;
-    return arena_text(run, "record->kind = %s; return read_record_%s(scan, at + %zu, record);",
-                      each->kind, each->name, matched);
-}
-
-static void emit_dispatch(printer *out, const grammar *self) {
-    session *run = out->run;
-    open_re2c_block(out);
-    EACH(record, each, self->records) {
-        if (each->whole)
-            put_line(out, "%s { %s }", re2c_regex(run, each->whole), call_reader(run, each));
-    }
-    /* A line that is none of the records with its head goes to the first, which says what it lacks.
-     */
-    EACH(record, each, self->records) {
-        if (!each->shadowed)
-            put_line(out, "%s { %s }", re2c_regex(run, each->head), call_reader(run, each));
-    }
-    put_line(out, "* { return tg_no_record(base); }");
-    put_line(out, "*/");
+    emit_token_shortcut(out, token);
 }
 
 /* Whether a blank line, or one that begins with `text`, might be taken for a record. */
@@ -90,11 +81,7 @@ static void emit_read_line(printer *out, const grammar *self) {
     put_line(out, self->header ? "scan->body = at = read_header(scan, at, record);"
                                : "scan->body = at;");
     if (self->header) put_line(out, "if (!at) return tg_no_record(base);");
-    if (self->records->head) {
-        emit_dispatch(out, self);
-    } else {
-        put_line(out, "%s", call_reader(out->run, self->records));
-    }
+    emit_dispatch(out, self);
     put_line(out, "}\n");
 }
 

@@ -15,8 +15,9 @@ typedef struct tg_segment {
 } tg_segment;
 
 typedef struct tg_message {
+    /* The other segments follow it. The word before it is their number, and unless that is 0 the
+     * segment table stands before that word. */
     tg_segment first;
-    const uint64_t *table; /* the segment table; the segments follow it */
     tg_string raw;
 } tg_message;
 

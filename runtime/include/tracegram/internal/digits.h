@@ -8,6 +8,11 @@
 
 #include <tracegram/internal/base.h>
 
+/* The value of a decimal digit, or 10 or more. */
+TG_INLINE uint64_t tg_digit_value(char byte) {
+    return (uint64_t)(unsigned char)byte - '0';
+}
+
 /* The value of a hex digit, or 16. */
 TG_INLINE unsigned tg_hex_digit(char byte) {
     if (tg_is_digit(byte)) return (unsigned)(byte - '0');
@@ -55,15 +60,18 @@ TG_INLINE __m128i tg_load128(const void *at) {
     return _mm_loadu_si128((const __m128i *)at);
 }
 
-/* All ones in each byte that lies outside `first` to `last`. */
-TG_INLINE __m128i tg_outside(__m128i bytes, int first, int last) {
-    __m128i shifted = _mm_add_epi8(bytes, _mm_set1_epi8((char)(128 - first)));
-    return _mm_cmpgt_epi8(shifted, _mm_set1_epi8((char)(last - first - 128)));
+/* All ones in each byte from `first` to `last`. */
+TG_INLINE __m128i tg_inside(__m128i bytes, int first, int last) {
+    if (first == last) return _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)first));
+    __m128i shifted = _mm_add_epi8(bytes, _mm_set1_epi8((char)(127 - last)));
+    /* In assembly, since GCC turns a comparison with a constant into three instructions. */
+    __asm__("pcmpgtb %1, %0" : "+x"(shifted) : "xm"(_mm_set1_epi8((char)(126 - last + first))));
+    return shifted;
 }
 
-/* The index of the first byte that is all ones, or 16. */
-TG_INLINE size_t tg_first_set(__m128i bytes) {
-    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8(bytes) | 0x10000);
+/* How many of the first bytes are all ones. */
+TG_INLINE size_t tg_leading_ones(__m128i bytes) {
+    return (size_t)__builtin_ctzll(~(uint64_t)(unsigned)_mm_movemask_epi8(bytes));
 }
 
 /* The low nibbles of the last `size` bytes, with zeros before them. */
@@ -80,7 +88,7 @@ TG_INLINE __m128i tg_multiply16(__m128i lanes, short factor) {
 }
 
 TG_INLINE size_t tg_decimal_run(const char *at) {
-    return tg_first_set(tg_outside(tg_load128(at), '0', '9'));
+    return tg_leading_ones(tg_inside(tg_load128(at), '0', '9'));
 }
 
 TG_INLINE uint64_t tg_decimal_value(const char *at, size_t size) {
@@ -95,7 +103,7 @@ TG_INLINE uint64_t tg_decimal_value(const char *at, size_t size) {
 TG_INLINE size_t tg_hex_run(const char *at) {
     __m128i bytes = tg_load128(at);
     __m128i lower = _mm_or_si128(bytes, _mm_set1_epi8(0x20));
-    return tg_first_set(_mm_and_si128(tg_outside(bytes, '0', '9'), tg_outside(lower, 'a', 'f')));
+    return tg_leading_ones(_mm_or_si128(tg_inside(bytes, '0', '9'), tg_inside(lower, 'a', 'f')));
 }
 
 TG_INLINE uint64_t tg_hex_value(const char *at, size_t size) {

@@ -11,20 +11,47 @@ enum { TG_PATIENCE = 65536, TG_TEXT_RETRY_COST = 256 };
 
 enum { TG_FIRST_LIST_ROOM = 8 };
 
+/* Moves a full list to twice the room. Returns NULL if memory runs out. */
 TG_API void *tg_list_grow(tg_scan *scan, const void *items, size_t count, size_t item_size);
 
-/* Returns `items`, or their new place, with room for one more; NULL if memory runs out. */
-TG_INLINE void *tg_list_room(tg_scan *scan, void *items, size_t count, size_t item_size) {
-    if (count == 0) return tg_scratch_take(scan, TG_FIRST_LIST_ROOM * item_size);
-    if (TG_LIKELY(count < TG_FIRST_LIST_ROOM || (count & (count - 1)))) return items;
-    return tg_list_grow(scan, items, count, item_size);
-}
+/* These two return false if memory runs out. */
+#define TG_LIST_BEGIN(items, room)                                                                 \
+    ((room) = TG_FIRST_LIST_ROOM,                                                                  \
+     (items) = tg_scratch_take(scan, TG_FIRST_LIST_ROOM * sizeof *(items)))
+#define TG_LIST_ROOM(items, count, room)                                                           \
+    (TG_LIKELY((count) < (room)) ||                                                                \
+     ((room) *= 2, (items) = tg_list_grow(scan, items, count, sizeof *(items))))
 
 #define TG_CLEAR(place) memset(&(place), 0, sizeof(place))
+
+/* The kind is stored last, so that the compiler may keep the bytes that it has loaded. */
+TG_INLINE const char *tg_with_kind(tg_record *record, uint32_t kind, const char *stop) {
+    record->kind = kind;
+    return stop;
+}
+
+#define TG_READ(kind, reader, at) tg_with_kind(base, kind, reader(scan, at, record))
 
 TG_INLINE const char *tg_no_record(tg_record *record) {
     record->kind = 0;
     return NULL;
+}
+
+TG_INLINE bool tg_header_repeats(const tg_header_start *last, const char *at) {
+#if TG_X86
+    __m128i low = _mm_cmpeq_epi8(tg_load128(at), tg_load128(last->text));
+    __m128i high = _mm_cmpeq_epi8(tg_load128(at + 16), tg_load128(last->text + 16));
+    uint32_t same = (uint32_t)_mm_movemask_epi8(low) | (uint32_t)_mm_movemask_epi8(high) << 16;
+    return last->mask && !(~same & last->mask);
+#else
+    return last->mask && !memcmp(at, last->text, last->size);
+#endif
+}
+
+TG_INLINE void tg_keep_header(tg_header_start *last, const char *start, const char *end) {
+    memcpy(last->text, start, sizeof last->text);
+    last->size = (size_t)(end - start);
+    last->mask = last->size <= sizeof last->text ? (uint32_t)((1ULL << last->size) - 1) : 0;
 }
 
 /* A blank line or a byte order mark, which a record that can begin with anything must not take. */
@@ -65,25 +92,27 @@ TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacit
     if (scan->comment_line) tg_pass_comment(scan);
     const char *at = scan->at;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
+    uint64_t line = scan->line;
+    uint32_t column = scan->column;
     char *slot = (char *)records;
     for (; capacity && at < scan->end; capacity--) {
         tg_record *record = (tg_record *)(void *)slot;
         const char *stop = read_line(scan, at, record);
         if (TG_LIKELY(stop && *stop == '\n')) {
-            record->column = scan->column;
-            record->line = scan->line++;
+            record->column = column;
+            record->line = line++;
             record->offset = (uintptr_t)at + shift;
             record->raw = (tg_string){at, (size_t)(stop - at) - (stop[-1] == '\r')};
-            scan->column = 1;
+            column = 1;
             at = stop + 1;
             slot += record_size;
         } else {
-            scan->at = at;
+            scan->at = at, scan->line = line, scan->column = column;
             if (tg_settle_line(scan, record, stop)) slot += record_size;
-            at = scan->at;
+            at = scan->at, line = scan->line, column = scan->column;
         }
     }
-    scan->at = at;
+    scan->at = at, scan->line = line, scan->column = column;
     return (size_t)(slot - (char *)records) / record_size;
 }
 

@@ -26,8 +26,8 @@ TG_API const char *tg_read_f64_slowly(tg_scan *scan, const char *at, char lead, 
 TG_API const char *tg_read_bool_slowly(tg_scan *scan, const char *at, char lead, bool *out,
                                        const char *field);
 /* For the number that ends at `end` and lies outside `min` to `max`. Returns NULL. */
-TG_API TG_COLD const char *tg_miss_range(tg_scan *scan, const char *end, const char *field,
-                                         tg_number_syntax syntax, uint64_t min, uint64_t max);
+TG_API const char *tg_miss_range(tg_scan *scan, const char *end, const char *field,
+                                 tg_number_syntax syntax, uint64_t min, uint64_t max);
 
 /* Reads a decimal float, "inf" or "nan", rounded correctly and whatever the locale. Returns its
  * end, or NULL if there is none or it is too large for a double. It looks at no byte past `end`. */
@@ -36,13 +36,25 @@ TG_API const char *tg_parse_f64(const char *at, const char *end, double *out);
 TG_INLINE const char *tg_inline_decimal(tg_scan *scan, const char *at, char lead, uint64_t *out,
                                         const char *field, tg_number_syntax syntax) {
     const char *digits = at + 1;
-    if (TG_LIKELY(*at == lead && tg_is_digit(digits[0]))) {
-        if (!tg_is_digit(digits[1])) {
-            *out = (uint64_t)(digits[0] - '0');
+    uint64_t first = tg_digit_value(digits[0]);
+    if (TG_LIKELY(*at == lead && first < 10)) {
+        /* A branch that is predicted lets the next field start before this one is measured. */
+        uint64_t second = tg_digit_value(digits[1]);
+        if (second >= 10) {
+            *out = first;
             return digits + 1;
         }
+        uint64_t third = tg_digit_value(digits[2]);
+        if (third >= 10) {
+            *out = first * 10 + second;
+            return digits + 2;
+        }
+        if (tg_digit_value(digits[3]) >= 10) {
+            *out = (first * 10 + second) * 10 + third;
+            return digits + 3;
+        }
         size_t size = tg_decimal_run(digits);
-        if (TG_LIKELY(!tg_is_digit(digits[size]))) {
+        if (TG_LIKELY(size < 16 || !tg_is_digit(digits[16]))) {
             *out = tg_decimal_value(digits, size);
             return digits + size;
         }

@@ -39,6 +39,37 @@ TG_INLINE bool tg_starts_with(const char *at, const char *literal, size_t size) 
     return size <= TG_PADDING ? memcmp(at, literal, size) == 0 : strncmp(at, literal, size) == 0;
 }
 
+/* tg_starts_with() for a constant. Pieces of 2, 4 or 8 bytes, which may overlap, are sizes that the
+ * compiler turns into one comparison each. */
+TG_INLINE bool tg_matches(const char *at, const char *literal, size_t size) {
+    if (size > 24) return tg_starts_with(at, literal, size);
+    if (size == 1) return *at == *literal;
+#define TG_SAME(start, piece) (!__builtin_memcmp(at + (start), literal + (start), piece))
+    if (size < 4) return TG_SAME(0, 2) && (size == 2 || at[2] == literal[2]);
+    if (size < 8) return TG_SAME(0, 4) && (size == 4 || TG_SAME(size - 4, 4));
+    return TG_SAME(0, 8) && (size <= 16 || TG_SAME(8, 8)) && (size == 8 || TG_SAME(size - 8, 8));
+#undef TG_SAME
+}
+
+TG_INLINE bool tg_within(char byte, unsigned first, unsigned last) {
+    return (unsigned char)byte - first <= last - first;
+}
+
+/* TG_RUN(TG_RANGE(at, 'a', 'z') | ...) is how many bytes, up to 16, lie in those ranges. */
+TG_INLINE unsigned tg_range_bits_portable(const char *at, unsigned first, unsigned last) {
+    unsigned bits = 0;
+    for (unsigned i = 0; i < 16; i++) bits |= (unsigned)tg_within(at[i], first, last) << i;
+    return bits;
+}
+
+#if TG_X86
+#define TG_RANGE(at, first, last) tg_inside(tg_load128(at), first, last)
+#define TG_RUN tg_leading_ones
+#else
+#define TG_RANGE tg_range_bits_portable
+#define TG_RUN(inside) ((size_t)__builtin_ctz(~(inside)))
+#endif
+
 TG_INLINE const char *tg_skip_blanks(const char *at) {
     while (tg_is_blank(*at)) at++;
     return at;
@@ -50,14 +81,14 @@ TG_INLINE bool tg_ends_line(const char *at) {
 
 TG_INLINE const char *tg_read_literal(tg_scan *scan, const char *at, const char *literal,
                                       size_t size, const char *field) {
-    if (TG_LIKELY(tg_starts_with(at, literal, size))) return at + size;
+    if (TG_LIKELY(tg_matches(at, literal, size))) return at + size;
     return tg_miss_literal(scan, at, field, literal);
 }
 
 /* A literal whose words may have any blanks around them, or none. */
 TG_INLINE const char *tg_read_loose(tg_scan *scan, const char *at, const char *literal, size_t size,
                                     const char *field) {
-    if (TG_LIKELY(tg_starts_with(at, literal, size) && !tg_is_blank(at[size]))) return at + size;
+    if (TG_LIKELY(tg_matches(at, literal, size) && !tg_is_blank(at[size]))) return at + size;
     return tg_read_loose_slowly(scan, at, literal, field);
 }
 
@@ -94,7 +125,8 @@ TG_INLINE size_t tg_plain_run(const char *at, char a, char b, char c) {
     __m128i found = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8('\r')), bytes);
     found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)));
     found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b)));
-    return tg_first_set(_mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c))));
+    found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)));
+    return (size_t)__builtin_ctzll((unsigned)_mm_movemask_epi8(found) | 0x10000);
 }
 #else
 #define tg_plain_run tg_plain_run_portable
@@ -105,15 +137,15 @@ TG_INLINE size_t tg_plain_run(const char *at, char a, char b, char c) {
 TG_INLINE const char *tg_read_string(tg_scan *scan, const char *at, const char *stops, char special,
                                      tg_string *out, const char *field) {
     char a = stops[0], b = stops[a != 0];
-    const char *end = at;
-    size_t run;
-    while ((run = tg_plain_run(end, a, b, special)) == 16) end += 16;
-    end += run;
-    if (TG_LIKELY(*end == '\n' || (a && *end == a) || (b && *end == b))) {
-        *out = (tg_string){at, (size_t)(end - at)};
-        return end;
+    for (const char *end = at;;) {
+        size_t run = tg_plain_run(end, a, b, special);
+        end += run;
+        if (TG_LIKELY((b && *end == b) || (a && *end == a) || *end == '\n')) {
+            *out = (tg_string){at, (size_t)(end - at)};
+            return end;
+        }
+        if (run < 16) return tg_read_string_slowly(scan, at, stops, out, field);
     }
-    return tg_read_string_slowly(scan, at, stops, out, field);
 }
 
 #endif

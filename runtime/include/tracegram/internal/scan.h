@@ -14,7 +14,14 @@ typedef struct tg_scratch {
 typedef struct tg_expectation {
     const char *field; /* or NULL */
     const char *what;
-    bool literal; /* `what` is text to be matched, not a description */
+    enum {
+        TG_EXPECT_VALUE,   /* `what` describes it */
+        TG_EXPECT_LITERAL, /* `what` is the text */
+        TG_EXPECT_UNSIGNED_RANGE,
+        TG_EXPECT_SIGNED_RANGE,
+        TG_EXPECT_HEX_RANGE
+    } kind;
+    uint64_t min, max;
 } tg_expectation;
 
 /* The farthest that any attempt on a line got. Nothing clears it between good lines: an older
@@ -23,8 +30,15 @@ typedef struct tg_miss {
     const char *at;
     unsigned count;
     tg_expectation expected[5];
-    char description[96]; /* room for a `what` that is made on the spot */
 } tg_miss;
+
+/* How the last header began, and the numbers in that part: most headers begin as the last did. */
+typedef struct tg_header_start {
+    char text[32];
+    size_t size;
+    uint32_t mask; /* a bit for each of those bytes; 0 if there are none */
+    uint64_t numbers[4];
+} tg_header_start;
 
 typedef struct tg_scan {
     const char *at, *end; /* unread input; in a line format it ends with a newline */
@@ -34,6 +48,7 @@ typedef struct tg_scan {
     uint32_t column;
     const char *body; /* where the current line's header ended; NULL if it has none */
     tg_scratch scratch;
+    tg_header_start header;
     tg_miss miss;
 
     const tg_format *format;
@@ -87,6 +102,7 @@ TG_INLINE void *tg_scratch_take(tg_scan *scan, size_t size) {
         return tg_scratch_grow(scan, size);
     }
     scan->scratch.top = block + size;
+    if (!block) __builtin_unreachable(); /* saves the caller a test */
     return block;
 }
 

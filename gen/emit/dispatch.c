@@ -1,0 +1,124 @@
+/* Picks a line's record: by its keyword with a switch at each fork and one wide comparison, where
+ * that settles it, and otherwise with a re2c automaton over the heads. */
+#include "emit.h"
+
+#include <stdlib.h>
+
+void open_re2c_block(printer *out) {
+    put_line(out, "const unsigned char *cursor = (const unsigned char *)at, *marker = cursor;");
+    put_line(out, "/*!re2c");
+}
+
+/* Prints `before, first, last)` for each range of the set, with `joint` between them. */
+static const char *for_each_range(session *run, const byte_set *set, const char *before,
+                                  const char *joint) {
+    const char *code = "";
+    for (unsigned byte = 0; byte < 256; byte++) {
+        if (!set_has(set, byte)) continue;
+        unsigned first = byte;
+        while (byte < 255 && set_has(set, byte + 1)) byte++;
+        code = arena_text(run, "%s%s%s, %u, %u)", code, *code ? joint : "", before, first, byte);
+    }
+    return *code ? code : "false";
+}
+
+const char *in_set_test(session *run, const byte_set *set, const char *byte) {
+    return arena_text(run, "(%s)",
+                      for_each_range(run, set, arena_text(run, "tg_within(%s", byte), " | "));
+}
+
+const char *run_size_code(session *run, const byte_run *measured) {
+    return arena_text(run, "TG_RUN(%s)",
+                      for_each_range(run, &measured->rest, "TG_RANGE(at", " | "));
+}
+
+static const char *call_reader(session *run, const record *each) {
+    size_t matched = each->head_is_keyword ? strlen(each->steps->text) : 0;
+    return arena_text(run, "return TG_READ(%s, read_record_%s, at + %zu);", each->kind, each->name,
+                      matched);
+}
+
+static void emit_keyword_test(printer *out, const shortcut *each) {
+    session *run = out->run;
+    size_t size = strlen(each->text);
+    const char *ends = "";
+    if (each->record->boundary) {
+        /* What usually follows is tested first, with the keyword. */
+        const step *next = each->record->head_end->next;
+        char usual = (char)(next->kind == STEP_BLANKS ? ' ' : next->text ? *next->text : '\n');
+        const char *after = arena_text(run, "keyword[%zu]", size);
+        ends = arena_text(run, " && (TG_LIKELY(%s == %s) || %s)", after, c_char(run, usual),
+                          in_set_test(run, each->record->boundary, after));
+    }
+    put_line(out, "if (TG_LIKELY(tg_matches(keyword, %s, %zu))%s) {", c_string(run, each->text),
+             size, ends);
+    put_line(out, "%s", call_reader(run, each->record));
+    put_line(out, "}");
+}
+
+/* `sorted` agree in their first `depth` bytes. One that ends at the fork is tried last. */
+static void emit_keyword_tree(printer *out, const shortcut *sorted, size_t count, size_t depth) {
+    const shortcut *end = sorted + count;
+    while (sorted->text[depth] && sorted->text[depth] == end[-1].text[depth]) depth++;
+    const shortcut *longer = sorted;
+    while (longer < end && !longer->text[depth]) longer++;
+    if (longer < end) put_line(out, "switch (keyword[%zu]) {", depth);
+    for (const shortcut *group = longer, *next = longer; group < end; group = next) {
+        while (next < end && next->text[depth] == group->text[depth]) next++;
+        put_line(out, "case %s:", c_char(out->run, group->text[depth]));
+        emit_keyword_tree(out, group, (size_t)(next - group), depth + 1);
+        put_line(out, "break;");
+    }
+    if (longer < end) put_line(out, "}");
+    for (; sorted < longer; sorted++) emit_keyword_test(out, sorted);
+}
+
+static int compare_shortcuts(const void *a, const void *b) {
+    return strcmp(((const shortcut *)a)->text, ((const shortcut *)b)->text);
+}
+
+static void emit_shortcuts(printer *out, const grammar *self) {
+    shortcut *sorted = arena_take(out->run, self->record_count * sizeof *sorted);
+    size_t count = 0;
+    EACH(shortcut, each, self->shortcuts) sorted[count++] = *each;
+    qsort(sorted, count, sizeof *sorted, compare_shortcuts);
+    if (self->keywords_suffice) {
+        put_line(out, "const char *keyword = at;");
+        emit_keyword_tree(out, sorted, count, 0);
+        return;
+    }
+    put_line(out, "if (%s) {", in_set_test(out->run, &sorted->lead.first, "*at"));
+    put_line(out, "const char *keyword = at + %s;", run_size_code(out->run, &sorted->lead));
+    emit_keyword_tree(out, sorted, count, 0);
+    put_line(out, "}");
+}
+
+static void emit_automaton(printer *out, const grammar *self) {
+    session *run = out->run;
+    open_re2c_block(out);
+    EACH(record, each, self->records) {
+        if (each->whole)
+            put_line(out, "%s { %s }", re2c_regex(run, each->whole), call_reader(run, each));
+    }
+    /* A line that is none of the records with its head goes to the first, which says what it lacks.
+     */
+    EACH(record, each, self->records) {
+        if (!each->shadowed)
+            put_line(out, "%s { %s }", re2c_regex(run, each->head), call_reader(run, each));
+    }
+    put_line(out, "* { return tg_no_record(base); }");
+    put_line(out, "*/");
+}
+
+void emit_dispatch(printer *out, const grammar *self) {
+    if (!self->records->head) {
+        put_line(out, "%s", call_reader(out->run, self->records));
+        return;
+    }
+    if (self->shortcuts) emit_shortcuts(out, self);
+    if (self->keywords_suffice) {
+        put_line(out, "return tg_no_record(base);");
+    } else {
+        emit_automaton(out, self);
+    }
+}
