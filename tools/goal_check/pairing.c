@@ -114,6 +114,7 @@ static void pair_wildcards(message_pairing *self) {
 typedef struct leftover {
     message_channel channel;
     int64_t balance;
+    const tg_rule *rule;
 } leftover;
 
 static int compare_lines(const void *left, const void *right) {
@@ -130,8 +131,8 @@ static void append_number(tg_buffer *out, const char *before, const char *noun, 
     }
 }
 
-static void report_leftover(const message_pairing *self, const leftover *left, const char *file,
-                            const tg_rule *rule) {
+static void report_leftover(const message_pairing *self, const leftover *left, const char *file) {
+    const tg_rule *rule = left->rule;
     if (!report_has_room(rule->severity)) {
         report_unlisted(rule->severity == TG_ERROR, rule->severity == TG_WARNING);
         return;
@@ -156,13 +157,10 @@ void pairing_report(message_pairing *self, const char *file, const tg_rule *of_r
     ARRAY(leftover) left = {0};
     for (size_t i = 0; i < self->channels.count; i++) {
         int64_t balance = self->balances.items[i];
-        if (balance && (balance < 0 ? of_receives : of_sends))
-            ARRAY_PUSH(left, (leftover){self->channels.items[i], balance});
+        const tg_rule *rule = balance < 0 ? of_receives : of_sends;
+        if (balance && rule) ARRAY_PUSH(left, (leftover){self->channels.items[i], balance, rule});
     }
     if (left.count) qsort(left.items, left.count, sizeof *left.items, compare_lines);
-    for (size_t i = 0; i < left.count; i++) {
-        report_leftover(self, &left.items[i], file,
-                        left.items[i].balance < 0 ? of_receives : of_sends);
-    }
+    for (size_t i = 0; i < left.count; i++) report_leftover(self, &left.items[i], file);
     free(left.items);
 }

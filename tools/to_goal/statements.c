@@ -25,12 +25,13 @@ TG_INLINE char *put_label(const goal_printer *self, char *at, uint64_t label) {
 
 TG_INLINE char *put_new_label(goal_printer *self, char *at, uint64_t label) {
     at = PUT(at, "l");
-    char *end = tg_print_u64(at, label);
-    if (TG_LIKELY(label >= 10 && end - at <= 8)) {
-        self->recent[label % RECENT_LABELS] =
-            (label_text){label, tg_load64(at), (size_t)(end - at)};
-    }
-    return end;
+    if (TG_UNLIKELY(label >= 100000000)) return tg_print_u64(at, label);
+    uint64_t digits = tg_spread_decimal((uint32_t)label);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits) / 8;
+    digits = (digits | 0x3030303030303030) >> 8 * zeros;
+    self->recent[label % RECENT_LABELS] = (label_text){label, digits, 8 - zeros};
+    memcpy(at, &digits, 8);
+    return at + 8 - zeros;
 }
 
 TG_INLINE char *put_message(char *at, const statement *each) {

@@ -48,9 +48,16 @@ typedef struct goal_printer {
 void goal_printer_flush(goal_printer *self);
 void goal_printer_end_job(goal_printer *self);
 
-static inline void goal_printer_add(goal_printer *self, statement added) {
+/* Member by member: a copy of the whole would load, as vectors, bytes that were just stored. */
+TG_INLINE void goal_printer_add(goal_printer *self, statement added) {
     if (TG_UNLIKELY(self->count == PRINTER_CAPACITY)) goal_printer_flush(self);
-    self->statements[self->count++] = added;
+    statement *slot = &self->statements[self->count++];
+    slot->value = added.value;
+    slot->after = added.after;
+    slot->peer = added.peer;
+    slot->tag = added.tag;
+    slot->kind = added.kind;
+    slot->after_start = added.after_start;
 }
 
 #endif

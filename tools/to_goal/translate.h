@@ -98,7 +98,7 @@ static inline uint64_t calc_before(translator *self) {
 }
 
 /* Returns its label. */
-static inline uint64_t add_operation(translator *self, statement operation) {
+TG_INLINE uint64_t add_operation(translator *self, statement operation) {
     self->found.calcs += operation.kind < GOAL_SEND;
     self->found.sends += operation.kind == GOAL_SEND;
     self->found.receives += operation.kind == GOAL_RECV;
@@ -107,7 +107,7 @@ static inline uint64_t add_operation(translator *self, statement operation) {
 }
 
 /* To the last operation. */
-static inline void add_dependency(translator *self, dependency on) {
+TG_INLINE void add_dependency(translator *self, dependency on) {
     goal_printer_add(
         self->printer,
         (statement){.kind = GOAL_DEPENDENCY, .after = on.label, .after_start = on.after_start});
