@@ -2,7 +2,7 @@
  * of collectives, and if possible so that the messages pair. */
 #include "binding.h"
 
-enum { MOST_COMBINATIONS = 1 << 14 };
+enum { MOST_COMBINATIONS = 4096 };
 
 /* The search for handles that go with one handle of one member. */
 typedef struct search {

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A block ends at about this many operations, so that its text stays in the cache. */
-enum { BLOCK_WEIGHT = 4096 };
+enum { BLOCK_WEIGHT = 8192 };
 
 typedef struct probe {
     int64_t source, tag;

@@ -25,7 +25,7 @@ typedef struct statement {
     bool after_start; /* `irequires` */
 } statement;
 
-enum { PRINTER_CAPACITY = 1 << 14, RECENT_LABELS = 256 };
+enum { PRINTER_CAPACITY = 1 << 15, RECENT_LABELS = 256 };
 
 typedef struct label_text {
     uint64_t label;
