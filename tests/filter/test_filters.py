@@ -44,6 +44,8 @@ CONDITIONS = [
     (EDGES, "id > -1 and id + 1 > 18446744073709551615", lambda r: r["id"] == 2**64 - 1),
     (EDGES, "id * id * id > 1e57", lambda r: r["id"] == 2**64 - 1),
     (EDGES, "id < 18446744073709551616.0 and has(entered)", lambda r: "entered" in r),
+    (EDGES, "value != 0.1", lambda r: r["value"] != 0.1),
+    (EDGES, "value > 18446744073709551615", lambda r: float(r["value"]) > 2**64),
     (EDGES, "value != value", lambda r: r["value"] == "nan"),
     (EDGES, "value >= 0 or value < 0", lambda r: r["value"] != "nan"),
 ]

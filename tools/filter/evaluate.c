@@ -59,6 +59,10 @@ TG_INLINE unsigned order_integers(wide_int a, wide_int b) {
     return (unsigned)IS_LESS << ((a >= b) + (a > b));
 }
 
+TG_INLINE unsigned order_reals(double a, double b) {
+    return a < b ? IS_LESS : a > b ? IS_GREATER : a == b ? IS_EQUAL : IS_UNORDERED;
+}
+
 static unsigned order_strings(tg_string a, tg_string b) {
     size_t shared = a.size < b.size ? a.size : b.size;
     int difference = shared ? memcmp(a.data, b.data, shared) : 0;
@@ -70,7 +74,7 @@ TG_INLINE unsigned order(scalar a, scalar b) {
     if (a.kind == SCALAR_INTEGER && b.kind == SCALAR_INTEGER)
         return order_integers(a.integer, b.integer);
     double x = as_real(a), y = as_real(b);
-    if (x != y) return x < y ? IS_LESS : x > y ? IS_GREATER : IS_UNORDERED;
+    if (x != y) return order_reals(x, y);
     /* A large integer may only have been rounded to the float. */
     if (a.kind == b.kind || x >= 0x1p127) return IS_EQUAL;
     return a.kind == SCALAR_INTEGER ? order_integers(a.integer, (wide_int)y)
@@ -131,32 +135,42 @@ __attribute__((noinline)) bool test_passes(const test *self, const tg_record *re
     return false;
 }
 
-TG_INLINE bool passes(const test *self, const tg_record *record) {
-    if (self->kind != TEST_RANGE) return test_passes(self, record);
+TG_INLINE bool is_in_range(const integer_range *range, const tg_record *record) {
     const char *bytes = (const char *)record;
-    const integer_range *range = &self->range;
     bool is_present = !range->has_offset | (bytes[range->has_offset] != 0);
     return is_present & (tg_load64(bytes + range->offset) - range->first <= range->span);
 }
 
-/* A record's kind often decides alone, so that comes first and takes no branch. */
-void predicates_choose(const predicate *predicates, batch *records) {
-    uint64_t chosen = 0, undecided = 0;
-    for (size_t i = records->count; i--;) {
-        test_label start = predicates[batch_at(records, i)->kind].start;
-        chosen = 2 * chosen + (start == ACCEPT);
-        undecided = 2 * undecided + (start >= FIRST_TEST);
+TG_INLINE bool passes_as_real(const test *self, const tg_record *record) {
+    static const double zero = 0;
+    const term *left = self->left;
+    const double *a = tg_field_value(left->left ? &left->left->field : &left->field, record);
+    const double *b = left->right ? tg_field_value(&left->right->field, record) : &zero;
+    return a && b && self->outcomes & order_reals(*a - *b, self->bound);
+}
+
+TG_OUTLINE test_label decide(const predicate *self, test_label label, const tg_record *record) {
+    while (label >= FIRST_TEST) {
+        const test *next = &self->tests.items[label - FIRST_TEST];
+        bool passes = next->kind == TEST_RANGE  ? is_in_range(&next->range, record)
+                      : next->kind == TEST_REAL ? passes_as_real(next, record)
+                                                : test_passes(next, record);
+        label = passes ? next->if_true : next->if_false;
     }
-    while (undecided) {
-        size_t index = batch_take_index(&undecided);
-        const tg_record *record = batch_at(records, index);
+    return label;
+}
+
+/* A record's kind or its first test mostly decides, so those take no branch that is hard to guess.
+ */
+void predicates_choose(const predicate *predicates, batch *records) {
+    uint64_t chosen = 0;
+    for (size_t i = records->count; i--;) {
+        const tg_record *record = batch_at(records, i);
         const predicate *own = &predicates[record->kind];
-        test_label label = own->start;
-        while (label >= FIRST_TEST) {
-            const test *next = &own->tests.items[label - FIRST_TEST];
-            label = passes(next, record) ? next->if_true : next->if_false;
-        }
-        chosen |= (uint64_t)label << index;
+        const test *first = &own->opening;
+        test_label label = first->if_false +
+                           is_in_range(&first->range, record) * (first->if_true - first->if_false);
+        chosen = 2 * chosen + (label < FIRST_TEST ? label : decide(own, label, record));
     }
     records->chosen = chosen;
 }

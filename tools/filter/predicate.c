@@ -198,6 +198,25 @@ static void make_range(test *self) {
                                   ((uint64_t)(last - first + 1) << (64 - bits)) - 1};
 }
 
+static bool is_float_field(const term *value) {
+    return value->kind == WHERE_NAME && value->field.type->kind == TG_TYPE_FLOAT;
+}
+
+static void make_quick(test *self) {
+    const term *left = self->left;
+    scalar bound = self->right->constant;
+    bool is_real = left->kind == WHERE_SUBTRACT
+                       ? is_float_field(left->left) && is_float_field(left->right)
+                       : is_float_field(left);
+    if (is_real && bound.kind) {
+        self->bound = bound.kind == SCALAR_REAL ? bound.real : (double)bound.integer;
+        if (bound.kind == SCALAR_REAL || (wide_int)self->bound == bound.integer)
+            self->kind = TEST_REAL;
+    } else if (rank_of(left) == 1 && bound.kind == SCALAR_INTEGER) {
+        make_range(self);
+    }
+}
+
 static bool compile_comparison(compiler *self, where_node *node, test *out) {
     const term *left = compile_value(self, node->left), *right = compile_value(self, node->right);
     left = resolve_enum(self, node->left, left, right);
@@ -215,8 +234,7 @@ static bool compile_comparison(compiler *self, where_node *node, test *out) {
         return false;
     }
     *out = (test){TEST_COMPARE, outcomes, .left = left, right};
-    bool is_integer = rank_of(left) == 1 && left->field.type->kind != TG_TYPE_FLOAT;
-    if (is_integer && right->constant.kind == SCALAR_INTEGER) make_range(out);
+    make_quick(out);
     return true;
 }
 
@@ -287,6 +305,13 @@ void predicate_require(predicate *self, where_node *condition, const tg_format *
     self->start =
         compile_condition((compiler){self, &format->record_types[kind], kind, name_field, NULL},
                           condition, self->start, REJECT);
+}
+
+void predicate_finish(predicate *self) {
+    const test *first =
+        self->start >= FIRST_TEST ? &self->tests.items[self->start - FIRST_TEST] : NULL;
+    test any = {TEST_RANGE, .if_true = self->start, .range.span = UINT64_MAX};
+    self->opening = first && first->kind == TEST_RANGE ? *first : any;
 }
 
 void predicate_free(predicate *self) {

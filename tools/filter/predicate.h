@@ -31,6 +31,7 @@ typedef struct term {
 
 typedef enum test_kind {
     TEST_RANGE, /* an integer field against a constant: the usual comparison, made quick */
+    TEST_REAL,  /* likewise a float field, or the difference of two */
     TEST_COMPARE,
     TEST_MATCH,
     TEST_HAS
@@ -50,10 +51,13 @@ typedef struct test {
     test_label if_true, if_false;
     const term *left, *right; /* only `left` may be a list */
     integer_range range;
+    double bound; /* of TEST_REAL */
 } test;
 
 typedef struct predicate {
     test_label start;
+    /* The first test if it is of a range, or else one that any record passes on to `start`. */
+    test opening;
     ARRAY(test) tests;
     ARRAY(term *) terms;
 } predicate;
@@ -62,6 +66,8 @@ typedef struct predicate {
  * A condition that makes none for this type is false. `name_field` is the field `record`. */
 void predicate_require(predicate *self, where_node *condition, const tg_format *format,
                        uint32_t kind, const tg_field *name_field);
+/* Call it after the last predicate_require(). */
+void predicate_finish(predicate *self);
 void predicate_free(predicate *self);
 
 bool test_passes(const test *self, const tg_record *record);

@@ -72,6 +72,7 @@ static void select_kind(selection *self, filters *wanted, size_t kind) {
         predicate_require(&self->predicates[kind], wanted->conditions.items[i].root, self->format,
                           (uint32_t)kind, &name_field);
     }
+    predicate_finish(&self->predicates[kind]);
 }
 
 selection *selection_new(filters *wanted, const tg_format *format, tg_unknown unknown) {

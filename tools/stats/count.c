@@ -8,6 +8,9 @@
 typedef struct worker_tally {
     tally sums;
     double first, last; /* in the time field's unit */
+    uint64_t intervals;
+    picoseconds interval_total;
+    double longest; /* in picoseconds */
 } worker_tally;
 
 typedef struct worker_sums {
@@ -151,7 +154,11 @@ TG_INLINE bool time_floats(const record_roles *roles, bool is_interval, worker_t
     if (!start || !end) return false;
     double unit = (double)role->unit, duration = (*end - *start) * unit;
     if (!(fabs(*start) * unit < 0x1p72 && duration >= 0 && duration < 0x1p62)) return false;
-    if (is_interval) add_integer(&own->sums.durations, round_to_integer(duration));
+    if (is_interval) {
+        own->intervals++;
+        own->interval_total += (uint64_t)round_to_integer(duration);
+        own->longest = duration > own->longest ? duration : own->longest;
+    }
     own->first = *start < own->first ? *start : own->first;
     own->last = *end > own->last ? *end : own->last;
     return true;
@@ -209,6 +216,8 @@ static void merge_worker(format_stats *self, worker_sums *sums) {
         whole->count += part->sums.count;
         whole->bytes += part->sums.bytes + (self->format->binary ? 0 : part->sums.count);
         merge(&whole->durations, &part->sums.durations);
+        merge(&whole->durations, &(integer_summary){part->intervals, part->interval_total,
+                                                    .max = round_to_integer(part->longest)});
         picoseconds time;
         int64_t unit = self->roles[kind].of[TG_ROLE_TIME].unit;
         if (real_time(part->first, unit, &time)) add_integer(&self->times, time);

@@ -25,7 +25,7 @@ typedef struct field_summary {
 /* Of one record type. */
 typedef struct tally {
     uint64_t count, bytes;
-    integer_summary durations;
+    integer_summary durations; /* without their `min` */
 } tally;
 
 /* How a record type tells its time. All but the last have a shortcut. */
