@@ -178,6 +178,7 @@ typedef struct record {
     const regex *head, *whole; /* `whole` only if another record has the same head */
     bool head_is_keyword;      /* its first step is matched once its head is */
     bool shadowed;             /* an earlier record has the same head */
+    const step *tail;          /* from here on its steps are those of the grammar's `trailer` */
     const step *head_end;      /* its first literal */
     const byte_set *boundary;  /* what must follow that, if it ends in a word */
     schema_path *when;
@@ -218,6 +219,7 @@ typedef struct grammar {
     const type *root;
     field *common;
     step *header;
+    const step *trailer; /* what follows FIELDS, once some record has it unchanged */
     record *records;
     shortcut *shortcuts;
     bool keywords_suffice; /* each record has one, with no run before it */

@@ -12,8 +12,7 @@ const char *tg_miss_literal(tg_scan *scan, const char *at, const char *field, co
     return tg_note_miss(scan, at, (tg_expectation){field, literal, .kind = TG_EXPECT_LITERAL});
 }
 
-const char *tg_read_loose_slowly(tg_scan *scan, const char *at, const char *literal,
-                                 const char *field) {
+const char *tg_read_loose(tg_scan *scan, const char *at, const char *literal, const char *field) {
     for (;;) {
         at = tg_skip_blanks(at);
         literal = tg_skip_blanks(literal);

@@ -34,11 +34,11 @@ static const char *both(session *run, const char *a, const char *b) {
 }
 
 static operand operand_of(const char *code, const char *guard, const type *held) {
-    static const int kinds[] = {[TYPE_INTEGER] = IS_INTEGER,
-                                [TYPE_FLOAT] = IS_FLOAT,
-                                [TYPE_BOOL] = IS_TRUTH,
-                                [TYPE_ENUM] = IS_INTEGER,
-                                [TYPE_STRING] = IS_STRING};
+    static const unsigned kinds[] = {[TYPE_INTEGER] = IS_INTEGER,
+                                     [TYPE_FLOAT] = IS_FLOAT,
+                                     [TYPE_BOOL] = IS_TRUTH,
+                                     [TYPE_ENUM] = IS_INTEGER,
+                                     [TYPE_STRING] = IS_STRING};
     return (operand){code, guard, held, held->kind <= TYPE_STRING ? kinds[held->kind] : IS_OTHER};
 }
 

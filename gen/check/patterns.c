@@ -399,7 +399,11 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
         lower_items(&state, written->items, NULL);
         mark_optional(lowered->fields, lowered->steps);
     }
-    add_copies(self, state.steps, layout->trailing);
+    step **tail = state.steps;
+    while (*tail) tail = &(*tail)->next;
+    add_copies(self, tail, layout->trailing);
+    if (*tail && !written->words && !written->continues && tail != state.steps)
+        self->trailer = lowered->tail = *tail;
     EACH(word, name, written->words) fix_field(self, lowered, name);
     if (written->continues && steps_match_nothing(lowered->steps)) {
         refuse(self->run, written->name->at, "give it a keyword",

@@ -24,7 +24,7 @@ static const char *for_each_range(session *run, const byte_set *set, const char 
 
 const char *in_set_test(session *run, const byte_set *set, const char *byte) {
     return arena_text(run, "(%s)",
-                      for_each_range(run, set, arena_text(run, "tg_within(%s", byte), " | "));
+                      for_each_range(run, set, arena_text(run, "tg_within(%s", byte), " || "));
 }
 
 const char *run_size_code(session *run, const byte_run *measured) {
@@ -38,20 +38,37 @@ static const char *call_reader(session *run, const record *each) {
                       matched);
 }
 
+/* Pieces of 8, 4, 2 or 1 bytes, which may overlap: the compiler makes one comparison of each. */
+const char *match_test(session *run, const char *subject, const char *text) {
+    size_t size = strlen(text), piece = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
+    if (size > TG_PADDING)
+        return arena_text(run, "tg_starts_with(%s, %s, %zu)", subject, c_string(run, text), size);
+    const char *test = "";
+    for (size_t done = 0; done < size; done += piece) {
+        size_t start = done + piece <= size ? done : size - piece;
+        test = arena_text(run, "%s%sTG_SAME(%s + %zu, %s)", test, done ? " && " : "", subject,
+                          start, c_string(run, arena_copy(run, text + start, piece)));
+    }
+    return test;
+}
+
 static void emit_keyword_test(printer *out, const shortcut *each) {
     session *run = out->run;
-    size_t size = strlen(each->text);
     const char *ends = "";
     if (each->record->boundary) {
-        /* What usually follows is tested first, with the keyword. */
         const step *next = each->record->head_end->next;
         char usual = (char)(next->kind == STEP_BLANKS ? ' ' : next->text ? *next->text : '\n');
-        const char *after = arena_text(run, "keyword[%zu]", size);
-        ends = arena_text(run, " && (TG_LIKELY(%s == %s) || %s)", after, c_char(run, usual),
-                          in_set_test(run, each->record->boundary, after));
+        const char *others = "";
+        for (unsigned byte = 1; byte < 256; byte++) {
+            if (set_has(each->record->boundary, byte))
+                others = arena_text(run, "%s%c", others, byte);
+        }
+        size_t size = strlen(each->text);
+        ends =
+            arena_text(run, " && (TG_LIKELY(keyword[%zu] == %s) || tg_is_one_of(keyword[%zu], %s))",
+                       size, c_char(run, usual), size, c_string(run, others));
     }
-    put_line(out, "if (TG_LIKELY(tg_matches(keyword, %s, %zu))%s) {", c_string(run, each->text),
-             size, ends);
+    put_line(out, "if (TG_LIKELY(%s)%s) {", match_test(run, "keyword", each->text), ends);
     put_line(out, "%s", call_reader(run, each->record));
     put_line(out, "}");
 }

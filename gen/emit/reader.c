@@ -7,7 +7,7 @@
 #include "emit.h"
 
 /* A grammar with more numbers than this shares its decoders, or it would take long to compile. */
-enum { MOST_INLINED_NUMBERS = 64 };
+enum { MOST_INLINED_NUMBERS = 24 };
 
 /* Where a hidden field or a growing list is kept while its struct is read. */
 typedef struct local {
@@ -30,6 +30,7 @@ typedef struct step_reader {
     printer variables, body, retries;
     unsigned count; /* of names made so far */
     const char *fail;
+    const step *tail;
     bool inlines;
 } step_reader;
 
@@ -223,7 +224,8 @@ static void read_value(step_reader *self, holder *within, const step *value, cha
         holder inner = {arena_text(self->run, "%s.", target),
                         arena_text(self->run, "%s%s.", within->name_path, value->field->name),
                         value->type->fields, NULL, NULL};
-        read_steps(self, &inner, value->body);
+        if (lead) read_value(self, &inner, value->body, lead);
+        read_steps(self, &inner, lead ? value->body->next : value->body);
     } else if (is_number(value)) {
         read_number(self, value->type, target, name, lead);
     } else if (value->type->notation == AS_NAMED) {
@@ -245,8 +247,18 @@ static void read_literal(step_reader *self, const holder *within, const step *li
         put_line(&self->body, "if (at == start && tg_runs_on(scan, at, %zu)) %s",
                  strcspn(literal->text, " "), self->fail);
     }
-    attempt(self, "tg_read_%s(scan, at, %s, %zu, %s)", literal->loose ? "loose" : "literal",
-            c_string(self->run, literal->text), strlen(literal->text), name);
+    size_t size = strlen(literal->text);
+    const char *text = c_string(self->run, literal->text);
+    put_line(&self->body, "if (TG_LIKELY(%s%s)) at += %zu;",
+             match_test(self->run, "at", literal->text),
+             literal->loose ? arena_text(self->run, " && at[%zu] > ' '", size) : "", size);
+    if (literal->loose) {
+        put_line(&self->body, "else if (!(at = tg_read_loose(scan, at, %s, %s))) %s", text, name,
+                 self->fail);
+    } else {
+        put_line(&self->body, "else { tg_miss_literal(scan, at, %s, %s); %s }", name, text,
+                 self->fail);
+    }
 }
 
 /* ---- Choices, lists and pairs ---- */
@@ -384,8 +396,7 @@ static void read_pairs(step_reader *self, holder *within, const step *pairs) {
              pairs->at_least_one ? "true" : "false", c_char(self->run, *pairs->text));
     index = 0;
     EACH(const step, key, pairs->body) {
-        put_line(&self->body, "if (tg_matches(at, %s, %zu)) {", c_string(self->run, key->text),
-                 strlen(key->text));
+        put_line(&self->body, "if (%s) {", match_test(self->run, "at", key->text));
         put_line(&self->body,
                  "if (seen_%u_%u) return tg_miss_value(scan, at, NULL, \"each key only once\");",
                  seen, index);
@@ -413,7 +424,9 @@ static void read_pairs(step_reader *self, holder *within, const step *pairs) {
 
 /* The separator that the number after it can match in the same call, or 0. */
 static char fusable_lead(const step *spacer) {
-    if (!is_number(spacer->next)) return 0;
+    const step *value = spacer->next;
+    while (value && value->kind == STEP_VALUE && value->body) value = value->body;
+    if (!is_number(value)) return 0;
     if (spacer->kind == STEP_BLANKS) return ' ';
     return (char)(spacer->kind == STEP_LITERAL && !spacer->loose && !spacer->text[1]
                       ? spacer->text[0]
@@ -422,7 +435,11 @@ static char fusable_lead(const step *spacer) {
 
 static void read_steps(step_reader *self, holder *within, const step *steps) {
     EACH(const step, each, steps) {
-        char lead = fusable_lead(each);
+        if (each == self->tail) {
+            attempt(self, "read_trailer(scan, at, record)");
+            return;
+        }
+        char lead = (char)(each->next == self->tail ? 0 : fusable_lead(each));
         if (lead) each = each->next;
         switch (each->kind) {
         case STEP_VALUE: read_value(self, within, each, lead); break;
@@ -475,20 +492,25 @@ static const step *read_header_start(step_reader *self, holder *within, const st
 
 void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps) {
     session *run = out->run;
+    bool is_header = steps == self->header && !owner;
     step_reader state = {self,
                          run,
                          {run, .depth = 1},
                          {run, .depth = 1},
                          {run, .depth = 2},
-                         0,
-                         "return NULL;",
-                         !owner || self->number_count <= MOST_INLINED_NUMBERS};
+                         .fail = "return NULL;",
+                         .tail = owner ? owner->tail : NULL,
+                         .inlines = !owner || self->number_count <= MOST_INLINED_NUMBERS};
     holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
-    read_steps(&state, &within, owner ? steps : read_header_start(&state, &within, steps));
+    read_steps(&state, &within, is_header ? read_header_start(&state, &within, steps) : steps);
 
-    const char *qualifier = state.inlines ? "TG_INLINE" : "TG_OUTLINE";
+    const char *qualifier = (owner ? state.inlines : is_header) ? "TG_INLINE" : "TG_OUTLINE";
     put_line(out, "%s const char *read_%s%s(tg_scan *scan, const char *at, %s_record *record) {",
-             qualifier, owner ? "record_" : "header", owner ? owner->name : "", self->prefix);
+             qualifier,
+             owner       ? "record_"
+             : is_header ? "header"
+                         : "trailer",
+             owner ? owner->name : "", self->prefix);
     if (owner && owner->fields)
         put_line(out, "%s *self = &record->as.%s;", owner->c_type, owner->member);
     if (self->free_blanks) put_line(out, "const char *start = at;");

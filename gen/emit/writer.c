@@ -5,6 +5,7 @@
 typedef struct step_writer {
     printer *out;
     const grammar *grammar;
+    const step *tail;
     unsigned loops;
 } step_writer;
 
@@ -188,6 +189,10 @@ static void write_pairs(step_writer *self, write_holder within, const step *pair
 
 static void write_steps(step_writer *self, write_holder within, const step *steps) {
     EACH(const step, each, steps) {
+        if (each == self->tail) {
+            put_line(self->out, "write_trailer(out, record);");
+            return;
+        }
         switch (each->kind) {
         case STEP_LITERAL:
             put_line(self->out, "tg_write_literal(out, %s);", c_string(self->out->run, each->text));
@@ -203,9 +208,16 @@ static void write_steps(step_writer *self, write_holder within, const step *step
 }
 
 void emit_line_writer(printer *out, const grammar *self) {
-    step_writer state = {out, self, 0};
+    step_writer state = {out, self, NULL, 0};
+    if (self->trailer) {
+        put_line(out, "TG_WRITER void write_trailer(tg_buffer *out, const %s_record *record) {",
+                 self->prefix);
+        write_steps(&state, (write_holder){"", NULL, self->common, NULL}, self->trailer);
+        put_line(out, "}\n");
+    }
     EACH(record, each, self->records) {
-        put_line(out, "TG_OUTLINE void write_record_%s(tg_buffer *out, const %s_record *record) {",
+        state.tail = each->tail;
+        put_line(out, "TG_WRITER void write_record_%s(tg_buffer *out, const %s_record *record) {",
                  each->name, self->prefix);
         if (each->fields)
             put_line(out, "const %s *self = &record->as.%s;", each->c_type, each->member);

@@ -16,6 +16,13 @@
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wformat-zero-length"
 
+/* A writer is a row of calls. Optimising hundreds of them gains nothing, and takes seconds. */
+#ifdef __clang__
+#define TG_WRITER TG_OUTLINE __attribute__((optnone))
+#else
+#define TG_WRITER TG_OUTLINE __attribute__((optimize("O0")))
+#endif
+
 /* One case of a format's visit function. */
 #define TG_VISIT(callback, member)                                                                 \
     if (!visitor->callback) break;                                                                 \

@@ -11,8 +11,9 @@ TG_API const char *tg_miss_value(tg_scan *scan, const char *at, const char *fiel
 TG_API const char *tg_miss_literal(tg_scan *scan, const char *at, const char *field,
                                    const char *literal);
 
-TG_API const char *tg_read_loose_slowly(tg_scan *scan, const char *at, const char *literal,
-                                        const char *field);
+/* A literal whose words may have any blanks around them, or none. */
+TG_API const char *tg_read_loose(tg_scan *scan, const char *at, const char *literal,
+                                 const char *field);
 TG_API const char *tg_read_end_slowly(tg_scan *scan, const char *at);
 TG_API const char *tg_read_string_slowly(tg_scan *scan, const char *at, const char *stops,
                                          tg_string *out, const char *field);
@@ -39,16 +40,10 @@ TG_INLINE bool tg_starts_with(const char *at, const char *literal, size_t size) 
     return size <= TG_PADDING ? memcmp(at, literal, size) == 0 : strncmp(at, literal, size) == 0;
 }
 
-/* tg_starts_with() for a constant. Pieces of 2, 4 or 8 bytes, which may overlap, are sizes that the
- * compiler turns into one comparison each. */
-TG_INLINE bool tg_matches(const char *at, const char *literal, size_t size) {
-    if (size > 24) return tg_starts_with(at, literal, size);
-    if (size == 1) return *at == *literal;
-#define TG_SAME(start, piece) (!__builtin_memcmp(at + (start), literal + (start), piece))
-    if (size < 4) return TG_SAME(0, 2) && (size == 2 || at[2] == literal[2]);
-    if (size < 8) return TG_SAME(0, 4) && (size == 4 || TG_SAME(size - 4, 4));
-    return TG_SAME(0, 8) && (size <= 16 || TG_SAME(8, 8)) && (size == 8 || TG_SAME(size - 8, 8));
-#undef TG_SAME
+#define TG_SAME(at, literal) (!__builtin_memcmp(at, literal, sizeof(literal) - 1))
+
+TG_OUTLINE bool tg_is_one_of(char byte, const char *bytes) {
+    return byte && strchr(bytes, byte);
 }
 
 TG_INLINE bool tg_within(char byte, unsigned first, unsigned last) {
@@ -77,19 +72,6 @@ TG_INLINE const char *tg_skip_blanks(const char *at) {
 
 TG_INLINE bool tg_ends_line(const char *at) {
     return *at == '\n' || (*at == '\r' && at[1] == '\n');
-}
-
-TG_INLINE const char *tg_read_literal(tg_scan *scan, const char *at, const char *literal,
-                                      size_t size, const char *field) {
-    if (TG_LIKELY(tg_matches(at, literal, size))) return at + size;
-    return tg_miss_literal(scan, at, field, literal);
-}
-
-/* A literal whose words may have any blanks around them, or none. */
-TG_INLINE const char *tg_read_loose(tg_scan *scan, const char *at, const char *literal, size_t size,
-                                    const char *field) {
-    if (TG_LIKELY(tg_matches(at, literal, size) && !tg_is_blank(at[size]))) return at + size;
-    return tg_read_loose_slowly(scan, at, literal, field);
 }
 
 /* Whether a keyword of `size` bytes is only the start of a longer word. */
