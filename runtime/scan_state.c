@@ -97,8 +97,20 @@ bool tg_count_diagnostic(tg_counts *counts, const tg_options *options, tg_severi
            (!options->max_diagnostics || count <= options->max_diagnostics);
 }
 
+/* Placing a fault walks its line, so a line with a million of them has only its first few worded.
+ */
+static bool line_has_enough_faults(const tg_scan *self, const char *at) {
+    enum { MOST_FAULTS_A_LINE = 8 };
+    if (self->format->binary || self->faults.size < MOST_FAULTS_A_LINE * sizeof(tg_fault))
+        return false;
+    const tg_fault *earlier =
+        (const tg_fault *)(void *)(self->faults.data + self->faults.size) - MOST_FAULTS_A_LINE;
+    return at < earlier->source.data + earlier->source.size;
+}
+
 tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at) {
     if (!tg_count_diagnostic(&self->counts, self->options, severity)) return NULL;
+    if (severity == TG_WARNING && line_has_enough_faults(self, at)) return NULL;
     tg_fault *fault = (tg_fault *)(void *)tg_buffer_reserve(&self->faults, sizeof *fault);
     if (!fault) {
         self->out_of_memory = true;

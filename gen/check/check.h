@@ -25,7 +25,7 @@ const char *c_member_name(session *run, const char *name);
 const char *c_type_name(const grammar *self, const char *infix, const char *name);
 void check_c_names(const grammar *self);
 
-/* patterns.c */
+/* patterns.c and records.c */
 void lower_struct(grammar *self, type *lowered);
 void lower_line_records(grammar *self);
 

@@ -1,24 +1,6 @@
-/* Lowers the patterns of a line format to steps.
- *
- * The separator goes between two neighbouring fields, and between a keyword and a field. A literal
- * takes its place. `spacing` tracks which of these came last.
- */
-#include "check.h"
+#include "patterns.h"
 
 enum { MOST_STEPS = 200000, MOST_STEPS_IN_A_ROW = 1024 };
-
-typedef enum spacing { AFTER_LITERAL, AFTER_FIELD, AFTER_EITHER } spacing;
-
-typedef struct lowering {
-    grammar *grammar;
-    field **fields;
-    const char *separator;
-    spacing spacing;
-    bool repeated; /* fields here are lists */
-    step **steps;
-} lowering;
-
-static void lower_items(lowering *self, const item *items, const item *end);
 
 bool steps_mention(const step *steps, const field *wanted) {
     EACH(const step, each, steps) {
@@ -41,7 +23,7 @@ bool steps_always_read(const step *steps, const field *wanted) {
     return false;
 }
 
-static step *add_step(grammar *owner, step **steps, step value) {
+step *add_step(grammar *owner, step **steps, step value) {
     size_t in_a_row = 0;
     for (; *steps; steps = &(*steps)->next) in_a_row++;
     if (++owner->step_count > MOST_STEPS || in_a_row > MOST_STEPS_IN_A_ROW) {
@@ -52,8 +34,7 @@ static step *add_step(grammar *owner, step **steps, step value) {
     return *steps = memcpy(NEW(owner->run, step), &value, sizeof value);
 }
 
-/* Each use of a struct gets steps of its own, since what follows it differs. */
-static void add_copies(grammar *owner, step **steps, const step *originals) {
+void add_copies(grammar *owner, step **steps, const step *originals) {
     EACH(const step, original, originals) {
         step *copy = add_step(owner, steps, *original);
         copy->body = copy->between = NULL;
@@ -62,7 +43,7 @@ static void add_copies(grammar *owner, step **steps, const step *originals) {
     }
 }
 
-static void add_literal(grammar *owner, step **steps, const char *text, place at) {
+void add_literal(grammar *owner, step **steps, const char *text, place at) {
     if (!strcmp(text, " ")) {
         add_step(owner, steps, (step){.kind = STEP_BLANKS, at});
     } else if (*text) {
@@ -70,7 +51,7 @@ static void add_literal(grammar *owner, step **steps, const char *text, place at
     }
 }
 
-static void separate(lowering *self, place at) {
+void add_separator(lowering *self, place at) {
     if (self->spacing == AFTER_EITHER && *self->separator) {
         refuse(self->grammar->run, at, "write the separator out, as a literal before the field",
                "a separator is due here only if the part before is present");
@@ -103,7 +84,7 @@ static void lower_value(lowering *self, const item *written) {
         refuse(owner->run, written->source->at, "remove it",
                "only a binary format's fields have a source");
     type *single = resolve_type(owner, written->type);
-    separate(self, written->at);
+    add_separator(self, written->at);
     loosen_blank_before(self, single);
     field *target = declare_field(owner, self->fields, written,
                                   self->repeated ? list_of(owner, single) : single);
@@ -136,7 +117,7 @@ static void lower_repeat(lowering *self, const item *written, const item *body) 
         refuse(owner->run, written->at, "name the inner part with 'type'",
                "a list directly in a list");
     const word *by = written->repeat.by;
-    if (by) separate(self, written->at);
+    if (by) add_separator(self, written->at);
     step *repeat = add_step(
         owner, self->steps,
         (step){.kind = STEP_REPEAT, written->at, .at_least_one = written->repeat.how == '+'});
@@ -186,7 +167,7 @@ static void lower_choice(lowering *self, const item *group) {
     const item *first = group->children->children;
     bool like_field = first && first->kind == ITEM_FIELD && !first->next && !first->optional;
     EACH(item, branch, group->children) like_field &= branch->children != NULL;
-    if (like_field) separate(self, group->at);
+    if (like_field) add_separator(self, group->at);
     step *choice = add_step(self->grammar, self->steps, (step){.kind = STEP_CHOICE, group->at});
     spacing after = add_branch(self, choice, first);
     EACH(item, branch, group->children->next)
@@ -208,7 +189,7 @@ static void lower_optional(lowering *self, const item *written) {
     mark_taken(self, choice->body, true);
 }
 
-static void lower_item(lowering *self, const item *written) {
+void lower_item(lowering *self, const item *written) {
     if (written->optional) {
         lower_optional(self, written);
     } else if (written->repeat.how) {
@@ -234,11 +215,11 @@ static void lower_item(lowering *self, const item *written) {
     }
 }
 
-static void lower_items(lowering *self, const item *items, const item *end) {
+void lower_items(lowering *self, const item *items, const item *end) {
     for (; items != end; items = items->next) lower_item(self, items);
 }
 
-static void mark_optional(field *fields, const step *steps) {
+void mark_optional(field *fields, const step *steps) {
     EACH(field, each, fields)
         each->optional |= steps_mention(steps, each) && !steps_always_read(steps, each);
 }
@@ -261,161 +242,4 @@ void lower_struct(grammar *self, type *lowered) {
         refuse(self->run, written->target->at, "mark the other fields 'hidden'",
                "a type is shown as its one field, which must always be there");
     }
-}
-
-/* ---- Records ---- */
-
-static void lower_key(lowering *self, step *pairs, const char *key, const item *written) {
-    grammar *owner = self->grammar;
-    if (!strcmp(written->type.name->text, "other_pairs") && !pairs->field) {
-        pairs->field = declare_field(owner, self->fields, written,
-                                     list_of(owner, pair_type(owner, written->at)));
-        return;
-    }
-    const char *text = arena_text(owner->run, "%s%s", key, owner->assign);
-    EACH(step, earlier, pairs->body) {
-        if (strcmp(earlier->text, text) != 0) continue;
-        refuse_again(owner->run, written->at, earlier->at, "remove one",
-                     "the key '%s' is declared twice", key);
-    }
-    step *added = add_step(owner, &pairs->body, (step){.kind = STEP_KEY, written->at, text});
-    item value = *written;
-    value.optional = false;
-    lowering inner = {owner, self->fields, self->separator, .steps = &added->body};
-    lower_item(&inner, &value);
-    added->field = find_field(*self->fields, written->text);
-    added->field->optional = written->optional;
-}
-
-static void lower_pairs(lowering *self, const declaration *written) {
-    session *run = self->grammar->run;
-    step *pairs = add_step(self->grammar, self->steps,
-                           (step){.kind = STEP_PAIRS,
-                                  written->at,
-                                  self->separator,
-                                  .at_least_one = self->spacing == AFTER_LITERAL});
-    for (const item *each = written->items; each; each = each->next) {
-        const item *key = each;
-        if (each->kind == ITEM_LITERAL && each->next) each = each->next;
-        if (each->kind != ITEM_FIELD || !strcmp(each->text, "_") || !*key->text) {
-            refuse(run, each->at, "a string before a field gives its key, if that is not its name",
-                   "expected a named field");
-        }
-        if (each->repeat.how == '[' || (each->repeat.how && !each->repeat.by)) {
-            refuse(run, each->at, "as in: ids:u64+ by \"=\"",
-                   "a key's list has a separator, and no count");
-        }
-        lower_key(self, pairs, key->text, each);
-    }
-    self->spacing = AFTER_FIELD;
-}
-
-/* The parts of `line`, lowered once. The last two follow the keyword and the record's own fields.
- */
-typedef struct line_layout {
-    bool has_keyword;
-    spacing after_leading;
-    step *leading, *trailing;
-} line_layout;
-
-static const item *find_item(const item *items, item_kind kind) {
-    while (items && items->kind != kind) items = items->next;
-    return items;
-}
-
-static line_layout lower_line(grammar *self) {
-    line_layout layout = {0};
-    if (!self->line) return layout;
-    const item *items = self->line->items, *keyword = find_item(items, ITEM_KEYWORD);
-    const item *own = find_item(keyword ? keyword : items, ITEM_FIELDS);
-    if (!own)
-        refuse(self->run, self->line->at, "as in: line time:f64 KEYWORD FIELDS;",
-               "'line' needs FIELDS, after any KEYWORD");
-    lowering state = {self, &self->common, self->separator, .steps = &self->header};
-    lower_items(&state, items, keyword ? keyword : own);
-    separate(&state, own->at);
-    EACH(field, each, self->common) each->in_header = true;
-
-    layout.has_keyword = keyword;
-    state.steps = &layout.leading;
-    state.spacing = AFTER_FIELD;
-    if (keyword) lower_items(&state, keyword->next, own);
-    layout.after_leading = state.spacing;
-
-    state.steps = &layout.trailing;
-    state.spacing = AFTER_FIELD;
-    lower_items(&state, own->next, NULL);
-    EACH(field, each, self->common) each->trailing = steps_mention(layout.trailing, each);
-    mark_optional(self->common, self->header);
-    mark_optional(self->common, layout.leading);
-    mark_optional(self->common, layout.trailing);
-    return layout;
-}
-
-static void fix_field(grammar *self, record *owner, const word *name) {
-    step *found = owner->steps;
-    while (found && !(found->kind == STEP_VALUE && found->field->common &&
-                      !strcmp(found->field->name, name->text))) {
-        found = found->next;
-    }
-    if (!found || !*name->argument->text) {
-        refuse(self->run, name->at,
-               "'with' gives the text that stands in place of a field after KEYWORD in 'line'",
-               "'%s' cannot be replaced", name->text);
-    }
-    step *absent = NEW(self->run, step);
-    *absent = (step){found->next, STEP_ABSENT, name->at, .field = found->field};
-    found->field->optional = true;
-    *found =
-        (step){absent, STEP_LITERAL, name->at, name->argument->text, .loose = self->free_blanks};
-}
-
-static void check_own_names(const grammar *self, const record *owner) {
-    EACH(field, each, owner->fields) {
-        const field *shared = each->hidden ? NULL : find_field(self->common, each->name);
-        if (shared)
-            refuse_again(self->run, each->at, shared->at, "rename one of them",
-                         "the field '%s' is also in 'line'", each->name);
-    }
-}
-
-static void lower_record(grammar *self, record *lowered, const line_layout *layout) {
-    const declaration *written = lowered->declared;
-    if (written->target)
-        refuse(self->run, written->target->at, "remove it",
-               "only a binary format's records have 'when'");
-    lowering state = {self, &lowered->fields, self->separator, .steps = &lowered->steps};
-    const char *keyword = written->keyword      ? written->keyword->text
-                          : layout->has_keyword ? lowered->name
-                                                : "";
-    add_literal(self, state.steps, keyword, written->name->at);
-    add_copies(self, state.steps, layout->leading);
-    state.spacing = layout->leading ? layout->after_leading
-                    : *keyword      ? AFTER_FIELD
-                                    : AFTER_LITERAL;
-    if (self->encoding == ENCODING_PAIRS) {
-        lower_pairs(&state, written);
-    } else {
-        lower_items(&state, written->items, NULL);
-        mark_optional(lowered->fields, lowered->steps);
-    }
-    step **tail = state.steps;
-    while (*tail) tail = &(*tail)->next;
-    add_copies(self, tail, layout->trailing);
-    if (*tail && !written->words && !written->continues && tail != state.steps)
-        self->trailer = lowered->tail = *tail;
-    EACH(word, name, written->words) fix_field(self, lowered, name);
-    if (written->continues && steps_match_nothing(lowered->steps)) {
-        refuse(self->run, written->name->at, "give it a keyword",
-               "the record matches the empty text");
-    }
-    if (!written->continues) add_step(self, state.steps, (step){.kind = STEP_END, written->at});
-    check_own_names(self, lowered);
-    settle_boundaries(self, lowered->steps, (follower){.value = true});
-}
-
-void lower_line_records(grammar *self) {
-    line_layout layout = lower_line(self);
-    settle_boundaries(self, self->header, (follower){.value = true});
-    EACH(record, each, self->records) lower_record(self, each, &layout);
 }

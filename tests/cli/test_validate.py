@@ -103,6 +103,11 @@ class Validate(Case):
             100,
         )
 
+    def test_a_line_with_countless_warnings_gets_a_few(self):
+        result = self.tracegram("validate", "--max-errors=0", "-", stdin="\n__rec=ctx" + ",x=1" * 10**6 + "\n")
+        self.assertEqual(result.stderr.count("<stdin>:2:"), 8)
+        self.assertIn("1000000 warnings", result.stdout)
+
     def test_many_files_report_in_order_at_any_thread_count(self):
         names = [
             self.write(f"rank{n}", INIT + "MPI_Wtime:1:2\n" * 3000 + "MPI_Wtime:x\n")

@@ -1,0 +1,31 @@
+/* Lowers the patterns of a line format to steps.
+ *
+ * The separator goes between two neighbouring fields, and between a keyword and a field. A literal
+ * takes its place. `spacing` tracks which of these came last.
+ */
+#ifndef TRACEGRAM_GEN_CHECK_PATTERNS_H
+#define TRACEGRAM_GEN_CHECK_PATTERNS_H
+
+#include "check.h"
+
+typedef enum spacing { AFTER_LITERAL, AFTER_FIELD, AFTER_EITHER } spacing;
+
+typedef struct lowering {
+    grammar *grammar;
+    field **fields;
+    const char *separator;
+    spacing spacing;
+    bool repeated; /* fields here are lists */
+    step **steps;
+} lowering;
+
+step *add_step(grammar *owner, step **steps, step value);
+/* Each use of a struct gets steps of its own, since what follows it differs. */
+void add_copies(grammar *owner, step **steps, const step *originals);
+void add_literal(grammar *owner, step **steps, const char *text, place at);
+void add_separator(lowering *self, place at);
+void lower_item(lowering *self, const item *written);
+void lower_items(lowering *self, const item *items, const item *end);
+void mark_optional(field *fields, const step *steps);
+
+#endif

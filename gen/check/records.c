@@ -1,0 +1,157 @@
+/* Puts each record of a line format together: `line` around its keyword and its fields or pairs. */
+#include "patterns.h"
+
+static void lower_key(lowering *self, step *pairs, const char *key, const item *written) {
+    grammar *owner = self->grammar;
+    if (!strcmp(written->type.name->text, "other_pairs") && !pairs->field) {
+        pairs->field = declare_field(owner, self->fields, written,
+                                     list_of(owner, pair_type(owner, written->at)));
+        return;
+    }
+    const char *text = arena_text(owner->run, "%s%s", key, owner->assign);
+    EACH(step, earlier, pairs->body) {
+        if (strcmp(earlier->text, text) != 0) continue;
+        refuse_again(owner->run, written->at, earlier->at, "remove one",
+                     "the key '%s' is declared twice", key);
+    }
+    step *added = add_step(owner, &pairs->body, (step){.kind = STEP_KEY, written->at, text});
+    item value = *written;
+    value.optional = false;
+    lowering inner = {owner, self->fields, self->separator, .steps = &added->body};
+    lower_item(&inner, &value);
+    added->field = find_field(*self->fields, written->text);
+    added->field->optional = written->optional;
+}
+
+static void lower_pairs(lowering *self, const declaration *written) {
+    session *run = self->grammar->run;
+    step *pairs = add_step(self->grammar, self->steps,
+                           (step){.kind = STEP_PAIRS,
+                                  written->at,
+                                  self->separator,
+                                  .at_least_one = self->spacing == AFTER_LITERAL});
+    for (const item *each = written->items; each; each = each->next) {
+        const item *key = each;
+        if (each->kind == ITEM_LITERAL && each->next) each = each->next;
+        if (each->kind != ITEM_FIELD || !strcmp(each->text, "_") || !*key->text) {
+            refuse(run, each->at, "a string before a field gives its key, if that is not its name",
+                   "expected a named field");
+        }
+        if (each->repeat.how == '[' || (each->repeat.how && !each->repeat.by)) {
+            refuse(run, each->at, "as in: ids:u64+ by \"=\"",
+                   "a key's list has a separator, and no count");
+        }
+        lower_key(self, pairs, key->text, each);
+    }
+    self->spacing = AFTER_FIELD;
+}
+
+/* The parts of `line`, lowered once. The last two follow the keyword and the record's own fields.
+ */
+typedef struct line_layout {
+    bool has_keyword;
+    spacing after_leading;
+    step *leading, *trailing;
+} line_layout;
+
+static const item *find_item(const item *items, item_kind kind) {
+    while (items && items->kind != kind) items = items->next;
+    return items;
+}
+
+static line_layout lower_line(grammar *self) {
+    line_layout layout = {0};
+    if (!self->line) return layout;
+    const item *items = self->line->items, *keyword = find_item(items, ITEM_KEYWORD);
+    const item *own = find_item(keyword ? keyword : items, ITEM_FIELDS);
+    if (!own)
+        refuse(self->run, self->line->at, "as in: line time:f64 KEYWORD FIELDS;",
+               "'line' needs FIELDS, after any KEYWORD");
+    lowering state = {self, &self->common, self->separator, .steps = &self->header};
+    lower_items(&state, items, keyword ? keyword : own);
+    add_separator(&state, own->at);
+    EACH(field, each, self->common) each->in_header = true;
+
+    layout.has_keyword = keyword;
+    state.steps = &layout.leading;
+    state.spacing = AFTER_FIELD;
+    if (keyword) lower_items(&state, keyword->next, own);
+    layout.after_leading = state.spacing;
+
+    state.steps = &layout.trailing;
+    state.spacing = AFTER_FIELD;
+    lower_items(&state, own->next, NULL);
+    EACH(field, each, self->common) each->trailing = steps_mention(layout.trailing, each);
+    mark_optional(self->common, self->header);
+    mark_optional(self->common, layout.leading);
+    mark_optional(self->common, layout.trailing);
+    return layout;
+}
+
+static void fix_field(grammar *self, record *owner, const word *name) {
+    step *found = owner->steps;
+    while (found && !(found->kind == STEP_VALUE && found->field->common &&
+                      !strcmp(found->field->name, name->text))) {
+        found = found->next;
+    }
+    if (!found || !*name->argument->text) {
+        refuse(self->run, name->at,
+               "'with' gives the text that stands in place of a field after KEYWORD in 'line'",
+               "'%s' cannot be replaced", name->text);
+    }
+    step *absent = NEW(self->run, step);
+    *absent = (step){found->next, STEP_ABSENT, name->at, .field = found->field};
+    found->field->optional = true;
+    *found =
+        (step){absent, STEP_LITERAL, name->at, name->argument->text, .loose = self->free_blanks};
+}
+
+static void check_own_names(const grammar *self, const record *owner) {
+    EACH(field, each, owner->fields) {
+        const field *shared = each->hidden ? NULL : find_field(self->common, each->name);
+        if (shared)
+            refuse_again(self->run, each->at, shared->at, "rename one of them",
+                         "the field '%s' is also in 'line'", each->name);
+    }
+}
+
+static void lower_record(grammar *self, record *lowered, const line_layout *layout) {
+    const declaration *written = lowered->declared;
+    if (written->target)
+        refuse(self->run, written->target->at, "remove it",
+               "only a binary format's records have 'when'");
+    lowering state = {self, &lowered->fields, self->separator, .steps = &lowered->steps};
+    const char *keyword = written->keyword      ? written->keyword->text
+                          : layout->has_keyword ? lowered->name
+                                                : "";
+    add_literal(self, state.steps, keyword, written->name->at);
+    add_copies(self, state.steps, layout->leading);
+    state.spacing = layout->leading ? layout->after_leading
+                    : *keyword      ? AFTER_FIELD
+                                    : AFTER_LITERAL;
+    if (self->encoding == ENCODING_PAIRS) {
+        lower_pairs(&state, written);
+    } else {
+        lower_items(&state, written->items, NULL);
+        mark_optional(lowered->fields, lowered->steps);
+    }
+    step **tail = state.steps;
+    while (*tail) tail = &(*tail)->next;
+    add_copies(self, tail, layout->trailing);
+    if (*tail && !written->words && !written->continues && tail != state.steps)
+        self->trailer = lowered->tail = *tail;
+    EACH(word, name, written->words) fix_field(self, lowered, name);
+    if (written->continues && steps_match_nothing(lowered->steps)) {
+        refuse(self->run, written->name->at, "give it a keyword",
+               "the record matches the empty text");
+    }
+    if (!written->continues) add_step(self, state.steps, (step){.kind = STEP_END, written->at});
+    check_own_names(self, lowered);
+    settle_boundaries(self, lowered->steps, (follower){.value = true});
+}
+
+void lower_line_records(grammar *self) {
+    line_layout layout = lower_line(self);
+    settle_boundaries(self, self->header, (follower){.value = true});
+    EACH(record, each, self->records) lower_record(self, each, &layout);
+}
