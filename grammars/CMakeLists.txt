@@ -1,6 +1,9 @@
 # Every grammar here is a built-in format.
 file(GLOB grammars CONFIGURE_DEPENDS *.tg)
 add_library(tracegram-formats STATIC)
+if(TRACEGRAM_FUZZ)
+  add_compile_options(-O0) # with this much instrumentation, clang optimises a large parser for minutes
+endif()
 foreach(grammar IN LISTS grammars)
   _tracegram_add_parser(parser ${grammar} parser)
   get_target_property(name ${parser} TRACEGRAM_NAME)
