@@ -21,8 +21,6 @@ static void say_found(tg_fault *fault, const tg_scan *scan, const char *at) {
     int size = 1;
     while (size < LONGEST_QUOTE && !ends_token(scan, at[size])) size++;
     tg_fault_say(fault, ", found '%.*s%s'", size, at, size == LONGEST_QUOTE ? "..." : "");
-    if (*at == '\r')
-        snprintf(fault->hint, sizeof fault->hint, "a line ends with LF or CRLF, not CR");
 }
 
 static void say_expected(tg_fault *fault, const tg_expectation *expected) {
@@ -120,5 +118,6 @@ void tg_explain_unknown(tg_scan *scan, tg_severity severity) {
     tg_fault_say(fault, severity == TG_ERROR ? ": expected a keyword of %s" : " of %s is skipped",
                  scan->format->name);
     const char *keyword = nearest_keyword(scan);
-    if (keyword) snprintf(fault->hint, sizeof fault->hint, "did you mean '%s'?", keyword);
+    if (keyword && !*fault->hint)
+        snprintf(fault->hint, sizeof fault->hint, "did you mean '%s'?", keyword);
 }

@@ -1,7 +1,7 @@
 /* Strings with escapes or quotes, and the pairs that a record has no key for. */
 #include "scan_state.h"
 
-#include <tracegram/internal/read_text.h>
+#include <tracegram/internal/lines.h>
 
 /* Returns the value of `size` hex digits, or -1. */
 static int32_t escaped_hex(const char *at, const char *end, int size) {
@@ -115,4 +115,9 @@ const char *tg_read_other_pair(tg_scan *scan, const char *at, tg_string *pair) {
                        key.size > 60 ? 60 : (int)key.size, key.data);
     }
     return end;
+}
+
+void tg_warn_of_kept_blank(tg_scan *scan, const char *at) {
+    tg_scan_report(scan, TG_WARNING, at,
+                   "the blank at the end of the line is kept as part of the value");
 }

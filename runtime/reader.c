@@ -74,7 +74,8 @@ static void report_no_records(tg_reader *self) {
     } else {
         snprintf(message, sizeof message, "no record of any known format in %s",
                  size > TG_MAX_SAMPLE ? "the first MiB" : "the input");
-        hint = "name the format, as with --format or --grammar; text must be UTF-8, not UTF-16";
+        hint =
+            "name the format, as with --format or --grammar; text must be UTF-8, not UTF-16, and its lines end with LF or CRLF";
     }
     fail_reader(self, TG_BAD_INPUT, (tg_diagnostic){.message = message, .hint = hint});
 }

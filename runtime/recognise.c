@@ -32,12 +32,13 @@ static bool has_signature(const char *signature, tg_string sample) {
     for (const char *at = sample.data; signature && at < end; at++) {
         at = memmem(at, (size_t)(end - at), signature, strlen(signature));
         if (!at) break;
-        if (at[-1] == '\n') return true;
+        if (at[-1] == '\n' || at[-1] == '\r') return true;
     }
     return false;
 }
 
 static evidence weigh(const tg_format *format, tg_framer *framer, tg_string sample, bool whole) {
+    bool is_signed = has_signature(format->engine->signature, sample);
     if (!format->binary && whole) {
         sample.size++; /* the padding ends the last line */
     } else if (!format->binary) {
@@ -51,7 +52,7 @@ static evidence weigh(const tg_format *format, tg_framer *framer, tg_string samp
     tg_chunk_scan(&chunk, &(tg_mapper){.map = weigh_records, .context = &chunk}, 0, true);
     if (chunk.scan.out_of_memory) tg_source_fail(&framer->source, TG_NO_MEMORY, "out of memory");
     evidence found = {chunk.scan.understood, chunk.scan.counts.records, chunk.scan.counts.errors,
-                      has_signature(format->engine->signature, sample)};
+                      is_signed};
     if (found.signed_by_writer) found.score += SIGNATURE_SCORE;
     tg_chunk_free(&chunk);
     return found;

@@ -73,6 +73,12 @@ static bool pass_filler(tg_scan *scan) {
     } else {
         for (const char *const *comment = syntax->comments; comment && *comment; comment++) {
             if (!begins_with(at, *comment) || *(end = tg_find_break(at)) != '\n') continue;
+            /* With CR for its line ends, a whole file would pass for its first comment. */
+            const char *cr = memchr(at, '\r', (size_t)(end - at));
+            if (cr && cr + strspn(cr, "\r") < end) {
+                tg_scan_report(scan, TG_ERROR, cr,
+                               "expected the end of the comment's line after CR");
+            }
             move_past_line(scan, end);
             return true;
         }
@@ -153,7 +159,7 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
             scan, TG_ERROR, marker,
             "expected '%s' only in the header that begins a line: two writes ran together",
             syntax->marker);
-        scan->understood += strlen(syntax->marker);
+        scan->understood += 2 * strlen(syntax->marker);
     } else if (!claimed && syntax->skips_other_lines &&
                !find_text(scan->at, newline, syntax->marker)) {
         scan->counts.skipped_lines++;

@@ -55,7 +55,9 @@ class Case(unittest.TestCase):
         )
         text = [stream.decode(errors="replace") for stream in (done.stdout, done.stderr)]
         if status is not None:
-            self.assertEqual(done.returncode, status, f"{command}\n{text[0][-2000:]}{text[1][-4000:]}")
+            self.assertEqual(
+                done.returncode, status, f"{command}\n{text[0][-2000:]}{text[1][-4000:]}"
+            )
         return Result(done.stdout, *text, done.returncode)
 
     def tracegram(self, *arguments, **options):

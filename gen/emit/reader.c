@@ -158,6 +158,7 @@ static void read_pairs(step_reader *self, holder *within, const step *pairs) {
     read_other_pair(self, within, pairs->field, count);
     put_line(&self->body, "}");
     put_line(&self->body, "retry = 0;");
+    if (*pairs->text != ' ') put_line(&self->body, "tg_end_pairs(scan, at);");
     if (pairs->field) keep_list(self, within, pairs->field, count);
     index = 0;
     EACH(const step, key, pairs->body) {

@@ -27,8 +27,15 @@ class Inputs(Case):
             for name, change in VARIANTS.items():
                 with self.subTest(sample=sample, variant=name):
                     self.assertEqual(self.records("-", stdin=change(text)), expected)
-            if not sample.endswith(".cali"):  # there a blank is part of a value
-                self.assertEqual(self.records("-", stdin=text.replace(b"\n", b" \t\n")), expected)
+            padded = text.replace(b"\n", b" \t\n")
+            if sample.endswith(".cali"):
+                self.assertIn(
+                    "kept as part of the value", self.tracegram("dump", "-", stdin=padded).stderr
+                )
+            else:
+                self.assertEqual(self.records("-", stdin=padded), expected)
+            only_cr = self.tracegram("dump", "-", stdin=text.replace(b"\n", b"\r"), status=1)
+            self.assertIn("not CR alone", only_cr.stderr)
 
     def test_the_format_is_found_behind_other_output(self):
         chatter = b"step requires tuning\n}\n" + b"iteration 5 done\n" * 50000

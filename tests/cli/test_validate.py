@@ -104,7 +104,9 @@ class Validate(Case):
         )
 
     def test_a_line_with_countless_warnings_gets_a_few(self):
-        result = self.tracegram("validate", "--max-errors=0", "-", stdin="\n__rec=ctx" + ",x=1" * 10**6 + "\n")
+        result = self.tracegram(
+            "validate", "--max-errors=0", "-", stdin="\n__rec=ctx" + ",x=1" * 10**6 + "\n"
+        )
         self.assertEqual(result.stderr.count("<stdin>:2:"), 8)
         self.assertIn("1000000 warnings", result.stdout)
 

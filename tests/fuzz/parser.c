@@ -1,5 +1,5 @@
-/* Fuzzes the parser, the rules and the writer of the format that TRACEGRAM_FORMAT names; without
- * it, recognition and then whichever format that picks. */
+/* Fuzzes the parser, the rules and the writer of FUZZED_FORMAT; without one, recognition and then
+ * whichever format that picks. A fuzzer with a single parser in it runs many times as fast. */
 #include "tests/support/transcript.h"
 #include "tools/common/formats.h"
 
@@ -18,9 +18,15 @@ static void write_back(const tg_format *format, tg_string input) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const char *name = getenv("TRACEGRAM_FORMAT");
     tg_string input = {(const char *)data, size};
-    reading how = {name ? find_format(name) : NULL, {.max_diagnostics = 8}, .checked = true};
+    reading how = {.options.max_diagnostics = 8, .checked = true};
+#ifdef FUZZED_FORMAT
+    extern const tg_format FUZZED_FORMAT;
+    how.format = &FUZZED_FORMAT;
+#else
+    how.candidates = built_in_formats;
+    how.candidate_count = built_in_format_count;
+#endif
     transcript whole = transcribe(input, how);
     how.piece = 40;
     transcript split = transcribe(input, how);

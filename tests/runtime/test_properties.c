@@ -11,6 +11,8 @@
 
 #include <cmocka.h>
 
+#define ANY_BUILT_IN .candidates = built_in_formats, .candidate_count = built_in_format_count
+
 static const struct {
     const char *format, *path;
 } samples[] = {
@@ -69,7 +71,7 @@ static void any_split_gives_the_same(void **state) {
         tg_buffer text = load(sample, 0);
         damage(&text, places, round);
         tg_buffer packed = gzipped(&text);
-        reading how = {.format = places ? find_format(samples[sample].format) : NULL};
+        reading how = {places ? find_format(samples[sample].format) : NULL, ANY_BUILT_IN};
         transcript whole = transcribe(view(&text), how);
         assert_true(places || (whole.status == TG_OK && whole.counts.records > 10));
         for (how.piece = 1; how.piece < 10000; how.piece *= 9) {
@@ -193,7 +195,7 @@ static void each_failed_allocation_is_reported(void **state) {
         tg_buffer text = load(sample, 0);
         tg_buffer_append(&text, "\nnonsense\n", 10);
         tg_buffer packed = gzipped(&text);
-        assert_true(starve(view(&packed), (reading){.checked = true}) > 10);
+        assert_true(starve(view(&packed), (reading){.checked = true, ANY_BUILT_IN}) > 10);
         tg_buffer_free(&text);
         tg_buffer_free(&packed);
     }

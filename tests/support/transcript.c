@@ -1,7 +1,6 @@
 #include "transcript.h"
 
 #include "runtime/memory.h"
-#include "tools/common/formats.h"
 #include "tools/common/json.h"
 
 #include <inttypes.h>
@@ -81,7 +80,7 @@ transcript transcribe(tg_string input, reading how) {
     options->on_diagnostic = note_diagnostic;
     options->context = &self;
     self.reader = how.format ? tg_reader_new(how.format, options)
-                             : tg_reader_new_any(built_in_formats, built_in_format_count, options);
+                             : tg_reader_new_any(how.candidates, how.candidate_count, options);
     if (!self.reader) return (transcript){.status = TG_NO_MEMORY};
     if (how.piece) {
         push_pieces(&self, input);

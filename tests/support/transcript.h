@@ -17,6 +17,8 @@ typedef struct reading {
     size_t piece; /* push pieces of 1 to this many bytes; 0 reads from memory */
     bool mapped;  /* through tg_reader_map() */
     bool checked; /* with the format's rules */
+    const tg_format *const *candidates; /* to recognise it among */
+    size_t candidate_count;
 } reading;
 
 transcript transcribe(tg_string input, reading how);

@@ -72,6 +72,13 @@ TG_INLINE bool tg_next_pair(const char **at, char separator, bool first) {
     return true;
 }
 
+TG_API TG_COLD void tg_warn_of_kept_blank(tg_scan *scan, const char *at);
+
+/* Where blanks do not separate, one at the end of a line is either the writer's or an editor's. */
+TG_INLINE void tg_end_pairs(tg_scan *scan, const char *at) {
+    if (TG_UNLIKELY(tg_is_blank(at[-1])) && tg_ends_line(at)) tg_warn_of_kept_blank(scan, at - 1);
+}
+
 /* A key is missing only if the line has ended; otherwise something else stopped the pairs. */
 TG_INLINE const char *tg_miss_key(tg_scan *scan, const char *at, const char *key) {
     return tg_read_end(scan, at) ? tg_miss_literal(scan, at, NULL, key) : NULL;
