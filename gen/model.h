@@ -219,7 +219,9 @@ typedef struct grammar {
     const type *root;
     field *common;
     step *header;
-    const step *trailer; /* what follows FIELDS, once some record has it unchanged */
+    bool recalls_header;      /* from the line before, where it can */
+    const step *header_float; /* the one field that may then differ */
+    const step *trailer;      /* what follows FIELDS, once some record has it unchanged */
     record *records;
     shortcut *shortcuts;
     bool keywords_suffice; /* each record has one, with no run before it */

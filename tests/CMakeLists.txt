@@ -1,6 +1,6 @@
 # Tests are found by name: test_*.c with cmocka, test_*.py with unittest, fuzz/*.c with libFuzzer.
 find_library(CMOCKA_LIBRARY cmocka)
-find_package(Python3 3.9 COMPONENTS Interpreter)
+find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT CMOCKA_LIBRARY OR NOT Python3_FOUND)
   message(WARNING "The tests need cmocka and Python 3, and are left out")
   return()

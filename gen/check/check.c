@@ -74,6 +74,7 @@ grammar *check_grammar(session *run, declaration *declarations) {
         lower_line_records(self);
         assign_heads(self);
         find_shortcuts(self);
+        plan_header_recall(self);
     }
     lower_rules(self);
     check_c_names(self);

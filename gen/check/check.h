@@ -44,6 +44,9 @@ void settle_boundaries(grammar *self, step *steps, follower after);
 void assign_heads(grammar *self);
 bool steps_match_nothing(const step *steps);
 
+/* header.c */
+void plan_header_recall(grammar *self);
+
 /* keywords.c */
 void find_shortcuts(grammar *self);
 

@@ -201,43 +201,6 @@ void read_steps(step_reader *self, holder *within, const step *steps) {
     }
 }
 
-/* The start of a header that is only literals and integers is compared with the last line's, and
- * decoded only if it differs. Returns the steps after it. */
-static const step *read_header_start(step_reader *self, holder *within, const step *steps) {
-    const step *end = steps;
-    size_t numbers = 0;
-    EACH(const step, each, steps) {
-        bool kept = each->kind == STEP_VALUE && each->type->kind == TYPE_INTEGER &&
-                    !each->field->hidden && !each->field->optional;
-        if (each->loose || (!kept && each->kind > STEP_BLANKS) || (numbers += kept) > 4) break;
-        if (each->kind == STEP_LITERAL && numbers >= 2) end = each->next;
-    }
-    if (end == steps) return steps;
-    printer keep = {self->run, .depth = 2};
-    step *copies = NULL;
-    numbers = 0;
-    put_line(&self->body, "if (tg_header_repeats(&scan->header, at)) {");
-    put_line(&self->body, "at += scan->header.size;");
-    for (; steps != end; steps = steps->next) {
-        step *copy = memcpy(NEW(self->run, step), steps, sizeof *steps);
-        copy->next = NULL;
-        list_append(&copies, copy);
-        if (steps->kind != STEP_VALUE) continue;
-        const char *target = arena_text(self->run, "%s%s", place_of(self, within, steps->field),
-                                        unwrap(steps->type));
-        put_line(&self->body, "%s = (%sint%u_t)scan->header.numbers[%zu];", target,
-                 steps->type->is_signed ? "" : "u", steps->type->bits, numbers);
-        put_line(&keep, "scan->header.numbers[%zu] = (uint64_t)%s;", numbers++, target);
-    }
-    put_line(&self->body, "} else {");
-    put_line(&self->body, "const char *line = at;");
-    read_steps(self, within, copies);
-    put_line(&self->body, "tg_keep_header(&scan->header, line, at);");
-    put_text(&self->body, keep.text);
-    put_line(&self->body, "}");
-    return end;
-}
-
 void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps) {
     session *run = out->run;
     bool is_header = steps == self->header && !owner;
@@ -250,9 +213,10 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
                          .tail = owner ? owner->tail : NULL,
                          .inlines = !owner || self->number_count <= MOST_INLINED_NUMBERS};
     holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
-    read_steps(&state, &within, is_header ? read_header_start(&state, &within, steps) : steps);
+    read_steps(&state, &within, steps);
 
-    const char *qualifier = (owner ? state.inlines : is_header) ? "TG_INLINE" : "TG_OUTLINE";
+    const char *qualifier =
+        (owner ? state.inlines : is_header && !self->recalls_header) ? "TG_INLINE" : "TG_OUTLINE";
     put_line(out, "%s const char *read_%s%s(tg_scan *scan, const char *at, %s_record *record) {",
              qualifier,
              owner       ? "record_"

@@ -112,7 +112,10 @@ void read_value(step_reader *self, holder *within, const step *value, char lead)
         if (lead) read_value(self, &inner, value->body, lead);
         read_steps(self, &inner, lead ? value->body->next : value->body);
     } else if (is_number(value)) {
+        bool is_marked = self->grammar->recalls_header && value == self->grammar->header_float;
+        if (is_marked) put_line(&self->body, "scan->float_start = at;");
         read_number(self, value->type, target, name, lead);
+        if (is_marked) put_line(&self->body, "scan->float_end = at;");
     } else if (value->type->notation == AS_NAMED) {
         read_named(self, value->type, target, name);
     } else {

@@ -73,13 +73,38 @@ static void emit_guards(printer *out, const grammar *self) {
         put_line(out, "if (tg_is_filler(at)) return tg_no_record(base);");
 }
 
+static void emit_header_recall(printer *out, const grammar *self) {
+    const char *prefix = self->prefix, *time = "NULL";
+    if (self->header_float)
+        time = arena_text(out->run, "&record->%s", self->header_float->field->c_name);
+    const step *last = self->header;
+    while (last->next) last = last->next;
+    put_line(
+        out,
+        "TG_INLINE const char *recall_header(tg_scan *scan, const char *at, %s_record *record) {",
+        prefix);
+    put_line(out, "void *fields = (char *)record + sizeof(tg_record);");
+    put_line(out, "const size_t size = offsetof(%s_record, as) - sizeof(tg_record);", prefix);
+    put_line(out, "const char *end = tg_recall_header(&scan->header, at, fields, size, %s);", time);
+    put_line(out, "if (TG_LIKELY(end)) return %s;",
+             last->kind == STEP_BLANKS ? "tg_skip_blanks(end)" : "end");
+    put_line(out, "scan->float_end = NULL;");
+    put_line(
+        out,
+        "if ((end = read_header(scan, at, record))) tg_keep_header(scan, at, end, fields, size);");
+    put_line(out, "return end;");
+    put_line(out, "}\n");
+}
+
 static void emit_read_line(printer *out, const grammar *self) {
     put_line(out,
              "TG_INLINE const char *read_line(tg_scan *scan, const char *at, tg_record *base) {");
     put_line(out, "%s_record *record = (%s_record *)base;", self->prefix, self->prefix);
     emit_guards(out, self);
-    put_line(out, self->header ? "scan->body = at = read_header(scan, at, record);"
-                               : "scan->body = at;");
+    if (self->header)
+        put_line(out, "at = %s_header(scan, at, record);",
+                 self->recalls_header ? "recall" : "read");
+    put_line(out, "scan->body = at;");
     if (self->header) put_line(out, "if (!at) return tg_no_record(base);");
     emit_dispatch(out, self);
     put_line(out, "}\n");
@@ -91,6 +116,7 @@ void emit_line_scanner(printer *out, const grammar *self) {
         if (each->token == each) emit_token(out, each);
     }
     if (self->header) emit_step_reader(out, self, NULL, self->header);
+    if (self->recalls_header) emit_header_recall(out, self);
     if (self->trailer) emit_step_reader(out, self, NULL, self->trailer);
     EACH(record, each, self->records)
         emit_step_reader(out, self, each, each->head_is_keyword ? each->steps->next : each->steps);

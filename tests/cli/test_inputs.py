@@ -91,6 +91,42 @@ class Inputs(Case):
                 self.assertIn(message, result.stderr)
                 self.assertEqual(len(result.stdout.splitlines()), survivors)
 
+    def test_headers_that_nearly_repeat(self):
+        times = [
+            "1.250000",
+            "1.750001",
+            "2.750001",
+            "2.75000",
+            "2.750001e1",
+            "2.750002e1",
+            "-2.5",
+            "-2.7",
+            "17",
+            "18",
+            "1.5",
+            "1.25",
+            "1700000000.123456",
+            "1700000000.123457",
+            "inf",
+            None,
+            None,
+            "0.5",
+        ]
+        lines = [
+            f"[0 - {thread}] {time or ''} {{3}}{{legion_spy}}: Inline Task 7\n"
+            for thread in ["ab", "ac"]
+            for time in times
+        ]
+        records = self.records("-", stdin="".join(lines))
+        self.assertEqual(
+            [r.get("time") and float(r["time"]) for r in records],
+            [t and float(t) for t in times] * 2,
+        )
+        self.assertEqual(
+            [r["thread"] for r in records], ["0xab"] * len(times) + ["0xac"] * len(times)
+        )
+        self.tracegram("dump", "-", stdin=GOOD + GOOD.replace(b"0.5", b"0.x"), status=1)
+
     def test_unknown_keywords(self):
         for keyword in ["Checkpoint", "Index Space Color", "Legion Spy Logging Twice"]:
             text = GOOD + SPY + keyword.encode() + b" 1 2\n"

@@ -6,6 +6,7 @@
 
 #include "gwr.h"
 
+#include <tracegram/internal/header.h>
 #include <tracegram/internal/lines.h>
 #include <tracegram/internal/print.h>
 
@@ -50,6 +51,7 @@ static void newline_kernels_agree(void **state) {
         char text[300 + TG_PADDING];
         fill(text, sizeof text, "\x0b\x8a\x80 \n", 4 + round % 2, &seed);
         text[299] = '\n';
+        assert_int_equal(tg_equal_bytes(text, text + 99), tg_equal_bytes_portable(text, text + 99));
         size_t start = round % 40, size = round % 260, newlines = 0;
         for (size_t i = 0; i < size; i++) newlines += text[start + i] == '\n';
         assert_int_equal(tg_count_newlines(text + start, size), newlines);

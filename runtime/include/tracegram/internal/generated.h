@@ -3,6 +3,7 @@
 #define TRACEGRAM_INTERNAL_GENERATED_H
 
 #include <tracegram/internal/capnp.h>
+#include <tracegram/internal/header.h>
 #include <tracegram/internal/lines.h>
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/write.h>

@@ -37,23 +37,6 @@ TG_INLINE const char *tg_no_record(tg_record *record) {
     return NULL;
 }
 
-TG_INLINE bool tg_header_repeats(const tg_header_start *last, const char *at) {
-#if TG_X86
-    __m128i low = _mm_cmpeq_epi8(tg_load128(at), tg_load128(last->text));
-    __m128i high = _mm_cmpeq_epi8(tg_load128(at + 16), tg_load128(last->text + 16));
-    uint32_t same = (uint32_t)_mm_movemask_epi8(low) | (uint32_t)_mm_movemask_epi8(high) << 16;
-    return last->mask && !(~same & last->mask);
-#else
-    return last->mask && !memcmp(at, last->text, last->size);
-#endif
-}
-
-TG_INLINE void tg_keep_header(tg_header_start *last, const char *start, const char *end) {
-    memcpy(last->text, start, sizeof last->text);
-    last->size = (size_t)(end - start);
-    last->mask = last->size <= sizeof last->text ? (uint32_t)((1ULL << last->size) - 1) : 0;
-}
-
 /* A blank line or a byte order mark, which a record that can begin with anything must not take. */
 TG_INLINE bool tg_is_filler(const char *at) {
     return tg_ends_line(tg_skip_blanks(at)) || tg_starts_with(at, "\xef\xbb\xbf", 3);

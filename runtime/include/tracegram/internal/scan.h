@@ -32,13 +32,16 @@ typedef struct tg_miss {
     tg_expectation expected[5];
 } tg_miss;
 
-/* How the last header began, and the numbers in that part: most headers begin as the last did. */
-typedef struct tg_header_start {
-    char text[32];
+/* See header.h. */
+typedef struct tg_last_header {
+    char text[TG_PADDING];
+    char fields[64];
+    uint64_t fixed; /* a bit for each byte that must repeat; 0 if no header is kept */
     size_t size;
-    uint32_t mask; /* a bit for each of those bytes; 0 if there are none */
-    uint64_t numbers[4];
-} tg_header_start;
+    size_t digits, digit_count; /* the digits that may differ */
+    uint64_t base;              /* the float is (base + those digits) / scale */
+    double scale;
+} tg_last_header;
 
 typedef struct tg_scan {
     const char *at, *end; /* unread input; in a line format it ends with a newline */
@@ -48,7 +51,8 @@ typedef struct tg_scan {
     uint32_t column;
     const char *body; /* where the current line's header ended; NULL if it has none */
     tg_scratch scratch;
-    tg_header_start header;
+    tg_last_header header;
+    const char *float_start, *float_end; /* in the header being decoded */
     tg_miss miss;
 
     const tg_format *format;
