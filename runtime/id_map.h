@@ -44,6 +44,13 @@ TG_INLINE tg_id_entry *tg_id_map_probe(const tg_id_map *self, uint64_t id) {
     }
 }
 
+/* Fetches the slots of the 16 ids from `id`, and those that they move to on a collision. */
+TG_INLINE void tg_id_map_prefetch(const tg_id_map *self, uint64_t id) {
+    size_t slot = tg_id_mix(id >> 4, self->seed);
+    for (size_t i = 0; i < 32; i += 4)
+        __builtin_prefetch(&self->entries[(slot + i) & self->mask], 1);
+}
+
 /* Returns 0 if the id is not there. */
 TG_INLINE uint64_t tg_id_map_get(const tg_id_map *self, uint64_t id) {
     return self->entries ? tg_id_map_probe(self, id)->value : 0;

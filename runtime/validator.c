@@ -151,7 +151,7 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
 
 /* ---- Ids ---- */
 
-static uint64_t *put_id(tg_validator *self, unsigned table, uint64_t id) {
+static inline uint64_t *put_id(tg_validator *self, unsigned table, uint64_t id) {
     uint64_t *value = self->failure ? NULL : tg_id_map_put(&self->tables[table].map, id);
     if (!value) self->failure = TG_NO_MEMORY;
     return value;
@@ -176,6 +176,10 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
                     uint64_t id) {
     uint64_t *value = put_id(self, site->table, id);
     if (!value) return;
+    /* Ids mostly count upwards; a name's last digit carries into the byte above it. */
+    if (!(id & 15))
+        tg_id_map_prefetch(&self->tables[site->table].map,
+                           id + (site->kind == TG_TYPE_STRING ? 256 : 16));
     if (*value & UNDEFINED) {
         stop_waiting(self, waiting_in(&self->tables[site->table], *value ^ UNDEFINED));
     } else if (*value) {
@@ -186,11 +190,9 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
     *value = place_of(self, record);
 }
 
-void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
-                   uint64_t id) {
+static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, const tg_id_site *site,
+                                                         const tg_record *record, uint64_t id) {
     id_table *table = &self->tables[site->table];
-    uint64_t known = tg_id_map_get(&table->map, id);
-    if (TG_LIKELY(known && !(known & UNDEFINED && site->above)) || self->failure) return;
     waiting_reference reference = use_in(self, site, record, id);
     if (site->above) {
         report_id(self, &reference, 0);
@@ -208,6 +210,13 @@ void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *
     }
     *value = UNDEFINED | table->waiting.size / sizeof reference;
     tg_buffer_append(&table->waiting, &reference, sizeof reference);
+}
+
+void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                   uint64_t id) {
+    uint64_t known = tg_id_map_get(&self->tables[site->table].map, id);
+    if (TG_UNLIKELY(!known || (known & UNDEFINED && site->above)) && !self->failure)
+        refer_to_undefined(self, site, record, id);
 }
 
 static void empty_table(tg_validator *self, id_table *table, bool report) {
