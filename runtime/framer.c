@@ -46,7 +46,7 @@ bool tg_framer_read(tg_framer *self) {
 }
 
 tg_string tg_framer_pending(const tg_framer *self) {
-    if (!self->pending.size) return (tg_string){"", 0};
+    if (!self->pending.data || !self->pending.size) return (tg_string){"", 0};
     return (tg_string){self->pending.data + TG_PADDING, self->pending.size - TG_PADDING};
 }
 

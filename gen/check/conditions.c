@@ -46,17 +46,18 @@ static operand operand_of(const char *code, const char *guard, const type *held)
 static operand find_operand(session *run, const scope *within, const char *name) {
     const char *code = "", *guard = "";
     const field *found = NULL;
-    for (const char *part = name; part; part = strchr(part, '.') ? strchr(part, '.') + 1 : NULL) {
-        const char *wanted = arena_copy(run, part, strcspn(part, "."));
+    do {
+        const char *wanted = arena_copy(run, name, strcspn(name, "."));
+        name += strlen(wanted);
         const char *holder = found ? arena_text(run, "%s.", code) : within->own_path;
         bool is_first = !found;
         found = find_field(is_first ? within->own : found->type->fields, wanted);
         if (!found && is_first && (found = find_field(within->common, wanted))) holder = "record->";
-        if (!found || found->hidden) return (operand){0};
+        if (!found || found->hidden) return (operand){.guard = "", .kind = IS_OTHER};
         if (found->optional)
             guard = both(run, guard, arena_text(run, "%shas.%s", holder, found->c_name));
         code = arena_text(run, "%s%s", holder, found->c_name);
-    }
+    } while (*name++);
     const type *held = found->type;
     for (; held->shown_as; held = held->shown_as->type)
         code = arena_text(run, "%s.%s", code, held->shown_as->c_name);

@@ -56,7 +56,7 @@ static void read_named(step_reader *self, const type *named, const char *target,
 
 /* If the rest of the line then fails, the text runs on to the next place where it could end. */
 static void read_text(step_reader *self, const step *value, const char *target, const char *name) {
-    if (!*value->text) {
+    if (!value->text || !*value->text) {
         attempt_read(self, "tg_read_text(scan, at, at, \"\", &%s, %s)", target, name);
         return;
     }

@@ -116,7 +116,7 @@ void emit_line_scanner(printer *out, const grammar *self) {
         if (each->token == each) emit_token(out, each);
     }
     if (self->header) emit_step_reader(out, self, NULL, self->header);
-    if (self->recalls_header) emit_header_recall(out, self);
+    if (self->header && self->recalls_header) emit_header_recall(out, self);
     if (self->trailer) emit_step_reader(out, self, NULL, self->trailer);
     EACH(record, each, self->records)
         emit_step_reader(out, self, each, each->head_is_keyword ? each->steps->next : each->steps);
