@@ -36,19 +36,16 @@ TG_INLINE uint64_t tg_id_mix(uint64_t value, uint64_t seed) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+TG_INLINE size_t tg_id_map_home(const tg_id_map *self, uint64_t id) {
+    return tg_id_mix(id >> 4, self->seed) + (id & 15);
+}
+
 /* The id's entry, or the empty one where it belongs. Neighbours that collide move on together. */
 TG_INLINE tg_id_entry *tg_id_map_probe(const tg_id_map *self, uint64_t id) {
-    for (size_t slot = tg_id_mix(id >> 4, self->seed) + (id & 15);; slot += 17) {
+    for (size_t slot = tg_id_map_home(self, id);; slot += 17) {
         tg_id_entry *entry = &self->entries[slot & self->mask];
         if (entry->id == id || !entry->value) return entry;
     }
-}
-
-/* Fetches the slots of the 16 ids from `id`, and those that they move to on a collision. */
-TG_INLINE void tg_id_map_prefetch(const tg_id_map *self, uint64_t id) {
-    size_t slot = tg_id_mix(id >> 4, self->seed);
-    for (size_t i = 0; i < 32; i += 4)
-        __builtin_prefetch(&self->entries[(slot + i) & self->mask], 1);
 }
 
 /* Returns 0 if the id is not there. */

@@ -1,5 +1,5 @@
 /* Keeps the ids that generated rule checkers define and refer to, and words their findings. */
-#include "id_map.h"
+#include "id_pages.h"
 #include "locate.h"
 #include "scan_state.h"
 
@@ -7,7 +7,7 @@
 #include <tracegram/internal/rules.h>
 
 /* A table maps an id to the place of its definition, or with this bit to an index of `waiting`. */
-#define UNDEFINED (1ULL << 63)
+#define UNDEFINED (1ULL << (TG_ID_VALUE_BITS - 1))
 
 /* Of a line that may be quoted long after it was read, this much is kept. */
 enum { LONGEST_KEPT_LINE = 512, LONGEST_SHOWN_NAME = 100 };
@@ -27,7 +27,7 @@ typedef struct waiting_reference {
 } waiting_reference;
 
 typedef struct id_table {
-    tg_id_map map;
+    tg_id_pages ids; /* its directory also numbers the names */
     tg_buffer waiting;
 } id_table;
 
@@ -103,7 +103,7 @@ static void report_id(tg_validator *self, const waiting_reference *use, uint64_t
     char digits[TG_NUMBER_ROOM];
     tg_string value = {digits, 0};
     if (site->kind == TG_TYPE_STRING) {
-        value = tg_id_map_spell(&self->tables[site->table].map, use->id, digits);
+        value = tg_id_map_spell(&self->tables[site->table].ids.directory, use->id, digits);
     } else {
         char *end = site->kind == TG_TYPE_HEX      ? tg_print_hex(digits, use->id)
                     : site->kind == TG_TYPE_SIGNED ? tg_print_i64(digits, (int64_t)use->id)
@@ -151,12 +151,6 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
 
 /* ---- Ids ---- */
 
-static inline uint64_t *put_id(tg_validator *self, unsigned table, uint64_t id) {
-    uint64_t *value = self->failure ? NULL : tg_id_map_put(&self->tables[table].map, id);
-    if (!value) self->failure = TG_NO_MEMORY;
-    return value;
-}
-
 static waiting_reference *waiting_in(const id_table *table, size_t index) {
     return (waiting_reference *)(void *)table->waiting.data + index;
 }
@@ -167,27 +161,24 @@ static void stop_waiting(tg_validator *self, waiting_reference *reference) {
 }
 
 uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
-    uint64_t id = tg_id_map_name(&self->tables[table].map, name);
+    uint64_t id = tg_id_map_name(&self->tables[table].ids.directory, name);
     if (id == UINT64_MAX) self->failure = TG_NO_MEMORY;
     return id;
 }
 
 void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record *record,
                     uint64_t id) {
-    uint64_t *value = put_id(self, site->table, id);
-    if (!value) return;
-    /* Ids mostly count upwards; a name's last digit carries into the byte above it. */
-    if (!(id & 15))
-        tg_id_map_prefetch(&self->tables[site->table].map,
-                           id + (site->kind == TG_TYPE_STRING ? 256 : 16));
-    if (*value & UNDEFINED) {
-        stop_waiting(self, waiting_in(&self->tables[site->table], *value ^ UNDEFINED));
-    } else if (*value) {
+    id_table *table = &self->tables[site->table];
+    uint64_t known = tg_id_pages_get(&table->ids, id);
+    if (TG_UNLIKELY(self->failure)) return;
+    if (TG_UNLIKELY(known & UNDEFINED)) {
+        stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
+    } else if (TG_UNLIKELY(known)) {
         waiting_reference again = use_in(self, site, record, id);
-        report_id(self, &again, *value);
+        report_id(self, &again, known);
         return;
     }
-    *value = place_of(self, record);
+    if (!tg_id_pages_set(&table->ids, id, place_of(self, record))) self->failure = TG_NO_MEMORY;
 }
 
 static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, const tg_id_site *site,
@@ -202,19 +193,18 @@ static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, con
     if (self->format->binary) reference.size = 0;
     if (reference.size > LONGEST_KEPT_LINE) reference.size = LONGEST_KEPT_LINE;
     reference.line = tg_duplicate(&self->options.allocator, reference.line, reference.size);
-    uint64_t *value = put_id(self, site->table, id);
-    if (!value || !reference.line || !tg_buffer_reserve(&table->waiting, sizeof reference)) {
+    if (!reference.line || !tg_buffer_reserve(&table->waiting, sizeof reference) ||
+        !tg_id_pages_set(&table->ids, id, UNDEFINED | table->waiting.size / sizeof reference)) {
         tg_release(&self->options.allocator, reference.line);
         self->failure = TG_NO_MEMORY;
         return;
     }
-    *value = UNDEFINED | table->waiting.size / sizeof reference;
     tg_buffer_append(&table->waiting, &reference, sizeof reference);
 }
 
 void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
                    uint64_t id) {
-    uint64_t known = tg_id_map_get(&self->tables[site->table].map, id);
+    uint64_t known = tg_id_pages_get(&self->tables[site->table].ids, id);
     if (TG_UNLIKELY(!known || (known & UNDEFINED && site->above)) && !self->failure)
         refer_to_undefined(self, site, record, id);
 }
@@ -226,7 +216,7 @@ static void empty_table(tg_validator *self, id_table *table, bool report) {
         stop_waiting(self, reference);
     }
     table->waiting.size = 0;
-    tg_id_map_clear(&table->map);
+    tg_id_pages_clear(&table->ids);
 }
 
 void tg_rule_end_scope(tg_validator *self, unsigned table) {
@@ -249,7 +239,7 @@ tg_validator *tg_validator_new(const tg_format *format, const tg_options *option
     }
     self->format = format;
     for (size_t i = 0; i < tables; i++) {
-        tg_id_map_init(&self->tables[i].map, &own.allocator);
+        tg_id_pages_init(&self->tables[i].ids, &own.allocator);
         self->tables[i].waiting.allocator = own.allocator;
     }
     self->allowed = tg_allocate(&own.allocator, format->rule_count * sizeof(bool));
@@ -264,7 +254,7 @@ void tg_validator_delete(tg_validator *self) {
     tg_allocator allocator = self->options.allocator;
     for (size_t i = 0; self->format && i < self->format->engine->id_table_count; i++) {
         empty_table(self, &self->tables[i], false);
-        tg_id_map_free(&self->tables[i].map);
+        tg_id_pages_free(&self->tables[i].ids);
         tg_buffer_free(&self->tables[i].waiting);
     }
     for (size_t i = 0; i < self->files.size / sizeof(run_file); i++) {

@@ -39,7 +39,7 @@ static scalar calculate(const term *self, const tg_record *record) {
     }
     scalar a = evaluate(self->left, record), b = evaluate(self->right, record);
     if (a.kind == SCALAR_ABSENT || b.kind == SCALAR_ABSENT) return (scalar){.kind = SCALAR_ABSENT};
-    wide_int exact;
+    wide_int exact = 0;
     if (a.kind == SCALAR_INTEGER && b.kind == SCALAR_INTEGER &&
         calculate_exactly(self->kind, a.integer, b.integer, &exact)) {
         return (scalar){SCALAR_INTEGER, .integer = exact};
