@@ -84,7 +84,7 @@ class Inputs(Case):
             (b"num_ranks 1\ncalc 1\rcalc 2\r", "not CR", 1),
             (packed[:-3], "the gzip stream is cut short", 2),
             (packed[:-8] + bytes(8), "the gzip stream is corrupt", 2),
-            (packed + b"trailing", "the gzip stream is corrupt", 2),
+            (packed + b"and some other bytes", "the gzip stream is corrupt", 2),
         ]:
             with self.subTest(message):
                 result = self.tracegram("dump", "-", stdin=text, status=1)
