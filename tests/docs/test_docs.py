@@ -25,7 +25,10 @@ class Docs(Case):
         path = os.pathsep.join([str(BUILD), str(BUILD / "examples"), os.environ["PATH"]])
         environment = {**os.environ, "PATH": path, "TMPDIR": str(self.dir)}
         count = 0
+        has_sqlite = "libsqlite3" not in self.tracegram("dump", "--to=sqlite", "-", status=2).stderr
         for page, text in blocks("console"):
+            if "--to sqlite" in text and not has_sqlite:
+                continue
             for command, shown in re.findall(
                 r"^\$ ((?:.*[\\|]\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.M
             ):
