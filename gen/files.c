@@ -20,14 +20,14 @@ static int read_stream(FILE *stream, size_t limit, tg_buffer *out) {
     return error;
 }
 
-static tg_string keep_in_arena(session *run, tg_buffer *buffer) {
+static tg_string keep_in_arena(generation *run, tg_buffer *buffer) {
     tg_string text = {arena_copy(run, buffer->size ? buffer->data : "", buffer->size),
                       buffer->size};
     tg_buffer_free(buffer);
     return text;
 }
 
-tg_string read_whole_file(session *run, const char *path, size_t limit, place wanted_at) {
+tg_string read_whole_file(generation *run, const char *path, size_t limit, place wanted_at) {
     tg_buffer buffer = {0};
     FILE *stream = fopen(path, "rbe");
     int error = stream ? read_stream(stream, limit, &buffer) : errno;
@@ -47,7 +47,7 @@ static bool already_holds(const char *path, tg_string text) {
     return same;
 }
 
-void write_whole_file(session *run, const char *path, tg_string text) {
+void write_whole_file(generation *run, const char *path, tg_string text) {
     if (already_holds(path, text)) return;
     const char *temporary = arena_text(run, "%s.%ld.tmp", path, (long)getpid());
     FILE *stream = fopen(temporary, "wbe");
@@ -59,7 +59,7 @@ void write_whole_file(session *run, const char *path, tg_string text) {
     refuse(run, (place){0}, NULL, "cannot write %s: %s", path, strerror(error));
 }
 
-static FILE *scratch_stream(session *run) {
+static FILE *scratch_stream(generation *run) {
     FILE *stream = tmpfile();
     if (!stream) refuse(run, (place){0}, NULL, "cannot make a temporary file: %s", strerror(errno));
     return stream;
@@ -80,7 +80,8 @@ static int spawn_and_wait(const char *const *argv, FILE *in, FILE *out, int *sta
     return error;
 }
 
-tg_string run_program(session *run, const char *const *argv, tg_string input, const char *purpose) {
+tg_string run_program(generation *run, const char *const *argv, tg_string input,
+                      const char *purpose) {
     FILE *in = scratch_stream(run), *out = scratch_stream(run);
     int status = 0;
     bool fed = fwrite(input.data, 1, input.size, in) == input.size && fseek(in, 0, SEEK_SET) == 0;

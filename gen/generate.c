@@ -9,7 +9,7 @@ static tg_string text_of(const printer *out) {
     return (tg_string){out->text, out->size};
 }
 
-static tg_string run_re2c(session *run, tg_string scanner) {
+static tg_string run_re2c(generation *run, tg_string scanner) {
     const char *program = getenv("RE2C");
     const char *const argv[] = {program && *program ? program : "re2c",
                                 "--no-generation-date",
@@ -22,7 +22,7 @@ static tg_string run_re2c(session *run, tg_string scanner) {
 }
 
 generated generate_parser(grammar *checked, bool standalone) {
-    session *run = checked->run;
+    generation *run = checked->run;
     printer header = {.run = run}, scanner = {.run = run}, reference = {.run = run};
     emit_header(&header, checked, standalone ? runtime_interface(run) : NULL);
     emit_reference(&reference, checked);

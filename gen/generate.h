@@ -12,7 +12,7 @@ typedef struct generated {
 generated generate_parser(grammar *checked, bool standalone);
 
 /* standalone.c: the runtime's public headers, and all the rest of it. */
-const char *runtime_interface(session *run);
-const char *runtime_implementation(session *run);
+const char *runtime_interface(generation *run);
+const char *runtime_implementation(generation *run);
 
 #endif

@@ -31,7 +31,7 @@ static void print_error(void *context, const tg_diagnostic *diagnostic) {
     tg_buffer_free(&text);
 }
 
-static request parse_request(session *run, char **argv) {
+static request parse_request(generation *run, char **argv) {
     static const char hint[] = "see 'tracegram-gen --help'";
     request asked = {.folder = "."};
     for (const char *argument; (argument = *++argv);) {
@@ -57,7 +57,7 @@ static request parse_request(session *run, char **argv) {
     return asked;
 }
 
-static const char *for_make(session *run, const char *name) {
+static const char *for_make(generation *run, const char *name) {
     const char *escaped = "";
     for (; *name; name++) {
         escaped = arena_text(run, "%s%s%c", escaped,
@@ -69,7 +69,7 @@ static const char *for_make(session *run, const char *name) {
     return escaped;
 }
 
-static void write_depfile(session *run, const char *name, const char *target) {
+static void write_depfile(generation *run, const char *name, const char *target) {
     const char *rule = arena_text(run, "%s:", for_make(run, target));
     EACH(grammar_file, each, run->files) {
         if (each->on_disk) rule = arena_text(run, "%s %s", rule, for_make(run, each->name));
@@ -78,7 +78,7 @@ static void write_depfile(session *run, const char *name, const char *target) {
     write_whole_file(run, name, (tg_string){rule, strlen(rule)});
 }
 
-static void serve(session *run, request asked) {
+static void serve(generation *run, request asked) {
     if (asked.answered) return;
     grammar *checked = check_grammar(run, load_declarations(run, asked.grammar));
     if (asked.check_only) return;
@@ -94,7 +94,7 @@ static void serve(session *run, request asked) {
 }
 
 int main(int argc, char **argv) {
-    static session run = {.on_error = print_error};
+    static generation run = {.on_error = print_error};
     (void)argc;
     if (setjmp(run.escape)) return 2;
     serve(&run, parse_request(&run, argv));

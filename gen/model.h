@@ -201,7 +201,7 @@ typedef struct shortcut {
 typedef enum encoding { ENCODING_LINES, ENCODING_PAIRS, ENCODING_CAPNP } encoding;
 
 typedef struct grammar {
-    session *run;
+    generation *run;
     declaration *declarations;
     const char *name, *prefix, *doc;
     encoding encoding;
@@ -236,7 +236,7 @@ typedef struct grammar {
     rule_update *state_members;
 } grammar;
 
-grammar *check_grammar(session *run, declaration *declarations);
+grammar *check_grammar(generation *run, declaration *declarations);
 
 /* Whether `wanted` is read somewhere in `steps`. */
 bool steps_mention(const step *steps, const field *wanted);

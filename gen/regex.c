@@ -29,7 +29,7 @@ byte_set set_outside(byte_set members) {
     return members;
 }
 
-static const regex *new_regex(session *run, regex value) {
+static const regex *new_regex(generation *run, regex value) {
     value.size = 1 + (value.text ? strlen(value.text) : 0) + (value.left ? value.left->size : 0) +
                  (value.right ? value.right->size : 0);
     if (value.size > LARGEST_REGEX) {
@@ -40,25 +40,25 @@ static const regex *new_regex(session *run, regex value) {
     return memcpy(NEW(run, regex), &value, sizeof value);
 }
 
-const regex *regex_text(session *run, const char *text) {
+const regex *regex_text(generation *run, const char *text) {
     return new_regex(run, (regex){REGEX_TEXT, .text = text});
 }
 
-const regex *regex_set(session *run, byte_set set) {
+const regex *regex_set(generation *run, byte_set set) {
     return new_regex(run, (regex){REGEX_SET, .set = set});
 }
 
-const regex *regex_then(session *run, const regex *first, const regex *second) {
+const regex *regex_then(generation *run, const regex *first, const regex *second) {
     if (first->kind == REGEX_TEXT && !*first->text) return second;
     if (second->kind == REGEX_TEXT && !*second->text) return first;
     return new_regex(run, (regex){REGEX_THEN, .left = first, .right = second});
 }
 
-const regex *regex_or(session *run, const regex *a, const regex *b) {
+const regex *regex_or(generation *run, const regex *a, const regex *b) {
     return new_regex(run, (regex){REGEX_OR, .left = a, .right = b});
 }
 
-const regex *regex_repeat(session *run, const regex *body, char how) {
+const regex *regex_repeat(generation *run, const regex *body, char how) {
     if (how == '?') return regex_or(run, body, regex_text(run, ""));
     return new_regex(run, (regex){how == '*' ? REGEX_STAR : REGEX_PLUS, .left = body});
 }
@@ -81,7 +81,7 @@ bool regex_may_begin(const regex *self, char byte) {
     return self->right && regex_may_begin(self->right, byte);
 }
 
-const char *regex_sample(session *run, const regex *self) {
+const char *regex_sample(generation *run, const regex *self) {
     if (self->kind == REGEX_TEXT) return self->text;
     if (self->kind == REGEX_STAR) return "";
     if (self->kind == REGEX_THEN) {
@@ -135,7 +135,7 @@ static size_t build_states(automaton *self, const regex *node, size_t next) {
     }
 }
 
-automaton *regex_automaton(session *run, const regex *self) {
+automaton *regex_automaton(generation *run, const regex *self) {
     automaton *built = arena_take(run, sizeof *built + (self->size + 1) * sizeof(automaton_state));
     built->count = 1;
     built->start = build_states(built, self, 0);
@@ -160,7 +160,7 @@ static bool sets_meet(const byte_set *a, const byte_set *b) {
     return common;
 }
 
-bool automata_overlap(session *run, const automaton *a, const automaton *b) {
+bool automata_overlap(generation *run, const automaton *a, const automaton *b) {
     pair_walk walk = {b->count, calloc(a->count, b->count), {0}};
     if (!walk.seen) refuse(run, (place){0}, NULL, "out of memory");
     reach_pair(&walk, a->start, b->start);

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_GEN_REGEX_H
 #define TRACEGRAM_GEN_REGEX_H
 
-#include "session.h"
+#include "generation.h"
 
 typedef struct byte_set {
     uint64_t bits[4];
@@ -30,22 +30,22 @@ byte_set set_union(byte_set a, byte_set b);
 /* The other bytes that can stand within a line. */
 byte_set set_outside(byte_set members);
 
-const regex *regex_text(session *run, const char *text);
-const regex *regex_set(session *run, byte_set set);
-const regex *regex_then(session *run, const regex *first, const regex *second);
-const regex *regex_or(session *run, const regex *a, const regex *b);
+const regex *regex_text(generation *run, const char *text);
+const regex *regex_set(generation *run, byte_set set);
+const regex *regex_then(generation *run, const regex *first, const regex *second);
+const regex *regex_or(generation *run, const regex *a, const regex *b);
 /* `how` is '?', '*' or '+'. */
-const regex *regex_repeat(session *run, const regex *body, char how);
+const regex *regex_repeat(generation *run, const regex *body, char how);
 
 bool regex_matches_nothing(const regex *self); /* the empty text */
 
 bool regex_may_begin(const regex *self, char byte);
 /* Some text that it matches. */
-const char *regex_sample(session *run, const regex *self);
+const char *regex_sample(generation *run, const regex *self);
 
 typedef struct automaton automaton;
-automaton *regex_automaton(session *run, const regex *self);
+automaton *regex_automaton(generation *run, const regex *self);
 /* Whether some text matches both. */
-bool automata_overlap(session *run, const automaton *a, const automaton *b);
+bool automata_overlap(generation *run, const automaton *a, const automaton *b);
 
 #endif

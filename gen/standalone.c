@@ -10,7 +10,7 @@ typedef struct amalgam {
     bool *included; /* by index of embedded_files */
 } amalgam;
 
-static const embedded_file *included_by(session *run, const char *line) {
+static const embedded_file *included_by(generation *run, const char *line) {
     static const char quoted[] = "#include \"", angled[] = "#include <tracegram/";
     const char *folder = !strncmp(line, quoted, strlen(quoted))   ? "runtime/"
                          : !strncmp(line, angled, strlen(angled)) ? "runtime/include/"
@@ -37,7 +37,7 @@ static void include_file(amalgam *self, const embedded_file *file) {
     }
 }
 
-static amalgam with_interface(session *run) {
+static amalgam with_interface(generation *run) {
     size_t count = 0;
     while (embedded_files[count].path) count++;
     amalgam self = {{.run = run}, arena_take(run, count * sizeof(bool))};
@@ -46,11 +46,11 @@ static amalgam with_interface(session *run) {
     return self;
 }
 
-const char *runtime_interface(session *run) {
+const char *runtime_interface(generation *run) {
     return with_interface(run).out.text;
 }
 
-const char *runtime_implementation(session *run) {
+const char *runtime_implementation(generation *run) {
     amalgam self = with_interface(run);
     self.out.size = 0;
     put_text(&self.out, "#define TG_LOCAL static __attribute__((unused))\n\n");

@@ -50,7 +50,7 @@ static void declare_record(grammar *self, const declaration *written) {
                                       : NULL;
 }
 
-grammar *check_grammar(session *run, declaration *declarations) {
+grammar *check_grammar(generation *run, declaration *declarations) {
     grammar *self = NEW(run, grammar);
     self->run = run;
     self->declarations = declarations;

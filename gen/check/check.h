@@ -20,8 +20,8 @@ field *find_field(field *fields, const char *name);
 field *declare_field(grammar *self, field **fields, const item *written, type *storage);
 
 /* names.c */
-void require_identifier(session *run, const char *name, place at);
-const char *c_member_name(session *run, const char *name);
+void require_identifier(generation *run, const char *name, place at);
+const char *c_member_name(generation *run, const char *name);
 const char *c_type_name(const grammar *self, const char *infix, const char *name);
 void check_c_names(const grammar *self);
 

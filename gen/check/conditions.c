@@ -28,7 +28,7 @@ typedef struct translation {
     size_t uses;
 } translation;
 
-static const char *both(session *run, const char *a, const char *b) {
+static const char *both(generation *run, const char *a, const char *b) {
     if (!*b || strstr(a, arena_text(run, "%s && ", b)) == a || !strcmp(a, b)) return a;
     return *a ? arena_text(run, "%s && %s", a, b) : b;
 }
@@ -43,7 +43,7 @@ static operand operand_of(const char *code, const char *guard, const type *held)
 }
 
 /* `code` is NULL if the scope has no such field. */
-static operand find_operand(session *run, const scope *within, const char *name) {
+static operand find_operand(generation *run, const scope *within, const char *name) {
     const char *code = "", *guard = "";
     const field *found = NULL;
     do {
@@ -76,7 +76,7 @@ static bool is_call(const expression *node, const char *name) {
 }
 
 /* The first field that `node` names and `within` lacks, or NULL. */
-static const word *missing_field(session *run, const scope *within, const expression *node) {
+static const word *missing_field(generation *run, const scope *within, const expression *node) {
     if (!node) return NULL;
     const word *name = node->kind == EXPRESSION_FIELD                   ? node->token
                        : is_call(node, "count") || is_call(node, "has") ? node->arguments
@@ -103,7 +103,7 @@ static _Noreturn void refuse_field(const grammar *self, const word *name, const 
 
 /* ---- What earlier records left in `state` ---- */
 
-static bool add_once(session *run, rule_update **list, const char *code) {
+static bool add_once(generation *run, rule_update **list, const char *code) {
     EACH(rule_update, each, *list) {
         if (!strcmp(each->code, code)) return false;
     }
@@ -120,7 +120,7 @@ typedef struct tally {
 
 static void add_to_tally(void *context, record *counted) {
     tally *self = context;
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     const char *name = counted->name;
     add_once(run, &self->grammar->state_members, "uint64_t clock;");
     add_once(run, &self->grammar->state_members,
@@ -189,7 +189,7 @@ static operand translate(translation *self, const expression *node);
 
 /* Makes the operand's presence a precondition, and has a finding show its value. */
 static operand shown(translation *self, operand value, const char *label) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     rule_check *check = self->check;
     check->guard = both(run, check->guard, value.guard);
     const char *phrase = arena_text(run, "%s%s is ", *check->values_format ? ", " : "", label);
@@ -210,7 +210,7 @@ static operand shown(translation *self, operand value, const char *label) {
 }
 
 static operand field_operand(translation *self, const word *name) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     if (!self->check->field)
         self->check->field = arena_text(run, "%s%s", self->scope.name_path, name->text);
     return find_operand(run, &self->scope, name->text);
@@ -218,7 +218,7 @@ static operand field_operand(translation *self, const word *name) {
 
 static operand translate_call(translation *self, const expression *node) {
     grammar *owner = self->grammar;
-    session *run = owner->run;
+    generation *run = owner->run;
     const word *first = node->arguments;
     if (is_call(node, "seen")) {
         return (operand){arena_text(run, "(%s)", tally_of(owner, first, NULL).counts), "", NULL,
@@ -249,7 +249,7 @@ static operand translate_call(translation *self, const expression *node) {
 }
 
 static const char *compare_with_string(translation *self, const expression *node, operand value) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     const word *text = node->right->token;
     const char *how = node->token->text;
     if (how[0] != '=' && how[0] != '!')
@@ -268,7 +268,7 @@ static const char *compare_with_string(translation *self, const expression *node
 }
 
 static const char *translate_comparison(translation *self, const expression *node) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     operand left = translate(self, node->left);
     if (node->right->kind == EXPRESSION_STRING) return compare_with_string(self, node, left);
     operand right = translate(self, node->right);
@@ -288,7 +288,7 @@ static const char *translate_truth(translation *self, const expression *node) {
 }
 
 static operand translate(translation *self, const expression *node) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     const char *text = node->token->text, *code;
     switch (node->kind) {
     case EXPRESSION_LOGIC:
@@ -338,7 +338,7 @@ static void check_in_record(void *context, record *subject) {
 
 static void check_in_structs(translation *self, const type *subject, scope outer,
                              rule_check **checks) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     EACH(field, each, outer.own) {
         if (each->hidden || !each->type->fields) continue;
         const char *present =

@@ -28,19 +28,19 @@ bool steps_match_nothing(const step *steps) {
     return true;
 }
 
-static const regex *run_of(session *run, byte_set members, char how) {
+static const regex *run_of(generation *run, byte_set members, char how) {
     return regex_repeat(run, regex_set(run, members), how);
 }
 
-static const regex *anything(session *run) {
+static const regex *anything(generation *run) {
     return run_of(run, set_outside((byte_set){0}), '*');
 }
 
-static const regex *maybe(session *run, const regex *part) {
+static const regex *maybe(generation *run, const regex *part) {
     return regex_repeat(run, part, '?');
 }
 
-static const regex *number_regex(session *run, const type *number) {
+static const regex *number_regex(generation *run, const type *number) {
     const regex *digits = run_of(run, set_of("0-9"), '+'),
                 *hex = run_of(run, set_of("0-9a-fA-F"), '+');
     const regex *sign = maybe(run, regex_text(run, "-"));
@@ -63,7 +63,7 @@ static const regex *number_regex(session *run, const type *number) {
     return regex_then(run, sign, finite);
 }
 
-static const regex *escaped_run(session *run, byte_set stops, const char *escape) {
+static const regex *escaped_run(generation *run, byte_set stops, const char *escape) {
     const regex *byte = regex_set(run, set_outside(set_union(stops, set_of(escape))));
     if (*escape)
         byte = regex_or(
@@ -80,7 +80,7 @@ static const regex *quoted_regex(const grammar *self) {
 }
 
 static const regex *value_regex(const grammar *self, const step *value) {
-    session *run = self->run;
+    generation *run = self->run;
     const regex *found = NULL;
     switch (value->type->notation) {
     case AS_NAMED:
@@ -103,7 +103,7 @@ static const regex *value_regex(const grammar *self, const step *value) {
 }
 
 /* `after_word`: a word or a token comes before, and would take the literal's first letter. */
-static const regex *loose_regex(session *run, const char *text, bool after_word, bool is_last) {
+static const regex *loose_regex(generation *run, const char *text, bool after_word, bool is_last) {
     const regex *blanks = run_of(run, set_of(" \t"), '*');
     text = after_blanks(text);
     const regex *found = after_word && tg_is_word(*text) ? run_of(run, set_of(" \t"), '+') : blanks;
@@ -119,7 +119,7 @@ static const regex *loose_regex(session *run, const char *text, bool after_word,
 static const regex *steps_regex(const grammar *self, const step *steps, const step *last);
 
 static const regex *step_regex(const grammar *self, const step *each) {
-    session *run = self->run;
+    generation *run = self->run;
     const regex *found = NULL;
     switch (each->kind) {
     case STEP_LITERAL: return regex_text(run, each->text);
@@ -159,7 +159,7 @@ static const regex *steps_regex(const grammar *self, const step *steps, const st
     return found;
 }
 
-static const char *trimmed(session *run, const char *text) {
+static const char *trimmed(generation *run, const char *text) {
     text = after_blanks(text);
     size_t size = strlen(text);
     while (size && tg_is_blank(text[size - 1])) size--;

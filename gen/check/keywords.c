@@ -27,7 +27,7 @@ bool value_is_run(const type *value, byte_run *run) {
 
 /* The usual spelling of a head that is a run and then literals, with its optional parts present.
  * Returns false at a step that does not fit that. */
-static bool spell(session *run, const step *steps, const step *last, shortcut *found) {
+static bool spell(generation *run, const step *steps, const step *last, shortcut *found) {
     EACH(const step, each, steps) {
         if (each->kind == STEP_CHOICE) {
             if (!spell(run, each->body->body, NULL, found)) return false;
@@ -45,7 +45,7 @@ static bool spell(session *run, const step *steps, const step *last, shortcut *f
 }
 
 static bool begins_another_head(const grammar *self, const shortcut *shorter) {
-    session *run = self->run;
+    generation *run = self->run;
     size_t size = strlen(shorter->text);
     while (size && tg_is_blank(shorter->text[size - 1])) size--; /* a head may end before these */
     const regex *lead = regex_then(run, regex_set(run, shorter->lead.first),

@@ -20,12 +20,12 @@ static const char reserved_words[] =
 static const char *const reserved_starts[] = {"PRI", "SCN", "L_",  "P_",     "M_",  "SYS_",
                                               "st_", "sa_", "si_", "sigev_", "tg_", "TG_"};
 
-void require_identifier(session *run, const char *name, place at) {
+void require_identifier(generation *run, const char *name, place at) {
     if (strpbrk(name, ".-"))
         refuse(run, at, "use '_' instead", "the name '%s' has a '.' or a '-'", name);
 }
 
-const char *c_member_name(session *run, const char *name) {
+const char *c_member_name(generation *run, const char *name) {
     size_t size = strlen(name);
     bool reserved = strstr(reserved_words, arena_text(run, " %s ", name)) ||
                     !strpbrk(name, "abcdefghijklmnopqrstuvwxyz") ||

@@ -96,7 +96,7 @@ static void lower_value(lowering *self, const item *written) {
 }
 
 static void resolve_count(const lowering *self, step *repeat, const word *count) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     if (!tg_is_letter(*count->text)) {
         if (count->number < 1 || count->number > INT32_MAX)
             refuse(run, count->at, NULL, "a count is from 1 to 2^31-1");

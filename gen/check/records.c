@@ -24,7 +24,7 @@ static void lower_key(lowering *self, step *pairs, const char *key, const item *
 }
 
 static void lower_pairs(lowering *self, const declaration *written) {
-    session *run = self->grammar->run;
+    generation *run = self->grammar->run;
     step *pairs = add_step(self->grammar, self->steps,
                            (step){.kind = STEP_PAIRS,
                                   written->at,

@@ -18,7 +18,7 @@ typedef struct walker {
     unsigned count;
 } walker;
 
-static const char *pointer_index(session *run, const opened *parent, const schema_path *part) {
+static const char *pointer_index(generation *run, const opened *parent, const schema_path *part) {
     return arena_text(run, "%s + %zu", parent->variable,
                       part->owner->data_words + part->member->offset);
 }
@@ -27,7 +27,7 @@ static const opened *open_struct(walker *self, const opened *parent, const schem
     EACH(opened, each, self->opened) {
         if (each->parent == parent && each->member == part->member) return each;
     }
-    session *run = self->out->run;
+    generation *run = self->out->run;
     const member *held = part->member;
     opened *added = NEW(run, opened);
     *added = (opened){self->opened, parent, held,

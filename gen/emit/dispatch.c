@@ -10,7 +10,7 @@ void open_re2c_block(printer *out) {
 }
 
 /* Prints `before, first, last)` for each range of the set, with `joint` between them. */
-static const char *for_each_range(session *run, const byte_set *set, const char *before,
+static const char *for_each_range(generation *run, const byte_set *set, const char *before,
                                   const char *joint) {
     const char *code = "";
     for (unsigned byte = 0; byte < 256; byte++) {
@@ -22,24 +22,24 @@ static const char *for_each_range(session *run, const byte_set *set, const char 
     return *code ? code : "false";
 }
 
-const char *in_set_test(session *run, const byte_set *set, const char *byte) {
+const char *in_set_test(generation *run, const byte_set *set, const char *byte) {
     return arena_text(run, "(%s)",
                       for_each_range(run, set, arena_text(run, "tg_within(%s", byte), " || "));
 }
 
-const char *run_size_code(session *run, const byte_run *measured) {
+const char *run_size_code(generation *run, const byte_run *measured) {
     return arena_text(run, "TG_RUN(%s)",
                       for_each_range(run, &measured->rest, "TG_RANGE(at", " | "));
 }
 
-static const char *call_reader(session *run, const record *each) {
+static const char *call_reader(generation *run, const record *each) {
     size_t matched = each->head_is_keyword ? strlen(each->steps->text) : 0;
     return arena_text(run, "return TG_READ(%s, read_record_%s, at + %zu);", each->kind, each->name,
                       matched);
 }
 
 /* Pieces of 8, 4, 2 or 1 bytes, which may overlap: the compiler makes one comparison of each. */
-const char *match_test(session *run, const char *subject, const char *text) {
+const char *match_test(generation *run, const char *subject, const char *text) {
     size_t size = strlen(text), piece = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
     if (size > TG_PADDING)
         return arena_text(run, "tg_starts_with(%s, %s, %zu)", subject, c_string(run, text), size);
@@ -53,7 +53,7 @@ const char *match_test(session *run, const char *subject, const char *text) {
 }
 
 static void emit_keyword_test(printer *out, const shortcut *each) {
-    session *run = out->run;
+    generation *run = out->run;
     const char *ends = "";
     if (each->record->boundary) {
         const step *next = each->record->head_end->next;
@@ -111,7 +111,7 @@ static void emit_shortcuts(printer *out, const grammar *self) {
 }
 
 static void emit_automaton(printer *out, const grammar *self) {
-    session *run = out->run;
+    generation *run = out->run;
     open_re2c_block(out);
     EACH(record, each, self->records) {
         if (each->whole)

@@ -25,10 +25,10 @@ void emit_reflection(printer *out, grammar *self);
 /* dispatch.c: the end of read_line(), and the pieces that it shares with tokens. */
 void emit_dispatch(printer *out, const grammar *self);
 void open_re2c_block(printer *out);
-const char *match_test(session *run, const char *subject, const char *text);
-const char *in_set_test(session *run, const byte_set *set, const char *byte);
+const char *match_test(generation *run, const char *subject, const char *text);
+const char *in_set_test(generation *run, const byte_set *set, const char *byte);
 /* C for how many bytes at `at`, up to 16, belong to the run. */
-const char *run_size_code(session *run, const byte_run *measured);
+const char *run_size_code(generation *run, const byte_run *measured);
 
 /* A function that reads `steps`. `owner` is NULL for the header and the trailer. */
 void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps);

@@ -33,7 +33,7 @@ void put_line(printer *out, const char *format, ...) {
     out->depth += size && text[size - 1] == '{';
 }
 
-const char *c_comment_text(session *run, const char *text) {
+const char *c_comment_text(generation *run, const char *text) {
     printer safe = {.run = run};
     put_text(&safe, "");
     for (const char *at = text; *at; at++) {
@@ -60,7 +60,7 @@ void put_doc(printer *out, const char *doc) {
     }
 }
 
-const char *c_string(session *run, const char *text) {
+const char *c_string(generation *run, const char *text) {
     char *literal = arena_take(run, 4 * strlen(text) + 3), *end = literal;
     *end++ = '"';
     for (const char *at = text; *at; at++) {
@@ -80,16 +80,16 @@ const char *c_string(session *run, const char *text) {
     return literal;
 }
 
-const char *c_string_or_null(session *run, const char *text) {
+const char *c_string_or_null(generation *run, const char *text) {
     return text ? c_string(run, text) : "NULL";
 }
 
-const char *c_char(session *run, char byte) {
+const char *c_char(generation *run, char byte) {
     bool plain = byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\';
     return plain ? arena_text(run, "'%c'", byte) : arena_text(run, "'\\%o'", (unsigned char)byte);
 }
 
-const char *c_integer(session *run, tg_wide value) {
+const char *c_integer(generation *run, tg_wide value) {
     if (value == INT64_MIN) return "INT64_MIN";
     if (value < 0) return arena_text(run, "(%" PRId64 "LL)", (int64_t)value);
     return arena_text(run, "%" PRIu64 "%s", (uint64_t)value, value > INT32_MAX ? "ULL" : "");
@@ -131,7 +131,7 @@ static void put_re2c(printer *out, const regex *node) {
     }
 }
 
-const char *re2c_regex(session *run, const regex *pattern) {
+const char *re2c_regex(generation *run, const regex *pattern) {
     printer out = {.run = run};
     put_re2c(&out, pattern);
     return out.text;

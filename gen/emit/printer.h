@@ -5,7 +5,7 @@
 #include "gen/parse/syntax.h"
 
 typedef struct printer {
-    session *run;
+    generation *run;
     char *text; /* in the arena, and terminated */
     size_t size, capacity;
     int depth;
@@ -19,14 +19,14 @@ void put_text(printer *out, const char *text);
 /* A doc comment, if `doc` is not empty. */
 void put_doc(printer *out, const char *doc);
 
-const char *c_string(session *run, const char *text);
+const char *c_string(generation *run, const char *text);
 /* The same, or "NULL". */
-const char *c_string_or_null(session *run, const char *text);
-const char *c_char(session *run, char byte);
-const char *c_integer(session *run, tg_wide value);
+const char *c_string_or_null(generation *run, const char *text);
+const char *c_char(generation *run, char byte);
+const char *c_integer(generation *run, tg_wide value);
 /* Text that is safe within a C comment. */
-const char *c_comment_text(session *run, const char *text);
+const char *c_comment_text(generation *run, const char *text);
 /* In re2c's syntax. */
-const char *re2c_regex(session *run, const regex *pattern);
+const char *re2c_regex(generation *run, const regex *pattern);
 
 #endif

@@ -202,7 +202,7 @@ void read_steps(step_reader *self, holder *within, const step *steps) {
 }
 
 void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps) {
-    session *run = out->run;
+    generation *run = out->run;
     bool is_header = steps == self->header && !owner;
     step_reader state = {self,
                          run,

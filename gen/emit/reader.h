@@ -26,7 +26,7 @@ typedef struct holder {
 
 typedef struct step_reader {
     const grammar *grammar;
-    session *run;
+    generation *run;
     printer variables, body, retries;
     unsigned count; /* of names made so far */
     const char *fail;

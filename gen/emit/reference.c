@@ -2,7 +2,7 @@
 #include "emit.h"
 
 /* Doc comments are Markdown already, but they may not bring HTML or end a table's cell. */
-static const char *prose(session *run, const char *text) {
+static const char *prose(generation *run, const char *text) {
     printer safe = {.run = run};
     put_text(&safe, "");
     bool in_code = false;
@@ -60,7 +60,7 @@ static void put_types(printer *out, const grammar *self) {
 }
 
 void emit_reference(printer *out, const grammar *self) {
-    session *run = out->run;
+    generation *run = out->run;
     put_text(out, arena_text(run, "# %s\n\n", self->name));
     put_paragraph(out, self->doc);
     if (self->line) {

@@ -18,7 +18,7 @@ const char *reflected_kind(const type *reflected) {
 
 static const char *table_of(reflector *self, type *reflected);
 
-static const char *upper_case(session *run, const char *text) {
+static const char *upper_case(generation *run, const char *text) {
     char *upper = arena_text(run, "%s", text);
     for (char *at = upper; *at; at++) *at = (char)(tg_is_letter(*at) ? *at & ~0x20 : *at);
     return upper;
@@ -27,7 +27,7 @@ static const char *upper_case(session *run, const char *text) {
 /* `route` leads from `holder` to the field. Returns whether it has a row. */
 static bool add_row(reflector *self, printer *rows, const field *each, const char *holder,
                     const char *route) {
-    session *run = rows->run;
+    generation *run = rows->run;
     if (each->hidden) return false;
     put_line(rows, "{\"%s\", &%s, offsetof(%s, %s%s), %s, TG_ROLE_%s, %u},", each->name,
              table_of(self, each->type), holder, route, each->c_name,
@@ -75,7 +75,7 @@ static const char *table_of(reflector *self, type *reflected) {
 /* Adds the record's row to `types`. */
 static void reflect_record(reflector *self, const grammar *owner, const record *each,
                            printer *types) {
-    session *run = owner->run;
+    generation *run = owner->run;
     const char *holder = arena_text(run, "%s_record", owner->prefix),
                *own = arena_text(run, "as.%s.", each->member);
     bool is_unknown = !each->declared;

@@ -22,7 +22,7 @@ static void emit_checks(printer *out, const rule_check *checks, const char *subj
     }
 }
 
-static const char *exempt_condition(session *run, const id_table *table, const char *value) {
+static const char *exempt_condition(generation *run, const id_table *table, const char *value) {
     const char *exempt = "";
     EACH(word, each, table->defined->exceptions) {
         const char *test =

@@ -35,7 +35,7 @@ static void emit_token_shortcut(printer *out, const type *token) {
 }
 
 static void emit_token(printer *out, const type *token) {
-    session *run = out->run;
+    generation *run = out->run;
     put_line(out, "TG_OUTLINE const char *match_token_%s(%s) {", token->name, token_parameters);
     open_re2c_block(out);
     const char *miss =

@@ -22,7 +22,7 @@ static void emit_visit(printer *out, const grammar *self) {
 }
 
 static void emit_syntax(printer *out, const grammar *self) {
-    session *run = out->run;
+    generation *run = out->run;
     static const char *const other_keys[] = {"WARN", "SKIP", "ERROR"};
     put_line(out, ".syntax = {");
     put_line(out, ".comments = comments,");
@@ -58,7 +58,7 @@ static void emit_engine(printer *out, const grammar *self) {
 }
 
 static void emit_format(printer *out, const grammar *self) {
-    session *run = out->run;
+    generation *run = out->run;
     if (self->rule_count) put_line(out, "static const tg_rule rules[] = {");
     for (int i = 0; i < self->rule_count; i++) {
         const declaration *rule = self->rules[i];

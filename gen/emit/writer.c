@@ -17,19 +17,19 @@ typedef struct write_holder {
 
 static void write_steps(step_writer *self, write_holder within, const step *steps);
 
-static const char *kept_member(session *run, write_holder within, const field *kept,
+static const char *kept_member(generation *run, write_holder within, const field *kept,
                                const char *infix) {
     return arena_text(run, "%s%s%s", kept->common ? "record->" : within.path, infix, kept->c_name);
 }
 
-static const char *kept_value(session *run, write_holder within, const step *value) {
+static const char *kept_value(generation *run, write_holder within, const step *value) {
     const char *target = kept_member(run, within, value->field, "");
     if (value->field->type->element) target = arena_text(run, "%s.items[%s]", target, within.index);
     return arena_text(run, "%s%s", target, unwrap(value->type));
 }
 
 /* A hidden field is written as the length that it counts, or else as the least that it may be. */
-static const char *hidden_value(session *run, write_holder within, const step *value) {
+static const char *hidden_value(generation *run, write_holder within, const step *value) {
     const type *single = value->type;
     if (value->field->counts)
         return arena_text(run, "%s.count", kept_member(run, within, value->field->counts, ""));
@@ -52,7 +52,7 @@ static void write_named(printer *out, const type *named, const char *value) {
 
 static void write_value(step_writer *self, write_holder within, const step *value) {
     printer *out = self->out;
-    session *run = out->run;
+    generation *run = out->run;
     const char *code =
         value->field->hidden ? hidden_value(run, within, value) : kept_value(run, within, value);
     const char *quote = self->grammar->quote;
@@ -82,12 +82,12 @@ static void write_value(step_writer *self, write_holder within, const step *valu
     }
 }
 
-static const char *and_also(session *run, const char *condition, const char *more) {
+static const char *and_also(generation *run, const char *condition, const char *more) {
     return *condition ? arena_text(run, "%s && %s", condition, more) : more;
 }
 
 /* A branch fits if it has the fields that are present, and they are in its ranges. */
-static const char *branch_condition(session *run, write_holder within, const step *choice,
+static const char *branch_condition(generation *run, write_holder within, const step *choice,
                                     const step *branch) {
     const char *condition = "";
     const field *const groups[] = {within.fields, within.common};
@@ -128,7 +128,7 @@ static void write_choice(step_writer *self, write_holder within, const step *cho
 
 /* Lists that are read together are written as far as the shortest goes. */
 static void write_repeat(step_writer *self, write_holder within, const step *repeat) {
-    session *run = self->out->run;
+    generation *run = self->out->run;
     const char *index = arena_text(run, "i_%u", ++self->loops), *condition = "";
     const field *const groups[] = {within.fields, within.common};
     for (size_t i = 0; i < TG_COUNT(groups); i++) {
@@ -163,7 +163,7 @@ static void write_repeat(step_writer *self, write_holder within, const step *rep
 
 static void write_pairs(step_writer *self, write_holder within, const step *pairs) {
     printer *out = self->out;
-    session *run = out->run;
+    generation *run = out->run;
     const char *separator = c_string(run, pairs->text);
     put_line(out, "const char *separator = %s;", pairs->at_least_one ? "\"\"" : separator);
     const char *separate =

@@ -5,7 +5,7 @@
 #include "syntax.h"
 
 typedef struct grammar_lexer {
-    session *run;
+    generation *run;
     const grammar_file *file;
     const char *cursor;
     bool in_regex;
@@ -15,9 +15,9 @@ typedef struct grammar_lexer {
 /* Returns a token of parser.y, and its word. */
 int next_grammar_token(grammar_lexer *self, word **value);
 /* The "///" lines right above the line of `at`, joined; "" if there are none. */
-const char *doc_comment_above(session *run, place at);
+const char *doc_comment_above(generation *run, place at);
 /* The members of a regex's class such as "[^a-z\]]". */
-byte_set class_members(session *run, const word *token);
+byte_set class_members(generation *run, const word *token);
 
 int parse_grammar_tokens(grammar_lexer *lexer);
 

@@ -13,7 +13,7 @@ static place span(const grammar_lexer *self, const char *start, const char *end)
 }
 
 /* Decodes the byte or escape at `*at`, and moves past it. */
-static char next_byte(session *run, const char **at, place where) {
+static char next_byte(generation *run, const char **at, place where) {
     char byte = *(*at)++;
     if (byte != '\\') return byte;
     byte = *(*at)++;
@@ -29,14 +29,14 @@ static char next_byte(session *run, const char **at, place where) {
            "unknown escape");
 }
 
-static void unquote(session *run, word *token, const char *at, const char *end) {
+static void unquote(generation *run, word *token, const char *at, const char *end) {
     char *text = arena_take(run, (size_t)(end - at) + 1);
     token->text = text;
     token->quoted = true;
     while (at < end) *text++ = next_byte(run, &at, token->at);
 }
 
-byte_set class_members(session *run, const word *token) {
+byte_set class_members(generation *run, const word *token) {
     const char *at = token->text + 1, *end = token->text + strlen(token->text) - 1;
     bool negated = *at == '^';
     byte_set set = {0};
@@ -52,7 +52,7 @@ byte_set class_members(session *run, const word *token) {
     return negated ? set_outside(set) : set_outside(set_outside(set));
 }
 
-static void read_integer(session *run, word *token, const char *digits) {
+static void read_integer(generation *run, word *token, const char *digits) {
     bool negative = *digits == '-';
     unsigned base = digits[negative] == '0' && digits[negative + 1] == 'x' ? 16 : 10;
     for (digits += negative + (base == 16 ? 2 : 0); *digits; digits++) {
@@ -162,7 +162,7 @@ int next_grammar_token(grammar_lexer *self, word **value) {
     return token == T_NAME ? keyword_or_name(found->text) : token;
 }
 
-const char *doc_comment_above(session *run, place at) {
+const char *doc_comment_above(generation *run, place at) {
     const char *text = at.file->text, *start = text + at.offset, *doc = "";
     while (start > text && tg_is_blank(start[-1])) start--;
     while (start > text && start[-1] == '\n') {

@@ -6,16 +6,16 @@
 
 enum { DEEPEST_EXTENSION = 16 };
 
-static declaration *parse_file(session *run, grammar_file *file, unsigned depth);
+static declaration *parse_file(generation *run, grammar_file *file, unsigned depth);
 
-static grammar_file *read_grammar(session *run, const char *path, place wanted_at) {
+static grammar_file *read_grammar(generation *run, const char *path, place wanted_at) {
     grammar_file *file = NEW(run, grammar_file);
     tg_string text = read_whole_file(run, path, 1 << 20, wanted_at);
     *file = (grammar_file){.name = path, .text = text.data, .size = text.size, .on_disk = true};
     return file;
 }
 
-static grammar_file *built_in_grammar(session *run, const word *name) {
+static grammar_file *built_in_grammar(generation *run, const word *name) {
     static const char folder[] = "grammars/";
     const embedded_file *found = find_embedded(arena_text(run, "%s%s.tg", folder, name->text));
     if (found) {
@@ -34,7 +34,7 @@ static grammar_file *built_in_grammar(session *run, const word *name) {
            "there is no built-in grammar '%s'", name->text);
 }
 
-static declaration *parse_base(session *run, const word *base, unsigned depth) {
+static declaration *parse_base(generation *run, const word *base, unsigned depth) {
     if (depth == DEEPEST_EXTENSION) {
         refuse(run, base->at, "does a grammar extend itself?",
                "more than %d grammars extend each other", DEEPEST_EXTENSION);
@@ -46,7 +46,7 @@ static declaration *parse_base(session *run, const word *base, unsigned depth) {
     return parse_file(run, read_grammar(run, path, base->at), depth + 1);
 }
 
-static declaration *parse_file(session *run, grammar_file *file, unsigned depth) {
+static declaration *parse_file(generation *run, grammar_file *file, unsigned depth) {
     list_append(&run->files, file);
     grammar_lexer lexer = {run, file, file->text, .in_regex = false};
     parse_grammar_tokens(&lexer);
@@ -65,11 +65,11 @@ static declaration *parse_file(session *run, grammar_file *file, unsigned depth)
     return all;
 }
 
-declaration *load_declarations(session *run, const char *path) {
+declaration *load_declarations(generation *run, const char *path) {
     return parse_file(run, read_grammar(run, path, (place){0}), 0);
 }
 
-declaration *parse_declarations(session *run, const char *name, const char *text, size_t size) {
+declaration *parse_declarations(generation *run, const char *name, const char *text, size_t size) {
     grammar_file *file = NEW(run, grammar_file);
     *file = (grammar_file){.name = name, .text = arena_copy(run, text, size), .size = size};
     return parse_file(run, file, 0);

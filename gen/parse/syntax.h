@@ -115,8 +115,8 @@ typedef struct declaration {
 } declaration;
 
 /* The declarations of a file, after those of the grammars that it extends. */
-declaration *load_declarations(session *run, const char *path);
+declaration *load_declarations(generation *run, const char *path);
 /* The same for a grammar in memory. */
-declaration *parse_declarations(session *run, const char *name, const char *text, size_t size);
+declaration *parse_declarations(generation *run, const char *name, const char *text, size_t size);
 
 #endif

@@ -80,6 +80,16 @@ class Validate(Case):
         self.assertEqual((finding["file"], finding["line"]), ("b", 3))
         self.assertEqual((finding["note"]["file"], finding["note"]["line"]), ("a", 2))
 
+    def test_a_missing_rank_is_named(self):
+        files = [EXAMPLES / f"mpi/pmpi-trace-rank-{rank}.txt" for rank in (0, 1, 2, 4, 5)]
+        [finding, _] = self.findings(*files)
+        self.assertEqual(
+            (finding["rule"], finding["hint"]),
+            ("missing-trace", "by their names, none is of rank 3"),
+        )
+        self.assertEqual(len(self.findings(files[0])), 1)
+        self.assertEqual(len(self.findings("--allow", "missing-trace", *files)), 1)
+
     def test_allow_and_strict(self):
         self.tracegram("validate", "--allow", "no-finalize", "-", stdin=INIT)
         self.tracegram("validate", "--syntax-only", "-", stdin=INIT)

@@ -9,8 +9,8 @@ static void print_and_drop(void *context, const tg_diagnostic *diagnostic) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static session run;
-    run = (session){.on_error = print_and_drop};
+    static generation run;
+    run = (generation){.on_error = print_and_drop};
     /* An extension by path would read files that are not the input. */
     if (memmem(data, size, "extends", 7)) return 0;
     if (!setjmp(run.escape)) {

@@ -54,3 +54,11 @@ void paths_free(path_list *self) {
     free(self->items);
     *self = (path_list){0};
 }
+
+const char *last_number_in_name(const char *path) {
+    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    const char *digits = base + strlen(base);
+    while (digits > base && !tg_is_digit(digits[-1])) digits--;
+    while (digits > base && tg_is_digit(digits[-1])) digits--;
+    return digits;
+}

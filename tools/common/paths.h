@@ -18,4 +18,7 @@ void paths_add(path_list *self, const char *operand);
 uint64_t paths_total_size(const path_list *self);
 void paths_free(path_list *self);
 
+/* Where the last number in a file's own name begins; if there is none, where that name does. */
+const char *last_number_in_name(const char *path);
+
 #endif

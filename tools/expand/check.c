@@ -46,5 +46,5 @@ static void end_file(void *state, bool damaged) {
     free(self);
 }
 
-const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules),
-                                 begin_file,      check, end_file};
+const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules), begin_file, check,
+                                 end_file,        NULL};

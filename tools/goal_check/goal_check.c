@@ -86,4 +86,5 @@ static void end_file(void *state, bool damaged) {
     free(self);
 }
 
-const checker goal_checker = {&goal_format, rules, TG_COUNT(rules), begin_file, check, end_file};
+const checker goal_checker = {&goal_format, rules, TG_COUNT(rules), begin_file, check,
+                              end_file,     NULL};

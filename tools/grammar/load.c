@@ -39,7 +39,7 @@ static void on_grammar_error(void *context, const tg_diagnostic *diagnostic) {
 }
 
 /* Makes the folders that lead to the last slash of `path`. */
-static void make_folders(session *run, const char *path) {
+static void make_folders(generation *run, const char *path) {
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         const char *folder = arena_copy(run, path, (size_t)(slash - path));
         if (mkdir(folder, 0700) != 0 && access(folder, F_OK) != 0) {
@@ -50,7 +50,7 @@ static void make_folders(session *run, const char *path) {
 }
 
 /* Code is loaded from here, so nobody else may be able to put any in. */
-static const char *private_cache(session *run) {
+static const char *private_cache(generation *run) {
     const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (!base || *base != '/')
         base = home && *home == '/' ? arena_text(run, "%s/.cache", home) : NULL;
@@ -78,7 +78,7 @@ static const char *compiler(void) {
     return named && *named ? named : "cc";
 }
 
-static const char *cache_key(session *run) {
+static const char *cache_key(generation *run) {
     tg_u128 hash =
         hash_text((tg_u128)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d, tracegram_build_id);
     EACH(grammar_file, each, run->files) hash = hash_text(hash, each->text);
@@ -86,7 +86,7 @@ static const char *cache_key(session *run) {
                       (unsigned long long)hash);
 }
 
-static void write_in(session *run, const char *folder, const char *name, tg_string text) {
+static void write_in(generation *run, const char *folder, const char *name, tg_string text) {
     const char *path = arena_text(run, "%s/%s", folder, name);
     make_folders(run, path);
     write_whole_file(run, path, text);
@@ -94,7 +94,7 @@ static void write_in(session *run, const char *folder, const char *name, tg_stri
 
 static void compile(grammar *checked, const char *workshop, const char *target) {
     static const char headers[] = "runtime/include/";
-    session *run = checked->run;
+    generation *run = checked->run;
     generated files = generate_parser(checked, false);
     write_in(run, workshop, arena_text(run, "%s.h", checked->name), files.header);
     write_in(run, workshop, "parser.c", files.source);
@@ -123,7 +123,7 @@ static void compile(grammar *checked, const char *workshop, const char *target) 
 
 static void *build_and_open(grammar *checked, const char *stem, const char *target,
                             const char **workshop) {
-    session *run = checked->run;
+    generation *run = checked->run;
     int lock = open(arena_text(run, "%s.lock", stem), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
     bool alone = lock >= 0 && flock(lock, LOCK_EX) == 0;
     void *library = dlopen(target, RTLD_NOW | RTLD_LOCAL);
@@ -151,7 +151,7 @@ static void on_bad_example(void *context, const tg_diagnostic *diagnostic) {
 
 const tg_format *load_grammar(const char *path) {
     const char *workshop = NULL;
-    session run = {.on_error = on_grammar_error, .context = &workshop};
+    generation run = {.on_error = on_grammar_error, .context = &workshop};
     grammar *checked = check_grammar(&run, load_declarations(&run, path));
     const char *stem =
         arena_text(&run, "%s/%s-%s", private_cache(&run), checked->name, cache_key(&run));

@@ -20,10 +20,8 @@ typedef ARRAY(rank_name) name_list;
 static rank_name cut_name(input_path path) {
     const char *slash = strrchr(path.name, '/');
     rank_name self = {path, .base = slash ? slash + 1 : path.name};
-    self.suffix = self.base + strlen(self.base);
-    while (self.suffix > self.base && !tg_is_digit(self.suffix[-1])) self.suffix--;
-    self.digits = self.suffix;
-    while (self.digits > self.base && tg_is_digit(self.digits[-1])) self.digits--;
+    self.digits = last_number_in_name(path.name);
+    self.suffix = self.digits + strspn(self.digits, "0123456789");
     if (self.digits < self.suffix) self.rank = strtoull(self.digits, NULL, 10);
     return self;
 }

@@ -16,6 +16,8 @@ typedef struct checker {
     /* Frees the state. A `damaged` file had errors already, which may be why others seem to follow.
      */
     void (*end_file)(void *state, bool damaged);
+    /* Called after the last file; may be NULL. */
+    void (*end_run)(void);
 } checker;
 
 /* NULL ends the list. */

@@ -138,6 +138,8 @@ static void finish_runs(validation *self) {
         found.errors += tg_validator_counts(validator).errors;
         found.warnings += tg_validator_counts(validator).warnings;
         tg_validator_delete(validator);
+        const checker *extra = checker_of(self->runs.items[i].format);
+        if (extra && extra->end_run) extra->end_run();
     }
     report_unlisted(found.errors - self->listed.errors, found.warnings - self->listed.warnings);
     free(self->runs.items);

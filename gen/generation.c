@@ -1,4 +1,4 @@
-#include "session.h"
+#include "generation.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,12 +11,12 @@ struct arena_block {
     _Alignas(16) char bytes[];
 };
 
-static _Noreturn void give_up(session *run, const tg_diagnostic *diagnostic) {
+static _Noreturn void give_up(generation *run, const tg_diagnostic *diagnostic) {
     run->on_error(run->context, diagnostic);
     longjmp(run->escape, 1);
 }
 
-void *arena_take(session *run, size_t size) {
+void *arena_take(generation *run, size_t size) {
     size = (size + 15) / 16 * 16;
     struct arena_block *block = run->blocks;
     if (!block || block->size - block->used < size) {
@@ -36,7 +36,7 @@ void *arena_take(session *run, size_t size) {
     return block->bytes + block->used - size;
 }
 
-void arena_free(session *run) {
+void arena_free(generation *run) {
     while (run->blocks) {
         struct arena_block *next = run->blocks->next;
         free(run->blocks);
@@ -44,11 +44,11 @@ void arena_free(session *run) {
     }
 }
 
-char *arena_copy(session *run, const char *data, size_t size) {
+char *arena_copy(generation *run, const char *data, size_t size) {
     return memcpy(arena_take(run, size + 1), data, size);
 }
 
-char *arena_vtext(session *run, const char *format, va_list values) {
+char *arena_vtext(generation *run, const char *format, va_list values) {
     va_list again;
     va_copy(again, values);
     size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
@@ -58,7 +58,7 @@ char *arena_vtext(session *run, const char *format, va_list values) {
     return text;
 }
 
-char *arena_text(session *run, const char *format, ...) {
+char *arena_text(generation *run, const char *format, ...) {
     va_list values;
     va_start(values, format);
     char *text = arena_vtext(run, format, values);
@@ -106,7 +106,7 @@ static tg_diagnostic diagnostic_at(place at, const char *message) {
     return diagnostic;
 }
 
-static _Noreturn void refuse_text(session *run, place at, place first, const char *hint,
+static _Noreturn void refuse_text(generation *run, place at, place first, const char *hint,
                                   const char *message) {
     tg_diagnostic diagnostic = diagnostic_at(at, message);
     tg_diagnostic note = diagnostic_at(first, "the other one is here");
@@ -116,7 +116,7 @@ static _Noreturn void refuse_text(session *run, place at, place first, const cha
     give_up(run, &diagnostic);
 }
 
-void refuse(session *run, place at, const char *hint, const char *format, ...) {
+void refuse(generation *run, place at, const char *hint, const char *format, ...) {
     va_list values;
     va_start(values, format);
     const char *message = arena_vtext(run, format, values);
@@ -124,7 +124,8 @@ void refuse(session *run, place at, const char *hint, const char *format, ...) {
     refuse_text(run, at, (place){0}, hint, message);
 }
 
-void refuse_again(session *run, place at, place first, const char *hint, const char *format, ...) {
+void refuse_again(generation *run, place at, place first, const char *hint, const char *format,
+                  ...) {
     va_list values;
     va_start(values, format);
     const char *message = arena_vtext(run, format, values);
@@ -132,6 +133,6 @@ void refuse_again(session *run, place at, place first, const char *hint, const c
     refuse_text(run, at, first, hint, message);
 }
 
-const char *near_miss_hint(session *run, tg_suggestion suggestion, const char *otherwise) {
+const char *near_miss_hint(generation *run, tg_suggestion suggestion, const char *otherwise) {
     return suggestion.best ? arena_text(run, "did you mean '%s'?", suggestion.best) : otherwise;
 }

@@ -1,6 +1,6 @@
 /* One run of the generator: the arena that holds all its data, and its way out on an error. */
-#ifndef TRACEGRAM_GEN_SESSION_H
-#define TRACEGRAM_GEN_SESSION_H
+#ifndef TRACEGRAM_GEN_GENERATION_H
+#define TRACEGRAM_GEN_GENERATION_H
 
 #include "runtime/text.h"
 
@@ -23,33 +23,33 @@ typedef struct place {
     size_t offset, end;
 } place;
 
-typedef struct session {
+typedef struct generation {
     struct arena_block *blocks;
     size_t arena_size;
     grammar_file *files; /* in the order read */
     void (*on_error)(void *context, const tg_diagnostic *diagnostic);
     void *context;
     jmp_buf escape;
-} session;
+} generation;
 
 /* Zeroed. It lasts until arena_free(). */
-__attribute__((returns_nonnull)) void *arena_take(session *run, size_t size);
-void arena_free(session *run);
-char *arena_copy(session *run, const char *data, size_t size);
-TG_PRINTF(2, 3) char *arena_text(session *run, const char *format, ...);
-TG_PRINTF(2, 0) char *arena_vtext(session *run, const char *format, va_list values);
+__attribute__((returns_nonnull)) void *arena_take(generation *run, size_t size);
+void arena_free(generation *run);
+char *arena_copy(generation *run, const char *data, size_t size);
+TG_PRINTF(2, 3) char *arena_text(generation *run, const char *format, ...);
+TG_PRINTF(2, 0) char *arena_vtext(generation *run, const char *format, va_list values);
 
 /* For lists whose nodes begin with `next`. */
 void *list_reversed(void *list);
 void list_append(void *head, void *node);
 
 /* Reports an error and jumps to `escape`. `hint` may be NULL, and `at` all zeros. */
-_Noreturn TG_PRINTF(4, 5) void refuse(session *run, place at, const char *hint, const char *format,
-                                      ...);
+_Noreturn TG_PRINTF(4, 5) void refuse(generation *run, place at, const char *hint,
+                                      const char *format, ...);
 /* The same with a note at `first`. */
-_Noreturn TG_PRINTF(5, 6) void refuse_again(session *run, place at, place first, const char *hint,
-                                            const char *format, ...);
+_Noreturn TG_PRINTF(5, 6) void refuse_again(generation *run, place at, place first,
+                                            const char *hint, const char *format, ...);
 /* "did you mean ...?", or `otherwise`. */
-const char *near_miss_hint(session *run, tg_suggestion suggestion, const char *otherwise);
+const char *near_miss_hint(generation *run, tg_suggestion suggestion, const char *otherwise);
 
 #endif
