@@ -168,7 +168,7 @@ class Inputs(DumpCase):
         try:
             found = self.records(packed)
         except AssertionError as failure:
-            if "libzstd" not in str(failure):
+            if "this build cannot read" not in str(failure):
                 raise
             self.skipTest("built without zstd")
         self.assertEqual(found, self.records(plain))
