@@ -243,6 +243,14 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     }
 }
 
+/* With CR for its line ends a file is one line, and its first free text may have taken all of it.
+ */
+static bool passed_as_one_line(const tg_reader *self, const tg_chunk *chunk) {
+    const tg_frame *frame = &chunk->frame;
+    return self->counts.unterminated_line == 1 && !self->counts.errors && frame->size > 2 &&
+           memchr(frame->text, '\r', frame->size - 2);
+}
+
 /* Makes `chunk` the next stretch of records and faults. Returns false if there is none. */
 static bool advance(tg_reader *self) {
     if (!self->name && !self->finished) self->status = TG_MISUSE;
@@ -259,6 +267,12 @@ static bool advance(tg_reader *self) {
     }
     self->chunk = chunk;
     take_counts(self, chunk);
+    if (passed_as_one_line(self, chunk)) {
+        const char *message =
+            "the input is one line with CRs in it: a line ends with LF or CRLF, not CR alone";
+        report_input_error(self,
+                           (tg_diagnostic){.line = 1, .has_offset = true, .message = message});
+    }
     if (chunk->frame.kind == TG_FRAME_LONG_LINE) {
         report_input_error(
             self, (tg_diagnostic){.line = chunk->first_line,

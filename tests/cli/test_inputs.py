@@ -82,6 +82,7 @@ class Inputs(Case):
                 2,
             ),
             (b"num_ranks 1\ncalc 1\rcalc 2\r", "not CR", 1),
+            (b"0: created entity 2, top\r2: created entity 3, node\r", "not CR alone", 1),
             (packed[:-3], "the gzip stream is cut short", 2),
             (packed[:-8] + bytes(8), "the gzip stream is corrupt", 2),
             (packed + b"and some other bytes", "the gzip stream is corrupt", 2),
