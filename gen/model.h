@@ -82,6 +82,16 @@ typedef struct field {
     struct schema_path *source; /* in a schema */
 } field;
 
+/* The type of one value of the field, which may be a list of them. */
+static inline const type *single_type(const field *self) {
+    return self->type->element ? self->type->element : self->type;
+}
+
+/* How a value of an enum is written. */
+static inline const word *spelling_of(const word *value) {
+    return value->argument ? value->argument : value;
+}
+
 /* ---- Line formats ---- */
 
 typedef enum step_kind {

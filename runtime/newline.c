@@ -1,17 +1,11 @@
 #include "newline.h"
 
-/* The top bit of each byte that is zero, and of no other. */
-static uint64_t zero_bytes(uint64_t word) {
-    const uint64_t low = 0x7f7f7f7f7f7f7f7f;
-    return ~(((word & low) + low) | word | low);
-}
-
 static const uint64_t eight_newlines = 0x0a0a0a0a0a0a0a0a;
 
 const char *tg_find_break_portable(const char *at) {
     for (;; at += 8) {
         uint64_t word = tg_load64(at);
-        uint64_t found = zero_bytes(word) | zero_bytes(word ^ eight_newlines);
+        uint64_t found = tg_zero_bytes(word) | tg_zero_bytes(word ^ eight_newlines);
         if (found) return at + __builtin_ctzll(found) / 8;
     }
 }
@@ -19,7 +13,7 @@ const char *tg_find_break_portable(const char *at) {
 size_t tg_count_newlines_portable(const char *at, size_t size) {
     size_t count = 0;
     for (; size >= 8; at += 8, size -= 8) {
-        count += (zero_bytes(tg_load64(at) ^ eight_newlines) >> 7) * 0x0101010101010101 >> 56;
+        count += (tg_zero_bytes(tg_load64(at) ^ eight_newlines) >> 7) * 0x0101010101010101 >> 56;
     }
     while (size--) count += *at++ == '\n';
     return count;

@@ -59,7 +59,7 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
 }
 
 static void apply_modifier(const grammar *self, field *modified, const word *modifier) {
-    const type *single = modified->type->element ? modified->type->element : modified->type;
+    const type *single = single_type(modified);
     if (modifier->text[0] == '@') {
         annotate(self, modified, modifier);
     } else if (!strcmp(modifier->text, "hidden") && self->encoding == ENCODING_LINES) {

@@ -85,7 +85,7 @@ static const regex *value_regex(const grammar *self, const step *value) {
     switch (value->type->notation) {
     case AS_NAMED:
         EACH(word, each, value->type->values) {
-            const regex *spelling = regex_text(run, (each->argument ? each->argument : each)->text);
+            const regex *spelling = regex_text(run, spelling_of(each)->text);
             found = found ? regex_or(run, found, spelling) : spelling;
         }
         return found;

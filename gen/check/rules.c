@@ -29,7 +29,7 @@ bool table_holds(const id_table *table, const type *candidate) {
 
 static bool defines_any(const field *fields, const id_table *table) {
     EACH(const field, each, fields) {
-        const type *single = each->type->element ? each->type->element : each->type;
+        const type *single = single_type(each);
         if (each->defines ? table_holds(table, single) : defines_any(single->fields, table))
             return true;
     }

@@ -139,16 +139,14 @@ static type declare_enum(const grammar *self, const declaration *written) {
     size_t count = 0;
     EACH(word, value, written->words) {
         require_identifier(self->run, value->text, value->at);
-        const word *spelling = value->argument ? value->argument : value;
+        const word *spelling = spelling_of(value);
         if (!*spelling->text)
             refuse(self->run, spelling->at, "make the field optional instead",
                    "a value's text is empty");
         if (++count > MOST_ENUM_VALUES)
             refuse(self->run, value->at, NULL, "an enum has at most %d values", MOST_ENUM_VALUES);
         for (const word *earlier = written->words; earlier != value; earlier = earlier->next) {
-            if (strcmp((earlier->argument ? earlier->argument : earlier)->text, spelling->text) !=
-                0)
-                continue;
+            if (strcmp(spelling_of(earlier)->text, spelling->text) != 0) continue;
             refuse_again(self->run, spelling->at, earlier->at, "remove one",
                          "two values are written '%s'", spelling->text);
         }

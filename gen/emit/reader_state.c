@@ -13,7 +13,7 @@ local *local_of(step_reader *self, holder *within, const field *kept) {
     EACH(local, each, within->locals) {
         if (each->field == kept) return each;
     }
-    const type *single = kept->type->element ? kept->type->element : kept->type;
+    const type *single = single_type(kept);
     local *added = NEW(self->run, local);
     *added = (local){within->locals, kept, .room = NULL};
     if (kept->hidden) {

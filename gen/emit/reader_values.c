@@ -38,7 +38,7 @@ static void read_number(step_reader *self, const type *number, const char *targe
 static void read_named(step_reader *self, const type *named, const char *target, const char *name) {
     const char *spellings = "", *listed = "";
     EACH(word, each, named->values) {
-        const char *text = (each->argument ? each->argument : each)->text;
+        const char *text = spelling_of(each)->text;
         spellings = arena_text(self->run, "%s%s, ", spellings, c_string(self->run, text));
         listed = arena_text(self->run, "%s%s'%s'", listed,
                             !*listed     ? ""

@@ -59,7 +59,7 @@ static bool uses_table(const id_walk *self, const field *each, const type *singl
 }
 
 static bool has_ids(const id_walk *self, const field *each) {
-    const type *single = each->type->element ? each->type->element : each->type;
+    const type *single = single_type(each);
     bool found = false;
     EACH(id_table, table, self->grammar->tables) found |= uses_table(self, each, single, table);
     EACH(field, inner, single->fields) found |= has_ids(self, inner);
@@ -71,7 +71,7 @@ static void walk_ids(id_walk *self, const field *each, const char *route, const 
     if (!has_ids(self, each)) return;
     const char *target = arena_text(out->run, "%s%s", route, each->c_name);
     const char *name = arena_text(out->run, "%s%s", name_path, each->name);
-    const type *single = each->type->element ? each->type->element : each->type;
+    const type *single = single_type(each);
     if (each->type->element) {
         const char *index = arena_text(out->run, "i_%u", ++self->count);
         put_line(out, "for (size_t %s = 0; %s < %s.count; %s++) {", index, index, target, index);

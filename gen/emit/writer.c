@@ -45,7 +45,7 @@ static void write_named(printer *out, const type *named, const char *value) {
     int index = 0;
     EACH(word, each, named->values) {
         put_line(out, "case %d: tg_write_literal(out, %s); break;", index++,
-                 c_string(out->run, (each->argument ? each->argument : each)->text));
+                 c_string(out->run, spelling_of(each)->text));
     }
     put_line(out, "}");
 }

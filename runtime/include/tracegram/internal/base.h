@@ -41,6 +41,12 @@ TG_INLINE uint64_t tg_load64(const void *at) {
     return word;
 }
 
+/* The top bit of each byte that is zero, and of no other. */
+TG_INLINE uint64_t tg_zero_bytes(uint64_t word) {
+    const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+    return ~(((word & low) + low) | word | low);
+}
+
 TG_INLINE bool tg_is_blank(char byte) {
     return byte == ' ' || byte == '\t';
 }

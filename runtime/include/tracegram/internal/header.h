@@ -15,8 +15,7 @@ TG_API void tg_keep_header(tg_scan *scan, const char *start, const char *end, co
 TG_INLINE uint64_t tg_equal_bytes_portable(const char *a, const char *b) {
     uint64_t bits = 0;
     for (unsigned i = 0; i < 64; i += 8) {
-        const uint64_t low = 0x7f7f7f7f7f7f7f7f, different = tg_load64(a + i) ^ tg_load64(b + i);
-        uint64_t equal = ~(((different & low) + low) | different | low);
+        uint64_t equal = tg_zero_bytes(tg_load64(a + i) ^ tg_load64(b + i));
         bits |= ((equal >> 7) * 0x0102040810204080 >> 56) << i;
     }
     return bits;
