@@ -10,13 +10,14 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DFILES=${embedded_argument} -DHASHED=${hashed_argument}
           -DOUTPUT=embedded_files.c -P ${root}/cmake/Embed.cmake)
 
-# A library too, since `tracegram --grammar` generates parsers itself. Of the runtime it needs only
-# buffers and the printer of diagnostics.
+# A library too, since `tracegram --grammar` generates parsers itself.
 add_library(tracegram-generator STATIC embedded_files.c)
 tracegram_add_sources(tracegram-generator)
-target_link_libraries(tracegram-generator PUBLIC tracegram-static)
+target_link_libraries(tracegram-generator PUBLIC tracegram-static ${CMAKE_DL_LIBS})
 
-add_executable(tracegram-gen main.c)
+# A parser that --check loads calls the runtime, so all of that is linked in and exported.
+add_executable(tracegram-gen main.c $<TARGET_OBJECTS:tracegram-runtime>)
 target_link_libraries(tracegram-gen PRIVATE tracegram-generator)
-set_target_properties(tracegram-gen PROPERTIES EXPORT_NAME gen RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(tracegram-gen PROPERTIES EXPORT_NAME gen ENABLE_EXPORTS ON
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(tracegram::gen ALIAS tracegram-gen)

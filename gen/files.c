@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,19 +61,28 @@ void write_whole_file(generation *run, const char *path, tg_string text) {
     refuse(run, (place){0}, NULL, "cannot write %s: %s", path, strerror(error));
 }
 
-static FILE *scratch_stream(generation *run) {
-    FILE *stream = tmpfile();
-    if (!stream) refuse(run, (place){0}, NULL, "cannot make a temporary file: %s", strerror(errno));
-    return stream;
+bool make_folders(generation *run, const char *path) {
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *folder = arena_copy(run, path, (size_t)(slash - path));
+        if (mkdir(folder, 0700) != 0 && access(folder, F_OK) != 0) return false;
+    }
+    return true;
 }
 
+const char *temporary_folder(void) {
+    const char *named = getenv("TMPDIR");
+    return named && *named ? named : "/tmp";
+}
+
+enum { STANDARD_STREAMS = 3 };
+
 /* Returns an errno, or 0 and the program's status. */
-static int spawn_and_wait(const char *const *argv, FILE *in, FILE *out, int *status) {
+static int spawn_and_wait(const char *const *argv, FILE *const *streams, int *status) {
     posix_spawn_file_actions_t actions;
     pid_t child = 0;
     int error = posix_spawn_file_actions_init(&actions);
-    if (!error) error = posix_spawn_file_actions_adddup2(&actions, fileno(in), STDIN_FILENO);
-    if (!error) error = posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
+    for (int fd = 0; !error && fd < STANDARD_STREAMS; fd++)
+        error = posix_spawn_file_actions_adddup2(&actions, fileno(streams[fd]), fd);
     if (!error) error = posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     while (!error && waitpid(child, status, 0) < 0) {
@@ -80,22 +91,22 @@ static int spawn_and_wait(const char *const *argv, FILE *in, FILE *out, int *sta
     return error;
 }
 
-tg_string run_program(generation *run, const char *const *argv, tg_string input,
-                      const char *purpose) {
-    FILE *in = scratch_stream(run), *out = scratch_stream(run);
-    int status = 0;
-    bool fed = fwrite(input.data, 1, input.size, in) == input.size && fseek(in, 0, SEEK_SET) == 0;
-    int error = fed ? spawn_and_wait(argv, in, out, &status) : errno;
-    fclose(in);
-    rewind(out);
-    tg_buffer buffer = {0};
-    int read_error = read_stream(out, SIZE_MAX, &buffer);
-    tg_string output = keep_in_arena(run, &buffer);
-    if (error || read_error) {
-        refuse(run, (place){0}, error == ENOENT ? "install it, or add its folder to PATH" : NULL,
-               "cannot run '%s', which is needed to %s: %s", argv[0], purpose,
-               strerror(error ? error : read_error));
+program_result run_program(generation *run, const char *const *argv, tg_string input,
+                           const char *purpose) {
+    FILE *streams[STANDARD_STREAMS] = {tmpfile(), tmpfile(), tmpfile()};
+    bool fed = streams[0] && streams[1] && streams[2] &&
+               fwrite(input.data, 1, input.size, streams[0]) == input.size &&
+               fseek(streams[0], 0, SEEK_SET) == 0;
+    int status = 0, error = fed ? spawn_and_wait(argv, streams, &status) : errno;
+    if (streams[0]) fclose(streams[0]);
+    tg_buffer said[STANDARD_STREAMS] = {{0}};
+    for (int fd = 1; fd < STANDARD_STREAMS; fd++) {
+        if (streams[fd]) rewind(streams[fd]);
+        int read_error = streams[fd] ? read_stream(streams[fd], SIZE_MAX, &said[fd]) : 0;
+        if (!error) error = read_error;
     }
-    if (status) refuse(run, (place){0}, NULL, "'%s' failed to %s", argv[0], purpose);
-    return output;
+    program_result result = {status, keep_in_arena(run, &said[1]), keep_in_arena(run, &said[2])};
+    if (!error) return result;
+    refuse(run, (place){0}, error == ENOENT ? "install it, or add its folder to PATH" : NULL,
+           "cannot run '%s', which is needed to %s: %s", argv[0], purpose, strerror(error));
 }

@@ -9,7 +9,7 @@ static tg_string text_of(const printer *out) {
     return (tg_string){out->text, out->size};
 }
 
-static tg_string run_re2c(generation *run, tg_string scanner) {
+static program_result run_re2c(generation *run, tg_string scanner) {
     const char *program = getenv("RE2C");
     const char *const argv[] = {program && *program ? program : "re2c",
                                 "--no-generation-date",
@@ -19,6 +19,25 @@ static tg_string run_re2c(generation *run, tg_string scanner) {
                                 "-",
                                 NULL};
     return run_program(run, argv, scanner, "generate the scanner");
+}
+
+/* An automaton can have exponentially many states, and re2c does not say whose. */
+static _Noreturn void refuse_automaton(const grammar *checked, tg_string complaint) {
+    static const char hint[] =
+        "a part that repeats should not take the bytes that follow it; otherwise use a 'word'";
+    generation *run = checked->run;
+    if (!strstr(complaint.data, "too many states") && !strstr(complaint.data, "too large"))
+        refuse(run, (place){0}, complaint.data, "re2c failed to generate the scanner");
+    EACH(type, each, checked->types) {
+        if (each->token != each) continue;
+        const char *alone =
+            arena_text(run, "/*!re2c %s {} * {} */", re2c_regex(run, each->declared->pattern));
+        if (!run_re2c(run, (tg_string){alone, strlen(alone)}).failed) continue;
+        refuse(run, each->declared->name->at, hint,
+               "the token '%s' is too complex: its scanner would have too many states", each->name);
+    }
+    refuse(run, checked->declarations->at, "begin each record with a keyword of its own",
+           "the records are too complex to tell apart: the scanner would have too many states");
 }
 
 generated generate_parser(grammar *checked, bool standalone) {
@@ -33,5 +52,7 @@ generated generate_parser(grammar *checked, bool standalone) {
             checked->name, runtime_implementation(run));
     }
     emit_source(&scanner, checked, prelude);
-    return (generated){text_of(&header), run_re2c(run, text_of(&scanner)), text_of(&reference)};
+    program_result source = run_re2c(run, text_of(&scanner));
+    if (source.failed) refuse_automaton(checked, source.errors);
+    return (generated){text_of(&header), source.output, text_of(&reference)};
 }

@@ -1,7 +1,9 @@
 #include "generation.h"
 
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { ARENA_BLOCK_SIZE = 256 << 10, MOST_ARENA = 1 << 30 };
 
@@ -36,7 +38,15 @@ void *arena_take(generation *run, size_t size) {
     return block->bytes + block->used - size;
 }
 
-void arena_free(generation *run) {
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void generation_end(generation *run) {
+    if (run->workshop) nftw(run->workshop, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (run->lock > 0) close(run->lock);
     while (run->blocks) {
         struct arena_block *next = run->blocks->next;
         free(run->blocks);

@@ -26,15 +26,20 @@ typedef struct place {
 typedef struct generation {
     struct arena_block *blocks;
     size_t arena_size;
-    grammar_file *files; /* in the order read */
+    grammar_file *files;  /* in the order read */
+    const char *workshop; /* a folder for the compiler's files, if there is one */
+    int lock;             /* the descriptor that guards it, if above 0 */
     void (*on_error)(void *context, const tg_diagnostic *diagnostic);
     void *context;
     jmp_buf escape;
 } generation;
 
-/* Zeroed. It lasts until arena_free(). */
+/* Frees the arena and removes the workshop, after an error too. */
+void generation_end(generation *run);
+
+/* Zeroed. It lasts until generation_end(). */
 __attribute__((returns_nonnull)) void *arena_take(generation *run, size_t size);
-void arena_free(generation *run);
+
 char *arena_copy(generation *run, const char *data, size_t size);
 TG_PRINTF(2, 3) char *arena_text(generation *run, const char *format, ...);
 TG_PRINTF(2, 0) char *arena_vtext(generation *run, const char *format, va_list values);

@@ -1,4 +1,5 @@
 /* tracegram-gen: parses a grammar, checks it, and writes its parser. */
+#include "compile.h"
 #include "files.h"
 #include "generate.h"
 
@@ -12,7 +13,7 @@ static const char usage[] =
     "Write the parser of a grammar: NAME.h, NAME.c and the reference page NAME.md.\n\n"
     "  -o, --output DIR    where to write them; by default here\n"
     "      --standalone    only NAME.h and NAME.c, with the runtime in them\n"
-    "      --check         check the grammar, and write nothing\n"
+    "      --check         check the grammar and its examples, and write nothing\n"
     "      --depfile FILE  list the grammars that were read, as a rule for make\n"
     "      --version       show the version\n"
     "  -h, --help          show this help\n";
@@ -81,7 +82,10 @@ static void write_depfile(generation *run, const char *name, const char *target)
 static void serve(generation *run, request asked) {
     if (asked.answered) return;
     grammar *checked = check_grammar(run, load_declarations(run, asked.grammar));
-    if (asked.check_only) return;
+    if (asked.check_only) {
+        try_parser(checked);
+        return;
+    }
     generated files = generate_parser(checked, asked.standalone);
     if (mkdir(asked.folder, 0777) != 0 && errno != EEXIST) {
         refuse(run, (place){0}, NULL, "cannot make %s: %s", asked.folder, strerror(errno));
@@ -96,8 +100,11 @@ static void serve(generation *run, request asked) {
 int main(int argc, char **argv) {
     static generation run = {.on_error = print_error};
     (void)argc;
-    if (setjmp(run.escape)) return 2;
+    if (setjmp(run.escape)) {
+        generation_end(&run);
+        return 2;
+    }
     serve(&run, parse_request(&run, argv));
-    arena_free(&run);
+    generation_end(&run);
     return fflush(stdout) == 0 ? 0 : 2;
 }

@@ -24,6 +24,7 @@ typedef enum notation {
     AS_UNSIGNED,
     AS_SIGNED,
     AS_EITHER,
+    AS_WRAPPED,
     AS_HEX,
     AS_POINTER,
     AS_OWN,   /* the one notation that its kind has */
@@ -79,6 +80,7 @@ typedef struct field {
     const char *role_name;
     unsigned per_second;
     const struct field *counts; /* a list whose length it is */
+    unsigned counted_repeats;
     struct schema_path *source; /* in a schema */
 } field;
 
@@ -165,6 +167,15 @@ typedef struct rule_code {
     rule_update *updates;
 } rule_code;
 
+/* What a `definition` or a `reference` clause makes of one field, whatever its type says. */
+typedef struct id_role {
+    struct id_role *next;
+    const struct record *record;
+    const field *field;
+    bool defines;
+    const char *condition; /* as C; NULL if it always holds */
+} id_role;
+
 typedef struct id_table {
     struct id_table *next;
     unsigned index;
@@ -173,6 +184,7 @@ typedef struct id_table {
     const struct record *scope; /* each of these empties it */
     int unique_rule, defined_rule;
     const clause *defined;
+    id_role *roles;
 } id_table;
 
 /* ---- Records ---- */
@@ -187,6 +199,8 @@ typedef struct record {
     step *steps;               /* all that follows the header */
     const regex *head, *whole; /* `whole` only if another record has the same head */
     bool head_is_keyword;      /* its first step is matched once its head is */
+    bool remembers_tries;      /* it has so many choices that going back could take long */
+    bool is_closed;            /* its text cannot be the start of a longer record's */
     bool shadowed;             /* an earlier record has the same head */
     const step *tail;          /* from here on its steps are those of the grammar's `trailer` */
     const step *head_end;      /* its first literal */
@@ -219,6 +233,8 @@ typedef struct grammar {
     const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
     word *comments;
     const char *comment_open, *comment_close;
+    unsigned cut_size; /* of a line that its writer, `cut_by`, has cut; or 0 */
+    const char *cut_by;
     bool free_blanks, skips_other_lines;
     unsigned other_keys; /* a tg_other_keys */
     const declaration *line;

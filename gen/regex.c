@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* Bounds the recursion over a regex, and the square that the overlap test walks. */
-enum { LARGEST_REGEX = 8192 };
-
 byte_set set_of(const char *members) {
     byte_set set = {0};
     for (const char *at = members; *at; at++) {

@@ -4,6 +4,9 @@
 
 #include "generation.h"
 
+/* Bounds the recursion over a regex, and the square that the overlap test walks. */
+enum { LARGEST_REGEX = 8192 };
+
 typedef struct byte_set {
     uint64_t bits[4];
 } byte_set;

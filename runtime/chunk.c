@@ -1,5 +1,7 @@
 #include "chunk.h"
 
+#include <tracegram/internal/read_text.h>
+
 enum {
     RECORD_BATCH = 64, /* stays in the first-level cache */
     OUTPUT_BATCH = 128 << 10,
@@ -30,6 +32,7 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
     scan->input_ends = frame->last;
     scan->comment_line = feed->comment_line;
     self->stalled = false;
+    self->ends_whole = frame->unterminated && frame->text[frame->size - 2] == '\r';
     self->first_line = feed->line;
     self->stored_bytes = feed->framer.source.stored_total;
     return frame->kind != TG_FRAME_NONE;
@@ -38,6 +41,29 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
 bool tg_chunk_has_input(const tg_chunk *self) {
     const tg_scan *scan = &self->scan;
     return scan->at != scan->end && !self->stalled && !scan->stuck && !scan->out_of_memory;
+}
+
+static bool closes_text(const tg_scan *scan, const tg_record *last) {
+    return scan->format->engine->syntax.closed_records[last->kind] &&
+           *tg_skip_blanks(last->raw.data + last->raw.size) == '\n';
+}
+
+/* Each fault from `first_fault` on learns how much output comes before it. */
+static void map_batch(tg_chunk *self, const tg_mapper *mapper, unsigned worker,
+                      const tg_record *records, size_t count, size_t first_fault) {
+    const tg_format *format = self->scan.format;
+    for (size_t done = 0, next = first_fault;; next++) {
+        tg_fault *fault = tg_scan_fault_at(&self->scan, next);
+        size_t end = fault ? done : count;
+        while (end < count && tg_record_at(format, records, end)->offset <= fault->offset) end++;
+        if (end > done && mapper->map) {
+            mapper->map(mapper->context, worker, tg_record_at(format, records, done), end - done,
+                        &self->output);
+        }
+        if (!fault) return;
+        fault->output_before = self->output.size;
+        done = end;
+    }
 }
 
 static void scan_batch(tg_chunk *self, const tg_mapper *mapper, unsigned worker) {
@@ -49,15 +75,18 @@ static void scan_batch(tg_chunk *self, const tg_mapper *mapper, unsigned worker)
         return;
     }
     const char *before = scan->at;
+    size_t first_fault = scan->faults.size / sizeof(tg_fault);
     size_t count = scan->format->engine->scan(scan, records, RECORD_BATCH);
     self->stalled = scan->at == before;
     scan->counts.records += count;
+    if (self->frame.unterminated && count)
+        self->ends_whole |= closes_text(scan, tg_record_at(scan->format, records, count - 1));
     if (!mapper) {
         self->records.size += count * record_size;
         self->record_count += count;
         return;
     }
-    if (count && mapper->map) mapper->map(mapper->context, worker, records, count, &self->output);
+    map_batch(self, mapper, worker, records, count, first_fault);
     scan->out_of_memory |= self->output.failed;
     tg_scratch_clear(scan);
 }

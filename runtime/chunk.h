@@ -17,7 +17,8 @@ typedef struct tg_chunk {
     tg_frame frame;
     tg_scan scan;
     size_t record_count;
-    bool stalled; /* what is left is part of a message */
+    bool ends_whole; /* its last line lacks a newline, but nothing else */
+    bool stalled;    /* what is left is part of a message */
     uint64_t first_line, stored_bytes;
     bool scanned;
 } tg_chunk;

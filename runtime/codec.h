@@ -18,7 +18,9 @@ typedef enum tg_codec_result {
 
 typedef struct tg_codec {
     const char *name;
-    const char *magic;
+    /* `first` is the first four bytes, the earliest lowest. */
+    bool (*begins)(uint32_t first);
+    bool may_be_padded; /* with zeros after its last member, as on a tape */
     /* NULL in a build without the library. `allocator` outlives the state. */
     void *(*open)(const tg_allocator *allocator);
     tg_codec_result (*run)(void *state, tg_flow *flow, const char **why_corrupt);

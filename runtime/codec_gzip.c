@@ -87,7 +87,11 @@ static void gzip_close(void *state, const tg_allocator *allocator) {
 #define gzip_close NULL
 #endif
 
+static bool gzip_begins(uint32_t first) {
+    return (first & 0xffffff) == 0x088b1f;
+}
+
 const tg_codec *tg_gzip_codec(void) {
-    static const tg_codec codec = {"gzip", "\x1f\x8b\x08", gzip_open, gzip_run, gzip_close};
+    static const tg_codec codec = {"gzip", gzip_begins, true, gzip_open, gzip_run, gzip_close};
     return &codec;
 }

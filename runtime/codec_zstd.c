@@ -33,7 +33,12 @@ static void zstd_close(void *state, const tg_allocator *allocator) {
 #define zstd_close NULL
 #endif
 
+/* With a frame, or with one of the 16 kinds of skippable frame. */
+static bool zstd_begins(uint32_t first) {
+    return first == 0xfd2fb528 || first >> 4 == 0x184d2a5;
+}
+
 const tg_codec *tg_zstd_codec(void) {
-    static const tg_codec codec = {"zstd", "\x28\xb5\x2f\xfd", zstd_open, zstd_run, zstd_close};
+    static const tg_codec codec = {"zstd", zstd_begins, false, zstd_open, zstd_run, zstd_close};
     return &codec;
 }

@@ -46,6 +46,12 @@ static void say_expected(tg_fault *fault, const tg_expectation *expected) {
     }
 }
 
+static bool is_padded_number(const tg_miss *miss) {
+    const char *number = tg_skip_blanks(miss->at);
+    return number > miss->at && tg_is_digit(number[*number == '-']) &&
+           miss->expected[0].kind == TG_EXPECT_VALUE && strstr(miss->expected[0].what, "number");
+}
+
 void tg_explain_miss(tg_scan *scan, const char *subject) {
     const tg_miss *miss = &scan->miss;
     bool known = miss->at && miss->at >= scan->at;
@@ -61,6 +67,11 @@ void tg_explain_miss(tg_scan *scan, const char *subject) {
         say_expected(fault, &miss->expected[i]);
     }
     say_found(fault, scan, miss->at);
+    if (is_padded_number(miss) && !*fault->hint) {
+        snprintf(
+            fault->hint, sizeof fault->hint,
+            "if the writer pads numbers, the grammar needs (_)? before this one, or 'blanks free;'");
+    }
 }
 
 static size_t count_words(const char *text) {

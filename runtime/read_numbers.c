@@ -8,6 +8,7 @@ static const char *const number_names[] = {
     [TG_NUMBER_UNSIGNED] = "an unsigned number",
     [TG_NUMBER_SIGNED] = "a number",
     [TG_NUMBER_EITHER] = "a number",
+    [TG_NUMBER_WRAPPED] = "a number",
     [TG_NUMBER_HEX] = "a hex number",
     [TG_NUMBER_POINTER] = "a pointer",
 };
@@ -16,6 +17,7 @@ static const char *const fitting_number_names[] = {
     [TG_NUMBER_UNSIGNED] = "a number that fits in 64 bits",
     [TG_NUMBER_SIGNED] = "a number that fits in 64 bits with its sign",
     [TG_NUMBER_EITHER] = "a number that fits in 64 bits",
+    [TG_NUMBER_WRAPPED] = "a number that fits in 64 bits, or with its sign in 32",
     [TG_NUMBER_HEX] = "a hex number that fits in 64 bits",
     [TG_NUMBER_POINTER] = "a pointer that fits in 64 bits",
 };
@@ -65,16 +67,19 @@ const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uin
         digits += 2;
     }
     bool hex = syntax >= TG_NUMBER_HEX;
-    bool negative = *at == '-' && (syntax == TG_NUMBER_SIGNED || syntax == TG_NUMBER_EITHER);
+    bool negative = *at == '-' && !hex && syntax != TG_NUMBER_UNSIGNED;
+    bool wraps = negative && syntax == TG_NUMBER_WRAPPED;
     digits += negative;
     if (tg_hex_digit(*digits) >= (hex ? 16 : 10)) {
         return tg_miss_value(scan, at, field, number_names[syntax]);
     }
     uint64_t value = 0;
     const char *end = hex ? parse_hex(digits, &value) : parse_decimal(digits, &value);
-    uint64_t limit = negative ? 1ULL << 63 : syntax == TG_NUMBER_SIGNED ? INT64_MAX : UINT64_MAX;
+    uint64_t limit = negative                     ? 1ULL << (wraps ? 31 : 63)
+                     : syntax == TG_NUMBER_SIGNED ? INT64_MAX
+                                                  : UINT64_MAX;
     if (!end || value > limit) return tg_miss_value(scan, at, field, fitting_number_names[syntax]);
-    *out = negative ? 0 - value : value;
+    *out = wraps ? (uint32_t)(0 - value) : negative ? 0 - value : value;
     return end;
 }
 

@@ -66,18 +66,25 @@ static void report_no_records(tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
     char message[200];
     const char *hint = NULL;
-    size_t size = framer->offset + tg_framer_pending(framer).size;
+    tg_cause cause = TG_CAUSE_NO_RECORDS;
+    tg_string sample = tg_framer_pending(framer);
+    size_t size = framer->offset + sample.size;
     if (!size) {
         snprintf(message, sizeof message, "the input is empty");
     } else if (self->format) {
         snprintf(message, sizeof message, "the input has no record of %s", self->format->name);
+    } else if (!*sample.data && !memcmp(sample.data, sample.data + 1, sample.size - 1)) {
+        snprintf(message, sizeof message,
+                 "expected a trace, found zero bytes, as a crashed writer leaves");
+        cause = TG_CAUSE_OTHER;
     } else {
         snprintf(message, sizeof message, "no record of any known format in %s",
                  size > TG_MAX_SAMPLE ? "the first MiB" : "the input");
         hint =
             "name the format, as with --format or --grammar; text must be UTF-8, not UTF-16, and its lines end with LF or CRLF";
     }
-    fail_reader(self, TG_BAD_INPUT, (tg_diagnostic){.message = message, .hint = hint});
+    fail_reader(self, TG_BAD_INPUT,
+                (tg_diagnostic){.message = message, .hint = hint, .cause = cause});
 }
 
 /* ---- Opening ---- */
@@ -240,6 +247,7 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     if (chunk->frame.unterminated && scan->at == scan->end) {
         self->counts.bytes--;
         self->counts.unterminated_line = chunk->first_line;
+        if (!chunk->ends_whole) self->counts.doubtful_line = chunk->first_line;
     }
 }
 
@@ -283,14 +291,17 @@ static bool advance(tg_reader *self) {
     return true;
 }
 
+static void list_fault(tg_reader *self, const tg_fault *fault) {
+    tg_diagnostic diagnostic = tg_fault_diagnostic(fault, self->name);
+    list_diagnostic(self, &diagnostic);
+    self->next_fault++;
+}
+
 /* Lists the faults that lie before `offset`. Returns where the next one lies. */
 static uint64_t list_faults_before(tg_reader *self, uint64_t offset) {
-    const tg_buffer *faults = &self->chunk->scan.faults;
-    for (; self->next_fault < faults->size / sizeof(tg_fault); self->next_fault++) {
-        const tg_fault *fault = (const tg_fault *)(void *)faults->data + self->next_fault;
+    for (const tg_fault *fault; (fault = tg_scan_fault_at(&self->chunk->scan, self->next_fault));) {
         if (fault->offset >= offset) return fault->offset;
-        tg_diagnostic diagnostic = tg_fault_diagnostic(fault, self->name);
-        list_diagnostic(self, &diagnostic);
+        list_fault(self, fault);
     }
     return UINT64_MAX;
 }
@@ -322,18 +333,30 @@ const tg_record *tg_reader_next_batch(tg_reader *self, size_t *count) {
     return take_records(self, SIZE_MAX, count);
 }
 
+/* Hands the chunk's output over, with its faults in their places. Returns false to stop. */
+static bool consume_chunk(tg_reader *self) {
+    const tg_mapper *mapper = self->mapper;
+    const tg_buffer *output = &self->chunk->output;
+    for (size_t done = 0;;) {
+        const tg_fault *fault = tg_scan_fault_at(&self->chunk->scan, self->next_fault);
+        size_t end = fault ? fault->output_before : output->size;
+        if (mapper->consume && (end > done || !fault) &&
+            !mapper->consume(mapper->context, output->data ? output->data + done : "", end - done))
+            return false;
+        if (!fault) return true;
+        list_fault(self, fault);
+        done = end;
+    }
+}
+
 tg_status tg_reader_map(tg_reader *self, const tg_mapper *mapper) {
     if (self->finished) return tg_reader_status(self);
     if (self->pool || self->next_record < self->chunk->record_count) return TG_MISUSE;
     self->mapper = mapper;
     while (advance(self)) {
-        const tg_buffer *output = &self->chunk->output;
-        list_faults_before(self, UINT64_MAX);
-        if (mapper->consume &&
-            !mapper->consume(mapper->context, output->data ? output->data : "", output->size)) {
-            self->status = TG_STOPPED;
-            self->finished = true;
-        }
+        if (consume_chunk(self)) continue;
+        self->status = TG_STOPPED;
+        self->finished = true;
     }
     /* The workers must not outlive the mapper. */
     tg_pool_delete(self->pool);

@@ -1,5 +1,6 @@
 #include "scan_state.h"
 
+#include "id_map.h"
 #include "newline.h"
 
 #include <tracegram/internal/lines.h>
@@ -51,6 +52,24 @@ void *tg_list_grow(tg_scan *scan, const void *items, size_t count, size_t item_s
     return larger ? memcpy(larger, items, count * item_size) : NULL;
 }
 
+void tg_forget_tries(tg_scan *scan) {
+    if (scan->tries) {
+        tg_id_map_clear(scan->tries);
+    } else if ((scan->tries = tg_allocate(&scan->options->allocator, sizeof *scan->tries))) {
+        tg_id_map_init(scan->tries, &scan->options->allocator);
+    }
+}
+
+/* An entry has a bit for each of 64 choices in a row. */
+bool tg_was_tried(tg_scan *scan, unsigned choice, const char *at) {
+    uint64_t key = (uint64_t)(at - scan->origin) << 16 | choice / 64, bit = 1ULL << choice % 64;
+    uint64_t *tried = scan->tries ? tg_id_map_put(scan->tries, key) : NULL;
+    scan->out_of_memory |= !tried;
+    if (!tried || *tried & bit) return true;
+    *tried |= bit;
+    return false;
+}
+
 void tg_scan_init(tg_scan *self, const tg_format *format, const tg_options *options) {
     *self = (tg_scan){.format = format, .options = options};
     self->faults.allocator = options->allocator;
@@ -60,6 +79,9 @@ void tg_scan_free(tg_scan *self) {
     release_blocks(self, self->scratch.blocks);
     self->scratch = (tg_scratch){0};
     tg_buffer_free(&self->faults);
+    if (self->tries) tg_id_map_free(self->tries);
+    tg_release(&self->options->allocator, self->tries);
+    self->tries = NULL;
 }
 
 void tg_scan_start(tg_scan *self, const char *text, size_t size, uint64_t offset, uint64_t line) {
@@ -92,6 +114,7 @@ bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *rec
 }
 
 bool tg_count_diagnostic(tg_counts *counts, const tg_options *options, tg_severity severity) {
+    if (severity == TG_NOTE) return options->on_diagnostic;
     uint64_t count = ++*(severity == TG_ERROR ? &counts->errors : &counts->warnings);
     return options->on_diagnostic &&
            (!options->max_diagnostics || count <= options->max_diagnostics);

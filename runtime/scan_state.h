@@ -10,7 +10,8 @@
 typedef struct tg_fault {
     tg_severity severity;
     uint64_t line, column, offset;
-    tg_string source; /* in the scan's text */
+    size_t output_before; /* under a mapper */
+    tg_string source;     /* in the scan's text */
     char message[320];
     char hint[160];
 } tg_fault;
@@ -40,6 +41,12 @@ TG_INLINE const char *tg_note_miss(tg_scan *scan, const char *at, tg_expectation
     }
     miss->expected[miss->count++] = expected;
     return NULL;
+}
+
+/* NULL past the last. */
+TG_INLINE tg_fault *tg_scan_fault_at(const tg_scan *self, size_t index) {
+    if (index >= self->faults.size / sizeof(tg_fault)) return NULL;
+    return (tg_fault *)(void *)self->faults.data + index;
 }
 
 /* Counts a fault at `at`. Returns it for its message to be written, or NULL if none is wanted. */

@@ -163,6 +163,8 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
     } else if (!claimed && syntax->skips_other_lines &&
                !find_text(scan->at, newline, syntax->marker)) {
         scan->counts.skipped_lines++;
+        if (scan->options->note_skipped_lines)
+            tg_scan_report(scan, TG_NOTE, scan->at, "skipped as another writer's line");
     } else if (!scan->body) {
         tg_explain_miss(scan, "header");
     } else if (!record->kind || extends_keyword(scan, record)) {
@@ -173,12 +175,23 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
     return false;
 }
 
+/* The writer leaves no mark where it cuts, so a whole line of that size looks the same. */
+static void note_cut(tg_scan *scan, const char *newline) {
+    const tg_line_syntax *syntax = syntax_of(scan);
+    const char *end = newline - (newline[-1] == '\r');
+    if (*newline != '\n' || !syntax->cut_by || (size_t)(end - scan->at) != syntax->cut_size) return;
+    tg_scan_report(scan, TG_NOTE, end,
+                   "%s cuts a line at %zu bytes, so the end of this one is probably missing",
+                   syntax->cut_by, syntax->cut_size);
+}
+
 bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
     if (scan->out_of_memory) {
         scan->at = scan->end;
         return false;
     }
     if (stop) {
+        note_cut(scan, stop);
         place_record(scan, record, stop);
         move_within_line(scan, stop);
         return true;
@@ -190,6 +203,7 @@ bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
         return false;
     }
     bool kept = settle_whole_line(scan, record, end);
+    if (scan->body) note_cut(scan, end);
     move_past_line(scan, end);
     return kept;
 }

@@ -37,10 +37,27 @@ size_t tg_source_fail_with_errno(tg_source *self, const char *action) {
     return tg_source_fail(self, TG_IO_ERROR, "cannot %s: %s", action, strerror(errno));
 }
 
+/* 0 unless the descriptor is a regular file's. */
+static int64_t size_of_file(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+/* The files of /proc and /sys have made-up sizes, but those do not change. */
+static size_t check_for_shrinking(tg_source *self) {
+    int64_t size = self->first_size ? size_of_file(self->fd) : 0;
+    if (size == self->first_size ||
+        (size > self->first_size && size >= lseek(self->fd, 0, SEEK_CUR)))
+        return 0;
+    return tg_source_fail(self, TG_IO_ERROR, "the file shrank to %lld bytes while it was read",
+                          (long long)size);
+}
+
 static size_t read_descriptor(tg_source *self, char *out, size_t room) {
+    if (!self->stored_total) self->first_size = size_of_file(self->fd);
     for (;;) {
         ssize_t size = read(self->fd, out, room);
-        if (size >= 0) return (size_t)size;
+        if (size >= 0) return size ? (size_t)size : check_for_shrinking(self);
         if (errno == EAGAIN) {
             poll(&(struct pollfd){.fd = self->fd, .events = POLLIN}, 1, -1);
         } else if (errno != EINTR) {
@@ -82,11 +99,10 @@ static void sniff(tg_source *self) {
     if (self->status) return;
     self->sniffed = true;
     const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec()};
+    uint32_t first = 0;
+    memcpy(&first, self->stored.data, self->stored.size < 4 ? self->stored.size : 4);
     for (size_t i = 0; i < TG_COUNT(codecs); i++) {
-        size_t size = strlen(codecs[i]->magic);
-        if (self->stored.size >= size && !memcmp(self->stored.data, codecs[i]->magic, size)) {
-            self->codec = codecs[i];
-        }
+        if (codecs[i]->begins(first)) self->codec = codecs[i];
     }
     if (!self->codec) return;
     if (!self->codec->open) {
@@ -98,13 +114,25 @@ static void sniff(tg_source *self) {
     }
 }
 
+/* Zeros with more after them may stand where members were lost. */
+static void pass_padding(tg_source *self) {
+    for (; self->stored_used < self->stored.size; self->stored_used++) {
+        if (self->stored.data[self->stored_used]) break;
+        self->within_padding = true;
+    }
+    if (!self->within_padding || self->stored_used == self->stored.size) return;
+    tg_source_fail(self, TG_BAD_INPUT, "the %s stream is corrupt: it has zeros between its members",
+                   self->codec->name);
+}
+
 /* Bytes that were decoded before a failure are still returned. */
 static size_t decompress(tg_source *self, char *out, size_t room) {
     const char *name = self->codec->name, *why = "";
     tg_flow flow = {.out = out, .out_end = out + room};
     while (flow.out == out && !self->status) {
+        if (!self->within_member && self->codec->may_be_padded) pass_padding(self);
         bool has_input = self->stored_used < self->stored.size;
-        if (has_input || self->within_member) {
+        if (!self->status && (has_input || self->within_member)) {
             flow.in = self->stored.data + self->stored_used;
             flow.in_end = self->stored.data + self->stored.size;
             tg_codec_result result = self->codec->run(self->codec_state, &flow, &why);

@@ -8,6 +8,7 @@ typedef struct tg_source {
     const tg_allocator *allocator;
     int fd; /* -1 for memory */
     bool owns_fd;
+    int64_t first_size;          /* of a regular file, when the first byte was read */
     const char *lent, *lent_end; /* what is left of the memory */
     bool more_will_be_lent;
 
@@ -19,7 +20,7 @@ typedef struct tg_source {
     bool sniffed;
     const tg_codec *codec;
     void *codec_state;
-    bool within_member;
+    bool within_member, within_padding;
 
     /* Why the last read gave nothing: TG_OK at a clean end. All but TG_NEED_INPUT are final. */
     tg_status status;

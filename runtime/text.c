@@ -16,6 +16,19 @@ size_t tg_utf8_size(const char *at, const char *end) {
     return size;
 }
 
+void tg_append_utf8(tg_buffer *out, tg_string text) {
+    size_t done = 0;
+    for (size_t at = 0; at < text.size;) {
+        size_t size = tg_utf8_size(text.data + at, text.data + text.size);
+        at += size;
+        if (size) continue;
+        tg_buffer_append(out, text.data + done, at - done);
+        tg_buffer_append_text(out, "\xef\xbf\xbd");
+        done = ++at;
+    }
+    if (done < text.size) tg_buffer_append(out, text.data + done, text.size - done);
+}
+
 /* C0 and C1 controls, and the marks that reverse the direction of text. */
 static bool steers_terminal(const unsigned char *bytes, size_t size) {
     if (size == 1) return bytes[0] < ' ' || bytes[0] == 0x7f;

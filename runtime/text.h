@@ -7,6 +7,9 @@
 /* The size of the well-formed UTF-8 character at `at`, or 0. */
 TG_LOCAL size_t tg_utf8_size(const char *at, const char *end);
 
+/* Appends text, with U+FFFD for each byte that is not UTF-8. */
+TG_LOCAL void tg_append_utf8(tg_buffer *out, tg_string text);
+
 /* Appends text, with `\xNN` for each byte that could steer a terminal or is not UTF-8. Returns the
  * number of characters appended. */
 TG_LOCAL size_t tg_append_visible(tg_buffer *out, const char *data, size_t size);

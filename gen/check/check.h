@@ -62,6 +62,8 @@ record *find_record(const grammar *self, const char *name);
 bool each_named_record(grammar *self, const word *name, void (*visit)(void *, record *),
                        void *context);
 _Noreturn void refuse_record_name(const grammar *self, const word *name);
+/* A condition on one record, as C. */
+const char *lower_guard(grammar *self, const clause *written, record *subject);
 void lower_check(grammar *self, int rule, const clause *written);
 
 #endif

@@ -370,6 +370,15 @@ static void check_in_subject(translation *self, const word *name) {
                "no record has a field of the type '%s'", name->text);
 }
 
+const char *lower_guard(grammar *self, const clause *written, record *subject) {
+    translation state = {self, TG_NO_RULE, written, .uses = 0};
+    scope within = record_scope(self, subject);
+    rule_check *guard = NULL;
+    require_fields(&state, &within, subject->name);
+    add_check(&state, within, &guard);
+    return both(self->run, guard->guard, guard->condition);
+}
+
 void lower_check(grammar *self, int rule, const clause *written) {
     translation state = {self, rule, written, .uses = 0};
     scope within = record_scope(self, NULL);

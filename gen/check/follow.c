@@ -87,8 +87,14 @@ static void settle_value(grammar *self, step *value, follower next) {
     if (written == AS_WORD || written == AS_STRING) value->text = stop_bytes(self, value, next);
     if (written != AS_TEXT) return;
     if (next.value || next.several || (next.literal && next.line_end)) {
-        refuse(self->run, value->at, "one literal must follow it, or else the end of the line",
-               "it is not clear where the text '%s' ends", value->field->name);
+        const char *name = value->field->name;
+        refuse(
+            self->run, value->at,
+            arena_text(
+                self->run,
+                "one literal must follow it, or else the end of the line; for either, write two branches: (%s:text \" <\" ... | %s:rest)",
+                name, name),
+            "it is not clear where the text '%s' ends", name);
     }
     value->text = next.literal ? next.literal : "";
 }

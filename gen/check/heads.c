@@ -205,9 +205,53 @@ static void tell_apart(grammar *self, record *earlier, record *later) {
                  "the records '%s' and '%s' can match the same text", earlier->name, later->name);
 }
 
+/* Whether the steps can be read in only one way, and end with a literal or a closing quote. */
+static bool ends_for_sure(const step *steps, bool *is_closed) {
+    EACH(const step, each, steps) {
+        if (each->kind == STEP_ABSENT || each->kind == STEP_END) continue;
+        if (each->kind > STEP_VALUE || (each->type && each->type->notation == AS_TEXT))
+            return false;
+        *is_closed =
+            each->kind == STEP_LITERAL || (each->type && each->type->notation == AS_QUOTED);
+        if (!ends_for_sure(each->body, is_closed)) return false;
+    }
+    return true;
+}
+
+static bool begins_keyword(const record *shorter, const char *keyword) {
+    size_t size = strlen(shorter->steps->text);
+    return !strncmp(keyword, shorter->steps->text, size) &&
+           (!shorter->boundary || set_has(shorter->boundary, (unsigned char)keyword[size]));
+}
+
+/* `heads` are the automata of all records' heads. */
+static void find_closed(grammar *self, record *subject, automaton *const *heads) {
+    bool is_closed = false;
+    if (subject->whole || !ends_for_sure(subject->steps, &is_closed) || !is_closed) return;
+    const regex *longer = NULL;
+    if (heads) {
+        if (subject->head->size > LARGEST_REGEX / 2) return;
+        byte_set any = set_union(set_outside((byte_set){0}), set_of("\r\n"));
+        longer = regex_then(self->run, subject->head, run_of(self->run, any, '*'));
+    }
+    const automaton *extended = longer ? regex_automaton(self->run, longer) : NULL;
+    EACH(record, other, extended ? self->records : NULL) {
+        const automaton *head = *heads++;
+        if (other == subject) continue;
+        bool begins_it = subject->head_is_keyword && other->head_is_keyword
+                             ? begins_keyword(subject, other->steps->text)
+                             : automata_overlap(self->run, extended, head);
+        if (begins_it) return;
+    }
+    subject->is_closed = true;
+}
+
 void assign_heads(grammar *self) {
     EACH(record, each, self->records) assign_head(self, each);
-    if (self->record_count == 1) return;
+    if (self->record_count == 1) {
+        find_closed(self, self->records, NULL);
+        return;
+    }
     automaton **heads = arena_take(self->run, self->record_count * sizeof(automaton *));
     size_t count = 0;
     EACH(record, later, self->records) {
@@ -225,4 +269,5 @@ void assign_heads(grammar *self) {
         }
         count++;
     }
+    EACH(record, each, self->records) find_closed(self, each, heads);
 }

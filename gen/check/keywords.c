@@ -22,7 +22,7 @@ static bool is_run(const regex *pattern, byte_run *run) {
 bool value_is_run(const type *value, byte_run *run) {
     if (value->token) return is_run(value->token->declared->pattern, run);
     *run = (byte_run){set_of("0-9"), set_of("0-9")};
-    return value->kind == TYPE_INTEGER && value->notation <= AS_EITHER;
+    return value->kind == TYPE_INTEGER && value->notation <= AS_WRAPPED;
 }
 
 /* The usual spelling of a head that is a run and then literals, with its optional parts present.

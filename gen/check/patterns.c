@@ -109,6 +109,7 @@ static void resolve_count(const lowering *self, step *repeat, const word *count)
                "'%s' cannot count this list", count->text);
     }
     repeat->count_field = counter;
+    counter->counted_repeats++;
 }
 
 static void lower_repeat(lowering *self, const item *written, const item *body) {

@@ -1,6 +1,8 @@
 /* Puts each record of a line format together: `line` around its keyword and its fields or pairs. */
 #include "patterns.h"
 
+enum { FEW_CHOICES = 8 };
+
 static void lower_key(lowering *self, step *pairs, const char *key, const item *written) {
     grammar *owner = self->grammar;
     if (!strcmp(written->type.name->text, "other_pairs") && !pairs->field) {
@@ -115,6 +117,12 @@ static void check_own_names(const grammar *self, const record *owner) {
     }
 }
 
+static size_t count_choices(const step *steps) {
+    size_t count = 0;
+    EACH(const step, each, steps) count += (each->kind == STEP_CHOICE) + count_choices(each->body);
+    return count;
+}
+
 static void lower_record(grammar *self, record *lowered, const line_layout *layout) {
     const declaration *written = lowered->declared;
     if (written->target)
@@ -146,6 +154,7 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
                "the record matches the empty text");
     }
     if (!written->continues) add_step(self, state.steps, (step){.kind = STEP_END, written->at});
+    lowered->remembers_tries = count_choices(lowered->steps) > FEW_CHOICES;
     check_own_names(self, lowered);
     settle_boundaries(self, lowered->steps, (follower){.value = true});
 }

@@ -36,6 +36,10 @@ static bool defines_any(const field *fields, const id_table *table) {
     return false;
 }
 
+static bool has_roles(const clause *defined) {
+    return defined && defined->next && defined->next->kind == CLAUSE_ROLE;
+}
+
 static void check_id_types(const grammar *self, const clause *written, const id_table *table) {
     const type *first = find_type(self, written->subjects->text);
     EACH(word, name, written->subjects) {
@@ -52,7 +56,7 @@ static void check_id_types(const grammar *self, const clause *written, const id_
                "integer ids take numbers and ranges, and others take strings",
                "the exception is not of the id's type");
     }
-    bool defined = defines_any(self->common, table);
+    bool defined = has_roles(written) || defines_any(self->common, table);
     EACH(record, each, self->records) defined |= defines_any(each->fields, table);
     if (!defined)
         refuse(self->run, written->subjects->at, "write 'defines' after the field that does",
@@ -64,7 +68,7 @@ static bool same_words(const word *a, const word *b) {
     return !a && !b;
 }
 
-/* A `unique` and a `defined` over the same ids share their table. */
+/* A `unique` and a `defined` share their table if they agree on what defines an id. */
 static id_table *table_for(grammar *self, const clause *written) {
     id_table wanted = {NULL,           self->table_count,         written->subjects,
                        written->scope, .unique_rule = TG_NO_RULE, TG_NO_RULE};
@@ -75,8 +79,9 @@ static id_table *table_for(grammar *self, const clause *written) {
     check_id_types(self, written, &wanted);
     EACH(id_table, each, self->tables) {
         int taken = written->kind == CLAUSE_UNIQUE ? each->unique_rule : each->defined_rule;
-        if (taken == TG_NO_RULE && same_words(each->types, wanted.types) &&
-            each->per_file == wanted.per_file && each->scope == wanted.scope) {
+        if (taken == TG_NO_RULE && !has_roles(written) && !has_roles(each->defined) &&
+            same_words(each->types, wanted.types) && each->per_file == wanted.per_file &&
+            each->scope == wanted.scope) {
             return each;
         }
     }
@@ -84,6 +89,35 @@ static id_table *table_for(grammar *self, const clause *written) {
     list_append(&self->tables, added);
     self->table_count++;
     return added;
+}
+
+static void add_role(grammar *self, id_table *table, const clause *written) {
+    const word *name = written->subjects;
+    bool defines = !strcmp(written->scope->text, "definition");
+    if (!defines && strcmp(written->scope->text, "reference") != 0) {
+        refuse(self->run, written->at,
+               "a clause begins with check, for, finally, unique, defined, definition or reference",
+               "unknown clause '%s'", written->scope->text);
+    }
+    if (!table)
+        refuse(self->run, written->at, "put it right after that", "this needs a 'defined' clause");
+
+    const char *dot = strchrnul(name->text, '.');
+    word head = {.at = name->at, arena_copy(self->run, name->text, (size_t)(dot - name->text))};
+    record *owner = find_record(self, head.text);
+    if (!owner) refuse_record_name(self, &head);
+    const field *found = *dot ? find_field(owner->fields, dot + 1) : NULL;
+    /* An extension may have replaced the record by one without the field. */
+    if (!found && owner->declared->at.file != written->at.file) return;
+    if (!found || found->hidden ||
+        single_type(found)->kind != find_type(self, table->types->text)->kind) {
+        refuse(self->run, name->at, "write Record.field",
+               "'%s' is no field that can hold such an id", name->text);
+    }
+    id_role *added = NEW(self->run, id_role);
+    *added = (id_role){NULL, owner, found, defines,
+                       written->condition ? lower_guard(self, written, owner) : NULL};
+    list_append(&table->roles, added);
 }
 
 static void lower_rule(grammar *self, const declaration *written) {
@@ -100,11 +134,15 @@ static void lower_rule(grammar *self, const declaration *written) {
     }
     int rule = self->rule_count++;
     self->rules[rule] = written;
+    id_table *table = NULL; /* of the `defined` clause right above */
     EACH(clause, each, written->clauses) {
-        if (each->kind == CLAUSE_UNIQUE) {
+        if (each->kind != CLAUSE_ROLE) table = NULL;
+        if (each->kind == CLAUSE_ROLE) {
+            add_role(self, table, each);
+        } else if (each->kind == CLAUSE_UNIQUE) {
             table_for(self, each)->unique_rule = rule;
         } else if (each->kind == CLAUSE_DEFINED) {
-            id_table *table = table_for(self, each);
+            table = table_for(self, each);
             table->defined_rule = rule;
             table->defined = each;
         } else {

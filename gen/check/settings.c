@@ -46,6 +46,16 @@ static void add_comment(grammar *self, const declaration *setting) {
     self->comment_close = text_of(self, close);
 }
 
+static void set_cut(grammar *self, const declaration *setting) {
+    const word *size = setting->words, *writer = size->next;
+    if (size->number < 1 || size->number > INT32_MAX || !writer || writer->next) {
+        refuse(self->run, setting->at, "as in: cut_at 1023 \"syslog\";",
+               "expected a number of bytes, and who cuts a line there");
+    }
+    self->cut_size = (unsigned)size->number;
+    self->cut_by = text_of(self, writer);
+}
+
 static void apply_setting(grammar *self, const declaration *setting) {
     enum {
         ENCODING,
@@ -60,12 +70,13 @@ static void apply_setting(grammar *self, const declaration *setting) {
         OTHER_LINES,
         OTHER_KEYS,
         ROOT,
+        CUT_AT,
         COMMENT,
         COUNT
     };
     static const char *const names[COUNT] = {
         "encoding",       "separator", "assign",      "escape",     "quote", "marker", "signature",
-        "example_header", "blanks",    "other_lines", "other_keys", "root",  "comment"};
+        "example_header", "blanks",    "other_lines", "other_keys", "root",  "cut_at", "comment"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -76,7 +87,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
                near_miss_hint(self->run, near, "a record begins with the word 'record'"),
                "unknown setting '%s'", name);
     }
-    const word *value = which == COMMENT ? NULL : only_argument(self, setting);
+    const word *value = which >= CUT_AT ? NULL : only_argument(self, setting);
     switch (which) {
     case ENCODING: self->encoding = choice_of(self, value, "lines, pairs, capnp_packed"); break;
     case SEPARATOR: self->separator = value->quoted ? value->text : text_of(self, value); break;
@@ -90,6 +101,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case OTHER_LINES: self->skips_other_lines = choice_of(self, value, "error, skip"); break;
     case OTHER_KEYS: self->other_keys = choice_of(self, value, "warn, skip, error"); break;
     case ROOT: self->root_name = value; break;
+    case CUT_AT: set_cut(self, setting); break;
     default: add_comment(self, setting);
     }
 }

@@ -32,6 +32,7 @@ static void add_built_in_types(grammar *self) {
     add_integer(self, "hex", AS_HEX, 64, false);
     add_integer(self, "pointer", AS_POINTER, 64, false);
     add_integer(self, "bits64", AS_EITHER, 64, false);
+    add_integer(self, "wrap32", AS_WRAPPED, 64, false);
     add_integer(self, "twos64", AS_UNSIGNED, 64, true);
     add_type(self, (type){.name = "f64", TYPE_FLOAT, AS_OWN, "double", 64});
     add_type(self, (type){.name = "bool", TYPE_BOOL, AS_OWN, "bool", 1});
@@ -61,10 +62,12 @@ type *find_type(const grammar *self, const char *name) {
 
 static _Noreturn void refuse_type_name(const grammar *self, const word *name) {
     tg_suggestion near = {0};
-    const char *hint =
-        "the built-in types are u8 to u64, i8 to i64, hex, f64, bool, word, text, string, quoted and rest";
-    EACH(type, each, self->types) tg_suggest(&near, name->text, strlen(name->text), each->name);
-    hint = near_miss_hint(self->run, near, hint);
+    const char *hint = "the types are";
+    EACH(type, each, self->types) {
+        tg_suggest(&near, name->text, strlen(name->text), each->name);
+        hint = arena_text(self->run, "%s%s %s", hint, each == self->types ? "" : ",", each->name);
+    }
+    if (near.best) hint = arena_text(self->run, "did you mean '%s'? %s", near.best, hint);
     EACH(declaration, each, self->declarations) {
         if (each->kind >= DECLARE_ID && each->kind <= DECLARE_TOKEN &&
             !strcmp(each->name->text, name->text)) {
@@ -75,8 +78,8 @@ static _Noreturn void refuse_type_name(const grammar *self, const word *name) {
 }
 
 static void narrow(const grammar *self, type *narrowed, const word *range) {
-    bool wraps =
-        narrowed->notation == AS_EITHER || narrowed->is_signed != (narrowed->notation == AS_SIGNED);
+    bool wraps = narrowed->notation == AS_EITHER || narrowed->notation == AS_WRAPPED ||
+                 narrowed->is_signed != (narrowed->notation == AS_SIGNED);
     if (narrowed->kind != TYPE_INTEGER || wraps || self->encoding == ENCODING_CAPNP) {
         refuse(self->run, range->at, "check the value with a rule instead",
                "'%s' takes no range here", narrowed->name);

@@ -19,10 +19,15 @@ static void clear_others(step_reader *self, holder *within, const field *fields,
 }
 
 static void read_choice(step_reader *self, holder *within, const step *choice) {
-    const char *mark = declare_local(self, "const char *", "mark", "NULL"),
-               *outer = declare_local(self, "int", "outer", "0");
+    /* A compiler takes minutes to find registers for the variables of hundreds of choices. */
+    bool in_memory = self->remembers_tries;
+    const char *mark =
+        declare_local(self, in_memory ? "const char *volatile" : "const char *", "mark", "NULL");
+    const char *outer = declare_local(self, in_memory ? "volatile int" : "int", "outer", "0");
     const char *outer_fail = self->fail;
     unsigned done = ++self->count;
+    if (self->remembers_tries && !self->open_repeats)
+        put_line(&self->body, "if (went_back && tg_was_tried(scan, %u, at)) %s", done, self->fail);
     put_line(&self->body, "%s = at, %s = retry;", mark, outer);
     EACH(const step, branch, choice->body) {
         unsigned next = branch->next ? new_retry(self) : 0;
@@ -107,7 +112,9 @@ static void read_repeat(step_reader *self, holder *within, const step *repeat) {
              limit ? arena_text(self->run, " %s < %s", count, limit) : "");
     if (end && needs_text(repeat->body)) put_line(&self->body, "if (*at == '\\n') %s", self->fail);
     each_list(self, within, repeat, count, make_room);
+    self->open_repeats += !repeat->count_field;
     read_steps(self, within, repeat->body);
+    self->open_repeats--;
     put_line(&self->body, "%s++, %s = at, retry = %s, patience = %s;", count, mark,
              end ? arena_text(self->run, "%u", end) : outer, saved);
     self->fail = item_fail;
@@ -211,7 +218,8 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
                          {run, .depth = 2},
                          .fail = "return NULL;",
                          .tail = owner ? owner->tail : NULL,
-                         .inlines = !owner || self->number_count <= MOST_INLINED_NUMBERS};
+                         .inlines = !owner || self->number_count <= MOST_INLINED_NUMBERS,
+                         .remembers_tries = owner && owner->remembers_tries};
     holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
     read_steps(&state, &within, steps);
 
@@ -229,11 +237,14 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
     if (state.body.size && strstr(state.body.text, "&number")) put_line(out, "uint64_t number;");
     if (state.body.size && strstr(state.body.text, "retry"))
         put_line(out, "int retry = 0, patience = TG_PATIENCE;");
+    if (state.remembers_tries) put_line(out, "bool went_back = false;");
     put_text(out, state.variables.size ? state.variables.text : "");
     put_text(out, state.body.size ? state.body.text : "");
     put_line(out, "return at;");
     if (state.retries.size) {
         put_line(out, "backtrack:");
+        if (state.remembers_tries)
+            put_line(out, "if (!went_back) tg_forget_tries(scan), went_back = true;");
         put_line(out, "switch (--patience > 0 ? retry : 0) {");
         put_text(out, state.retries.text);
         put_line(out, "default: return NULL;");

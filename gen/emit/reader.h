@@ -31,7 +31,10 @@ typedef struct step_reader {
     unsigned count; /* of names made so far */
     const char *fail;
     const step *tail;
-    bool inlines;
+    bool inlines, remembers_tries;
+    /* Repeats that are open, or whose count has been read. While there are any, the place alone
+     * does not decide how the rest of the line parses. */
+    unsigned open_repeats;
 } step_reader;
 
 /* reader_state.c */

@@ -9,8 +9,9 @@ bool is_number(const step *value) {
 /* `lead` is the separator that the decoder is to match too, or 0. */
 static void read_number(step_reader *self, const type *number, const char *target, const char *name,
                         char lead) {
-    static const char *const decoders[] = {"u64", "i64", "bits64", "hex", "pointer"};
-    static const char *const syntaxes[] = {"UNSIGNED", "SIGNED", "EITHER", "HEX", "POINTER"};
+    static const char *const decoders[] = {"u64", "i64", "bits64", "wrap32", "hex", "pointer"};
+    static const char *const syntaxes[] = {"UNSIGNED", "SIGNED", "EITHER",
+                                           "WRAPPED",  "HEX",    "POINTER"};
     const char *how = self->inlines ? "inline" : "read";
     const char *from =
         lead ? arena_text(self->run, "at, %s", c_char(self->run, lead)) : "at - 1, at[-1]";
@@ -121,6 +122,7 @@ void read_value(step_reader *self, holder *within, const step *value, char lead)
     } else {
         read_string(self, value, target, name);
     }
+    self->open_repeats += value->field->counted_repeats;
     if (!value->field->type->element) mark_present(self, within, value->field);
 }
 

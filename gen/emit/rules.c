@@ -5,6 +5,7 @@
 typedef struct id_walk {
     printer *out;
     const grammar *grammar;
+    const record *record;
     bool definitions;
     unsigned count;
 } id_walk;
@@ -52,16 +53,24 @@ static void emit_id_use(id_walk *self, const id_table *table, const type *single
              self->definitions ? "define" : "refer", self->count, id);
 }
 
-static bool uses_table(const id_walk *self, const field *each, const type *single,
-                       const id_table *table) {
-    return each->defines == self->definitions && table_holds(table, single) &&
-           (each->defines || table->defined);
+/* C for when the field counts in this pass: "" for always, and NULL for never. */
+static const char *use_in_table(const id_walk *self, const field *each, const id_table *table) {
+    const char *when = NULL;
+    bool has_role = false;
+    EACH(const id_role, role, table->roles) {
+        if (role->record != self->record || role->field != each) continue;
+        has_role = true;
+        if (role->defines == self->definitions) when = role->condition ? role->condition : "";
+    }
+    if (has_role) return when;
+    bool counts = each->defines == self->definitions && table_holds(table, single_type(each));
+    return counts && (each->defines || table->defined) ? "" : NULL;
 }
 
 static bool has_ids(const id_walk *self, const field *each) {
     const type *single = single_type(each);
     bool found = false;
-    EACH(id_table, table, self->grammar->tables) found |= uses_table(self, each, single, table);
+    EACH(id_table, table, self->grammar->tables) found |= use_in_table(self, each, table) != NULL;
     EACH(field, inner, single->fields) found |= has_ids(self, inner);
     return found && !each->hidden;
 }
@@ -80,7 +89,10 @@ static void walk_ids(id_walk *self, const field *each, const char *route, const 
         put_line(out, "if (%shas.%s) {", route, each->c_name);
     }
     EACH(id_table, table, self->grammar->tables) {
-        if (uses_table(self, each, single, table)) emit_id_use(self, table, single, target, name);
+        const char *when = use_in_table(self, each, table);
+        if (when && *when) put_line(out, "if (%s) {", when);
+        if (when) emit_id_use(self, table, single, target, name);
+        if (when && *when) put_line(out, "}");
     }
     EACH(field, inner, single->fields)
         walk_ids(self, inner, arena_text(out->run, "%s.", target),
@@ -93,7 +105,7 @@ static void emit_record_rules(printer *out, const grammar *self, const record *e
     EACH(id_table, table, self->tables) {
         if (table->scope == each) put_line(out, "tg_rule_end_scope(validator, %u);", table->index);
     }
-    id_walk walk = {out, self, false, 0};
+    id_walk walk = {out, self, each, false, 0};
     for (int pass = 0; pass < 2; pass++, walk.definitions = true) {
         EACH(field, shared, self->common) walk_ids(&walk, shared, "record->", "");
         EACH(field, own, each->fields)

@@ -123,7 +123,8 @@ void emit_line_scanner(printer *out, const grammar *self) {
     emit_read_line(out, self);
     put_line(out,
              "static size_t scan_records(tg_scan *scan, tg_record *records, size_t capacity) {");
-    put_line(out, "return tg_scan_lines(scan, records, capacity, sizeof(%s_record), read_line);",
-             self->prefix);
+    put_line(out,
+             "return tg_scan_lines(scan, records, capacity, sizeof(%s_record), %u, read_line);",
+             self->prefix, self->cut_size);
     put_line(out, "}\n");
 }

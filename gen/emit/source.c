@@ -26,9 +26,12 @@ static void emit_syntax(printer *out, const grammar *self) {
     static const char *const other_keys[] = {"WARN", "SKIP", "ERROR"};
     put_line(out, ".syntax = {");
     put_line(out, ".comments = comments,");
+    put_line(out, ".closed_records = closed_records,");
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
     put_line(out, ".marker = %s,", c_string_or_null(run, self->marker));
+    put_line(out, ".cut_size = %u,", self->cut_size);
+    put_line(out, ".cut_by = %s,", c_string_or_null(run, self->cut_by));
     put_line(out, ".has_header = %s,", self->header ? "true" : "false");
     put_line(out, ".skips_other_lines = %s,", self->skips_other_lines ? "true" : "false");
     put_line(out, ".free_blanks = %s,", self->free_blanks ? "true" : "false");
@@ -44,6 +47,12 @@ static void emit_engine(printer *out, const grammar *self) {
     put_line(out, "static const char *const comments[] = {");
     EACH(word, each, self->comments) put_line(out, "%s,", c_string(out->run, each->text));
     put_line(out, "NULL,");
+    put_line(out, "};\n");
+    put_line(out, "static const bool closed_records[TG_COUNT(record_types)] = {");
+    put_line(out, "false,");
+    EACH(record, each, self->records) {
+        if (each->is_closed) put_line(out, "[%s] = true,", each->kind);
+    }
     put_line(out, "};\n");
     put_line(out, "static const struct tg_engine engine = {");
     put_line(out, ".scan = scan_records,");

@@ -65,7 +65,7 @@ static expression *combine(grammar_lexer *lexer, expression_kind kind, word *tok
 %type <repetition> repetition
 %type <const regex *> pattern pattern_sequence pattern_part
 %type <clause *> clauses clause
-%type <expression *> condition operand
+%type <expression *> condition operand guard
 %type <bool> override continues above
 
 %left T_OR
@@ -130,7 +130,7 @@ name: T_NAME | T_ABOVE | T_AS | T_BY | T_CHECK | T_CONTINUES | T_DECIMALS | T_DE
     | T_UNIQUE | T_WHEN | T_WITH
 names: name | names ',' name { $$ = PUSH($1, $3); }
 argument: name | T_STRING
-arguments: argument | arguments argument { $$ = PUSH($1, $2); }
+arguments: argument | T_INTEGER | arguments argument { $$ = PUSH($1, $2); }
 strings: T_STRING | strings ',' T_STRING { $$ = PUSH($1, $3); }
 range: T_INTEGER | T_INTEGER T_DOTS T_INTEGER { $1->last = $3->number; $$ = $1; }
 ranges: range | ranges ',' range { $$ = PUSH($1, $3); }
@@ -205,7 +205,7 @@ pattern_part
 /* ---- Rules ---- */
 
 clauses
-    : clause ';' { $1->at = @1; $$ = $1; }
+    : %empty { $$ = NULL; }
     | clauses clause ';' { $2->at = @2; $$ = PUSH($1, $2); }
 
 clause
@@ -216,7 +216,9 @@ clause
     | T_DEFINED names above scope exceptions {
         $$ = MAKE(clause, .kind = CLAUSE_DEFINED, .subjects = list_reversed($2), .above = $3, .scope = $4, .exceptions = $5);
     }
+    | T_NAME name guard { $$ = MAKE(clause, .kind = CLAUSE_ROLE, .scope = $1, .subjects = $2, .condition = $3); }
 
+guard: %empty { $$ = NULL; } | T_WHEN condition { $$ = $2; }
 above: %empty { $$ = false; } | T_ABOVE { $$ = true; }
 scope: %empty { $$ = NULL; } | T_PER name { $$ = $2; }
 
@@ -237,6 +239,22 @@ operand
 
 %%
 
+/* What other notations would have had among a record's items. NULL if it is none of those. */
+static const char *hint_for_habit(const yypcontext_t *context) {
+    place at = *yypcontext_location(context);
+    const char *found = at.file->text + at.offset;
+    switch (yypcontext_token(context) == YYSYMBOL_T_NAME ? 'a' : *found) {
+    case 'a': return "write a field as name:type, with no blank before the colon, and a literal in double quotes";
+    case ',': return "there are no commas between fields; a comma of the text itself is \",\"";
+    case '?':
+        while (found > at.file->text && tg_is_blank(found[-1])) found--;
+        if (found[-1] == '_' && !tg_is_word(found[-2])) return "write an optional blank as (_)?";
+        if (found[-1] == '"') return "write an optional literal as (\"text\")?";
+        return "the '?' of an optional field goes after its name, as in path?:word";
+    default: return NULL;
+    }
+}
+
 static int yyreport_syntax_error(const yypcontext_t *context, grammar_lexer *lexer) {
     yysymbol_kind_t expected[YYNTOKENS];
     int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);
@@ -248,9 +266,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, grammar_lexer *lex
         if (takes_name && count > 25 && expected[i] >= YYSYMBOL_T_ABOVE && expected[i] <= YYSYMBOL_T_WITH) continue;
         hint = arena_text(lexer->run, "%s%s %s", hint, listed++ ? "," : "", yysymbol_name(expected[i]));
     }
-    if (yypcontext_token(context) == YYSYMBOL_T_NAME && strstr(hint, "a field")) {
-        hint = "write a field as name:type, with no blank before the colon, and a literal in double quotes";
-    }
+    if (strstr(hint, "a field") && hint_for_habit(context)) hint = hint_for_habit(context);
     const char *found = yysymbol_name(yypcontext_token(context));
     found += !strncmp(found, "a ", 2) ? 2 : !strncmp(found, "an ", 3) ? 3 : 0;
     refuse(lexer->run, *yypcontext_location(context), hint, "unexpected %s", found);

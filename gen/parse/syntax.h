@@ -73,12 +73,12 @@ typedef struct expression {
 
 typedef struct clause {
     struct clause *next;
-    enum { CLAUSE_CHECK, CLAUSE_FINALLY, CLAUSE_UNIQUE, CLAUSE_DEFINED } kind;
+    enum { CLAUSE_CHECK, CLAUSE_FINALLY, CLAUSE_UNIQUE, CLAUSE_DEFINED, CLAUSE_ROLE } kind;
     place at;
     word *subjects;
     expression *condition;
     bool above;
-    word *scope;
+    word *scope; /* after "per"; of a role, "definition" or "reference" */
     word *exceptions;
 } clause;
 

@@ -11,10 +11,29 @@ SPY = "[0 - ab] {3}{legion_spy}: "
 INIT, FINALIZE = "MPI_Init:-:1:2:10\n", "MPI_Finalize:99:-\n"
 SEND = "MPI_Send:20:64:1:10,8,8:5:0:7,0,2:21\n"
 
+PARTITION = SPY + "Index Partition 5 6 1 1 0 0\n"
+REQUIREMENT = (
+    SPY.replace("{", "{{").replace("}", "}}") + "Logical Requirement 0 0 {} {} 0 1 1 0 0 0\n"
+)
+
 RULES = [
     (f"{SPY}Processor Memory a b 1 1\n{SPY}Processor a 1\n", [(1, "error", "undefined-mem")]),
     (f"{SPY}Inline Task 0\n{SPY}Inline Task 5\n", [(2, "warning", "undefined-op")]),
     (f"{SPY}Field Space 1 0\n{SPY}Field Space 1 0\n", [(2, "warning", "duplicate-fspace")]),
+    (f"{SPY}Index Space Expression 5 7\n" * 2 + f"{SPY}Index Space Name 5 made by a mapper\n", []),
+    (f"{SPY}Index Space Expression 5 7\n{SPY}Index Space 5 0\n", []),
+    (f"{SPY}Index Space 5 0\n" * 2, [(2, "warning", "duplicate-ispace")]),
+    (f"{SPY}Index Space 5 0\n" + PARTITION * 2, []),
+    (f"{SPY}Index Space 5 0\n" + PARTITION + REQUIREMENT.format(0, 6), []),
+    (f"{SPY}Index Space 5 0\n" + REQUIREMENT.format(1, 5), []),
+    (f"{SPY}Index Space 5 0\n" + REQUIREMENT.format(0, 5), [(2, "error", "undefined-ipart")]),
+    (REQUIREMENT.format(1, 6), [(1, "error", "undefined-ispace")]),
+    (f"{SPY}Task Variant 5 1 0 1 0 unnamed\n{SPY}Individual Task 0 5 2 x\n", []),
+    (f"{SPY}Top Task 9 2 1 implicit\n{SPY}Individual Task 2 9 1 implicit\n", []),
+    (f"{SPY}Individual Task 0 5 2 x\n", [(1, "warning", "undefined-task")]),
+    (f"{SPY}Point Point 0 8\n{SPY}Inline Task 8\n", []),
+    (f"{SPY}Point Point 7 8\n", [(1, "warning", "undefined-op")]),
+    (f"{SPY}Task Processor 8 0\n{SPY}Inline Task 8\n", []),
     (INIT + "MPI_Wtime:11:12\n", [(2, "error", "no-finalize")]),
     ("MPI_Wtime:11:12\n" + FINALIZE, [(2, "error", "no-init")]),
     (INIT + "MPI_Barrier:11:7,2,2:12\n" + FINALIZE, [(2, "error", "comm-rank")]),
@@ -45,7 +64,12 @@ RULES = [
         "num_ranks 1\nrank 0 {\ncalc5\nl1: calc5\nl2 :send8bto0tag3\nrecv 8b from0 tag3\n}\n",
         [(3, "error", None)],
     ),
-    ("num_ranks 1\nrank 0 {}", [(2, "warning", "unterminated-line")]),
+    ("num_ranks 1\nrank 0 {}", []),
+    ("num_ranks 1\nrank 0 {} // end", [(2, "warning", "unterminated-line")]),
+    (INIT + FINALIZE + "MPI_Barrier:100:7,0,1:101\n", [(3, "error", "after-finalize")]),
+    (INIT + SEND.replace(":5:", ":-7:") + FINALIZE, [(2, "error", "peer-rank")]),
+    (INIT + SEND.replace(":5:", ":-2:") + FINALIZE, []),
+    (INIT + "MPI_Bcast:11:1:1:10,8,8:-1:7,0,2:12\n" + FINALIZE, [(2, "error", "peer-rank")]),
     ("__rec=node,id=20,attr=8,data=a,parent=3\n" * 2, [(2, "error", "duplicate-node")]),
     ("__rec=node,parent=3,new=1,data=a,attr=8,id=20\n", [(1, "warning", None)]),
     ("__rec=node,attr=8\n__rec=ctx,ref=1,ref=2\n", [(1, "error", None), (2, "error", None)]),

@@ -98,7 +98,8 @@ class Perfetto(DumpCase):
                 begun[record["activity"]] = names[record["lane"]], record["name"], now
             elif kind == "EndActivity":
                 lane, name, start = begun.pop(record["activity"])
-                activities.append((lane, name, round(start, 3), round(now - start, 3)))
+                first, last = int(start + 0.5), int(now + 0.5)
+                activities.append((lane, name, first, last - first))
             elif kind == "Value":
                 values.append((names[record["id"]], round(now, 3), record["value"]))
         self.assertTrue(activities and values)

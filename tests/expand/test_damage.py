@@ -18,7 +18,7 @@ DAMAGE = [
         0,
         "value-type",
     ),
-    (ctx("attr=22=22,data==1"), "for 'count', found ''", 0, "value-type"),
+    (ctx("attr=22=22,data=-=1"), "for 'count', found '-'", 0, "value-type"),
     (ctx("attr=23=23,data=1.5=1.5s"), "for 'time', found '1.5s'", 0, "value-type"),
     (ctx("attr=25,data=maybe"), "expected true or false for 'ok'", 0, "value-type"),
     (ctx("attr=99,data=1"), "node 99 is not defined", 0, "undefined-attribute"),

@@ -61,12 +61,14 @@ static tg_buffer expand(tg_string stream, unsigned threads) {
 static void check(tg_string stream) {
     input in = open_input(stream);
     bool *allowed = allocate(caliper_checker.rule_count, sizeof *allowed);
-    void *state = caliper_checker.begin_file(in.name, allowed);
+    void *state = caliper_checker.begin_run(allowed);
+    caliper_checker.begin_file(state, &in);
     size_t count;
     for (const tg_record *batch; (batch = tg_reader_next_batch(in.reader, &count));) {
         caliper_checker.check(state, batch, count);
     }
     caliper_checker.end_file(state, false);
+    caliper_checker.end_run(state);
     free(allowed);
     tg_reader_delete(in.reader);
 }

@@ -21,6 +21,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         emit_source(&out, checked, NULL);
         emit_reference(&out, checked);
     }
-    arena_free(&run);
+    generation_end(&run);
     return 0;
 }

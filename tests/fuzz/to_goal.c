@@ -3,6 +3,7 @@
  *
  * A seed is a run's files joined by form feeds. An input with none is given to three ranks. */
 #include "goal.h"
+#include "liballprof.h"
 #include "tools/common/report.h"
 #include "tools/to_goal/run.h"
 
@@ -16,13 +17,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static int add_rank(path_list *paths, const char *text, size_t size) {
     int fd = memfd_create("rank", MFD_CLOEXEC);
     if (fd < 0 || !write_all(fd, text, size)) abort();
-    ARRAY_PUSH(*paths, (input_path){format_text("/proc/self/fd/%d", fd), size, false});
+    ARRAY_PUSH(*paths, (input_path){format_text("/proc/self/fd/%d", fd), .size = size});
     return fd;
 }
 
 static goal_settings settings_from(uint8_t bits) {
     return (goal_settings){
-        .reading = {.threads = 1},
+        .reading = {&liballprof_format, .threads = 1},
         .time_factor = 1000,
         .copies = bits & 1 ? 2 : 1,
         .ignores_polls = bits & 4,

@@ -96,8 +96,23 @@ class OwnGrammar(Case):
     def test_a_damaged_entry_is_built_again(self):
         self.write("g.tg", TINY)
         self.dump()
-        next((self.dir / "a cache/tracegram").glob("*.so")).write_bytes(b"junk")
-        self.assertIn("Tick", self.dump().stdout)
+        entry = next((self.dir / "a cache/tracegram").glob("*.so"))
+        whole = entry.read_bytes()
+        for damaged in [b"junk", whole[:5000], whole[:4096] + bytes(len(whole) - 4096)]:
+            entry.write_bytes(damaged)
+            self.assertIn("Tick", self.dump().stdout)
+
+    def test_many_optional_fields_are_tried_once_at_each_place(self):
+        """Without that, the reader runs out of patience before it finds the one reading."""
+        fields = " ".join(f"f{n}?:u8" for n in range(24))
+        self.write("g.tg", f'format g; record R "r" {{ {fields} last:u8[20] }}')
+        [record] = self.records("--grammar", "g.tg", "-", stdin="r" + " 7" * 22 + "\n")
+        self.assertEqual(record, {"record": "R", "f0": 7, "f1": 7, "last": [7] * 20})
+
+    def test_a_padded_number_gets_a_hint(self):
+        self.write("g.tg", 'format g; record R "usr" { ":" usr:f64 }')
+        result = self.tracegram("dump", "--grammar", "g.tg", "-", stdin="usr:  1.5\n", status=1)
+        self.assertRegex(result.stderr, r"hint: .*\(_\)\?.*blanks free")
 
     def test_many_processes_start_together(self):
         command = [

@@ -135,6 +135,7 @@ static void expect_threads_change_nothing(const tg_buffer *text, const tg_format
 static void threads_change_nothing(void **state) {
     (void)state;
     for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
+        if (find_format(samples[sample].format)->binary) continue; /* it is read on one thread */
         tg_buffer text = load(sample, 900000);
         damage(&text, 60, sample);
         expect_threads_change_nothing(&text, find_format(samples[sample].format));

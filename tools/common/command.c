@@ -18,6 +18,7 @@ static const option_spec shared_options[] = {
     {"format", 0, "NAME", "the input's format; by default it is recognised"},
     {"grammar", 0, "FILE", "read with this grammar, which is compiled and cached"},
     {"unknown", 0, "error|warn|keep", "what a line with an unknown keyword gets"},
+    {"recursive", 0, NULL, "read the directories below too, each as a run of its own"},
     {"max-errors", 0, "N", "show at most N errors and N warnings (20); 0 shows all"},
     {"threads", 0, "N", "use at most N threads"},
     {"help", 'h', NULL, "show this help"},
@@ -25,7 +26,7 @@ static const option_spec shared_options[] = {
 
 const option_spec *command_option(const command *self, size_t index) {
     static const size_t first_shared[] = {
-        [READS_ANY_FORMAT] = 0, [READS_ONE_FORMAT] = 2, [READS_NOTHING] = 5};
+        [READS_ANY_FORMAT] = 0, [READS_ONE_FORMAT] = 2, [READS_NOTHING] = 6};
     size_t own = 0;
     while (self->options && self->options[own].name) own++;
     if (index < own) return &self->options[index];
@@ -139,19 +140,20 @@ static void apply_shared_options(arguments *self) {
     uint64_t threads = option_number(self, "threads", default_threads(), 1, UINT32_MAX);
     self->reading.threads = threads < MOST_THREADS ? (unsigned)threads : MOST_THREADS;
     self->reading.unknown = (tg_unknown)option_choice(self, "unknown");
+    self->reading.recursive = option_text(self, "recursive");
+    if (self->command->input == READS_ONE_FORMAT) self->reading.fixed_by = self->command->name;
     if (self->command->input != READS_ANY_FORMAT) return;
     const char *format = option_text(self, "format"), *grammar = option_text(self, "grammar");
     if (format && grammar) fail("give --format or --grammar, not both");
     if (format) self->reading.format = find_format(format);
+    if (grammar) protect_file(grammar);
     if (grammar) self->reading.format = load_grammar(grammar);
 }
 
 path_list operand_paths(const arguments *self) {
     if (!self->operand_count)
         fail("%s needs a file, or '-' for standard input", self->command->name);
-    path_list paths = {0};
-    for (size_t i = 0; i < self->operand_count; i++) paths_add(&paths, self->operands[i]);
-    keep_traces(&paths, self->reading.format);
+    path_list paths = find_inputs(self->operands, self->operand_count, &self->reading);
     progress_begin(paths_total_size(&paths));
     return paths;
 }

@@ -27,7 +27,7 @@ typedef struct arguments {
 /* Which of the shared options a command takes, besides --help. */
 typedef enum command_input {
     READS_NOTHING,
-    READS_ONE_FORMAT, /* --threads, --max-errors, --unknown */
+    READS_ONE_FORMAT, /* --threads, --max-errors, --unknown, --recursive */
     READS_ANY_FORMAT  /* those, --format and --grammar */
 } command_input;
 

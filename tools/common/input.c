@@ -8,8 +8,8 @@
 
 static void on_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     input *self = context;
-    if (self->quiet && diagnostic->has_offset) return;
-    ++*(diagnostic->severity == TG_ERROR ? &self->listed.errors : &self->listed.warnings);
+    self->listed.errors += diagnostic->severity == TG_ERROR;
+    self->listed.warnings += diagnostic->severity == TG_WARNING;
     report(diagnostic);
 }
 
@@ -20,13 +20,15 @@ static tg_reader *new_reader(const tg_format *format, const tg_options *options)
 
 bool input_open(input *self, const input_path *path, const read_settings *settings) {
     bool is_stdin = !strcmp(path->name, "-");
-    *self = (input){.name = is_stdin ? "<stdin>" : path->name, .quiet = settings->quiet};
-    self->reader =
-        new_reader(settings->format, &(tg_options){.on_diagnostic = on_diagnostic,
-                                                   .context = self,
-                                                   .max_diagnostics = reporting.max_errors,
-                                                   .unknown = settings->unknown,
-                                                   .threads = settings->threads});
+    *self = (input){path, .name = is_stdin ? "<stdin>" : path->name, .settings = settings};
+    self->reader = new_reader(
+        settings->format ? settings->format : path->format,
+        &(tg_options){.on_diagnostic = on_diagnostic,
+                      .context = self,
+                      .max_diagnostics = settings->counts_only_listed ? 0 : reporting.max_errors,
+                      .unknown = settings->unknown,
+                      .threads = settings->threads,
+                      .note_skipped_lines = settings->notes_skipped_lines});
     tg_status status = is_stdin ? tg_reader_open_fd(self->reader, STDIN_FILENO, self->name)
                                 : tg_reader_open_path(self->reader, path->name);
     self->format = status ? NULL : tg_reader_format(self->reader);
@@ -75,10 +77,17 @@ tg_counts input_close(input *self) {
     self->reader = NULL;
     if (status == TG_NO_MEMORY) fail_quietly(); /* the reader has said so */
     if (status == TG_IO_ERROR || status == TG_MISUSE) report_trouble();
-    if (!self->quiet) {
+    if (!self->settings->counts_only_listed) {
         report_unlisted(counts.errors - self->listed.errors,
                         counts.warnings - self->listed.warnings);
     }
+    if (counts.doubtful_line && !self->settings->allows_unterminated_line) {
+        report(
+            &(tg_diagnostic){TG_WARNING, self->name, counts.doubtful_line,
+                             .message = "the last line has no newline, and may have been cut short",
+                             .rule = UNTERMINATED_LINE_RULE});
+    }
+    report_records(counts.records);
     return counts;
 }
 
@@ -91,32 +100,4 @@ unsigned share_threads(const path_list *paths, read_settings *settings) {
     }
     settings->threads = 1;
     return threads;
-}
-
-/* A file that cannot be read stays, and so does an empty one, as a rank that died leaves: each
- * gets its error when its turn comes. */
-static bool is_trace(const input_path *path, const tg_format *format) {
-    tg_reader *reader =
-        must(format ? tg_reader_new_any(&format, 1, NULL)
-                    : tg_reader_new_any(built_in_formats, built_in_format_count, NULL));
-    tg_reader_open_path(reader, path->name);
-    bool keep = tg_reader_format(reader) || tg_reader_status(reader) != TG_BAD_INPUT || !path->size;
-    tg_reader_delete(reader);
-    return keep;
-}
-
-void keep_traces(path_list *paths, const tg_format *format) {
-    size_t kept = 0;
-    for (size_t i = 0; i < paths->count; i++) {
-        input_path path = paths->items[i];
-        if (!path.was_found || is_trace(&path, format)) {
-            paths->items[kept++] = path;
-            continue;
-        }
-        report_at(TG_NOTE, path.name, 0, "skipped: not a trace of %s",
-                  format ? format->name : "a known format");
-        free(path.name);
-    }
-    if (paths->count && !kept) report_at(TG_ERROR, NULL, 0, "none of the files is a trace");
-    paths->count = kept;
 }

@@ -4,18 +4,15 @@
 
 #include "paths.h"
 
-typedef struct read_settings {
-    const tg_format *format; /* NULL to recognise it */
-    tg_unknown unknown;
-    unsigned threads;
-    bool quiet; /* say nothing of bad lines, as on a second pass over a file */
-} read_settings;
+/* Every command warns of it, and `validate` can allow it. */
+#define UNTERMINATED_LINE_RULE "unterminated-line"
 
 typedef struct input {
+    const input_path *path;
     const char *name; /* for messages */
     const tg_format *format;
     tg_reader *reader;
-    bool quiet;
+    const read_settings *settings;
     tg_counts listed;
     uint64_t progress;
 } input;
@@ -32,9 +29,5 @@ tg_counts input_close(input *self);
 /* Returns how many of `paths` to read side by side, and leaves in `settings` the threads of each.
  */
 unsigned share_threads(const path_list *paths, read_settings *settings);
-
-/* Drops the files found in directories that are no traces, or not of `format` if that is given,
- * with a note for each. */
-void keep_traces(path_list *paths, const tg_format *format);
 
 #endif

@@ -1,8 +1,11 @@
 #include "output.h"
 
+#include "file_names.h"
+#include "gen/files.h"
 #include "jobs.h"
 #include "progress.h"
 #include "report.h"
+#include "runtime/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,15 +60,42 @@ bool write_all(int fd, const char *data, size_t size) {
     return true;
 }
 
+static const char *protected_file;
+
+void protect_file(const char *path) {
+    protected_file = path;
+}
+
+static bool is_same_file(const char *path, const struct stat *other) {
+    struct stat status;
+    return (strcmp(path, "-") != 0 ? stat(path, &status) : fstat(STDIN_FILENO, &status)) == 0 &&
+           status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+}
+
 static void refuse_inputs(const char *name, const struct stat *target, const path_list *inputs) {
-    for (size_t i = 0; inputs && i < inputs->count && S_ISREG(target->st_mode); i++) {
-        const char *input = inputs->items[i].name;
-        struct stat status;
-        if ((strcmp(input, "-") != 0 ? stat(input, &status) : fstat(STDIN_FILENO, &status)) == 0 &&
-            status.st_dev == target->st_dev && status.st_ino == target->st_ino) {
-            fail("%s is also an input, and would be overwritten", name);
-        }
-    }
+    if (!S_ISREG(target->st_mode)) return;
+    bool is_input = protected_file && is_same_file(protected_file, target);
+    for (size_t i = 0; inputs && i < inputs->count; i++)
+        is_input |= is_same_file(inputs->items[i].name, target);
+    if (is_input) fail("%s is also an input, and would be overwritten", name);
+}
+
+/* Neither file need exist yet, but a temporary one does, and shows which folder is meant. */
+static bool lands_on(const output *self, const output *other) {
+    struct stat status;
+    if (fstat(other->fd, &status) != 0 || !self->temporary) return false;
+    if (!other->temporary) return is_same_file(self->path, &status);
+    const char *own_name = cut_name(self->path).base;
+    if (strcmp(own_name, cut_name(other->path).base) != 0) return false;
+    char *beside = format_text("%.*s%s", (int)(own_name - self->path), self->path,
+                               cut_name(other->temporary).base);
+    bool shares_folder = is_same_file(beside, &status);
+    free(beside);
+    return shares_folder;
+}
+
+bool outputs_collide(const output *a, const output *b) {
+    return lands_on(a, b) || lands_on(b, a);
 }
 
 static void open_temporary(output *self, mode_t mode) {
@@ -103,11 +133,28 @@ output *output_open(const char *path, const path_list *inputs) {
         self->fd = open(path, O_WRONLY | O_CLOEXEC);
         if (self->fd < 0) fail_to_write(path);
     }
+    self->is_terminal = isatty(self->fd);
     return self;
 }
 
+static void append_visible_lines(tg_buffer *out, const char *at, const char *end) {
+    for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at))); at = newline + 1) {
+        tg_append_visible(out, at, (size_t)(newline - at) - (newline > at && newline[-1] == '\r'));
+        tg_buffer_append(out, "\n", 1);
+    }
+    tg_append_visible(out, at, (size_t)(end - at));
+}
+
 void output_write(output *self, const char *data, size_t size) {
+    tg_buffer visible = {0};
+    if (self->is_terminal && size) {
+        append_visible_lines(&visible, data, data + size);
+        if (visible.failed) out_of_memory();
+        data = visible.data;
+        size = visible.size;
+    }
     if (!write_all(self->fd, data, size)) fail_to_write(self->path);
+    tg_buffer_free(&visible);
 }
 
 void output_drain(output *self, tg_buffer *buffer) {
@@ -155,9 +202,12 @@ void output_discard(output *self) {
     forget(self);
 }
 
+void output_finish(output *self) {
+    (has_failed() ? output_discard : output_commit)(self);
+}
+
 int open_spool_file(void) {
-    const char *directory = getenv("TMPDIR");
-    if (!directory || !*directory) directory = "/tmp";
+    const char *directory = temporary_folder();
     char *name = format_text("%s/tracegram-XXXXXX", directory);
     int fd = mkostemp(name, O_CLOEXEC);
     if (fd < 0) fail("cannot make a temporary file in %s: %s", directory, strerror(errno));

@@ -15,6 +15,7 @@
 report_settings reporting = {.max_errors = 20};
 
 static _Atomic uint64_t totals[TG_NOTE + 1], listed[TG_NOTE + 1];
+static _Atomic uint64_t records_read;
 static atomic_bool had_trouble;
 
 static bool wants_colour(void) {
@@ -68,6 +69,7 @@ static void print_diagnostic(const tg_diagnostic *diagnostic, bool as_json) {
 }
 
 bool report_has_room(tg_severity severity) {
+    if (severity == TG_NOTE && reporting.lists_all_notes) return true;
     return !reporting.max_errors || listed[severity] < reporting.max_errors;
 }
 
@@ -94,6 +96,14 @@ void report_unlisted(uint64_t errors, uint64_t warnings) {
     totals[TG_WARNING] += warnings;
 }
 
+void report_records(uint64_t count) {
+    records_read += count;
+}
+
+bool has_failed(void) {
+    return had_trouble || (totals[TG_ERROR] && !records_read);
+}
+
 void report_trouble(void) {
     had_trouble = true;
 }
@@ -103,6 +113,11 @@ void report_left_out(void) {
     uint64_t warnings = totals[TG_WARNING] - listed[TG_WARNING];
     listed[TG_ERROR] += errors;
     listed[TG_WARNING] += warnings;
+    uint64_t notes = totals[TG_NOTE] - listed[TG_NOTE];
+    listed[TG_NOTE] += notes;
+    if (notes)
+        say("tracegram: %" PRIu64 " more note%s not shown; --max-errors 0 shows all", notes,
+            plural(notes));
     if (!errors && !warnings) return;
     say("tracegram: %" PRIu64 " more error%s and %" PRIu64
         " more warning%s not shown; --max-errors 0 shows all",

@@ -9,8 +9,9 @@ enum { EXIT_FINE, EXIT_BAD_INPUT, EXIT_TROUBLE };
 
 typedef struct report_settings {
     uint64_t max_errors; /* and as many warnings; 0 means all */
-    bool strict;         /* warnings give exit code 1 too */
-    bool as_json;        /* JSON Lines on standard output, not text on standard error */
+    bool lists_all_notes;
+    bool strict;  /* warnings give exit code 1 too */
+    bool as_json; /* JSON Lines on standard output, not text on standard error */
 } report_settings;
 
 extern report_settings reporting;
@@ -22,6 +23,9 @@ TG_PRINTF(4, 5)
 void report_at(tg_severity severity, const char *file, uint64_t line, const char *format, ...);
 /* Counts diagnostics that nobody worded. */
 void report_unlisted(uint64_t errors, uint64_t warnings);
+void report_records(uint64_t count);
+/* Whether an input could not be read, or there were errors and no good record. */
+bool has_failed(void);
 /* Whether report() would still print one; if not, a caller may save wording it. */
 bool report_has_room(tg_severity severity);
 /* Makes the exit code 2, as when a file could not be read, but lets the command go on. */

@@ -3,18 +3,6 @@
 #include "tools/common/report.h"
 #include "writers.h"
 
-bool has_failed(const query *source) {
-    return report_exit_code() == EXIT_TROUBLE || (report_exit_code() && !source->records_read);
-}
-
-void finish_output(output *out, const query *source) {
-    if (has_failed(source)) {
-        output_discard(out);
-    } else {
-        output_commit(out);
-    }
-}
-
 static void run_dump(const arguments *given) {
     /* In the order of --to's choices. */
     static void (*const writers[])(query *, const char *) = {

@@ -110,7 +110,7 @@ static void write_lines(query *source, const char *path, line_writer self) {
                                print_lines,   put_lines,  end_file};
     self.out = output_open(path, &source->paths);
     query_run(source, &lines, &self);
-    finish_output(self.out, source);
+    output_finish(self.out);
 }
 
 void write_text(query *source, const char *path) {

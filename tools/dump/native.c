@@ -1,10 +1,9 @@
 /* --to native: the records in their own format, through its generated writer. */
-#include "pieces.h"
+#include "tools/common/pieces.h"
 #include "tools/common/report.h"
 #include "writers.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 /* A refusal travels with the output, so that it is reported in input order. */
 enum { PIECE_WRITTEN, PIECE_REFUSED };
@@ -86,12 +85,12 @@ void write_native(query *source, const char *path) {
         fail("--to native writes whole records, so it takes no --fields");
     const selection *chosen = query_one_format(source, "--to native");
     native_writer self = {.out = output_open(path, &source->paths)};
-    if (chosen && chosen->format->binary && isatty(self.out->fd)) {
+    if (chosen && chosen->format->binary && self.out->is_terminal) {
         fail("%s is binary, and is not written to a terminal; give -o FILE", chosen->format->name);
     }
     query_run(source, &native, &self);
     if (!self.has_records && !report_exit_code()) {
         report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
     }
-    finish_output(self.out, source);
+    output_finish(self.out);
 }

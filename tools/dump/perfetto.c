@@ -114,6 +114,13 @@ static void begin_event(timeline *self, tg_buffer *out, const char *phase, uint6
     append_scaled(out, self->rows_before + row, 0);
 }
 
+/* The viewer rounds a start and a duration to nanoseconds apart, which could make slices that only
+ * touch overlap. So both ends are rounded here. */
+static picoseconds whole_nanoseconds(picoseconds time) {
+    picoseconds shifted = time + 500, rest = shifted % 1000;
+    return shifted - (rest < 0 ? rest + 1000 : rest);
+}
+
 static void append_time(tg_buffer *out, const char *key, picoseconds time) {
     tg_buffer_append_text(out, key);
     append_scaled(out, time, MICROSECOND_DECIMALS);
@@ -140,10 +147,10 @@ static void add_instant(timeline *self, tg_buffer *out, const moment *at) {
 }
 
 static void add_slice(timeline *self, tg_buffer *out, const moment *at, picoseconds duration) {
-    begin_event(self, out, "X",
-                tracks_place(&self->tracks, track_of(self, at), at->time, at->time + duration));
-    append_time(out, ",\"ts\":", at->time);
-    append_time(out, ",\"dur\":", duration);
+    picoseconds start = whole_nanoseconds(at->time), end = whole_nanoseconds(at->time + duration);
+    begin_event(self, out, "X", tracks_place(&self->tracks, track_of(self, at), start, end));
+    append_time(out, ",\"ts\":", start);
+    append_time(out, ",\"dur\":", end - start);
     append_details(self, out, at);
 }
 
@@ -179,7 +186,8 @@ static bool open_span(timeline *self, const moment *at, bool is_chosen) {
     if (!role_value(&at->roles->of[TG_ROLE_BEGIN], at->record)) return false;
     track *owner = is_chosen ? track_of(self, at) : NULL;
     make_span_key(self, at, TG_ROLE_BEGIN);
-    span *opened = tracks_open_span(&self->tracks, view(&self->key), owner, at->time);
+    span *opened =
+        tracks_open_span(&self->tracks, view(&self->key), owner, whole_nanoseconds(at->time));
     if (is_chosen) append_details(self, &opened->text, at);
     return true;
 }
@@ -187,10 +195,11 @@ static bool open_span(timeline *self, const moment *at, bool is_chosen) {
 /* Returns whether that made an event. */
 static bool close_span(timeline *self, tg_buffer *out, const moment *at) {
     if (!make_span_key(self, at, TG_ROLE_END)) return false;
-    span *closed = tracks_close_span(&self->tracks, view(&self->key), at->time);
+    picoseconds end = whole_nanoseconds(at->time);
+    span *closed = tracks_close_span(&self->tracks, view(&self->key), end);
     if (!closed) return false;
     bool is_shown = closed->track;
-    add_span(self, out, closed, &at->time);
+    add_span(self, out, closed, &end);
     span_delete(closed);
     return is_shown;
 }
@@ -211,6 +220,7 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
         self->left_out += is_chosen && !is_setting;
         return;
     }
+
     bool is_shown = close_span(self, out, &at);
     is_shown |= open_span(self, &at, is_chosen);
     if (!is_chosen) return;
@@ -324,5 +334,5 @@ void write_perfetto(query *source, const char *path) {
     }
     tg_buffer_free(&self.key);
     tg_buffer_free(&self.scratch);
-    finish_output(self.out, source);
+    output_finish(self.out);
 }

@@ -83,22 +83,6 @@ static void bind_text(database *self, sqlite3_stmt *statement, int index, table 
     self->text.size = 0;
 }
 
-/* A byte that is not UTF-8 becomes U+FFFD. */
-static void append_as_utf8(tg_buffer *out, tg_string text) {
-    size_t done = 0;
-    for (size_t at = 0; at < text.size;) {
-        size_t size = (signed char)text.data[at] >= 0
-                          ? 1
-                          : tg_utf8_size(text.data + at, text.data + text.size);
-        at += size;
-        if (size) continue;
-        tg_buffer_append(out, text.data + done, at - done);
-        tg_buffer_append_text(out, "\xef\xbf\xbd");
-        done = ++at;
-    }
-    if (done < text.size) tg_buffer_append(out, text.data + done, text.size - done);
-}
-
 /* SQLite has no unsigned integers, so the 64 bits go in as they are. It would turn NaN into NULL.
  */
 static void bind_value(database *self, table *own, int index, const tg_type *type,
@@ -113,7 +97,7 @@ static void bind_value(database *self, table *own, int index, const tg_type *typ
         check(self, sqlite3_bind_double(row, index, *(const double *)value));
     } else {
         if (type->kind == TG_TYPE_STRING) {
-            append_as_utf8(&self->text, *(const tg_string *)value);
+            tg_append_utf8(&self->text, *(const tg_string *)value);
         } else {
             (type->kind == TG_TYPE_LIST ? json_append_value : text_append_value)(&self->text, type,
                                                                                  value);
@@ -126,7 +110,7 @@ static void bind_value(database *self, table *own, int index, const tg_type *typ
 static void execute(database *self, const char *sql, const char *const *texts) {
     sqlite3_stmt *statement = prepare(self, sql);
     for (int i = 0; texts && texts[i]; i++) {
-        append_as_utf8(&self->text, (tg_string){texts[i], strlen(texts[i])});
+        tg_append_utf8(&self->text, (tg_string){texts[i], strlen(texts[i])});
         bind_text(self, statement, i + 1, NULL);
     }
     check(self, sqlite3_step(statement));
@@ -303,7 +287,7 @@ void write_sqlite(query *source, const char *path) {
     open_database(&self, out);
     query_run(source, &rows, &self);
     close_database(&self);
-    finish_output(out, source);
+    output_finish(out);
 }
 
 #else

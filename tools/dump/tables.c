@@ -1,9 +1,9 @@
 /* --to csv: one table, or a directory with a table for each record type. */
 #include "names.h"
-#include "pieces.h"
 #include "plan.h"
 #include "tools/common/csv.h"
 #include "tools/common/json.h"
+#include "tools/common/pieces.h"
 #include "tools/common/report.h"
 #include "values.h"
 #include "writers.h"
@@ -131,7 +131,7 @@ static void write_table(csv_writer *self, const selection *chosen, const char *p
     output_drain(self->out, &header);
     tg_buffer_free(&header);
     query_run(self->source, &one_table, self);
-    finish_output(self->out, self->source);
+    output_finish(self->out);
     free_names(&self->columns);
 }
 
@@ -186,9 +186,9 @@ static void write_directory(csv_writer *self, const selection *chosen) {
         tg_buffer_free(&own->rows);
     }
     for (table *own = self->tables; own < self->tables + count; own++) {
-        if (own->out) finish_output(own->out, self->source);
+        if (own->out) output_finish(own->out);
     }
-    if (is_new && has_failed(self->source)) rmdir(self->directory);
+    if (is_new && has_failed()) rmdir(self->directory);
     name_set_free(&self->file_names);
     free(self->tables);
 }

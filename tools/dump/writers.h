@@ -12,9 +12,4 @@ void write_csv(query *source, const char *path);
 void write_sqlite(query *source, const char *path);
 void write_perfetto(query *source, const char *path);
 
-/* Whether an input could not be read, or none had a good record. */
-bool has_failed(const query *source);
-/* Commits the output, or after a failure leaves an earlier file as it was. */
-void finish_output(output *out, const query *source);
-
 #endif

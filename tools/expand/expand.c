@@ -13,6 +13,7 @@ enum {
 };
 
 static void parse_query_file(cali_query *query, const char *path) {
+    protect_file(path);
     FILE *file = fopen(path, "re");
     if (!file) fail("cannot open %s: %s", path, strerror(errno));
     char *text = allocate(LONGEST_QUERY + 1, 1);
@@ -59,11 +60,7 @@ static void run_expand(const arguments *given) {
     for (size_t i = 0; i < paths.count; i++)
         expand_file(expansion, &paths.items[i], of_caliper.reading);
     cali_expansion_finish(expansion);
-    if (report_exit_code() == EXIT_TROUBLE) {
-        output_discard(out);
-    } else {
-        output_commit(out);
-    }
+    output_finish(out);
     paths_free(&paths);
     cali_query_free(&query);
 }

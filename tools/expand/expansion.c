@@ -6,6 +6,7 @@
 
 #include "globals.h"
 #include "handoff.h"
+#include "tools/common/pieces.h"
 #include "tools/common/report.h"
 
 enum {
@@ -17,7 +18,7 @@ enum {
 struct cali_expansion {
     cali_layout layout;
     bool lists_globals;
-    cali_sink out;
+    output *out;
     cali_tree tree;
     cali_view view;
     cali_globals globals;
@@ -25,7 +26,7 @@ struct cali_expansion {
     cali_source source;
     cali_renderer *renderer;
     ARRAY(cali_renderer *) workers;
-    cali_handoff_reader handoff;
+    cali_strings handed_values;
     tg_buffer rows;
 };
 
@@ -36,7 +37,7 @@ static cali_renderer *new_renderer(cali_expansion *self, bool is_in_order) {
 cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, bool lists_globals,
                                    output *out) {
     cali_expansion *self = allocate(1, sizeof *self);
-    *self = (cali_expansion){layout, lists_globals, .out = cali_sink_of(out)};
+    *self = (cali_expansion){layout, lists_globals, .out = out};
     cali_tree_init(&self->tree);
     cali_view_init(&self->view, query);
     cali_globals_init(&self->globals, &self->tree);
@@ -53,7 +54,7 @@ static void write_rows(cali_expansion *self, const char *rows, size_t size) {
     if (self->layout == CALI_AS_CSV) {
         cali_table_write(&self->table, rows, size);
     } else {
-        cali_sink_write(self->out, rows, size);
+        output_write(self->out, rows, size);
     }
 }
 
@@ -126,13 +127,20 @@ static void take_records(cali_expansion *self, const caliper_record *record, siz
 
 /* ---- Workers ---- */
 
+enum { PIECE_ROWS, PIECE_RECORD };
+
 static void map_records(void *context, unsigned worker, const tg_record *records, size_t count,
                         tg_buffer *out) {
     cali_renderer *renderer = ((cali_expansion *)context)->workers.items[worker];
     const caliper_record *record = (const caliper_record *)records, *end = record + count;
-    cali_handoff_begin(out);
-    for (; (record = cali_render(renderer, record, end, out)) < end; record++) {
-        if (record->kind != caliper_kind_Unknown) cali_handoff_add_record(out, record);
+    while (record < end) {
+        size_t start = piece_begin(out);
+        record = cali_render(renderer, record, end, out);
+        piece_end(out, start, PIECE_ROWS);
+        if (record == end || record++->kind == caliper_kind_Unknown) continue;
+        start = piece_begin(out);
+        cali_pack_record(out, record - 1);
+        piece_end(out, start, PIECE_RECORD);
     }
 }
 
@@ -147,13 +155,17 @@ static void take_rows(cali_expansion *self, tg_string rows) {
 
 static bool take_handoff(void *context, const char *data, size_t size) {
     cali_expansion *self = context;
-    cali_handoff_open(&self->handoff, data, size);
-    for (;;) {
-        take_rows(self, cali_handoff_rows(&self->handoff));
-        const caliper_record *record = cali_handoff_record(&self->handoff);
-        if (!record) return true;
-        take_records(self, record, 1);
+    for (const char *end = data + size; data < end;) {
+        size_t tag;
+        tg_string piece = piece_take(&data, &tag);
+        if (tag == PIECE_ROWS) {
+            take_rows(self, piece);
+            continue;
+        }
+        caliper_record record = cali_unpack_record(piece.data, &self->handed_values);
+        take_records(self, &record, 1);
     }
+    return true;
 }
 
 static void read_with_workers(cali_expansion *self, input *in, unsigned threads) {
@@ -199,7 +211,7 @@ void cali_expansion_finish(cali_expansion *self) {
     for (size_t i = 0; i < self->workers.count; i++) cali_renderer_delete(self->workers.items[i]);
     free(self->workers.items);
     cali_renderer_delete(self->renderer);
-    free(self->handoff.values.items);
+    free(self->handed_values.items);
     tg_buffer_free(&self->rows);
     pthread_mutex_destroy(&self->source.lock);
     cali_globals_free(&self->globals);

@@ -75,6 +75,7 @@ static void append_json_value(tg_buffer *out, const cali_value *value) {
     case CALI_DOUBLE: out->size += (size_t)(json_print_f64(room, value->real) - room); break;
     case CALI_ADDR: out->size += (size_t)(json_print_hex(room, value->bits) - room); break;
     case CALI_TYPE: tg_buffer_printf(out, "\"%s\"", cali_type_name((cali_type)value->bits)); break;
+    case CALI_UNTYPED:
     case CALI_USR:
     case CALI_PTR: tg_buffer_append_text(out, "null"); break;
     default: cali_append_value(out, value);

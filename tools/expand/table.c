@@ -1,6 +1,7 @@
 #include "table.h"
 
 #include "tools/common/csv.h"
+#include "tools/common/pieces.h"
 #include "tools/common/report.h"
 
 #include <errno.h>
@@ -8,10 +9,6 @@
 #include <unistd.h>
 
 enum { PIECE_SIZE = 128 << 10 };
-
-typedef struct row_note {
-    uint32_t size, width;
-} row_note;
 
 /* Ends a row of `size` bytes. A blank line would be no row to most readers. */
 static void fill_row(const cali_table *self, tg_buffer *out, size_t size, size_t width) {
@@ -27,10 +24,11 @@ static void write_header(const cali_table *self) {
     tg_buffer text = {0};
     for (size_t i = 0; i < self->columns.count; i++) {
         if (i) tg_buffer_append(&text, ",", 1);
-        csv_append_text(&text, self->columns.items[i]->text);
+        const char *key = self->columns.items[i]->key;
+        csv_append_text(&text, (tg_string){key, strlen(key)});
     }
     fill_row(self, &text, text.size, self->columns.count);
-    cali_sink_drain(self->out, &text);
+    output_drain(self->out, &text);
     tg_buffer_free(&text);
 }
 
@@ -39,7 +37,7 @@ void cali_table_add_column(cali_table *self, cali_label *label) {
     label->column = self->columns.count;
 }
 
-void cali_table_init(cali_table *self, const cali_view *view, cali_sink out) {
+void cali_table_init(cali_table *self, const cali_view *view, output *out) {
     *self = (cali_table){.out = out, .spool = view->has_selection ? -1 : open_spool_file()};
     if (!view->has_selection) return;
     for (size_t i = 0; i < view->labels.count; i++)
@@ -48,23 +46,23 @@ void cali_table_init(cali_table *self, const cali_view *view, cali_sink out) {
 }
 
 size_t cali_table_begin_row(const cali_table *self, tg_buffer *rows) {
-    if (self->spool >= 0) tg_buffer_append(rows, &(row_note){0}, sizeof(row_note));
+    if (self->spool >= 0) piece_begin(rows);
     if (rows->failed) out_of_memory();
     return rows->size;
 }
 
 void cali_table_end_row(const cali_table *self, tg_buffer *rows, size_t start, size_t width) {
-    row_note note = {(uint32_t)(rows->size - start), (uint32_t)width};
+
     if (self->spool >= 0) {
-        memcpy(rows->data + start - sizeof note, &note, sizeof note);
+        piece_end(rows, start, width);
     } else {
-        fill_row(self, rows, note.size, width);
+        fill_row(self, rows, rows->size - start, width);
     }
 }
 
 void cali_table_write(cali_table *self, const char *rows, size_t size) {
     if (self->spool < 0) {
-        cali_sink_write(self->out, rows, size);
+        output_write(self->out, rows, size);
     } else if (!write_all(self->spool, rows, size)) {
         fail_to_write("a temporary file");
     }
@@ -76,15 +74,16 @@ _Noreturn static void fail_to_read_back(void) {
 
 static void copy_rows(const cali_table *self, FILE *spool) {
     tg_buffer text = {0};
-    for (row_note note; fread(&note, sizeof note, 1, spool);) {
-        char *room = must(tg_buffer_room(&text, note.size));
-        if (fread(room, 1, note.size, spool) != note.size) fail_to_read_back();
-        text.size += note.size;
-        fill_row(self, &text, note.size, note.width);
-        if (text.size >= PIECE_SIZE) cali_sink_drain(self->out, &text);
+    for (piece_header row; fread(&row, sizeof row, 1, spool);) {
+        size_t stored = row.size + -row.size % 8;
+        if (fread(must(tg_buffer_room(&text, stored)), 1, stored, spool) != stored)
+            fail_to_read_back();
+        text.size += row.size;
+        fill_row(self, &text, row.size, row.tag);
+        if (text.size >= PIECE_SIZE) output_drain(self->out, &text);
     }
     if (ferror(spool)) fail_to_read_back();
-    cali_sink_drain(self->out, &text);
+    output_drain(self->out, &text);
     tg_buffer_free(&text);
 }
 

@@ -6,16 +6,16 @@
 #ifndef TRACEGRAM_TOOLS_EXPAND_TABLE_H
 #define TRACEGRAM_TOOLS_EXPAND_TABLE_H
 
-#include "sink.h"
+#include "tools/common/output.h"
 #include "view.h"
 
 typedef struct cali_table {
-    cali_sink out;
+    output *out;
     ARRAY(const cali_label *) columns;
     int spool; /* -1 if the columns are fixed */
 } cali_table;
 
-void cali_table_init(cali_table *self, const cali_view *view, cali_sink out);
+void cali_table_init(cali_table *self, const cali_view *view, output *out);
 void cali_table_add_column(cali_table *self, cali_label *label);
 
 /* Any thread may put a row's first `width` cells between these two. */

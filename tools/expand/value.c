@@ -96,7 +96,10 @@ static bool parse_type(tg_string text, uint64_t *out) {
 }
 
 bool cali_parse_value(cali_type type, tg_string text, cali_value *out) {
-    *out = (cali_value){.type = type};
+    /* The writer prints nothing for a variant without a value, whatever its attribute's type. */
+    bool is_empty = !text.size && type > CALI_USR && type != CALI_STRING && type != CALI_PTR;
+    *out = (cali_value){.type = is_empty ? CALI_UNTYPED : type};
+    if (is_empty) return true;
     switch (type) {
     case CALI_INT: return parse_integer(text, &out->bits);
     case CALI_UINT: return parse_digits(text, 10, &out->bits);

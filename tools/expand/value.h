@@ -18,7 +18,7 @@ typedef enum cali_type {
     CALI_PTR
 } cali_type;
 
-/* A `usr` or a `ptr` has no content: Caliper reads neither back. */
+/* An untyped value is empty. So is a `usr` or a `ptr`: Caliper reads neither back. */
 typedef struct cali_value {
     union {
         uint64_t bits; /* also a uint, an addr, a bool and a type */

@@ -1,5 +1,6 @@
 #include "view.h"
 
+#include "runtime/text.h"
 #include "tools/common/json.h"
 #include "tools/common/report.h"
 
@@ -10,6 +11,7 @@ typedef struct cali_name {
     uint64_t conditions;
     size_t attribute_count;
     cali_label *label;
+    size_t keys; /* how many labels have wanted it as their key */
 } cali_name;
 
 static tg_string string_of(const char *text) {
@@ -28,6 +30,18 @@ static cali_name *name_of(cali_view *self, tg_string text) {
     return &self->names.items[*place - 1];
 }
 
+/* Names that differ only in bytes that are not UTF-8 are told apart by "_2", "_3" and so on. */
+static char *claim_key(cali_view *self, tg_string text) {
+    tg_buffer key = {0};
+    tg_append_utf8(&key, text);
+    for (size_t rivals;
+         !key.failed && (rivals = name_of(self, (tg_string){key.data, key.size})->keys++);)
+        tg_buffer_printf(&key, "_%zu", rivals + 1);
+    tg_buffer_append(&key, "", 1);
+    if (key.failed) out_of_memory();
+    return key.data;
+}
+
 /* `name` must outlive the view. */
 static cali_label *label_for(cali_view *self, tg_string name) {
     const char *alias = name_of(self, name)->alias;
@@ -37,7 +51,8 @@ static cali_label *label_for(cali_view *self, tg_string name) {
     cali_label *label = known->label = allocate(1, sizeof *label);
     label->text = text;
     label->index = self->labels.count;
-    json_append_string(&label->json_key, text);
+    label->key = claim_key(self, text);
+    json_append_string(&label->json_key, string_of(label->key));
     tg_buffer_append(&label->json_key, ":", 1);
     if (label->json_key.failed) out_of_memory();
     ARRAY_PUSH(self->labels, label);
@@ -75,6 +90,7 @@ void cali_view_init(cali_view *self, const cali_query *query) {
 void cali_view_free(cali_view *self) {
     for (size_t i = 0; i < self->labels.count; i++) {
         tg_buffer_free(&self->labels.items[i]->json_key);
+        free(self->labels.items[i]->key);
         free(self->labels.items[i]);
     }
     free(self->labels.items);

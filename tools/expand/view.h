@@ -12,6 +12,7 @@
 /* The name that is printed for one attribute or for several. */
 typedef struct cali_label {
     tg_string text;
+    char *key;            /* `text` as UTF-8, and unlike that of any other label */
     tg_buffer json_key;   /* with its quotes and colon */
     size_t index;         /* among the view's labels */
     atomic_size_t column; /* in CSV, from 1; 0 until it has one */

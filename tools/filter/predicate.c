@@ -151,6 +151,17 @@ static const term *resolve_enum(compiler *self, where_node *node, const term *va
     return NULL;
 }
 
+/* JSON has hex numbers in quotes, and people copy them from there. */
+static const term *resolve_hex(compiler *self, const term *value, const term *other) {
+    const tg_type *type = compared_type(other);
+    if (!value || value->kind != WHERE_STRING || !type || type->kind != TG_TYPE_HEX) return value;
+    tg_string text = value->constant.string;
+    if (text.size < 3 || text.size > 18 || memcmp(text.data, "0x", 2) != 0) return value;
+    char *end;
+    uint64_t number = strtoull(text.data, &end, 16);
+    return end == text.data + text.size ? add_integer(self, WHERE_INTEGER, number) : value;
+}
+
 static bool can_compare(const term *left, const term *right) {
     value_sort sort = compared_sort(left);
     if (sort == SORT_LIST || sort == SORT_STRUCT || sort_of(right) == SORT_LIST) return false;
@@ -221,6 +232,8 @@ static bool compile_comparison(compiler *self, where_node *node, test *out) {
     const term *left = compile_value(self, node->left), *right = compile_value(self, node->right);
     left = resolve_enum(self, node->left, left, right);
     right = resolve_enum(self, node->right, right, left);
+    left = resolve_hex(self, left, right);
+    right = resolve_hex(self, right, left);
     if (!left || !right) return false;
     unsigned outcomes = node->outcomes;
     if (rank_of(right) > rank_of(left)) {
@@ -244,6 +257,12 @@ static bool compile_match(compiler *self, where_node *node, test *out) {
     value_sort sort = compared_sort(left);
     *out = (test){TEST_MATCH, .left = left, right};
     if ((sort == SORT_STRING || sort == SORT_ENUM) && right->kind == WHERE_STRING) return true;
+    if (left->kind == WHERE_NAME && right->kind == WHERE_STRING) {
+        note_problem(
+            self->problem, node->token.data,
+            "unknown field '%.80s' with text: '~' takes a string or an enum, and in %s it is %s",
+            left->field.name, self->type->name, sort_names[sort]);
+    }
     note_problem(self->problem, node->token.data,
                  "'~' takes a string or an enum, then a pattern in quotes");
     return false;

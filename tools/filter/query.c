@@ -27,14 +27,6 @@ static selection *selection_of(query *self, const tg_format *format) {
 
 /* ---- Before reading ---- */
 
-static const tg_format *peek_format(const char *path) {
-    tg_reader *reader = must(tg_reader_new_any(built_in_formats, built_in_format_count, NULL));
-    tg_reader_open_path(reader, path);
-    const tg_format *format = tg_reader_format(reader);
-    tg_reader_delete(reader);
-    return format;
-}
-
 /* A pipe can be read only once, so it stays open. Only one does: its writer may not start on the
  * next pipe until this one has been read. */
 void query_survey(query *self) {
@@ -46,11 +38,11 @@ void query_survey(query *self) {
     }
     bool has_pipe = false;
     for (size_t i = 0; i < self->paths.count; i++) {
-        const input_path *path = &self->paths.items[i];
-        const tg_format *format = NULL;
-        if (path->size && strcmp(path->name, "-") != 0) {
-            format = peek_format(path->name);
-        } else if (!has_pipe) {
+        input_path *path = &self->paths.items[i];
+        const tg_format *format = recognise_path(path);
+        if (path->is_stream && has_pipe) {
+            self->unseen_streams++;
+        } else if (path->is_stream) {
             self->opened[i] = allocate(1, sizeof(input));
             has_pipe = input_open(self->opened[i], path, &self->reading);
             format = self->opened[i]->format;
@@ -66,17 +58,35 @@ const selection *query_one_format(query *self, const char *purpose) {
     return self->selections.count ? self->selections.items[0] : NULL;
 }
 
+/* While some stream is unseen, the filters may be meant for any format. */
+static void check_filters_ahead(const query *self, const arguments *given) {
+    filters again = {0};
+    filters_parse(&again, given);
+    selection_list all = {0};
+    for (size_t i = 0; i < built_in_format_count; i++)
+        ARRAY_PUSH(all, selection_new(&again, built_in_formats[i], self->reading.unknown));
+    check_filters(&again, &all);
+    for (size_t i = 0; i < all.count; i++) selection_delete(all.items[i]);
+    free(all.items);
+    filters_free(&again);
+}
+
 void query_init(query *self, const arguments *given) {
     *self = (query){.reading = given->reading, .lock = PTHREAD_MUTEX_INITIALIZER};
     self->left = option_number(given, "limit", UINT64_MAX, 0, UINT64_MAX);
     /* Threads would read past the last record, and count errors that lie beyond it. */
+    self->reading.counts_only_listed = self->left != UINT64_MAX;
     if (self->left != UINT64_MAX) self->reading.threads = 1;
     filters_parse(&self->filters, given);
     self->paths = operand_paths(given);
     self->opened = allocate(self->paths.count, sizeof(input *));
     if (!filters_are_given(&self->filters)) return;
     query_survey(self);
-    if (self->selections.count) check_filters(&self->filters, &self->selections);
+    if (self->unseen_streams) {
+        check_filters_ahead(self, given);
+    } else if (self->selections.count) {
+        check_filters(&self->filters, &self->selections);
+    }
 }
 
 /* ---- Reading ---- */
@@ -130,8 +140,6 @@ static void read_in_order(file_job *job, input *in) {
         out.size = 0;
     } while (records);
     tg_buffer_free(&out);
-    /* The reader has counted errors past the last record. If it listed all before, drop those. */
-    in->quiet = !job->query->left && report_has_room(TG_ERROR) && report_has_room(TG_WARNING);
 }
 
 static const selection *prepared_selection(query *self, const tg_format *format) {
@@ -150,6 +158,11 @@ static void read_file(void *context, size_t index, unsigned worker) {
     input own, *in = self->opened[index] ? self->opened[index] : &own;
     if (in == &own && index && !self->left) return;
     if (in == &own) input_open(in, &self->paths.items[index], &self->reading);
+    if (in->format) prepared_selection(self, in->format);
+    bool was_last_unseen = in == &own && self->paths.items[index].is_stream &&
+                           self->unseen_streams && !--self->unseen_streams;
+    if (was_last_unseen && filters_are_given(&self->filters))
+        check_filters(&self->filters, &self->selections);
     if (!in->format) return;
     file_job job = {self, {self->context, .name = in->name, .threads = self->reading.threads}};
     job.file.selection = prepared_selection(self, in->format);
@@ -160,7 +173,7 @@ static void read_file(void *context, size_t index, unsigned worker) {
         input_map(in, &(tg_mapper){map_records, consume_bytes, &job});
     }
     if (self->sink->end_file) self->sink->end_file(&job.file);
-    self->records_read += input_close(in).records;
+    input_close(in);
 }
 
 void query_run(query *self, const sink *target, void *context) {

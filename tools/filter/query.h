@@ -41,8 +41,8 @@ typedef struct query {
     filters filters;
     selection_list selections; /* one for each format met so far */
 
-    uint64_t left;                 /* of --limit */
-    _Atomic uint64_t records_read; /* chosen or not */
+    uint64_t left;         /* of --limit */
+    size_t unseen_streams; /* whose formats the survey could not tell */
     bool surveyed;
     const char *needs_one_format;
     input **opened; /* for each path, if the survey had to keep it open */

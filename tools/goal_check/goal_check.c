@@ -20,13 +20,17 @@ typedef struct goal_check {
     message_pairing pairing;
 } goal_check;
 
-static void *begin_file(const char *name, const bool *allowed) {
+static void *begin_run(const bool *allowed) {
     goal_check *self = allocate(1, sizeof *self);
-    self->file = name;
     self->allowed = allowed;
+    return self;
+}
+
+static void begin_file(void *state, const input *file) {
+    goal_check *self = state;
+    *self = (goal_check){file->name, .allowed = self->allowed};
     dependency_graph_init(&self->graph);
     pairing_init(&self->pairing);
-    return self;
 }
 
 static const tg_rule *rule_if_on(const goal_check *self, size_t rule) {
@@ -83,8 +87,7 @@ static void end_file(void *state, bool damaged) {
         pairing_report(&self->pairing, self->file, rule_if_on(self, RULE_RECEIVE),
                        rule_if_on(self, RULE_SEND));
     pairing_free(&self->pairing);
-    free(self);
 }
 
-const checker goal_checker = {&goal_format, rules, TG_COUNT(rules), begin_file, check,
-                              end_file,     NULL};
+const checker goal_checker = {&goal_format, rules, TG_COUNT(rules), begin_run,
+                              begin_file,   check, end_file,        free};

@@ -1,4 +1,4 @@
-/* Tells whether the liballprof traces that were named together leave out a rank. */
+/* Checks the liballprof traces of a run against each other. */
 #ifndef TRACEGRAM_TOOLS_RANK_CHECK_H
 #define TRACEGRAM_TOOLS_RANK_CHECK_H
 

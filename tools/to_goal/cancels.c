@@ -72,17 +72,7 @@ static void take_census(mpi_run *run, message_census *census) {
     translator trial;
     translator_init(&trial, run);
     trial.census = census;
-    trial.printer = allocate(1, sizeof *trial.printer);
-    call_block block = {0};
-    for (uint32_t rank = 0; rank < run->size; rank++) {
-        const rank_trace *trace = &run->ranks[rank];
-        for (size_t i = 0; i < trace->blocks.count; i++) {
-            spool_load(trace->spool, &trace->blocks.items[i], &block);
-            translate_block(&trial, 0, rank, i, &block);
-        }
-    }
-    call_block_free(&block);
-    free(trial.printer);
+    translate_on_trial(&trial);
     translator_free(&trial);
 }
 

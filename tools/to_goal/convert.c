@@ -70,6 +70,17 @@ static void check_world_size(const mpi_run *run) {
     }
 }
 
+/* Schedgen's own sample is four copies of rank 0, so this is no error by default. */
+static void check_logged_ranks(const mpi_run *run) {
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        uint32_t logged = run->ranks[rank].handles.logged_rank;
+        if (logged == rank) continue;
+        report_at(run->settings->strict ? TG_ERROR : TG_WARNING, run->ranks[rank].name, 0,
+                  "the file's name says rank %" PRIu32 ", but it holds the trace of rank %" PRIu32,
+                  rank, logged);
+    }
+}
+
 static void report_faults(const rank_trace *trace) {
     for (size_t i = 0; i < trace->handles.uses.count; i++) {
         const handle_use *use = &trace->handles.uses.items[i];
@@ -85,6 +96,7 @@ static bool read_run(conversion *self, uint64_t errors) {
     progress_begin(paths_total_size(run->paths));
     run_jobs(run->size, share_threads(run->paths, &self->reading), read_rank, self);
     if (reported(TG_ERROR) == errors) check_world_size(run);
+    if (reported(TG_ERROR) == errors) check_logged_ranks(run);
     if (reported(TG_ERROR) > errors) return false;
     bind_communicators(run);
     for (uint32_t rank = 0; rank < run->size; rank++) report_faults(&run->ranks[rank]);
@@ -120,6 +132,21 @@ static void write_block(void *context, size_t number, unsigned worker) {
 
     goal_printer_end_job(own->printer);
     progress_advance(self->run.paths->items[job.rank].size / trace->blocks.count);
+}
+
+/* Only translating finds the calls that are left out, and whether scattered tags run out. */
+static bool passes_trial(mpi_run *run) {
+    bool may_fail = run->settings->strict;
+    for (size_t i = 0; i < run->comms.count; i++) may_fail |= !run->comms.items[i]->has_tag_range;
+    if (!may_fail) return true;
+
+    uint64_t errors = reported(TG_ERROR);
+    translator trial;
+    translator_init(&trial, run);
+    translate_on_trial(&trial);
+    if (run->settings->strict) report_omissions(run, &trial.found);
+    translator_free(&trial);
+    return reported(TG_ERROR) == errors;
 }
 
 static void write_schedule(conversion *self) {
@@ -184,10 +211,11 @@ bool convert_to_goal(const goal_settings *settings, const path_list *paths, outp
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .passed_on = PTHREAD_COND_INITIALIZER,
     };
-    self.reading.format = &liballprof_format;
+
     tg_id_map_init(&self.run.scattered_tags, NULL);
-    if (read_run(&self, errors)) {
-        settle_cancels(&self.run);
+    bool is_sound = read_run(&self, errors);
+    if (is_sound) settle_cancels(&self.run);
+    if (is_sound && passes_trial(&self.run)) {
         translator_init(&self.translator, &self.run);
         write_schedule(&self);
         report_findings(&self.run, &self.translator.found);

@@ -11,7 +11,7 @@ static void warn_of(const tally *self, const char *thing, const char *what) {
               plural(self->count), what);
 }
 
-void report_findings(const mpi_run *run, const findings *found) {
+void report_omissions(const mpi_run *run, const findings *found) {
     static const char *const reasons[] = {
         [LACKS_ARGUMENTS] = "the trace does not hold enough to translate it",
         [ON_INTERCOMM] = "the communicator is an intercommunicator",
@@ -26,6 +26,10 @@ void report_findings(const mpi_run *run, const findings *found) {
                       mpi_call_name(kind), reasons[why]);
         }
     }
+}
+
+void report_findings(const mpi_run *run, const findings *found) {
+    report_omissions(run, found);
     warn_of(&found->negative_times, "call",
             "started before the one above ended; the negative time became calc 0");
     warn_of(&found->reopened, "request",

@@ -141,9 +141,9 @@ static inline uint64_t bytes_of(const gatherer *self, uint32_t use, int64_t coun
 
 static inline int32_t peer_of(const gatherer *self, const mpi_call *call, int64_t peer) {
     if (TG_LIKELY(peer >= 0 && peer < use_at(self, call->use)->size)) return (int32_t)peer;
-    if (peer < 0 && call->action != DO_RECV) return NO_PEER;
+    if ((peer == -1 || peer == -2) && call->action != DO_RECV) return NO_PEER;
     if (peer == -1 || peer == -2)
-        return (peer == -1) == self->trace->handles.is_mpich ? NO_PEER : ANY_SOURCE;
+        return peer == null_rank(self->trace->handles.is_mpich) ? NO_PEER : ANY_SOURCE;
     note_fault(self, call->use, "the peer is outside the communicator");
     return 0;
 }
@@ -258,7 +258,9 @@ void gather_rooted(gatherer *self, call_action action, const liballprof_type_Com
     payload own = is_root ? of_root : of_others;
     uint64_t size = bytes_of(self, call->use, own.count, own.type);
     self->block->values.items[call->values + VALUE_ROOT_SIZE] = size;
-    if (!multiply(of_others.count, of_others.type, &call->size)) call->size = size;
+    /* A copy of the root is no root, and sends what the root takes from each. */
+    if (!of_root.counts || !multiply(of_others.count, of_others.type, &call->size))
+        call->size = size;
     if (of_root.counts && is_root) {
         add_list(self, call, of_root);
         self->trace->has_root_without_list |= !of_root.counts->has.values;

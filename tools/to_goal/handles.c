@@ -8,6 +8,7 @@ static const uint64_t digest_seed = 0xd6e8feb86659fd93, sequence_base = 0x9e3779
 
 void handle_tracker_init(handle_tracker *self, handle_log *log, uint32_t rank, uint32_t size) {
     *self = (handle_tracker){.log = log, .world_rank = rank, .world_size = size};
+    log->logged_rank = rank;
     tg_id_map_init(&self->use_of_id, NULL);
     tg_id_map_init(&self->creation_at_address, NULL);
 }
@@ -29,6 +30,7 @@ static uint32_t begin_use(handle_tracker *self, uint64_t id, uint32_t rank, uint
     if (log->uses.count == NO_INDEX - 1) out_of_memory();
     uint32_t index = (uint32_t)log->uses.count;
     bool is_world = size == self->world_size && !log->creations.count;
+    if (is_world) log->logged_rank = rank;
     log->is_mpich |= id == MPICH_WORLD || id == MPICH_SELF;
     log->is_fortran |= is_world && id == FORTRAN_WORLD;
     handle_use use = {.id = id,

@@ -13,6 +13,11 @@
 
 enum { MPICH_WORLD = 1140850688, MPICH_SELF, FORTRAN_WORLD = 0 };
 
+/* MPI_PROC_NULL. MPI_ANY_SOURCE is the other of the two. */
+static inline int64_t null_rank(bool is_mpich) {
+    return is_mpich ? -1 : -2;
+}
+
 /* How much of a message goes into a sum; each level leaves out one more thing. */
 enum { PAIR_BY_SIZE, PAIR_BY_SOURCE, PAIR_BY_TAG, PAIR_BY_TARGET, PAIR_LEVELS };
 
@@ -81,6 +86,7 @@ typedef struct handle_log {
     ARRAY(comm_creation) creations;
     ARRAY(comm_free) frees;
     bool is_mpich, is_fortran;
+    uint32_t logged_rank; /* in the world; the file's own unless the trace says otherwise */
 } handle_log;
 
 /* Writes a log while its trace is read. */

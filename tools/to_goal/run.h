@@ -71,8 +71,7 @@ typedef struct mpi_run {
 } mpi_run;
 
 /* Returns the files in the order of their ranks, or none if it has reported an error. */
-path_list find_rank_files(char *const *operands, size_t count);
-
+path_list find_rank_files(char *const *operands, size_t count, const read_settings *reading);
 /* Translates `paths`, one for each rank in order. Returns false if it has reported an error.
  * `resume` receives the new text of the settings' resume file. */
 bool convert_to_goal(const goal_settings *settings, const path_list *paths, output *out,

@@ -1,4 +1,5 @@
 /* tracegram to-goal: the command line, which takes Schedgen's flags as Schedgen spells them. */
+#include "liballprof.h"
 #include "run.h"
 #include "tools/commands.h"
 #include "tools/common/report.h"
@@ -22,6 +23,7 @@ static goal_settings settings_of(const arguments *args) {
         .describes_calls = option_number(args, "traces-print", 0, 0, INT32_MAX),
         .strict = option_text(args, "strict"),
     };
+    self.reading.format = &liballprof_format;
     if (self.request_size & (self.request_size - 1))
         fail("--request-size takes a power of two, such as 4 or 8");
     if (self.resume_file && !strcmp(self.resume_file, "-"))
@@ -30,14 +32,14 @@ static goal_settings settings_of(const arguments *args) {
     return self;
 }
 
-static path_list paths_of(const arguments *args) {
+static path_list paths_of(const arguments *args, const read_settings *reading) {
     char *first = (char *)option_text(args, "traces");
     if (first && args->operand_count)
         fail("give the traces with --traces or as operands, not both");
-    if (first) return find_rank_files(&first, 1);
+    if (first) return find_rank_files(&first, 1, reading);
     if (!args->operand_count)
         fail("to-goal needs rank 0's file, a directory, or the file of each rank");
-    return find_rank_files(args->operands, args->operand_count);
+    return find_rank_files(args->operands, args->operand_count, reading);
 }
 
 static const char *output_name_of(const arguments *args) {
@@ -52,13 +54,15 @@ static const char *output_name_of(const arguments *args) {
 
 static void run_to_goal(const arguments *args) {
     goal_settings settings = settings_of(args);
-    path_list paths = paths_of(args);
+    path_list paths = paths_of(args, &settings.reading);
     if (!paths.count) return;
     if (paths.count > MOST_GOAL_RANKS / settings.copies)
         fail("--traces-extr gives more than %d ranks", MOST_GOAL_RANKS);
 
     output *schedule = output_open(output_name_of(args), &paths);
     output *resume = settings.resume_file ? output_open(settings.resume_file, &paths) : NULL;
+    if (resume && outputs_collide(schedule, resume))
+        fail("%s is both the schedule and the file of --traces-start", settings.resume_file);
     tg_buffer points = {0};
     bool is_sound = convert_to_goal(&settings, &paths, schedule, &points);
     if (resume && is_sound) output_drain(resume, &points);

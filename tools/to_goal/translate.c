@@ -273,3 +273,17 @@ void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t inde
     goal_printer_add(self->printer, (statement){.kind = GOAL_END});
     end_rank(self);
 }
+
+void translate_on_trial(translator *self) {
+    self->printer = allocate(1, sizeof *self->printer);
+    call_block block = {0};
+    for (uint32_t rank = 0; rank < self->run->size; rank++) {
+        const rank_trace *trace = &self->run->ranks[rank];
+        for (size_t i = 0; i < trace->blocks.count; i++) {
+            spool_load(trace->spool, &trace->blocks.items[i], &block);
+            translate_block(self, 0, rank, i, &block);
+        }
+    }
+    call_block_free(&block);
+    free(self->printer);
+}

@@ -70,6 +70,9 @@ void translator_free(translator *self);
 void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
                      const call_block *block);
 
+/* Translates all ranks once, and prints nothing. */
+void translate_on_trial(translator *self);
+
 /* Adds the calc before the call at hand, and moves the clock past the call. */
 void chain_begin_call(translator *self);
 void chain_add_background(translator *self);
@@ -82,6 +85,7 @@ void settle_cancels(mpi_run *run);
 void census_add(struct message_census *self, const goal_message *message);
 void census_cancel(struct message_census *self, const goal_message *message);
 
+void report_omissions(const mpi_run *run, const findings *found);
 void report_findings(const mpi_run *run, const findings *found);
 void summarise_findings(const mpi_run *run, const findings *found);
 

@@ -10,12 +10,14 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-static const char unterminated_rule[] = "unterminated-line";
-
-/* The files of one format are one run. */
+/* The files of one run that have one format. */
 typedef struct format_run {
     const tg_format *format;
+    size_t run;
     tg_validator *validator;
+    const checker *extra;
+    bool *allowed; /* of its rules */
+    void *state;
 } format_run;
 
 typedef struct validation {
@@ -23,7 +25,7 @@ typedef struct validation {
     path_list paths;
     read_settings reading;
     ARRAY(format_run) runs;
-    tg_counts listed; /* of the validators' diagnostics */
+    tg_counts found, listed; /* of the validators' diagnostics */
     _Atomic uint64_t records, skipped_lines;
 } validation;
 
@@ -51,7 +53,7 @@ static bool has_rule(const tg_rule *rules, size_t count, const char *name, tg_su
 
 static void require_rule(const tg_format *named, const char *name) {
     tg_suggestion near = {0};
-    if (has_rule(&(tg_rule){.name = unterminated_rule}, 1, name, &near)) return;
+    if (has_rule(&(tg_rule){.name = UNTERMINATED_LINE_RULE}, 1, name, &near)) return;
     for (size_t i = 0; i < (named ? 1 : built_in_format_count); i++) {
         const tg_format *format = named ? named : built_in_formats[i];
         const checker *extra = checker_of(format);
@@ -68,53 +70,68 @@ static void on_finding(void *context, const tg_diagnostic *diagnostic) {
     report(diagnostic);
 }
 
-static tg_validator *validator_of(validation *self, const tg_format *format) {
-    for (size_t i = 0; i < self->runs.count; i++) {
-        if (self->runs.items[i].format == format) return self->runs.items[i].validator;
-    }
+static format_run begin_run(validation *self, const input *in) {
+    const tg_format *format = in->format;
     tg_options options = {on_finding, self, .max_diagnostics = reporting.max_errors};
-    tg_validator *validator = must(tg_validator_new(format, &options));
+    format_run run = {format, in->path->run, must(tg_validator_new(format, &options)),
+                      .extra = checker_of(format)};
     for (size_t i = 0; i < format->rule_count; i++) {
         if (is_allowed(self, format->rules[i].name))
-            tg_validator_allow(validator, format->rules[i].name);
+            tg_validator_allow(run.validator, format->rules[i].name);
     }
-    ARRAY_PUSH(self->runs, (format_run){format, validator});
-    return validator;
+    if (!run.extra) return run;
+    run.allowed = allocate(run.extra->rule_count, sizeof *run.allowed);
+    for (size_t i = 0; i < run.extra->rule_count; i++)
+        run.allowed[i] = is_allowed(self, run.extra->rules[i].name);
+    run.state = run.extra->begin_run(run.allowed);
+    return run;
+}
+
+static void end_run(validation *self, const format_run *run) {
+    if (tg_validator_finish(run->validator) == TG_NO_MEMORY) out_of_memory();
+    self->found.errors += tg_validator_counts(run->validator).errors;
+    self->found.warnings += tg_validator_counts(run->validator).warnings;
+    tg_validator_delete(run->validator);
+    if (run->extra) run->extra->end_run(run->state);
+    free(run->allowed);
+}
+
+/* A directory's files come together, so its run ends where another begins. */
+static format_run run_of(validation *self, const input *in) {
+    size_t kept = 0;
+    for (size_t i = 0; i < self->runs.count; i++) {
+        format_run each = self->runs.items[i];
+        if (each.run && each.run != in->path->run) {
+            end_run(self, &each);
+        } else {
+            self->runs.items[kept++] = each;
+        }
+    }
+    self->runs.count = kept;
+    for (size_t i = 0; i < kept; i++) {
+        format_run each = self->runs.items[i];
+        if (each.format == in->format && each.run == in->path->run) return each;
+    }
+    ARRAY_PUSH(self->runs, begin_run(self, in));
+    return self->runs.items[kept];
 }
 
 static void check_rules(validation *self, input *in) {
-    tg_validator *validator = validator_of(self, in->format);
-    tg_validator_begin_file(validator, in->name);
-    uint64_t errors_before = tg_validator_counts(validator).errors;
-
-    const checker *extra = checker_of(in->format);
-    bool *allowed = allocate(extra ? extra->rule_count : 0, sizeof *allowed);
-    for (size_t i = 0; extra && i < extra->rule_count; i++)
-        allowed[i] = is_allowed(self, extra->rules[i].name);
-    void *state = extra ? extra->begin_file(in->name, allowed) : NULL;
+    format_run run = run_of(self, in);
+    tg_validator_begin_file(run.validator, in->name);
+    uint64_t errors_before = tg_validator_counts(run.validator).errors;
+    if (run.extra) run.extra->begin_file(run.state, in);
 
     size_t count;
     for (const tg_record *records; (records = input_next_batch(in, &count));) {
-        tg_validator_check(validator, records, count);
-        if (extra) extra->check(state, records, count);
+        tg_validator_check(run.validator, records, count);
+        if (run.extra) run.extra->check(run.state, records, count);
     }
-    tg_validator_end_file(validator);
-    bool damaged =
-        tg_reader_status(in->reader) || tg_validator_counts(validator).errors > errors_before;
-    if (extra) extra->end_file(state, damaged);
-    free(allowed);
-}
 
-static void close_file(validation *self, input *in) {
-    tg_counts counts = input_close(in);
-    self->records += counts.records;
-    self->skipped_lines += counts.skipped_lines;
-    if (!counts.unterminated_line || is_allowed(self, unterminated_rule)) return;
-    report(&(tg_diagnostic){.severity = TG_WARNING,
-                            .file = in->name,
-                            .line = counts.unterminated_line,
-                            .message = "the last line has no newline, and may have been cut short",
-                            .rule = unterminated_rule});
+    tg_validator_end_file(run.validator);
+    bool damaged =
+        tg_reader_status(in->reader) || tg_validator_counts(run.validator).errors > errors_before;
+    if (run.extra) run.extra->end_file(run.state, damaged);
 }
 
 static void validate_file(void *context, size_t index, unsigned worker) {
@@ -127,38 +144,34 @@ static void validate_file(void *context, size_t index, unsigned worker) {
     } else {
         check_rules(self, &in);
     }
-    close_file(self, &in);
+    tg_counts counts = input_close(&in);
+    self->records += counts.records;
+    self->skipped_lines += counts.skipped_lines;
 }
 
 static void finish_runs(validation *self) {
-    tg_counts found = {0};
-    for (size_t i = 0; i < self->runs.count; i++) {
-        tg_validator *validator = self->runs.items[i].validator;
-        if (tg_validator_finish(validator) == TG_NO_MEMORY) out_of_memory();
-        found.errors += tg_validator_counts(validator).errors;
-        found.warnings += tg_validator_counts(validator).warnings;
-        tg_validator_delete(validator);
-        const checker *extra = checker_of(self->runs.items[i].format);
-        if (extra && extra->end_run) extra->end_run();
-    }
-    report_unlisted(found.errors - self->listed.errors, found.warnings - self->listed.warnings);
+    for (size_t i = 0; i < self->runs.count; i++) end_run(self, &self->runs.items[i]);
+    report_unlisted(self->found.errors - self->listed.errors,
+                    self->found.warnings - self->listed.warnings);
     free(self->runs.items);
 }
 
 static void print_summary(const validation *self, output *out) {
     uint64_t files = self->paths.count, records = self->records, skipped = self->skipped_lines;
+    size_t others = self->paths.skipped;
     uint64_t errors = reported(TG_ERROR), warnings = reported(TG_WARNING);
     tg_buffer text = {0};
     if (reporting.as_json) {
         tg_buffer_printf(&text,
                          "{\"severity\":\"summary\",\"files\":%" PRIu64 ",\"records\":%" PRIu64
                          ",\"skipped_lines\":%" PRIu64 ",\"errors\":%" PRIu64
-                         ",\"warnings\":%" PRIu64 "}\n",
-                         files, records, skipped, errors, warnings);
+                         ",\"warnings\":%" PRIu64 ",\"skipped_files\":%zu}\n",
+                         files, records, skipped, errors, warnings, others);
     } else {
         tg_buffer_printf(&text, "%s: %" PRIu64 " record%s in %" PRIu64 " file%s, ",
                          report_exit_code() ? "failed" : "ok", records, plural(records), files,
                          plural(files));
+        if (others) tg_buffer_printf(&text, "%zu other file%s skipped, ", others, plural(others));
         if (skipped)
             tg_buffer_printf(&text, "%" PRIu64 " other line%s skipped, ", skipped, plural(skipped));
         tg_buffer_printf(&text, "%" PRIu64 " error%s, %" PRIu64 " warning%s\n", errors,
@@ -170,12 +183,15 @@ static void print_summary(const validation *self, output *out) {
 
 static void run_validate(const arguments *args) {
     reporting.as_json = option_choice(args, "to") == 1;
+    reporting.lists_all_notes = option_text(args, "show-skipped");
     reporting.strict = option_text(args, "strict");
     for (size_t i = 0; i < args->options.count; i++) {
         const given_option *given = &args->options.items[i];
         if (!strcmp(given->spec->name, "allow")) require_rule(args->reading.format, given->value);
     }
     validation self = {args, operand_paths(args), args->reading, .records = 0};
+    self.reading.allows_unterminated_line = is_allowed(&self, UNTERMINATED_LINE_RULE);
+    self.reading.notes_skipped_lines = reporting.lists_all_notes;
     /* Rules need the files one after another. */
     unsigned side_by_side =
         option_text(args, "syntax-only") ? share_threads(&self.paths, &self.reading) : 1;
@@ -192,6 +208,7 @@ static const option_spec options[] = {
     {"syntax-only", 0, NULL, "decode every record, but check no rule"},
     {"allow", 0, "RULE", "turn a rule off; may be repeated"},
     {"strict", 0, NULL, "fail on warnings too"},
+    {"show-skipped", 0, NULL, "list every line and file that is skipped"},
     {"to", 0, "text|jsonl",
      "with jsonl, diagnostics and the summary go to standard output as JSON"},
     {0},

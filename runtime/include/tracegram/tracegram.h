@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-#define TG_VERSION "0.1.0"
+#define TG_VERSION "0.2.0"
 
 /* ---- Basics ---------------------------------------------------------------------------------- */
 
@@ -75,6 +75,12 @@ typedef struct tg_record {
 
 typedef enum tg_severity { TG_ERROR, TG_WARNING, TG_NOTE } tg_severity;
 
+/* Errors that a program may want to act on. A release may add more. */
+typedef enum tg_cause {
+    TG_CAUSE_OTHER,
+    TG_CAUSE_NO_RECORDS /* the input can be read, but is empty or of no known format */
+} tg_cause;
+
 /* Valid only during the callback that receives it. */
 typedef struct tg_diagnostic {
     tg_severity severity;
@@ -89,6 +95,7 @@ typedef struct tg_diagnostic {
     tg_string source;                 /* the text at fault; may be empty */
     size_t caret;                     /* an index into `source` */
     const struct tg_diagnostic *note; /* a related place, or NULL */
+    tg_cause cause;
 } tg_diagnostic;
 
 /* Appends the diagnostic as a compiler would print it, with control bytes escaped. */
@@ -111,6 +118,8 @@ typedef struct tg_options {
      * from several at once. */
     unsigned threads;
     tg_allocator allocator;
+    /* Each line that is skipped as another writer's gets a note. */
+    bool note_skipped_lines;
 } tg_options;
 
 typedef struct tg_counts {
@@ -121,6 +130,7 @@ typedef struct tg_counts {
     uint64_t bytes;             /* after decompression */
     uint64_t stored_bytes;      /* before it */
     uint64_t unterminated_line; /* the last line's number if no newline ends it, or 0 */
+    uint64_t doubtful_line;     /* the same, if it could be the start of a longer line */
 } tg_counts;
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -166,8 +176,8 @@ typedef struct tg_mapper {
      * two calls with one `worker` overlap. */
     void (*map)(void *context, unsigned worker, const tg_record *records, size_t count,
                 tg_buffer *out);
-    /* Runs on the caller's thread after each stretch of input, even if `size` is 0. Returns false
-     * to stop. */
+    /* Runs on the caller's thread after each stretch of input, even if `size` is 0, and before a
+     * diagnostic with what comes before that. Returns false to stop. */
     bool (*consume)(void *context, const char *data, size_t size);
     void *context;
 } tg_mapper;

@@ -9,6 +9,11 @@
  * field at a later delimiter may search the whole line, and costs more. */
 enum { TG_PATIENCE = 65536, TG_TEXT_RETRY_COST = 256 };
 
+/* Once a record has had to go back, it notes where it tries each choice. A second try of one at the
+ * same place would fail as the first did, so n optional fields take n^2 steps and not 2^n. */
+TG_API void tg_forget_tries(tg_scan *scan);
+TG_API bool tg_was_tried(tg_scan *scan, unsigned choice, const char *at);
+
 enum { TG_FIRST_LIST_ROOM = 8 };
 
 /* Moves a full list to twice the room. Returns NULL if memory runs out. */
@@ -78,7 +83,7 @@ TG_API void tg_pass_comment(tg_scan *scan);
 typedef const char *tg_line_reader(tg_scan *scan, const char *at, tg_record *record);
 
 TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacity,
-                               size_t record_size, tg_line_reader *read_line) {
+                               size_t record_size, size_t cut_size, tg_line_reader *read_line) {
     if (scan->comment_line) tg_pass_comment(scan);
     const char *at = scan->at;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
@@ -88,7 +93,7 @@ TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacit
     for (; capacity && at < scan->end; capacity--) {
         tg_record *record = (tg_record *)(void *)slot;
         const char *stop = read_line(scan, at, record);
-        if (TG_LIKELY(stop && *stop == '\n')) {
+        if (TG_LIKELY(stop && *stop == '\n' && (!cut_size || (size_t)(stop - at) < cut_size))) {
             record->column = column;
             record->line = line++;
             record->offset = (uintptr_t)at + shift;

@@ -14,7 +14,8 @@
 typedef enum tg_number_syntax {
     TG_NUMBER_UNSIGNED,
     TG_NUMBER_SIGNED,
-    TG_NUMBER_EITHER, /* -2^63 to 2^64-1 */
+    TG_NUMBER_EITHER,  /* -2^63 to 2^64-1 */
+    TG_NUMBER_WRAPPED, /* unsigned, or what %d makes of an unsigned int */
     TG_NUMBER_HEX,
     TG_NUMBER_POINTER /* as printf's %p */
 } tg_number_syntax;
@@ -75,6 +76,11 @@ TG_INLINE const char *tg_inline_i64(tg_scan *scan, const char *at, char lead, ui
 TG_INLINE const char *tg_inline_bits64(tg_scan *scan, const char *at, char lead, uint64_t *out,
                                        const char *field) {
     return tg_inline_decimal(scan, at, lead, out, field, TG_NUMBER_EITHER);
+}
+
+TG_INLINE const char *tg_inline_wrap32(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                       const char *field) {
+    return tg_inline_decimal(scan, at, lead, out, field, TG_NUMBER_WRAPPED);
 }
 
 TG_INLINE const char *tg_inline_hex(tg_scan *scan, const char *at, char lead, uint64_t *out,
@@ -154,6 +160,7 @@ TG_INLINE const char *tg_check_range(tg_scan *scan, const char *end, uint64_t nu
 TG_SHARED_DECODER(u64, uint64_t)
 TG_SHARED_DECODER(i64, uint64_t)
 TG_SHARED_DECODER(bits64, uint64_t)
+TG_SHARED_DECODER(wrap32, uint64_t)
 TG_SHARED_DECODER(hex, uint64_t)
 TG_SHARED_DECODER(pointer, uint64_t)
 TG_SHARED_DECODER(f64, double)

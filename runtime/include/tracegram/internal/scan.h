@@ -54,6 +54,7 @@ typedef struct tg_scan {
     tg_last_header header;
     const char *float_start, *float_end; /* in the header being decoded */
     tg_miss miss;
+    struct tg_id_map *tries; /* see lines.h */
 
     const tg_format *format;
     const tg_options *options;
@@ -77,7 +78,10 @@ typedef enum tg_other_keys {
 typedef struct tg_line_syntax {
     const char *const *comments; /* ends with NULL */
     const char *comment_open, *comment_close;
+    const bool *closed_records; /* by kind: its text cannot be the start of a longer record's */
     const char *marker;
+    size_t cut_size;
+    const char *cut_by;
     bool has_header;
     bool skips_other_lines;
     bool free_blanks;

@@ -1,4 +1,5 @@
-/* Tagged stretches of a worker's output, for when not all of it goes to one place. */
+/* Tagged stretches of a worker's output, for when not all of it goes to one place. Each
+ * begins at a multiple of 8, so it may hold a struct. */
 #ifndef TRACEGRAM_TOOLS_PIECES_H
 #define TRACEGRAM_TOOLS_PIECES_H
 
@@ -17,6 +18,7 @@ static inline size_t piece_begin(tg_buffer *out) {
 static inline void piece_end(tg_buffer *out, size_t start, size_t tag) {
     piece_header header = {tag, out->size - start};
     if (!out->failed) memcpy(out->data + start - sizeof header, &header, sizeof header);
+    tg_buffer_append(out, &(uint64_t){0}, -header.size % 8);
 }
 
 /* Returns the bytes of the piece at `*at`, and moves past it. */
@@ -24,8 +26,9 @@ static inline tg_string piece_take(const char **at, size_t *tag) {
     piece_header header;
     memcpy(&header, *at, sizeof header);
     *tag = header.tag;
-    *at += sizeof header + header.size;
-    return (tg_string){*at - header.size, header.size};
+    tg_string bytes = {*at + sizeof header, header.size};
+    *at = bytes.data + bytes.size + -bytes.size % 8;
+    return bytes;
 }
 
 #endif

@@ -1,0 +1,182 @@
+/* The cache holds a shared object per grammar, named by a hash of all that went into it. One is
+ * built in a folder of its own and renamed into place, so processes that start together never see
+ * half of one; a lock only saves them from all building it. Each ends with a hash of itself, since
+ * the loader crashes on a file that was cut. */
+#include "compile.h"
+
+#include "embedded.h"
+#include "files.h"
+#include "generate.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A hash of the generator's and the runtime's sources, from the build. */
+extern const char tracegram_build_id[];
+
+enum { LARGEST_PARSER = 256 << 20 };
+
+/* 128-bit FNV-1a. */
+#define EMPTY_HASH ((tg_u128)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d)
+
+static tg_u128 hash_bytes(tg_u128 hash, const char *data, size_t size) {
+    while (size--) hash = (hash ^ (unsigned char)*data++) * ((tg_u128)1 << 88 | 0x13b);
+    return hash;
+}
+
+/* ---- Compiling ---- */
+
+static void write_in_workshop(generation *run, const char *name, tg_string text) {
+    const char *path = arena_text(run, "%s/%s", run->workshop, name);
+    make_folders(run, path);
+    write_whole_file(run, path, text);
+}
+
+/* Returns the path of the shared object, in the run's workshop. */
+static const char *compile(grammar *checked, const char *optimisation) {
+    static const char headers[] = "runtime/include/";
+    generation *run = checked->run;
+    generated files = generate_parser(checked, false);
+    write_in_workshop(run, arena_text(run, "%s.h", checked->name), files.header);
+    write_in_workshop(run, "parser.c", files.source);
+    for (const embedded_file *file = embedded_files; file->path; file++) {
+        if (!strncmp(file->path, headers, strlen(headers)))
+            write_in_workshop(run, file->path, (tg_string){file->text, file->size});
+    }
+
+    const char *compiler = getenv("CC"), *built = arena_text(run, "%s/parser.so", run->workshop);
+    /* -Bsymbolic: the parser may have the name of a built-in one, and must not bind to that. */
+    const char *const argv[] = {compiler && *compiler ? compiler : "cc",
+                                optimisation,
+                                "-w",
+                                "-shared",
+                                "-fPIC",
+                                "-fvisibility=hidden",
+                                "-Wl,-Bsymbolic",
+                                arena_text(run, "-I%s/%s", run->workshop, headers),
+                                "-o",
+                                built,
+                                arena_text(run, "%s/parser.c", run->workshop),
+                                NULL};
+    program_result result = run_program(run, argv, (tg_string){"", 0}, "compile the grammar");
+    if (!result.failed) return built;
+    refuse(run, (place){0}, result.errors.size ? result.errors.data : NULL,
+           "'%s' failed to compile the grammar", argv[0]);
+}
+
+/* ---- Loading ---- */
+
+typedef struct bad_example {
+    const grammar *grammar;
+    const record *record;
+    char message[400];
+} bad_example;
+
+static void note_bad_example(void *context, const tg_diagnostic *diagnostic) {
+    bad_example *first = context;
+    EACH(record, each, first->record ? NULL : first->grammar->records) {
+        if (strcmp(strrchr(diagnostic->file, ' ') + 1, each->name) != 0) continue;
+        first->record = each;
+        strncat(first->message, diagnostic->message, sizeof first->message - 1);
+    }
+}
+
+static const tg_format *load(const grammar *checked, const char *path) {
+    generation *run = checked->run;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const tg_format *format =
+        library ? dlsym(library, arena_text(run, "%s_format", checked->prefix)) : NULL;
+    if (!format) refuse(run, (place){0}, NULL, "cannot load the compiled grammar: %s", dlerror());
+
+    bad_example first = {.grammar = checked};
+    if (!tg_format_check_examples(format, &(tg_options){note_bad_example, .context = &first}))
+        return format;
+    if (!first.record) refuse(run, (place){0}, NULL, "out of memory");
+    refuse(run, first.record->declared->example->at, first.message, "the example is no %s",
+           first.record->name);
+}
+
+void try_parser(grammar *checked) {
+    generation *run = checked->run;
+    bool has_examples = false;
+    EACH(record, each, checked->records) has_examples |= each->example != NULL;
+    if (!has_examples) {
+        generate_parser(checked, false);
+        return;
+    }
+    char *pattern = arena_text(run, "%s/tracegram-XXXXXX", temporary_folder());
+    if (!(run->workshop = mkdtemp(pattern)))
+        refuse(run, (place){0}, NULL, "cannot make %s: %s", pattern, strerror(errno));
+    load(checked, compile(checked, "-O0"));
+}
+
+/* ---- The cache ---- */
+
+/* Code is loaded from here, so nobody else may be able to put any in. */
+static const char *private_cache(generation *run) {
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!base || *base != '/')
+        base = home && *home == '/' ? arena_text(run, "%s/.cache", home) : NULL;
+    if (!base) {
+        refuse(run, (place){0}, NULL,
+               "--grammar needs a cache: set XDG_CACHE_HOME or HOME to an absolute path");
+    }
+
+    const char *cache = arena_text(run, "%s/tracegram", base);
+    if (!make_folders(run, arena_text(run, "%s/", cache))) {
+        refuse(run, (place){0}, "set XDG_CACHE_HOME to a folder that you can write",
+               "cannot make the cache folder %s", cache);
+    }
+    struct stat status;
+    if (lstat(cache, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+        status.st_mode & 077) {
+        refuse(run, (place){0}, "remove it, or run chmod 700 on it",
+               "the cache %s is not a folder that is yours alone", cache);
+    }
+    return cache;
+}
+
+/* Each text is hashed with its terminator, so that they cannot run into each other. */
+static const char *cache_key(generation *run) {
+    tg_u128 hash = hash_bytes(EMPTY_HASH, tracegram_build_id, strlen(tracegram_build_id) + 1);
+    EACH(grammar_file, each, run->files) hash = hash_bytes(hash, each->text, each->size + 1);
+    return arena_text(run, "%016llx%016llx", (unsigned long long)(hash >> 64),
+                      (unsigned long long)hash);
+}
+
+static bool is_whole_entry(generation *run, const char *path) {
+    if (access(path, R_OK) != 0) return false;
+    tg_string entry = read_whole_file(run, path, LARGEST_PARSER, (place){0});
+    if (entry.size < sizeof(tg_u128)) return false;
+    tg_u128 hash = hash_bytes(EMPTY_HASH, entry.data, entry.size - sizeof hash);
+    return !memcmp(&hash, entry.data + entry.size - sizeof hash, sizeof hash);
+}
+
+static void build_entry(grammar *checked, const char *stem, const char *path) {
+    generation *run = checked->run;
+    run->lock = open(arena_text(run, "%s.lock", stem), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    bool alone = run->lock >= 0 && flock(run->lock, LOCK_EX) == 0;
+    if (is_whole_entry(run, path)) return;
+
+    /* Under the lock the folder's name is fixed, so what an interrupted build left is reused. */
+    run->workshop = arena_text(run, "%s.build-%ld", stem, alone ? 0L : (long)getpid());
+    tg_string code = read_whole_file(run, compile(checked, "-O2"), LARGEST_PARSER, (place){0});
+    tg_u128 hash = hash_bytes(EMPTY_HASH, code.data, code.size);
+    char *entry = arena_take(run, code.size + sizeof hash);
+    memcpy(mempcpy(entry, code.data, code.size), &hash, sizeof hash);
+    write_whole_file(run, path, (tg_string){entry, code.size + sizeof hash});
+}
+
+const tg_format *load_cached_parser(grammar *checked) {
+    generation *run = checked->run;
+    const char *stem =
+        arena_text(run, "%s/%s-%s", private_cache(run), checked->name, cache_key(run));
+    const char *path = arena_text(run, "%s.so", stem);
+    if (!is_whole_entry(run, path)) build_entry(checked, stem, path);
+    return load(checked, path);
+}

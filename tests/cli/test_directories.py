@@ -1,0 +1,149 @@
+"""What a directory stands for, and how the files of an MPI run must agree."""
+
+import gzip
+import json
+import os
+import shutil
+import threading
+
+from harness import EXAMPLES, Case
+
+LOG = (EXAMPLES / "hello_world.log").read_bytes()
+CHATTER = b"iteration 5 done\n" * 70000
+
+
+class Directories(Case):
+    def test_a_destroyed_trace_gets_what_naming_it_gives(self):
+        self.write("run/n0.log", LOG)
+        for name, content in [
+            ("n1.log.gz", gzip.compress(LOG)[:40]),
+            ("other.gz", gzip.compress(LOG)[:40]),
+            ("n1.log", bytes(4096)),
+            ("other", bytes(4096)),
+            ("n1.log", CHATTER + LOG),
+            ("n1.log", b""),
+            ("n12.log", b"garbage\n"),
+        ]:
+            path = self.write(f"run/{name}", content)
+            for command in ["validate", "dump", "stats"]:
+                with self.subTest(name=name, size=len(content), command=command):
+                    named = self.tracegram(command, "run/n0.log", f"run/{name}", status=1)
+                    self.assertEqual(self.tracegram(command, "run", status=1), named)
+            path.unlink()
+
+    def test_other_files_are_skipped_and_counted(self):
+        self.write("run/n0.log", LOG)
+        for name, content in [("README.md", "notes\n"), ("build.log", "ok\n"), ("job.err", "")]:
+            self.write(f"run/{name}", content)
+        os.mkfifo(self.dir / "run/control")
+        result = self.tracegram("validate", "--strict", "run")
+        self.assertEqual(result.stderr.count("note: skipped"), 4)
+        self.assertIn("in 1 file, 4 other files skipped", result.stdout)
+        summary = self.tracegram("validate", "--to=jsonl", "run").stdout.splitlines()[-1]
+        self.assertEqual(json.loads(summary)["skipped_files"], 4)
+
+    def test_names_in_no_series_are_alike_by_their_extension(self):
+        self.write("run/good.log", LOG)
+        self.write("run/lost.log", "garbage\n")
+        self.assertIn("lost.log: error", self.tracegram("validate", "run", status=1).stderr)
+
+    def test_a_pipe_among_the_traces_is_read(self):
+        self.write("run/n0.log", LOG)
+        os.mkfifo(self.dir / "run/n1.log")
+        writer = threading.Thread(target=(self.dir / "run/n1.log").write_bytes, args=[LOG])
+        writer.start()
+        self.assertEqual(self.records("run"), self.records("run/n0.log") * 2)
+        writer.join()
+
+    def test_a_directory_without_a_trace_is_an_error_beside_a_good_one(self):
+        self.write("good/n0.log", LOG)
+        self.write("bad/n0.log", "garbage\n")
+        result = self.tracegram("validate", "good", "bad", status=1)
+        self.assertIn("bad: error: none of the files is a trace", result.stderr)
+
+    def test_each_directory_below_is_a_run_of_its_own(self):
+        for name in ["n0.log", "a/n0.log", "a/b/n0.log"]:
+            self.write(f"top/{name}", LOG)
+        (self.dir / "top/a/loop").symlink_to(self.dir / "top")
+        flat = self.tracegram("validate", "--strict", "top")
+        self.assertIn("top/a: note: skipped: a directory; --recursive", flat.stderr)
+        self.assertIn(
+            "in 3 files", self.tracegram("validate", "--strict", "--recursive", "top").stdout
+        )
+        self.write(
+            "top/a/b/n0.log",
+            LOG.replace(b"Index Space 1 ", b"Index Space 9 ")
+            + b"[0 - a] {3}{legion_spy}: Index Space Name 77 x\n",
+        )
+        self.write("top/n0.log", LOG + b"[0 - a] {3}{legion_spy}: Index Space 77 0\n")
+        self.assertIn(
+            "(uid is 0x77)", self.tracegram("validate", "--recursive", "top", status=1).stderr
+        )
+
+
+class MpiRuns(Case):
+    def copy(self, name="M"):
+        shutil.copytree(EXAMPLES / "mpi", self.dir / name)
+        return [self.dir / f"{name}/pmpi-trace-rank-{rank}.txt" for rank in range(6)]
+
+    def findings(self, *arguments, status=0):
+        lines = self.tracegram("validate", "--to=jsonl", *arguments, status=status).stdout
+        return [(f.get("file"), f["rule"]) for f in map(json.loads, lines.splitlines()[:-1])]
+
+    def drop_first(self, path, call):
+        lines = path.read_text().splitlines(True)
+        lines.remove(next(line for line in lines if line.startswith(call)))
+        path.write_text("".join(lines))
+
+    def test_a_file_of_another_rank(self):
+        ranks = self.copy()
+        shutil.copy(ranks[2], ranks[1])
+        self.assertEqual(self.findings("M"), [("M/pmpi-trace-rank-1.txt", "wrong-rank")])
+        self.assertRegex(self.tracegram("to-goal", "M").stderr, "rank-1.txt: warning: .* of rank 2")
+        self.assertEqual(self.tracegram("to-goal", "--strict", "M", status=1).stdout, "")
+
+    def test_a_file_of_another_run(self):
+        rank = self.copy()[1]
+        rank.write_text(rank.read_text().replace(",1,6:", ",1,8:"))
+        self.assertIn(
+            ("M/pmpi-trace-rank-1.txt", "other-world"), self.findings("--allow=list-length", "M")
+        )
+
+    def test_one_of_two_runs_lacks_a_rank(self):
+        self.copy("A")
+        self.copy("B")[3].unlink()
+        result = self.tracegram("validate", "A", "B", status=1)
+        self.assertRegex(result.stderr, "^B/: error: .*rank 3 has no file")
+        self.assertIn("1 error, 0 warnings", result.stdout)
+        self.assertIn("are of two", self.tracegram("to-goal", "--recursive", ".", status=2).stderr)
+
+    def test_a_run_may_lie_in_a_directory_for_each_node(self):
+        (self.dir / "node1").mkdir()
+        for path in self.copy("node0")[3:]:
+            shutil.move(path, self.dir / "node1")
+        self.assertEqual(self.findings("node0", "node1"), [])
+
+    def test_a_file_holds_one_run(self):
+        rank = self.copy()[1]
+        rank.write_bytes(rank.read_bytes() * 2)
+        self.assertIn(("M/pmpi-trace-rank-1.txt", "second-init"), self.findings("M", status=1))
+
+    def test_a_lost_collective(self):
+        self.drop_first(self.copy()[0], "MPI_Barrier")
+        self.assertEqual(self.findings("M"), [("M/pmpi-trace-rank-0.txt", "unmatched-collectives")])
+
+    def test_a_lost_collective_of_a_smaller_communicator(self):
+        for rank, path in enumerate(self.copy()):
+            barrier = f"MPI_Barrier:1:9,{rank % 3},3:1\n"
+            path.write_text(path.read_text().replace("MPI_Finalize", barrier + "MPI_Finalize"))
+        self.assertEqual(self.findings("--allow=overlapping-calls", "M"), [])
+        self.drop_first(path, "MPI_Barrier:1:")
+        [(_, rule)] = self.findings("--allow=overlapping-calls", "M")
+        self.assertEqual(rule, "unmatched-collectives")
+
+    def test_a_lost_message(self):
+        ranks = self.copy()
+        self.drop_first(ranks[4], "MPI_Isend")
+        self.assertEqual([rule for _, rule in self.findings("M")], ["unmatched-messages"])
+        ranks[0].write_text("MPI_Cancel:1:64:2\n" + ranks[0].read_text())
+        self.assertEqual(self.findings("M"), [])

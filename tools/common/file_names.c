@@ -1,0 +1,46 @@
+#include "file_names.h"
+
+static const char *find_packing(const char *base) {
+    static const char *const packings[] = {".gz", ".zst"};
+    const char *dot = strrchr(base, '.');
+    for (size_t i = 0; dot && i < TG_COUNT(packings); i++) {
+        if (!strcmp(dot, packings[i])) return dot;
+    }
+    return base + strlen(base);
+}
+
+name_parts cut_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    name_parts self = {.base = slash ? slash + 1 : path};
+    self.suffix = self.packing = find_packing(self.base);
+    while (self.suffix > self.base && !tg_is_digit(self.suffix[-1])) self.suffix--;
+    self.digits = self.suffix;
+    while (self.digits > self.base && tg_is_digit(self.digits[-1])) self.digits--;
+    self.has_number = self.digits < self.suffix;
+    if (self.has_number) self.number = strtoull(self.digits, NULL, 10);
+    return self;
+}
+
+static int compare_spans(const char *a, const char *a_end, const char *b, const char *b_end) {
+    if (a_end - a != b_end - b) return a_end - a < b_end - b ? -1 : 1;
+    return memcmp(a, b, (size_t)(a_end - a));
+}
+
+int compare_series(const name_parts *a, const name_parts *b) {
+    if (!a->has_number || !b->has_number) return a->has_number - b->has_number;
+    int order = compare_spans(a->base, a->digits, b->base, b->digits);
+    return order ? order : compare_spans(a->suffix, a->packing, b->suffix, b->packing);
+}
+
+void append_name_shape(tg_buffer *out, const name_parts *name) {
+    for (const char *at = name->base; at < name->packing; at++) {
+        if (!tg_is_digit(*at)) tg_buffer_append(out, at, 1);
+        if (tg_is_digit(*at) && !tg_is_digit(at[1])) tg_buffer_append(out, "#", 1);
+    }
+}
+
+tg_string telling_extension(const name_parts *name) {
+    const char *dot = memrchr(name->base, '.', (size_t)(name->packing - name->base));
+    if (!dot || (name->packing - dot == 4 && !memcmp(dot, ".txt", 4))) return (tg_string){"", 0};
+    return (tg_string){dot, (size_t)(name->packing - dot)};
+}
