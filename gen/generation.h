@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_GEN_GENERATION_H
 #define TRACEGRAM_GEN_GENERATION_H
 
-#include "runtime/text.h"
+#include "runtime/base/text.h"
 
 #include <setjmp.h>
 

@@ -10,15 +10,15 @@ typedef struct amalgam {
     bool *included; /* by index of embedded_files */
 } amalgam;
 
-static const embedded_file *included_by(generation *run, const char *line) {
+static const embedded_file *included_by(generation *run, const char *includer, const char *line) {
     static const char quoted[] = "#include \"", angled[] = "#include <tracegram/";
-    const char *folder = !strncmp(line, quoted, strlen(quoted))   ? "runtime/"
-                         : !strncmp(line, angled, strlen(angled)) ? "runtime/include/"
-                                                                  : NULL;
+    bool is_quoted = !strncmp(line, quoted, strlen(quoted));
+    if (!is_quoted && strncmp(line, angled, strlen(angled)) != 0) return NULL;
     const char *name = line + strlen(quoted);
-    return folder
-               ? find_embedded(arena_text(run, "%s%.*s", folder, (int)strcspn(name, "\">"), name))
-               : NULL;
+    name = arena_copy(run, name, strcspn(name, "\">"));
+    if (!is_quoted) return find_embedded(arena_text(run, "runtime/include/%s", name));
+    int folder = strchr(name, '/') ? 0 : (int)(strrchr(includer, '/') + 1 - includer);
+    return find_embedded(arena_text(run, "%.*s%s", folder, includer, name));
 }
 
 static void include_file(amalgam *self, const embedded_file *file) {
@@ -27,7 +27,7 @@ static void include_file(amalgam *self, const embedded_file *file) {
     for (const char *line = file->text; *line;) {
         size_t size = strcspn(line, "\n");
         size += line[size] == '\n';
-        const embedded_file *inner = included_by(self->out.run, line);
+        const embedded_file *inner = included_by(self->out.run, file->path, line);
         if (inner) {
             include_file(self, inner);
         } else {

@@ -1,6 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tracegram-runtime OBJECT ${sources})
-target_include_directories(tracegram-runtime PRIVATE include ${ZLIB_INCLUDE_DIRS})
+target_include_directories(tracegram-runtime PRIVATE include ${PROJECT_SOURCE_DIR} ${ZLIB_INCLUDE_DIRS})
 
 set(codecs z)
 if(TRACEGRAM_ISAL)

@@ -1,7 +1,7 @@
 /* The reader: opens an input, has its chunks scanned, and delivers their records and faults in
  * input order. Pull, push and map are three ways to call advance(). */
-#include "pool.h"
-#include "recognise.h"
+#include "runtime/frames/pool.h"
+#include "runtime/frames/recognise.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "scan_state.h"
+#include "runtime/scan/scan_state.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Any text is a query or gets an error whose caret lies in it. So is any text for --select. */
-#include "tools/expand/view.h"
+#include "tools/lib/caliper/view.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

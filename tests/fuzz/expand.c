@@ -1,8 +1,8 @@
 /* Any stream gives the same rows in order as through the workers' handoff, and the checker survives
  * it. The input's size picks the layout and the query, so that a plain stream is a seed. */
-#include "tools/common/report.h"
-#include "tools/expand/check.h"
-#include "tools/expand/expansion.h"
+#include "tools/lib/caliper/check.h"
+#include "tools/lib/caliper/expansion.h"
+#include "tools/lib/context/report.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
  * A seed is a run's files joined by form feeds. An input with none is given to three ranks. */
 #include "goal.h"
 #include "liballprof.h"
-#include "tools/common/report.h"
-#include "tools/to_goal/run.h"
+#include "tools/lib/context/report.h"
+#include "tools/lib/mpi/run.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

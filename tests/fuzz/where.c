@@ -1,7 +1,7 @@
 /* The first line is a --where. It is checked against each format, and run on the rest as a trace.
  */
-#include "tools/common/formats.h"
-#include "tools/filter/check.h"
+#include "tools/lib/input/formats.h"
+#include "tools/lib/query/check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

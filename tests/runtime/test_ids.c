@@ -1,5 +1,5 @@
 /* The maps of ids, against a plain array. */
-#include "runtime/id_pages.h"
+#include "runtime/base/id_pages.h"
 #include "tests/support/transcript.h"
 
 #include <setjmp.h>

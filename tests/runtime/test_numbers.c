@@ -1,7 +1,7 @@
 /* The vector kernels against their portable twins, and conversions against libc. */
-#include "runtime/capnp_pack.h"
-#include "runtime/newline.h"
-#include "runtime/scan_state.h"
+#include "runtime/base/newline.h"
+#include "runtime/capnp/capnp_pack.h"
+#include "runtime/scan/scan_state.h"
 #include "tests/support/transcript.h"
 
 #include "gwr.h"

@@ -1,7 +1,7 @@
 /* What holds for every input: however it is split, cut, threaded or starved of memory. */
-#include "runtime/memory.h"
+#include "runtime/base/memory.h"
 #include "tests/support/transcript.h"
-#include "tools/common/formats.h"
+#include "tools/lib/input/formats.h"
 
 #include <setjmp.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 /* For every record type of every format: random records, written and then read, are the same. */
-#include "runtime/memory.h"
+#include "runtime/base/memory.h"
 #include "tests/support/transcript.h"
-#include "tools/common/formats.h"
-#include "tools/common/json.h"
+#include "tools/lib/export/json.h"
+#include "tools/lib/input/formats.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

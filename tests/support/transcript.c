@@ -1,7 +1,7 @@
 #include "transcript.h"
 
-#include "runtime/memory.h"
-#include "tools/common/json.h"
+#include "runtime/base/memory.h"
+#include "tools/lib/export/json.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,38 @@
+/* A frame of input and all that comes of it. One thread at a time works on a chunk. */
+#ifndef TRACEGRAM_RUNTIME_CHUNK_H
+#define TRACEGRAM_RUNTIME_CHUNK_H
+
+#include "framer.h"
+#include "runtime/scan/scan_state.h"
+
+/* What each frame hands on to the next. */
+typedef struct tg_feed {
+    tg_framer framer;
+    uint64_t line;
+    uint64_t comment_line;
+} tg_feed;
+
+typedef struct tg_chunk {
+    tg_buffer text, records, output;
+    tg_frame frame;
+    tg_scan scan;
+    size_t record_count;
+    bool ends_whole; /* its last line lacks a newline, but nothing else */
+    bool stalled;    /* what is left is part of a message */
+    uint64_t first_line, stored_bytes;
+    bool scanned;
+} tg_chunk;
+
+TG_LOCAL void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options);
+TG_LOCAL void tg_chunk_free(tg_chunk *self);
+
+/* Takes the feed's next frame. Returns false if there is none. The feed's line and comment are the
+ * caller's to move on. */
+TG_LOCAL bool tg_chunk_fill(tg_chunk *self, tg_feed *feed);
+TG_LOCAL bool tg_chunk_has_input(const tg_chunk *self);
+
+/* Drops the last results, and scans the `whole` frame or a little of it. With a mapper, the records
+ * become `output` and are not kept. */
+TG_LOCAL void tg_chunk_scan(tg_chunk *self, const tg_mapper *mapper, unsigned worker, bool whole);
+
+#endif

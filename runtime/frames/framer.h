@@ -1,0 +1,47 @@
+/* Cuts a source into padded chunks that a scanner can take: whole lines, or for a binary format
+ * whatever there is, of which the scanner hands back the last partial message. */
+#ifndef TRACEGRAM_RUNTIME_FRAMER_H
+#define TRACEGRAM_RUNTIME_FRAMER_H
+
+#include "runtime/source/source.h"
+
+enum { TG_MAX_LINE = 16 << 20 };
+
+typedef struct tg_framer {
+    tg_source source;
+    tg_buffer pending; /* TG_PADDING bytes, then what was read and not yet framed */
+    size_t searched;   /* so many of those hold no whole line or message */
+    uint64_t offset;   /* of the first pending byte */
+    uint64_t dropped;  /* bytes so far of a line that is over the limit */
+    bool ended;
+} tg_framer;
+
+typedef enum tg_frame_kind {
+    TG_FRAME_NONE, /* the source's status says why */
+    TG_FRAME_TEXT,
+    TG_FRAME_LONG_LINE
+} tg_frame_kind;
+
+typedef struct tg_frame {
+    tg_frame_kind kind;
+    const char *text;
+    size_t size;
+    uint64_t offset;
+    bool last;
+    bool unterminated; /* its final newline was added here */
+} tg_frame;
+
+TG_LOCAL void tg_framer_init(tg_framer *self, const tg_allocator *allocator);
+TG_LOCAL void tg_framer_free(tg_framer *self);
+
+/* Reads ahead once. Returns false if nothing came. */
+TG_LOCAL bool tg_framer_read(tg_framer *self);
+/* What was read ahead. It is padded, and the padding after it is newlines. */
+TG_LOCAL tg_string tg_framer_pending(const tg_framer *self);
+
+/* The frame's text lives in `storage`, whose old content is dropped. */
+TG_LOCAL tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage);
+/* The frame's text lives in the framer. `used` bytes of the frame before are dropped first. */
+TG_LOCAL tg_frame tg_framer_next_bytes(tg_framer *self, size_t used);
+
+#endif

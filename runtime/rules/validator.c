@@ -1,0 +1,314 @@
+/* Keeps the ids that generated rule checkers define and refer to, and words their findings. */
+#include "runtime/base/id_pages.h"
+#include "runtime/diagnostics/locate.h"
+#include "runtime/scan/scan_state.h"
+
+#include <tracegram/internal/print.h>
+#include <tracegram/internal/rules.h>
+
+/* A table maps an id to the place of its definition, or with this bit to an index of `waiting`. */
+#define UNDEFINED (1ULL << (TG_ID_VALUE_BITS - 1))
+
+/* Of a line that may be quoted long after it was read, this much is kept. */
+enum { LONGEST_KEPT_LINE = 512, LONGEST_SHOWN_NAME = 100 };
+
+/* A place counts lines, or bytes, through all the files, so that one number names both. */
+typedef struct run_file {
+    char *name;
+    uint64_t first_place;
+} run_file;
+
+/* The first reference to an id that is not defined yet. */
+typedef struct waiting_reference {
+    const tg_id_site *site; /* NULL once it is defined */
+    uint64_t id, place;
+    uint32_t column, size;
+    char *line;
+} waiting_reference;
+
+typedef struct id_table {
+    tg_id_pages ids; /* its directory also numbers the names */
+    tg_buffer waiting;
+} id_table;
+
+struct tg_validator {
+    const tg_format *format;
+    tg_options options;
+    tg_counts counts;
+    tg_status failure;
+    bool in_file;
+    tg_buffer files, message;
+    uint64_t first_place, last_place; /* of this file, and of its latest record */
+    bool *allowed;
+    void *state;
+    id_table tables[];
+};
+
+/* ---- Findings ---- */
+
+static uint64_t place_of(const tg_validator *self, const tg_record *record) {
+    return self->first_place + (self->format->binary ? record->offset : record->line);
+}
+
+static tg_diagnostic diagnostic_at(const tg_validator *self, uint64_t place) {
+    const run_file *file = (const run_file *)(void *)(self->files.data + self->files.size) - 1;
+    while (file->first_place > place) file--;
+    tg_diagnostic diagnostic = {.file = file->name, .has_offset = self->format->binary};
+    *(self->format->binary ? &diagnostic.offset : &diagnostic.line) = place - file->first_place;
+    return diagnostic;
+}
+
+/* Counts a finding. If it is to be listed, begins its message and returns true. */
+static bool begin_finding(tg_validator *self, int rule) {
+    if (rule == TG_NO_RULE || self->allowed[rule]) return false;
+    const tg_rule *broken = &self->format->rules[rule];
+    if (!tg_count_diagnostic(&self->counts, &self->options, broken->severity)) return false;
+    self->message.size = 0;
+    tg_buffer_printf(&self->message, "%s", broken->message);
+    return true;
+}
+
+static void end_finding(tg_validator *self, int rule, tg_diagnostic *diagnostic) {
+    tg_buffer_append(&self->message, "", 1);
+    if (self->message.failed) {
+        self->failure = TG_NO_MEMORY;
+        return;
+    }
+    diagnostic->severity = self->format->rules[rule].severity;
+    diagnostic->rule = self->format->rules[rule].name;
+    diagnostic->message = self->message.data;
+    self->options.on_diagnostic(self->options.context, diagnostic);
+}
+
+/* `value`, if it is known, picks one item of a list. */
+static void point_at_field(const tg_validator *self, tg_diagnostic *diagnostic, tg_string line,
+                           uint32_t column, const char *field, tg_string value) {
+    if (self->format->binary || !line.size) return;
+    size_t caret = tg_locate_field(self->format, &self->options.allocator, line, field);
+    for (size_t at = caret; value.size && at + value.size <= line.size; at++) {
+        const char *text = line.data + at;
+        if ((at && tg_is_word(text[-1])) || memcmp(text, value.data, value.size) != 0) continue;
+        if (at + value.size < line.size && tg_is_word(text[value.size])) continue;
+        caret = at;
+        break;
+    }
+    diagnostic->source = line;
+    diagnostic->caret = caret;
+    diagnostic->column = column + caret;
+}
+
+static void report_id(tg_validator *self, const waiting_reference *use, uint64_t first_place) {
+    const tg_id_site *site = use->site;
+    if (!begin_finding(self, site->rule)) return;
+    char digits[TG_NUMBER_ROOM];
+    tg_string value = {digits, 0};
+    if (site->kind == TG_TYPE_STRING) {
+        value = tg_id_map_spell(&self->tables[site->table].ids.directory, use->id, digits);
+    } else {
+        char *end = site->kind == TG_TYPE_HEX      ? tg_print_hex(digits, use->id)
+                    : site->kind == TG_TYPE_SIGNED ? tg_print_i64(digits, (int64_t)use->id)
+                                                   : tg_print_u64(digits, use->id);
+        value.size = (size_t)(end - digits);
+    }
+    tg_buffer_printf(
+        &self->message, " (%s is %s%.*s)", site->field, site->kind == TG_TYPE_HEX ? "0x" : "",
+        value.size < LONGEST_SHOWN_NAME ? (int)value.size : LONGEST_SHOWN_NAME, value.data);
+    tg_diagnostic diagnostic = diagnostic_at(self, use->place), note;
+    point_at_field(self, &diagnostic, (tg_string){use->line, use->size}, use->column, site->field,
+                   value);
+    if (first_place) {
+        note = diagnostic_at(self, first_place);
+        note.severity = TG_NOTE;
+        note.message = "the first definition is here";
+        diagnostic.note = &note;
+    }
+    end_finding(self, site->rule, &diagnostic);
+}
+
+static waiting_reference use_in(const tg_validator *self, const tg_id_site *site,
+                                const tg_record *record, uint64_t id) {
+    return (waiting_reference){site,
+                               id,
+                               place_of(self, record),
+                               record->column,
+                               (uint32_t)record->raw.size,
+                               (char *)record->raw.data};
+}
+
+void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const char *field,
+                    const char *values, ...) {
+    if (!begin_finding(self, rule)) return;
+    va_list arguments;
+    va_start(arguments, values);
+    tg_buffer_vprintf(&self->message, values, arguments);
+    va_end(arguments);
+    tg_diagnostic diagnostic =
+        diagnostic_at(self, record ? place_of(self, record) : self->last_place);
+    if (record)
+        point_at_field(self, &diagnostic, record->raw, record->column, field, (tg_string){0});
+    end_finding(self, rule, &diagnostic);
+}
+
+/* ---- Ids ---- */
+
+static waiting_reference *waiting_in(const id_table *table, size_t index) {
+    return (waiting_reference *)(void *)table->waiting.data + index;
+}
+
+static void stop_waiting(tg_validator *self, waiting_reference *reference) {
+    tg_release(&self->options.allocator, reference->line);
+    *reference = (waiting_reference){0};
+}
+
+uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
+    uint64_t id = tg_id_map_name(&self->tables[table].ids.directory, name);
+    if (id == UINT64_MAX) self->failure = TG_NO_MEMORY;
+    return id;
+}
+
+void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                    uint64_t id) {
+    id_table *table = &self->tables[site->table];
+    uint64_t known = tg_id_pages_get(&table->ids, id);
+    if (TG_UNLIKELY(self->failure)) return;
+    if (TG_UNLIKELY(known & UNDEFINED)) {
+        stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
+    } else if (TG_UNLIKELY(known)) {
+        waiting_reference again = use_in(self, site, record, id);
+        report_id(self, &again, known);
+        return;
+    }
+    if (!tg_id_pages_set(&table->ids, id, place_of(self, record))) self->failure = TG_NO_MEMORY;
+}
+
+static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, const tg_id_site *site,
+                                                         const tg_record *record, uint64_t id) {
+    id_table *table = &self->tables[site->table];
+    waiting_reference reference = use_in(self, site, record, id);
+    if (site->above) {
+        report_id(self, &reference, 0);
+        return;
+    }
+    if (self->allowed[site->rule]) return;
+    if (self->format->binary) reference.size = 0;
+    if (reference.size > LONGEST_KEPT_LINE) reference.size = LONGEST_KEPT_LINE;
+    reference.line = tg_duplicate(&self->options.allocator, reference.line, reference.size);
+    if (!reference.line || !tg_buffer_reserve(&table->waiting, sizeof reference) ||
+        !tg_id_pages_set(&table->ids, id, UNDEFINED | table->waiting.size / sizeof reference)) {
+        tg_release(&self->options.allocator, reference.line);
+        self->failure = TG_NO_MEMORY;
+        return;
+    }
+    tg_buffer_append(&table->waiting, &reference, sizeof reference);
+}
+
+void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                   uint64_t id) {
+    uint64_t known = tg_id_pages_get(&self->tables[site->table].ids, id);
+    if (TG_UNLIKELY(!known || (known & UNDEFINED && site->above)) && !self->failure)
+        refer_to_undefined(self, site, record, id);
+}
+
+static void empty_table(tg_validator *self, id_table *table, bool report) {
+    for (size_t i = 0; i < table->waiting.size / sizeof(waiting_reference); i++) {
+        waiting_reference *reference = waiting_in(table, i);
+        if (report && reference->site && !self->failure) report_id(self, reference, 0);
+        stop_waiting(self, reference);
+    }
+    table->waiting.size = 0;
+    tg_id_pages_clear(&table->ids);
+}
+
+void tg_rule_end_scope(tg_validator *self, unsigned table) {
+    empty_table(self, &self->tables[table], true);
+}
+
+/* ---- The run ---- */
+
+tg_validator *tg_validator_new(const tg_format *format, const tg_options *options) {
+    tg_options own = options ? *options : (tg_options){0};
+    bool usable = format->abi_version == TG_ABI_VERSION;
+    size_t tables = usable ? format->engine->id_table_count : 0;
+    tg_validator *self = tg_allocate(&own.allocator, sizeof *self + tables * sizeof(id_table));
+    if (!self) return NULL;
+    self->options = own;
+    self->files.allocator = self->message.allocator = own.allocator;
+    if (!usable) {
+        self->failure = TG_MISUSE;
+        return self;
+    }
+    self->format = format;
+    for (size_t i = 0; i < tables; i++) {
+        tg_id_pages_init(&self->tables[i].ids, &own.allocator);
+        self->tables[i].waiting.allocator = own.allocator;
+    }
+    self->allowed = tg_allocate(&own.allocator, format->rule_count * sizeof(bool));
+    self->state = tg_allocate(&own.allocator, format->engine->rule_state_size);
+    if (self->allowed && self->state) return self;
+    tg_validator_delete(self);
+    return NULL;
+}
+
+void tg_validator_delete(tg_validator *self) {
+    if (!self) return;
+    tg_allocator allocator = self->options.allocator;
+    for (size_t i = 0; self->format && i < self->format->engine->id_table_count; i++) {
+        empty_table(self, &self->tables[i], false);
+        tg_id_pages_free(&self->tables[i].ids);
+        tg_buffer_free(&self->tables[i].waiting);
+    }
+    for (size_t i = 0; i < self->files.size / sizeof(run_file); i++) {
+        tg_release(&allocator, ((run_file *)(void *)self->files.data)[i].name);
+    }
+    tg_buffer_free(&self->files);
+    tg_buffer_free(&self->message);
+    tg_release(&allocator, self->allowed);
+    tg_release(&allocator, self->state);
+    tg_release(&allocator, self);
+}
+
+bool tg_validator_allow(tg_validator *self, const char *rule) {
+    for (size_t i = 0; self->format && i < self->format->rule_count; i++) {
+        if (!strcmp(self->format->rules[i].name, rule)) return self->allowed[i] = true;
+    }
+    return false;
+}
+
+void tg_validator_end_file(tg_validator *self) {
+    if (self->in_file && !self->failure) self->format->engine->check_end_of_file(self, self->state);
+    self->in_file = false;
+}
+
+void tg_validator_begin_file(tg_validator *self, const char *name) {
+    tg_validator_end_file(self);
+    if (self->failure) return;
+    self->first_place = ++self->last_place;
+    run_file file = {tg_duplicate(&self->options.allocator, name, strlen(name)), self->first_place};
+    if (!file.name || !tg_buffer_reserve(&self->files, sizeof file)) {
+        tg_release(&self->options.allocator, file.name);
+        self->failure = TG_NO_MEMORY;
+        return;
+    }
+    tg_buffer_append(&self->files, &file, sizeof file);
+    memset(self->state, 0, self->format->engine->rule_state_size);
+    self->in_file = true;
+}
+
+void tg_validator_check(tg_validator *self, const tg_record *records, size_t count) {
+    if (!self->in_file) tg_validator_begin_file(self, "<input>");
+    if (self->failure || !count) return;
+    self->format->engine->check(self, self->state, records, count);
+    self->last_place = place_of(self, tg_record_at(self->format, records, count - 1));
+}
+
+tg_status tg_validator_finish(tg_validator *self) {
+    tg_validator_end_file(self);
+    for (unsigned i = 0; !self->failure && i < self->format->engine->id_table_count; i++) {
+        tg_rule_end_scope(self, i);
+    }
+    return self->failure ? self->failure : self->counts.errors ? TG_BAD_INPUT : TG_OK;
+}
+
+tg_counts tg_validator_counts(const tg_validator *self) {
+    return self->counts;
+}

@@ -1,0 +1,175 @@
+#include "command.h"
+
+#include "progress.h"
+#include "runtime/base/text.h"
+#include "tools/lib/context/report.h"
+#include "tools/lib/export/output.h"
+#include "tools/lib/input/formats.h"
+#include "tools/lib/input/grammar.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+
+/* Reading is serial, so more threads than this seldom pay. */
+enum { MOST_DEFAULT_THREADS = 8, MOST_THREADS = 64, HELP_COLUMN = 30 };
+
+static const option_spec shared_options[] = {
+    {"format", 0, "NAME", "the input's format; by default it is recognised"},
+    {"grammar", 0, "FILE", "read with this grammar, which is compiled and cached"},
+    {"unknown", 0, "error|warn|keep", "what a line with an unknown keyword gets"},
+    {"recursive", 0, NULL, "read the directories below too, each as a run of its own"},
+    {"max-errors", 0, "N", "show at most N errors and N warnings (20); 0 shows all"},
+    {"threads", 0, "N", "use at most N threads"},
+    {"help", 'h', NULL, "show this help"},
+};
+
+const option_spec *command_option(const command *self, size_t index) {
+    static const size_t first_shared[] = {
+        [READS_ANY_FORMAT] = 0, [READS_ONE_FORMAT] = 2, [READS_NOTHING] = 6};
+    size_t own = 0;
+    while (self->options && self->options[own].name) own++;
+    if (index < own) return &self->options[index];
+    index += first_shared[self->input] - own;
+    return index < TG_COUNT(shared_options) ? &shared_options[index] : NULL;
+}
+
+static void print_help(const command *self) {
+    tg_buffer text = {0};
+    tg_buffer_printf(&text, "usage: tracegram %s [options] %s\n\n%s.\n\n", self->name,
+                     self->operands, self->summary);
+    const option_spec *spec;
+    for (size_t i = 0; (spec = command_option(self, i)); i++) {
+        size_t start = text.size;
+        tg_buffer_printf(&text, spec->letter ? "  -%c, " : "     %c",
+                         spec->letter ? spec->letter : ' ');
+        tg_buffer_printf(&text, "--%s %s", spec->name, spec->value ? spec->value : "");
+        int width = (int)(text.size - start);
+        if (width >= HELP_COLUMN) tg_buffer_append_text(&text, "\n");
+        tg_buffer_printf(&text, "%*s%s\n", HELP_COLUMN - (width >= HELP_COLUMN ? 0 : width), "",
+                         spec->help);
+    }
+    output *out = output_open(NULL, NULL);
+    output_drain(out, &text);
+    output_commit(out);
+    tg_buffer_free(&text);
+}
+
+/* Not getopt_long(): it takes abbreviations, and a later release's new option would break them. */
+static const option_spec *find_option(const command *self, const char *word, const char **value) {
+    bool is_long = word[1] == '-';
+    size_t size = is_long ? strcspn(word + 2, "=") : 0;
+    *value = is_long ? (word[2 + size] ? word + 3 + size : NULL) : (word[2] ? word + 2 : NULL);
+    tg_suggestion suggestion = {0};
+    const option_spec *spec;
+    for (size_t i = 0; (spec = command_option(self, i)); i++) {
+        if (is_long ? strlen(spec->name) == size && !strncmp(spec->name, word + 2, size)
+                    : spec->letter == word[1]) {
+            return spec;
+        }
+        if (is_long) tg_suggest(&suggestion, word + 2, size, spec->name);
+    }
+    if (suggestion.best) fail("unknown option '%s'; did you mean '--%s'?", word, suggestion.best);
+    fail("unknown option '%s'; see 'tracegram %s --help'", word, self->name);
+}
+
+static void parse_arguments(arguments *self, int argc, char **argv) {
+    bool options_ended = false;
+    self->operands = allocate((size_t)argc, sizeof *self->operands);
+    for (int i = 1; i < argc; i++) {
+        if (options_ended || argv[i][0] != '-' || !argv[i][1]) {
+            self->operands[self->operand_count++] = argv[i];
+        } else if (!strcmp(argv[i], "--")) {
+            options_ended = true;
+        } else {
+            const char *value;
+            const option_spec *spec = find_option(self->command, argv[i], &value);
+            if (value && !spec->value) fail("--%s takes no value", spec->name);
+            if (!value && spec->value && ++i == argc)
+                fail("--%s needs a value: %s", spec->name, spec->value);
+            if (!value) value = spec->value ? argv[i] : "";
+            ARRAY_PUSH(self->options, (given_option){spec, value});
+        }
+    }
+}
+
+static const given_option *find_given(const arguments *self, const char *name) {
+    for (size_t i = self->options.count; i--;) {
+        if (!strcmp(self->options.items[i].spec->name, name)) return &self->options.items[i];
+    }
+    return NULL;
+}
+
+const char *option_text(const arguments *self, const char *name) {
+    const given_option *given = find_given(self, name);
+    return given ? given->value : NULL;
+}
+
+uint64_t option_number(const arguments *self, const char *name, uint64_t fallback, uint64_t min,
+                       uint64_t max) {
+    const char *text = option_text(self, name);
+    if (!text) return fallback;
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, 10);
+    if (tg_is_digit(*text) && !*end && !errno && value >= min && value <= max) return value;
+    fail("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, min, max,
+         text);
+}
+
+unsigned option_choice(const arguments *self, const char *name) {
+    const given_option *given = find_given(self, name);
+    if (!given) return 0;
+    const char *choice = given->spec->value;
+    for (unsigned index = 0; *choice; index++) {
+        size_t size = strcspn(choice, "|");
+        if (strlen(given->value) == size && !strncmp(choice, given->value, size)) return index;
+        choice += size + (choice[size] == '|');
+    }
+    fail("--%s takes %s, not '%s'", name, given->spec->value, given->value);
+}
+
+static unsigned default_threads(void) {
+    cpu_set_t usable;
+    int count = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+    return count < MOST_DEFAULT_THREADS ? (unsigned)count : MOST_DEFAULT_THREADS;
+}
+
+static void apply_shared_options(arguments *self) {
+    reporting.max_errors = option_number(self, "max-errors", reporting.max_errors, 0, UINT64_MAX);
+    uint64_t threads = option_number(self, "threads", default_threads(), 1, UINT32_MAX);
+    self->reading.threads = threads < MOST_THREADS ? (unsigned)threads : MOST_THREADS;
+    self->reading.unknown = (tg_unknown)option_choice(self, "unknown");
+    self->reading.recursive = option_text(self, "recursive");
+    if (self->command->input == READS_ONE_FORMAT) self->reading.fixed_by = self->command->name;
+    if (self->command->input != READS_ANY_FORMAT) return;
+    const char *format = option_text(self, "format"), *grammar = option_text(self, "grammar");
+    if (format && grammar) fail("give --format or --grammar, not both");
+    if (format) self->reading.format = find_format(format);
+    if (grammar) protect_file(grammar);
+    if (grammar) self->reading.format = load_grammar(grammar);
+}
+
+path_list operand_paths(const arguments *self) {
+    if (!self->operand_count)
+        fail("%s needs a file, or '-' for standard input", self->command->name);
+    path_list paths = find_inputs(self->operands, self->operand_count, &self->reading);
+    progress_begin(paths_total_size(&paths));
+    return paths;
+}
+
+int run_command(const command *self, int argc, char **argv) {
+    arguments parsed = {.command = self};
+    parse_arguments(&parsed, argc, argv);
+    if (option_text(&parsed, "help")) {
+        print_help(self);
+    } else {
+        apply_shared_options(&parsed);
+        self->run(&parsed);
+    }
+    progress_clear();
+    report_left_out();
+    free(parsed.options.items);
+    free(parsed.operands);
+    return report_exit_code();
+}

@@ -1,0 +1,21 @@
+/* The subcommands. */
+#ifndef TRACEGRAM_TOOLS_COMMANDS_H
+#define TRACEGRAM_TOOLS_COMMANDS_H
+
+#include "command.h"
+
+extern const command dump_command;
+extern const command stats_command;
+
+extern const command validate_command;
+
+extern const command to_goal_command;
+
+extern const command expand_command;
+
+extern const command formats_command;
+
+/* In the order of the help. NULL ends the list. */
+extern const command *const commands[];
+
+#endif

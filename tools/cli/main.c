@@ -1,0 +1,45 @@
+/* The tracegram command: picks a subcommand and runs it. */
+#include "commands.h"
+#include "runtime/base/text.h"
+#include "tools/lib/context/report.h"
+#include "tools/lib/export/output.h"
+
+#include <unistd.h>
+
+static int print_text(int fd, tg_buffer *text) {
+    if (text->failed) out_of_memory();
+    if (!write_all(fd, text->data, text->size)) fail_to_write("the output");
+    tg_buffer_free(text);
+    return fd == STDOUT_FILENO ? EXIT_FINE : EXIT_TROUBLE;
+}
+
+static int print_usage(int fd) {
+    tg_buffer text = {0};
+    tg_buffer_append_text(&text, "usage: tracegram COMMAND [options] FILE...\n\n");
+    for (const command *const *each = commands; *each; each++) {
+        tg_buffer_printf(&text, "  %-10s%s\n", (*each)->name, (*each)->summary);
+    }
+    tg_buffer_append_text(&text, "\n'tracegram COMMAND --help' lists a command's options, and "
+                                 "'tracegram --version' the version.\n"
+                                 "Exit codes: 0 fine, 1 the input has errors, 2 anything else.\n");
+    return print_text(fd, &text);
+}
+
+int main(int argc, char **argv) {
+    handle_signals();
+    if (argc < 2) return print_usage(STDERR_FILENO);
+    const char *name = argv[1];
+    if (!strcmp(name, "--help") || !strcmp(name, "-h")) return print_usage(STDOUT_FILENO);
+    if (!strcmp(name, "--version")) {
+        tg_buffer text = {0};
+        tg_buffer_append_text(&text, "tracegram " TG_VERSION "\n");
+        return print_text(STDOUT_FILENO, &text);
+    }
+    tg_suggestion suggestion = {0};
+    for (const command *const *each = commands; *each; each++) {
+        if (!strcmp((*each)->name, name)) return run_command(*each, argc - 1, argv + 1);
+        tg_suggest(&suggestion, name, strlen(name), (*each)->name);
+    }
+    if (suggestion.best) fail("unknown command '%s'; did you mean '%s'?", name, suggestion.best);
+    fail("unknown command '%s'; see 'tracegram --help'", name);
+}

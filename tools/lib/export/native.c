@@ -1,0 +1,96 @@
+/* --to native: the records in their own format, through its generated writer. */
+#include "pieces.h"
+#include "tools/lib/context/report.h"
+#include "writers.h"
+
+#include <stdatomic.h>
+
+/* A refusal travels with the output, so that it is reported in input order. */
+enum { PIECE_WRITTEN, PIECE_REFUSED };
+
+typedef struct native_writer {
+    output *out;
+    atomic_bool has_records;
+} native_writer;
+
+typedef struct native_file {
+    tg_writer **writers; /* for each worker */
+    tg_buffer joined, held;
+} native_file;
+
+static void begin_file(query_file *file) {
+    native_file *state = file->state = allocate(1, sizeof *state);
+    state->writers = allocate(file->threads, sizeof(tg_writer *));
+    for (unsigned i = 0; i < file->threads; i++) {
+        state->writers[i] = must(tg_writer_new(file->selection->format, NULL));
+    }
+}
+
+static void encode_records(query_file *file, unsigned worker, const batch *records,
+                           tg_buffer *out) {
+    tg_writer *writer = ((native_file *)file->state)->writers[worker];
+    for (uint64_t left = records->chosen; left;) {
+        const tg_record *record = batch_take(records, &left);
+        size_t start = piece_begin(out);
+        tg_status status = tg_writer_write(writer, record, out);
+        if (status == TG_NO_MEMORY) out_of_memory();
+        if (status) tg_buffer_append(out, record, sizeof *record);
+        piece_end(out, start, status ? PIECE_REFUSED : PIECE_WRITTEN);
+    }
+}
+
+static void report_refusal(const query_file *file, tg_string piece) {
+    tg_record record;
+    memcpy(&record, piece.data, sizeof record);
+    char *message =
+        format_text("this %s record is left out: once written, it would not read back the same",
+                    file->selection->types[record.kind].name);
+    report(&(tg_diagnostic){.file = file->name,
+                            .line = record.line,
+                            .column = record.column,
+                            .has_offset = true,
+                            .offset = record.offset,
+                            .message = message});
+    free(message);
+}
+
+static void put_records(query_file *file, const char *data, size_t size) {
+    native_writer *self = file->context;
+    native_file *state = file->state;
+    state->joined.size = 0;
+    for (const char *end = data + size; data < end;) {
+        size_t tag;
+        tg_string piece = piece_take(&data, &tag);
+        if (tag == PIECE_WRITTEN) tg_buffer_append(&state->joined, piece.data, piece.size);
+        if (tag == PIECE_REFUSED) report_refusal(file, piece);
+    }
+    if (state->joined.failed) out_of_memory();
+    self->has_records = true;
+    output_write_in_turn(self->out, &state->held, state->joined.data, state->joined.size);
+}
+
+static void end_file(query_file *file) {
+    native_file *state = file->state;
+    output_end_job(((native_writer *)file->context)->out, &state->held);
+    for (unsigned i = 0; i < file->threads; i++) tg_writer_delete(state->writers[i]);
+    tg_buffer_free(&state->joined);
+    free(state->writers);
+    free(state);
+}
+
+void write_native(query *source, const char *path) {
+    static const sink native = {FILES_IN_TURN, .begin_file = begin_file, encode_records,
+                                put_records, end_file};
+    if (source->filters.fields.count)
+        fail("--to native writes whole records, so it takes no --fields");
+    const selection *chosen = query_one_format(source, "--to native");
+    native_writer self = {.out = output_open(path, &source->paths)};
+    if (chosen && chosen->format->binary && self.out->is_terminal) {
+        fail("%s is binary, and is not written to a terminal; give -o FILE", chosen->format->name);
+    }
+    query_run(source, &native, &self);
+    if (!self.has_records && !report_exit_code()) {
+        report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
+    }
+    output_finish(self.out);
+}

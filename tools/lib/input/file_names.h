@@ -1,0 +1,27 @@
+/* What a file's name tells: its number, and whether it belongs with another file. */
+#ifndef TRACEGRAM_TOOLS_FILE_NAMES_H
+#define TRACEGRAM_TOOLS_FILE_NAMES_H
+
+#include "tools/lib/context/alloc.h"
+
+/* Places in a path such as "run/rank-07.txt.gz". */
+typedef struct name_parts {
+    const char *base;    /* "rank-07.txt.gz" */
+    const char *digits;  /* "07.txt.gz": the last number; `base` if there is none */
+    const char *suffix;  /* ".txt.gz" */
+    const char *packing; /* ".gz", or the end */
+    bool has_number;
+    uint64_t number;
+} name_parts;
+
+name_parts cut_name(const char *path);
+/* Orders files by the series that they are in. Names of one series differ only in their last
+ * number and their packing. */
+int compare_series(const name_parts *a, const name_parts *b);
+
+/* Appends what a name shares with those of its kind: "rank-#.txt". */
+void append_name_shape(tg_buffer *out, const name_parts *name);
+/* ".log"; empty if the name has none, or only one that any text may have. */
+tg_string telling_extension(const name_parts *name);
+
+#endif

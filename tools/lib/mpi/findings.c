@@ -1,0 +1,71 @@
+/* What the user is told at the end. */
+#include "liballprof.h"
+#include "tools/lib/context/report.h"
+#include "translate.h"
+
+#include <inttypes.h>
+
+static void warn_of(const tally *self, const char *thing, const char *what) {
+    if (!self->count) return;
+    report_at(TG_WARNING, self->file, self->line, "%" PRIu64 " %s%s %s", self->count, thing,
+              plural(self->count), what);
+}
+
+void report_omissions(const mpi_run *run, const findings *found) {
+    static const char *const reasons[] = {
+        [LACKS_ARGUMENTS] = "the trace does not hold enough to translate it",
+        [ON_INTERCOMM] = "the communicator is an intercommunicator",
+        [ON_UNKNOWN_COMM] = "the traces do not tell the communicator's members",
+    };
+    for (unsigned kind = 0; kind < liballprof_format.record_type_count; kind++) {
+        for (unsigned why = 0; why < OMISSIONS; why++) {
+            const tally *each = &found->left_out[kind][why];
+            if (!each->count) continue;
+            report_at(run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
+                      "left out %" PRIu64 " call%s of %s: %s", each->count, plural(each->count),
+                      mpi_call_name(kind), reasons[why]);
+        }
+    }
+}
+
+void report_findings(const mpi_run *run, const findings *found) {
+    report_omissions(run, found);
+    warn_of(&found->negative_times, "call",
+            "started before the one above ended; the negative time became calc 0");
+    warn_of(&found->reopened, "request",
+            "opened again while open: the program copied the handle, so a wait is missing");
+    warn_of(&found->unclosed, "request",
+            "never closed: if the program copied the handle, a wait is missing");
+}
+
+static void append_count(tg_buffer *out, const char *before, uint64_t count, const char *thing) {
+    tg_buffer_printf(out, "%s%" PRIu64 " %s%s", before, count, thing, plural(count));
+}
+
+void summarise_findings(const mpi_run *run, const findings *found) {
+    tg_buffer text = {0};
+    append_count(&text, "", (uint64_t)run->size * run->settings->copies, "rank");
+    append_count(&text, ", ", found->sends + found->receives + found->calcs, "operation");
+    append_count(&text, " (", found->sends, "send");
+    append_count(&text, ", ", found->receives, "receive");
+    append_count(&text, ", ", found->calcs, "calc");
+    tg_buffer_printf(&text, ")");
+    if (found->guessed_endings)
+        append_count(&text, "; guessed the poll that ends ", found->guessed_endings, "request");
+    const char *before = "; left out ";
+    if (found->cancelled) {
+        append_count(&text, before, found->cancelled, "cancelled operation");
+        before = ", ";
+    }
+    for (unsigned kind = 0; kind < liballprof_format.record_type_count; kind++) {
+        uint64_t count = 0;
+        for (unsigned why = 0; why < OMISSIONS; why++) count += found->left_out[kind][why].count;
+        if (!count) continue;
+        tg_buffer_printf(&text, "%s%" PRIu64 " %s", before, count, mpi_call_name(kind));
+        before = ", ";
+    }
+    if (text.failed) out_of_memory();
+    report_left_out();
+    say("to-goal: %s", text.data);
+    tg_buffer_free(&text);
+}

@@ -1,0 +1,263 @@
+/* The files of one series of names are one MPI run. They may lie in several directories, one for
+ * each node; but if a rank then has two files, each directory is a run. */
+#include "rank_check.h"
+
+#include "digest.h"
+#include "tools/lib/context/report.h"
+#include "tools/lib/input/file_names.h"
+
+#include <inttypes.h>
+
+enum { RULE_MISSING, RULE_RANK, RULE_WORLD, RULE_COLLECTIVES, RULE_MESSAGES };
+
+static const tg_rule rules[] = {
+    [RULE_MISSING] = {"missing-trace", TG_WARNING, "a rank's trace is missing"},
+    [RULE_RANK] = {"wrong-rank", TG_WARNING, "the file is not of the rank that its name says"},
+    [RULE_WORLD] = {"other-world", TG_WARNING, "the file is of another run"},
+    [RULE_COLLECTIVES] = {"unmatched-collectives", TG_WARNING,
+                          "the ranks log different collectives"},
+    [RULE_MESSAGES] = {"unmatched-messages", TG_WARNING, "the sends and the receives differ"},
+};
+
+typedef struct rank_file {
+    const char *name;
+    name_parts parts;
+    bool was_found, is_damaged;
+    rank_digest digest;
+} rank_file;
+
+typedef struct rank_check {
+    const bool *allowed;
+    struct call_shape *shapes;
+    ARRAY(rank_file) files;
+} rank_check;
+
+/* Files in the order of their numbers. */
+typedef struct mpi_files {
+    const rank_check *check;
+    const rank_file *first, *end;
+    int64_t world_size;
+    bool is_numbered; /* by rank, and not by something else such as a process id */
+} mpi_files;
+
+/* ---- Findings ---- */
+
+static TG_PRINTF(4, 5) void complain(const mpi_files *run, size_t rule, tg_diagnostic place,
+                                     const char *format, ...) {
+    if (run->check->allowed[rule]) return;
+    tg_buffer text = {0};
+    tg_buffer_printf(&text, "%s: ", rules[rule].message);
+    va_list values;
+    va_start(values, format);
+    tg_buffer_vprintf(&text, format, values);
+    va_end(values);
+    if (text.failed) out_of_memory();
+    place.message = text.data;
+    place.rule = rules[rule].name;
+    report(&place);
+    tg_buffer_free(&text);
+}
+
+static tg_diagnostic warning_at(const rank_file *file, uint64_t line) {
+    return (tg_diagnostic){TG_WARNING, file->name, .line = line};
+}
+
+typedef uint64_t file_trait(const rank_file *file);
+
+static uint64_t world_size_of(const rank_file *file) {
+    return (uint64_t)file->digest.world_size;
+}
+
+static uint64_t collectives_of(const rank_file *file) {
+    return file->digest.collective_hash | 1;
+}
+
+/* A file with the trait that most have, by Boyer and Moore's vote. 0 abstains. */
+static const rank_file *typical_file(const mpi_files *run, file_trait *trait) {
+    const rank_file *leader = run->first;
+    size_t lead = 0;
+    for (const rank_file *file = run->first; file < run->end; file++) {
+        if (!trait(file)) continue;
+        if (!lead && trait(file) != trait(leader)) leader = file;
+        lead = trait(file) == trait(leader) ? lead + 1 : lead - 1;
+    }
+    return leader;
+}
+
+/* ---- One run ---- */
+
+/* A directory stands for a whole run, while files that are named may be a choice from one. */
+static bool has_all_ranks(const mpi_files *run) {
+    uint64_t next = 0, count = (uint64_t)(run->end - run->first);
+    for (const rank_file *file = run->first; file < run->end; file++)
+        next += !run->is_numbered || file->parts.number == next;
+    if (next >= (uint64_t)run->world_size) return count == (uint64_t)run->world_size;
+
+    const rank_file *first = run->first;
+    char *folder = copy_text(first->name, (size_t)(first->parts.base - first->name));
+    char *hint = format_text("by their names, none is of rank %" PRIu64, next);
+    tg_diagnostic place = {first->was_found ? TG_ERROR : TG_WARNING,
+                           first->was_found ? folder : NULL,
+                           .hint = run->is_numbered ? hint : NULL};
+    if (run->is_numbered) {
+        complain(run, RULE_MISSING, place,
+                 "the world has %" PRId64 " ranks, but rank %" PRIu64 " has no file",
+                 run->world_size, next);
+    } else {
+        complain(run, RULE_MISSING, place,
+                 "the world has %" PRId64 " ranks, but there %s %" PRIu64 " file%s",
+                 run->world_size, count == 1 ? "is" : "are", count, plural(count));
+    }
+    free(hint);
+    free(folder);
+    return false;
+}
+
+static bool is_its_rank(const mpi_files *run, const rank_file *file) {
+    const rank_digest *own = &file->digest;
+    if (own->world_size && own->world_size != run->world_size) {
+        complain(run, RULE_WORLD, warning_at(file, own->world_line),
+                 "its world has %" PRId64 " ranks, and that of the others %" PRId64,
+                 own->world_size, run->world_size);
+        return false;
+    }
+    if (!run->is_numbered || !own->world_size || (uint64_t)own->world_rank == file->parts.number)
+        return true;
+    complain(run, RULE_RANK, warning_at(file, own->world_line),
+             "it holds the trace of rank %" PRId64 ", not %" PRIu64, own->world_rank,
+             file->parts.number);
+    return false;
+}
+
+static void compare_collectives(const mpi_files *run, const rank_digest *sum) {
+    const rank_file *usual = typical_file(run, collectives_of);
+    for (const rank_file *file = run->first; file < run->end; file++) {
+        if (collectives_of(file) == collectives_of(usual)) continue;
+        uint64_t own = file->digest.collectives, other = usual->digest.collectives;
+        complain(run, RULE_COLLECTIVES, warning_at(file, 0),
+                 "this one has %" PRIu64 " among all ranks, and %s has %" PRIu64 "%s", own,
+                 usual->name, other, own == other ? " of other kinds or roots" : "");
+    }
+    if (!sum->group_balance) return;
+    complain(run, RULE_COLLECTIVES, warning_at(run->first, 0),
+             "in this run, some member of a smaller communicator lacks a call");
+}
+
+static void compare_traffic(const mpi_files *run) {
+    rank_digest sum = {0};
+    for (const rank_file *file = run->first; file < run->end; file++) {
+        const rank_digest *own = &file->digest;
+        if (own->has_intercomm) return; /* its other group may be in another run */
+        sum.hides_messages |= own->hides_messages;
+        sum.group_balance += own->group_balance;
+        sum.message_balance += own->message_balance;
+        sum.sends += own->sends;
+        sum.receives += own->receives;
+    }
+    compare_collectives(run, &sum);
+    if (sum.hides_messages || !sum.message_balance) return;
+    complain(run, RULE_MESSAGES, warning_at(run->first, 0),
+             "this run has %" PRIu64 " send%s and %" PRIu64 " receive%s%s", sum.sends,
+             plural(sum.sends), sum.receives, plural(sum.receives),
+             sum.sends == sum.receives ? ", but not for the same ranks" : "");
+}
+
+/* Traffic is compared only in a run that is otherwise sound, where it cannot be an echo. */
+static void check_run(const rank_check *self, const rank_file *first, const rank_file *end) {
+    if (end - first == 1 && !first->was_found) return;
+    mpi_files run = {self, first, .end = end};
+    run.world_size = typical_file(&run, world_size_of)->digest.world_size;
+    if (!run.world_size) return;
+    run.is_numbered = first->parts.has_number && first->parts.number < (uint64_t)run.world_size;
+
+    bool is_sound = has_all_ranks(&run);
+    for (const rank_file *file = first; file < end; file++)
+        is_sound &= is_its_rank(&run, file) && !file->is_damaged;
+    if (is_sound) compare_traffic(&run);
+}
+
+/* ---- Which files are a run ---- */
+
+typedef int file_order(const void *a, const void *b);
+
+static int by_series(const void *a, const void *b) {
+    return compare_series(&((const rank_file *)a)->parts, &((const rank_file *)b)->parts);
+}
+
+static int by_folder(const void *left, const void *right) {
+    const rank_file *a = left, *b = right;
+    ptrdiff_t size = a->parts.base - a->name, other = b->parts.base - b->name;
+    int order = strncmp(a->name, b->name, (size_t)(size < other ? size : other));
+    return order ? order : (size > other) - (size < other);
+}
+
+static int by_number(const void *left, const void *right) {
+    const rank_file *a = left, *b = right;
+    if (a->parts.number != b->parts.number) return a->parts.number < b->parts.number ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+typedef void group_action(const rank_check *self, rank_file *first, rank_file *end);
+
+static void for_each_group(const rank_check *self, rank_file *first, rank_file *end,
+                           file_order *order, group_action *act) {
+    if (first < end) qsort(first, (size_t)(end - first), sizeof *first, order);
+    for (rank_file *next = first; first < end; first = next) {
+        while (next < end && !order(first, next)) next++;
+        act(self, first, next);
+    }
+}
+
+static void check_folder(const rank_check *self, rank_file *first, rank_file *end) {
+    qsort(first, (size_t)(end - first), sizeof *first, by_number);
+    check_run(self, first, end);
+}
+
+static void check_series(const rank_check *self, rank_file *first, rank_file *end) {
+    qsort(first, (size_t)(end - first), sizeof *first, by_number);
+    bool repeats = false;
+    for (const rank_file *file = first + 1; file < end; file++)
+        repeats |= file->parts.has_number && file->parts.number == file[-1].parts.number;
+    if (repeats) for_each_group(self, first, end, by_folder, check_folder);
+    if (!repeats) check_run(self, first, end);
+}
+
+/* ---- The checker ---- */
+
+static void *begin_run(const bool *allowed) {
+    rank_check *self = allocate(1, sizeof *self);
+    *self = (rank_check){allowed, .shapes = call_shapes_new()};
+    return self;
+}
+
+static rank_file *latest_file(rank_check *self) {
+    return &self->files.items[self->files.count - 1];
+}
+
+static void begin_file(void *state, const input *file) {
+    rank_check *self = state;
+    ARRAY_PUSH(self->files,
+               (rank_file){file->name, cut_name(file->name), .was_found = file->path->was_found});
+}
+
+static void check(void *state, const tg_record *records, size_t count) {
+    rank_check *self = state;
+    digest_calls(&latest_file(self)->digest, self->shapes, (const liballprof_record *)records,
+                 count);
+}
+
+static void end_file(void *state, bool damaged) {
+    latest_file(state)->is_damaged = damaged;
+}
+
+static void end_run(void *state) {
+    rank_check *self = state;
+    for_each_group(self, self->files.items, self->files.items + self->files.count, by_series,
+                   check_series);
+    free(self->files.items);
+    free(self->shapes);
+    free(self);
+}
+
+const checker rank_checker = {&liballprof_format, rules, TG_COUNT(rules), begin_run,
+                              begin_file,         check, end_file,        end_run};

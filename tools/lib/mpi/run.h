@@ -1,0 +1,111 @@
+/* The traces of one MPI run on their way to a GOAL schedule. convert.c calls the stages in order.
+ */
+#ifndef TRACEGRAM_TOOLS_TO_GOAL_RUN_H
+#define TRACEGRAM_TOOLS_TO_GOAL_RUN_H
+
+#include "handles.h"
+#include "requests.h"
+#include "tools/lib/export/output.h"
+#include "tools/lib/input/input.h"
+
+enum { MOST_GOAL_RANKS = INT32_MAX, MOST_GOAL_TAGS = INT32_MAX };
+
+typedef struct goal_settings {
+    read_settings reading;
+    uint64_t time_factor;
+    uint32_t cpu;
+    uint32_t copies;
+    uint64_t most_collectives; /* 0 means all */
+    uint64_t head_start;       /* of a collective, in microseconds */
+    bool has_background;       /* an independent calc on each rank */
+    uint64_t background, background_piece;
+    unsigned request_size; /* 0 to work it out */
+    const char *resume_file;
+    bool skips_messages, skips_collectives, ignores_polls, describes_calls, strict;
+} goal_settings;
+
+typedef struct resume_point {
+    uint64_t offset; /* 0 is the start of the trace, whatever `clock` is */
+    double clock;
+} resume_point;
+
+typedef struct rank_trace {
+    const char *name;
+    resume_point start, stop;
+    call_spool *spool;
+    ARRAY(stored_block) blocks; /* at least one */
+    slot_table slots;
+    handle_log handles;
+    bool has_cancels, has_root_without_list;
+    ARRAY(uint64_t) cancelled; /* the messages to leave out, by their number in the rank */
+} rank_trace;
+
+typedef struct communicator {
+    const uint32_t *members; /* world ranks; NO_INDEX for one that never showed itself */
+    uint32_t *own_members;
+    uint32_t size;
+    bool is_prefix; /* `size` is only a bound, and the handles tell the true one */
+    bool is_inter, has_unknown_members;
+
+    /* The members that wait at its next creating call. */
+    uint32_t arrivals, last_arrival;
+
+    /* GOAL tags. User tags take a range from `first_tag` if there is room for one. */
+    int32_t lowest_tag, highest_tag;
+    bool has_tag_range;
+    uint32_t index, first_tag, shared_tag, first_collective_tag;
+    uint64_t collectives; /* the most of any member */
+    uint64_t collectives_so_far;
+
+    bool *takes_any_tag; /* by member; NULL if none does */
+} communicator;
+
+typedef struct mpi_run {
+    const goal_settings *settings;
+    const path_list *paths;
+    rank_trace *ranks;
+    uint32_t size;
+    ARRAY(communicator *) comms; /* the world first */
+    tg_id_map scattered_tags;
+    uint64_t tag_count;
+} mpi_run;
+
+/* Returns the files in the order of their ranks, or none if it has reported an error. */
+path_list find_rank_files(char *const *operands, size_t count, const read_settings *reading);
+/* Translates `paths`, one for each rank in order. Returns false if it has reported an error.
+ * `resume` receives the new text of the settings' resume file. */
+bool convert_to_goal(const goal_settings *settings, const path_list *paths, output *out,
+                     tg_buffer *resume);
+
+void load_resume_points(mpi_run *self);
+void print_resume_points(const mpi_run *self, tg_buffer *out);
+
+/* Parses a rank's trace into `spool`. `block` is scratch space. */
+void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, call_spool *spool,
+                 call_block *block);
+
+/* Gives each use of a handle its communicator. */
+void bind_communicators(mpi_run *self);
+/* Warns of those whose members log different collectives. */
+void check_communicators(const mpi_run *self);
+/* It takes over `own_members`. */
+communicator *add_communicator(mpi_run *self, communicator comm);
+
+void assign_tags(mpi_run *self);
+/* Sets `collectives_so_far` to 0 in a rank's communicators. */
+void reset_collective_counts(const handle_log *log);
+uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag);
+
+static inline bool is_translatable(const communicator *comm) {
+    return comm && !comm->is_inter;
+}
+
+/* The GOAL tag of a point-to-point message to the member `target`. */
+static inline uint32_t message_tag(mpi_run *self, const communicator *comm, uint32_t target,
+                                   int32_t tag) {
+    if (comm->takes_any_tag && comm->takes_any_tag[target]) return comm->shared_tag;
+    if (!comm->has_tag_range) return scattered_tag(self, comm, tag);
+    return comm->first_tag + ((uint32_t)tag - (uint32_t)comm->lowest_tag);
+}
+
+#endif

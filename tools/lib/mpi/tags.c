@@ -1,0 +1,78 @@
+/* Gives each pair of communicator and user tag, and each collective call, a GOAL tag of its own. */
+#include "run.h"
+#include "tools/lib/context/report.h"
+
+#include <inttypes.h>
+
+/* Ranges cost no memory, but waste the tags between those in use. They get half of all. */
+enum { MOST_TAGS_IN_RANGES = MOST_GOAL_TAGS / 2 };
+
+static uint32_t take_tags(mpi_run *self, uint64_t count) {
+    uint64_t first = self->tag_count;
+    self->tag_count += count;
+    if (first <= MOST_GOAL_TAGS && self->tag_count > MOST_GOAL_TAGS) {
+        report_at(TG_ERROR, NULL, 0, "the run needs more than %d tags, which is all that GOAL has",
+                  MOST_GOAL_TAGS);
+    }
+    return (uint32_t)first;
+}
+
+uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
+    uint64_t *known =
+        must(tg_id_map_put(&self->scattered_tags, (uint64_t)comm->index << 32 | (uint32_t)tag));
+    if (!*known) *known = (uint64_t)take_tags(self, 1) + 1;
+    return (uint32_t)(*known - 1);
+}
+
+void reset_collective_counts(const handle_log *log) {
+    for (size_t i = 0; i < log->uses.count; i++) {
+        if (log->uses.items[i].comm) log->uses.items[i].comm->collectives_so_far = 0;
+    }
+}
+
+/* Returns whether the rank receives with any tag. */
+static bool survey_rank(const handle_log *log) {
+    bool takes_any_tag = false;
+    reset_collective_counts(log);
+    for (size_t i = 0; i < log->uses.count; i++) {
+        const handle_use *use = &log->uses.items[i];
+        communicator *comm = use->comm;
+        if (!is_translatable(comm)) continue;
+        if (use->traffic.lowest_tag < comm->lowest_tag) comm->lowest_tag = use->traffic.lowest_tag;
+        if (use->traffic.highest_tag > comm->highest_tag)
+            comm->highest_tag = use->traffic.highest_tag;
+
+        comm->collectives_so_far += use->traffic.collectives;
+        if (comm->collectives_so_far > comm->collectives)
+            comm->collectives = comm->collectives_so_far;
+        if (!use->traffic.has_any_tag) continue;
+        if (!comm->takes_any_tag) comm->takes_any_tag = allocate(comm->size, sizeof(bool));
+        comm->takes_any_tag[use->rank] = takes_any_tag = true;
+    }
+    return takes_any_tag;
+}
+
+void assign_tags(mpi_run *self) {
+    uint64_t wild_ranks = 0;
+    const char *first_wild = NULL;
+    for (uint32_t rank = 0; rank < self->size; rank++) {
+        if (survey_rank(&self->ranks[rank].handles) && !wild_ranks++)
+            first_wild = self->ranks[rank].name;
+    }
+    if (wild_ranks && !self->settings->skips_messages) {
+        report_at(
+            TG_WARNING, first_wild, 0,
+            "%" PRIu64
+            " rank%s with MPI_ANY_TAG, so all messages to such a rank on that communicator share one tag",
+            wild_ranks, wild_ranks == 1 ? " receives" : "s receive");
+    }
+    /* The world comes first, and so keeps the program's own tags. */
+    for (size_t i = 0; i < self->comms.count; i++) {
+        communicator *comm = self->comms.items[i];
+        uint64_t range = (uint64_t)((int64_t)comm->highest_tag - comm->lowest_tag) + 1;
+        comm->has_tag_range = self->tag_count + range <= MOST_TAGS_IN_RANGES;
+        if (comm->has_tag_range) comm->first_tag = take_tags(self, range);
+        if (comm->takes_any_tag) comm->shared_tag = take_tags(self, 1);
+        comm->first_collective_tag = take_tags(self, comm->collectives);
+    }
+}

@@ -1,0 +1,202 @@
+#include "query.h"
+
+#include "check.h"
+#include "tools/lib/context/report.h"
+#include "tools/lib/context/tasks.h"
+#include "tools/lib/input/formats.h"
+
+/* Output that waits for its turn is held only up to a few MiB, so larger files gain nothing side
+ * by side, and each takes all the threads instead. */
+enum { LARGEST_FILE_IN_TURN = 1 << 20 };
+
+static void require_one_format(const query *self) {
+    if (!self->needs_one_format || self->selections.count < 2) return;
+    fail("%s takes traces of one format, not %s and %s", self->needs_one_format,
+         self->selections.items[0]->format->name, self->selections.items[1]->format->name);
+}
+
+static selection *selection_of(query *self, const tg_format *format) {
+    for (size_t i = 0; i < self->selections.count; i++) {
+        if (self->selections.items[i]->format == format) return self->selections.items[i];
+    }
+    selection *added = selection_new(&self->filters, format, self->reading.unknown);
+    ARRAY_PUSH(self->selections, added);
+    require_one_format(self);
+    return added;
+}
+
+/* ---- Before reading ---- */
+
+/* A pipe can be read only once, so it stays open. Only one does: its writer may not start on the
+ * next pipe until this one has been read. */
+void query_survey(query *self) {
+    if (self->surveyed) return;
+    self->surveyed = true;
+    if (self->reading.format) {
+        selection_of(self, self->reading.format);
+        return;
+    }
+    bool has_pipe = false;
+    for (size_t i = 0; i < self->paths.count; i++) {
+        input_path *path = &self->paths.items[i];
+        const tg_format *format = recognise_path(path);
+        if (path->is_stream && has_pipe) {
+            self->unseen_streams++;
+        } else if (path->is_stream) {
+            self->opened[i] = allocate(1, sizeof(input));
+            has_pipe = input_open(self->opened[i], path, &self->reading);
+            format = self->opened[i]->format;
+        }
+        if (format) selection_of(self, format);
+    }
+}
+
+const selection *query_one_format(query *self, const char *purpose) {
+    self->needs_one_format = purpose;
+    query_survey(self);
+    require_one_format(self);
+    return self->selections.count ? self->selections.items[0] : NULL;
+}
+
+/* While some stream is unseen, the filters may be meant for any format. */
+static void check_filters_ahead(const query *self, const arguments *given) {
+    filters again = {0};
+    filters_parse(&again, given);
+    selection_list all = {0};
+    for (size_t i = 0; i < built_in_format_count; i++)
+        ARRAY_PUSH(all, selection_new(&again, built_in_formats[i], self->reading.unknown));
+    check_filters(&again, &all);
+    for (size_t i = 0; i < all.count; i++) selection_delete(all.items[i]);
+    free(all.items);
+    filters_free(&again);
+}
+
+void query_init(query *self, const arguments *given) {
+    *self = (query){.reading = given->reading, .lock = PTHREAD_MUTEX_INITIALIZER};
+    self->left = option_number(given, "limit", UINT64_MAX, 0, UINT64_MAX);
+    /* Threads would read past the last record, and count errors that lie beyond it. */
+    self->reading.counts_only_listed = self->left != UINT64_MAX;
+    if (self->left != UINT64_MAX) self->reading.threads = 1;
+    filters_parse(&self->filters, given);
+    self->paths = operand_paths(given);
+    self->opened = allocate(self->paths.count, sizeof(input *));
+    if (!filters_are_given(&self->filters)) return;
+    query_survey(self);
+    if (self->unseen_streams) {
+        check_filters_ahead(self, given);
+    } else if (self->selections.count) {
+        check_filters(&self->filters, &self->selections);
+    }
+}
+
+/* ---- Reading ---- */
+
+typedef struct file_job {
+    query *query;
+    query_file file;
+} file_job;
+
+/* Ends the batch with the last record that --limit allows. */
+static void apply_limit(query *self, batch *records) {
+    uint64_t beyond = records->chosen;
+    for (; beyond && self->left; self->left--) {
+        size_t index = batch_take_index(&beyond);
+        if (self->left == 1) records->count = index + 1;
+    }
+    records->chosen ^= beyond;
+}
+
+static void map_records(void *context, unsigned worker, const tg_record *records, size_t count,
+                        tg_buffer *out) {
+    file_job *job = context;
+    query *self = job->query;
+    const selection *chooser = job->file.selection;
+    for (size_t done = 0; done < count && self->left; done += BATCH_SIZE) {
+        batch part = {tg_record_at(chooser->format, records, done), chooser->format->record_size,
+                      .count = count - done < BATCH_SIZE ? count - done : BATCH_SIZE};
+        selection_choose(chooser, &part);
+        if (self->left != UINT64_MAX) apply_limit(self, &part);
+        self->sink->map(&job->file, worker, &part, out);
+    }
+}
+
+static bool consume_bytes(void *context, const char *data, size_t size) {
+    file_job *job = context;
+    if (size) job->query->sink->consume(&job->file, data, size);
+    return true;
+}
+
+static void read_in_order(file_job *job, input *in) {
+    enum { WORTH_CONSUMING = 64 << 10 };
+    tg_buffer out = {0};
+    size_t count;
+    const tg_record *records;
+    do {
+        records = job->query->left ? input_next_batch(in, &count) : NULL;
+        if (records) map_records(job, 0, records, count, &out);
+        if (out.failed) out_of_memory();
+        if (records && out.size < WORTH_CONSUMING) continue;
+        consume_bytes(job, out.data, out.size);
+        out.size = 0;
+    } while (records);
+    tg_buffer_free(&out);
+}
+
+static const selection *prepared_selection(query *self, const tg_format *format) {
+    pthread_mutex_lock(&self->lock);
+    selection *found = selection_of(self, format);
+    if (!found->prepared && self->sink->prepare) {
+        found->prepared = self->sink->prepare(self->context, found);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return found;
+}
+
+static void read_file(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    query *self = context;
+    input own, *in = self->opened[index] ? self->opened[index] : &own;
+    if (in == &own && index && !self->left) return;
+    if (in == &own) input_open(in, &self->paths.items[index], &self->reading);
+    if (in->format) prepared_selection(self, in->format);
+    bool was_last_unseen = in == &own && self->paths.items[index].is_stream &&
+                           self->unseen_streams && !--self->unseen_streams;
+    if (was_last_unseen && filters_are_given(&self->filters))
+        check_filters(&self->filters, &self->selections);
+    if (!in->format) return;
+    file_job job = {self, {self->context, .name = in->name, .threads = self->reading.threads}};
+    job.file.selection = prepared_selection(self, in->format);
+    if (self->sink->begin_file) self->sink->begin_file(&job.file);
+    if (job.file.in_order || self->left != UINT64_MAX) {
+        read_in_order(&job, in);
+    } else {
+        input_map(in, &(tg_mapper){map_records, consume_bytes, &job});
+    }
+    if (self->sink->end_file) self->sink->end_file(&job.file);
+    input_close(in);
+}
+
+void query_run(query *self, const sink *target, void *context) {
+    self->sink = target;
+    self->context = context;
+    bool are_small = paths_total_size(&self->paths) <= self->paths.count * LARGEST_FILE_IN_TURN;
+    bool side_by_side =
+        target->files == FILES_IN_TURN ? are_small : target->files == FILES_SIDE_BY_SIDE;
+    /* An input that is open already has been promised all the threads. */
+    for (size_t i = 0; i < self->paths.count; i++) side_by_side &= !self->opened[i];
+    unsigned threads = side_by_side ? share_threads(&self->paths, &self->reading) : 1;
+    run_jobs(self->paths.count, threads, read_file, self);
+}
+
+void query_free(query *self) {
+    for (size_t i = 0; i < self->selections.count; i++) {
+        selection *each = self->selections.items[i];
+        if (each->prepared && self->sink->release) self->sink->release(each);
+        selection_delete(each);
+    }
+    for (size_t i = 0; i < self->paths.count; i++) free(self->opened[i]);
+    free(self->opened);
+    free(self->selections.items);
+    filters_free(&self->filters);
+    paths_free(&self->paths);
+}
