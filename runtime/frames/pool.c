@@ -1,54 +1,24 @@
 #include "pool.h"
 
 #include "runtime/base/newline.h"
+#include "runtime/base/turns.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
+enum { CHUNKS_PER_THREAD = 2 };
 
-enum {
-    CHUNKS_PER_THREAD = 2,
-    MOST_THREADS = 64,
-    /* A read takes tens of microseconds, which is less than it takes to sleep and wake. */
-    SPINS_BEFORE_SLEEP = 4000,
-};
-
-typedef struct pool_worker {
-    tg_pool *pool;
-    unsigned index;
-    pthread_t thread;
-} pool_worker;
-
+/* Each chunk of the input has a number, and goes through three stages. */
 struct tg_pool {
     tg_feed *feed;
     const tg_options *options;
     const tg_mapper *mapper;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    atomic_uint changes;
-    uint64_t filled, delivered, released; /* chunks so far */
-    bool reading, ended;
-    unsigned worker_count, chunk_count;
-    pool_worker workers[MOST_THREADS];
+
+    _Atomic uint64_t claimed; /* numbers so far */
+    uint64_t delivered;
+    tg_turns filled, scanned, released;
+
+    tg_crew crew;
+    unsigned chunk_count;
     tg_chunk chunks[];
 };
-
-static void announce_change(tg_pool *self) {
-    atomic_fetch_add_explicit(&self->changes, 1, memory_order_relaxed);
-    pthread_cond_broadcast(&self->changed);
-}
-
-static void await_change(tg_pool *self) {
-    unsigned seen = self->changes;
-    pthread_mutex_unlock(&self->lock);
-    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && self->changes == seen; spin++) {
-#if TG_X86
-        _mm_pause();
-#endif
-    }
-    pthread_mutex_lock(&self->lock);
-    if (self->changes == seen) pthread_cond_wait(&self->changed, &self->lock);
-}
 
 /* Only a scan can tell whether a block comment is open at the end of a frame. */
 static bool may_end_in_comment(const tg_chunk *chunk) {
@@ -60,66 +30,47 @@ static bool may_end_in_comment(const tg_chunk *chunk) {
     return first && memmem(first, (size_t)(chunk->scan.end - first), open, strlen(open));
 }
 
-/* Reads and scans one chunk if one is due. The lock is held before and after. */
-static bool try_work(tg_pool *self, unsigned worker) {
-    if (self->reading || self->ended || self->filled - self->released == self->chunk_count) {
+/* Returns false if the input has ended before this chunk. */
+static bool fill_and_scan(tg_pool *self, uint64_t number, unsigned worker) {
+    tg_chunk *chunk = &self->chunks[number % self->chunk_count];
+    if (!tg_turns_await(&self->filled, number)) return false;
+    if (!tg_chunk_fill(chunk, self->feed)) {
+        tg_turns_end_at(&self->filled, number);
+        tg_turns_end_at(&self->scanned, number + 1);
         return false;
     }
-    tg_chunk *chunk = &self->chunks[self->filled % self->chunk_count];
-    self->reading = true;
-    pthread_mutex_unlock(&self->lock);
-
-    bool filled = tg_chunk_fill(chunk, self->feed);
     self->feed->line = chunk->scan.line + tg_count_newlines(chunk->scan.at, chunk->frame.size);
     bool scanned_first = may_end_in_comment(chunk);
     if (scanned_first) {
         tg_chunk_scan(chunk, self->mapper, worker, true);
         self->feed->comment_line = chunk->scan.comment_line;
     }
-
-    pthread_mutex_lock(&self->lock);
-    self->reading = false;
-    self->filled += filled;
-    self->ended |= !filled;
-    announce_change(self);
-    if (!filled) return true;
-    pthread_mutex_unlock(&self->lock);
-
+    tg_turns_pass(&self->filled, number);
     if (!scanned_first) tg_chunk_scan(chunk, self->mapper, worker, true);
-
-    pthread_mutex_lock(&self->lock);
-    chunk->scanned = true;
-    announce_change(self);
+    tg_turns_pass(&self->scanned, number);
     return true;
 }
 
-static void *run_worker(void *argument) {
-    const pool_worker *worker = argument;
-    tg_pool *self = worker->pool;
-    pthread_mutex_lock(&self->lock);
-    while (!self->ended) {
-        if (!try_work(self, worker->index)) await_change(self);
+/* A number is claimed only once its chunk is free, so whoever has it never waits for the caller. */
+static bool claim(tg_pool *self, uint64_t *number) {
+    *number = self->claimed;
+    while (*number < self->released.current + self->chunk_count) {
+        if (atomic_compare_exchange_weak(&self->claimed, number, *number + 1)) return true;
     }
-    pthread_mutex_unlock(&self->lock);
-    return NULL;
+    return false;
 }
 
-/* If the system refuses a thread, the rest do its share. Signals stay with the caller. */
-static void start_workers(tg_pool *self, unsigned count) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (; self->worker_count < count; self->worker_count++) {
-        pool_worker *worker = &self->workers[self->worker_count];
-        *worker = (pool_worker){.pool = self, .index = self->worker_count + 1};
-        if (pthread_create(&worker->thread, NULL, run_worker, worker)) break;
+static void run_worker(void *context, unsigned worker) {
+    tg_pool *self = context;
+    for (uint64_t number; claim(self, &number)
+                              ? fill_and_scan(self, number, worker)
+                              : tg_turns_await(&self->released, number + 1 - self->chunk_count);) {
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 tg_pool *tg_pool_new(tg_feed *feed, const tg_format *format, const tg_options *options,
                      const tg_mapper *mapper) {
-    unsigned threads = options->threads < MOST_THREADS ? options->threads : MOST_THREADS;
+    unsigned threads = options->threads < TG_MOST_THREADS ? options->threads : TG_MOST_THREADS;
     unsigned chunk_count = threads * CHUNKS_PER_THREAD;
     tg_pool *self = tg_allocate(&options->allocator, sizeof *self + chunk_count * sizeof(tg_chunk));
     if (!self) return NULL;
@@ -128,36 +79,32 @@ tg_pool *tg_pool_new(tg_feed *feed, const tg_format *format, const tg_options *o
     self->mapper = mapper;
     self->chunk_count = chunk_count;
     for (unsigned i = 0; i < chunk_count; i++) tg_chunk_init(&self->chunks[i], format, options);
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->changed, NULL);
-    start_workers(self, threads - 1);
+    tg_turns_init(&self->filled);
+    tg_turns_init(&self->scanned);
+    tg_turns_init(&self->released);
+    tg_crew_start(&self->crew, threads, run_worker, self);
     return self;
 }
 
 void tg_pool_delete(tg_pool *self) {
     if (!self) return;
-    pthread_mutex_lock(&self->lock);
-    self->ended = true;
-    announce_change(self);
-    pthread_mutex_unlock(&self->lock);
-    for (unsigned i = 0; i < self->worker_count; i++) pthread_join(self->workers[i].thread, NULL);
+    tg_turns_end_at(&self->filled, 0);
+    tg_turns_end_at(&self->released, 0);
+    tg_crew_join(&self->crew);
     for (unsigned i = 0; i < self->chunk_count; i++) tg_chunk_free(&self->chunks[i]);
-    pthread_cond_destroy(&self->changed);
-    pthread_mutex_destroy(&self->lock);
+    tg_turns_destroy(&self->filled);
+    tg_turns_destroy(&self->scanned);
+    tg_turns_destroy(&self->released);
     tg_release(&self->options->allocator, self);
 }
 
 tg_chunk *tg_pool_next(tg_pool *self) {
-    pthread_mutex_lock(&self->lock);
-    self->released = self->delivered;
-    announce_change(self);
-    tg_chunk *chunk = &self->chunks[self->delivered % self->chunk_count];
-    while (!chunk->scanned && !(self->ended && self->delivered == self->filled)) {
-        if (!try_work(self, 0)) await_change(self);
+    uint64_t wanted = self->delivered, number;
+    if (self->released.current < wanted) tg_turns_pass(&self->released, wanted - 1);
+    while (!tg_turn_has_come(&self->scanned, wanted + 1) && claim(self, &number) &&
+           fill_and_scan(self, number, 0)) {
     }
-    bool scanned = chunk->scanned;
-    chunk->scanned = false;
-    self->delivered += scanned;
-    pthread_mutex_unlock(&self->lock);
-    return scanned ? chunk : NULL;
+    if (!tg_turns_await(&self->scanned, wanted + 1)) return NULL;
+    self->delivered++;
+    return &self->chunks[wanted % self->chunk_count];
 }

@@ -8,23 +8,25 @@ static void check_outcome(cali_query *query, bool accepted, tg_string text) {
     if (accepted) {
         cali_view view;
         cali_view_init(&view, query);
-        cali_view_free(&view);
+
     } else if (!error->message || !*error->message || error->caret > error->source.size ||
                error->source.data < text.data ||
                error->source.data + error->source.size > text.data + text.size) {
         abort();
     }
-    cali_query_free(query);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    tg_string text = {(const char *)data, size};
+static void parse_both(const void *argument) {
+    tg_string text = *(const tg_string *)argument;
     cali_query query = {0}, filter = {0};
     check_outcome(&query, cali_query_parse(&query, text, "query"), text);
 
-    char *flag = copy_text(text.data, size);
+    char *flag = copy_text(text.data, text.size);
     cali_query_add_selection(&filter, flag);
-    check_outcome(&filter, cali_query_set_filter(&filter, flag), (tg_string){flag, size});
-    free(flag);
+    check_outcome(&filter, cali_query_set_filter(&filter, flag), (tg_string){flag, text.size});
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (job_run(&(job_host){0}, parse_both, &(tg_string){(const char *)data, size})) abort();
     return 0;
 }

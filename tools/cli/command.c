@@ -1,18 +1,16 @@
 #include "command.h"
 
 #include "progress.h"
+
 #include "runtime/base/text.h"
-#include "tools/lib/context/report.h"
-#include "tools/lib/export/output.h"
-#include "tools/lib/input/formats.h"
-#include "tools/lib/input/grammar.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <unistd.h>
 
 /* Reading is serial, so more threads than this seldom pay. */
-enum { MOST_DEFAULT_THREADS = 8, MOST_THREADS = 64, HELP_COLUMN = 30 };
+enum { MOST_DEFAULT_THREADS = 8, HELP_COLUMN = 30 };
 
 static const option_spec shared_options[] = {
     {"format", 0, "NAME", "the input's format; by default it is recognised"},
@@ -49,10 +47,7 @@ static void print_help(const command *self) {
         tg_buffer_printf(&text, "%*s%s\n", HELP_COLUMN - (width >= HELP_COLUMN ? 0 : width), "",
                          spec->help);
     }
-    output *out = output_open(NULL, NULL);
-    output_drain(out, &text);
-    output_commit(out);
-    tg_buffer_free(&text);
+    print_and_free(&text, STDOUT_FILENO);
 }
 
 /* Not getopt_long(): it takes abbreviations, and a later release's new option would break them. */
@@ -69,35 +64,49 @@ static const option_spec *find_option(const command *self, const char *word, con
         }
         if (is_long) tg_suggest(&suggestion, word + 2, size, spec->name);
     }
-    if (suggestion.best) fail("unknown option '%s'; did you mean '--%s'?", word, suggestion.best);
-    fail("unknown option '%s'; see 'tracegram %s --help'", word, self->name);
+    if (suggestion.best)
+        refuse_usage("unknown option '%s'; did you mean '--%s'?", word, suggestion.best);
+    refuse_usage("unknown option '%s'; see 'tracegram %s --help'", word, self->name);
 }
 
-static void parse_arguments(arguments *self, int argc, char **argv) {
+static void parse_arguments(arguments *self, const char **operands, int argc, char **argv) {
     bool options_ended = false;
-    self->operands = allocate((size_t)argc, sizeof *self->operands);
+    given_option *next = self->options;
     for (int i = 1; i < argc; i++) {
         if (options_ended || argv[i][0] != '-' || !argv[i][1]) {
-            self->operands[self->operand_count++] = argv[i];
+            operands[self->operands.count++] = argv[i];
         } else if (!strcmp(argv[i], "--")) {
             options_ended = true;
         } else {
             const char *value;
             const option_spec *spec = find_option(self->command, argv[i], &value);
-            if (value && !spec->value) fail("--%s takes no value", spec->name);
+            if (value && !spec->value) refuse_usage("--%s takes no value", spec->name);
             if (!value && spec->value && ++i == argc)
-                fail("--%s needs a value: %s", spec->name, spec->value);
+                refuse_usage("--%s needs a value: %s", spec->name, spec->value);
             if (!value) value = spec->value ? argv[i] : "";
-            ARRAY_PUSH(self->options, (given_option){spec, value});
+            *next++ = (given_option){spec, value};
         }
     }
 }
 
 static const given_option *find_given(const arguments *self, const char *name) {
-    for (size_t i = self->options.count; i--;) {
-        if (!strcmp(self->options.items[i].spec->name, name)) return &self->options.items[i];
+    const given_option *last = NULL;
+    for (const given_option *given = self->options; given->spec; given++) {
+        if (!strcmp(given->spec->name, name)) last = given;
     }
-    return NULL;
+    return last;
+}
+
+/* Each name has its own stretch of `texts`, in the order of the names. */
+text_list option_texts(const arguments *self, const char *name) {
+    const char **first = self->texts;
+    for (const given_option *given = self->options; given->spec; given++)
+        first += strcmp(given->spec->name, name) < 0;
+    size_t count = 0;
+    for (const given_option *given = self->options; given->spec; given++) {
+        if (!strcmp(given->spec->name, name)) first[count++] = given->value;
+    }
+    return (text_list){first, count};
 }
 
 const char *option_text(const arguments *self, const char *name) {
@@ -113,8 +122,8 @@ uint64_t option_number(const arguments *self, const char *name, uint64_t fallbac
     errno = 0;
     uint64_t value = strtoull(text, &end, 10);
     if (tg_is_digit(*text) && !*end && !errno && value >= min && value <= max) return value;
-    fail("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, min, max,
-         text);
+    refuse_usage("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, min,
+                 max, text);
 }
 
 unsigned option_choice(const arguments *self, const char *name) {
@@ -126,7 +135,7 @@ unsigned option_choice(const arguments *self, const char *name) {
         if (strlen(given->value) == size && !strncmp(choice, given->value, size)) return index;
         choice += size + (choice[size] == '|');
     }
-    fail("--%s takes %s, not '%s'", name, given->spec->value, given->value);
+    refuse_usage("--%s takes %s, not '%s'", name, given->spec->value, given->value);
 }
 
 static unsigned default_threads(void) {
@@ -135,41 +144,47 @@ static unsigned default_threads(void) {
     return count < MOST_DEFAULT_THREADS ? (unsigned)count : MOST_DEFAULT_THREADS;
 }
 
-static void apply_shared_options(arguments *self) {
-    reporting.max_errors = option_number(self, "max-errors", reporting.max_errors, 0, UINT64_MAX);
-    uint64_t threads = option_number(self, "threads", default_threads(), 1, UINT32_MAX);
-    self->reading.threads = threads < MOST_THREADS ? (unsigned)threads : MOST_THREADS;
-    self->reading.unknown = (tg_unknown)option_choice(self, "unknown");
-    self->reading.recursive = option_text(self, "recursive");
-    if (self->command->input == READS_ONE_FORMAT) self->reading.fixed_by = self->command->name;
-    if (self->command->input != READS_ANY_FORMAT) return;
-    const char *format = option_text(self, "format"), *grammar = option_text(self, "grammar");
-    if (format && grammar) fail("give --format or --grammar, not both");
-    if (format) self->reading.format = find_format(format);
-    if (grammar) protect_file(grammar);
-    if (grammar) self->reading.format = load_grammar(grammar);
+filter_options filter_options_of(const arguments *self) {
+    return (filter_options){option_texts(self, "record"), option_texts(self, "fields"),
+                            option_texts(self, "where"), option_text(self, "limit"),
+                            option_number(self, "limit", 0, 0, UINT64_MAX)};
 }
 
-path_list operand_paths(const arguments *self) {
-    if (!self->operand_count)
-        fail("%s needs a file, or '-' for standard input", self->command->name);
-    path_list paths = find_inputs(self->operands, self->operand_count, &self->reading);
-    progress_begin(paths_total_size(&paths));
-    return paths;
+input_options input_options_of(const arguments *self) {
+    if (!self->operands.count)
+        refuse_usage("%s needs a file, or '-' for standard input", self->command->name);
+    return (input_options){
+        self->operands.items,
+        self->operands.count,
+        .format = option_text(self, "format"),
+        .grammar = option_text(self, "grammar"),
+        .unknown = (tg_unknown)option_choice(self, "unknown"),
+        .threads = (unsigned)option_number(self, "threads", default_threads(), 1, UINT32_MAX),
+        .recursive = option_text(self, "recursive"),
+    };
+}
+
+const job_host *host_for(const arguments *self, const char *target) {
+    bool fills_terminal = (!target || !strcmp(target, "-")) && isatty(STDOUT_FILENO);
+    return terminal_host(option_number(self, "max-errors", 20, 0, UINT64_MAX), !fills_terminal);
 }
 
 int run_command(const command *self, int argc, char **argv) {
-    arguments parsed = {.command = self};
-    parse_arguments(&parsed, argc, argv);
+    size_t room = (size_t)argc;
+    const char **words = calloc(2 * room, sizeof *words);
+    arguments parsed = {self, calloc(room, sizeof(given_option)), {words, 0}, NULL};
+    if (!words || !parsed.options) refuse_usage("out of memory");
+    parsed.texts = words + room;
+    parse_arguments(&parsed, words, argc, argv);
+
+    job_status status = JOB_FINE;
     if (option_text(&parsed, "help")) {
         print_help(self);
     } else {
-        apply_shared_options(&parsed);
-        self->run(&parsed);
+        status = self->run(&parsed);
     }
     progress_clear();
-    report_left_out();
-    free(parsed.options.items);
-    free(parsed.operands);
-    return report_exit_code();
+    free(parsed.options);
+    free(words);
+    return (int)status;
 }

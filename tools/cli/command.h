@@ -2,7 +2,8 @@
 #ifndef TRACEGRAM_TOOLS_COMMAND_H
 #define TRACEGRAM_TOOLS_COMMAND_H
 
-#include "tools/lib/input/input.h"
+#include "terminal.h"
+#include "tools/lib/jobs/jobs.h"
 
 typedef struct option_spec {
     const char *name;  /* without the dashes; NULL ends a table */
@@ -18,10 +19,9 @@ typedef struct given_option {
 
 typedef struct arguments {
     const struct command *command;
-    ARRAY(given_option) options;
-    char **operands;
-    size_t operand_count;
-    read_settings reading; /* from the shared options */
+    given_option *options; /* one without a `spec` ends them */
+    text_list operands;
+    const char **texts; /* room for a list of values for each option */
 } arguments;
 
 /* Which of the shared options a command takes, besides --help. */
@@ -37,8 +37,7 @@ typedef struct command {
     const char *summary;
     command_input input;
     const option_spec *options;
-    /* The exit code follows from what was reported. */
-    void (*run)(const arguments *args);
+    job_status (*run)(const arguments *args);
 } command;
 
 /* The command's own options, then the shared ones that it takes. Returns NULL after the last. */
@@ -54,8 +53,24 @@ uint64_t option_number(const arguments *self, const char *name, uint64_t fallbac
 /* The index of the value among the option's choices; 0 if it was not given. */
 unsigned option_choice(const arguments *self, const char *name);
 
-/* The operands as files, with each directory replaced by its traces. There must be some. Begins
- * the progress line. */
-path_list operand_paths(const arguments *self);
+/* All values given. */
+text_list option_texts(const arguments *self, const char *name);
+
+/* For a command's table of options. Each command says what --fields does for it. */
+// clang-format off
+#define FILTER_OPTIONS(fields_help)                                                                \
+    {"record", 0, "A,B", "only these record types; * and ? are wildcards"},                        \
+    {"where", 0, "CONDITION", "only records that meet it, as in 'count > 1024 and dest == 3'"},    \
+    {"fields", 0, "A,B.C", fields_help},                                                           \
+    {"limit", 0, "N", "stop after N records"}
+// clang-format on
+
+filter_options filter_options_of(const arguments *self);
+/* From the operands and the shared options. */
+input_options input_options_of(const arguments *self);
+
+/* `target` is where the job writes as it goes: a file, or NULL for standard output. */
+#define AT_THE_END ""
+const job_host *host_for(const arguments *self, const char *target);
 
 #endif

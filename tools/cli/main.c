@@ -1,16 +1,12 @@
 /* The tracegram command: picks a subcommand and runs it. */
 #include "commands.h"
 #include "runtime/base/text.h"
-#include "tools/lib/context/report.h"
-#include "tools/lib/export/output.h"
 
 #include <unistd.h>
 
 static int print_text(int fd, tg_buffer *text) {
-    if (text->failed) out_of_memory();
-    if (!write_all(fd, text->data, text->size)) fail_to_write("the output");
-    tg_buffer_free(text);
-    return fd == STDOUT_FILENO ? EXIT_FINE : EXIT_TROUBLE;
+    print_and_free(text, fd);
+    return fd == STDOUT_FILENO ? JOB_FINE : JOB_TROUBLE;
 }
 
 static int print_usage(int fd) {
@@ -40,6 +36,7 @@ int main(int argc, char **argv) {
         if (!strcmp((*each)->name, name)) return run_command(*each, argc - 1, argv + 1);
         tg_suggest(&suggestion, name, strlen(name), (*each)->name);
     }
-    if (suggestion.best) fail("unknown command '%s'; did you mean '%s'?", name, suggestion.best);
-    fail("unknown command '%s'; see 'tracegram --help'", name);
+    if (suggestion.best)
+        refuse_usage("unknown command '%s'; did you mean '%s'?", name, suggestion.best);
+    refuse_usage("unknown command '%s'; see 'tracegram --help'", name);
 }

@@ -1,16 +1,13 @@
-/* A progress line with rate and time left. It shows only on a terminal, after a second of work.
- * Any thread may call these. */
-#ifndef TRACEGRAM_TOOLS_PROGRESS_H
-#define TRACEGRAM_TOOLS_PROGRESS_H
+/* A progress line with rate and time left. It shows only on a terminal, after a second of work. */
+#ifndef TRACEGRAM_CLI_PROGRESS_H
+#define TRACEGRAM_CLI_PROGRESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* `total` is in bytes of input as stored; 0 if unknown. */
-void progress_begin(uint64_t total);
-void progress_advance(uint64_t bytes);
+/* A host's `on_progress`. */
+bool progress_show(void *context, uint64_t done, uint64_t total);
 /* Wipes the line, so that something else can be printed. */
 void progress_clear(void);
-/* For when results go to the same terminal. */
-void progress_disable(void);
 
 #endif

@@ -12,18 +12,11 @@ static void empty_slots(cali_cache *self) {
     cali_cache_forget_id(self, 0);
 }
 
-void cali_cache_init(cali_cache *self, cali_source *source, bool is_in_order) {
-    *self = (cali_cache){.source = source, .is_in_order = is_in_order};
-    tg_id_map_init(&self->nodes, NULL);
-    tg_id_map_init(&self->places, NULL);
+void cali_cache_init(cali_cache *self, cali_stream *stream, bool is_in_order) {
+    *self = (cali_cache){.stream = stream, .is_in_order = is_in_order};
+    self->nodes = new_id_map();
+    self->places = new_id_map();
     empty_slots(self);
-}
-
-void cali_cache_free(cali_cache *self) {
-    tg_id_map_free(&self->nodes);
-    tg_id_map_free(&self->places);
-    free(self->known.items);
-    free(self->arena);
 }
 
 static void forget_nodes(cali_cache *self) {
@@ -41,8 +34,8 @@ static void make_room(cali_cache *self, size_t needed) {
     size_t capacity = 4 * self->capacity + needed + SMALLEST_ARENA;
     if (capacity > LARGEST_ARENA) capacity = LARGEST_ARENA;
     if (capacity > self->capacity) {
-        free(self->arena);
-        self->arena = must(malloc(capacity + CALI_CACHE_PADDING));
+        release(self->arena);
+        self->arena = allocate_raw(capacity + CALI_CACHE_PADDING);
         self->capacity = capacity;
     }
     forget_bytes(self);
@@ -58,18 +51,18 @@ void cali_cache_clear(cali_cache *self) {
 }
 
 static const cali_node *find_node(cali_cache *self, uint64_t id) {
-    cali_source *source = self->source;
-    if (self->is_in_order) return cali_stream_node(&source->stream, id);
+
+    if (self->is_in_order) return cali_stream_node(self->stream, id);
     uint64_t place = tg_id_map_get(&self->nodes, id);
     if (place) return self->known.items[place - 1];
 
-    pthread_mutex_lock(&source->lock);
-    const cali_node *node = cali_stream_own_node(&source->stream, id);
-    pthread_mutex_unlock(&source->lock);
+    job_lock();
+    const cali_node *node = cali_stream_own_node(self->stream, id);
+    job_unlock();
     if (!node) return NULL;
     if (self->known.count == MOST_KEYS) forget_nodes(self);
     ARRAY_PUSH(self->known, node);
-    uint64_t *slot = must(tg_id_map_put(&self->nodes, id));
+    uint64_t *slot = id_map_put(&self->nodes, id);
     *slot = self->known.count;
     return node;
 }
@@ -98,7 +91,7 @@ const char *cali_cache_put(cali_cache *self, const void *key, const void *data, 
     char *copy = mempcpy(self->arena + self->used, &header, sizeof header);
     if (size) memcpy(copy, data, size);
     self->used += needed;
-    uint64_t *place = must(tg_id_map_put(&self->places, (uintptr_t)key));
+    uint64_t *place = id_map_put(&self->places, (uintptr_t)key);
     *place = (uint64_t)(copy - self->arena);
     return copy;
 }

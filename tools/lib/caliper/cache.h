@@ -6,18 +6,10 @@
 
 #include "stream.h"
 
-#include <pthread.h>
-
 enum {
     CALI_SLOTS = 2048,
     CALI_CACHE_PADDING = 64 /* readable bytes after whatever the cache keeps */
 };
-
-/* The file being read. The thread that reads in order adds to it, with the lock held. */
-typedef struct cali_source {
-    cali_stream stream;
-    pthread_mutex_t lock;
-} cali_source;
 
 /* What a slot's text is: a path, or the "name=" of an attribute that is a number. */
 typedef enum cali_slot_role {
@@ -39,7 +31,7 @@ typedef struct cali_slot {
 
 typedef struct cali_cache {
     cali_slot slots[CALI_SLOTS];
-    cali_source *source;
+    cali_stream *stream; /* the thread that reads in order adds to it, with the job's lock held */
     /* Only the thread that reads in order can know that the file has not replaced a built-in id. */
     bool is_in_order;
     tg_id_map nodes; /* from an id to its node's index in `known`, plus 1 */
@@ -49,8 +41,8 @@ typedef struct cali_cache {
     size_t used, capacity;
 } cali_cache;
 
-void cali_cache_init(cali_cache *self, cali_source *source, bool is_in_order);
-void cali_cache_free(cali_cache *self);
+void cali_cache_init(cali_cache *self, cali_stream *stream, bool is_in_order);
+
 /* Forgets everything, as for the next file. */
 void cali_cache_clear(cali_cache *self);
 /* For when the file replaces a built-in node. */

@@ -2,8 +2,8 @@
  * byte plain, and any part of a word may stand in double quotes. */
 #include "calql_parser.h"
 
-static const char *unquote(cali_query *query, const calql_token *token) {
-    char *word = cali_query_keep(query, token->start, (size_t)(token->end - token->start));
+static const char *unquote(const calql_token *token) {
+    char *word = copy_text( token->start, (size_t)(token->end - token->start));
     char *out = word;
     for (const char *at = token->start; at < token->end; at++) {
         if (*at == '"') continue;
@@ -21,7 +21,7 @@ static int take_sign(calql_reader *self, int kind) {
 
 static int take_word(calql_reader *self, int kind) {
     self->last.end = self->at;
-    self->last.word = unquote(self->query, &self->last);
+    self->last.word = unquote(&self->last);
     return kind;
 }
 

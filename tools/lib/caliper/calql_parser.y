@@ -21,6 +21,9 @@ typedef struct calql_value {
 %code {
 #include <strings.h>
 
+#define YYMALLOC allocate_raw
+#define YYFREE release
+
 static int calqllex(calql_value *value, calql_reader *reader) {
     int kind = calql_next_token(reader);
     *value = (calql_value){.token = reader->last};

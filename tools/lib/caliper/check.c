@@ -52,4 +52,4 @@ static void end_file(void *state, bool damaged) {
 }
 
 const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules), begin_run,
-                                 begin_file,      check, end_file,        free};
+                                 begin_file,      check, end_file,        release};

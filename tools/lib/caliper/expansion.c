@@ -6,7 +6,7 @@
 
 #include "globals.h"
 #include "handoff.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/export/pieces.h"
 
 enum {
@@ -23,7 +23,7 @@ struct cali_expansion {
     cali_view view;
     cali_globals globals;
     cali_table table;
-    cali_source source;
+    cali_stream stream;
     cali_renderer *renderer;
     ARRAY(cali_renderer *) workers;
     cali_strings handed_values;
@@ -31,7 +31,7 @@ struct cali_expansion {
 };
 
 static cali_renderer *new_renderer(cali_expansion *self, bool is_in_order) {
-    return cali_renderer_new(&self->source, is_in_order, &self->view, self->layout, &self->table);
+    return cali_renderer_new(&self->stream, is_in_order, &self->view, self->layout, &self->table);
 }
 
 cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, bool lists_globals,
@@ -43,7 +43,7 @@ cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, 
     cali_globals_init(&self->globals, &self->tree);
     if (layout == CALI_AS_CSV) cali_table_init(&self->table, &self->view, self->out);
     if (!lists_globals) cali_view_mark(&self->view, &self->tree, NULL, 0);
-    pthread_mutex_init(&self->source.lock, NULL);
+    self->rows = new_buffer();
     self->renderer = new_renderer(self, true);
     return self;
 }
@@ -59,31 +59,31 @@ static void write_rows(cali_expansion *self, const char *rows, size_t size) {
 }
 
 static void flush_rows(cali_expansion *self) {
-    if (self->rows.failed) out_of_memory();
     write_rows(self, self->rows.data, self->rows.size);
     self->rows.size = 0;
 }
 
 static void report_long_row(const char *file, uint64_t line) {
-    report_at(TG_ERROR, file, line, "the row is larger than the limit of %d MiB", LONGEST_ROW_MIB);
+    job_report_at(TG_ERROR, file, line, "the row is larger than the limit of %d MiB",
+                  LONGEST_ROW_MIB);
 }
 
 /* ---- Records in order ---- */
 
 static void take_node(cali_expansion *self, const caliper_record *record) {
-    cali_stream *stream = &self->source.stream;
+    cali_stream *stream = &self->stream;
     uint64_t id = record->as.Node.id.value;
     if (id < CALI_BUILT_IN_IDS) cali_cache_forget_id(&self->renderer->cache, id);
-    pthread_mutex_lock(&self->source.lock);
+    job_lock();
     cali_stream_define(stream, record);
     /* Which attributes are global is known only at the end. */
     if (!self->lists_globals)
         cali_view_mark(&self->view, &self->tree, stream->name, record->base.line);
-    pthread_mutex_unlock(&self->source.lock);
+    job_unlock();
 }
 
 static void take_globals(cali_expansion *self, const cali_snapshot *snapshot) {
-    const cali_stream *stream = &self->source.stream;
+    const cali_stream *stream = &self->stream;
     for (size_t i = 0; i < snapshot->ref_count; i++) {
         cali_globals_add_ref(&self->globals, cali_stream_node(stream, snapshot->refs[i].value));
     }
@@ -100,7 +100,7 @@ static void take_long_row(cali_expansion *self, const caliper_record *record) {
     flush_rows(self);
     self->renderer->limit = (size_t)LONGEST_ROW_MIB << 20;
     if (cali_render(self->renderer, record, record + 1, &self->rows) == record) {
-        report_long_row(self->source.stream.name, record->base.line);
+        report_long_row(self->stream.name, record->base.line);
     }
 }
 
@@ -111,7 +111,7 @@ static void take_record(cali_expansion *self, const caliper_record *record) {
         return;
     }
     cali_snapshot snapshot = cali_snapshot_of(record);
-    if (!cali_stream_check(&self->source.stream, &snapshot)) return;
+    if (!cali_stream_check(&self->stream, &snapshot)) return;
     if (record->kind == caliper_kind_Globals && self->lists_globals) take_globals(self, &snapshot);
     if (record->kind == caliper_kind_Ctx && !self->lists_globals) take_long_row(self, record);
 }
@@ -182,7 +182,7 @@ static void read_with_workers(cali_expansion *self, input *in, unsigned threads)
 /* ---- Files ---- */
 
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
-    cali_stream_init(&self->source.stream, &self->tree, in->name);
+    cali_stream_init(&self->stream, &self->tree, in->name);
     if (threads > 1 && !self->lists_globals) {
         read_with_workers(self, in, threads);
     } else {
@@ -193,7 +193,7 @@ void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
     }
     flush_rows(self);
     cali_cache_clear(&self->renderer->cache);
-    cali_stream_end(&self->source.stream);
+    cali_stream_end(&self->stream);
 }
 
 static void list_globals(cali_expansion *self) {
@@ -208,14 +208,4 @@ static void list_globals(cali_expansion *self) {
 void cali_expansion_finish(cali_expansion *self) {
     if (self->lists_globals) list_globals(self);
     if (self->layout == CALI_AS_CSV) cali_table_finish(&self->table);
-    for (size_t i = 0; i < self->workers.count; i++) cali_renderer_delete(self->workers.items[i]);
-    free(self->workers.items);
-    cali_renderer_delete(self->renderer);
-    free(self->handed_values.items);
-    tg_buffer_free(&self->rows);
-    pthread_mutex_destroy(&self->source.lock);
-    cali_globals_free(&self->globals);
-    cali_view_free(&self->view);
-    cali_tree_free(&self->tree);
-    free(self);
 }

@@ -13,7 +13,7 @@ cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, 
                                    output *out);
 /* `threads` is what the input was opened with. The rows are the same for any number. */
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads);
-/* Writes what is left, and frees the expansion. */
+/* Writes what is left. */
 void cali_expansion_finish(cali_expansion *self);
 
 #endif

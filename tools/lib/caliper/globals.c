@@ -2,21 +2,14 @@
 
 void cali_globals_init(cali_globals *self, cali_tree *tree) {
     *self = (cali_globals){.tree = tree};
-    tg_id_map_init(&self->places, NULL);
-    tg_id_map_init(&self->visited, NULL);
-    tg_id_map_init(&self->values, NULL);
-}
-
-void cali_globals_free(cali_globals *self) {
-    free(self->entries.items);
-    tg_id_map_free(&self->places);
-    tg_id_map_free(&self->visited);
-    tg_id_map_free(&self->values);
+    self->places = new_id_map();
+    self->visited = new_id_map();
+    self->values = new_id_map();
 }
 
 /* Returns false if it was there already. */
 static bool add_to_set(tg_id_map *set, uint64_t member) {
-    uint64_t *slot = must(tg_id_map_put(set, member));
+    uint64_t *slot = id_map_put(set, member);
     bool is_new = !*slot;
     *slot = 1;
     return is_new;
@@ -44,7 +37,7 @@ static cali_entry *find_entry(const cali_globals *self, const void *key) {
 
 static void note_place(cali_globals *self, const void *key, size_t index) {
     if (!key || find_entry(self, key)) return;
-    uint64_t *place = must(tg_id_map_put(&self->places, (uintptr_t)key));
+    uint64_t *place = id_map_put(&self->places, (uintptr_t)key);
     *place = index + 1;
 }
 

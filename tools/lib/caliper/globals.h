@@ -14,7 +14,6 @@ typedef struct cali_globals {
 } cali_globals;
 
 void cali_globals_init(cali_globals *self, cali_tree *tree);
-void cali_globals_free(cali_globals *self);
 
 void cali_globals_add_ref(cali_globals *self, const cali_node *node);
 /* A string is copied. */

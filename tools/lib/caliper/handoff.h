@@ -4,7 +4,7 @@
 #define TRACEGRAM_TOOLS_EXPAND_HANDOFF_H
 
 #include "caliper.h"
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 /* `out` must end at a multiple of 8. */
 void cali_pack_record(tg_buffer *out, const caliper_record *record);

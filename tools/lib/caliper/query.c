@@ -2,12 +2,6 @@
 
 #include <stdio.h>
 
-char *cali_query_keep(cali_query *self, const char *data, size_t size) {
-    char *word = copy_text(data, size);
-    ARRAY_PUSH(self->words, word);
-    return word;
-}
-
 bool cali_query_refuse(cali_query *self, tg_string text, const char *at, const char *hint,
                        const char *format, ...) {
     va_list values;
@@ -48,7 +42,7 @@ static bool add_filter_item(cali_query *self, tg_string text, const char *item, 
     const char *name = item + condition.negated, *sign = name + strcspn(name, ",<>=");
     if (sign == name)
         return cali_query_refuse(self, text, name, NULL, "expected an attribute's name");
-    condition.name = cali_query_keep(self, name, (size_t)(sign - name));
+    condition.name = copy_text(name, (size_t)(sign - name));
     if (sign < end) {
         /* cali-query takes these two, and then ignores the comparison. */
         if (*sign != '=') {
@@ -57,7 +51,7 @@ static bool add_filter_item(cali_query *self, tg_string text, const char *item, 
         }
         if (sign + 1 == end) return cali_query_refuse(self, text, end, NULL, "expected a value");
         condition.comparison = CALI_EQUAL;
-        condition.value = cali_query_keep(self, sign + 1, (size_t)(end - sign - 1));
+        condition.value = copy_text(sign + 1, (size_t)(end - sign - 1));
     }
     return cali_query_add_condition(self, condition, text, item);
 }
@@ -78,15 +72,7 @@ void cali_query_add_selection(cali_query *self, const char *text) {
     self->has_selection = true;
     for (const char *item = text, *end; *item; item = end + (*end == ',')) {
         end = strchrnul(item, ',');
-        const char *name = cali_query_keep(self, item, (size_t)(end - item));
+        const char *name = copy_text(item, (size_t)(end - item));
         ARRAY_PUSH(self->selected, name);
     }
-}
-
-void cali_query_free(cali_query *self) {
-    for (size_t i = 0; i < self->words.count; i++) free(self->words.items[i]);
-    free(self->words.items);
-    free(self->selected.items);
-    free(self->aliases.items);
-    free(self->conditions.items);
 }

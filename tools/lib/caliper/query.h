@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_TOOLS_EXPAND_QUERY_H
 #define TRACEGRAM_TOOLS_EXPAND_QUERY_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 /* Each has a bit in a word. */
 enum { CALI_MOST_CONDITIONS = 64 };
@@ -26,7 +26,7 @@ typedef struct cali_query {
     ARRAY(const char *) selected;
     ARRAY(cali_alias) aliases;
     ARRAY(cali_condition) conditions;
-    ARRAY(char *) words; /* owns the strings above */
+
     /* Set by a call that returns false. It points into the text that was given. */
     tg_diagnostic error;
     char message[256];
@@ -38,12 +38,9 @@ bool cali_query_parse(cali_query *self, tg_string text, const char *name);
 bool cali_query_set_filter(cali_query *self, const char *text);
 /* Adds the names of --print-attributes: "a,b". */
 void cali_query_add_selection(cali_query *self, const char *text);
-void cali_query_free(cali_query *self);
 
 /* ---- For the parser ---- */
 
-/* A terminated copy that lasts as long as the query. */
-char *cali_query_keep(cali_query *self, const char *data, size_t size);
 /* Sets the error at the byte `at` of `text`, and returns false. `hint` may be NULL. */
 TG_PRINTF(5, 6)
 bool cali_query_refuse(cali_query *self, tg_string text, const char *at, const char *hint,

@@ -1,26 +1,14 @@
 #include "render.h"
 
-cali_renderer *cali_renderer_new(cali_source *source, bool is_in_order, const cali_view *view,
+cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, const cali_view *view,
                                  cali_layout layout, cali_table *table) {
     cali_renderer *self = allocate(1, sizeof *self);
-    cali_cache_init(&self->cache, source, is_in_order);
+    cali_cache_init(&self->cache, stream, is_in_order);
+    self->text = new_buffer();
     self->view = view;
     self->layout = layout;
     self->table = table;
     return self;
-}
-
-void cali_renderer_delete(cali_renderer *self) {
-    if (!self) return;
-    cali_cache_free(&self->cache);
-    tg_buffer_free(&self->text);
-    free(self->entries.items);
-    free(self->pairs.items);
-    free(self->groups.items);
-    free(self->group_of_label.items);
-    free(self->next_pair.items);
-    free(self->group_of_column.items);
-    free(self);
 }
 
 static bool read_entries(cali_renderer *self, const caliper_record *record) {
@@ -48,7 +36,7 @@ bool cali_render_entries(cali_renderer *self, const cali_entries *entries, tg_bu
     bool done = self->layout == CALI_AS_TEXT    ? cali_text_of_entries(self, entries, out)
                 : self->layout == CALI_AS_JSONL ? cali_json_of_entries(self, entries, out)
                                                 : cali_csv_of_entries(self, entries, out);
-    if (out->failed || self->text.failed) out_of_memory();
+    if (out->failed) out_of_memory();
     if (!done) out->size = start;
     return done;
 }

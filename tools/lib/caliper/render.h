@@ -24,9 +24,8 @@ typedef struct cali_renderer {
     ARRAY(size_t) group_of_label, next_pair, group_of_column;
 } cali_renderer;
 
-cali_renderer *cali_renderer_new(cali_source *source, bool is_in_order, const cali_view *view,
+cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, const cali_view *view,
                                  cali_layout layout, cali_table *table);
-void cali_renderer_delete(cali_renderer *self);
 
 /* Appends the rows of the `Ctx` records up to the first record that is none, or is declined.
  * Returns that record, or `end`. */

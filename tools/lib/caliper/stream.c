@@ -1,6 +1,6 @@
 #include "stream.h"
 
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,8 +27,8 @@ typedef struct cali_waiter {
 
 void cali_stream_init(cali_stream *self, cali_tree *tree, const char *name) {
     *self = (cali_stream){.tree = tree, .name = name};
-    tg_id_map_init(&self->ids, NULL);
-    tg_id_map_init(&self->awaited, NULL);
+    self->ids = new_id_map();
+    self->awaited = new_id_map();
 }
 
 /* ---- Ids ---- */
@@ -44,7 +44,7 @@ static binding binding_of(const cali_stream *self, uint64_t id) {
 }
 
 static void bind(cali_stream *self, uint64_t id, binding to) {
-    uint64_t *packed = must(tg_id_map_put(&self->ids, id));
+    uint64_t *packed = id_map_put(&self->ids, id);
     *packed = to.index * STATE_COUNT + to.state;
 }
 
@@ -70,19 +70,19 @@ static TG_COLD TG_PRINTF(5, 6) bool complain(const cali_stream *self, cali_fault
     char message[512] = "";
     va_list values;
     va_start(values, format);
-    if (report_has_room(TG_ERROR)) vsnprintf(message, sizeof message, format, values);
+    if (job_has_room(TG_ERROR)) vsnprintf(message, sizeof message, format, values);
     va_end(values);
     size_t caret = (uintptr_t)at - (uintptr_t)line->raw.data;
     if (caret > line->raw.size) caret = 0;
-    report(&(tg_diagnostic){.file = self->name,
-                            .line = line->line,
-                            .column = line->column + caret,
-                            .has_offset = true,
-                            .offset = line->offset + caret,
-                            .message = message,
-                            .rule = self->rules[fault],
-                            .source = line->raw,
-                            .caret = caret});
+    job_report(&(tg_diagnostic){.file = self->name,
+                                .line = line->line,
+                                .column = line->column + caret,
+                                .has_offset = true,
+                                .offset = line->offset + caret,
+                                .message = message,
+                                .rule = self->rules[fault],
+                                .source = line->raw,
+                                .caret = caret});
     return false;
 }
 
@@ -158,7 +158,7 @@ static binding place_node(cali_stream *self, const caliper_record *record, uint6
 
 static void await(cali_stream *self, size_t index) {
     cali_waiter *waiter = &self->waiters.items[index];
-    uint64_t *last = must(tg_id_map_put(&self->awaited, waiter->awaits));
+    uint64_t *last = id_map_put(&self->awaited, waiter->awaits);
     waiter->next = *last;
     *last = index + 1;
 }
@@ -194,12 +194,12 @@ static void wake_waiters(cali_stream *self, uint64_t id) {
             }
             bind(self, waiter->record.as.Node.id.value, placed);
             ARRAY_PUSH(settled, waiter->record.as.Node.id.value);
-            free(waiter->copy);
+            release(waiter->copy);
             waiter->copy = NULL;
             self->outside--;
         }
     }
-    free(settled.items);
+    release(settled.items);
 }
 
 /* The first definition stays. One that repeats it loses nothing, as when a stream is joined to
@@ -239,8 +239,8 @@ void cali_stream_end(cali_stream *self) {
     for (size_t i = 0; i < self->waiters.count; i++) {
         if (self->waiters.items[i].copy) blame(self, i);
     }
-    for (size_t i = 0; i < self->waiters.count; i++) free(self->waiters.items[i].copy);
-    free(self->waiters.items);
+    for (size_t i = 0; i < self->waiters.count; i++) release(self->waiters.items[i].copy);
+    release(self->waiters.items);
     tg_id_map_free(&self->ids);
     tg_id_map_free(&self->awaited);
 }

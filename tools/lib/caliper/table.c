@@ -1,12 +1,8 @@
 #include "table.h"
 
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/export/csv.h"
 #include "tools/lib/export/pieces.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
 
 enum { PIECE_SIZE = 128 << 10 };
 
@@ -21,7 +17,7 @@ static void fill_row(const cali_table *self, tg_buffer *out, size_t size, size_t
 }
 
 static void write_header(const cali_table *self) {
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     for (size_t i = 0; i < self->columns.count; i++) {
         if (i) tg_buffer_append(&text, ",", 1);
         const char *key = self->columns.items[i]->key;
@@ -38,7 +34,7 @@ void cali_table_add_column(cali_table *self, cali_label *label) {
 }
 
 void cali_table_init(cali_table *self, const cali_view *view, output *out) {
-    *self = (cali_table){.out = out, .spool = view->has_selection ? -1 : open_spool_file()};
+    *self = (cali_table){.out = out, .has_fixed_columns = view->has_selection};
     if (!view->has_selection) return;
     for (size_t i = 0; i < view->labels.count; i++)
         cali_table_add_column(self, view->labels.items[i]);
@@ -46,14 +42,14 @@ void cali_table_init(cali_table *self, const cali_view *view, output *out) {
 }
 
 size_t cali_table_begin_row(const cali_table *self, tg_buffer *rows) {
-    if (self->spool >= 0) piece_begin(rows);
+    if (!self->has_fixed_columns) piece_begin(rows);
     if (rows->failed) out_of_memory();
     return rows->size;
 }
 
 void cali_table_end_row(const cali_table *self, tg_buffer *rows, size_t start, size_t width) {
 
-    if (self->spool >= 0) {
+    if (!self->has_fixed_columns) {
         piece_end(rows, start, width);
     } else {
         fill_row(self, rows, rows->size - start, width);
@@ -61,44 +57,30 @@ void cali_table_end_row(const cali_table *self, tg_buffer *rows, size_t start, s
 }
 
 void cali_table_write(cali_table *self, const char *rows, size_t size) {
-    if (self->spool < 0) {
+    if (self->has_fixed_columns) {
         output_write(self->out, rows, size);
-    } else if (!write_all(self->spool, rows, size)) {
-        fail_to_write("a temporary file");
+    } else if (size) {
+        spool_append(&self->rows, &size, sizeof size);
+        spool_append(&self->rows, rows, size);
     }
-}
-
-_Noreturn static void fail_to_read_back(void) {
-    fail("cannot read a temporary file: %s", strerror(errno));
-}
-
-static void copy_rows(const cali_table *self, FILE *spool) {
-    tg_buffer text = {0};
-    for (piece_header row; fread(&row, sizeof row, 1, spool);) {
-        size_t stored = row.size + -row.size % 8;
-        if (fread(must(tg_buffer_room(&text, stored)), 1, stored, spool) != stored)
-            fail_to_read_back();
-        text.size += row.size;
-        fill_row(self, &text, row.size, row.tag);
-        if (text.size >= PIECE_SIZE) output_drain(self->out, &text);
-    }
-    if (ferror(spool)) fail_to_read_back();
-    output_drain(self->out, &text);
-    tg_buffer_free(&text);
 }
 
 void cali_table_finish(cali_table *self) {
-    if (self->spool >= 0) {
-        char *buffer = allocate(PIECE_SIZE, 1);
-        FILE *spool = lseek(self->spool, 0, SEEK_SET) == 0 ? fdopen(self->spool, "r") : NULL;
-        if (!spool) fail_to_read_back();
-        setvbuf(spool, buffer, _IOFBF, PIECE_SIZE);
-        if (self->columns.count) {
-            write_header(self);
-            copy_rows(self, spool);
+    if (self->has_fixed_columns || !self->columns.count) return;
+    write_header(self);
+    tg_buffer stored = new_buffer(), text = new_buffer();
+    for (uint64_t offset = 0; offset < self->rows.size;) {
+        size_t size;
+        spool_read(&self->rows, offset, &size, sizeof size);
+        spool_read(&self->rows, offset + sizeof size, tg_buffer_reserve(&stored, size), size);
+        offset += sizeof size + size;
+        for (const char *at = stored.data; at < stored.data + size;) {
+            size_t width;
+            tg_string row = piece_take(&at, &width);
+            tg_buffer_append(&text, row.data, row.size);
+            fill_row(self, &text, row.size, width);
+            if (text.size >= PIECE_SIZE) output_drain(self->out, &text);
         }
-        fclose(spool);
-        free(buffer);
     }
-    free(self->columns.items);
+    output_drain(self->out, &text);
 }

@@ -12,7 +12,8 @@
 typedef struct cali_table {
     output *out;
     ARRAY(const cali_label *) columns;
-    int spool; /* -1 if the columns are fixed */
+    bool has_fixed_columns;
+    spool rows;
 } cali_table;
 
 void cali_table_init(cali_table *self, const cali_view *view, output *out);

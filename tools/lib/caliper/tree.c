@@ -7,7 +7,7 @@ static void *take(cali_tree *self, size_t size) {
     size = (size + 7) & ~(size_t)7;
     if (size >= self->room_size) {
         bool own_block = size > BLOCK_SIZE / 8;
-        char *block = must(malloc(own_block ? size : BLOCK_SIZE));
+        char *block = allocate_raw(own_block ? size : BLOCK_SIZE);
         ARRAY_PUSH(self->blocks, block);
         if (own_block) return block;
         self->room = block;
@@ -34,7 +34,7 @@ static uint64_t hash_node(const cali_node *parent, const cali_pair *pair, uint64
 static uint64_t *find_slot(cali_tree *self, const cali_node *parent, const cali_pair *pair) {
     /* Of two nodes with one hash, the later takes the next hash up. */
     for (uint64_t hash = hash_node(parent, pair, self->by_content.seed);; hash++) {
-        uint64_t *slot = must(tg_id_map_put(&self->by_content, hash));
+        uint64_t *slot = id_map_put(&self->by_content, hash);
         if (!*slot) return slot;
         const cali_node *known = self->nodes.items[*slot - 1];
         if (known->parent == parent && known->pair.attribute == pair->attribute &&
@@ -124,14 +124,14 @@ static void add_reader_attributes(cali_tree *self) {
 
 void cali_tree_init(cali_tree *self) {
     *self = (cali_tree){0};
-    tg_id_map_init(&self->by_content, NULL);
+    self->by_content = new_id_map();
     add_built_in_nodes(self);
     add_reader_attributes(self);
 }
 
 void cali_tree_free(cali_tree *self) {
-    for (size_t i = 0; i < self->blocks.count; i++) free(self->blocks.items[i]);
-    free(self->blocks.items);
-    free(self->nodes.items);
+    for (size_t i = 0; i < self->blocks.count; i++) release(self->blocks.items[i]);
+    release(self->blocks.items);
+    release(self->nodes.items);
     tg_id_map_free(&self->by_content);
 }

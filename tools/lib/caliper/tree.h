@@ -5,7 +5,7 @@
 #define TRACEGRAM_TOOLS_EXPAND_TREE_H
 
 #include "runtime/base/id_map.h"
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 #include "value.h"
 
 enum { CALI_AS_VALUE = 1, CALI_NO_MERGE = 2, CALI_HIDDEN = 128, CALI_GLOBAL = 512 };

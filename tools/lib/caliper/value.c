@@ -1,7 +1,6 @@
 #include "value.h"
 
-#include <tracegram/internal/print.h>
-#include <tracegram/internal/read_numbers.h>
+#include "runtime/base/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_TOOLS_EXPAND_VALUE_H
 #define TRACEGRAM_TOOLS_EXPAND_VALUE_H
 
-#include <tracegram/internal/digits.h>
+#include "runtime/base/numbers.h"
 
 /* In Caliper's order, which decides how values of two types compare. */
 typedef enum cali_type {

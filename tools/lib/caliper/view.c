@@ -1,7 +1,7 @@
 #include "view.h"
 
 #include "runtime/base/text.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/export/json.h"
 
 /* All that is known of one name, be it an attribute's or a label's. */
@@ -14,15 +14,10 @@ typedef struct cali_name {
     size_t keys; /* how many labels have wanted it as their key */
 } cali_name;
 
-static tg_string string_of(const char *text) {
-    return (tg_string){text, strlen(text)};
-}
-
 /* The result is valid until the next call. */
 static cali_name *name_of(cali_view *self, tg_string text) {
     uint64_t id = tg_id_map_name(&self->name_indices, text);
-    if (id == UINT64_MAX) out_of_memory();
-    uint64_t *place = must(tg_id_map_put(&self->name_indices, id));
+    uint64_t *place = id_map_put(&self->name_indices, id);
     if (!*place) {
         ARRAY_PUSH(self->names, (cali_name){0});
         *place = self->names.count;
@@ -32,13 +27,11 @@ static cali_name *name_of(cali_view *self, tg_string text) {
 
 /* Names that differ only in bytes that are not UTF-8 are told apart by "_2", "_3" and so on. */
 static char *claim_key(cali_view *self, tg_string text) {
-    tg_buffer key = {0};
+    tg_buffer key = new_buffer();
     tg_append_utf8(&key, text);
-    for (size_t rivals;
-         !key.failed && (rivals = name_of(self, (tg_string){key.data, key.size})->keys++);)
+    for (size_t rivals; (rivals = name_of(self, (tg_string){key.data, key.size})->keys++);)
         tg_buffer_printf(&key, "_%zu", rivals + 1);
     tg_buffer_append(&key, "", 1);
-    if (key.failed) out_of_memory();
     return key.data;
 }
 
@@ -50,11 +43,11 @@ static cali_label *label_for(cali_view *self, tg_string name) {
     if (known->label) return known->label;
     cali_label *label = known->label = allocate(1, sizeof *label);
     label->text = text;
+    label->json_key = new_buffer();
     label->index = self->labels.count;
     label->key = claim_key(self, text);
     json_append_string(&label->json_key, string_of(label->key));
     tg_buffer_append(&label->json_key, ":", 1);
-    if (label->json_key.failed) out_of_memory();
     ARRAY_PUSH(self->labels, label);
     return label;
 }
@@ -72,7 +65,7 @@ static void select_listed_names(cali_view *self) {
 
 void cali_view_init(cali_view *self, const cali_query *query) {
     *self = (cali_view){.query = query};
-    tg_id_map_init(&self->name_indices, NULL);
+    self->name_indices = new_id_map();
     for (size_t i = 0; i < query->aliases.count; i++) {
         name_of(self, string_of(query->aliases.items[i].name))->alias =
             query->aliases.items[i].label;
@@ -85,17 +78,6 @@ void cali_view_init(cali_view *self, const cali_query *query) {
         bool forbids = condition->negated && condition->comparison <= CALI_EQUAL;
         *(forbids ? &self->forbidden : &self->required) |= 1ULL << i;
     }
-}
-
-void cali_view_free(cali_view *self) {
-    for (size_t i = 0; i < self->labels.count; i++) {
-        tg_buffer_free(&self->labels.items[i]->json_key);
-        free(self->labels.items[i]->key);
-        free(self->labels.items[i]);
-    }
-    free(self->labels.items);
-    free(self->names.items);
-    tg_id_map_free(&self->name_indices);
 }
 
 void cali_view_select_globals(cali_view *self, const cali_tree *tree) {
@@ -148,8 +130,9 @@ static void read_operands(cali_view *self, const cali_attribute *attribute, cons
         self->operands[i] = cali_parse_operand(attribute->type, condition->value);
         if (cali_parse_value(attribute->type, string_of(condition->value), &(cali_value){0}))
             continue;
-        report_at(TG_WARNING, file, line, "a condition compares '%s' with '%s', which is not %s",
-                  condition->name, condition->value, cali_type_description(attribute->type));
+        job_report_at(TG_WARNING, file, line,
+                      "a condition compares '%s' with '%s', which is not %s", condition->name,
+                      condition->value, cali_type_description(attribute->type));
     }
 }
 
@@ -163,10 +146,10 @@ static void mark_attribute(cali_view *self, cali_attribute *attribute, const cha
         attribute->conditions = name->conditions;
         read_operands(self, attribute, file, line);
     } else if (name->conditions) {
-        report_at(TG_WARNING, file, line,
-                  "'%.*s' differs in type, flags or metadata from an earlier attribute of that "
-                  "name, and conditions see only the first",
-                  (int)attribute->name.size, attribute->name.data);
+        job_report_at(TG_WARNING, file, line,
+                      "'%.*s' differs in type, flags or metadata from an earlier attribute of that "
+                      "name, and conditions see only the first",
+                      (int)attribute->name.size, attribute->name.data);
     }
     if (name->is_selected || !self->has_selection)
         attribute->label = label_for(self, attribute->name);
@@ -212,5 +195,5 @@ void cali_append_printed_pairs(cali_pairs *out, const cali_entry *entry) {
     }
     if (steps.count > 1) qsort(steps.items, steps.count, sizeof(step), compare_steps);
     for (size_t i = 0; i < steps.count; i++) ARRAY_PUSH(*out, *steps.items[i].pair);
-    free(steps.items);
+    release(steps.items);
 }

@@ -32,7 +32,6 @@ typedef struct cali_view {
 
 /* The query must outlive the view. */
 void cali_view_init(cali_view *self, const cali_query *query);
-void cali_view_free(cali_view *self);
 
 /* Unless the query has a selection, selects the tree's global attributes. Call it before marking.
  */

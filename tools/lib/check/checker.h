@@ -4,7 +4,8 @@
 
 #include "tools/lib/input/input.h"
 
-/* It reports through report(), with its rule's name, and not what the grammar's rules report. */
+/* It reports through job_report(), with its rule's name, and not what the grammar's rules report.
+ */
 typedef struct checker {
     const tg_format *format;
     const tg_rule *rules;
@@ -18,8 +19,5 @@ typedef struct checker {
     /* Frees the state. */
     void (*end_run)(void *state);
 } checker;
-
-/* NULL ends the list. */
-extern const checker *const checkers[];
 
 #endif

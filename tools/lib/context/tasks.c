@@ -1,70 +1,73 @@
 #include "tasks.h"
 
-#include "alloc.h"
+#include "runtime/base/turns.h"
+#include "state.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
-typedef struct job_queue {
-    job_function *function;
+typedef struct task_queue {
+    job *job;
+    task_function *function;
     void *context;
     size_t count;
-    atomic_size_t started, turn;
-    atomic_uint workers;
-    bool *returned;
-    pthread_mutex_t lock;
-    pthread_cond_t turned;
-} job_queue;
+    atomic_size_t started;
+    tg_turns serial, returned;
+} task_queue;
 
-static _Thread_local job_queue *own_queue;
-static _Thread_local size_t own_job;
+typedef struct task_worker {
+    task_queue *queue;
+    unsigned number;
+} task_worker;
 
-bool job_has_turn(void) {
-    return !own_queue || own_queue->turn == own_job;
+bool task_has_turn(void) {
+    const job_frame *frame = current_frame();
+    return !frame->queue || tg_turn_has_come(&frame->queue->returned, frame->task);
 }
 
-void job_await_turn(void) {
-    if (job_has_turn()) return;
-    pthread_mutex_lock(&own_queue->lock);
-    while (!job_has_turn()) pthread_cond_wait(&own_queue->turned, &own_queue->lock);
-    pthread_mutex_unlock(&own_queue->lock);
+bool await_own_turn(void) {
+    const job_frame *frame = current_frame();
+    return !frame->queue || tg_turns_await(&frame->queue->returned, frame->task);
 }
 
-static void work(job_queue *queue, unsigned worker) {
-    own_queue = queue;
-    while ((own_job = queue->started++) < queue->count) {
-        queue->function(queue->context, own_job, worker);
-        pthread_mutex_lock(&queue->lock);
-        queue->returned[own_job] = true;
-        while (queue->turn < queue->count && queue->returned[queue->turn]) queue->turn++;
-        pthread_cond_broadcast(&queue->turned);
-        pthread_mutex_unlock(&queue->lock);
+void task_await_turn(void) {
+    if (!await_own_turn()) job_escape_if_ended();
+}
+
+void task_begin_serial(void) {
+    const job_frame *frame = current_frame();
+    if (!tg_turns_await(&frame->queue->serial, frame->task)) job_escape_if_ended();
+}
+
+void task_end_serial(void) {
+    const job_frame *frame = current_frame();
+    tg_turns_pass(&frame->queue->serial, frame->task);
+}
+
+static void take_tasks(const void *argument) {
+    const task_worker *worker = argument;
+    job_frame *frame = current_frame();
+    task_queue *queue = frame->queue = worker->queue;
+    while ((frame->task = queue->started++) < queue->count) {
+        queue->function(queue->context, frame->task, worker->number);
+        job_escape_if_ended();
+        tg_turns_pass(&queue->returned, frame->task);
     }
-    own_queue = NULL;
 }
 
-static void *run_helper(void *argument) {
-    job_queue *queue = argument;
-    work(queue, ++queue->workers);
-    return NULL;
+static void work(void *context, unsigned worker) {
+    task_queue *queue = context;
+    if (job_enter(queue->job, take_tasks, &(task_worker){queue, worker})) return;
+    tg_turns_end_at(&queue->serial, 0);
+    tg_turns_end_at(&queue->returned, 0);
 }
 
-void run_jobs(size_t count, unsigned threads, job_function *function, void *context) {
-    job_queue queue = {function,
-                       context,
-                       count,
-                       .returned = allocate(count, sizeof(bool)),
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .turned = PTHREAD_COND_INITIALIZER};
-    pthread_t *helpers = allocate(threads, sizeof *helpers);
-    /* If the system refuses a thread, the rest do its share. */
-    size_t started = 0;
-    while (started + 1 < threads && started + 1 < count &&
-           pthread_create(&helpers[started], NULL, run_helper, &queue) == 0) {
-        started++;
-    }
+void run_tasks(size_t count, unsigned threads, task_function *function, void *context) {
+    task_queue queue = {job_current(), function, context, .count = count};
+    tg_turns_init(&queue.serial);
+    tg_turns_init(&queue.returned);
+    tg_crew helpers;
+    tg_crew_start(&helpers, count < threads ? count : threads, work, &queue);
     work(&queue, 0);
-    while (started) pthread_join(helpers[--started], NULL);
-    free(helpers);
-    free(queue.returned);
+    tg_crew_join(&helpers);
+    tg_turns_destroy(&queue.serial);
+    tg_turns_destroy(&queue.returned);
+    job_escape_if_ended();
 }

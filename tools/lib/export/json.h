@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_TOOLS_JSON_H
 #define TRACEGRAM_TOOLS_JSON_H
 
-#include <tracegram/internal/print.h>
+#include "runtime/base/numbers.h"
 
 /* A byte that is not UTF-8 becomes U+FFFD. */
 void json_append_string(tg_buffer *out, tg_string text);

@@ -66,16 +66,12 @@ static void *plan_lines(void *context, const selection *chosen) {
     return plans;
 }
 
-static void release_plans(const selection *chosen) {
-    plans_delete(chosen->prepared, chosen->format->record_type_count);
-}
-
 static void begin_file(query_file *file) {
     line_file *state = file->state = allocate(1, sizeof *state);
+    state->held = state->prefix = new_buffer();
     if (!((line_writer *)file->context)->names_files) return;
     tg_append_visible(&state->prefix, file->name, strlen(file->name));
     tg_buffer_append_text(&state->prefix, ": ");
-    if (state->prefix.failed) out_of_memory();
 }
 
 static void print_lines(query_file *file, unsigned worker, const batch *records, tg_buffer *out) {
@@ -100,15 +96,15 @@ static void put_lines(query_file *file, const char *data, size_t size) {
 
 static void end_file(query_file *file) {
     line_file *state = file->state;
-    output_end_job(((line_writer *)file->context)->out, &state->held);
+    output_end_task(((line_writer *)file->context)->out, &state->held);
     tg_buffer_free(&state->prefix);
-    free(state);
+    release(state);
 }
 
 static void write_lines(query *source, const char *path, line_writer self) {
-    static const sink lines = {FILES_IN_TURN, plan_lines, release_plans, begin_file,
+    static const sink lines = {FILES_IN_TURN, plan_lines, begin_file,
                                print_lines,   put_lines,  end_file};
-    self.out = output_open(path, &source->paths);
+    self.out = output_open(path);
     query_run(source, &lines, &self);
     output_finish(self.out);
 }

@@ -4,12 +4,11 @@
 
 /* Empty when all zeros. */
 typedef struct name_set {
-    void *tree;
+    void **tree;
 } name_set;
 
 /* Takes `wanted`, with `_` for each dot, and with `_2`, `_3` and so on after it if the set has it
- * in any case. The set owns the result. */
+ * in any case.  */
 const char *name_set_claim(name_set *self, const char *wanted);
-void name_set_free(name_set *self);
 
 #endif

@@ -1,6 +1,6 @@
 /* --to native: the records in their own format, through its generated writer. */
 #include "pieces.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "writers.h"
 
 #include <stdatomic.h>
@@ -20,9 +20,11 @@ typedef struct native_file {
 
 static void begin_file(query_file *file) {
     native_file *state = file->state = allocate(1, sizeof *state);
+    state->joined = state->held = new_buffer();
+    tg_options options = {.allocator = runtime_allocator()};
     state->writers = allocate(file->threads, sizeof(tg_writer *));
     for (unsigned i = 0; i < file->threads; i++) {
-        state->writers[i] = must(tg_writer_new(file->selection->format, NULL));
+        state->writers[i] = must(tg_writer_new(file->selection->format, &options));
     }
 }
 
@@ -45,13 +47,13 @@ static void report_refusal(const query_file *file, tg_string piece) {
     char *message =
         format_text("this %s record is left out: once written, it would not read back the same",
                     file->selection->types[record.kind].name);
-    report(&(tg_diagnostic){.file = file->name,
-                            .line = record.line,
-                            .column = record.column,
-                            .has_offset = true,
-                            .offset = record.offset,
-                            .message = message});
-    free(message);
+    job_report(&(tg_diagnostic){.file = file->name,
+                                .line = record.line,
+                                .column = record.column,
+                                .has_offset = true,
+                                .offset = record.offset,
+                                .message = message});
+    release(message);
 }
 
 static void put_records(query_file *file, const char *data, size_t size) {
@@ -64,33 +66,33 @@ static void put_records(query_file *file, const char *data, size_t size) {
         if (tag == PIECE_WRITTEN) tg_buffer_append(&state->joined, piece.data, piece.size);
         if (tag == PIECE_REFUSED) report_refusal(file, piece);
     }
-    if (state->joined.failed) out_of_memory();
     self->has_records = true;
     output_write_in_turn(self->out, &state->held, state->joined.data, state->joined.size);
 }
 
 static void end_file(query_file *file) {
     native_file *state = file->state;
-    output_end_job(((native_writer *)file->context)->out, &state->held);
+    output_end_task(((native_writer *)file->context)->out, &state->held);
     for (unsigned i = 0; i < file->threads; i++) tg_writer_delete(state->writers[i]);
     tg_buffer_free(&state->joined);
-    free(state->writers);
-    free(state);
+    release(state->writers);
+    release(state);
 }
 
 void write_native(query *source, const char *path) {
     static const sink native = {FILES_IN_TURN, .begin_file = begin_file, encode_records,
                                 put_records, end_file};
     if (source->filters.fields.count)
-        fail("--to native writes whole records, so it takes no --fields");
+        job_fail("--to native writes whole records, so it takes no --fields");
     const selection *chosen = query_one_format(source, "--to native");
-    native_writer self = {.out = output_open(path, &source->paths)};
+    native_writer self = {.out = output_open(path)};
     if (chosen && chosen->format->binary && self.out->is_terminal) {
-        fail("%s is binary, and is not written to a terminal; give -o FILE", chosen->format->name);
+        job_fail("%s is binary, and is not written to a terminal; give -o FILE",
+                 chosen->format->name);
     }
     query_run(source, &native, &self);
-    if (!self.has_records && !report_exit_code()) {
-        report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
+    if (!self.has_records && job_status_so_far() == JOB_FINE) {
+        job_report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
     }
     output_finish(self.out);
 }

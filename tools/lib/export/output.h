@@ -1,51 +1,35 @@
 /* Where results go. A file is written under a temporary name and renamed when it is complete, so a
- * failure or an interrupt leaves an earlier one whole. Any I/O error ends the program. */
-#ifndef TRACEGRAM_TOOLS_OUTPUT_H
-#define TRACEGRAM_TOOLS_OUTPUT_H
+ * job that ends before then leaves an earlier one whole. Any I/O error fails the job. */
+#ifndef TRACEGRAM_LIB_EXPORT_OUTPUT_H
+#define TRACEGRAM_LIB_EXPORT_OUTPUT_H
 
-#include "tools/lib/input/paths.h"
+#include "tools/lib/context/files.h"
 
 typedef struct output {
     int fd;
-    char *path;
-    char *temporary; /* NULL for standard output, a device or a pipe */
-    bool is_terminal;
-    struct output *next_unfinished;
+    bool owns_fd, is_terminal;
+    const char *path;
+    const char *temporary; /* NULL for the host's descriptor, a device or a pipe */
 } output;
 
-/* NULL or "-" is standard output. Refuses to replace one of `inputs`, which may be NULL. */
-output *output_open(const char *path, const path_list *inputs);
-/* Refuses to let an output replace this file too, such as a grammar or a query. */
-void protect_file(const char *path);
+/* NULL or "-" is the host's descriptor. Refuses to replace a file that the job protects. */
+output *output_open(const char *path);
 /* Not buffered: hand it large pieces, of whole lines. A trace's bytes must not steer a terminal, so
  * one gets `\xNN` for each control byte but those of a line's end. */
 void output_write(output *self, const char *data, size_t size);
-/* Writes the buffer and empties it. One that has failed ends the program. */
+/* Writes the buffer and empties it. */
 void output_drain(output *self, tg_buffer *buffer);
-/* These three free the output. The last commits it unless has_failed(). */
-void output_commit(output *self);
-void output_discard(output *self);
+/* Puts the file in its place, unless job_has_failed(), and frees the output. */
 void output_finish(output *self);
+/* All of that for one text. */
+void write_whole_output(const char *path, tg_buffer *text);
 
 /* Whether the two would end up as one file. */
 bool outputs_collide(const output *a, const output *b);
 
-/* Within run_jobs(): writes `data` after all that earlier jobs write. Until this job has the turn
- * it is kept in `held`, up to a few MiB. End each job with output_end_job(). */
+/* Within run_tasks(): writes `data` after all that earlier tasks write. Until this task has the
+ * turn it is kept in `held`, up to a few MiB. End each task with output_end_task(). */
 void output_write_in_turn(output *self, tg_buffer *held, const char *data, size_t size);
-void output_end_job(output *self, tg_buffer *held);
-
-/* A file under TMPDIR that has no name, for data that is read back later. Returns its descriptor.
- */
-int open_spool_file(void);
-
-/* Returns false, with errno set, if it fails. */
-bool write_all(int fd, const char *data, size_t size);
-/* Ends the program over errno. A closed pipe needs no message. */
-_Noreturn void fail_to_write(const char *name);
-
-/* Makes signals that end the program remove the unfinished outputs first. */
-void handle_signals(void);
-void remove_unfinished_outputs(void);
+void output_end_task(output *self, tg_buffer *held);
 
 #endif

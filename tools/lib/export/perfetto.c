@@ -2,7 +2,7 @@
  * row of a track is one of its threads. Filters drop events, but clocks, the names of tracks and
  * the ends of spans are read from all records. */
 #include "json.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tracks.h"
 #include "values.h"
 #include "writers.h"
@@ -42,7 +42,7 @@ typedef struct moment {
 /* ---- Names and keys ---- */
 
 static tg_string view(const tg_buffer *buffer) {
-    if (buffer->failed) out_of_memory();
+
     return (tg_string){buffer->data, buffer->size};
 }
 
@@ -87,7 +87,7 @@ static void describe_track(timeline *self, const moment *at) {
     self->scratch.size = 0;
     if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !view(&self->scratch).size) return;
     track *named = track_of(self, at);
-    free(named->name);
+    release(named->name);
     named->name = copy_text(self->scratch.data, self->scratch.size);
     named->was_named = true;
 }
@@ -248,19 +248,13 @@ static void *new_format(void *context, const selection *chosen) {
     return self;
 }
 
-static void delete_format(const selection *chosen) {
-    timeline_format *self = chosen->prepared;
-    free(self->roles);
-    free(self);
-}
-
 static void begin_file(query_file *file) {
     timeline *self = file->context;
     file->in_order = true;
     self->selection = file->selection;
     self->format = file->selection->prepared;
     self->process++;
-    self->tracks = (track_set){0};
+    tracks_init(&self->tracks);
     self->clock = 0;
     self->scratch.size = 0;
     json_append_escaped(&self->scratch, (tg_string){file->name, strlen(file->name)});
@@ -286,12 +280,12 @@ static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
         if (i) tg_buffer_printf(out, " (%zu)", i + 1);
         tg_buffer_append_text(out, "\"}}");
     }
-    free(title);
+    release(title);
 }
 
 static void end_file(query_file *file) {
     timeline *self = file->context;
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     for (const span *each = self->tracks.oldest; each; each = each->newer)
         add_span(self, &text, each, NULL);
     begin_event(self, &text, "M", 0);
@@ -303,7 +297,7 @@ static void end_file(query_file *file) {
     tg_buffer_free(&text);
     self->rows_before += self->tracks.row_count;
     tracks_free(&self->tracks);
-    free(self->file_name);
+    release(self->file_name);
 }
 
 static void require_times(const selection_list *formats) {
@@ -312,27 +306,27 @@ static void require_times(const selection_list *formats) {
         if (format_has_role(format, TG_ROLE_TIME) || format_has_role(format, TG_ROLE_CLOCK)) return;
     }
     if (!formats->count) return;
-    fail("%s has no timeline: no field of its grammar is marked @time or @clock",
-         formats->items[0]->format->name);
+    job_fail("%s has no timeline: no field of its grammar is marked @time or @clock",
+             formats->items[0]->format->name);
 }
 
 void write_perfetto(query *source, const char *path) {
-    static const sink events = {FILES_ONE_BY_ONE, new_format, delete_format, begin_file,
+    static const sink events = {FILES_ONE_BY_ONE, new_format, begin_file,
                                 add_records,      put_events, end_file};
     static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
                       closing[] = "\n]}\n";
     query_survey(source);
     require_times(&source->selections);
     /* The viewer takes a thread whose number is a process's for that process's main thread. */
-    timeline self = {output_open(path, &source->paths), .rows_before = source->paths.count};
+    timeline self = {output_open(path), .rows_before = source->paths.count, .key = new_buffer(),
+                     .scratch = new_buffer()};
     output_write(self.out, opening, sizeof opening - 1);
     query_run(source, &events, &self);
     output_write(self.out, closing, sizeof closing - 1);
     if (self.left_out) {
-        report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",
-                  self.left_out, plural(self.left_out));
+        job_report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",
+                      self.left_out, plural(self.left_out));
     }
-    tg_buffer_free(&self.key);
-    tg_buffer_free(&self.scratch);
+
     output_finish(self.out);
 }

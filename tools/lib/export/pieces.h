@@ -3,7 +3,7 @@
 #ifndef TRACEGRAM_TOOLS_PIECES_H
 #define TRACEGRAM_TOOLS_PIECES_H
 
-#include <tracegram/internal/base.h>
+#include "runtime/base/numbers.h"
 
 typedef struct piece_header {
     size_t tag, size;

@@ -88,11 +88,6 @@ void plan_finish(plan *self) {
     open_step(self)->action = STEP_END;
 }
 
-void plans_delete(plan *plans, size_t count) {
-    for (size_t i = 0; i < count; i++) free(plans[i].steps.items);
-    free(plans);
-}
-
 /* ---- Printing ---- */
 
 /* Returns where to go on printing, with the plan's room again; NULL if memory has run out. */

@@ -3,7 +3,7 @@
 #ifndef TRACEGRAM_TOOLS_PLAN_H
 #define TRACEGRAM_TOOLS_PLAN_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/query/batch.h"
 
 typedef void value_printer(tg_buffer *out, const tg_type *type, const void *value);
@@ -24,9 +24,6 @@ void plan_value(plan *self, const tg_type *type, uint32_t offset);
 size_t plan_if(plan *self, uint32_t has_offset);
 void plan_end_if(plan *self, size_t condition);
 void plan_finish(plan *self);
-
-/* Frees an array of plans. */
-void plans_delete(plan *plans, size_t count);
 
 /* Prints the chosen records, each by the plan for its kind. */
 void plans_print(const plan *plans, const batch *records, tg_buffer *out);

@@ -1,5 +1,5 @@
 /* --to sqlite: a table for each record type. docs/dump.md has the schema. */
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "writers.h"
 
 #ifdef TRACEGRAM_WITH_SQLITE
@@ -59,7 +59,7 @@ typedef struct database {
 
 static void check(const database *self, int status) {
     if (status == SQLITE_OK || status == SQLITE_DONE) return;
-    fail("cannot write %s: %s", self->name, sqlite3_errmsg(self->connection));
+    job_fail("cannot write %s: %s", self->name, sqlite3_errmsg(self->connection));
 }
 
 static sqlite3_stmt *prepare(const database *self, const char *sql) {
@@ -72,7 +72,6 @@ static sqlite3_stmt *prepare(const database *self, const char *sql) {
 
 /* Binds `text`, and empties it. Without room in `own`, which may be NULL, SQLite makes a copy. */
 static void bind_text(database *self, sqlite3_stmt *statement, int index, table *own) {
-    if (self->text.failed) out_of_memory();
     size_t size = self->text.size;
     const char *text = size ? self->text.data : "";
     bool fits = own && own->text_size + size <= TEXT_ROOM;
@@ -123,7 +122,7 @@ static void execute(database *self, const char *sql, const char *const *texts) {
 static const char *claim_table(database *self, const char *record) {
     char *wanted = format_text("%s%s", sqlite3_strnicmp(record, "sqlite_", 7) ? "" : "_", record);
     const char *name = name_set_claim(&self->tables, wanted);
-    free(wanted);
+    release(wanted);
     return name;
 }
 
@@ -132,13 +131,12 @@ static void prepare_insert(database *self, table *own, const char *name) {
     own->width = (int)(TG_COUNT(own_columns) + own->fields.count);
     own->capacity = own->width < MOST_PARAMETERS ? MOST_PARAMETERS / own->width : 1;
     own->texts = allocate(TEXT_ROOM, 1);
-    tg_buffer sql = {0};
+    tg_buffer sql = new_buffer();
     tg_buffer_printf(&sql, "INSERT OR IGNORE INTO \"%s\" VALUES ", name);
     for (int i = 0; i < own->capacity * own->width; i++) {
         tg_buffer_append_text(&sql, i % own->width ? ",?" : i ? "),(?" : "(?");
     }
     tg_buffer_printf(&sql, ")");
-    if (sql.failed) out_of_memory();
     own->insert = prepare(self, sql.data);
     tg_buffer_free(&sql);
 }
@@ -153,7 +151,7 @@ static void create_table(database *self, table *own, const selection *chosen, si
 
     name_set columns = {0};
     for (size_t i = 0; i < TG_COUNT(own_columns); i++) name_set_claim(&columns, own_columns[i]);
-    tg_buffer create = {0};
+    tg_buffer create = new_buffer();
     tg_buffer_printf(&create,
                      "CREATE TABLE \"%s\" (_file INTEGER NOT NULL REFERENCES _files,"
                      " _line INTEGER, _offset INTEGER NOT NULL",
@@ -169,26 +167,14 @@ static void create_table(database *self, table *own, const selection *chosen, si
     }
     tg_buffer_printf(&create, ")");
 
-    if (create.failed) out_of_memory();
     execute(self, create.data, NULL);
     prepare_insert(self, own, name);
     tg_buffer_free(&create);
-
-    name_set_free(&columns);
 }
 
 static void *new_tables(void *context, const selection *chosen) {
     (void)context;
     return allocate(chosen->format->record_type_count, sizeof(table));
-}
-
-static void delete_tables(const selection *chosen) {
-    table *tables = chosen->prepared;
-    for (size_t i = 0; i < chosen->format->record_type_count; i++) {
-        fields_free(&tables[i].fields);
-        free(tables[i].texts);
-    }
-    free(tables);
 }
 
 static void begin_file(query_file *file) {
@@ -250,10 +236,10 @@ static void refuse_leftover(const output *out, const char *suffix) {
     char *path = format_text("%s%s", out->path, suffix);
     struct stat status;
     if (stat(path, &status) == 0 && status.st_size) {
-        fail("%s shows that the old database is in use or was not closed; close or remove it",
-             path);
+        job_fail("%s shows that the old database is in use or was not closed; close or remove it",
+                 path);
     }
-    free(path);
+    release(path);
 }
 
 static void open_database(database *self, const output *out) {
@@ -263,30 +249,30 @@ static void open_database(database *self, const output *out) {
     char *path = format_text("%s%s", out->temporary[0] == '/' ? "" : "./", out->temporary);
     check(self, sqlite3_open_v2(path, &self->connection,
                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
-    free(path);
+    release(path);
     check(self, sqlite3_exec(self->connection, preamble, NULL, NULL, NULL));
     for (size_t i = 0; i < TG_COUNT(own_tables); i++) name_set_claim(&self->tables, own_tables[i]);
 }
 
-static void close_database(database *self) {
-    execute(self, "COMMIT", NULL);
-    for (sqlite3_stmt *each; (each = sqlite3_next_stmt(self->connection, NULL));)
+static void close_database(void *resource) {
+    const database *self = resource;
+    for (sqlite3_stmt *each;
+         self->connection && (each = sqlite3_next_stmt(self->connection, NULL));)
         sqlite3_finalize(each);
-    check(self, sqlite3_close(self->connection));
-    name_set_free(&self->tables);
-    tg_buffer_free(&self->text);
+    sqlite3_close(self->connection);
 }
 
 void write_sqlite(query *source, const char *path) {
-    static const sink rows = {FILES_ONE_BY_ONE, new_tables, delete_tables, begin_file,
+    static const sink rows = {FILES_ONE_BY_ONE, new_tables, begin_file,
                               insert_records,   NULL,       end_file};
-    output *out = output_open(path, &source->paths);
-    if (!out->temporary) fail("--to sqlite writes a regular file; give -o FILE");
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* it would take a lock for each allocation */
-    database self = {.name = path};
-    open_database(&self, out);
-    query_run(source, &rows, &self);
-    close_database(&self);
+    output *out = output_open(path);
+    if (!out->temporary) job_fail("--to sqlite writes a regular file; give -o FILE");
+    database *self = allocate_resource(sizeof *self, close_database);
+    *self = (database){.name = path, .text = new_buffer()};
+    open_database(self, out);
+    query_run(source, &rows, self);
+    execute(self, "COMMIT", NULL);
+    release(self);
     output_finish(out);
 }
 
@@ -294,7 +280,7 @@ void write_sqlite(query *source, const char *path) {
 
 void write_sqlite(query *source, const char *path) {
     (void)source, (void)path;
-    fail(
+    job_fail(
         "--to sqlite is not in this build; install SQLite's headers (libsqlite3-dev) and build again");
 }
 

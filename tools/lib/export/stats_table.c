@@ -1,7 +1,7 @@
 /* The results of `stats`, as tables and as JSON Lines. */
 #include "json.h"
-#include "tools/lib/context/report.h"
-#include "tools/lib/query/tally.h"
+#include "tools/lib/context/job.h"
+#include "writers.h"
 
 #include <inttypes.h>
 
@@ -81,13 +81,13 @@ static void print_grid(grid *self, tg_buffer *out) {
         bool on_left = column < self->left_columns || column == self->bar_column;
         tg_buffer_printf(out, "%*s  ", on_left ? -widths[column] : widths[column],
                          self->cells.items[i]);
-        free(self->cells.items[i]);
+        release(self->cells.items[i]);
         if (column + 1 < self->width) continue;
         while (out->size && out->data[out->size - 1] == ' ') out->size--;
         tg_buffer_append_text(out, "\n");
     }
-    free(self->cells.items);
-    free(widths);
+    release(self->cells.items);
+    release(widths);
 }
 
 static char *readable_time(double time) {
@@ -107,9 +107,9 @@ static void print_heading(const format_stats *self, const ranking *all, tg_buffe
     char *first = readable_time(seconds(self->times.min, 1));
     char *last = readable_time(seconds(self->times.max, 1));
     tg_buffer_printf(out, "time span: %s, from %s to %s\n", span, first, last);
-    free(first);
-    free(last);
-    free(span);
+    release(first);
+    release(last);
+    release(span);
 }
 
 static void add_durations(grid *table, const integer_summary *durations) {
@@ -140,7 +140,7 @@ static void print_counts(const ranking *all, tg_buffer *out) {
 
 static char *number_cell(const field_summary *summary, wide_int integer, double real) {
     if (summary->reals.count) return format_text("%.10g", real);
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     append_scaled(&text, integer, 0);
     tg_buffer_append(&text, "", 1);
     return must(text.data);
@@ -171,7 +171,7 @@ void print_table(const format_stats *self, tg_buffer *out) {
     print_heading(self, &all, out);
     if (all.rows.count) print_counts(&all, out);
     if (all.rows.count && self->fields) print_fields(self, &all, out);
-    free(all.rows.items);
+    release(all.rows.items);
 }
 
 /* ---- JSON Lines ---- */
@@ -239,5 +239,5 @@ void print_jsonl(const format_stats *self, tg_buffer *out) {
         append_real(out, "span_s", seconds(self->times.max - self->times.min, 1));
     }
     tg_buffer_append_text(out, "}\n");
-    free(all.rows.items);
+    release(all.rows.items);
 }

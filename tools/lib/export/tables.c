@@ -4,7 +4,7 @@
 #include "names.h"
 #include "pieces.h"
 #include "plan.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "values.h"
 #include "writers.h"
 
@@ -36,19 +36,13 @@ static void append_cell(tg_buffer *out, const tg_type *type, const void *value) 
     if (type->kind == TG_TYPE_STRING) {
         csv_append_text(out, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_LIST) {
-        tg_buffer json = {0};
+        tg_buffer json = new_buffer();
         json_append_value(&json, type, value);
-        if (json.failed) out_of_memory();
         csv_append_text(out, (tg_string){json.data, json.size});
         tg_buffer_free(&json);
     } else {
         text_append_value(out, type, value);
     }
-}
-
-static void free_names(name_list *self) {
-    for (size_t i = 0; i < self->count; i++) free(self->items[i]);
-    free(self->items);
 }
 
 /* Adds those of the type's fields that the list lacks: all, or the ones within `outer`. */
@@ -94,13 +88,8 @@ static void *plan_rows(void *context, const selection *chosen) {
         name_list own = {0};
         if (self->directory) add_columns(&own, &chosen->types[kind], NULL);
         plans[kind] = plan_row(&chosen->types[kind], self->directory ? &own : &self->columns);
-        free_names(&own);
     }
     return plans;
-}
-
-static void release_plans(const selection *chosen) {
-    plans_delete(chosen->prepared, chosen->format->record_type_count);
 }
 
 /* ---- One table ---- */
@@ -115,7 +104,7 @@ static void put_rows(query_file *file, const char *data, size_t size) {
 }
 
 static void write_table(csv_writer *self, const selection *chosen, const char *path) {
-    static const sink one_table = {FILES_ONE_BY_ONE, plan_rows, release_plans, .map = print_rows,
+    static const sink one_table = {FILES_ONE_BY_ONE, plan_rows, .map = print_rows,
                                    .consume = put_rows};
     const filter_names *fields = &self->source->filters.fields;
     for (size_t i = 0; i < fields->count || i == 0; i++) {
@@ -125,14 +114,13 @@ static void write_table(csv_writer *self, const selection *chosen, const char *p
                         fields->count ? fields->items[i].name : NULL);
         }
     }
-    self->out = output_open(path, &self->source->paths);
-    tg_buffer header = {0};
+    self->out = output_open(path);
+    tg_buffer header = new_buffer();
     append_header(&header, &self->columns);
     output_drain(self->out, &header);
     tg_buffer_free(&header);
     query_run(self->source, &one_table, self);
     output_finish(self->out);
-    free_names(&self->columns);
 }
 
 /* ---- A directory ---- */
@@ -152,12 +140,10 @@ static void print_tagged_rows(query_file *file, unsigned worker, const batch *re
 static void open_table(csv_writer *self, table *own, const tg_record_type *type) {
     char *path =
         format_text("%s/%s.csv", self->directory, name_set_claim(&self->file_names, type->name));
-    own->out = output_open(path, &self->source->paths);
+    *own = (table){output_open(path), new_buffer()};
     name_list columns = {0};
     add_columns(&columns, type, NULL);
     append_header(&own->rows, &columns);
-    free_names(&columns);
-    free(path);
 }
 
 static void sort_rows(query_file *file, const char *data, size_t size) {
@@ -172,25 +158,27 @@ static void sort_rows(query_file *file, const char *data, size_t size) {
     }
 }
 
+static void remove_directory(void *name) {
+    if (*(const char **)name) rmdir(*(const char **)name);
+}
+
 static void write_directory(csv_writer *self, const selection *chosen) {
-    static const sink tables = {FILES_ONE_BY_ONE, plan_rows, release_plans,
-                                .map = print_tagged_rows, .consume = sort_rows};
-    bool is_new = mkdir(self->directory, 0777) == 0;
-    if (!is_new && errno != EEXIST) fail_to_write(self->directory);
+    static const sink tables = {FILES_ONE_BY_ONE, plan_rows, .map = print_tagged_rows,
+                                .consume = sort_rows};
+    const char **made = allocate_resource(sizeof *made, remove_directory);
+    if (mkdir(self->directory, 0777) == 0) *made = self->directory;
+    if (!*made && errno != EEXIST) fail_to_write(self->directory);
     size_t count = chosen->format->record_type_count;
     self->tables = allocate(count, sizeof *self->tables);
     query_run(self->source, &tables, self);
     /* No table replaces an earlier one until all are written. */
     for (table *own = self->tables; own < self->tables + count; own++) {
         if (own->out) output_drain(own->out, &own->rows);
-        tg_buffer_free(&own->rows);
     }
     for (table *own = self->tables; own < self->tables + count; own++) {
         if (own->out) output_finish(own->out);
     }
-    if (is_new && has_failed()) rmdir(self->directory);
-    name_set_free(&self->file_names);
-    free(self->tables);
+    if (!job_has_failed()) *made = NULL;
 }
 
 /* ---- Which of the two ---- */
@@ -220,7 +208,7 @@ void write_csv(query *source, const char *path) {
     if (self.directory) {
         write_directory(&self, chosen);
     } else if (needs_several) {
-        fail(
+        job_fail(
             "%zu record types do not fit one table; choose one with --record, name the columns with --fields, or give -o DIRECTORY",
             kinds);
     } else {

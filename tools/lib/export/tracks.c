@@ -20,12 +20,18 @@ static tg_string copy_key(tg_string key) {
     return (tg_string){copy_text(key.size ? key.data : "", key.size), key.size};
 }
 
+void tracks_init(track_set *self) {
+    *self = (track_set){.tracks_by_key = new_search_tree(),
+                        .spans_by_key = new_search_tree(),
+                        .counter_names = new_search_tree()};
+}
+
 track *tracks_find(track_set *self, tg_string key) {
-    track **found = tfind(&key, &self->tracks_by_key, compare_keys);
+    track **found = tfind(&key, self->tracks_by_key, compare_keys);
     if (found) return *found;
     track *added = allocate(1, sizeof *added);
     added->key = copy_key(key);
-    must(tsearch(added, &self->tracks_by_key, compare_keys));
+    must(tsearch(added, self->tracks_by_key, compare_keys));
     ARRAY_PUSH(self->tracks, added);
     return added;
 }
@@ -86,34 +92,35 @@ char *track_title(const track *self) {
 const char *tracks_counter_name(track_set *self, track *owner) {
     if (owner->counter) return owner->counter;
     char *title = track_title(owner), *name = format_text("%s", title);
-    while (*(char **)must(tsearch(name, &self->counter_names, compare_names)) != name) {
-        free(name);
+    while (*(char **)must(tsearch(name, self->counter_names, compare_names)) != name) {
+        release(name);
         name = format_text("%s #%zu", title, ++self->renamed_counters + 1);
     }
-    free(title);
+    release(title);
     return owner->counter = name;
 }
 
 span *tracks_open_span(track_set *self, tg_string key, track *owner, picoseconds start) {
     span *added = allocate(1, sizeof *added);
-    *added = (span){copy_key(key), owner, .start = start, .older = self->newest};
+    *added =
+        (span){copy_key(key), owner, .start = start, .text = new_buffer(), .older = self->newest};
     if (owner) added->row = take_row(self, owner, start, NULL);
     *(self->newest ? &self->newest->newer : &self->oldest) = added;
     self->newest = added;
-    span **slot = must(tsearch(added, &self->spans_by_key, compare_keys));
+    span **slot = must(tsearch(added, self->spans_by_key, compare_keys));
     if (*slot != added) added->outer = *slot;
     *slot = added;
     return added;
 }
 
 span *tracks_close_span(track_set *self, tg_string key, picoseconds end) {
-    span **slot = tfind(&key, &self->spans_by_key, compare_keys);
+    span **slot = tfind(&key, self->spans_by_key, compare_keys);
     if (!slot) return NULL;
     span *closed = *slot;
     if (closed->outer) {
         *slot = closed->outer;
     } else {
-        tdelete(&key, &self->spans_by_key, compare_keys);
+        tdelete(&key, self->spans_by_key, compare_keys);
     }
     *(closed->older ? &closed->older->newer : &self->oldest) = closed->newer;
     *(closed->newer ? &closed->newer->older : &self->newest) = closed->older;
@@ -126,29 +133,26 @@ span *tracks_close_span(track_set *self, tg_string key, picoseconds end) {
 
 void span_delete(span *self) {
     tg_buffer_free(&self->text);
-    free((char *)self->key.data);
-    free(self);
+    release((char *)self->key.data);
+    release(self);
 }
 
-static void delete_track(void *item) {
-    track *self = item;
-    free((char *)self->key.data);
-    free(self->name);
-    free(self->rows.items);
-    free(self);
-}
-
-static void leave_alone(void *item) {
-    (void)item;
+static void delete_track(track *self) {
+    release(self->counter);
+    release((char *)self->key.data);
+    release(self->name);
+    release(self->rows.items);
+    release(self);
 }
 
 void tracks_free(track_set *self) {
-    tdestroy(self->tracks_by_key, delete_track);
-    tdestroy(self->counter_names, free);
-    tdestroy(self->spans_by_key, leave_alone);
+    for (size_t i = 0; i < self->tracks.count; i++) delete_track(self->tracks.items[i]);
+    release(self->tracks_by_key);
+    release(self->counter_names);
+    release(self->spans_by_key);
     for (span *each = self->oldest, *next; each; each = next) {
         next = each->newer;
         span_delete(each);
     }
-    free(self->tracks.items);
+    release(self->tracks.items);
 }

@@ -36,15 +36,15 @@ typedef struct span {
     struct span *older, *newer; /* among all that are open */
 } span;
 
-/* Empty when all zeros. */
 typedef struct track_set {
     ARRAY(track *) tracks; /* in order of appearance */
     uint64_t row_count;
     size_t renamed_counters;
     span *oldest, *newest;
-    void *tracks_by_key, *spans_by_key, *counter_names;
+    void **tracks_by_key, **spans_by_key, **counter_names;
 } track_set;
 
+void tracks_init(track_set *self);
 /* A new track has no name. */
 track *tracks_find(track_set *self, tg_string key);
 /* The number of the row for instants. */

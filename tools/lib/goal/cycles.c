@@ -1,6 +1,6 @@
 #include "cycles.h"
 
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 enum { MOST_LABELS_SHOWN = 8, LONGEST_LABEL_SHOWN = 40 };
 
@@ -23,13 +23,13 @@ typedef struct search {
 
 void dependency_graph_init(dependency_graph *self) {
     *self = (dependency_graph){0};
-    tg_id_map_init(&self->names, NULL);
+    self->names = new_id_map();
 }
 
 void dependency_graph_free(dependency_graph *self) {
     tg_id_map_free(&self->names);
-    free(self->labels.items);
-    free(self->edges.items);
+    release(self->labels.items);
+    release(self->edges.items);
 }
 
 static void append_label(const search *self, tg_buffer *out, size_t index) {
@@ -43,18 +43,17 @@ static void append_label(const search *self, tg_buffer *out, size_t index) {
 /* The edge leads from the end of the path back into it. */
 static void report_cycle(const search *self, const dependency_edge *edge) {
     size_t first = self->nodes[edge->on].depth - 1, size = self->path.count - first;
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     tg_buffer_printf(&text, "%s: ", self->rule->message);
     append_label(self, &text, edge->label);
-    for (size_t i = 0; i < size && i < MOST_LABELS_SHOWN && report_has_room(TG_ERROR); i++) {
+    for (size_t i = 0; i < size && i < MOST_LABELS_SHOWN && job_has_room(TG_ERROR); i++) {
         tg_buffer_printf(&text, i ? ", which waits for " : " waits for ");
         append_label(self, &text, self->path.items[first + i]);
     }
     if (size > MOST_LABELS_SHOWN)
         tg_buffer_printf(&text, ", and so on through %zu operations", size);
-    if (text.failed) out_of_memory();
-    report(&(tg_diagnostic){TG_ERROR, self->file, edge->line, .message = text.data,
-                            .rule = self->rule->name});
+    job_report(&(tg_diagnostic){TG_ERROR, self->file, edge->line, .message = text.data,
+                                .rule = self->rule->name});
     tg_buffer_free(&text);
 }
 
@@ -84,7 +83,7 @@ static void search_from(search *self, size_t root) {
 /* Returns false if a label is defined twice: the grammar reports that, and the edges are moot. */
 static bool number_labels(dependency_graph *self) {
     for (size_t i = 0; i < self->labels.count; i++) {
-        uint64_t *number = must(tg_id_map_put(&self->names, self->labels.items[i]));
+        uint64_t *number = id_map_put(&self->names, self->labels.items[i]);
         if (*number) return false;
         *number = i + 1;
     }
@@ -107,9 +106,9 @@ static void find_cycles(dependency_graph *self, const char *file, const tg_rule 
     for (size_t i = 0; i < self->labels.count; i++) {
         if (!state.nodes[i].depth) search_from(&state, i);
     }
-    free(state.nodes);
-    free(state.edge_after);
-    free(state.path.items);
+    release(state.nodes);
+    release(state.edge_after);
+    release(state.path.items);
 }
 
 void dependency_graph_end_block(dependency_graph *self, const char *file, const tg_rule *rule) {

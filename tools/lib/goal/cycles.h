@@ -6,7 +6,7 @@
 #define TRACEGRAM_TOOLS_GOAL_CHECK_CYCLES_H
 
 #include "runtime/base/id_map.h"
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 typedef struct dependency_edge {
     uint64_t label, on; /* ids of names, until the search makes them indices */
@@ -27,9 +27,7 @@ void dependency_graph_free(dependency_graph *self);
 void dependency_graph_end_block(dependency_graph *self, const char *file, const tg_rule *rule);
 
 TG_INLINE uint64_t label_id(dependency_graph *self, tg_string label) {
-    uint64_t id = tg_id_map_name(&self->names, label);
-    if (TG_UNLIKELY(id == UINT64_MAX)) out_of_memory();
-    return id;
+    return tg_id_map_name(&self->names, label);
 }
 
 /* `label` is empty if the operation has none. */

@@ -119,12 +119,12 @@ void maximise_flow(int64_t *balances, size_t node_count, const flow_arc *arcs, s
     while (assign_levels(&self)) {
         for (size_t i = 0; i < self.sources.count; i++) drain(&self, self.sources.items[i]);
     }
-    free(self.carried);
-    free(self.first_edge);
-    free(self.edges);
-    free(self.next_edge);
-    free(self.levels);
-    free(self.sources.items);
-    free(self.reached.items);
-    free(self.path.items);
+    release(self.carried);
+    release(self.first_edge);
+    release(self.edges);
+    release(self.next_edge);
+    release(self.levels);
+    release(self.sources.items);
+    release(self.reached.items);
+    release(self.path.items);
 }

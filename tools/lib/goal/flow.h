@@ -3,7 +3,7 @@
 #ifndef TRACEGRAM_TOOLS_GOAL_CHECK_FLOW_H
 #define TRACEGRAM_TOOLS_GOAL_CHECK_FLOW_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 typedef struct flow_arc {
     uint32_t from, to;

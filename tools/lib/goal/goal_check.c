@@ -90,4 +90,4 @@ static void end_file(void *state, bool damaged) {
 }
 
 const checker goal_checker = {&goal_format, rules, TG_COUNT(rules), begin_run,
-                              begin_file,   check, end_file,        free};
+                              begin_file,   check, end_file,        release};

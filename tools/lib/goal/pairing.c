@@ -1,7 +1,7 @@
 #include "pairing.h"
 
 #include "flow.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 
@@ -9,16 +9,16 @@ typedef ARRAY(flow_arc) arc_list;
 
 void pairing_init(message_pairing *self) {
     *self = (message_pairing){0};
-    tg_id_map_init(&self->route_of_ranks, NULL);
-    tg_id_map_init(&self->channel_of_key, NULL);
+    self->route_of_ranks = new_id_map();
+    self->channel_of_key = new_id_map();
 }
 
 void pairing_free(message_pairing *self) {
     tg_id_map_free(&self->route_of_ranks);
     tg_id_map_free(&self->channel_of_key);
-    free(self->routes.items);
-    free(self->channels.items);
-    free(self->balances.items);
+    release(self->routes.items);
+    release(self->channels.items);
+    release(self->balances.items);
 }
 
 static uint64_t key_of(uint32_t high, uint32_t low) {
@@ -26,7 +26,7 @@ static uint64_t key_of(uint32_t high, uint32_t low) {
 }
 
 TG_INLINE uint32_t route_of(message_pairing *self, uint32_t source, uint32_t target) {
-    uint64_t *known = must(tg_id_map_put(&self->route_of_ranks, key_of(source, target)));
+    uint64_t *known = id_map_put(&self->route_of_ranks, key_of(source, target));
     if (!*known) {
         ARRAY_PUSH(self->routes, (message_route){source, target, 0});
         *known = self->routes.count;
@@ -45,7 +45,7 @@ static uint32_t add_channel(message_pairing *self, uint32_t route, uint32_t tag)
 }
 
 TG_INLINE uint32_t channel_of(message_pairing *self, uint32_t route, uint32_t tag) {
-    uint64_t *known = must(tg_id_map_put(&self->channel_of_key, key_of(route, tag)));
+    uint64_t *known = id_map_put(&self->channel_of_key, key_of(route, tag));
     if (!*known) *known = add_channel(self, route, tag);
     return (uint32_t)(*known - 1);
 }
@@ -106,7 +106,7 @@ static void pair_wildcards(message_pairing *self) {
         if (sends && self->balances.items[i] < 0) ARRAY_PUSH(arcs, (flow_arc){sends - 1, i});
     }
     maximise_flow(self->balances.items, self->balances.count, arcs.items, arcs.count);
-    free(arcs.items);
+    release(arcs.items);
 }
 
 /* ---- Reporting ---- */
@@ -133,21 +133,21 @@ static void append_number(tg_buffer *out, const char *before, const char *noun, 
 
 static void report_leftover(const message_pairing *self, const leftover *left, const char *file) {
     const tg_rule *rule = left->rule;
-    if (!report_has_room(rule->severity)) {
-        report_unlisted(rule->severity == TG_ERROR, rule->severity == TG_WARNING);
+    if (!job_has_room(rule->severity)) {
+        job_count((tg_counts){.errors = rule->severity == TG_ERROR,
+                              .warnings = rule->severity == TG_WARNING});
         return;
     }
     const message_route *route = &self->routes.items[left->channel.route];
     int64_t others = (left->balance < 0 ? -left->balance : left->balance) - 1;
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     tg_buffer_printf(&text, "%s", rule->message);
     append_number(&text, "from", "rank", route->source);
     append_number(&text, "to", "rank", route->target);
     append_number(&text, "with", "tag", left->channel.tag);
     if (others) tg_buffer_printf(&text, ", nor for %" PRId64 " more like it", others);
-    if (text.failed) out_of_memory();
-    report(&(tg_diagnostic){rule->severity, file, left->channel.line, .message = text.data,
-                            .rule = rule->name});
+    job_report(&(tg_diagnostic){rule->severity, file, left->channel.line, .message = text.data,
+                                .rule = rule->name});
     tg_buffer_free(&text);
 }
 
@@ -162,5 +162,5 @@ void pairing_report(message_pairing *self, const char *file, const tg_rule *of_r
     }
     if (left.count) qsort(left.items, left.count, sizeof *left.items, compare_lines);
     for (size_t i = 0; i < left.count; i++) report_leftover(self, &left.items[i], file);
-    free(left.items);
+    release(left.items);
 }

@@ -6,7 +6,7 @@
 #define TRACEGRAM_TOOLS_GOAL_CHECK_PAIRING_H
 
 #include "runtime/base/id_map.h"
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 /* As a source or a tag. */
 #define PAIRS_WITH_ANY UINT32_MAX

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_TOOLS_FILE_NAMES_H
 #define TRACEGRAM_TOOLS_FILE_NAMES_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 /* Places in a path such as "run/rank-07.txt.gz". */
 typedef struct name_parts {

@@ -1,7 +1,9 @@
 #include "formats.h"
 
+#include "gen/compile.h"
+
 #include "runtime/base/text.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 const tg_format *find_format(const char *name) {
     tg_suggestion suggestion = {0};
@@ -9,7 +11,27 @@ const tg_format *find_format(const char *name) {
         if (!strcmp(built_in_formats[i]->name, name)) return built_in_formats[i];
         tg_suggest(&suggestion, name, strlen(name), built_in_formats[i]->name);
     }
-    if (strpbrk(name, "./")) fail("unknown format '%s'; did you mean --grammar?", name);
-    if (suggestion.best) fail("unknown format '%s'; did you mean '%s'?", name, suggestion.best);
-    fail("unknown format '%s'; 'tracegram formats' lists them", name);
+    if (strpbrk(name, "./")) job_fail("unknown format '%s'; did you mean --grammar?", name);
+    if (suggestion.best) job_fail("unknown format '%s'; did you mean '%s'?", name, suggestion.best);
+    job_fail("unknown format '%s'; 'tracegram formats' lists them", name);
+}
+
+static void on_grammar_error(void *context, const tg_diagnostic *diagnostic) {
+    (void)context;
+    job_fail_with(diagnostic);
+}
+
+static void end_generation(void *run) {
+    generation_end(run);
+}
+
+const tg_format *load_grammar(const char *path) {
+    generation *run = allocate_resource(sizeof *run, end_generation);
+    run->on_error = on_grammar_error;
+    const tg_format *format = load_cached_parser(check_grammar(run, load_declarations(run, path)));
+    for (const grammar_file *file = run->files; file; file = file->next) {
+        if (file->on_disk) job_protect(copy_text(file->name, strlen(file->name)));
+    }
+    release(run);
+    return format;
 }

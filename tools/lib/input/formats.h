@@ -1,4 +1,5 @@
-/* The formats that are compiled in. The build makes the list from grammars/. */
+/* The formats that are compiled in, of which the build makes a list, and those of a user's grammar.
+ */
 #ifndef TRACEGRAM_TOOLS_FORMATS_H
 #define TRACEGRAM_TOOLS_FORMATS_H
 
@@ -7,7 +8,8 @@
 extern const tg_format *const built_in_formats[];
 extern const size_t built_in_format_count;
 
-/* Ends the program if there is no such format. */
+/* These two fail the job if there is no such format, or the grammar is wrong. */
 const tg_format *find_format(const char *name);
+const tg_format *load_grammar(const char *path);
 
 #endif

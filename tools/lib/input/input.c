@@ -1,16 +1,13 @@
 #include "input.h"
 
 #include "formats.h"
-#include "tools/cli/progress.h"
-#include "tools/lib/context/report.h"
-
-#include <unistd.h>
+#include "tools/lib/context/job.h"
 
 static void on_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     input *self = context;
     self->listed.errors += diagnostic->severity == TG_ERROR;
     self->listed.warnings += diagnostic->severity == TG_WARNING;
-    report(diagnostic);
+    job_report(diagnostic);
 }
 
 static tg_reader *new_reader(const tg_format *format, const tg_options *options) {
@@ -18,28 +15,36 @@ static tg_reader *new_reader(const tg_format *format, const tg_options *options)
     return must(tg_reader_new_any(built_in_formats, built_in_format_count, options));
 }
 
-bool input_open(input *self, const input_path *path, const read_settings *settings) {
+static void drop_input(void *self) {
+    tg_reader_delete(((input *)self)->reader);
+}
+
+input *input_open(const input_path *path, const read_settings *settings) {
+    const job_host *host = job_get_host();
     bool is_stdin = !strcmp(path->name, "-");
+    input *self = allocate_resource(sizeof *self, drop_input);
     *self = (input){path, .name = is_stdin ? "<stdin>" : path->name, .settings = settings};
-    self->reader = new_reader(
-        settings->format ? settings->format : path->format,
-        &(tg_options){.on_diagnostic = on_diagnostic,
-                      .context = self,
-                      .max_diagnostics = settings->counts_only_listed ? 0 : reporting.max_errors,
-                      .unknown = settings->unknown,
-                      .threads = settings->threads,
-                      .note_skipped_lines = settings->notes_skipped_lines});
-    tg_status status = is_stdin ? tg_reader_open_fd(self->reader, STDIN_FILENO, self->name)
+    tg_options options = {on_diagnostic,
+                          self,
+                          .max_diagnostics =
+                              settings->counts_only_listed ? 0 : host->max_diagnostics,
+                          .unknown = settings->unknown,
+                          .threads = settings->threads,
+                          .allocator = runtime_allocator(),
+                          .note_skipped_lines = settings->notes_skipped_lines};
+    self->reader = new_reader(settings->format ? settings->format : path->format, &options);
+    tg_status status = is_stdin ? tg_reader_open_fd(self->reader, host->input_fd, self->name)
                                 : tg_reader_open_path(self->reader, path->name);
     self->format = status ? NULL : tg_reader_format(self->reader);
-    if (!self->format) input_close(self);
-    return self->format;
+    if (self->format) return self;
+    input_close(self);
+    return NULL;
 }
 
 static void note_progress(input *self) {
-    uint64_t stored = tg_reader_counts(self->reader).stored_bytes;
-    progress_advance(stored - self->progress);
+    uint64_t stored = tg_reader_counts(self->reader).stored_bytes, before = self->progress;
     self->progress = stored;
+    if (stored > before) job_advance(stored - before);
 }
 
 const tg_record *input_next_batch(input *self, size_t *count) {
@@ -47,47 +52,73 @@ const tg_record *input_next_batch(input *self, size_t *count) {
     return tg_reader_next_batch(self->reader, count);
 }
 
-typedef struct watched_mapper {
+/* An escape must not pass through the reader, whose threads would go on without their mapper. */
+typedef struct guarded_mapper {
+    job *job;
     input *input;
     const tg_mapper *inner;
-} watched_mapper;
+} guarded_mapper;
 
-static void map_watched(void *context, unsigned worker, const tg_record *records, size_t count,
-                        tg_buffer *out) {
-    const tg_mapper *inner = ((watched_mapper *)context)->inner;
-    inner->map(inner->context, worker, records, count, out);
+typedef struct mapper_call {
+    const guarded_mapper *mapper;
+    unsigned worker;
+    const void *data; /* records or bytes */
+    size_t count;
+    tg_buffer *out;
+    bool *goes_on;
+} mapper_call;
+
+static void call_map(const void *argument) {
+    const mapper_call *call = argument;
+    const tg_mapper *inner = call->mapper->inner;
+    inner->map(inner->context, call->worker, call->data, call->count, call->out);
 }
 
-static bool consume_watched(void *context, const char *data, size_t size) {
-    const watched_mapper *self = context;
-    note_progress(self->input);
-    return !self->inner->consume || self->inner->consume(self->inner->context, data, size);
+static void map_guarded(void *context, unsigned worker, const tg_record *records, size_t count,
+                        tg_buffer *out) {
+    const guarded_mapper *self = context;
+    job_enter(self->job, call_map, &(mapper_call){self, worker, records, count, out, NULL});
+}
+
+static void call_consume(const void *argument) {
+    const mapper_call *call = argument;
+    const tg_mapper *inner = call->mapper->inner;
+    note_progress(call->mapper->input);
+    *call->goes_on = !inner->consume || inner->consume(inner->context, call->data, call->count);
+}
+
+static bool consume_guarded(void *context, const char *data, size_t size) {
+    const guarded_mapper *self = context;
+    bool goes_on = false;
+    return job_enter(self->job, call_consume,
+                     &(mapper_call){self, 0, data, size, NULL, &goes_on}) &&
+           goes_on;
 }
 
 void input_map(input *self, const tg_mapper *mapper) {
-    watched_mapper watched = {self, mapper};
+    guarded_mapper guarded = {job_current(), self, mapper};
     tg_reader_map(self->reader,
-                  &(tg_mapper){mapper->map ? map_watched : NULL, consume_watched, &watched});
+                  &(tg_mapper){mapper->map ? map_guarded : NULL, consume_guarded, &guarded});
+    job_escape_if_ended();
 }
 
 tg_counts input_close(input *self) {
     tg_counts counts = tg_reader_counts(self->reader);
     tg_status status = tg_reader_status(self->reader);
-    tg_reader_delete(self->reader);
-    self->reader = NULL;
-    if (status == TG_NO_MEMORY) fail_quietly(); /* the reader has said so */
-    if (status == TG_IO_ERROR || status == TG_MISUSE) report_trouble();
+    if (status == TG_NO_MEMORY) job_fail_with(NULL); /* the reader has said so */
+    if (status == TG_IO_ERROR || status == TG_MISUSE) job_note_trouble();
     if (!self->settings->counts_only_listed) {
-        report_unlisted(counts.errors - self->listed.errors,
-                        counts.warnings - self->listed.warnings);
+        job_count((tg_counts){.errors = counts.errors - self->listed.errors,
+                              .warnings = counts.warnings - self->listed.warnings});
     }
     if (counts.doubtful_line && !self->settings->allows_unterminated_line) {
-        report(
+        job_report(
             &(tg_diagnostic){TG_WARNING, self->name, counts.doubtful_line,
                              .message = "the last line has no newline, and may have been cut short",
                              .rule = UNTERMINATED_LINE_RULE});
     }
-    report_records(counts.records);
+    job_count((tg_counts){.records = counts.records});
+    release(self);
     return counts;
 }
 

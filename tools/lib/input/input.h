@@ -1,10 +1,11 @@
-/* One trace being read: a reader whose diagnostics, progress and failures reach the user. */
-#ifndef TRACEGRAM_TOOLS_INPUT_H
-#define TRACEGRAM_TOOLS_INPUT_H
+/* One trace being read: a reader whose diagnostics, progress and failures reach the job. paths.h
+ * says which traces a job has. */
+#ifndef TRACEGRAM_LIB_INPUT_INPUT_H
+#define TRACEGRAM_LIB_INPUT_INPUT_H
 
 #include "paths.h"
 
-/* Every command warns of it, and `validate` can allow it. */
+/* Every job warns of it, and `validate` can allow it. */
 #define UNTERMINATED_LINE_RULE "unterminated-line"
 
 typedef struct input {
@@ -17,12 +18,12 @@ typedef struct input {
     uint64_t progress;
 } input;
 
-/* Returns false, having said why, if the file cannot be read or has no known format. The input
- * must stay where it is until it is closed. */
-bool input_open(input *self, const input_path *path, const read_settings *settings);
+/* Returns NULL, having said why, if the file cannot be read or has no known format. Both arguments
+ * must last until it is closed. */
+input *input_open(const input_path *path, const read_settings *settings);
 /* tg_reader_next_batch(), with progress. */
 const tg_record *input_next_batch(input *self, size_t *count);
-/* tg_reader_map(), with progress. */
+/* tg_reader_map(), with progress. Its callbacks run within the job, and may escape. */
 void input_map(input *self, const tg_mapper *mapper);
 tg_counts input_close(input *self);
 

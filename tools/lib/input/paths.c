@@ -3,7 +3,8 @@
 #include "file_names.h"
 #include "formats.h"
 #include "runtime/base/id_map.h"
-#include "tools/lib/context/report.h"
+#include "runtime/base/turns.h"
+#include "tools/lib/context/job.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,13 +22,15 @@ static void note_cause(void *context, const tg_diagnostic *diagnostic) {
 static content look_into(input_path *path, const tg_format *only) {
     if (path->is_stream) return HOLDS_OTHER;
     content found = CANNOT_BE_READ;
-    tg_options options = {note_cause, .context = &found};
+    tg_options options = {note_cause, &found, .allocator = runtime_allocator()};
     tg_reader *reader =
         must(only ? tg_reader_new_any(&only, 1, &options)
                   : tg_reader_new_any(built_in_formats, built_in_format_count, &options));
     tg_reader_open_path(reader, path->name);
     path->format = tg_reader_format(reader);
+    tg_status status = tg_reader_status(reader);
     tg_reader_delete(reader);
+    if (status == TG_NO_MEMORY) out_of_memory();
     return path->format ? HOLDS_TRACE : found;
 }
 
@@ -52,7 +55,7 @@ typedef struct walk {
     tg_id_map visited; /* so that links cannot lead in a circle */
 } walk;
 
-static input_path path_of(char *name, struct stat *status) {
+static input_path path_of(const char *name, struct stat *status) {
     *status = (struct stat){.st_mode = S_IFREG}; /* a file that cannot be seen is reported later */
     if (!strcmp(name, "-")) return (input_path){name, .is_stream = true};
     stat(name, status);
@@ -60,47 +63,57 @@ static input_path path_of(char *name, struct stat *status) {
     return (input_path){name, .size = (uint64_t)status->st_size};
 }
 
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+static int in_version_order(const void *a, const void *b) {
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void close_directory(void *self) {
+    if (*(DIR **)self) closedir(*(DIR **)self);
+}
+
+typedef ARRAY(const char *) name_list;
+
+static name_list visible_entries(const char *directory) {
+    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    name_list names = {0};
+    DIR **stream = allocate_resource(sizeof(DIR *), close_directory);
+    *stream = opendir(directory);
+    for (const struct dirent *entry; *stream && (errno = 0, entry = readdir(*stream));) {
+        if (entry->d_name[0] != '.')
+            ARRAY_PUSH(names, format_text("%s%s%s", directory, slash, entry->d_name));
+    }
+    if (errno) job_fail("cannot read %s: %s", directory, strerror(errno));
+    release(stream);
+    if (names.count) qsort(names.items, names.count, sizeof *names.items, in_version_order);
+    return names;
 }
 
 static bool is_first_visit(walk *self, const char *directory) {
     struct stat status = {0};
     stat(directory, &status);
-    uint64_t *seen = must(tg_id_map_put(&self->visited, status.st_ino ^ status.st_dev << 44));
+    uint64_t *seen = id_map_put(&self->visited, status.st_ino ^ status.st_dev << 44);
     return !(*seen)++;
 }
 
 static void walk_directory(walk *self, const char *directory) {
     if (self->recursive && !is_first_visit(self, directory)) return;
-    struct dirent **entries;
-    int count = scandir(directory, &entries, is_visible, versionsort);
-    if (count < 0) fail("cannot read %s: %s", directory, strerror(errno));
-
-    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    name_list entries = visible_entries(directory), below = {0};
     size_t run = self->recursive ? ++*self->runs : 0;
-    ARRAY(char *) below = {0};
-    for (int i = 0; i < count; i++) {
+    for (size_t i = 0; i < entries.count; i++) {
         struct stat status;
-        input_path path =
-            path_of(format_text("%s%s%s", directory, slash, entries[i]->d_name), &status);
+        input_path path = path_of(entries.items[i], &status);
         path.was_found = true;
         path.run = run;
         if (S_ISDIR(status.st_mode)) ARRAY_PUSH(below, path.name);
         if (!S_ISDIR(status.st_mode)) ARRAY_PUSH(self->files, path);
-        free(entries[i]);
     }
-    free(entries);
-
     for (size_t i = 0; i < below.count; i++) {
         if (self->recursive) {
             walk_directory(self, below.items[i]);
         } else if (!self->is_quiet) {
-            report_at(TG_NOTE, below.items[i], 0, "skipped: a directory; --recursive reads it");
+            job_report_at(TG_NOTE, below.items[i], 0, "skipped: a directory; --recursive reads it");
         }
-        free(below.items[i]);
     }
-    free(below.items);
 }
 
 path_list list_directory(const char *directory) {
@@ -117,37 +130,29 @@ typedef struct likeness {
     tg_buffer shape;
 } likeness;
 
-static uint64_t id_of(likeness *self, tg_string text) {
-    uint64_t id = tg_id_map_name(&self->known, text);
-    if (id == UINT64_MAX) out_of_memory();
-    return id;
-}
-
 static uint64_t id_of_shape(likeness *self, const name_parts *name) {
     self->shape.size = 0;
     append_name_shape(&self->shape, name);
-    if (self->shape.failed) out_of_memory();
-    return id_of(self, (tg_string){self->shape.data, self->shape.size});
+    return tg_id_map_name(&self->known, (tg_string){self->shape.data, self->shape.size});
 }
 
 static void learn_name(likeness *self, const char *path) {
     name_parts name = cut_name(path);
-    *(uint64_t *)must(tg_id_map_put(&self->known, id_of_shape(self, &name))) = 1;
+    *id_map_put(&self->known, id_of_shape(self, &name)) = 1;
     tg_string extension = telling_extension(&name);
     if (extension.size && name.suffix != extension.data)
-        *(uint64_t *)must(tg_id_map_put(&self->known, id_of(self, extension))) = 1;
+        *id_map_put(&self->known, tg_id_map_name(&self->known, extension)) = 1;
 }
 
 static bool is_named_like_trace(likeness *self, const char *path) {
     name_parts name = cut_name(path);
     return tg_id_map_get(&self->known, id_of_shape(self, &name)) ||
-           tg_id_map_get(&self->known, id_of(self, telling_extension(&name)));
+           tg_id_map_get(&self->known, tg_id_map_name(&self->known, telling_extension(&name)));
 }
 
 static void keep_traces(path_list *self, path_list *found, const read_settings *settings) {
     content *contents = allocate(found->count, sizeof *contents);
-    likeness names = {.shape = {0}};
-    tg_id_map_init(&names.known, NULL);
+    likeness names = {new_id_map(), new_buffer()};
     for (size_t i = 0; i < found->count; i++) {
         contents[i] = look_for(&found->items[i], settings);
         if (contents[i] == HOLDS_TRACE) learn_name(&names, found->items[i].name);
@@ -161,36 +166,31 @@ static void keep_traces(path_list *self, path_list *found, const read_settings *
             continue;
         }
         if (path.is_stream) {
-            report_at(TG_NOTE, path.name, 0, "skipped: not a regular file; name it to read it");
+            job_report_at(TG_NOTE, path.name, 0, "skipped: not a regular file; name it to read it");
         } else if (path.format) {
-            report_at(TG_NOTE, path.name, 0, "skipped: a trace of %s", path.format->name);
+            job_report_at(TG_NOTE, path.name, 0, "skipped: a trace of %s", path.format->name);
         } else {
-            report_at(TG_NOTE, path.name, 0, "skipped: not a trace of %s",
-                      settings->format ? settings->format->name : "a known format");
+            job_report_at(TG_NOTE, path.name, 0, "skipped: not a trace of %s",
+                          settings->format ? settings->format->name : "a known format");
         }
         self->skipped++;
-        free(path.name);
     }
-    tg_id_map_free(&names.known);
-    tg_buffer_free(&names.shape);
-    free(contents);
 }
 
 static void add_directory(path_list *self, const char *directory, const read_settings *settings,
                           size_t *runs) {
     walk tree = {.recursive = settings->recursive, .runs = runs};
-    tg_id_map_init(&tree.visited, NULL);
+    tree.visited = new_id_map();
     walk_directory(&tree, directory);
     size_t before = self->count;
     keep_traces(self, &tree.files, settings);
     if (!tree.files.count) {
-        report_at(TG_ERROR, directory, 0, "the directory has no files");
+        job_report_at(TG_ERROR, directory, 0, "the directory has no files");
     } else if (self->count == before) {
-        report_at(TG_ERROR, directory, 0, "none of the files is a trace%s%s",
-                  settings->format ? " of " : "", settings->format ? settings->format->name : "");
+        job_report_at(TG_ERROR, directory, 0, "none of the files is a trace%s%s",
+                      settings->format ? " of " : "",
+                      settings->format ? settings->format->name : "");
     }
-    free(tree.files.items);
-    tg_id_map_free(&tree.visited);
 }
 
 /* ---- Operands ---- */
@@ -199,24 +199,35 @@ static void add_directory(path_list *self, const char *directory, const read_set
 static bool suits_command(input_path *path, const read_settings *settings) {
     if (!settings->fixed_by || look_for(path, settings) != HOLDS_OTHER || !path->format)
         return true;
-    report_at(TG_ERROR, path->name, 0, "%s reads only %s, and this is a trace of %s",
-              settings->fixed_by, settings->format->name, path->format->name);
+    job_report_at(TG_ERROR, path->name, 0, "%s reads only %s, and this is a trace of %s",
+                  settings->fixed_by, settings->format->name, path->format->name);
     return false;
 }
 
-path_list find_inputs(char *const *operands, size_t count, const read_settings *settings) {
+read_settings settings_for(const input_options *options) {
+    if (options->format && options->grammar) job_fail("give --format or --grammar, not both");
+    read_settings settings = {.unknown = options->unknown, .recursive = options->recursive};
+    settings.threads = options->threads < TG_MOST_THREADS ? options->threads : TG_MOST_THREADS;
+    settings.threads += !settings.threads;
+    if (options->format) settings.format = find_format(options->format);
+    if (options->grammar) settings.format = load_grammar(options->grammar);
+    return settings;
+}
+
+path_list find_inputs(const input_options *options, const read_settings *settings) {
     path_list paths = {0};
     size_t runs = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < options->path_count; i++) {
         struct stat status;
-        input_path path = path_of(operands[i], &status);
+        input_path path = path_of(options->paths[i], &status);
         if (S_ISDIR(status.st_mode)) {
-            add_directory(&paths, operands[i], settings, &runs);
+            add_directory(&paths, path.name, settings, &runs);
         } else if (suits_command(&path, settings)) {
-            path.name = copy_text(path.name, strlen(path.name));
             ARRAY_PUSH(paths, path);
         }
     }
+    for (size_t i = 0; i < paths.count; i++) job_protect(paths.items[i].name);
+    job_begin_pass(paths_total_size(&paths));
     return paths;
 }
 
@@ -224,10 +235,4 @@ uint64_t paths_total_size(const path_list *self) {
     uint64_t total = 0;
     for (size_t i = 0; i < self->count; i++) total += self->items[i].size;
     return total;
-}
-
-void paths_free(path_list *self) {
-    for (size_t i = 0; i < self->count; i++) free(self->items[i].name);
-    free(self->items);
-    *self = (path_list){0};
 }

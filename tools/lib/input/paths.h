@@ -7,7 +7,17 @@
 #ifndef TRACEGRAM_TOOLS_PATHS_H
 #define TRACEGRAM_TOOLS_PATHS_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
+
+/* What every job is told of its inputs. */
+typedef struct input_options {
+    const char *const *paths; /* files, directories, or "-" */
+    size_t path_count;
+    const char *format, *grammar; /* one of them, or neither to recognise the format */
+    tg_unknown unknown;
+    unsigned threads;
+    bool recursive;
+} input_options;
 
 typedef struct read_settings {
     const tg_format *format; /* NULL to recognise it */
@@ -21,7 +31,7 @@ typedef struct read_settings {
 } read_settings;
 
 typedef struct input_path {
-    char *name;              /* "-" is standard input */
+    const char *name;        /* "-" is standard input */
     uint64_t size;           /* 0 unless it is a regular file */
     bool is_stream;          /* it can be read only once */
     bool was_found;          /* in a directory */
@@ -35,13 +45,15 @@ typedef struct path_list {
     size_t skipped; /* files that were found, and are no traces */
 } path_list;
 
-path_list find_inputs(char *const *operands, size_t count, const read_settings *settings);
+/* Finds the format, or loads the grammar. */
+read_settings settings_for(const input_options *options);
+/* Protects the files from being overwritten, and begins a pass over them. */
+path_list find_inputs(const input_options *options, const read_settings *settings);
 /* All files of a directory that are not hidden, with numbers in their names in numeric order. */
 path_list list_directory(const char *directory);
 /* Looks at the start of a file, once. NULL for a stream, and for a file of no built-in format. */
 const tg_format *recognise_path(input_path *path);
 
 uint64_t paths_total_size(const path_list *self);
-void paths_free(path_list *self);
 
 #endif

@@ -1,27 +1,17 @@
-/* tracegram dump: the records of traces, in one of several forms. */
-#include "tools/cli/commands.h"
-#include "tools/lib/context/report.h"
+/* The records of traces, in one of several forms. */
+#include "jobs.h"
 #include "tools/lib/export/writers.h"
 
-static void run_dump(const arguments *given) {
-    /* In the order of --to's choices. */
+static void dump(const void *argument) {
     static void (*const writers[])(query *, const char *) = {
-        write_text, write_jsonl, write_native, write_csv, write_sqlite, write_perfetto};
-    unsigned form = option_choice(given, "to");
+        [DUMP_TEXT] = write_text, [DUMP_JSONL] = write_jsonl,   [DUMP_NATIVE] = write_native,
+        [DUMP_CSV] = write_csv,   [DUMP_SQLITE] = write_sqlite, [DUMP_PERFETTO] = write_perfetto};
+    const dump_options *options = argument;
     query source;
-    query_init(&source, given);
-    writers[form](&source, option_text(given, "output"));
-    query_free(&source);
+    query_init(&source, &options->input, &options->filters);
+    writers[options->form](&source, options->output);
 }
 
-static const option_spec options[] = {
-    {"to", 0, "text|jsonl|native|csv|sqlite|perfetto", "the form of the output"},
-    {"output", 'o', "FILE", "write here, not to standard output"},
-    FILTER_OPTIONS("only these fields, in this order"),
-    {0},
-};
-
-const command dump_command = {
-    "dump",           "FILE...", "Print or convert the records of traces",
-    READS_ANY_FORMAT, options,   run_dump,
-};
+job_status run_dump(const job_host *host, const dump_options *options) {
+    return job_run(host, dump, options);
+}

@@ -1,8 +1,8 @@
-/* tracegram stats: counts, sizes and durations by record type. */
-#include "tools/cli/commands.h"
-#include "tools/lib/context/report.h"
+/* Counts, sizes and durations by record type. */
+#include "jobs.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/export/output.h"
-#include "tools/lib/query/tally.h"
+#include "tools/lib/export/writers.h"
 
 static bool has_number(const selection *chosen, const char *name) {
     bool found = false;
@@ -33,37 +33,27 @@ static int by_format_name(const void *a, const void *b) {
     return strcmp((*(selection *const *)a)->format->name, (*(selection *const *)b)->format->name);
 }
 
-static void run_stats(const arguments *given) {
-    bool as_json = option_choice(given, "to") == 1;
+static void stats(const void *argument) {
+    const stats_options *options = argument;
+    bool as_json = options->as_json;
     query source;
-    query_init(&source, given);
+    query_init(&source, &options->input, &options->filters);
     require_numbers(&source);
     sink counter = counting_sink(&source);
     query_run(&source, &counter, &source);
-    report_left_out();
+    job_remark_on_unlisted();
 
     selection_list *formats = &source.selections;
     if (formats->count) qsort(formats->items, formats->count, sizeof(selection *), by_format_name);
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     for (size_t i = 0; i < formats->count; i++) {
         if (!formats->items[i]->prepared) continue;
         if (text.size && !as_json) tg_buffer_append_text(&text, "\n");
         (as_json ? print_jsonl : print_table)(formats->items[i]->prepared, &text);
     }
-    output *out = output_open(NULL, NULL);
-    output_drain(out, &text);
-    output_commit(out);
-    tg_buffer_free(&text);
-    query_free(&source);
+    write_whole_output(NULL, &text);
 }
 
-static const option_spec options[] = {
-    {"to", 0, "text|jsonl", "the form of the output"},
-    FILTER_OPTIONS("also the total, mean, least and greatest value of these fields"),
-    {0},
-};
-
-const command stats_command = {
-    "stats",          "FILE...", "Count the records of traces, with their sizes and durations",
-    READS_ANY_FORMAT, options,   run_stats,
-};
+job_status run_stats(const job_host *host, const stats_options *options) {
+    return job_run(host, stats, options);
+}

@@ -1,13 +1,13 @@
-/* tracegram validate: syntax, then the grammar's rules, then the format's checker if it has one. */
+/* Syntax, then the grammar's rules, then the format's checker if it has one. */
+#include "jobs.h"
 #include "runtime/base/text.h"
-#include "tools/cli/commands.h"
-#include "tools/lib/check/checker.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/caliper/check.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
 #include "tools/lib/export/output.h"
+#include "tools/lib/goal/goal_check.h"
 #include "tools/lib/input/formats.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 /* The files of one run that have one format. */
@@ -21,23 +21,24 @@ typedef struct format_run {
 } format_run;
 
 typedef struct validation {
-    const arguments *args;
+    const validate_options *options;
+    validate_summary *summary;
     path_list paths;
     read_settings reading;
     ARRAY(format_run) runs;
     tg_counts found, listed; /* of the validators' diagnostics */
-    _Atomic uint64_t records, skipped_lines;
+    _Atomic uint64_t skipped_lines;
 } validation;
 
 static bool is_allowed(const validation *self, const char *rule) {
-    for (size_t i = 0; i < self->args->options.count; i++) {
-        const given_option *given = &self->args->options.items[i];
-        if (!strcmp(given->spec->name, "allow") && !strcmp(given->value, rule)) return true;
+    for (size_t i = 0; i < self->options->allowed.count; i++) {
+        if (!strcmp(self->options->allowed.items[i], rule)) return true;
     }
     return false;
 }
 
 static const checker *checker_of(const tg_format *format) {
+    static const checker *const checkers[] = {&caliper_checker, &goal_checker, &rank_checker, NULL};
     const checker *const *each = checkers;
     while (*each && (*each)->format != format) each++;
     return *each;
@@ -60,19 +61,20 @@ static void require_rule(const tg_format *named, const char *name) {
         if (has_rule(format->rules, format->rule_count, name, &near)) return;
         if (extra && has_rule(extra->rules, extra->rule_count, name, &near)) return;
     }
-    if (near.best) fail("unknown rule '%s'; did you mean '%s'?", name, near.best);
-    fail("unknown rule '%s'; a diagnostic ends with its rule's name in brackets", name);
+    if (near.best) job_fail("unknown rule '%s'; did you mean '%s'?", name, near.best);
+    job_fail("unknown rule '%s'; a diagnostic ends with its rule's name in brackets", name);
 }
 
 static void on_finding(void *context, const tg_diagnostic *diagnostic) {
     validation *self = context;
     ++*(diagnostic->severity == TG_ERROR ? &self->listed.errors : &self->listed.warnings);
-    report(diagnostic);
+    job_report(diagnostic);
 }
 
 static format_run begin_run(validation *self, const input *in) {
     const tg_format *format = in->format;
-    tg_options options = {on_finding, self, .max_diagnostics = reporting.max_errors};
+    tg_options options = {on_finding, self, .max_diagnostics = job_get_host()->max_diagnostics,
+                          .allocator = runtime_allocator()};
     format_run run = {format, in->path->run, must(tg_validator_new(format, &options)),
                       .extra = checker_of(format)};
     for (size_t i = 0; i < format->rule_count; i++) {
@@ -93,7 +95,7 @@ static void end_run(validation *self, const format_run *run) {
     self->found.warnings += tg_validator_counts(run->validator).warnings;
     tg_validator_delete(run->validator);
     if (run->extra) run->extra->end_run(run->state);
-    free(run->allowed);
+    release(run->allowed);
 }
 
 /* A directory's files come together, so its run ends where another begins. */
@@ -137,84 +139,41 @@ static void check_rules(validation *self, input *in) {
 static void validate_file(void *context, size_t index, unsigned worker) {
     validation *self = context;
     (void)worker;
-    input in;
-    if (!input_open(&in, &self->paths.items[index], &self->reading)) return;
-    if (option_text(self->args, "syntax-only")) {
-        input_map(&in, &(tg_mapper){0});
+    input *in = input_open(&self->paths.items[index], &self->reading);
+    if (!in) return;
+    if (self->options->syntax_only) {
+        input_map(in, &(tg_mapper){0});
     } else {
-        check_rules(self, &in);
+        check_rules(self, in);
     }
-    tg_counts counts = input_close(&in);
-    self->records += counts.records;
-    self->skipped_lines += counts.skipped_lines;
+    self->skipped_lines += input_close(in).skipped_lines;
 }
 
-static void finish_runs(validation *self) {
-    for (size_t i = 0; i < self->runs.count; i++) end_run(self, &self->runs.items[i]);
-    report_unlisted(self->found.errors - self->listed.errors,
-                    self->found.warnings - self->listed.warnings);
-    free(self->runs.items);
-}
+static void validate(const void *argument) {
+    validation *self = (validation *)argument;
+    const validate_options *options = self->options;
+    self->reading = settings_for(&options->input);
+    self->reading.allows_unterminated_line = is_allowed(self, UNTERMINATED_LINE_RULE);
+    self->reading.notes_skipped_lines = options->shows_skipped;
+    if (options->shows_skipped) job_list_all_notes();
+    for (size_t i = 0; i < options->allowed.count; i++)
+        require_rule(self->reading.format, options->allowed.items[i]);
+    self->paths = find_inputs(&options->input, &self->reading);
 
-static void print_summary(const validation *self, output *out) {
-    uint64_t files = self->paths.count, records = self->records, skipped = self->skipped_lines;
-    size_t others = self->paths.skipped;
-    uint64_t errors = reported(TG_ERROR), warnings = reported(TG_WARNING);
-    tg_buffer text = {0};
-    if (reporting.as_json) {
-        tg_buffer_printf(&text,
-                         "{\"severity\":\"summary\",\"files\":%" PRIu64 ",\"records\":%" PRIu64
-                         ",\"skipped_lines\":%" PRIu64 ",\"errors\":%" PRIu64
-                         ",\"warnings\":%" PRIu64 ",\"skipped_files\":%zu}\n",
-                         files, records, skipped, errors, warnings, others);
-    } else {
-        tg_buffer_printf(&text, "%s: %" PRIu64 " record%s in %" PRIu64 " file%s, ",
-                         report_exit_code() ? "failed" : "ok", records, plural(records), files,
-                         plural(files));
-        if (others) tg_buffer_printf(&text, "%zu other file%s skipped, ", others, plural(others));
-        if (skipped)
-            tg_buffer_printf(&text, "%" PRIu64 " other line%s skipped, ", skipped, plural(skipped));
-        tg_buffer_printf(&text, "%" PRIu64 " error%s, %" PRIu64 " warning%s\n", errors,
-                         plural(errors), warnings, plural(warnings));
-    }
-    output_drain(out, &text);
-    tg_buffer_free(&text);
-}
-
-static void run_validate(const arguments *args) {
-    reporting.as_json = option_choice(args, "to") == 1;
-    reporting.lists_all_notes = option_text(args, "show-skipped");
-    reporting.strict = option_text(args, "strict");
-    for (size_t i = 0; i < args->options.count; i++) {
-        const given_option *given = &args->options.items[i];
-        if (!strcmp(given->spec->name, "allow")) require_rule(args->reading.format, given->value);
-    }
-    validation self = {args, operand_paths(args), args->reading, .records = 0};
-    self.reading.allows_unterminated_line = is_allowed(&self, UNTERMINATED_LINE_RULE);
-    self.reading.notes_skipped_lines = reporting.lists_all_notes;
     /* Rules need the files one after another. */
-    unsigned side_by_side =
-        option_text(args, "syntax-only") ? share_threads(&self.paths, &self.reading) : 1;
-    run_jobs(self.paths.count, side_by_side, validate_file, &self);
-    finish_runs(&self);
-    report_left_out();
-    output *out = output_open(NULL, NULL);
-    print_summary(&self, out);
-    output_commit(out);
-    paths_free(&self.paths);
+    unsigned side_by_side = options->syntax_only ? share_threads(&self->paths, &self->reading) : 1;
+    run_tasks(self->paths.count, side_by_side, validate_file, self);
+    for (size_t i = 0; i < self->runs.count; i++) end_run(self, &self->runs.items[i]);
+    job_count((tg_counts){.errors = self->found.errors - self->listed.errors,
+                          .warnings = self->found.warnings - self->listed.warnings});
+    *self->summary = (validate_summary){true, self->paths.count, self->paths.skipped, job_counts()};
+    self->summary->counts.skipped_lines = self->skipped_lines;
 }
 
-static const option_spec options[] = {
-    {"syntax-only", 0, NULL, "decode every record, but check no rule"},
-    {"allow", 0, "RULE", "turn a rule off; may be repeated"},
-    {"strict", 0, NULL, "fail on warnings too"},
-    {"show-skipped", 0, NULL, "list every line and file that is skipped"},
-    {"to", 0, "text|jsonl",
-     "with jsonl, diagnostics and the summary go to standard output as JSON"},
-    {0},
-};
-
-const command validate_command = {
-    "validate",       "FILE...", "Check the syntax and the rules of the traces of a run",
-    READS_ANY_FORMAT, options,   run_validate,
-};
+job_status run_validate(const job_host *host, const validate_options *options,
+                        validate_summary *summary) {
+    *summary = (validate_summary){0};
+    job_status status = job_run(host, validate, &(validation){options, .summary = summary});
+    return status == JOB_FINE && options->strict && summary->counts.warnings ? JOB_BAD_INPUT
+                                                                             : status;
+}

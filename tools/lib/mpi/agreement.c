@@ -1,7 +1,7 @@
 /* MPI has all members of a communicator call the same collectives in the same order. If the traces
  * do not, a handle was bound wrongly or the files are of different runs. */
 #include "run.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 
@@ -41,10 +41,10 @@ void check_communicators(const mpi_run *self) {
         broken += compare_rank(&self->ranks[rank].handles, of_comm);
         if (broken && !first) first = self->ranks[rank].name;
     }
-    free(of_comm);
+    release(of_comm);
     if (!broken) return;
-    report_at(TG_WARNING, first, 0,
-              "the members of %" PRIu64
-              " communicator%s log different collectives; the schedule may deadlock",
-              broken, plural(broken));
+    job_report_at(TG_WARNING, first, 0,
+                  "the members of %" PRIu64
+                  " communicator%s log different collectives; the schedule may deadlock",
+                  broken, plural(broken));
 }

@@ -6,7 +6,7 @@
 #ifndef TRACEGRAM_TOOLS_TO_GOAL_CALLS_H
 #define TRACEGRAM_TOOLS_TO_GOAL_CALLS_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/files.h"
 
 typedef enum call_action {
     DO_NOTHING, /* but overwrite a request */
@@ -81,16 +81,10 @@ typedef struct stored_block {
     size_t call_count, value_count, ending_count;
 } stored_block;
 
-/* One thread writes a spool; any may read it afterwards. */
-typedef struct call_spool {
-    int fd;
-    uint64_t size;
-} call_spool;
-
 /* Stores the calls and values, and empties the block. */
-stored_block spool_store(call_spool *self, call_block *block);
-void spool_store_endings(call_spool *self, const call_block *block, stored_block *stored);
-void spool_load(const call_spool *self, const stored_block *stored, call_block *block);
+stored_block spool_store(spool *self, call_block *block);
+void spool_store_endings(spool *self, const call_block *block, stored_block *stored);
+void spool_load(const spool *self, const stored_block *stored, call_block *block);
 void call_block_free(call_block *self);
 
 const char *mpi_call_name(unsigned kind);

@@ -16,13 +16,12 @@ typedef struct surplus {
 /* The pointers last until a new channel is named. */
 static surplus surplus_of(message_census *self, const goal_message *message) {
     uint64_t *inbox =
-        must(tg_id_map_put(&self->inbox_of_key, (uint64_t)message->target << 32 | message->tag));
+        id_map_put(&self->inbox_of_key, (uint64_t)message->target << 32 | message->tag);
     if (!*inbox) {
         ARRAY_PUSH(self->inboxes, 0);
         *inbox = self->inboxes.count;
     }
-    uint64_t *channel =
-        must(tg_id_map_put(&self->channel_of_key, *inbox << 32 | (uint32_t)message->source));
+    uint64_t *channel = id_map_put(&self->channel_of_key, *inbox << 32 | (uint32_t)message->source);
     if (!*channel) {
         ARRAY_PUSH(self->channels, 0);
         *channel = self->channels.count;
@@ -73,7 +72,6 @@ static void take_census(mpi_run *run, message_census *census) {
     translator_init(&trial, run);
     trial.census = census;
     translate_on_trial(&trial);
-    translator_free(&trial);
 }
 
 void settle_cancels(mpi_run *run) {
@@ -82,8 +80,8 @@ void settle_cancels(mpi_run *run) {
     if (!has_cancels) return;
 
     message_census census = {0};
-    tg_id_map_init(&census.inbox_of_key, NULL);
-    tg_id_map_init(&census.channel_of_key, NULL);
+    census.inbox_of_key = new_id_map();
+    census.channel_of_key = new_id_map();
     take_census(run, &census);
     if (census.cancelled.count)
         qsort(census.cancelled.items, census.cancelled.count, sizeof(goal_message),
@@ -98,7 +96,7 @@ void settle_cancels(mpi_run *run) {
     }
     tg_id_map_free(&census.inbox_of_key);
     tg_id_map_free(&census.channel_of_key);
-    free(census.inboxes.items);
-    free(census.channels.items);
-    free(census.cancelled.items);
+    release(census.inboxes.items);
+    release(census.channels.items);
+    release(census.cancelled.items);
 }

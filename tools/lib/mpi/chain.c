@@ -1,5 +1,5 @@
 /* The calcs of a rank. */
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "translate.h"
 
 #include <inttypes.h>
@@ -19,8 +19,9 @@ static TG_COLD void describe_call(translator *self, uint64_t time) {
     const mpi_call *call = self->call;
     goal_printer_add(self->printer,
                      (statement){call->line, .tag = call->kind, .kind = GOAL_COMMENT});
-    say("%s:%" PRIu64 ": rank %" PRIu32 ": calc %" PRIu64 ", then %s", self->trace->name,
-        call->line, self->copy * self->run->size + self->rank, time, mpi_call_name(call->kind));
+    job_remark("%s:%" PRIu64 ": rank %" PRIu32 ": calc %" PRIu64 ", then %s", self->trace->name,
+               call->line, self->copy * self->run->size + self->rank, time,
+               mpi_call_name(call->kind));
 }
 
 void chain_begin_call(translator *self) {

@@ -84,7 +84,7 @@ static bool try_combinations(const search *self, unsigned level) {
         wheel = wraps ? wheel + 1 : 0;
         if (!wraps && !sum) break;
     }
-    free(wheels.items);
+    release(wheels.items);
     return !sum;
 }
 

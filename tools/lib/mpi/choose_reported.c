@@ -199,13 +199,13 @@ void choose_like(mpi_run *run, creator *members, size_t count, const handle_use 
                 try_grouping(&self, (attempt){use->size, &each->traffic, .again = true});
         }
     }
-    free(self.offers.items);
+    release(self.offers.items);
 }
 
 void choose_unchecked(mpi_run *run, creator *members, size_t count, const handle_use *use) {
     grouping self = grouping_of(run, members, count);
     try_grouping(&self, (attempt){use->size, .unchecked = true});
-    free(self.offers.items);
+    release(self.offers.items);
 }
 
 bool choose_reported(mpi_run *run, creator *members, size_t count) {
@@ -216,6 +216,6 @@ bool choose_reported(mpi_run *run, creator *members, size_t count) {
                            try_grouping(&self, (attempt){.only_freed = true, .needs_all = true}) ||
                            try_grouping(&self, (attempt){.needs_all = true});
     if (!is_done) try_each_sort(&self);
-    free(self.offers.items);
+    release(self.offers.items);
     return self.guessed;
 }

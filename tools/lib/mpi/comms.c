@@ -1,7 +1,7 @@
 /* Replays the ranks' creating calls. A rank waits at each until all members of the parent are
  * there, as it did in the run; then the new communicators are made and their handles bound. */
 #include "binding.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 
@@ -267,7 +267,7 @@ static bool line_up(binder *self, const communicator *parent) {
     return true;
 }
 
-static void release(binder *self, communicator *parent) {
+static void let_through(binder *self, communicator *parent) {
     if (line_up(self, parent) && create(self, parent, parent->arrivals)) {
         note_guess(self, self->members->world_rank, self->members->creation);
     }
@@ -305,7 +305,7 @@ static void advance(binder *self, uint32_t rank) {
         if (!use->comm) continue;
         own->earlier_arrival = use->comm->last_arrival;
         use->comm->last_arrival = rank;
-        if (++use->comm->arrivals == use->size) release(self, use->comm);
+        if (++use->comm->arrivals == use->size) let_through(self, use->comm);
         return;
     }
     catch_up(self, rank, log->uses.count, 0);
@@ -343,20 +343,20 @@ void bind_communicators(mpi_run *self) {
             first_waiting++;
         } else {
             /* Some member never makes the call, so it explains no handle. */
-            release(&state, parent_of(&state, first_waiting)->comm);
+            let_through(&state, parent_of(&state, first_waiting)->comm);
         }
     }
     if (state.guesses) {
-        report_at(
+        job_report_at(
             TG_WARNING, self->ranks[state.guess_rank].name, state.guess_line,
             "more than one communicator fits a handle, and the calls on it do not tell which: took the oldest (%" PRIu64
             " time%s)",
             state.guesses, plural(state.guesses));
     }
-    for (uint32_t rank = 0; rank < self->size; rank++) free(state.replays[rank].postponed.items);
-    free(state.replays);
-    free(state.late_members);
-    free(state.parts.items);
-    free(state.members);
-    free(state.ready.items);
+    for (uint32_t rank = 0; rank < self->size; rank++) release(state.replays[rank].postponed.items);
+    release(state.replays);
+    release(state.late_members);
+    release(state.parts.items);
+    release(state.members);
+    release(state.ready.items);
 }

@@ -1,39 +1,32 @@
 /* The stages of a conversion. All that can be wrong with the input is found before the first byte
  * of the schedule is written. */
 #include "liballprof.h"
-#include "tools/cli/progress.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
 #include "translate.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <unistd.h>
 
 typedef struct worker_state {
-    call_spool spool;
-    bool has_spool;
+    spool calls;
     call_block block;
     goal_printer *printer;
 } worker_state;
 
-typedef struct block_job {
+typedef struct block_task {
     uint32_t rank;
     size_t index;
-} block_job;
+} block_task;
 
 typedef struct conversion {
     mpi_run run;
     read_settings reading;
     worker_state *workers;
+    unsigned threads;
     output *out;
-
-    ARRAY(block_job) jobs;
+    ARRAY(block_task) tasks;
     uint32_t copy;
-    translator translator; /* belongs to the job numbered `translated` */
-    size_t translated;
-    pthread_mutex_t lock;
-    pthread_cond_t passed_on;
+    translator translator;
 } conversion;
 
 /* ---- Reading ---- */
@@ -41,9 +34,8 @@ typedef struct conversion {
 static void read_rank(void *context, size_t rank, unsigned worker) {
     conversion *self = context;
     worker_state *own = &self->workers[worker];
-    if (!own->has_spool) own->spool.fd = open_spool_file();
-    own->has_spool = true;
-    gather_rank(&self->run, (uint32_t)rank, &self->reading, &own->spool, &own->block);
+
+    gather_rank(&self->run, (uint32_t)rank, &self->reading, &own->calls, &own->block);
 }
 
 /* Before its first creating call, a rank has only the world and itself. */
@@ -57,14 +49,15 @@ static void check_world_size(const mpi_run *run) {
                 size = uses[i].size;
         }
         if (size > run->size) {
-            report_at(TG_ERROR, trace->name, 0,
-                      "the trace of rank %" PRIu32 " is missing: the world has %" PRIu32 " ranks",
-                      run->size, size);
+            job_report_at(TG_ERROR, trace->name, 0,
+                          "the trace of rank %" PRIu32 " is missing: the world has %" PRIu32
+                          " ranks",
+                          run->size, size);
         } else if (size && size < run->size) {
-            report_at(TG_ERROR, trace->name, 0,
-                      "the world has %" PRIu32 " rank%s, but there is a file for rank %" PRIu32
-                      ": %s",
-                      size, plural(size), size, run->ranks[size].name);
+            job_report_at(TG_ERROR, trace->name, 0,
+                          "the world has %" PRIu32 " rank%s, but there is a file for rank %" PRIu32
+                          ": %s",
+                          size, plural(size), size, run->ranks[size].name);
         }
         if (size && size != run->size) return;
     }
@@ -75,9 +68,10 @@ static void check_logged_ranks(const mpi_run *run) {
     for (uint32_t rank = 0; rank < run->size; rank++) {
         uint32_t logged = run->ranks[rank].handles.logged_rank;
         if (logged == rank) continue;
-        report_at(run->settings->strict ? TG_ERROR : TG_WARNING, run->ranks[rank].name, 0,
-                  "the file's name says rank %" PRIu32 ", but it holds the trace of rank %" PRIu32,
-                  rank, logged);
+        job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, run->ranks[rank].name, 0,
+                      "the file's name says rank %" PRIu32
+                      ", but it holds the trace of rank %" PRIu32,
+                      rank, logged);
     }
 }
 
@@ -85,68 +79,67 @@ static void report_faults(const rank_trace *trace) {
     for (size_t i = 0; i < trace->handles.uses.count; i++) {
         const handle_use *use = &trace->handles.uses.items[i];
         if (use->fault && is_translatable(use->comm))
-            report_at(TG_ERROR, trace->name, use->fault_line, "%s", use->fault);
+            job_report_at(TG_ERROR, trace->name, use->fault_line, "%s", use->fault);
     }
 }
 
-static bool read_run(conversion *self, uint64_t errors) {
+static void read_run(conversion *self) {
     mpi_run *run = &self->run;
     if (run->settings->resume_file) load_resume_points(run);
-    if (reported(TG_ERROR) > errors) return false;
-    progress_begin(paths_total_size(run->paths));
-    run_jobs(run->size, share_threads(run->paths, &self->reading), read_rank, self);
-    if (reported(TG_ERROR) == errors) check_world_size(run);
-    if (reported(TG_ERROR) == errors) check_logged_ranks(run);
-    if (reported(TG_ERROR) > errors) return false;
+    job_end_on_errors();
+    job_begin_pass(paths_total_size(run->paths));
+    run_tasks(run->size, share_threads(run->paths, &self->reading), read_rank, self);
+    job_end_on_errors();
+    check_world_size(run);
+    job_end_on_errors();
+    check_logged_ranks(run);
+    job_end_on_errors();
+
     bind_communicators(run);
     for (uint32_t rank = 0; rank < run->size; rank++) report_faults(&run->ranks[rank]);
-    if (reported(TG_ERROR) > errors) return false;
+    job_end_on_errors();
     check_communicators(run);
     assign_tags(run);
-    return reported(TG_ERROR) == errors;
+    job_end_on_errors();
 }
 
 /* ---- Writing ---- */
 
-/* Jobs hand the translator on in order, and print side by side. So a rank of any length keeps all
+/* Tasks hand the translator on in order, and print side by side. So a rank of any length keeps all
  * threads busy, and none holds more than a block's text. */
 static void write_block(void *context, size_t number, unsigned worker) {
     conversion *self = context;
     worker_state *own = &self->workers[worker];
-    block_job job = self->jobs.items[number];
-    const rank_trace *trace = &self->run.ranks[job.rank];
-    spool_load(trace->spool, &trace->blocks.items[job.index], &own->block);
-    if (!own->printer) own->printer = allocate(1, sizeof *own->printer);
-    own->printer->out = self->out;
-    own->printer->cpu = self->run.settings->cpu;
+    block_task task = self->tasks.items[number];
+    const rank_trace *trace = &self->run.ranks[task.rank];
+    spool_load(trace->calls, &trace->blocks.items[task.index], &own->block);
+    if (!own->printer) {
+        own->printer = allocate(1, sizeof *own->printer);
+        own->printer->out = self->out;
+        own->printer->cpu = self->run.settings->cpu;
+        own->printer->text = new_buffer();
+    }
 
-    pthread_mutex_lock(&self->lock);
-    while (self->translated != number) pthread_cond_wait(&self->passed_on, &self->lock);
-    pthread_mutex_unlock(&self->lock);
+    task_begin_serial();
     self->translator.printer = own->printer;
-    translate_block(&self->translator, self->copy, job.rank, job.index, &own->block);
-    pthread_mutex_lock(&self->lock);
-    self->translated++;
-    pthread_cond_broadcast(&self->passed_on);
-    pthread_mutex_unlock(&self->lock);
+    translate_block(&self->translator, self->copy, task.rank, task.index, &own->block);
+    task_end_serial();
 
-    goal_printer_end_job(own->printer);
-    progress_advance(self->run.paths->items[job.rank].size / trace->blocks.count);
+    goal_printer_end_task(own->printer);
+    job_advance(self->run.paths->items[task.rank].size / trace->blocks.count);
 }
 
 /* Only translating finds the calls that are left out, and whether scattered tags run out. */
-static bool passes_trial(mpi_run *run) {
+static void make_trial(mpi_run *run) {
     bool may_fail = run->settings->strict;
     for (size_t i = 0; i < run->comms.count; i++) may_fail |= !run->comms.items[i]->has_tag_range;
-    if (!may_fail) return true;
+    if (!may_fail) return;
 
-    uint64_t errors = reported(TG_ERROR);
     translator trial;
     translator_init(&trial, run);
     translate_on_trial(&trial);
     if (run->settings->strict) report_omissions(run, &trial.found);
-    translator_free(&trial);
-    return reported(TG_ERROR) == errors;
+    job_end_on_errors();
 }
 
 static void write_schedule(conversion *self) {
@@ -154,74 +147,34 @@ static void write_schedule(conversion *self) {
     const goal_settings *settings = run->settings;
     for (uint32_t rank = 0; rank < run->size; rank++) {
         for (size_t i = 0; i < run->ranks[rank].blocks.count; i++)
-            ARRAY_PUSH(self->jobs, (block_job){rank, i});
+            ARRAY_PUSH(self->tasks, (block_task){rank, i});
     }
-    tg_buffer head = {0};
+    tg_buffer head = new_buffer();
     tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * settings->copies);
     output_drain(self->out, &head);
-    tg_buffer_free(&head);
-    progress_begin(paths_total_size(run->paths) * settings->copies);
-    for (self->copy = 0; self->copy < settings->copies; self->copy++) {
-        self->translated = 0;
-        run_jobs(self->jobs.count, settings->reading.threads, write_block, self);
-    }
+
+    job_begin_pass(paths_total_size(run->paths) * settings->copies);
+    for (self->copy = 0; self->copy < settings->copies; self->copy++)
+        run_tasks(self->tasks.count, self->threads, write_block, self);
 }
 
-static void free_run(mpi_run *self) {
-    for (uint32_t rank = 0; rank < self->size; rank++) {
-        rank_trace *trace = &self->ranks[rank];
-        free(trace->blocks.items);
-        free(trace->slots.keys);
-        free(trace->cancelled.items);
-        handle_log_free(&trace->handles);
-    }
-    for (size_t i = 0; i < self->comms.count; i++) {
-        free(self->comms.items[i]->own_members);
-        free(self->comms.items[i]->takes_any_tag);
-        free(self->comms.items[i]);
-    }
-    free(self->ranks);
-    free(self->comms.items);
-    tg_id_map_free(&self->scattered_tags);
-}
-
-static void free_conversion(conversion *self) {
-    for (unsigned i = 0; i < self->run.settings->reading.threads; i++) {
-        worker_state *each = &self->workers[i];
-        if (each->has_spool) close(each->spool.fd);
-        if (each->printer) tg_buffer_free(&each->printer->text);
-        free(each->printer);
-        call_block_free(&each->block);
-    }
-    free(self->workers);
-    free(self->jobs.items);
-    translator_free(&self->translator);
-    free_run(&self->run);
-}
-
-bool convert_to_goal(const goal_settings *settings, const path_list *paths, output *out,
-                     tg_buffer *resume) {
-    uint64_t errors = reported(TG_ERROR);
+void convert_to_goal(const goal_settings *settings, const read_settings *reading,
+                     const path_list *paths, output *out, tg_buffer *resume) {
     conversion self = {
         .run = {settings, paths, allocate(paths->count, sizeof(rank_trace)),
-                .size = (uint32_t)paths->count},
-        .reading = settings->reading,
-        .workers = allocate(settings->reading.threads, sizeof(worker_state)),
+                .size = (uint32_t)paths->count, .scattered_tags = new_id_map()},
+        .reading = *reading,
+        .workers = allocate(reading->threads, sizeof(worker_state)),
+        .threads = reading->threads,
         .out = out,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .passed_on = PTHREAD_COND_INITIALIZER,
     };
-
-    tg_id_map_init(&self.run.scattered_tags, NULL);
-    bool is_sound = read_run(&self, errors);
-    if (is_sound) settle_cancels(&self.run);
-    if (is_sound && passes_trial(&self.run)) {
-        translator_init(&self.translator, &self.run);
-        write_schedule(&self);
-        report_findings(&self.run, &self.translator.found);
-        summarise_findings(&self.run, &self.translator.found);
-        if (settings->resume_file) print_resume_points(&self.run, resume);
-    }
-    free_conversion(&self);
-    return reported(TG_ERROR) == errors;
+    read_run(&self);
+    settle_cancels(&self.run);
+    make_trial(&self.run);
+    translator_init(&self.translator, &self.run);
+    write_schedule(&self);
+    report_findings(&self.run, &self.translator.found);
+    summarise_findings(&self.run, &self.translator.found);
+    job_end_on_errors();
+    if (settings->resume_file) print_resume_points(&self.run, resume);
 }

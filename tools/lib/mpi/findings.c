@@ -1,14 +1,14 @@
 /* What the user is told at the end. */
 #include "liballprof.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "translate.h"
 
 #include <inttypes.h>
 
 static void warn_of(const tally *self, const char *thing, const char *what) {
     if (!self->count) return;
-    report_at(TG_WARNING, self->file, self->line, "%" PRIu64 " %s%s %s", self->count, thing,
-              plural(self->count), what);
+    job_report_at(TG_WARNING, self->file, self->line, "%" PRIu64 " %s%s %s", self->count, thing,
+                  plural(self->count), what);
 }
 
 void report_omissions(const mpi_run *run, const findings *found) {
@@ -21,9 +21,9 @@ void report_omissions(const mpi_run *run, const findings *found) {
         for (unsigned why = 0; why < OMISSIONS; why++) {
             const tally *each = &found->left_out[kind][why];
             if (!each->count) continue;
-            report_at(run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
-                      "left out %" PRIu64 " call%s of %s: %s", each->count, plural(each->count),
-                      mpi_call_name(kind), reasons[why]);
+            job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
+                          "left out %" PRIu64 " call%s of %s: %s", each->count, plural(each->count),
+                          mpi_call_name(kind), reasons[why]);
         }
     }
 }
@@ -43,7 +43,7 @@ static void append_count(tg_buffer *out, const char *before, uint64_t count, con
 }
 
 void summarise_findings(const mpi_run *run, const findings *found) {
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     append_count(&text, "", (uint64_t)run->size * run->settings->copies, "rank");
     append_count(&text, ", ", found->sends + found->receives + found->calcs, "operation");
     append_count(&text, " (", found->sends, "send");
@@ -64,8 +64,7 @@ void summarise_findings(const mpi_run *run, const findings *found) {
         tg_buffer_printf(&text, "%s%" PRIu64 " %s", before, count, mpi_call_name(kind));
         before = ", ";
     }
-    if (text.failed) out_of_memory();
-    report_left_out();
-    say("to-goal: %s", text.data);
+    job_remark_on_unlisted();
+    job_remark("to-goal: %s", text.data);
     tg_buffer_free(&text);
 }

@@ -1,6 +1,6 @@
 #include "gather.h"
 
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,8 +30,8 @@ struct gatherer {
 
 static TG_COLD void refuse(const gatherer *self, const char *why) {
     const liballprof_record *record = self->record;
-    report_at(TG_ERROR, self->trace->name, record->base.line, "%s %s", mpi_call_name(record->kind),
-              why);
+    job_report_at(TG_ERROR, self->trace->name, record->base.line, "%s %s",
+                  mpi_call_name(record->kind), why);
 }
 
 static handle_use *use_at(const gatherer *self, uint32_t index) {
@@ -166,7 +166,7 @@ void gather_message(gatherer *self, call_action action, payload data, envelope t
 
 void gather_probe(gatherer *self, envelope from, uint64_t message) {
     probe found = {from.peer, from.tag, gather_handle(self, from.comm)};
-    uint64_t *known = must(tg_id_map_put(&self->probe_of_message, message));
+    uint64_t *known = id_map_put(&self->probe_of_message, message);
     if (!*known) {
         ARRAY_PUSH(self->probes, found);
         *known = self->probes.count;
@@ -191,7 +191,7 @@ void gather_request(gatherer *self, uint64_t address, bool is_persistent) {
     call->flags |= is_persistent ? CALL_WRITES_REQUEST | CALL_IS_PERSISTENT : CALL_WRITES_REQUEST;
     call->request = address;
     self->address_bits |= address;
-    *(uint64_t *)must(tg_id_map_put(&self->request_addresses, address)) = 1;
+    *id_map_put(&self->request_addresses, address) = 1;
 }
 
 void gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count) {
@@ -288,7 +288,7 @@ void gather_opaque_collective(gatherer *self, const liballprof_type_Comm *comm) 
 /* ---- A whole trace ---- */
 
 static void end_block(gatherer *self) {
-    ARRAY_PUSH(self->trace->blocks, spool_store(self->trace->spool, self->block));
+    ARRAY_PUSH(self->trace->blocks, spool_store(self->trace->calls, self->block));
     self->weight = 0;
 }
 
@@ -321,20 +321,21 @@ static void gather_records(gatherer *self, const liballprof_record *records, siz
 static void check_whole(const gatherer *self, uint32_t rank, tg_counts counts) {
     const char *name = self->trace->name;
     if (self->unknown_calls) {
-        report_at(self->settings->strict ? TG_ERROR : TG_WARNING, name, 0,
-                  "left out %" PRIu64 " call%s of unknown functions", self->unknown_calls,
-                  plural(self->unknown_calls));
+        job_report_at(self->settings->strict ? TG_ERROR : TG_WARNING, name, 0,
+                      "left out %" PRIu64 " call%s of unknown functions", self->unknown_calls,
+                      plural(self->unknown_calls));
     }
     if (!counts.records) return; /* the reader has said so */
     if (!self->ended) {
-        report_at(TG_ERROR, name, 0,
-                  "the trace of rank %" PRIu32 " ends before MPI_Finalize: it was cut off", rank);
+        job_report_at(TG_ERROR, name, 0,
+                      "the trace of rank %" PRIu32 " ends before MPI_Finalize: it was cut off",
+                      rank);
     } else if (self->trace->start.offset > counts.bytes + 1) {
-        report_at(TG_ERROR, name, 0, "cannot resume at byte %" PRIu64 ": the trace is shorter",
-                  self->trace->start.offset);
+        job_report_at(TG_ERROR, name, 0, "cannot resume at byte %" PRIu64 ": the trace is shorter",
+                      self->trace->start.offset);
     } else if ((self->latest - self->earliest) * (double)self->settings->time_factor >=
                0x1.fffffp63) {
-        report_at(
+        job_report_at(
             TG_ERROR, name, 0,
             "the times are too far apart: multiplied by --timemult, they need more than 64 bits");
     }
@@ -346,33 +347,33 @@ static unsigned request_size_of(const gatherer *self) {
     return self->address_bits % 8 || log->is_mpich || log->is_fortran ? 4 : 8;
 }
 
-void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, call_spool *spool,
+void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,
                  call_block *block) {
-    input in;
-    if (!input_open(&in, &self->paths->items[rank], reading)) return;
+    input *in = input_open(&self->paths->items[rank], reading);
+    if (!in) return;
     rank_trace *trace = &self->ranks[rank];
-    trace->name = in.name;
-    trace->spool = spool;
+    trace->name = in->name;
+    trace->calls = calls;
     block->calls.count = block->values.count = 0;
     gatherer state = {self->settings, trace, .block = block, .earliest = INFINITY,
                       .latest = -INFINITY};
     handle_tracker_init(&state.handles, &trace->handles, rank, self->size);
-    tg_id_map_init(&state.request_addresses, NULL);
-    tg_id_map_init(&state.probe_of_message, NULL);
+    state.request_addresses = new_id_map();
+    state.probe_of_message = new_id_map();
 
     size_t count;
-    for (const tg_record *records; (records = input_next_batch(&in, &count));) {
+    for (const tg_record *records; (records = input_next_batch(in, &count));) {
         gather_records(&state, (const liballprof_record *)records, count);
     }
     end_block(&state);
-    check_whole(&state, rank, input_close(&in));
+    check_whole(&state, rank, input_close(in));
     trace->slots = slot_table_of(&state.request_addresses, request_size_of(&state));
     if (state.has_polls && !self->settings->ignores_polls) {
-        find_request_endings(&trace->slots, spool, trace->blocks.items, trace->blocks.count, block);
+        find_request_endings(&trace->slots, calls, trace->blocks.items, trace->blocks.count, block);
     }
 
     handle_tracker_free(&state.handles);
     tg_id_map_free(&state.request_addresses);
     tg_id_map_free(&state.probe_of_message);
-    free(state.probes.items);
+    release(state.probes.items);
 }

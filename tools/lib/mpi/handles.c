@@ -1,6 +1,6 @@
 #include "handles.h"
 
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 /* Digests need not resist a forger: at worst a handle is bound to another communicator that fits.
  */
@@ -9,19 +9,13 @@ static const uint64_t digest_seed = 0xd6e8feb86659fd93, sequence_base = 0x9e3779
 void handle_tracker_init(handle_tracker *self, handle_log *log, uint32_t rank, uint32_t size) {
     *self = (handle_tracker){.log = log, .world_rank = rank, .world_size = size};
     log->logged_rank = rank;
-    tg_id_map_init(&self->use_of_id, NULL);
-    tg_id_map_init(&self->creation_at_address, NULL);
+    self->use_of_id = new_id_map();
+    self->creation_at_address = new_id_map();
 }
 
 void handle_tracker_free(handle_tracker *self) {
     tg_id_map_free(&self->use_of_id);
     tg_id_map_free(&self->creation_at_address);
-}
-
-void handle_log_free(handle_log *self) {
-    free(self->uses.items);
-    free(self->creations.items);
-    free(self->frees.items);
 }
 
 static uint32_t begin_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t size,
@@ -54,7 +48,7 @@ static uint32_t begin_use(handle_tracker *self, uint64_t id, uint32_t rank, uint
 }
 
 uint32_t track_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t size) {
-    uint64_t *known = must(tg_id_map_put(&self->use_of_id, id));
+    uint64_t *known = id_map_put(&self->use_of_id, id);
     uint32_t index = NO_INDEX;
     if (*known) {
         handle_use *use = &self->log->uses.items[*known - 1];
@@ -83,7 +77,7 @@ void track_creation(handle_tracker *self, comm_creation creation, uint64_t addre
     creation.last_free = self->reuse_event;
     creation.first_use = (uint32_t)log->uses.count;
     ARRAY_PUSH(log->creations, creation);
-    *(uint64_t *)must(tg_id_map_put(&self->creation_at_address, address)) = log->creations.count;
+    *id_map_put(&self->creation_at_address, address) = log->creations.count;
 }
 
 void track_free(handle_tracker *self, uint64_t address) {

@@ -105,7 +105,6 @@ void handle_tracker_free(handle_tracker *self);
 uint32_t track_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t size);
 void track_creation(handle_tracker *self, comm_creation creation, uint64_t address);
 void track_free(handle_tracker *self, uint64_t address);
-void handle_log_free(handle_log *self);
 
 void traffic_add_message(handle_use *use, const mpi_call *call);
 void traffic_add_collective(traffic *self, unsigned kind, int32_t root, uint64_t size);

@@ -1,9 +1,9 @@
 /* The files of one series of names are one MPI run. They may lie in several directories, one for
  * each node; but if a rank then has two files, each directory is a run. */
-#include "rank_check.h"
+#include "mpi.h"
 
 #include "digest.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/input/file_names.h"
 
 #include <inttypes.h>
@@ -45,16 +45,15 @@ typedef struct mpi_files {
 static TG_PRINTF(4, 5) void complain(const mpi_files *run, size_t rule, tg_diagnostic place,
                                      const char *format, ...) {
     if (run->check->allowed[rule]) return;
-    tg_buffer text = {0};
+    tg_buffer text = new_buffer();
     tg_buffer_printf(&text, "%s: ", rules[rule].message);
     va_list values;
     va_start(values, format);
     tg_buffer_vprintf(&text, format, values);
     va_end(values);
-    if (text.failed) out_of_memory();
     place.message = text.data;
     place.rule = rules[rule].name;
-    report(&place);
+    job_report(&place);
     tg_buffer_free(&text);
 }
 
@@ -108,8 +107,8 @@ static bool has_all_ranks(const mpi_files *run) {
                  "the world has %" PRId64 " ranks, but there %s %" PRIu64 " file%s",
                  run->world_size, count == 1 ? "is" : "are", count, plural(count));
     }
-    free(hint);
-    free(folder);
+    release(hint);
+    release(folder);
     return false;
 }
 
@@ -254,9 +253,9 @@ static void end_run(void *state) {
     rank_check *self = state;
     for_each_group(self, self->files.items, self->files.items + self->files.count, by_series,
                    check_series);
-    free(self->files.items);
-    free(self->shapes);
-    free(self);
+    release(self->files.items);
+    release(self->shapes);
+    release(self);
 }
 
 const checker rank_checker = {&liballprof_format, rules, TG_COUNT(rules), begin_run,

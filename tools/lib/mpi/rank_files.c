@@ -1,7 +1,7 @@
 /* From the command's operands to one file for each rank. */
 
 #include "run.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/input/file_names.h"
 
 #include <errno.h>
@@ -31,22 +31,18 @@ static name_list find_siblings(const rank_name *first) {
     path_list found = list_directory(directory);
     name_list names = {0};
     for (size_t i = 0; i < found.count; i++) {
-        char *text = found.items[i].name;
-        if (!size) memmove(text, text + 2, strlen(text + 2) + 1); /* the "./" */
+        if (!size) found.items[i].name += strlen("./");
         rank_name name = name_of(found.items[i]);
-        if (compare_series(&name.parts, &first->parts) || !name.parts.number) {
-            free(text);
-            continue;
-        }
+        if (compare_series(&name.parts, &first->parts) || !name.parts.number) continue;
         bool padded_alike = width_of(&name) == width_of(first) ||
                             (width_of(&name) > width_of(first) && *name.parts.digits != '0');
         name.unlikeness =
             2U * !padded_alike + (strcmp(name.parts.suffix, first->parts.suffix) != 0);
+        job_protect(name.path.name);
         ARRAY_PUSH(names, name);
     }
     ARRAY_PUSH(names, *first);
-    free(found.items);
-    free(directory);
+
     return names;
 }
 
@@ -57,27 +53,28 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(a->path.name, b->path.name);
 }
 
-static name_list name_operands(char *const *operands, size_t count, const read_settings *reading) {
-    for (size_t i = 0; i < count; i++) {
+static name_list name_operands(const input_options *inputs, const read_settings *reading) {
+    const char *const *operands = inputs->paths;
+    for (size_t i = 0; i < inputs->path_count; i++) {
         struct stat status;
         if (strcmp(operands[i], "-") != 0 && stat(operands[i], &status) != 0) {
-            fail("cannot open %s: %s", operands[i], strerror(errno));
+            job_fail("cannot open %s: %s", operands[i], strerror(errno));
         }
     }
-    path_list paths = find_inputs(operands, count, reading);
+    path_list paths = find_inputs(inputs, reading);
+    job_end_on_errors();
     for (size_t i = 1; i < paths.count; i++) {
         if (paths.items[i].run == paths.items[0].run) continue;
-        fail("to-goal translates one run, but %s and %s are of two", paths.items[0].name,
-             paths.items[i].name);
+        job_fail("to-goal translates one run, but %s and %s are of two", paths.items[0].name,
+                 paths.items[i].name);
     }
     name_list names = {0};
     for (size_t i = 0; i < paths.count; i++) ARRAY_PUSH(names, name_of(paths.items[i]));
-    free(paths.items);
+
     if (names.count != 1) return names;
 
     rank_name first = names.items[0];
     if (first.path.was_found || first.parts.number || !width_of(&first)) return names;
-    free(names.items);
     return find_siblings(&first);
 }
 
@@ -85,38 +82,35 @@ static name_list name_operands(char *const *operands, size_t count, const read_s
 static bool takes_next_rank(const rank_name *name, const rank_name *kept, bool is_alone) {
     uint64_t rank = name->parts.number, expected = kept ? kept->parts.number + 1 : 0;
     if (!width_of(name) && !is_alone) {
-        report_at(TG_ERROR, name->path.name, 0, "the file's name has no number to give its rank");
+        job_report_at(TG_ERROR, name->path.name, 0,
+                      "the file's name has no number to give its rank");
         return false;
     }
     if (kept && rank == kept->parts.number) {
         if (name->unlikeness > kept->unlikeness) return false;
-        report_at(TG_ERROR, name->path.name, 0, "rank %" PRIu64 " has another file: %s", rank,
-                  kept->path.name);
+        job_report_at(TG_ERROR, name->path.name, 0, "rank %" PRIu64 " has another file: %s", rank,
+                      kept->path.name);
         return false;
     }
     if (rank != expected) {
-        report_at(TG_ERROR, NULL, 0, "the trace of rank %" PRIu64 " is missing; the next one is %s",
-                  expected, name->path.name);
+        job_report_at(TG_ERROR, NULL, 0,
+                      "the trace of rank %" PRIu64 " is missing; the next one is %s", expected,
+                      name->path.name);
     }
     return true;
 }
 
-path_list find_rank_files(char *const *operands, size_t count, const read_settings *reading) {
-    uint64_t errors = reported(TG_ERROR);
-    name_list names = name_operands(operands, count, reading);
-    bool is_whole = reported(TG_ERROR) == errors;
+path_list find_rank_files(const input_options *inputs, const read_settings *reading) {
+    name_list names = name_operands(inputs, reading);
     if (names.count) qsort(names.items, names.count, sizeof *names.items, compare_names);
     path_list paths = {0};
     const rank_name *kept = NULL;
     for (size_t i = 0; i < names.count; i++) {
-        if (is_whole && takes_next_rank(&names.items[i], kept, names.count == 1)) {
+        if (takes_next_rank(&names.items[i], kept, names.count == 1)) {
             kept = &names.items[i];
             ARRAY_PUSH(paths, kept->path);
-        } else {
-            free(names.items[i].path.name);
         }
     }
-    free(names.items);
-    if (reported(TG_ERROR) > errors) paths_free(&paths);
+    job_end_on_errors();
     return paths;
 }

@@ -49,7 +49,7 @@ void slot_set_init(slot_set *self, size_t slots) {
 }
 
 void slot_set_free(slot_set *self) {
-    while (self->depth) free(self->levels[--self->depth]);
+    while (self->depth) release(self->levels[--self->depth]);
 }
 
 size_t slot_set_next(const slot_set *self, size_t slot) {
@@ -81,15 +81,15 @@ static void step_back(const slot_table *slots, slot_set *unnamed, call_block *bl
     }
 }
 
-void find_request_endings(const slot_table *slots, call_spool *spool, stored_block *blocks,
-                          size_t count, call_block *block) {
+void find_request_endings(const slot_table *slots, spool *calls, stored_block *blocks, size_t count,
+                          call_block *block) {
     slot_set unnamed;
     slot_set_init(&unnamed, slots->count);
     for (size_t slot = 0; slot < slots->count; slot++) slot_set_add(&unnamed, slot);
     while (count--) {
-        spool_load(spool, &blocks[count], block);
+        spool_load(calls, &blocks[count], block);
         for (size_t i = block->calls.count; i--;) step_back(slots, &unnamed, block, i);
-        spool_store_endings(spool, block, &blocks[count]);
+        spool_store_endings(calls, block, &blocks[count]);
     }
     slot_set_free(&unnamed);
 }

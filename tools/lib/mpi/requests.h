@@ -54,7 +54,7 @@ static inline void slot_set_remove(slot_set *self, size_t slot) {
 
 /* Reads a rank's blocks backwards, and stores with each the requests that end at its polls.
  * `block` is scratch space. */
-void find_request_endings(const slot_table *slots, call_spool *spool, stored_block *blocks,
-                          size_t count, call_block *block);
+void find_request_endings(const slot_table *slots, spool *calls, stored_block *blocks, size_t count,
+                          call_block *block);
 
 #endif

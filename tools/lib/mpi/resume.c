@@ -1,12 +1,14 @@
 /* The file of --traces-start: a line `byte-offset clock` for each rank. */
 #include "run.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
+#include "runtime/base/numbers.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <tracegram/internal/print.h>
+#include <unistd.h>
+
+enum { LARGEST_RESUME_FILE = 256 << 20 };
 
 static const char blanks[] = " \t\r\n";
 
@@ -21,28 +23,26 @@ static bool parse_point(const char *text, resume_point *point) {
 
 void load_resume_points(mpi_run *self) {
     const char *name = self->settings->resume_file;
-    FILE *file = fopen(name, "re");
-    if (!file && errno == ENOENT) return;
-    if (!file) fail("cannot open %s: %s", name, strerror(errno));
+    if (access(name, F_OK) != 0 && errno == ENOENT) return;
+    char *text = (char *)read_small_file(name, LARGEST_RESUME_FILE, "--traces-start").data;
+    if (!strncmp(text, "\xef\xbb\xbf", 3)) text += 3;
+
     uint64_t points = 0;
     bool is_sound = true;
-    char text[256];
-    for (uint64_t line = 1; is_sound && fgets(text, sizeof text, file); line++) {
-        const char *at = text + (line == 1 && !strncmp(text, "\xef\xbb\xbf", 3) ? 3 : 0);
+    for (uint64_t line = 1; is_sound && text; line++) {
+        const char *at = strsep(&text, "\n");
         at += strspn(at, blanks);
         if (!*at) continue;
         resume_point point;
         is_sound = parse_point(at, &point);
-        if (!is_sound) report_at(TG_ERROR, name, line, "expected a byte offset and a clock");
+        if (!is_sound) job_report_at(TG_ERROR, name, line, "expected a byte offset and a clock");
         if (is_sound && points < self->size) self->ranks[points].start = point;
         points++;
     }
-    if (ferror(file)) fail("cannot read %s: %s", name, strerror(errno));
-    fclose(file);
     if (is_sound && points != self->size) {
-        report_at(TG_ERROR, name, 0,
-                  "expected a line for each of %" PRIu32 " ranks, found %" PRIu64, self->size,
-                  points);
+        job_report_at(TG_ERROR, name, 0,
+                      "expected a line for each of %" PRIu32 " ranks, found %" PRIu64, self->size,
+                      points);
     }
 }
 

@@ -4,25 +4,11 @@
 #define TRACEGRAM_TOOLS_TO_GOAL_RUN_H
 
 #include "handles.h"
+#include "mpi.h"
 #include "requests.h"
-#include "tools/lib/export/output.h"
 #include "tools/lib/input/input.h"
 
-enum { MOST_GOAL_RANKS = INT32_MAX, MOST_GOAL_TAGS = INT32_MAX };
-
-typedef struct goal_settings {
-    read_settings reading;
-    uint64_t time_factor;
-    uint32_t cpu;
-    uint32_t copies;
-    uint64_t most_collectives; /* 0 means all */
-    uint64_t head_start;       /* of a collective, in microseconds */
-    bool has_background;       /* an independent calc on each rank */
-    uint64_t background, background_piece;
-    unsigned request_size; /* 0 to work it out */
-    const char *resume_file;
-    bool skips_messages, skips_collectives, ignores_polls, describes_calls, strict;
-} goal_settings;
+enum { MOST_GOAL_TAGS = INT32_MAX };
 
 typedef struct resume_point {
     uint64_t offset; /* 0 is the start of the trace, whatever `clock` is */
@@ -32,7 +18,7 @@ typedef struct resume_point {
 typedef struct rank_trace {
     const char *name;
     resume_point start, stop;
-    call_spool *spool;
+    spool *calls;
     ARRAY(stored_block) blocks; /* at least one */
     slot_table slots;
     handle_log handles;
@@ -70,18 +56,11 @@ typedef struct mpi_run {
     uint64_t tag_count;
 } mpi_run;
 
-/* Returns the files in the order of their ranks, or none if it has reported an error. */
-path_list find_rank_files(char *const *operands, size_t count, const read_settings *reading);
-/* Translates `paths`, one for each rank in order. Returns false if it has reported an error.
- * `resume` receives the new text of the settings' resume file. */
-bool convert_to_goal(const goal_settings *settings, const path_list *paths, output *out,
-                     tg_buffer *resume);
-
 void load_resume_points(mpi_run *self);
 void print_resume_points(const mpi_run *self, tg_buffer *out);
 
 /* Parses a rank's trace into `spool`. `block` is scratch space. */
-void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, call_spool *spool,
+void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,
                  call_block *block);
 
 /* Gives each use of a handle its communicator. */

@@ -3,7 +3,7 @@
 #include "calls.h"
 #include "tools/lib/context/tasks.h"
 
-#include <tracegram/internal/print.h>
+#include "runtime/base/numbers.h"
 
 enum {
     STATEMENT_ROOM = 256,
@@ -75,7 +75,7 @@ static char *put_statements(goal_printer *self, char *at, const statement *each,
 }
 
 static void write_in_turn(goal_printer *self) {
-    job_await_turn();
+    task_await_turn();
     output_drain(self->out, &self->text);
 }
 
@@ -86,13 +86,13 @@ void goal_printer_flush(goal_printer *self) {
         char *at = must(tg_buffer_room(text, count * STATEMENT_ROOM));
         const statement *first = &self->statements[done];
         text->size = (size_t)(put_statements(self, at, first, first + count) - text->data);
-        if (text->size >= MOST_HELD || (text->size >= WRITE_SIZE && job_has_turn()))
+        if (text->size >= MOST_HELD || (text->size >= WRITE_SIZE && task_has_turn()))
             write_in_turn(self);
     }
     self->count = 0;
 }
 
-void goal_printer_end_job(goal_printer *self) {
+void goal_printer_end_task(goal_printer *self) {
     goal_printer_flush(self);
     if (self->text.size) write_in_turn(self);
 }

@@ -44,9 +44,9 @@ typedef struct goal_printer {
     statement statements[PRINTER_CAPACITY];
 } goal_printer;
 
-/* Prints the statements. The text is written once the job has its turn. */
+/* Prints the statements. The text is written once the task has its turn. */
 void goal_printer_flush(goal_printer *self);
-void goal_printer_end_job(goal_printer *self);
+void goal_printer_end_task(goal_printer *self);
 
 /* Member by member: a copy of the whole would load, as vectors, bytes that were just stored. */
 TG_INLINE void goal_printer_add(goal_printer *self, statement added) {

@@ -1,6 +1,6 @@
 /* Gives each pair of communicator and user tag, and each collective call, a GOAL tag of its own. */
 #include "run.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 
@@ -11,15 +11,16 @@ static uint32_t take_tags(mpi_run *self, uint64_t count) {
     uint64_t first = self->tag_count;
     self->tag_count += count;
     if (first <= MOST_GOAL_TAGS && self->tag_count > MOST_GOAL_TAGS) {
-        report_at(TG_ERROR, NULL, 0, "the run needs more than %d tags, which is all that GOAL has",
-                  MOST_GOAL_TAGS);
+        job_report_at(TG_ERROR, NULL, 0,
+                      "the run needs more than %d tags, which is all that GOAL has",
+                      MOST_GOAL_TAGS);
     }
     return (uint32_t)first;
 }
 
 uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
     uint64_t *known =
-        must(tg_id_map_put(&self->scattered_tags, (uint64_t)comm->index << 32 | (uint32_t)tag));
+        id_map_put(&self->scattered_tags, (uint64_t)comm->index << 32 | (uint32_t)tag);
     if (!*known) *known = (uint64_t)take_tags(self, 1) + 1;
     return (uint32_t)(*known - 1);
 }
@@ -60,7 +61,7 @@ void assign_tags(mpi_run *self) {
             first_wild = self->ranks[rank].name;
     }
     if (wild_ranks && !self->settings->skips_messages) {
-        report_at(
+        job_report_at(
             TG_WARNING, first_wild, 0,
             "%" PRIu64
             " rank%s with MPI_ANY_TAG, so all messages to such a rank on that communicator share one tag",

@@ -10,12 +10,6 @@ void translator_init(translator *self, mpi_run *run) {
         self->lacks_root_lists |= run->ranks[rank].has_root_without_list;
 }
 
-void translator_free(translator *self) {
-    free(self->found.left_out);
-    free(self->next_needs.items);
-    free(self->loose_ends.items);
-}
-
 static void leave_out(translator *self, omission why) {
     add_to_tally(self, &self->found.left_out[self->call->kind][why], self->call->line);
 }
@@ -42,7 +36,7 @@ static void open_request(translator *self, size_t slot, uint64_t label,
 
 static void forget_persistent(translator *self, size_t slot) {
     if (TG_LIKELY(!self->requests[slot].persistent)) return;
-    free(self->requests[slot].persistent);
+    release(self->requests[slot].persistent);
     self->requests[slot].persistent = NULL;
     slot_set_remove(&self->remembered, slot);
 }
@@ -241,9 +235,9 @@ static void end_rank(translator *self) {
     for (size_t slot = 0; slot < self->trace->slots.count; slot++) {
         if (slot_set_has(&self->open, slot) && !self->has_stopped)
             add_to_tally(self, &self->found.unclosed, self->requests[slot].line);
-        free(self->requests[slot].persistent);
+        release(self->requests[slot].persistent);
     }
-    free(self->requests);
+    release(self->requests);
     slot_set_free(&self->open);
     slot_set_free(&self->remembered);
 }
@@ -280,10 +274,10 @@ void translate_on_trial(translator *self) {
     for (uint32_t rank = 0; rank < self->run->size; rank++) {
         const rank_trace *trace = &self->run->ranks[rank];
         for (size_t i = 0; i < trace->blocks.count; i++) {
-            spool_load(trace->spool, &trace->blocks.items[i], &block);
+            spool_load(trace->calls, &trace->blocks.items[i], &block);
             translate_block(self, 0, rank, i, &block);
         }
     }
     call_block_free(&block);
-    free(self->printer);
+    release(self->printer);
 }

@@ -65,7 +65,7 @@ typedef struct translator {
 } translator;
 
 void translator_init(translator *self, mpi_run *run);
-void translator_free(translator *self);
+
 /* Blocks must come in order. `index` is the block's within its rank. */
 void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
                      const call_block *block);

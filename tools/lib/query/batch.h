@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_TOOLS_BATCH_H
 #define TRACEGRAM_TOOLS_BATCH_H
 
-#include <tracegram/internal/base.h>
+#include "runtime/base/numbers.h"
 
 enum { BATCH_SIZE = 64 };
 

@@ -1,7 +1,7 @@
 #include "check.h"
 
 #include "runtime/base/text.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 /* The search for what a wrong field name meant. */
 typedef struct field_search {
@@ -18,7 +18,7 @@ static void consider(field_search *self, const char *name) {
     tg_suggest(&near, self->typed.data, self->typed.size, name);
     if (dot && name_equals(self->typed, dot + 1)) near = (tg_suggestion){name, 2};
     if (!near.best || (self->nearest && near.distance >= self->distance)) return;
-    free(self->nearest);
+    release(self->nearest);
     self->nearest = copy_text(name, strlen(name));
     self->distance = near.distance;
 }
@@ -51,7 +51,7 @@ static filter_problem explain_field(tg_string name, const selection_list *format
     } else {
         note_problem(&problem, name.data, "unknown field '%.*s'", size, name.data);
     }
-    free(search.nearest);
+    release(search.nearest);
     return problem;
 }
 
@@ -121,5 +121,5 @@ void check_filters(const filters *wanted, const selection_list *formats) {
         refuse_filter("--fields", each->list, &problem);
     }
     if (may_choose_any(formats)) return;
-    report_at(TG_WARNING, NULL, 0, "no record type can meet the whole of --where");
+    job_report_at(TG_WARNING, NULL, 0, "no record type can meet the whole of --where");
 }

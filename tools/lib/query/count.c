@@ -53,7 +53,7 @@ field_list numbers_of(const tg_record_type *type) {
         if (type_is_number(all.items[i].type)) {
             all.items[kept++] = all.items[i];
         } else {
-            free((char *)all.items[i].name);
+            release((char *)all.items[i].name);
         }
     }
     all.count = kept;
@@ -87,20 +87,6 @@ static void *new_stats(void *context, const selection *chosen) {
         self->summaries[kind] = allocate(self->fields[kind].count, sizeof(field_summary));
     }
     return self;
-}
-
-static void delete_stats(const selection *chosen) {
-    format_stats *self = chosen->prepared;
-    for (size_t kind = 0; self->fields && kind < self->format->record_type_count; kind++) {
-        fields_free(&self->fields[kind]);
-        free(self->summaries[kind]);
-    }
-    free(self->fields);
-    free(self->summaries);
-    free(self->tallies);
-    free(self->roles);
-    free(self->timings);
-    free(self);
 }
 
 static void begin_file(query_file *file) {
@@ -226,23 +212,22 @@ static void merge_worker(format_stats *self, worker_sums *sums) {
 }
 
 static void end_file(query_file *file) {
-    query *source = file->context;
     format_stats *self = file->selection->prepared;
     worker_sums *sums = file->state;
-    pthread_mutex_lock(&source->lock);
+    job_lock();
     self->files++;
     for (unsigned i = 0; i < file->threads; i++) {
         merge_worker(self, &sums[i]);
-        free(sums[i].tallies);
+        release(sums[i].tallies);
     }
-    pthread_mutex_unlock(&source->lock);
-    free(sums);
+    job_unlock();
+    release(sums);
 }
 
 sink counting_sink(const query *source) {
     return (sink){source->filters.fields.count ? FILES_ONE_BY_ONE : FILES_SIDE_BY_SIDE,
                   new_stats,
-                  delete_stats,
+
                   begin_file,
                   count_records,
                   NULL,

@@ -14,7 +14,7 @@ static void add_members(field_list *self, const tg_field *outer, const tg_field 
         field.name = name;
         if (field.type->kind == TG_TYPE_STRUCT) {
             add_members(self, &field, field.type->fields, field.type->count);
-            free(name);
+            release(name);
         } else {
             ARRAY_PUSH(*self, field);
         }
@@ -28,8 +28,8 @@ field_list fields_flatten(const tg_record_type *type) {
 }
 
 void fields_free(field_list *self) {
-    for (size_t i = 0; i < self->count; i++) free((char *)self->items[i].name);
-    free(self->items);
+    for (size_t i = 0; i < self->count; i++) release((char *)self->items[i].name);
+    release(self->items);
     *self = (field_list){0};
 }
 

@@ -6,7 +6,7 @@
 #ifndef TRACEGRAM_TOOLS_FIELDS_H
 #define TRACEGRAM_TOOLS_FIELDS_H
 
-#include "tools/lib/context/alloc.h"
+#include "tools/lib/context/job.h"
 
 __extension__ typedef __int128 wide_int;
 

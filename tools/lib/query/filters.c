@@ -1,6 +1,6 @@
 #include "filters.h"
 
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 
 void refuse_filter(const char *option, const char *text, const filter_problem *problem) {
     const char *line = text;
@@ -8,12 +8,12 @@ void refuse_filter(const char *option, const char *text, const filter_problem *p
     for (const char *end; (end = memchr(line, '\n', (size_t)(problem->at - line))); line = end + 1)
         number++;
     size_t caret = (size_t)(problem->at - line);
-    fail_with(&(tg_diagnostic){.file = option,
-                               .line = number,
-                               .column = caret + 1,
-                               .message = problem->message,
-                               .source = {line, strcspn(line, "\n")},
-                               .caret = caret});
+    job_fail_with(&(tg_diagnostic){.file = option,
+                                   .line = number,
+                                   .column = caret + 1,
+                                   .message = problem->message,
+                                   .source = {line, strcspn(line, "\n")},
+                                   .caret = caret});
 }
 
 static void add_names(filter_names *self, const char *option, const char *list) {
@@ -36,28 +36,15 @@ static void add_condition(filters *self, const char *text) {
     ARRAY_PUSH(self->conditions, parsed);
 }
 
-void filters_parse(filters *self, const arguments *given) {
-    for (size_t i = 0; i < given->options.count; i++) {
-        const char *name = given->options.items[i].spec->name,
-                   *value = given->options.items[i].value;
-        if (!strcmp(name, "record")) add_names(&self->records, "--record", value);
-        if (!strcmp(name, "fields")) add_names(&self->fields, "--fields", value);
-        if (!strcmp(name, "where")) add_condition(self, value);
-    }
+void filters_parse(filters *self, const filter_options *given) {
+    for (size_t i = 0; i < given->records.count; i++)
+        add_names(&self->records, "--record", given->records.items[i]);
+    for (size_t i = 0; i < given->conditions.count; i++)
+        add_condition(self, given->conditions.items[i]);
+    for (size_t i = 0; i < given->fields.count; i++)
+        add_names(&self->fields, "--fields", given->fields.items[i]);
 }
 
 bool filters_are_given(const filters *self) {
     return self->records.count || self->fields.count || self->conditions.count;
-}
-
-static void free_names(filter_names *self) {
-    for (size_t i = 0; i < self->count; i++) free(self->items[i].name);
-    free(self->items);
-}
-
-void filters_free(filters *self) {
-    free_names(&self->records);
-    free_names(&self->fields);
-    for (size_t i = 0; i < self->conditions.count; i++) where_free(&self->conditions.items[i]);
-    free(self->conditions.items);
 }

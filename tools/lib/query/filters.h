@@ -2,17 +2,19 @@
 #ifndef TRACEGRAM_TOOLS_FILTERS_H
 #define TRACEGRAM_TOOLS_FILTERS_H
 
-#include "tools/cli/command.h"
 #include "where.h"
 
-/* For a command's table of options. Each command says what --fields does for it. */
-// clang-format off
-#define FILTER_OPTIONS(fields_help)                                                                \
-    {"record", 0, "A,B", "only these record types; * and ? are wildcards"},                        \
-    {"where", 0, "CONDITION", "only records that meet it, as in 'count > 1024 and dest == 3'"},    \
-    {"fields", 0, "A,B.C", fields_help},                                                           \
-    {"limit", 0, "N", "stop after N records"}
-// clang-format on
+typedef struct text_list {
+    const char *const *items;
+    size_t count;
+} text_list;
+
+typedef struct filter_options {
+    text_list records, fields; /* each a list with commas */
+    text_list conditions;
+    bool has_limit;
+    uint64_t limit;
+} filter_options;
 
 /* One item of a list with commas. */
 typedef struct filter_name {
@@ -29,12 +31,11 @@ typedef struct filters {
     ARRAY(where) conditions;
 } filters;
 
-/* Ends the program on an error of syntax. */
-void filters_parse(filters *self, const arguments *given);
+/* Fails the job on an error of syntax. */
+void filters_parse(filters *self, const filter_options *given);
 bool filters_are_given(const filters *self);
-void filters_free(filters *self);
 
-/* Ends the program, with a caret under the problem in `text`, the value of `option`. */
+/* Fails the job, with a caret under the problem in `text`, the value of `option`. */
 _Noreturn void refuse_filter(const char *option, const char *text, const filter_problem *problem);
 
 #endif

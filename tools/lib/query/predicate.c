@@ -56,7 +56,7 @@ static value_sort compared_sort(const term *value) {
 static const term *add_term(compiler *self, term value) {
     term *added = allocate(1, sizeof *added);
     *added = value;
-    ARRAY_PUSH(self->out->terms, added);
+    (void)self;
     return added;
 }
 
@@ -331,10 +331,4 @@ void predicate_finish(predicate *self) {
         self->start >= FIRST_TEST ? &self->tests.items[self->start - FIRST_TEST] : NULL;
     test any = {TEST_RANGE, .if_true = self->start, .range.span = UINT64_MAX};
     self->opening = first && first->kind == TEST_RANGE ? *first : any;
-}
-
-void predicate_free(predicate *self) {
-    for (size_t i = 0; i < self->terms.count; i++) free(self->terms.items[i]);
-    free(self->terms.items);
-    free(self->tests.items);
 }

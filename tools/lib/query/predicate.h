@@ -59,7 +59,7 @@ typedef struct predicate {
     /* The first test if it is of a range, or else one that any record passes on to `start`. */
     test opening;
     ARRAY(test) tests;
-    ARRAY(term *) terms;
+
 } predicate;
 
 /* Narrows `self` to the records that meet `condition` too, and notes in the nodes what made sense.
@@ -68,7 +68,6 @@ void predicate_require(predicate *self, where_node *condition, const tg_format *
                        uint32_t kind, const tg_field *name_field);
 /* Call it after the last predicate_require(). */
 void predicate_finish(predicate *self);
-void predicate_free(predicate *self);
 
 bool test_passes(const test *self, const tg_record *record);
 /* Sets `chosen`. There is a predicate for each kind of record. */

@@ -1,7 +1,7 @@
 #include "query.h"
 
 #include "check.h"
-#include "tools/lib/context/report.h"
+#include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
 #include "tools/lib/input/formats.h"
 
@@ -11,8 +11,8 @@ enum { LARGEST_FILE_IN_TURN = 1 << 20 };
 
 static void require_one_format(const query *self) {
     if (!self->needs_one_format || self->selections.count < 2) return;
-    fail("%s takes traces of one format, not %s and %s", self->needs_one_format,
-         self->selections.items[0]->format->name, self->selections.items[1]->format->name);
+    job_fail("%s takes traces of one format, not %s and %s", self->needs_one_format,
+             self->selections.items[0]->format->name, self->selections.items[1]->format->name);
 }
 
 static selection *selection_of(query *self, const tg_format *format) {
@@ -43,9 +43,10 @@ void query_survey(query *self) {
         if (path->is_stream && has_pipe) {
             self->unseen_streams++;
         } else if (path->is_stream) {
-            self->opened[i] = allocate(1, sizeof(input));
-            has_pipe = input_open(self->opened[i], path, &self->reading);
-            format = self->opened[i]->format;
+            self->opened[i] = input_open(path, &self->reading);
+            has_pipe = self->opened[i];
+            format = has_pipe ? self->opened[i]->format : NULL;
+            self->has_failed[i] = !has_pipe;
         }
         if (format) selection_of(self, format);
     }
@@ -59,26 +60,24 @@ const selection *query_one_format(query *self, const char *purpose) {
 }
 
 /* While some stream is unseen, the filters may be meant for any format. */
-static void check_filters_ahead(const query *self, const arguments *given) {
+static void check_filters_ahead(const query *self, const filter_options *given) {
     filters again = {0};
     filters_parse(&again, given);
     selection_list all = {0};
     for (size_t i = 0; i < built_in_format_count; i++)
         ARRAY_PUSH(all, selection_new(&again, built_in_formats[i], self->reading.unknown));
     check_filters(&again, &all);
-    for (size_t i = 0; i < all.count; i++) selection_delete(all.items[i]);
-    free(all.items);
-    filters_free(&again);
 }
 
-void query_init(query *self, const arguments *given) {
-    *self = (query){.reading = given->reading, .lock = PTHREAD_MUTEX_INITIALIZER};
-    self->left = option_number(given, "limit", UINT64_MAX, 0, UINT64_MAX);
+void query_init(query *self, const input_options *inputs, const filter_options *given) {
+    *self = (query){.reading = settings_for(inputs),
+                    .left = given->has_limit ? given->limit : UINT64_MAX};
     /* Threads would read past the last record, and count errors that lie beyond it. */
     self->reading.counts_only_listed = self->left != UINT64_MAX;
     if (self->left != UINT64_MAX) self->reading.threads = 1;
     filters_parse(&self->filters, given);
-    self->paths = operand_paths(given);
+    self->paths = find_inputs(inputs, &self->reading);
+    self->has_failed = allocate(self->paths.count, sizeof(bool));
     self->opened = allocate(self->paths.count, sizeof(input *));
     if (!filters_are_given(&self->filters)) return;
     query_survey(self);
@@ -91,10 +90,10 @@ void query_init(query *self, const arguments *given) {
 
 /* ---- Reading ---- */
 
-typedef struct file_job {
+typedef struct file_task {
     query *query;
     query_file file;
-} file_job;
+} file_task;
 
 /* Ends the batch with the last record that --limit allows. */
 static void apply_limit(query *self, batch *records) {
@@ -108,71 +107,71 @@ static void apply_limit(query *self, batch *records) {
 
 static void map_records(void *context, unsigned worker, const tg_record *records, size_t count,
                         tg_buffer *out) {
-    file_job *job = context;
-    query *self = job->query;
-    const selection *chooser = job->file.selection;
+    file_task *task = context;
+    query *self = task->query;
+    const selection *chooser = task->file.selection;
     for (size_t done = 0; done < count && self->left; done += BATCH_SIZE) {
         batch part = {tg_record_at(chooser->format, records, done), chooser->format->record_size,
                       .count = count - done < BATCH_SIZE ? count - done : BATCH_SIZE};
         selection_choose(chooser, &part);
         if (self->left != UINT64_MAX) apply_limit(self, &part);
-        self->sink->map(&job->file, worker, &part, out);
+        self->sink->map(&task->file, worker, &part, out);
     }
 }
 
 static bool consume_bytes(void *context, const char *data, size_t size) {
-    file_job *job = context;
-    if (size) job->query->sink->consume(&job->file, data, size);
+    file_task *task = context;
+    if (size) task->query->sink->consume(&task->file, data, size);
     return true;
 }
 
-static void read_in_order(file_job *job, input *in) {
+static void read_in_order(file_task *task, input *in) {
     enum { WORTH_CONSUMING = 64 << 10 };
-    tg_buffer out = {0};
+    tg_buffer out = new_buffer();
     size_t count;
     const tg_record *records;
     do {
-        records = job->query->left ? input_next_batch(in, &count) : NULL;
-        if (records) map_records(job, 0, records, count, &out);
-        if (out.failed) out_of_memory();
+        records = task->query->left ? input_next_batch(in, &count) : NULL;
+        if (records) map_records(task, 0, records, count, &out);
         if (records && out.size < WORTH_CONSUMING) continue;
-        consume_bytes(job, out.data, out.size);
+        consume_bytes(task, out.data, out.size);
         out.size = 0;
     } while (records);
     tg_buffer_free(&out);
 }
 
 static const selection *prepared_selection(query *self, const tg_format *format) {
-    pthread_mutex_lock(&self->lock);
+    job_lock();
     selection *found = selection_of(self, format);
     if (!found->prepared && self->sink->prepare) {
         found->prepared = self->sink->prepare(self->context, found);
     }
-    pthread_mutex_unlock(&self->lock);
+    job_unlock();
     return found;
 }
 
 static void read_file(void *context, size_t index, unsigned worker) {
     (void)worker;
     query *self = context;
-    input own, *in = self->opened[index] ? self->opened[index] : &own;
-    if (in == &own && index && !self->left) return;
-    if (in == &own) input_open(in, &self->paths.items[index], &self->reading);
-    if (in->format) prepared_selection(self, in->format);
-    bool was_last_unseen = in == &own && self->paths.items[index].is_stream &&
-                           self->unseen_streams && !--self->unseen_streams;
-    if (was_last_unseen && filters_are_given(&self->filters))
+    input *in = self->opened[index];
+    bool is_unseen = !in && !self->has_failed[index];
+    if (is_unseen && index && !self->left) return;
+    if (is_unseen) in = input_open(&self->paths.items[index], &self->reading);
+    const selection *chosen = in ? prepared_selection(self, in->format) : NULL;
+    bool ends_survey = is_unseen && self->paths.items[index].is_stream && self->unseen_streams &&
+                       !--self->unseen_streams;
+    if (ends_survey && filters_are_given(&self->filters))
         check_filters(&self->filters, &self->selections);
-    if (!in->format) return;
-    file_job job = {self, {self->context, .name = in->name, .threads = self->reading.threads}};
-    job.file.selection = prepared_selection(self, in->format);
-    if (self->sink->begin_file) self->sink->begin_file(&job.file);
-    if (job.file.in_order || self->left != UINT64_MAX) {
-        read_in_order(&job, in);
+    if (!in) return;
+    file_task task = {self, {self->context, .name = in->name, .threads = self->reading.threads}};
+    task.file.selection = chosen;
+    if (self->sink->begin_file) self->sink->begin_file(&task.file);
+    if (task.file.in_order || self->left != UINT64_MAX) {
+        read_in_order(&task, in);
     } else {
-        input_map(in, &(tg_mapper){map_records, consume_bytes, &job});
+        input_map(in, &(tg_mapper){map_records, consume_bytes, &task});
     }
-    if (self->sink->end_file) self->sink->end_file(&job.file);
+    if (self->sink->end_file) self->sink->end_file(&task.file);
     input_close(in);
 }
 
@@ -185,18 +184,5 @@ void query_run(query *self, const sink *target, void *context) {
     /* An input that is open already has been promised all the threads. */
     for (size_t i = 0; i < self->paths.count; i++) side_by_side &= !self->opened[i];
     unsigned threads = side_by_side ? share_threads(&self->paths, &self->reading) : 1;
-    run_jobs(self->paths.count, threads, read_file, self);
-}
-
-void query_free(query *self) {
-    for (size_t i = 0; i < self->selections.count; i++) {
-        selection *each = self->selections.items[i];
-        if (each->prepared && self->sink->release) self->sink->release(each);
-        selection_delete(each);
-    }
-    for (size_t i = 0; i < self->paths.count; i++) free(self->opened[i]);
-    free(self->opened);
-    free(self->selections.items);
-    filters_free(&self->filters);
-    paths_free(&self->paths);
+    run_tasks(self->paths.count, threads, read_file, self);
 }

@@ -3,8 +3,7 @@
 #define TRACEGRAM_TOOLS_QUERY_H
 
 #include "selection.h"
-
-#include <pthread.h>
+#include "tools/lib/input/input.h"
 
 /* One input, while it is read. */
 typedef struct query_file {
@@ -28,7 +27,7 @@ typedef struct sink {
     /* Once for each format, before its first file. No two calls overlap. The result is kept in the
      * selection. */
     void *(*prepare)(void *context, const selection *chosen);
-    void (*release)(const selection *chosen);
+
     void (*begin_file)(query_file *file);
     void (*map)(query_file *file, unsigned worker, const batch *records, tg_buffer *out);
     void (*consume)(query_file *file, const char *data, size_t size);
@@ -45,20 +44,20 @@ typedef struct query {
     size_t unseen_streams; /* whose formats the survey could not tell */
     bool surveyed;
     const char *needs_one_format;
-    input **opened; /* for each path, if the survey had to keep it open */
-    pthread_mutex_t lock;
+    input **opened;   /* for each path, if the survey had to keep it open */
+    bool *has_failed; /* and if that failed, which has been said */
+
     const sink *sink;
     void *context;
 } query;
 
-/* Ends the program if a filter is wrong. */
-void query_init(query *self, const arguments *given);
+/* Fails the job if a filter is wrong. */
+void query_init(query *self, const input_options *inputs, const filter_options *wanted);
 /* Finds the inputs' formats ahead of reading, so that `selections` has them. */
 void query_survey(query *self);
-/* The selection for the inputs' one format; NULL if none is a trace. Ends the program if they have
+/* The selection for the inputs' one format; NULL if none is a trace. Fails the job if they have
  * several, now or later. `purpose` is for that message. */
 const selection *query_one_format(query *self, const char *purpose);
 void query_run(query *self, const sink *target, void *context);
-void query_free(query *self);
 
 #endif

@@ -2,12 +2,6 @@
 
 #include <fnmatch.h>
 
-static void *own(selection *self, size_t count, size_t size) {
-    void *block = allocate(count, size);
-    ARRAY_PUSH(self->blocks, block);
-    return block;
-}
-
 static bool is_named(filter_names *patterns, const char *name) {
     bool found = !patterns->count;
     for (size_t i = 0; i < patterns->count; i++) {
@@ -26,8 +20,8 @@ static size_t index_of(const char *path, const tg_field *fields, size_t count) {
 
 /* Adds the field at `path`, which exists among `all`, to the `*count` that are kept. A struct that
  * is kept in part gets a type of its own. */
-static void keep_field(selection *self, const char *path, const tg_field *all, size_t all_count,
-                       tg_field *kept, size_t *count) {
+static void keep_field(const char *path, const tg_field *all, size_t all_count, tg_field *kept,
+                       size_t *count) {
     const tg_field *whole = &all[index_of(path, all, all_count)];
     size_t index = index_of(path, kept, *count);
     const char *rest = path + strlen(whole->name);
@@ -36,20 +30,20 @@ static void keep_field(selection *self, const char *path, const tg_field *all, s
     if (is_new || !*rest) kept[index] = *whole;
     if (!*rest || (!is_new && kept[index].type == whole->type)) return;
     if (is_new) {
-        tg_type *part = own(self, 1, sizeof *part);
+        tg_type *part = allocate(1, sizeof *part);
         *part = *whole->type;
-        part->fields = own(self, part->count, sizeof(tg_field));
+        part->fields = allocate(part->count, sizeof(tg_field));
         part->count = 0;
         kept[index].type = part;
     }
     tg_type *part = (tg_type *)kept[index].type;
-    keep_field(self, rest + 1, whole->type->fields, whole->type->count, (tg_field *)part->fields,
+    keep_field(rest + 1, whole->type->fields, whole->type->count, (tg_field *)part->fields,
                &part->count);
 }
 
 static void keep_fields(selection *self, filter_names *names, size_t kind) {
     const tg_record_type *whole = &self->format->record_types[kind];
-    tg_field *kept = own(self, whole->field_count, sizeof *kept), found;
+    tg_field *kept = allocate(whole->field_count, sizeof *kept), found;
     self->types[kind].fields = kept;
     self->types[kind].field_count = 0;
     for (size_t i = 0; i < names->count; i++) {
@@ -57,7 +51,7 @@ static void keep_fields(selection *self, filter_names *names, size_t kind) {
         each->is_known |= !strcmp(each->name, "record"); /* it is always there */
         if (!fields_find(whole, (tg_string){each->name, strlen(each->name)}, &found)) continue;
         each->is_known = true;
-        keep_field(self, each->name, whole->fields, whole->field_count, kept,
+        keep_field(each->name, whole->fields, whole->field_count, kept,
                    &self->types[kind].field_count);
     }
 }
@@ -79,12 +73,12 @@ selection *selection_new(filters *wanted, const tg_format *format, tg_unknown un
     size_t count = format->record_type_count;
     selection *self = allocate(1, sizeof *self);
     self->format = format;
-    self->types = own(self, count, sizeof *self->types);
-    self->is_named = own(self, count, sizeof *self->is_named);
-    self->predicates = own(self, count, sizeof *self->predicates);
+    self->types = allocate(count, sizeof *self->types);
+    self->is_named = allocate(count, sizeof *self->is_named);
+    self->predicates = allocate(count, sizeof *self->predicates);
     self->takes_all = !wanted->records.count && !wanted->conditions.count;
 
-    const char **names = own(self, count, sizeof *names);
+    const char **names = allocate(count, sizeof *names);
     self->name_type = (tg_type){TG_TYPE_ENUM, sizeof(uint32_t), "record", .names = names, count};
     for (size_t kind = 0; kind < count; kind++) {
         self->types[kind] = format->record_types[kind];
@@ -93,12 +87,4 @@ selection *selection_new(filters *wanted, const tg_format *format, tg_unknown un
     for (size_t kind = unknown == TG_UNKNOWN_KEEP ? 0 : 1; kind < count; kind++)
         select_kind(self, wanted, kind);
     return self;
-}
-
-void selection_delete(selection *self) {
-    for (size_t i = 0; i < self->format->record_type_count; i++)
-        predicate_free(&self->predicates[i]);
-    for (size_t i = 0; i < self->blocks.count; i++) free(self->blocks.items[i]);
-    free(self->blocks.items);
-    free(self);
 }

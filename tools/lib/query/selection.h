@@ -15,14 +15,13 @@ typedef struct selection {
     void *prepared; /* by the sink */
 
     tg_type name_type; /* of the field `record` */
-    ARRAY(void *) blocks;
+
 } selection;
 
 typedef ARRAY(selection *) selection_list;
 
 /* Notes in `wanted` what the format knows of it, for check_filters(). */
 selection *selection_new(filters *wanted, const tg_format *format, tg_unknown unknown);
-void selection_delete(selection *self);
 
 /* Whether any record of this kind could be chosen. */
 static inline bool selection_may_choose(const selection *self, size_t kind) {

@@ -1,4 +1,4 @@
-/* What `stats` adds up: count.c counts, and table.c prints. */
+/* What `stats` adds up: counts, sizes and durations for each record type. */
 #ifndef TRACEGRAM_TOOLS_TALLY_H
 #define TRACEGRAM_TOOLS_TALLY_H
 
@@ -49,8 +49,5 @@ typedef struct format_stats {
 sink counting_sink(const query *source);
 /* The fields of a type that can be added up. */
 field_list numbers_of(const tg_record_type *type);
-
-void print_table(const format_stats *self, tg_buffer *out);
-void print_jsonl(const format_stats *self, tg_buffer *out);
 
 #endif

@@ -1,6 +1,6 @@
 #include "timeline.h"
 
-#include <tracegram/internal/print.h>
+#include "runtime/base/numbers.h"
 
 static record_roles roles_of(const tg_record_type *type) {
     record_roles roles = {0};

@@ -9,14 +9,6 @@ bool where_parse(where *self, const char *text) {
     return where_yyparse(self) == 0;
 }
 
-void where_free(where *self) {
-    for (size_t i = 0; i < self->nodes.count; i++) {
-        free((char *)self->nodes.items[i]->string.data);
-        free(self->nodes.items[i]);
-    }
-    free(self->nodes.items);
-}
-
 void note_problem(filter_problem *self, const char *at, const char *format, ...) {
     if (self->at) return;
     self->at = at;

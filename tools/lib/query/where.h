@@ -62,9 +62,8 @@ typedef struct where {
     unsigned depth;
 } where;
 
-/* `text` must outlive the result. Call where_free() even if this returns false. */
+/* `text` must outlive the result.  */
 bool where_parse(where *self, const char *text);
-void where_free(where *self);
 
 /* Keeps the first problem that it is given. */
 TG_PRINTF(3, 4) void note_problem(filter_problem *self, const char *at, const char *format, ...);

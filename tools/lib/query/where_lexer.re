@@ -133,7 +133,7 @@ int where_next_token(where_node **node, where *self) {
     *node = allocate(1, sizeof **node);
     int token = scan(self, *node);
     if (token == '(' || token == ')' || token == TOKEN_END) {
-        free(*node);
+        release(*node);
         *node = NULL;
     } else {
         ARRAY_PUSH(self->nodes, *node);

@@ -14,6 +14,8 @@
 
 %code {
 #define where_yylex where_next_token
+#define YYMALLOC allocate_raw
+#define YYFREE release
 
 /* Enough for any filter within the limits, so the stack never grows. */
 #define YYINITDEPTH (WHERE_MOST_NODES + 2 * WHERE_DEEPEST + 8)

@@ -123,4 +123,8 @@ TG_INLINE uint64_t tg_hex_value(const char *at, size_t size) {
 
 #endif
 
+/* Reads a decimal float, "inf" or "nan", rounded correctly and whatever the locale. Returns its
+ * end, or NULL if there is none or it is too large for a double. It looks at no byte past `end`. */
+TG_API const char *tg_parse_f64(const char *at, const char *end, double *out);
+
 #endif

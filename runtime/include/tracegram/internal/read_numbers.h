@@ -30,10 +30,6 @@ TG_API const char *tg_read_bool_slowly(tg_scan *scan, const char *at, char lead,
 TG_API const char *tg_miss_range(tg_scan *scan, const char *end, const char *field,
                                  tg_number_syntax syntax, uint64_t min, uint64_t max);
 
-/* Reads a decimal float, "inf" or "nan", rounded correctly and whatever the locale. Returns its
- * end, or NULL if there is none or it is too large for a double. It looks at no byte past `end`. */
-TG_API const char *tg_parse_f64(const char *at, const char *end, double *out);
-
 TG_INLINE const char *tg_inline_decimal(tg_scan *scan, const char *at, char lead, uint64_t *out,
                                         const char *field, tg_number_syntax syntax) {
     const char *digits = at + 1;

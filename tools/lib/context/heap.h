@@ -1,9 +1,9 @@
-/* Allocation for the command, which has nothing better to do without memory than to stop. Each of
- * these ends the program with exit code 2 where it would fail. */
-#ifndef TRACEGRAM_TOOLS_ALLOC_H
-#define TRACEGRAM_TOOLS_ALLOC_H
+/* The current job's memory. Where an allocation fails, these escape; and what is not released by
+ * the job's end is released then. */
+#ifndef TRACEGRAM_LIB_CONTEXT_HEAP_H
+#define TRACEGRAM_LIB_CONTEXT_HEAP_H
 
-#include "runtime/base/memory.h"
+#include "runtime/base/id_map.h"
 
 #include <stdlib.h>
 
@@ -16,11 +16,38 @@ static inline void *must(void *result) {
 }
 
 /* Zeroed. */
-void *allocate(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+/* Not zeroed, so that only the pages that are used cost anything. */
+__attribute__((returns_nonnull)) void *allocate_raw(size_t size);
+/* A zeroed block that stands for more than memory, such as an open file. `drop` lets go of that
+ * before the block is freed, and must not allocate. */
+__attribute__((returns_nonnull)) void *allocate_resource(size_t size, void (*drop)(void *self));
+/* `block` may be NULL. */
+void release(void *block);
+
 char *copy_text(const char *data, size_t size);
 TG_PRINTF(1, 2) char *format_text(const char *format, ...);
 
-/* A growing array, empty when all zeros. Free its `items`. */
+/* Empty ones that grow in the job's memory, and so never fail. */
+tg_buffer new_buffer(void);
+tg_id_map new_id_map(void);
+/* For the runtime's objects, which must see a failure and not an escape. */
+tg_allocator runtime_allocator(void);
+
+/* A descriptor, at first -1, that is closed on release. */
+int *new_descriptor(void);
+/* The root of a tree for tsearch(). Releasing it leaves the items alone. */
+void **new_search_tree(void);
+
+static inline uint64_t *id_map_put(tg_id_map *self, uint64_t id) {
+    return must(tg_id_map_put(self, id));
+}
+
+static inline tg_string string_of(const char *text) {
+    return (tg_string){text, strlen(text)};
+}
+
+/* A growing array, empty when all zeros. */
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
         type *items;                                                                               \

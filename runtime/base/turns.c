@@ -1,0 +1,74 @@
+#include "turns.h"
+
+#include <signal.h>
+
+/* A turn mostly lasts tens of microseconds, which is less than it takes to sleep and wake. */
+enum { SPINS_BEFORE_SLEEP = 4000 };
+
+void tg_turns_init(tg_turns *self) {
+    *self = (tg_turns){0, UINT64_MAX, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, {false}};
+}
+
+void tg_turns_destroy(tg_turns *self) {
+    pthread_cond_destroy(&self->turned);
+    pthread_mutex_destroy(&self->lock);
+}
+
+static bool must_wait(const tg_turns *self, uint64_t number) {
+    return !tg_turn_has_come(self, number) && number < self->end;
+}
+
+bool tg_turns_await(tg_turns *self, uint64_t number) {
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && must_wait(self, number); spin++) {
+#if TG_X86
+        _mm_pause();
+#endif
+    }
+    if (must_wait(self, number)) {
+        pthread_mutex_lock(&self->lock);
+        while (must_wait(self, number)) pthread_cond_wait(&self->turned, &self->lock);
+        pthread_mutex_unlock(&self->lock);
+    }
+    return number < self->end;
+}
+
+void tg_turns_pass(tg_turns *self, uint64_t number) {
+    if (number >= TG_TURNS_AHEAD && !tg_turns_await(self, number + 1 - TG_TURNS_AHEAD)) return;
+    pthread_mutex_lock(&self->lock);
+    self->has_passed[number % TG_TURNS_AHEAD] = true;
+    bool has_turn = number == self->current;
+    for (bool *next; *(next = &self->has_passed[self->current % TG_TURNS_AHEAD]); self->current++)
+        *next = false;
+    if (has_turn) pthread_cond_broadcast(&self->turned);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void tg_turns_end_at(tg_turns *self, uint64_t number) {
+    pthread_mutex_lock(&self->lock);
+    if (number < self->end) self->end = number;
+    pthread_cond_broadcast(&self->turned);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void *run_crew_member(void *argument) {
+    tg_crew *self = argument;
+    self->work(self->context, ++self->named);
+    return NULL;
+}
+
+void tg_crew_start(tg_crew *self, size_t threads, tg_crew_work *work, void *context) {
+    *self = (tg_crew){.work = work, .context = context};
+    if (threads < 2) return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (self->size + 1 < threads && self->size < TG_COUNT(self->threads) &&
+           pthread_create(&self->threads[self->size], NULL, run_crew_member, self) == 0) {
+        self->size++;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void tg_crew_join(tg_crew *self) {
+    while (self->size) pthread_join(self->threads[--self->size], NULL);
+}

@@ -1,0 +1,19 @@
+/* tracegram dump */
+#include "commands.h"
+
+static job_status run(const arguments *given) {
+    dump_options wanted = {input_options_of(given), filter_options_of(given),
+                           (dump_form)option_choice(given, "to"), option_text(given, "output")};
+    return run_dump(host_for(given, wanted.output), &wanted);
+}
+
+static const option_spec options[] = {
+    {"to", 0, "text|jsonl|native|csv|sqlite|perfetto", "the form of the output"},
+    {"output", 'o', "FILE", "write here, not to standard output"},
+    FILTER_OPTIONS("only these fields, in this order"),
+    {0},
+};
+
+const command dump_command = {
+    "dump", "FILE...", "Print or convert the records of traces", READS_ANY_FORMAT, options, run,
+};

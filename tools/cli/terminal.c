@@ -1,0 +1,142 @@
+#include "terminal.h"
+
+#include "progress.h"
+#include "tools/lib/context/files.h"
+#include "tools/lib/export/json.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* ---- Ending ---- */
+
+/* A CSV directory has a table for each record type. A signal handler reads these. */
+static const char *volatile temporaries[8192];
+
+static void note_temporary(void *context, const char *path, bool exists) {
+    (void)context;
+    for (size_t i = 0; i < TG_COUNT(temporaries); i++) {
+        if (temporaries[i] != (exists ? NULL : path)) continue;
+        temporaries[i] = exists ? path : NULL;
+        return;
+    }
+}
+
+static void remove_temporaries(void) {
+    for (size_t i = 0; i < TG_COUNT(temporaries); i++) {
+        const char *path = temporaries[i];
+        if (path) unlink(path);
+    }
+}
+
+static void end_by_signal(int number) {
+    remove_temporaries();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void handle_signals(void) {
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < TG_COUNT(endings); i++) {
+        if (signal(endings[i], end_by_signal) == SIG_IGN) signal(endings[i], SIG_IGN);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Other threads may still be running, so nothing is torn down. */
+static _Noreturn void end_in_trouble(void) {
+    remove_temporaries();
+    _exit(JOB_TROUBLE);
+}
+
+/* ---- Printing ---- */
+
+void print_and_free(tg_buffer *text, int fd) {
+    progress_clear();
+    if (text->failed) {
+        fputs("tracegram: error: out of memory\n", stderr);
+        end_in_trouble();
+    }
+    if (!write_all(fd, text->data, text->size) && fd == STDOUT_FILENO) {
+        if (errno != EPIPE) refuse_usage("cannot write the output: %s", strerror(errno));
+        end_in_trouble();
+    }
+    tg_buffer_free(text);
+}
+
+static bool wants_colour(void) {
+    const char *term = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    return isatty(STDERR_FILENO) && term && strcmp(term, "dumb") != 0 && !(refusal && *refusal);
+}
+
+static void print_diagnostic(void *context, const tg_diagnostic *diagnostic) {
+    (void)context;
+    tg_buffer text = {0};
+    if (!diagnostic->file) tg_buffer_append_text(&text, "tracegram: ");
+    tg_diagnostic_print(diagnostic, wants_colour(), &text);
+    print_and_free(&text, STDERR_FILENO);
+}
+
+static void append_json_text(tg_buffer *out, const char *key, const char *value) {
+    if (!value) return;
+    tg_buffer_printf(out, ",\"%s\":", key);
+    json_append_string(out, (tg_string){value, strlen(value)});
+}
+
+static void append_json(tg_buffer *out, const tg_diagnostic *diagnostic) {
+    static const char *const names[] = {"error", "warning", "note"};
+    tg_buffer_printf(out, "{\"severity\":\"%s\"", names[diagnostic->severity]);
+    append_json_text(out, "file", diagnostic->file);
+    if (diagnostic->line) tg_buffer_printf(out, ",\"line\":%" PRIu64, diagnostic->line);
+    if (diagnostic->column) tg_buffer_printf(out, ",\"column\":%" PRIu64, diagnostic->column);
+    if (diagnostic->has_offset) tg_buffer_printf(out, ",\"offset\":%" PRIu64, diagnostic->offset);
+    append_json_text(out, "rule", diagnostic->rule);
+    append_json_text(out, "message", diagnostic->message);
+    append_json_text(out, "hint", diagnostic->hint);
+    if (diagnostic->note) {
+        tg_buffer_append_text(out, ",\"note\":");
+        append_json(out, diagnostic->note);
+    }
+    tg_buffer_append_text(out, "}");
+}
+
+void print_diagnostic_as_json(void *context, const tg_diagnostic *diagnostic) {
+    (void)context;
+    tg_buffer text = {0};
+    append_json(&text, diagnostic);
+    tg_buffer_append_text(&text, "\n");
+    print_and_free(&text, STDOUT_FILENO);
+}
+
+static void print_remark(void *context, const char *line) {
+    (void)context;
+    tg_buffer text = {0};
+    tg_append_visible(&text, line, strlen(line));
+    tg_buffer_append_text(&text, "\n");
+    print_and_free(&text, STDERR_FILENO);
+}
+
+void refuse_usage(const char *format, ...) {
+    char message[1024];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    print_diagnostic(NULL, &(tg_diagnostic){.message = message});
+    end_in_trouble();
+}
+
+const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress) {
+    static job_host host = {.on_diagnostic = print_diagnostic,
+                            .on_failure = print_diagnostic,
+                            .on_remark = print_remark,
+                            .on_temporary = note_temporary,
+                            .input_fd = STDIN_FILENO,
+                            .output_fd = STDOUT_FILENO};
+    host.max_diagnostics = max_diagnostics;
+    if (may_show_progress && isatty(STDERR_FILENO)) host.on_progress = progress_show;
+    return &host;
+}

@@ -1,0 +1,20 @@
+/* The command as a job's host: what it prints, and how the process ends. */
+#ifndef TRACEGRAM_CLI_TERMINAL_H
+#define TRACEGRAM_CLI_TERMINAL_H
+
+#include "runtime/base/text.h"
+#include "tools/lib/context/host.h"
+
+/* Diagnostics go to standard error. */
+const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress);
+/* An `on_diagnostic` that writes JSON Lines to standard output. */
+void print_diagnostic_as_json(void *context, const tg_diagnostic *diagnostic);
+
+/* These two end the process with exit code 2: the first if the text cannot be written. */
+void print_and_free(tg_buffer *text, int fd);
+_Noreturn TG_PRINTF(1, 2) void refuse_usage(const char *format, ...);
+
+/* Makes signals that end the process remove the unfinished outputs first. */
+void handle_signals(void);
+
+#endif

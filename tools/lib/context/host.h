@@ -1,0 +1,31 @@
+/* What a front end gives a job, and what it gets back. A job has no other way to the world: it
+ * never prints, exits, or changes anything that the process shares. */
+#ifndef TRACEGRAM_LIB_CONTEXT_HOST_H
+#define TRACEGRAM_LIB_CONTEXT_HOST_H
+
+#include <tracegram/reflect.h>
+
+/* The first three are the command's exit codes. */
+typedef enum job_status { JOB_FINE, JOB_BAD_INPUT, JOB_TROUBLE, JOB_CANCELLED } job_status;
+
+/* Any callback may be NULL. They are called on any of the job's threads, but never two at once. */
+typedef struct job_host {
+    void *context;
+    /* In input order, whatever the threads. */
+    void (*on_diagnostic)(void *context, const tg_diagnostic *diagnostic);
+    /* Why the job ends here: wrong usage, a wrong grammar, no memory, or a failure to write. */
+    void (*on_failure)(void *context, const tg_diagnostic *diagnostic);
+    /* A line for a person, such as a summary. It may hold control bytes. */
+    void (*on_remark)(void *context, const char *line);
+    /* In bytes of input as stored; `total` is 0 if it is unknown, and `done` is 0 where a pass
+     * begins. Returns false to cancel the job. */
+    bool (*on_progress)(void *context, uint64_t done, uint64_t total);
+    /* A file to remove should the process end. `path` lasts until the call that says it is gone. */
+    void (*on_temporary)(void *context, const char *path, bool exists);
+
+    int input_fd, output_fd;  /* what "-" stands for */
+    uint64_t max_diagnostics; /* of each severity; the rest are only counted. 0 means all */
+    tg_allocator allocator;   /* it must be safe to call from several threads */
+} job_host;
+
+#endif

@@ -1,0 +1,73 @@
+/* Every job, as one function. A front end fills in the options, calls it and shows what it hears.
+ * An `output` of NULL or "-" is the host's descriptor. */
+#ifndef TRACEGRAM_LIB_JOBS_JOBS_H
+#define TRACEGRAM_LIB_JOBS_JOBS_H
+
+#include "tools/lib/caliper/expansion.h"
+#include "tools/lib/mpi/mpi.h"
+#include "tools/lib/query/filters.h"
+
+typedef enum dump_form {
+    DUMP_TEXT,
+    DUMP_JSONL,
+    DUMP_NATIVE,
+    DUMP_CSV,
+    DUMP_SQLITE,
+    DUMP_PERFETTO
+} dump_form;
+
+typedef struct dump_options {
+    input_options input;
+    filter_options filters;
+    dump_form form;
+    const char *output;
+} dump_options;
+
+job_status run_dump(const job_host *host, const dump_options *options);
+
+typedef struct stats_options {
+    input_options input;
+    filter_options filters;
+    bool as_json;
+} stats_options;
+
+job_status run_stats(const job_host *host, const stats_options *options);
+
+typedef struct validate_options {
+    input_options input;
+    text_list allowed; /* the rules that are off */
+    bool syntax_only, strict, shows_skipped;
+} validate_options;
+
+typedef struct validate_summary {
+    bool is_complete; /* the job came to its end, and the rest is set */
+    uint64_t files, skipped_files;
+    tg_counts counts; /* records, skipped lines, errors and warnings */
+} validate_summary;
+
+job_status run_validate(const job_host *host, const validate_options *options,
+                        validate_summary *summary);
+
+typedef struct to_goal_options {
+    input_options input;
+    goal_settings translation;
+    const char *output;
+} to_goal_options;
+
+job_status run_to_goal(const job_host *host, const to_goal_options *options);
+
+/* The texts are those of cali-query's flags, or NULL. */
+typedef struct expand_options {
+    input_options input;
+    const char *query, *query_file, *filter, *attributes;
+    bool lists_globals;
+    cali_layout layout;
+    const char *output;
+} expand_options;
+
+job_status run_expand(const job_host *host, const expand_options *options);
+
+/* Prints the grammar of a built-in format, or lists them all if `name` is NULL. */
+job_status run_formats(const job_host *host, const char *name);
+
+#endif
