@@ -14,6 +14,15 @@ byte_set set_of(const char *members) {
     return set;
 }
 
+bool set_next_range(const byte_set *self, byte_range *range) {
+    unsigned byte = range->last + 1;
+    while (byte < 256 && !set_has(self, byte)) byte++;
+    range->first = byte;
+    while (byte < 256 && set_has(self, byte)) byte++;
+    range->last = byte - 1;
+    return byte > range->first;
+}
+
 byte_set set_union(byte_set a, byte_set b) {
     for (size_t i = 0; i < TG_COUNT(a.bits); i++) a.bits[i] |= b.bits[i];
     return a;

@@ -27,6 +27,15 @@ static inline void set_add(byte_set *self, char byte) {
     self->bits[(unsigned char)byte / 64] |= 1ULL << (unsigned char)byte % 64;
 }
 
+typedef struct byte_range {
+    unsigned first, last;
+} byte_range;
+
+/* Moves `range` to the set's next run of bytes, from NO_RANGE at first. Returns false at the end.
+ */
+bool set_next_range(const byte_set *self, byte_range *range);
+#define NO_RANGE ((byte_range){0, -1U})
+
 /* `members` is as between a regex's brackets, with no escapes: "a-z_". */
 byte_set set_of(const char *members);
 byte_set set_union(byte_set a, byte_set b);

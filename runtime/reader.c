@@ -3,6 +3,8 @@
 #include "runtime/frames/pool.h"
 #include "runtime/frames/recognise.h"
 
+#include "runtime/base/newline.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -255,8 +257,8 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
  */
 static bool passed_as_one_line(const tg_reader *self, const tg_chunk *chunk) {
     const tg_frame *frame = &chunk->frame;
-    return self->counts.unterminated_line == 1 && !self->counts.errors && frame->size > 2 &&
-           memchr(frame->text, '\r', frame->size - 2);
+    return self->counts.unterminated_line == 1 && !self->counts.errors && frame->size &&
+           tg_find_lone_cr(frame->text, frame->text + frame->size - 1);
 }
 
 /* Makes `chunk` the next stretch of records and faults. Returns false if there is none. */
@@ -276,8 +278,7 @@ static bool advance(tg_reader *self) {
     self->chunk = chunk;
     take_counts(self, chunk);
     if (passed_as_one_line(self, chunk)) {
-        const char *message =
-            "the input is one line with CRs in it: a line ends with LF or CRLF, not CR alone";
+        const char *message = "the input is one line with CRs in it: " TG_LONE_CR_ADVICE;
         report_input_error(self,
                            (tg_diagnostic){.line = 1, .has_offset = true, .message = message});
     }

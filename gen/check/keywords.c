@@ -14,8 +14,8 @@ static bool is_run(const regex *pattern, byte_run *run) {
     unsigned ranges = 0;
     for (unsigned byte = 1; byte < 256; byte++) {
         if (set_has(&run->first, byte) && !set_has(&run->rest, byte)) return false;
-        ranges += set_has(&run->rest, byte) && !set_has(&run->rest, byte - 1);
     }
+    for (byte_range range = NO_RANGE; set_next_range(&run->rest, &range);) ranges++;
     return ranges <= MOST_RUN_RANGES;
 }
 

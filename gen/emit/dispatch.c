@@ -13,11 +13,9 @@ void open_re2c_block(printer *out) {
 static const char *for_each_range(generation *run, const byte_set *set, const char *before,
                                   const char *joint) {
     const char *code = "";
-    for (unsigned byte = 0; byte < 256; byte++) {
-        if (!set_has(set, byte)) continue;
-        unsigned first = byte;
-        while (byte < 255 && set_has(set, byte + 1)) byte++;
-        code = arena_text(run, "%s%s%s, %u, %u)", code, *code ? joint : "", before, first, byte);
+    for (byte_range range = NO_RANGE; set_next_range(set, &range);) {
+        code = arena_text(run, "%s%s%s, %u, %u)", code, *code ? joint : "", before, range.first,
+                          range.last);
     }
     return *code ? code : "false";
 }

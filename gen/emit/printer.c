@@ -102,13 +102,10 @@ static void put_re2c_byte(printer *out, unsigned byte) {
 
 static void put_re2c_set(printer *out, const byte_set *set) {
     put_text(out, "[");
-    for (unsigned byte = 0; byte < 256; byte++) {
-        if (!set_has(set, byte)) continue;
-        unsigned first = byte;
-        while (byte < 255 && set_has(set, byte + 1)) byte++;
-        put_re2c_byte(out, first);
-        if (byte > first + 1) put_text(out, "-");
-        if (byte > first) put_re2c_byte(out, byte);
+    for (byte_range range = NO_RANGE; set_next_range(set, &range);) {
+        put_re2c_byte(out, range.first);
+        if (range.last > range.first + 1) put_text(out, "-");
+        if (range.last > range.first) put_re2c_byte(out, range.last);
     }
     put_text(out, "]");
 }

@@ -19,6 +19,11 @@ size_t tg_count_newlines_portable(const char *at, size_t size) {
     return count;
 }
 
+const char *tg_find_lone_cr(const char *at, const char *end) {
+    while (end > at && end[-1] == '\r') end--;
+    return memchr(at, '\r', (size_t)(end - at));
+}
+
 #if TG_X86
 #include <immintrin.h>
 

@@ -11,4 +11,8 @@ TG_LOCAL const char *tg_find_break_portable(const char *at);
 TG_LOCAL size_t tg_count_newlines(const char *at, size_t size);
 TG_LOCAL size_t tg_count_newlines_portable(const char *at, size_t size);
 
+/* The first CR in a line that is not part of its end, or NULL. `end` is its newline. */
+TG_LOCAL const char *tg_find_lone_cr(const char *at, const char *end);
+#define TG_LONE_CR_ADVICE "a line ends with LF or CRLF, not CR alone"
+
 #endif

@@ -19,7 +19,8 @@ size_t tg_utf8_size(const char *at, const char *end) {
 void tg_append_utf8(tg_buffer *out, tg_string text) {
     size_t done = 0;
     for (size_t at = 0; at < text.size;) {
-        size_t size = tg_utf8_size(text.data + at, text.data + text.size);
+        bool is_ascii = (signed char)text.data[at] >= 0;
+        size_t size = is_ascii ? 1 : tg_utf8_size(text.data + at, text.data + text.size);
         at += size;
         if (size) continue;
         tg_buffer_append(out, text.data + done, at - done);

@@ -74,8 +74,8 @@ static bool pass_filler(tg_scan *scan) {
         for (const char *const *comment = syntax->comments; comment && *comment; comment++) {
             if (!begins_with(at, *comment) || *(end = tg_find_break(at)) != '\n') continue;
             /* With CR for its line ends, a whole file would pass for its first comment. */
-            const char *cr = memchr(at, '\r', (size_t)(end - at));
-            if (cr && cr + strspn(cr, "\r") < end) {
+            const char *cr = tg_find_lone_cr(at, end);
+            if (cr) {
                 tg_scan_report(scan, TG_ERROR, cr,
                                "expected the end of the comment's line after CR");
             }

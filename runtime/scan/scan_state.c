@@ -151,9 +151,7 @@ tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at) {
                   (start > self->at ? tg_count_newlines(self->at, (size_t)(start - self->at)) : 0);
     fault->column = (uint64_t)(at - start) + 1;
     fault->source = (tg_string){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
-    if (memchr(start, '\r', fault->source.size)) {
-        snprintf(fault->hint, sizeof fault->hint, "a line ends with LF or CRLF, not CR alone");
-    }
+    if (tg_find_lone_cr(start, end)) snprintf(fault->hint, sizeof fault->hint, TG_LONE_CR_ADVICE);
     return fault;
 }
 

@@ -8,6 +8,7 @@
 #include "handoff.h"
 #include "tools/lib/context/job.h"
 #include "tools/lib/export/pieces.h"
+#include "tools/lib/export/writers.h"
 
 enum {
     PIECE_SIZE = 64 << 10, /* of output; it stays in the processor's cache */
@@ -16,13 +17,14 @@ enum {
 };
 
 struct cali_expansion {
-    cali_layout layout;
     bool lists_globals;
     output *out;
+    sink typed; /* all zeros for text */
+    row_source source;
     cali_tree tree;
     cali_view view;
     cali_globals globals;
-    cali_table table;
+
     cali_stream stream;
     cali_renderer *renderer;
     ARRAY(cali_renderer *) workers;
@@ -31,17 +33,27 @@ struct cali_expansion {
 };
 
 static cali_renderer *new_renderer(cali_expansion *self, bool is_in_order) {
-    return cali_renderer_new(&self->stream, is_in_order, &self->view, self->layout, &self->table);
+    return cali_renderer_new(&self->stream, is_in_order, &self->view,
+                             self->typed.map ? &self->typed : NULL, self->source);
 }
 
-cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, bool lists_globals,
+static void open_sink(cali_expansion *self, cali_layout layout) {
+    column_list selected = {0};
+    for (size_t i = 0; i < self->view.labels.count; i++)
+        ARRAY_PUSH(selected, self->view.labels.items[i]->key);
+    self->typed = layout == CALI_AS_CSV ? csv_sink(self->out, &selected) : jsonl_sink(self->out);
+    self->source.context = self->typed.context;
+    if (self->typed.begin_file) self->typed.begin_file(&self->source);
+}
+
+cali_expansion *cali_expansion_new(const cali_query *wanted, cali_layout layout, bool lists_globals,
                                    output *out) {
     cali_expansion *self = allocate(1, sizeof *self);
-    *self = (cali_expansion){layout, lists_globals, .out = out};
+    *self = (cali_expansion){lists_globals, .out = out};
     cali_tree_init(&self->tree);
-    cali_view_init(&self->view, query);
+    cali_view_init(&self->view, wanted);
     cali_globals_init(&self->globals, &self->tree);
-    if (layout == CALI_AS_CSV) cali_table_init(&self->table, &self->view, self->out);
+    if (layout != CALI_AS_TEXT) open_sink(self, layout);
     if (!lists_globals) cali_view_mark(&self->view, &self->tree, NULL, 0);
     self->rows = new_buffer();
     self->renderer = new_renderer(self, true);
@@ -50,16 +62,10 @@ cali_expansion *cali_expansion_new(const cali_query *query, cali_layout layout, 
 
 /* ---- Output ---- */
 
-static void write_rows(cali_expansion *self, const char *rows, size_t size) {
-    if (self->layout == CALI_AS_CSV) {
-        cali_table_write(&self->table, rows, size);
-    } else {
-        output_write(self->out, rows, size);
-    }
-}
-
 static void flush_rows(cali_expansion *self) {
-    write_rows(self, self->rows.data, self->rows.size);
+    if (!self->rows.size) return;
+    if (self->typed.consume) self->typed.consume(&self->source, self->rows.data, self->rows.size);
+    if (!self->typed.consume) output_write(self->out, self->rows.data, self->rows.size);
     self->rows.size = 0;
 }
 
@@ -144,13 +150,15 @@ static void map_records(void *context, unsigned worker, const tg_record *records
     }
 }
 
+/* Text is written from where it lies, which saves copying all of it. */
 static void take_rows(cali_expansion *self, tg_string rows) {
-    if (self->rows.size + rows.size < PIECE_SIZE) {
-        tg_buffer_append(&self->rows, rows.data, rows.size);
+    if (!self->typed.map) {
+        flush_rows(self);
+        output_gather(self->out, rows);
         return;
     }
-    flush_rows(self);
-    write_rows(self, rows.data, rows.size);
+    tg_buffer_append(&self->rows, rows.data, rows.size);
+    if (self->rows.size >= PIECE_SIZE) flush_rows(self);
 }
 
 static bool take_handoff(void *context, const char *data, size_t size) {
@@ -158,13 +166,14 @@ static bool take_handoff(void *context, const char *data, size_t size) {
     for (const char *end = data + size; data < end;) {
         size_t tag;
         tg_string piece = piece_take(&data, &tag);
-        if (tag == PIECE_ROWS) {
+        if (tag == PIECE_RECORD) {
+            caliper_record record = cali_unpack_record(piece.data, &self->handed_values);
+            take_records(self, &record, 1);
+        } else if (piece.size) {
             take_rows(self, piece);
-            continue;
         }
-        caliper_record record = cali_unpack_record(piece.data, &self->handed_values);
-        take_records(self, &record, 1);
     }
+    output_flush(self->out);
     return true;
 }
 
@@ -172,6 +181,7 @@ static void read_with_workers(cali_expansion *self, input *in, unsigned threads)
     while (self->workers.count < threads) {
         cali_renderer *worker = new_renderer(self, false);
         worker->limit = BATCH_LIMIT;
+        worker->worker = (unsigned)self->workers.count;
         ARRAY_PUSH(self->workers, worker);
     }
     input_map(in, &(tg_mapper){map_records, take_handoff, self});
@@ -187,8 +197,8 @@ void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
         read_with_workers(self, in, threads);
     } else {
         size_t count;
-        for (const tg_record *batch; (batch = input_next_batch(in, &count));) {
-            take_records(self, (const caliper_record *)batch, count);
+        for (const tg_record *records; (records = input_next_batch(in, &count));) {
+            take_records(self, (const caliper_record *)records, count);
         }
     }
     flush_rows(self);
@@ -207,5 +217,6 @@ static void list_globals(cali_expansion *self) {
 
 void cali_expansion_finish(cali_expansion *self) {
     if (self->lists_globals) list_globals(self);
-    if (self->layout == CALI_AS_CSV) cali_table_finish(&self->table);
+    if (self->typed.end_file) self->typed.end_file(&self->source);
+    if (self->typed.finish) self->typed.finish(self->typed.context);
 }

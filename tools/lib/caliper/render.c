@@ -1,13 +1,14 @@
 #include "render.h"
 
 cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, const cali_view *view,
-                                 cali_layout layout, cali_table *table) {
+                                 const sink *target, row_source source) {
     cali_renderer *self = allocate(1, sizeof *self);
     cali_cache_init(&self->cache, stream, is_in_order);
-    self->text = new_buffer();
+    self->row = new_buffer();
+    self->type_of_shape = new_id_map();
     self->view = view;
-    self->layout = layout;
-    self->table = table;
+    self->sink = target;
+    self->source = source;
     return self;
 }
 
@@ -33,9 +34,7 @@ static bool read_entries(cali_renderer *self, const caliper_record *record) {
 
 bool cali_render_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out) {
     size_t start = out->size;
-    bool done = self->layout == CALI_AS_TEXT    ? cali_text_of_entries(self, entries, out)
-                : self->layout == CALI_AS_JSONL ? cali_json_of_entries(self, entries, out)
-                                                : cali_csv_of_entries(self, entries, out);
+    bool done = (self->sink ? cali_row_of_entries : cali_text_of_entries)(self, entries, out);
     if (out->failed) out_of_memory();
     if (!done) out->size = start;
     return done;
@@ -44,13 +43,13 @@ bool cali_render_entries(cali_renderer *self, const cali_entries *entries, tg_bu
 static bool render_by_entries(cali_renderer *self, const caliper_record *record, tg_buffer *out) {
     if (record->kind != caliper_kind_Ctx || !read_entries(self, record)) return false;
     if (!cali_view_passes(self->view, self->entries.items, self->entries.count)) return true;
-    if (self->layout != CALI_AS_TEXT) return cali_render_entries(self, &self->entries, out);
+    if (self->sink) return cali_render_entries(self, &self->entries, out);
     return cali_text_of_records(self, record, record + 1, out) != record;
 }
 
 const caliper_record *cali_render(cali_renderer *self, const caliper_record *record,
                                   const caliper_record *end, tg_buffer *out) {
-    if (self->layout == CALI_AS_TEXT && !self->view->query->conditions.count) {
+    if (!self->sink && !self->view->query->conditions.count) {
         return cali_text_of_records(self, record, end, out);
     }
     while (record < end && out->size <= self->limit && render_by_entries(self, record, out))

@@ -2,7 +2,6 @@
 
 #include "runtime/base/text.h"
 #include "tools/lib/context/job.h"
-#include "tools/lib/export/json.h"
 
 /* All that is known of one name, be it an attribute's or a label's. */
 typedef struct cali_name {
@@ -43,11 +42,10 @@ static cali_label *label_for(cali_view *self, tg_string name) {
     if (known->label) return known->label;
     cali_label *label = known->label = allocate(1, sizeof *label);
     label->text = text;
-    label->json_key = new_buffer();
-    label->index = self->labels.count;
+
+    label->index = (uint32_t)self->labels.count;
     label->key = claim_key(self, text);
-    json_append_string(&label->json_key, string_of(label->key));
-    tg_buffer_append(&label->json_key, ":", 1);
+
     ARRAY_PUSH(self->labels, label);
     return label;
 }

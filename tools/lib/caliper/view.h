@@ -12,10 +12,9 @@
 /* The name that is printed for one attribute or for several. */
 typedef struct cali_label {
     tg_string text;
-    char *key;            /* `text` as UTF-8, and unlike that of any other label */
-    tg_buffer json_key;   /* with its quotes and colon */
-    size_t index;         /* among the view's labels */
-    atomic_size_t column; /* in CSV, from 1; 0 until it has one */
+    char *key;             /* `text` as UTF-8, and unlike that of any other label */
+    uint32_t index;        /* among the view's labels */
+    atomic_bool was_shown; /* in some row, so that it has its column */
 } cali_label;
 
 typedef struct cali_view {

@@ -1,5 +1,7 @@
 #include "json.h"
 
+#include "tools/lib/query/rows.h"
+
 #include "runtime/base/text.h"
 
 static bool is_plain(char byte) {
@@ -16,7 +18,7 @@ static const char *append_special(tg_buffer *out, const char *at, const char *en
     } else if (size == 1 || (size == 2 && at[0] == '\xc2' && (unsigned char)at[1] < 0xa0)) {
         tg_buffer_printf(out, "\\u%04x", (unsigned char)at[size - 1]);
     } else {
-        tg_buffer_append(out, size ? at : "\xef\xbf\xbd", size ? size : 3);
+        tg_append_utf8(out, (tg_string){at, size ? size : 1});
     }
     return at + (size ? size : 1);
 }
@@ -70,7 +72,12 @@ static void append_list(tg_buffer *out, const value_style *style, const tg_type 
     tg_buffer_append(out, "[", 1);
     for (size_t i = 0; i < list.count; i++) {
         if (i) tg_buffer_append(out, ",", 1);
-        append_value(out, style, element, (const char *)list.items + i * element->size);
+        if (element) {
+            append_value(out, style, element, (const char *)list.items + i * element->size);
+        } else {
+            const any_value *item = (const any_value *)list.items + i;
+            append_value(out, style, item->type, &item->as);
+        }
     }
     tg_buffer_append(out, "]", 1);
 }
@@ -112,6 +119,8 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
         style->append_string(out, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_LIST) {
         append_list(out, style, type->element, value);
+    } else if (type == &nothing_type) {
+        tg_buffer_append_text(out, "null");
     } else if (type->kind == TG_TYPE_STRUCT) {
         append_struct(out, style, type, value);
     } else if (type->kind == TG_TYPE_BOOL) {
@@ -130,5 +139,6 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
 const value_style json_values = {",", "\"", "\":", json_append_string, true};
 
 void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
-    append_value(out, &json_values, type, value);
+    if (type->kind == TG_TYPE_STRING) json_append_string(out, *(const tg_string *)value);
+    if (type->kind != TG_TYPE_STRING) append_value(out, &json_values, type, value);
 }

@@ -7,14 +7,14 @@
 #include "writers.h"
 
 typedef struct line_style {
-    const char *before_name, *after_name, *ending;
+    const char *opening, *before_name, *after_name, *ending;
     const value_style *values;
     value_printer *print_value;
 } line_style;
 
-static const line_style text_style = {"", "", "\n", &text_values, text_append_value};
-static const line_style json_style = {"{\"record\":\"", "\"", "}\n", &json_values,
-                                      json_append_value};
+static const line_style text_style = {"", "", "", "\n", &text_values, text_append_value};
+static const line_style json_style = {"{",   "\"record\":\"", "\"",
+                                      "}\n", &json_values,    json_append_value};
 
 typedef struct line_writer {
     const line_style *style;
@@ -32,7 +32,11 @@ static void plan_field(plan *self, const value_style *style, const tg_field *fie
     size_t condition = plan_if(self, field->has_offset ? base + field->has_offset : 0);
     if (!is_first) plan_text(self, style->separator);
     plan_text(self, style->before_key);
-    plan_text(self, field->name);
+    tg_buffer key = new_buffer();
+    json_append_escaped(&key, string_of(field->name));
+    tg_buffer_append(&key, "", 1);
+    plan_text(self, key.data);
+    tg_buffer_free(&key);
     plan_text(self, style->after_key);
     /* Where the first member may be absent, the separators are not known ahead. */
     if (type->kind == TG_TYPE_STRUCT && type->count && !type->fields[0].has_offset) {
@@ -47,18 +51,21 @@ static void plan_field(plan *self, const value_style *style, const tg_field *fie
     plan_end_if(self, condition);
 }
 
-static void *plan_lines(void *context, const selection *chosen) {
+static void *plan_lines(void *context, const row_types *chosen) {
     const line_style *style = ((line_writer *)context)->style;
-    plan *plans = allocate(chosen->format->record_type_count, sizeof *plans);
-    for (size_t kind = 0; kind < chosen->format->record_type_count; kind++) {
+    plan *plans = allocate(chosen->count, sizeof *plans);
+    for (size_t kind = 0; kind < chosen->count; kind++) {
         const tg_record_type *type = &chosen->types[kind];
         plan *line = &plans[kind];
         *line = (plan){.print_other = style->print_value, .as_json = style->values->quotes_words};
-        plan_text(line, style->before_name);
-        plan_text(line, type->name);
-        plan_text(line, style->after_name);
+        plan_text(line, style->opening);
+        if (type->name) {
+            plan_text(line, style->before_name);
+            plan_text(line, type->name);
+            plan_text(line, style->after_name);
+        }
         for (size_t i = 0; i < type->field_count; i++) {
-            plan_field(line, style->values, &type->fields[i], 0, false);
+            plan_field(line, style->values, &type->fields[i], 0, !i && !type->name);
         }
         plan_text(line, style->ending);
         plan_finish(line);
@@ -66,7 +73,7 @@ static void *plan_lines(void *context, const selection *chosen) {
     return plans;
 }
 
-static void begin_file(query_file *file) {
+static void begin_file(row_source *file) {
     line_file *state = file->state = allocate(1, sizeof *state);
     state->held = state->prefix = new_buffer();
     if (!((line_writer *)file->context)->names_files) return;
@@ -74,45 +81,43 @@ static void begin_file(query_file *file) {
     tg_buffer_append_text(&state->prefix, ": ");
 }
 
-static void print_lines(query_file *file, unsigned worker, const batch *records, tg_buffer *out) {
+static void print_lines(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
     (void)worker;
     const tg_buffer *prefix = &((line_file *)file->state)->prefix;
     if (!prefix->size) {
-        plans_print(file->selection->prepared, records, out);
+        plans_print(file->rows->prepared, records, out);
         return;
     }
-    batch one = *records;
     for (uint64_t left = records->chosen; left;) {
-        one.chosen = 1ULL << batch_take_index(&left);
+        const tg_record *record = batch_take(records, &left);
         tg_buffer_append(out, prefix->data, prefix->size);
-        plans_print(file->selection->prepared, &one, out);
+        plan_print((const plan *)file->rows->prepared + record->kind, record, out);
     }
 }
 
-static void put_lines(query_file *file, const char *data, size_t size) {
+static void put_lines(row_source *file, const char *data, size_t size) {
     line_file *state = file->state;
     output_write_in_turn(((line_writer *)file->context)->out, &state->held, data, size);
 }
 
-static void end_file(query_file *file) {
+static void end_file(row_source *file) {
     line_file *state = file->state;
     output_end_task(((line_writer *)file->context)->out, &state->held);
     tg_buffer_free(&state->prefix);
     release(state);
 }
 
-static void write_lines(query *source, const char *path, line_writer self) {
-    static const sink lines = {FILES_IN_TURN, plan_lines, begin_file,
-                               print_lines,   put_lines,  end_file};
-    self.out = output_open(path);
-    query_run(source, &lines, &self);
-    output_finish(self.out);
+static sink line_sink(line_writer settings) {
+    line_writer *self = allocate(1, sizeof *self);
+    *self = settings;
+    return (sink){FILES_IN_TURN, plan_lines, begin_file,   print_lines,
+                  put_lines,     end_file,   plans_forget, .context = self};
 }
 
-void write_text(query *source, const char *path) {
-    write_lines(source, path, (line_writer){&text_style, .names_files = source->paths.count > 1});
+sink text_sink(output *out, bool names_files) {
+    return line_sink((line_writer){&text_style, out, names_files});
 }
 
-void write_jsonl(query *source, const char *path) {
-    write_lines(source, path, (line_writer){.style = &json_style});
+sink jsonl_sink(output *out) {
+    return line_sink((line_writer){&json_style, .out = out});
 }

@@ -18,17 +18,17 @@ typedef struct native_file {
     tg_buffer joined, held;
 } native_file;
 
-static void begin_file(query_file *file) {
+static void begin_file(row_source *file) {
     native_file *state = file->state = allocate(1, sizeof *state);
     state->joined = state->held = new_buffer();
     tg_options options = {.allocator = runtime_allocator()};
     state->writers = allocate(file->threads, sizeof(tg_writer *));
     for (unsigned i = 0; i < file->threads; i++) {
-        state->writers[i] = must(tg_writer_new(file->selection->format, &options));
+        state->writers[i] = must(tg_writer_new(file->rows->format, &options));
     }
 }
 
-static void encode_records(query_file *file, unsigned worker, const batch *records,
+static void encode_records(row_source *file, unsigned worker, const batch *records,
                            tg_buffer *out) {
     tg_writer *writer = ((native_file *)file->state)->writers[worker];
     for (uint64_t left = records->chosen; left;) {
@@ -41,12 +41,12 @@ static void encode_records(query_file *file, unsigned worker, const batch *recor
     }
 }
 
-static void report_refusal(const query_file *file, tg_string piece) {
+static void report_refusal(const row_source *file, tg_string piece) {
     tg_record record;
     memcpy(&record, piece.data, sizeof record);
     char *message =
         format_text("this %s record is left out: once written, it would not read back the same",
-                    file->selection->types[record.kind].name);
+                    file->rows->types[record.kind].name);
     job_report(&(tg_diagnostic){.file = file->name,
                                 .line = record.line,
                                 .column = record.column,
@@ -56,7 +56,7 @@ static void report_refusal(const query_file *file, tg_string piece) {
     release(message);
 }
 
-static void put_records(query_file *file, const char *data, size_t size) {
+static void put_records(row_source *file, const char *data, size_t size) {
     native_writer *self = file->context;
     native_file *state = file->state;
     state->joined.size = 0;
@@ -70,7 +70,7 @@ static void put_records(query_file *file, const char *data, size_t size) {
     output_write_in_turn(self->out, &state->held, state->joined.data, state->joined.size);
 }
 
-static void end_file(query_file *file) {
+static void end_file(row_source *file) {
     native_file *state = file->state;
     output_end_task(((native_writer *)file->context)->out, &state->held);
     for (unsigned i = 0; i < file->threads; i++) tg_writer_delete(state->writers[i]);
@@ -80,8 +80,7 @@ static void end_file(query_file *file) {
 }
 
 void write_native(query *source, const char *path) {
-    static const sink native = {FILES_IN_TURN, .begin_file = begin_file, encode_records,
-                                put_records, end_file};
+
     if (source->filters.fields.count)
         job_fail("--to native writes whole records, so it takes no --fields");
     const selection *chosen = query_one_format(source, "--to native");
@@ -90,7 +89,8 @@ void write_native(query *source, const char *path) {
         job_fail("%s is binary, and is not written to a terminal; give -o FILE",
                  chosen->format->name);
     }
-    query_run(source, &native, &self);
+    query_run(source, &(sink){FILES_IN_TURN, .begin_file = begin_file, encode_records, put_records,
+                              end_file, .context = &self});
     if (!self.has_records && job_status_so_far() == JOB_FINE) {
         job_report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
     }

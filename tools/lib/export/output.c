@@ -106,7 +106,7 @@ static void append_visible_lines(tg_buffer *out, const char *at, const char *end
     tg_append_visible(out, at, (size_t)(end - at));
 }
 
-void output_write(output *self, const char *data, size_t size) {
+static void write_piece(output *self, const char *data, size_t size) {
     tg_buffer visible = new_buffer();
     if (self->is_terminal && size) {
         append_visible_lines(&visible, data, data + size);
@@ -115,6 +115,29 @@ void output_write(output *self, const char *data, size_t size) {
     }
     if (!write_all(self->fd, data, size)) fail_to_write(self->path);
     tg_buffer_free(&visible);
+}
+
+/* Whatever the one call leaves, and any error, is dealt with piece by piece. */
+void output_flush(output *self) {
+    int count = self->gathered_count;
+    self->gathered_count = 0;
+    ssize_t written = count && !self->is_terminal ? writev(self->fd, self->gathered, count) : 0;
+    size_t done = written > 0 ? (size_t)written : 0;
+    for (const struct iovec *piece = self->gathered; piece < self->gathered + count; piece++) {
+        size_t skipped = done < piece->iov_len ? done : piece->iov_len;
+        write_piece(self, (const char *)piece->iov_base + skipped, piece->iov_len - skipped);
+        done -= skipped;
+    }
+}
+
+void output_gather(output *self, tg_string piece) {
+    if (self->gathered_count == TG_COUNT(self->gathered)) output_flush(self);
+    self->gathered[self->gathered_count++] = (struct iovec){(void *)piece.data, piece.size};
+}
+
+void output_write(output *self, const char *data, size_t size) {
+    output_flush(self);
+    write_piece(self, data, size);
 }
 
 void output_drain(output *self, tg_buffer *buffer) {

@@ -5,11 +5,15 @@
 
 #include "tools/lib/context/files.h"
 
+#include <sys/uio.h>
+
 typedef struct output {
     int fd;
     bool owns_fd, is_terminal;
     const char *path;
     const char *temporary; /* NULL for the host's descriptor, a device or a pipe */
+    struct iovec gathered[64];
+    int gathered_count;
 } output;
 
 /* NULL or "-" is the host's descriptor. Refuses to replace a file that the job protects. */
@@ -17,6 +21,9 @@ output *output_open(const char *path);
 /* Not buffered: hand it large pieces, of whole lines. A trace's bytes must not steer a terminal, so
  * one gets `\xNN` for each control byte but those of a line's end. */
 void output_write(output *self, const char *data, size_t size);
+/* The same for many small pieces. They must stay where they are until the next flush or write. */
+void output_gather(output *self, tg_string piece);
+void output_flush(output *self);
 /* Writes the buffer and empties it. */
 void output_drain(output *self, tg_buffer *buffer);
 /* Puts the file in its place, unless job_has_failed(), and frees the output. */

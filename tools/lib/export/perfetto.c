@@ -23,7 +23,7 @@ typedef struct timeline {
     uint64_t left_out;
 
     /* Of the file at hand. */
-    const selection *selection;
+    const row_types *rows;
     const timeline_format *format;
     char *file_name; /* as the inside of a JSON string */
     uint64_t process, rows_before;
@@ -128,7 +128,7 @@ static void append_time(tg_buffer *out, const char *key, picoseconds time) {
 
 /* The end of an event: its title, its record's type and its record's fields. */
 static void append_details(const timeline *self, tg_buffer *out, const moment *at) {
-    const tg_record_type *type = &self->selection->types[at->record->kind];
+    const tg_record_type *type = &self->rows->types[at->record->kind];
     tg_buffer_append_text(out, ",\"name\":\"");
     if (!append_role(out, at, TG_ROLE_LABEL)) tg_buffer_append_text(out, type->name);
     tg_buffer_append_text(out, "\",\"cat\":\"");
@@ -235,7 +235,7 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
 
 /* ---- Files ---- */
 
-static void *new_format(void *context, const selection *chosen) {
+static void *new_format(void *context, const row_types *chosen) {
     (void)context;
     timeline_format *self = allocate(1, sizeof *self);
     *self = (timeline_format){roles_of_format(chosen->format),
@@ -248,11 +248,11 @@ static void *new_format(void *context, const selection *chosen) {
     return self;
 }
 
-static void begin_file(query_file *file) {
+static void begin_file(row_source *file) {
     timeline *self = file->context;
     file->in_order = true;
-    self->selection = file->selection;
-    self->format = file->selection->prepared;
+    self->rows = file->rows;
+    self->format = file->rows->prepared;
     self->process++;
     tracks_init(&self->tracks);
     self->clock = 0;
@@ -261,13 +261,13 @@ static void begin_file(query_file *file) {
     self->file_name = copy_text(view(&self->scratch).data, self->scratch.size);
 }
 
-static void add_records(query_file *file, unsigned worker, const batch *records, tg_buffer *out) {
+static void add_records(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
     (void)worker;
     for (size_t i = 0; i < records->count; i++)
         add_record(file->context, out, batch_at(records, i), records->chosen >> i & 1);
 }
 
-static void put_events(query_file *file, const char *data, size_t size) {
+static void put_events(row_source *file, const char *data, size_t size) {
     output_write(((timeline *)file->context)->out, data, size);
 }
 
@@ -283,7 +283,7 @@ static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
     release(title);
 }
 
-static void end_file(query_file *file) {
+static void end_file(row_source *file) {
     timeline *self = file->context;
     tg_buffer text = new_buffer();
     for (const span *each = self->tracks.oldest; each; each = each->newer)
@@ -311,8 +311,7 @@ static void require_times(const selection_list *formats) {
 }
 
 void write_perfetto(query *source, const char *path) {
-    static const sink events = {FILES_ONE_BY_ONE, new_format, begin_file,
-                                add_records,      put_events, end_file};
+
     static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
                       closing[] = "\n]}\n";
     query_survey(source);
@@ -321,7 +320,8 @@ void write_perfetto(query *source, const char *path) {
     timeline self = {output_open(path), .rows_before = source->paths.count, .key = new_buffer(),
                      .scratch = new_buffer()};
     output_write(self.out, opening, sizeof opening - 1);
-    query_run(source, &events, &self);
+    query_run(source, &(sink){FILES_ONE_BY_ONE, new_format, begin_file, add_records, put_events,
+                              end_file, .context = &self});
     output_write(self.out, closing, sizeof closing - 1);
     if (self.left_out) {
         job_report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",

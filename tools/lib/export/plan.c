@@ -88,6 +88,12 @@ void plan_finish(plan *self) {
     open_step(self)->action = STEP_END;
 }
 
+void plans_forget(const row_types *rows) {
+    plan *plans = rows->prepared;
+    for (size_t i = 0; i < rows->count; i++) release(plans[i].steps.items);
+    release(plans);
+}
+
 /* ---- Printing ---- */
 
 /* Returns where to go on printing, with the plan's room again; NULL if memory has run out. */
@@ -122,6 +128,10 @@ TG_INLINE void print_record(const plan *self, const tg_record *record, tg_buffer
         case STEP_END: out->size = (size_t)(at - out->data); return;
         }
     }
+}
+
+void plan_print(const plan *self, const tg_record *record, tg_buffer *out) {
+    print_record(self, record, out);
 }
 
 void plans_print(const plan *plans, const batch *records, tg_buffer *out) {

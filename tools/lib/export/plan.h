@@ -4,7 +4,7 @@
 #define TRACEGRAM_TOOLS_PLAN_H
 
 #include "tools/lib/context/job.h"
-#include "tools/lib/query/batch.h"
+#include "tools/lib/query/rows.h"
 
 typedef void value_printer(tg_buffer *out, const tg_type *type, const void *value);
 
@@ -12,7 +12,8 @@ typedef struct plan {
     value_printer *print_other; /* for all but numbers */
     bool as_json;               /* hex numbers, NaN and the infinities go in quotes */
     ARRAY(struct plan_step) steps;
-    size_t room; /* the most bytes that the steps print, apart from `print_other` */
+    size_t columns; /* in a table, how many it reaches over */
+    size_t room;    /* the most bytes that the steps print, apart from `print_other` */
 } plan;
 
 /* These add to a plan that starts as zeros after its first two members. Offsets are from the start
@@ -25,6 +26,10 @@ size_t plan_if(plan *self, uint32_t has_offset);
 void plan_end_if(plan *self, size_t condition);
 void plan_finish(plan *self);
 
+/* A sink's `forget`, if it prepares an array of plans. */
+void plans_forget(const row_types *rows);
+
+void plan_print(const plan *self, const tg_record *record, tg_buffer *out);
 /* Prints the chosen records, each by the plan for its kind. */
 void plans_print(const plan *plans, const batch *records, tg_buffer *out);
 

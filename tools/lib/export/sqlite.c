@@ -142,7 +142,7 @@ static void prepare_insert(database *self, table *own, const char *name) {
 }
 
 /* A grammar's names hold no quote, so quotes around them are enough. */
-static void create_table(database *self, table *own, const selection *chosen, size_t kind) {
+static void create_table(database *self, table *own, const row_types *chosen, size_t kind) {
     const tg_record_type *type = &chosen->types[kind];
     const char *name = claim_table(self, type->name);
     execute(self, "INSERT INTO _tables VALUES (?, ?, ?)",
@@ -172,16 +172,16 @@ static void create_table(database *self, table *own, const selection *chosen, si
     tg_buffer_free(&create);
 }
 
-static void *new_tables(void *context, const selection *chosen) {
+static void *new_tables(void *context, const row_types *chosen) {
     (void)context;
     return allocate(chosen->format->record_type_count, sizeof(table));
 }
 
-static void begin_file(query_file *file) {
+static void begin_file(row_source *file) {
     database *self = file->context;
     file->in_order = true;
     execute(self, "INSERT INTO _files (name, format) VALUES (?, ?)",
-            (const char *[]){file->name, file->selection->format->name, NULL});
+            (const char *[]){file->name, file->rows->format->name, NULL});
     self->file = sqlite3_last_insert_rowid(self->connection);
 }
 
@@ -211,20 +211,20 @@ static void add_row(database *self, table *own, const tg_record *record) {
     if (own->rows == own->capacity || own->text_size > TEXT_ROOM) insert_rows(self, own);
 }
 
-static void insert_records(query_file *file, unsigned worker, const batch *records,
+static void insert_records(row_source *file, unsigned worker, const batch *records,
                            tg_buffer *out) {
     (void)worker, (void)out;
     for (uint64_t left = records->chosen; left;) {
         const tg_record *record = batch_take(records, &left);
-        table *own = (table *)file->selection->prepared + record->kind;
-        if (!own->insert) create_table(file->context, own, file->selection, record->kind);
+        table *own = (table *)file->rows->prepared + record->kind;
+        if (!own->insert) create_table(file->context, own, file->rows, record->kind);
         add_row(file->context, own, record);
     }
 }
 
-static void end_file(query_file *file) {
-    table *tables = file->selection->prepared;
-    for (size_t i = 0; i < file->selection->format->record_type_count; i++) {
+static void end_file(row_source *file) {
+    table *tables = file->rows->prepared;
+    for (size_t i = 0; i < file->rows->format->record_type_count; i++) {
         if (tables[i].rows) insert_rows(file->context, &tables[i]);
     }
 }
@@ -263,14 +263,14 @@ static void close_database(void *resource) {
 }
 
 void write_sqlite(query *source, const char *path) {
-    static const sink rows = {FILES_ONE_BY_ONE, new_tables, begin_file,
-                              insert_records,   NULL,       end_file};
+
     output *out = output_open(path);
     if (!out->temporary) job_fail("--to sqlite writes a regular file; give -o FILE");
     database *self = allocate_resource(sizeof *self, close_database);
     *self = (database){.name = path, .text = new_buffer()};
     open_database(self, out);
-    query_run(source, &rows, self);
+    query_run(source, &(sink){FILES_ONE_BY_ONE, new_tables, begin_file, insert_records, NULL,
+                              end_file, .context = self});
     execute(self, "COMMIT", NULL);
     release(self);
     output_finish(out);

@@ -2,14 +2,24 @@
 #include "jobs.h"
 #include "tools/lib/export/writers.h"
 
+static void write_lines(query *source, const char *path, bool as_json) {
+    output *out = output_open(path);
+    sink lines = as_json ? jsonl_sink(out) : text_sink(out, source->paths.count > 1);
+    query_run(source, &lines);
+    output_finish(out);
+}
+
 static void dump(const void *argument) {
-    static void (*const writers[])(query *, const char *) = {
-        [DUMP_TEXT] = write_text, [DUMP_JSONL] = write_jsonl,   [DUMP_NATIVE] = write_native,
-        [DUMP_CSV] = write_csv,   [DUMP_SQLITE] = write_sqlite, [DUMP_PERFETTO] = write_perfetto};
     const dump_options *options = argument;
     query source;
     query_init(&source, &options->input, &options->filters);
-    writers[options->form](&source, options->output);
+    switch (options->form) {
+    case DUMP_NATIVE: write_native(&source, options->output); break;
+    case DUMP_CSV: write_csv(&source, options->output); break;
+    case DUMP_SQLITE: write_sqlite(&source, options->output); break;
+    case DUMP_PERFETTO: write_perfetto(&source, options->output); break;
+    default: write_lines(&source, options->output, options->form == DUMP_JSONL);
+    }
 }
 
 job_status run_dump(const job_host *host, const dump_options *options) {

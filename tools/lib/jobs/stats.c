@@ -7,8 +7,8 @@
 static bool has_number(const selection *chosen, const char *name) {
     bool found = false;
     for (size_t kind = 0; kind < chosen->format->record_type_count && !found; kind++) {
-        if (!chosen->is_named[kind]) continue;
-        field_list numbers = numbers_of(&chosen->types[kind]);
+
+        field_list numbers = numbers_of(&chosen->rows.types[kind]);
         for (size_t i = 0; i < numbers.count; i++)
             found |= field_is_within(numbers.items[i].name, name);
         fields_free(&numbers);
@@ -40,16 +40,16 @@ static void stats(const void *argument) {
     query_init(&source, &options->input, &options->filters);
     require_numbers(&source);
     sink counter = counting_sink(&source);
-    query_run(&source, &counter, &source);
+    query_run(&source, &counter);
     job_remark_on_unlisted();
 
     selection_list *formats = &source.selections;
     if (formats->count) qsort(formats->items, formats->count, sizeof(selection *), by_format_name);
     tg_buffer text = new_buffer();
     for (size_t i = 0; i < formats->count; i++) {
-        if (!formats->items[i]->prepared) continue;
+        if (!formats->items[i]->rows.prepared) continue;
         if (text.size && !as_json) tg_buffer_append_text(&text, "\n");
-        (as_json ? print_jsonl : print_table)(formats->items[i]->prepared, &text);
+        (as_json ? print_jsonl : print_table)(formats->items[i]->rows.prepared, &text);
     }
     write_whole_output(NULL, &text);
 }

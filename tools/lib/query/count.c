@@ -70,7 +70,7 @@ static timing timing_of(const record_roles *roles) {
                                                                                  : OTHERWISE_TIMED;
 }
 
-static void *new_stats(void *context, const selection *chosen) {
+static void *new_stats(void *context, const row_types *chosen) {
     const query *source = context;
     const tg_format *format = chosen->format;
     size_t count = format->record_type_count;
@@ -83,14 +83,14 @@ static void *new_stats(void *context, const selection *chosen) {
     self->fields = allocate(count, sizeof *self->fields);
     self->summaries = allocate(count, sizeof(field_summary *));
     for (size_t kind = 0; kind < count; kind++) {
-        if (chosen->is_named[kind]) self->fields[kind] = numbers_of(&chosen->types[kind]);
+        self->fields[kind] = numbers_of(&chosen->types[kind]);
         self->summaries[kind] = allocate(self->fields[kind].count, sizeof(field_summary));
     }
     return self;
 }
 
-static void begin_file(query_file *file) {
-    const format_stats *self = file->selection->prepared;
+static void begin_file(row_source *file) {
+    const format_stats *self = file->rows->prepared;
     /* A sum of floats depends on their order, as the clock does. */
     file->in_order = self->has_clock || self->fields;
     worker_sums *sums = file->state = allocate(file->threads, sizeof *sums);
@@ -173,9 +173,9 @@ static void settle_clock(worker_sums *sums) {
     sums->clock_was_used = false;
 }
 
-static void count_records(query_file *file, unsigned worker, const batch *records, tg_buffer *out) {
+static void count_records(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
     (void)out;
-    const format_stats *self = file->selection->prepared;
+    const format_stats *self = file->rows->prepared;
     worker_sums *sums = (worker_sums *)file->state + worker;
     uint64_t left = records->chosen;
     for (size_t i = 0; self->has_clock && i < records->count; i++) {
@@ -211,8 +211,8 @@ static void merge_worker(format_stats *self, worker_sums *sums) {
     }
 }
 
-static void end_file(query_file *file) {
-    format_stats *self = file->selection->prepared;
+static void end_file(row_source *file) {
+    format_stats *self = file->rows->prepared;
     worker_sums *sums = file->state;
     job_lock();
     self->files++;
@@ -224,12 +224,13 @@ static void end_file(query_file *file) {
     release(sums);
 }
 
-sink counting_sink(const query *source) {
+sink counting_sink(query *source) {
     return (sink){source->filters.fields.count ? FILES_ONE_BY_ONE : FILES_SIDE_BY_SIDE,
                   new_stats,
 
                   begin_file,
                   count_records,
                   NULL,
-                  end_file};
+                  end_file,
+                  .context = source};
 }

@@ -1,5 +1,10 @@
 #include "fields.h"
 
+#include "rows.h"
+
+const tg_type nothing_type = {.kind = TG_TYPE_STRUCT, .name = "nothing"};
+const tg_type path_type = {TG_TYPE_LIST, sizeof(tg_list), .name = "path"};
+
 static tg_field member_of(const tg_field *outer, tg_field member) {
     member.offset += outer->offset;
     member.has_offset = member.has_offset ? outer->offset + member.has_offset : outer->has_offset;
@@ -12,7 +17,7 @@ static void add_members(field_list *self, const tg_field *outer, const tg_field 
         tg_field field = member_of(outer, members[i]);
         char *name = format_text("%s%s%s", outer->name, *outer->name ? "." : "", field.name);
         field.name = name;
-        if (field.type->kind == TG_TYPE_STRUCT) {
+        if (field.type->kind == TG_TYPE_STRUCT && field.type->count) {
             add_members(self, &field, field.type->fields, field.type->count);
             release(name);
         } else {

@@ -3,7 +3,7 @@
 #ifndef TRACEGRAM_TOOLS_PREDICATE_H
 #define TRACEGRAM_TOOLS_PREDICATE_H
 
-#include "batch.h"
+#include "rows.h"
 #include "where.h"
 
 /* Where a test leads: to a verdict, or to the test at this index less FIRST_TEST. */

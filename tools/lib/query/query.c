@@ -92,7 +92,8 @@ void query_init(query *self, const input_options *inputs, const filter_options *
 
 typedef struct file_task {
     query *query;
-    query_file file;
+    const selection *chooser;
+    row_source file;
 } file_task;
 
 /* Ends the batch with the last record that --limit allows. */
@@ -109,7 +110,7 @@ static void map_records(void *context, unsigned worker, const tg_record *records
                         tg_buffer *out) {
     file_task *task = context;
     query *self = task->query;
-    const selection *chooser = task->file.selection;
+    const selection *chooser = task->chooser;
     for (size_t done = 0; done < count && self->left; done += BATCH_SIZE) {
         batch part = {tg_record_at(chooser->format, records, done), chooser->format->record_size,
                       .count = count - done < BATCH_SIZE ? count - done : BATCH_SIZE};
@@ -143,8 +144,8 @@ static void read_in_order(file_task *task, input *in) {
 static const selection *prepared_selection(query *self, const tg_format *format) {
     job_lock();
     selection *found = selection_of(self, format);
-    if (!found->prepared && self->sink->prepare) {
-        found->prepared = self->sink->prepare(self->context, found);
+    if (!found->rows.prepared && self->sink->prepare) {
+        found->rows.prepared = self->sink->prepare(self->sink->context, &found->rows);
     }
     job_unlock();
     return found;
@@ -163,8 +164,10 @@ static void read_file(void *context, size_t index, unsigned worker) {
     if (ends_survey && filters_are_given(&self->filters))
         check_filters(&self->filters, &self->selections);
     if (!in) return;
-    file_task task = {self, {self->context, .name = in->name, .threads = self->reading.threads}};
-    task.file.selection = chosen;
+    file_task task = {self,
+                      chosen,
+                      {self->sink->context, .name = in->name, .rows = &chosen->rows,
+                       .threads = self->reading.threads}};
     if (self->sink->begin_file) self->sink->begin_file(&task.file);
     if (task.file.in_order || self->left != UINT64_MAX) {
         read_in_order(&task, in);
@@ -175,9 +178,9 @@ static void read_file(void *context, size_t index, unsigned worker) {
     input_close(in);
 }
 
-void query_run(query *self, const sink *target, void *context) {
+void query_run(query *self, const sink *target) {
     self->sink = target;
-    self->context = context;
+
     bool are_small = paths_total_size(&self->paths) <= self->paths.count * LARGEST_FILE_IN_TURN;
     bool side_by_side =
         target->files == FILES_IN_TURN ? are_small : target->files == FILES_SIDE_BY_SIDE;
@@ -185,4 +188,5 @@ void query_run(query *self, const sink *target, void *context) {
     for (size_t i = 0; i < self->paths.count; i++) side_by_side &= !self->opened[i];
     unsigned threads = side_by_side ? share_threads(&self->paths, &self->reading) : 1;
     run_tasks(self->paths.count, threads, read_file, self);
+    if (target->finish) target->finish(target->context);
 }

@@ -44,20 +44,19 @@ static void keep_field(const char *path, const tg_field *all, size_t all_count, 
 static void keep_fields(selection *self, filter_names *names, size_t kind) {
     const tg_record_type *whole = &self->format->record_types[kind];
     tg_field *kept = allocate(whole->field_count, sizeof *kept), found;
-    self->types[kind].fields = kept;
-    self->types[kind].field_count = 0;
+    self->rows.types[kind].fields = kept;
     for (size_t i = 0; i < names->count; i++) {
         filter_name *each = &names->items[i];
         each->is_known |= !strcmp(each->name, "record"); /* it is always there */
         if (!fields_find(whole, (tg_string){each->name, strlen(each->name)}, &found)) continue;
         each->is_known = true;
         keep_field(each->name, whole->fields, whole->field_count, kept,
-                   &self->types[kind].field_count);
+                   &self->rows.types[kind].field_count);
     }
 }
 
 static void select_kind(selection *self, filters *wanted, size_t kind) {
-    self->is_named[kind] = is_named(&wanted->records, self->types[kind].name);
+    self->is_named[kind] = is_named(&wanted->records, self->rows.types[kind].name);
     if (!self->is_named[kind]) return;
     if (wanted->fields.count) keep_fields(self, &wanted->fields, kind);
     tg_field name_field = {"record", &self->name_type, .offset = offsetof(tg_record, kind)};
@@ -73,7 +72,7 @@ selection *selection_new(filters *wanted, const tg_format *format, tg_unknown un
     size_t count = format->record_type_count;
     selection *self = allocate(1, sizeof *self);
     self->format = format;
-    self->types = allocate(count, sizeof *self->types);
+    self->rows = (row_types){format, allocate(count, sizeof(tg_record_type)), .count = count};
     self->is_named = allocate(count, sizeof *self->is_named);
     self->predicates = allocate(count, sizeof *self->predicates);
     self->takes_all = !wanted->records.count && !wanted->conditions.count;
@@ -81,8 +80,9 @@ selection *selection_new(filters *wanted, const tg_format *format, tg_unknown un
     const char **names = allocate(count, sizeof *names);
     self->name_type = (tg_type){TG_TYPE_ENUM, sizeof(uint32_t), "record", .names = names, count};
     for (size_t kind = 0; kind < count; kind++) {
-        self->types[kind] = format->record_types[kind];
-        names[kind] = self->types[kind].name;
+        self->rows.types[kind] = format->record_types[kind];
+        if (wanted->fields.count) self->rows.types[kind].field_count = 0;
+        names[kind] = self->rows.types[kind].name;
     }
     for (size_t kind = unknown == TG_UNKNOWN_KEEP ? 0 : 1; kind < count; kind++)
         select_kind(self, wanted, kind);

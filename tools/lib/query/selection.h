@@ -8,11 +8,10 @@
 /* The arrays are indexed by a record's kind. */
 typedef struct selection {
     const tg_format *format;
-    tg_record_type *types; /* with only the fields of --fields, in that order */
-    bool *is_named;        /* by --record, or by its absence */
+    row_types rows; /* with only the fields of --fields, in that order */
+    bool *is_named; /* by --record, or by its absence */
     predicate *predicates;
     bool takes_all;
-    void *prepared; /* by the sink */
 
     tg_type name_type; /* of the field `record` */
 

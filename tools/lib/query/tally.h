@@ -45,8 +45,8 @@ typedef struct format_stats {
     integer_summary times;
 } format_stats;
 
-/* Its context is `source`. It prepares a format_stats for each selection. */
-sink counting_sink(const query *source);
+/* It prepares a format_stats for each selection. */
+sink counting_sink(query *source);
 /* The fields of a type that can be added up. */
 field_list numbers_of(const tg_record_type *type);
 
