@@ -28,7 +28,7 @@ void *arena_take(generation *run, size_t size) {
             give_up(run,
                     &(tg_diagnostic){.message = "the grammar needs more than the limit of 1 GiB"});
         }
-        block = calloc(1, sizeof *block + room);
+        block = tg_allocate(&run->allocator, sizeof *block + room);
         if (!block) give_up(run, &(tg_diagnostic){.message = "out of memory"});
         block->next = run->blocks;
         block->size = room;
@@ -49,7 +49,7 @@ void generation_end(generation *run) {
     if (run->lock > 0) close(run->lock);
     while (run->blocks) {
         struct arena_block *next = run->blocks->next;
-        free(run->blocks);
+        tg_release(&run->allocator, run->blocks);
         run->blocks = next;
     }
 }
@@ -110,7 +110,7 @@ static tg_diagnostic diagnostic_at(place at, const char *message) {
         diagnostic.line++;
         start = byte + 1;
     }
-    diagnostic.source = (tg_string){start, strcspn(start, "\r\n")};
+    diagnostic.source = (tg_string){start, (size_t)(target - start) + strcspn(target, "\r\n")};
     diagnostic.caret = (size_t)(target - start);
     diagnostic.column = diagnostic.caret + 1;
     return diagnostic;

@@ -1,4 +1,5 @@
-/* One run of the generator: the arena that holds all its data, and its way out on an error. */
+/* One run of the generator, or of its parser of conditions: the arena that holds all its data, and
+ * its way out on an error. */
 #ifndef TRACEGRAM_GEN_GENERATION_H
 #define TRACEGRAM_GEN_GENERATION_H
 
@@ -31,6 +32,7 @@ typedef struct generation {
     int lock;             /* the descriptor that guards it, if above 0 */
     void (*on_error)(void *context, const tg_diagnostic *diagnostic);
     void *context;
+    tg_allocator allocator;
     jmp_buf escape;
 } generation;
 

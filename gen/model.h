@@ -264,6 +264,7 @@ typedef struct grammar {
 
 grammar *check_grammar(generation *run, declaration *declarations);
 
+tg_type_kind reflected_kind(const type *self);
 /* Whether `wanted` is read somewhere in `steps`. */
 bool steps_mention(const step *steps, const field *wanted);
 /* Whether it is read on every way through them. */

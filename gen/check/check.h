@@ -54,7 +54,7 @@ void find_shortcuts(grammar *self);
 void lower_schema(grammar *self);
 void lay_out_struct(type *schema);
 
-/* rules.c and conditions.c */
+/* rules.c, conditions.c and operands.c */
 void lower_rules(grammar *self);
 record *find_record(const grammar *self, const char *name);
 /* Calls `visit` for the record of this name, or each of the group's. Returns false if it is

@@ -229,3 +229,12 @@ void declare_types(grammar *self) {
         if (each->kind >= DECLARE_ID && each->kind <= DECLARE_STRUCT) declare_type(self, each);
     }
 }
+
+tg_type_kind reflected_kind(const type *self) {
+    static const tg_type_kind kinds[] = {
+        [TYPE_FLOAT] = TG_TYPE_FLOAT,   [TYPE_BOOL] = TG_TYPE_BOOL,     [TYPE_ENUM] = TG_TYPE_ENUM,
+        [TYPE_STRING] = TG_TYPE_STRING, [TYPE_STRUCT] = TG_TYPE_STRUCT, [TYPE_LIST] = TG_TYPE_LIST};
+    if (self->kind != TYPE_INTEGER) return kinds[self->kind];
+    if (self->notation == AS_HEX || self->notation == AS_POINTER) return TG_TYPE_HEX;
+    return self->is_signed ? TG_TYPE_SIGNED : TG_TYPE_UNSIGNED;
+}

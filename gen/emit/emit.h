@@ -34,7 +34,7 @@ const char *run_size_code(generation *run, const byte_run *measured);
 void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps);
 
 /* The constant of tg_type_kind for a type. */
-const char *reflected_kind(const type *reflected);
+const char *c_type_kind(const type *reflected);
 
 /* An id's C type wraps its number. */
 static inline const char *unwrap(const type *held) {

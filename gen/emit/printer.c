@@ -60,10 +60,11 @@ void put_doc(printer *out, const char *doc) {
     }
 }
 
-const char *c_string(generation *run, const char *text) {
-    char *literal = arena_take(run, 4 * strlen(text) + 3), *end = literal;
+const char *c_bytes(generation *run, tg_string bytes) {
+    const char *text = bytes.data;
+    char *literal = arena_take(run, 4 * bytes.size + 3), *end = literal;
     *end++ = '"';
-    for (const char *at = text; *at; at++) {
+    for (const char *at = text; at < text + bytes.size; at++) {
         unsigned byte = (unsigned char)*at;
         /* re2c looks for its blocks in strings too, and "??" may begin a trigraph. */
         bool risky =
@@ -78,6 +79,10 @@ const char *c_string(generation *run, const char *text) {
     }
     *end = '"';
     return literal;
+}
+
+const char *c_string(generation *run, const char *text) {
+    return c_bytes(run, (tg_string){text, strlen(text)});
 }
 
 const char *c_string_or_null(generation *run, const char *text) {

@@ -19,6 +19,7 @@ void put_text(printer *out, const char *text);
 /* A doc comment, if `doc` is not empty. */
 void put_doc(printer *out, const char *doc);
 
+const char *c_bytes(generation *run, tg_string bytes);
 const char *c_string(generation *run, const char *text);
 /* The same, or "NULL". */
 const char *c_string_or_null(generation *run, const char *text);

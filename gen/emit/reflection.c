@@ -6,14 +6,11 @@ typedef struct reflector {
     unsigned type_count;
 } reflector;
 
-const char *reflected_kind(const type *reflected) {
-    static const char *const kinds[] = {
-        [TYPE_FLOAT] = "TG_TYPE_FLOAT",   [TYPE_BOOL] = "TG_TYPE_BOOL",
-        [TYPE_ENUM] = "TG_TYPE_ENUM",     [TYPE_STRING] = "TG_TYPE_STRING",
-        [TYPE_STRUCT] = "TG_TYPE_STRUCT", [TYPE_LIST] = "TG_TYPE_LIST"};
-    if (reflected->kind != TYPE_INTEGER) return kinds[reflected->kind];
-    if (reflected->notation == AS_HEX || reflected->notation == AS_POINTER) return "TG_TYPE_HEX";
-    return reflected->is_signed ? "TG_TYPE_SIGNED" : "TG_TYPE_UNSIGNED";
+const char *c_type_kind(const type *reflected) {
+    static const char *const names[] = {"TG_TYPE_UNSIGNED", "TG_TYPE_SIGNED", "TG_TYPE_HEX",
+                                        "TG_TYPE_FLOAT",    "TG_TYPE_BOOL",   "TG_TYPE_ENUM",
+                                        "TG_TYPE_STRING",   "TG_TYPE_LIST",   "TG_TYPE_STRUCT"};
+    return names[reflected_kind(reflected)];
 }
 
 static const char *table_of(reflector *self, type *reflected);
@@ -68,7 +65,7 @@ static const char *table_of(reflector *self, type *reflected) {
             arena_text(out->run, ", .names = %s_names, .count = TG_COUNT(%s_names)", name, name);
     }
     put_line(out, "static const tg_type %s = {%s, sizeof(%s), .name = \"%s\"%s};", name,
-             reflected_kind(reflected), reflected->c_type, reflected->name, parts);
+             c_type_kind(reflected), reflected->c_type, reflected->name, parts);
     return reflected->table = name;
 }
 

@@ -45,7 +45,7 @@ static void emit_id_use(id_walk *self, const id_table *table, const type *single
             ? arena_text(out->run, "tg_rule_name_id(validator, %u, %s)", table->index, value)
             : arena_text(out->run, "(uint64_t)%s", value);
     put_line(out, "static const tg_id_site site_%u = {\"%s\", %s, %u, %d, %s};", ++self->count,
-             name, reflected_kind(single), table->index,
+             name, c_type_kind(single), table->index,
              self->definitions ? table->unique_rule : table->defined_rule,
              !self->definitions && table->defined->above ? "true" : "false");
     put_line(out, "%stg_rule_%s(validator, &site_%u, base, %s);",

@@ -76,6 +76,13 @@ static void emit_format(printer *out, const grammar *self) {
                  c_string(run, rule->keyword->text));
     }
     if (self->rule_count) put_line(out, "};\n");
+    const char *ancestors = "NULL", *latest = NULL;
+    EACH(declaration, each, self->declarations) {
+        if (each->kind != DECLARE_FORMAT) continue;
+        if (latest) ancestors = arena_text(run, "%s, %s", c_string(run, latest), ancestors);
+        latest = each->name->text;
+    }
+    put_line(out, "static const char *const ancestors[] = {%s};\n", ancestors);
     put_line(out, "const tg_format %s_format = {", self->prefix);
     put_line(out, ".abi_version = %d,", TG_ABI_VERSION);
     put_line(out, ".name = \"%s\",", self->name);
@@ -88,6 +95,7 @@ static void emit_format(printer *out, const grammar *self) {
     put_line(out, ".rules = %s,", self->rule_count ? "rules" : "NULL");
     put_line(out, ".rule_count = %d,", self->rule_count);
     put_line(out, ".engine = &engine,");
+    put_line(out, ".ancestors = ancestors,");
     put_line(out, "};");
 }
 

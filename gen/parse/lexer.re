@@ -70,13 +70,12 @@ static int keyword_or_name(const char *text) {
         int token;
     } keywords[] = {
         {"FIELDS", T_FIELDS},     {"KEYWORD", T_KEYWORD}, {"above", T_ABOVE},
-        {"and", T_AND},           {"as", T_AS},           {"by", T_BY},
+        {"as", T_AS},             {"by", T_BY},           {"override", T_OVERRIDE},
         {"check", T_CHECK},       {"continues", T_CONTINUES}, {"decimals", T_DECIMALS},
         {"defined", T_DEFINED},   {"enum", T_ENUM},       {"example", T_EXAMPLE},
         {"except", T_EXCEPT},     {"extends", T_EXTENDS}, {"finally", T_FINALLY},
         {"for", T_FOR},           {"format", T_FORMAT},   {"group", T_GROUP},
         {"id", T_ID},             {"in", T_IN},           {"line", T_LINE},
-        {"not", T_NOT},           {"or", T_OR},           {"override", T_OVERRIDE},
         {"per", T_PER},           {"record", T_RECORD},   {"rule", T_RULE},
         {"struct", T_STRUCT},     {"token", T_TOKEN},     {"type", T_TYPE},
         {"union", T_UNION},       {"unique", T_UNIQUE},   {"when", T_WHEN},
@@ -122,9 +121,7 @@ static int scan_token(grammar_lexer *self, const char **start) {
             name ([.-] [A-Za-z0-9_]+)*          { return T_NAME; }
             "@" (name ("(" name ")")? | [0-9]+) { return T_ANNOTATION; }
             integer                             { return T_INTEGER; }
-            "-"? [0-9]+ "." [0-9]+              { return T_FLOAT; }
             ["] (inline \ [\\"] | escaped)* ["] { return T_STRING; }
-            "==" | "!=" | [<>] "="?             { return T_COMPARISON; }
             ".."                                { return T_DOTS; }
             "/"                                 { self->in_regex = true; return '/'; }
             [;,={}()[\]|*+?_]                   { return **start; }

@@ -12,6 +12,7 @@
 %expect 0
 
 %code requires {
+#include "gen/condition/condition.h"
 #include "gen/parse/lexer.h"
 }
 
@@ -36,19 +37,20 @@ static void grammar_error(place *at, grammar_lexer *lexer, const char *message) 
     refuse(lexer->run, *at, "name a part with 'type'", "the grammar is nested too deeply");
 }
 
-static expression *combine(grammar_lexer *lexer, expression_kind kind, word *token,
-                           expression *left, expression *right) {
-    unsigned size = 1 + left->size + (right ? right->size : 0);
-    if (size > 200) refuse(lexer->run, token->at, "split it into several checks", "the condition is too long");
-    return MAKE(expression, kind, token, .left = left, .right = right, .size = size);
+/* No token has been read ahead where this is called: nothing but a condition can follow. */
+static condition *read_condition(grammar_lexer *lexer) {
+    const grammar_file *file = lexer->file;
+    condition *parsed = parse_condition(lexer->run, file, (size_t)(lexer->cursor - file->text), true);
+    lexer->cursor = file->text + parsed->end;
+    return parsed;
 }
 }
 
 %token <word *> T_NAME "a name" T_FIELD "a field" T_OPTIONAL_FIELD "an optional field"
-%token <word *> T_STRING "a string" T_INTEGER "an integer" T_FLOAT "a fraction"
-%token <word *> T_ANNOTATION "an annotation" T_COMPARISON "a comparison" T_DOTS "'..'"
+%token <word *> T_STRING "a string" T_INTEGER "an integer"
+%token <word *> T_ANNOTATION "an annotation" T_DOTS "'..'"
 %token <word *> T_CLASS "a class" T_BYTE "a character"
-%token <word *> T_AND "'and'" T_OR "'or'" T_NOT "'not'" T_KEYWORD "'KEYWORD'" T_FIELDS "'FIELDS'"
+%token <word *> T_KEYWORD "'KEYWORD'" T_FIELDS "'FIELDS'"
 %token <word *> T_ABOVE "'above'" T_AS "'as'" T_BY "'by'" T_CHECK "'check'" T_CONTINUES "'continues'"
 %token <word *> T_DECIMALS "'decimals'" T_DEFINED "'defined'" T_ENUM "'enum'" T_EXAMPLE "'example'"
 %token <word *> T_EXCEPT "'except'" T_EXTENDS "'extends'" T_FINALLY "'finally'" T_FOR "'for'"
@@ -65,12 +67,8 @@ static expression *combine(grammar_lexer *lexer, expression_kind kind, word *tok
 %type <repetition> repetition
 %type <const regex *> pattern pattern_sequence pattern_part
 %type <clause *> clauses clause
-%type <expression *> condition operand guard
+%type <condition *> condition guard
 %type <bool> override continues above
-
-%left T_OR
-%left T_AND
-%precedence T_NOT
 
 %%
 
@@ -222,20 +220,7 @@ guard: %empty { $$ = NULL; } | T_WHEN condition { $$ = $2; }
 above: %empty { $$ = false; } | T_ABOVE { $$ = true; }
 scope: %empty { $$ = NULL; } | T_PER name { $$ = $2; }
 
-condition
-    : condition T_OR condition { $2->text = "||"; $$ = combine(lexer, EXPRESSION_LOGIC, $2, $1, $3); }
-    | condition T_AND condition { $2->text = "&&"; $$ = combine(lexer, EXPRESSION_LOGIC, $2, $1, $3); }
-    | T_NOT condition { $$ = combine(lexer, EXPRESSION_NOT, $1, $2, NULL); }
-    | '(' condition ')' { $$ = $2; }
-    | operand T_COMPARISON operand { $$ = combine(lexer, EXPRESSION_COMPARE, $2, $1, $3); }
-    | operand
-
-operand
-    : T_INTEGER { $$ = MAKE(expression, EXPRESSION_INTEGER, .token = $1); }
-    | T_FLOAT { $$ = MAKE(expression, EXPRESSION_FLOAT, .token = $1); }
-    | T_STRING { $$ = MAKE(expression, EXPRESSION_STRING, .token = $1); }
-    | name { $$ = MAKE(expression, EXPRESSION_FIELD, .token = $1); }
-    | name '(' names ')' { $$ = MAKE(expression, EXPRESSION_CALL, $1, .arguments = list_reversed($3)); }
+condition: %empty { $$ = read_condition(lexer); }
 
 %%
 

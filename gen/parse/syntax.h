@@ -52,31 +52,12 @@ typedef struct item {
     struct item *children;
 } item;
 
-typedef enum expression_kind {
-    EXPRESSION_LOGIC, /* "||" or "&&" */
-    EXPRESSION_NOT,
-    EXPRESSION_COMPARE,
-    EXPRESSION_INTEGER,
-    EXPRESSION_FLOAT,
-    EXPRESSION_STRING,
-    EXPRESSION_FIELD,
-    EXPRESSION_CALL
-} expression_kind;
-
-typedef struct expression {
-    expression_kind kind;
-    word *token;
-    word *arguments;
-    struct expression *left, *right;
-    unsigned size;
-} expression;
-
 typedef struct clause {
     struct clause *next;
     enum { CLAUSE_CHECK, CLAUSE_FINALLY, CLAUSE_UNIQUE, CLAUSE_DEFINED, CLAUSE_ROLE } kind;
     place at;
     word *subjects;
-    expression *condition;
+    struct condition *condition;
     bool above;
     word *scope; /* after "per"; of a role, "definition" or "reference" */
     word *exceptions;

@@ -67,6 +67,7 @@ RULES = [
     ("num_ranks 1\nrank 0 {}", []),
     ("num_ranks 1\nrank 0 {} // end", [(2, "warning", "unterminated-line")]),
     (INIT + FINALIZE + "MPI_Barrier:100:7,0,1:101\n", [(3, "error", "after-finalize")]),
+    (INIT + FINALIZE + "MPI_Finalized:100:7:101\nMPI_Get_version:102:7:8:103\n", []),
     (INIT + SEND.replace(":5:", ":-7:") + FINALIZE, [(2, "error", "peer-rank")]),
     (INIT + SEND.replace(":5:", ":-2:") + FINALIZE, []),
     (INIT + "MPI_Bcast:11:1:1:10,8,8:-1:7,0,2:12\n" + FINALIZE, [(2, "error", "peer-rank")]),

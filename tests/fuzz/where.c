@@ -13,10 +13,10 @@ static void require_caret(void *context, const tg_diagnostic *failure) {
 }
 
 /* The size of the output; SIZE_MAX if the condition is refused. */
-static size_t size_chosen(const char *path, const char *condition) {
+static size_t size_chosen(const char *path, const char *text) {
     memory_file out = memory_file_with("", 0);
     dump_options options = {{&path, 1, .unknown = TG_UNKNOWN_KEEP},
-                            .filters.conditions = {&condition, condition != NULL}};
+                            .filters.conditions = {&text, text != NULL}};
     job_status status =
         run_dump(&(job_host){.on_failure = require_caret, .output_fd = out.fd}, &options);
     size_t size = (size_t)lseek(out.fd, 0, SEEK_END);

@@ -47,8 +47,15 @@ CASES = [
     ('token §T = /a*/; record A "a" {}', "matches the empty text", "'+'"),
     ('override record §B "b" {}', "unknown record 'B'", "name a record"),
     ('record A "a" { size:u8 } rule r error "m" { check §szie > 1; }', "field 'szie'", "'size'"),
-    ('record A "a" { x:u8 } rule r error "m" { check §x; }', "not true or false", "compare"),
-    ('record A "a" { x:word } rule r error "m" { check x §< 3; }', "cannot be compared", "numbers"),
+    ('record A "a" { x:u8 } rule r error "m" { check §x; }', "expected a condition", "compare"),
+    ('record A "a" { x:word } rule r error "m" { check x §< 3; }', "a string with a number", ""),
+    ('record A "a" { x:u8 } rule r error "m" { check x > 1 §}', "unexpected '}'", "';'"),
+    ('record A "a" { x:u8 } rule r error "m" { check x §= 1; }', "unknown operator", "'=='"),
+    ('record A "a" { x:u8 } rule r error "m" { check §len(x) > 1; }', "unknown func", "seen("),
+    ('record A "a" { x:u8 } rule r error "m" { check §inside(A); }', "these arguments", "Open"),
+    ('record A "a" { x:u8* } rule r error "m" { §check x > 1; }', "items of 'x'", "count()"),
+    ('record A "a" { x:u8 } rule r error "m" { check record == §B; }', "no such value", ""),
+    ('record A "a" { x:u8 } rule r error "m" { finally §x > 1; }', "end of a file has no", ""),
     ('record A "a" {} rule r §fatal "m" { check 1 < 2; }', "unknown severity", "'warning'"),
     (
         'id I = u8; record A "a" { x:I } rule r error "m" { defined §I; }',
@@ -78,7 +85,7 @@ class Errors(Case):
                 self.assertIn(message, lines[0])
                 self.assertTrue(lines[1].startswith("    2 | "), lines)
                 self.assertEqual(lines[1][lines[2].index("^") :][:5], source[column:][:5])
-                self.assertIn(hint, lines[3])
+                self.assertIn(hint, "".join(lines[3:]))
 
     def test_the_format_is_named_first(self):
         self.assertIn("g.tg:1:1: error: expected the format's name", self.check(""))

@@ -88,6 +88,7 @@ struct tg_format {
     const tg_rule *rules;
     size_t rule_count;
     const struct tg_engine *engine; /* private */
+    const char *const *ancestors;   /* the formats that it extends, the nearest first; then NULL */
 };
 
 /* The record at `index` of a batch. */

@@ -51,5 +51,7 @@ static void end_file(void *state, bool damaged) {
     cali_tree_free(&self->tree);
 }
 
-const checker caliper_checker = {&caliper_format, rules, TG_COUNT(rules), begin_run,
-                                 begin_file,      check, end_file,        release};
+static const char *const fields[] = {"id", "attr", "data", "parent", "ref", NULL};
+
+const checker caliper_checker = {&caliper_format, fields, rules,    TG_COUNT(rules), begin_run,
+                                 begin_file,      check,  end_file, release};

@@ -1,6 +1,7 @@
-/* Checks that a grammar cannot express, written on one format's typed structs. */
-#ifndef TRACEGRAM_TOOLS_VALIDATE_CHECKER_H
-#define TRACEGRAM_TOOLS_VALIDATE_CHECKER_H
+/* Checks that a grammar cannot express, written on one format's typed structs. They apply to
+ * the grammars that extend it too. */
+#ifndef TRACEGRAM_TOOLS_CHECK_CHECKER_H
+#define TRACEGRAM_TOOLS_CHECK_CHECKER_H
 
 #include "tools/lib/input/input.h"
 
@@ -8,6 +9,7 @@
  */
 typedef struct checker {
     const tg_format *format;
+    const char *const *fields; /* that it reads, then NULL */
     const tg_rule *rules;
     size_t rule_count;
     /* Returns the state for one run. `allowed` says which of `rules` are off, and lasts as long. */

@@ -29,7 +29,7 @@ typedef struct line_file {
 static void plan_field(plan *self, const value_style *style, const tg_field *field, uint32_t base,
                        bool is_first) {
     const tg_type *type = field->type;
-    size_t condition = plan_if(self, field->has_offset ? base + field->has_offset : 0);
+    size_t test_step = plan_if(self, field->has_offset ? base + field->has_offset : 0);
     if (!is_first) plan_text(self, style->separator);
     plan_text(self, style->before_key);
     tg_buffer key = new_buffer();
@@ -48,7 +48,7 @@ static void plan_field(plan *self, const value_style *style, const tg_field *fie
     } else {
         plan_value(self, type, base + field->offset);
     }
-    plan_end_if(self, condition);
+    plan_end_if(self, test_step);
 }
 
 static void *plan_lines(void *context, const row_types *chosen) {

@@ -138,7 +138,7 @@ static void print_counts(const ranking *all, tg_buffer *out) {
     print_grid(&table, out);
 }
 
-static char *number_cell(const field_summary *summary, wide_int integer, double real) {
+static char *number_cell(const field_summary *summary, tg_wide integer, double real) {
     if (summary->reals.count) return format_text("%.10g", real);
     tg_buffer text = new_buffer();
     append_scaled(&text, integer, 0);
@@ -183,7 +183,7 @@ static void append_real(tg_buffer *out, const char *key, double value) {
 }
 
 static void append_number(tg_buffer *out, const char *key, const field_summary *summary,
-                          wide_int integer, double real) {
+                          tg_wide integer, double real) {
     if (summary->reals.count) {
         append_real(out, key, real);
         return;

@@ -89,5 +89,7 @@ static void end_file(void *state, bool damaged) {
     pairing_free(&self->pairing);
 }
 
-const checker goal_checker = {&goal_format, rules, TG_COUNT(rules), begin_run,
-                              begin_file,   check, end_file,        release};
+static const char *const fields[] = {"rank", "label", "on", "to", "from", "tag", NULL};
+
+const checker goal_checker = {&goal_format, fields, rules,    TG_COUNT(rules), begin_run,
+                              begin_file,   check,  end_file, release};

@@ -28,6 +28,7 @@ static void end_generation(void *run) {
 const tg_format *load_grammar(const char *path) {
     generation *run = allocate_resource(sizeof *run, end_generation);
     run->on_error = on_grammar_error;
+    run->allocator = runtime_allocator();
     const tg_format *format = load_cached_parser(check_grammar(run, load_declarations(run, path)));
     for (const grammar_file *file = run->files; file; file = file->next) {
         if (file->on_disk) job_protect(copy_text(file->name, strlen(file->name)));

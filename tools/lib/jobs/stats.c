@@ -7,7 +7,6 @@
 static bool has_number(const selection *chosen, const char *name) {
     bool found = false;
     for (size_t kind = 0; kind < chosen->format->record_type_count && !found; kind++) {
-
         field_list numbers = numbers_of(&chosen->rows.types[kind]);
         for (size_t i = 0; i < numbers.count; i++)
             found |= field_is_within(numbers.items[i].name, name);
@@ -23,9 +22,8 @@ static void require_numbers(const query *source) {
         for (size_t j = 0; j < source->selections.count; j++)
             found |= has_number(source->selections.items[j], field->name);
         if (found) continue;
-        refuse_filter(
-            "--fields", field->list,
-            &(filter_problem){"stats adds up numbers, and this field is none", field->at});
+        refuse(source->filters.run, field->at, NULL,
+               "stats adds up numbers, and this field is none");
     }
 }
 

@@ -2,6 +2,7 @@
 #include "jobs.h"
 #include "runtime/base/text.h"
 #include "tools/lib/caliper/check.h"
+#include "tools/lib/check/adapter.h"
 #include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
 #include "tools/lib/export/output.h"
@@ -16,7 +17,8 @@ typedef struct format_run {
     size_t run;
     tg_validator *validator;
     const checker *extra;
-    bool *allowed; /* of its rules */
+    adapter *adapter; /* if that was written for another format */
+    bool *allowed;    /* of its rules */
     void *state;
 } format_run;
 
@@ -40,7 +42,7 @@ static bool is_allowed(const validation *self, const char *rule) {
 static const checker *checker_of(const tg_format *format) {
     static const checker *const checkers[] = {&caliper_checker, &goal_checker, &rank_checker, NULL};
     const checker *const *each = checkers;
-    while (*each && (*each)->format != format) each++;
+    while (*each && !descends_from(format, (*each)->format)) each++;
     return *each;
 }
 
@@ -71,6 +73,20 @@ static void on_finding(void *context, const tg_diagnostic *diagnostic) {
     job_report(diagnostic);
 }
 
+static void adapt_checker(format_run *run) {
+    const tg_format *base = run->extra->format;
+    const char *lacked;
+    run->adapter = adapter_new(run->format, base, run->extra->fields, &lacked);
+    if (run->adapter) return;
+    tg_buffer names = new_buffer();
+    for (size_t i = 0; i < run->extra->rule_count; i++)
+        tg_buffer_printf(&names, "%s%s", i ? ", " : "", run->extra->rules[i].name);
+    job_report_at(TG_NOTE, NULL, 0, "%s has no %s like that of %s, so these are not checked: %s",
+                  run->format->name, lacked, base->name, names.data);
+    tg_buffer_free(&names);
+    run->extra = NULL;
+}
+
 static format_run begin_run(validation *self, const input *in) {
     const tg_format *format = in->format;
     tg_options options = {on_finding, self, .max_diagnostics = job_get_host()->max_diagnostics,
@@ -81,6 +97,7 @@ static format_run begin_run(validation *self, const input *in) {
         if (is_allowed(self, format->rules[i].name))
             tg_validator_allow(run.validator, format->rules[i].name);
     }
+    if (run.extra && run.extra->format != format) adapt_checker(&run);
     if (!run.extra) return run;
     run.allowed = allocate(run.extra->rule_count, sizeof *run.allowed);
     for (size_t i = 0; i < run.extra->rule_count; i++)
@@ -95,6 +112,7 @@ static void end_run(validation *self, const format_run *run) {
     self->found.warnings += tg_validator_counts(run->validator).warnings;
     tg_validator_delete(run->validator);
     if (run->extra) run->extra->end_run(run->state);
+    if (run->adapter) adapter_delete(run->adapter);
     release(run->allowed);
 }
 
@@ -127,6 +145,7 @@ static void check_rules(validation *self, input *in) {
     size_t count;
     for (const tg_record *records; (records = input_next_batch(in, &count));) {
         tg_validator_check(run.validator, records, count);
+        if (run.adapter) records = adapt(run.adapter, records, count);
         if (run.extra) run.extra->check(run.state, records, count);
     }
 

@@ -258,5 +258,7 @@ static void end_run(void *state) {
     release(self);
 }
 
-const checker rank_checker = {&liballprof_format, rules, TG_COUNT(rules), begin_run,
-                              begin_file,         check, end_file,        end_run};
+static const char *const fields[] = {"comm", "dest", "source", "root", NULL};
+
+const checker rank_checker = {&liballprof_format, fields, rules,    TG_COUNT(rules), begin_run,
+                              begin_file,         check,  end_file, end_run};

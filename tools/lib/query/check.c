@@ -16,7 +16,7 @@ static void consider(field_search *self, const char *name) {
     const char *dot = strrchr(name, '.');
     tg_suggestion near = {0};
     tg_suggest(&near, self->typed.data, self->typed.size, name);
-    if (dot && name_equals(self->typed, dot + 1)) near = (tg_suggestion){name, 2};
+    if (dot && tg_string_is(self->typed, dot + 1)) near = (tg_suggestion){name, 2};
     if (!near.best || (self->nearest && near.distance >= self->distance)) return;
     release(self->nearest);
     self->nearest = copy_text(name, strlen(name));
@@ -37,25 +37,20 @@ static void search_format(field_search *self, const selection *chosen) {
     }
 }
 
-static filter_problem explain_field(tg_string name, const selection_list *formats) {
-    field_search search = {.typed = name};
+static _Noreturn void refuse_field(generation *run, const char *name, place at,
+                                   const selection_list *formats) {
+    field_search search = {.typed = string_of(name)};
     for (size_t i = 0; i < formats->count; i++) search_format(&search, formats->items[i]);
-    filter_problem problem = {0};
-    int size = name.size < 80 ? (int)name.size : 80;
-    if (search.nearest) {
-        note_problem(&problem, name.data, "unknown field '%.*s'; did you mean '%s'?", size,
-                     name.data, search.nearest);
-    } else if (search.elsewhere) {
-        note_problem(&problem, name.data, "no chosen record type has the field '%.*s'; %s has it",
-                     size, name.data, search.elsewhere);
-    } else {
-        note_problem(&problem, name.data, "unknown field '%.*s'", size, name.data);
+    if (search.nearest || !search.elsewhere) {
+        refuse(run, at, near_miss_hint(run, (tg_suggestion){.best = search.nearest}, NULL),
+               "unknown field '%.80s'", name);
     }
-    release(search.nearest);
-    return problem;
+    refuse(run, at, NULL, "no chosen record type has the field '%.80s'; %s has it", name,
+           search.elsewhere);
 }
 
-static filter_problem explain_record(const filter_name *typed, const selection_list *formats) {
+static _Noreturn void refuse_record(generation *run, const filter_name *typed,
+                                    const selection_list *formats) {
     tg_suggestion near = {0};
     for (size_t i = 0; i < formats->count; i++) {
         const tg_type *names = &formats->items[i]->name_type;
@@ -63,35 +58,14 @@ static filter_problem explain_record(const filter_name *typed, const selection_l
             tg_suggest(&near, typed->name, strlen(typed->name), names->names[kind]);
         }
     }
-    filter_problem problem = {0};
-    if (near.best && !strcmp(near.best, typed->name)) {
-        note_problem(&problem, typed->at, "there are '%s' records only with --unknown keep",
-                     near.best);
-    } else if (near.best) {
-        note_problem(&problem, typed->at, "unknown record type '%.80s'; did you mean '%s'?",
-                     typed->name, near.best);
-    } else {
-        note_problem(&problem, typed->at, "no record type of %s matches '%.80s'",
-                     formats->count == 1 ? formats->items[0]->format->name : "these formats",
-                     typed->name);
+    if (near.best && !strcmp(near.best, typed->name))
+        refuse(run, typed->at, NULL, "there are '%s' records only with --unknown keep", near.best);
+    if (near.best) {
+        refuse(run, typed->at, near_miss_hint(run, near, NULL), "unknown record type '%.80s'",
+               typed->name);
     }
-    return problem;
-}
-
-filter_problem check_condition(const where *condition, const selection_list *formats) {
-    where_node *const *nodes = condition->nodes.items;
-    for (size_t i = 0; i < condition->nodes.count; i++) {
-        if (nodes[i]->kind == WHERE_NAME && !nodes[i]->is_known)
-            return explain_field(nodes[i]->token, formats);
-    }
-    for (size_t i = 0; i < condition->nodes.count; i++) {
-        if (!nodes[i]->is_test || nodes[i]->has_compiled) continue;
-        filter_problem problem = nodes[i]->problem;
-        note_problem(&problem, nodes[i]->token.data,
-                     "no record type has all the fields of this comparison");
-        return problem;
-    }
-    return (filter_problem){0};
+    refuse(run, typed->at, NULL, "no record type of %s matches '%.80s'",
+           formats->count == 1 ? formats->items[0]->format->name : "these formats", typed->name);
 }
 
 static bool may_choose_any(const selection_list *formats) {
@@ -104,21 +78,20 @@ static bool may_choose_any(const selection_list *formats) {
 }
 
 void check_filters(const filters *wanted, const selection_list *formats) {
+    generation *run = wanted->run;
     for (size_t i = 0; i < wanted->records.count; i++) {
-        const filter_name *each = &wanted->records.items[i];
-        if (each->is_known) continue;
-        filter_problem problem = explain_record(each, formats);
-        refuse_filter("--record", each->list, &problem);
+        if (!wanted->records.items[i].is_known)
+            refuse_record(run, &wanted->records.items[i], formats);
     }
     for (size_t i = 0; i < wanted->conditions.count; i++) {
-        filter_problem problem = check_condition(&wanted->conditions.items[i], formats);
-        if (problem.at) refuse_filter("--where", wanted->conditions.items[i].text, &problem);
+        const expression *unknown = first_unknown_name(wanted->conditions.items[i]);
+        if (unknown) refuse_field(run, unknown->text, unknown->at, formats);
+        flaw found = first_flaw(wanted->conditions.items[i]);
+        if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
     }
     for (size_t i = 0; i < wanted->fields.count; i++) {
         const filter_name *each = &wanted->fields.items[i];
-        if (each->is_known) continue;
-        filter_problem problem = explain_field((tg_string){each->at, strlen(each->name)}, formats);
-        refuse_filter("--fields", each->list, &problem);
+        if (!each->is_known) refuse_field(run, each->name, each->at, formats);
     }
     if (may_choose_any(formats)) return;
     job_report_at(TG_WARNING, NULL, 0, "no record type can meet the whole of --where");

@@ -4,9 +4,7 @@
 
 #include "selection.h"
 
-/* Both need the selections that were made from what they check. This one fails the job. */
+/* Needs the selections that were made from `wanted`. Fails the job. */
 void check_filters(const filters *wanted, const selection_list *formats);
-/* The result's `at` is NULL if the condition is right. */
-filter_problem check_condition(const where *condition, const selection_list *formats);
 
 #endif

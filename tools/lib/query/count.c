@@ -21,12 +21,12 @@ typedef struct worker_sums {
     char gap[64]; /* keeps the next worker off this cache line */
 } worker_sums;
 
-TG_INLINE void widen(integer_summary *self, wide_int min, wide_int max) {
+TG_INLINE void widen(integer_summary *self, tg_wide min, tg_wide max) {
     if (!self->count || min < self->min) self->min = min;
     if (!self->count || max > self->max) self->max = max;
 }
 
-TG_INLINE void add_integer(integer_summary *self, wide_int value) {
+TG_INLINE void add_integer(integer_summary *self, tg_wide value) {
     widen(self, value, value);
     self->total += value;
     self->count++;

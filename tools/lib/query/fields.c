@@ -45,7 +45,7 @@ bool fields_find(const tg_record_type *type, tg_string name, tg_field *found) {
         const char *dot = memchr(name.data, '.', name.size);
         tg_string part = {name.data, dot ? (size_t)(dot - name.data) : name.size};
         size_t index = 0;
-        while (index < count && !name_equals(part, members[index].name)) index++;
+        while (index < count && !tg_string_is(part, members[index].name)) index++;
         if (index == count) return false;
         *found = outer = member_of(&outer, members[index]);
         if (!dot) return true;

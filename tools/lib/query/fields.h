@@ -8,7 +8,7 @@
 
 #include "tools/lib/context/job.h"
 
-__extension__ typedef __int128 wide_int;
+#include <tracegram/internal/scalar.h>
 
 typedef ARRAY(tg_field) field_list;
 
@@ -22,10 +22,6 @@ bool fields_find(const tg_record_type *type, tg_string name, tg_field *found);
 /* Whether `name` is `outer` or one of its members. */
 bool field_is_within(const char *name, const char *outer);
 
-static inline bool name_equals(tg_string text, const char *name) {
-    return strlen(name) == text.size && !memcmp(name, text.data, text.size);
-}
-
 static inline bool type_is_integer(const tg_type *type) {
     return type->kind == TG_TYPE_UNSIGNED || type->kind == TG_TYPE_SIGNED ||
            type->kind == TG_TYPE_HEX;
@@ -36,7 +32,7 @@ static inline bool type_is_number(const tg_type *type) {
 }
 
 /* Widens an integer, a bool or an enum. */
-TG_INLINE wide_int integer_value(const tg_type *type, const void *value) {
+TG_INLINE tg_wide integer_value(const tg_type *type, const void *value) {
     if (type->kind == TG_TYPE_SIGNED) return tg_signed_value(type, value);
     return tg_unsigned_value(type, value);
 }

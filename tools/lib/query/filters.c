@@ -1,48 +1,46 @@
 #include "filters.h"
 
-#include "tools/lib/context/job.h"
-
-void refuse_filter(const char *option, const char *text, const filter_problem *problem) {
-    const char *line = text;
-    uint64_t number = 1;
-    for (const char *end; (end = memchr(line, '\n', (size_t)(problem->at - line))); line = end + 1)
-        number++;
-    size_t caret = (size_t)(problem->at - line);
-    job_fail_with(&(tg_diagnostic){.file = option,
-                                   .line = number,
-                                   .column = caret + 1,
-                                   .message = problem->message,
-                                   .source = {line, strcspn(line, "\n")},
-                                   .caret = caret});
+/* An option's value is short, so its hint goes on the message's line. */
+static void fail_on_one_line(void *context, const tg_diagnostic *diagnostic) {
+    (void)context;
+    tg_diagnostic joined = *diagnostic;
+    if (joined.hint) joined.message = format_text("%s; %s", joined.message, joined.hint);
+    joined.hint = NULL;
+    job_fail_with(&joined);
 }
 
-static void add_names(filter_names *self, const char *option, const char *list) {
-    for (const char *at = list;; at++) {
-        at += strspn(at, " ");
-        size_t size = strcspn(at, ", ");
-        const char *end = at + size + strspn(at + size, " ");
-        if (!size) refuse_filter(option, list, &(filter_problem){"expected a name", at});
-        if (*end && *end != ',')
-            refuse_filter(option, list, &(filter_problem){"expected ','", end});
-        ARRAY_PUSH(*self, (filter_name){copy_text(at, size), list, at, false});
-        at = end;
-        if (!*at) return;
+static const grammar_file *as_file(generation *run, const char *option, const char *text) {
+    grammar_file *file = NEW(run, grammar_file);
+    *file = (grammar_file){.name = option, text, strlen(text)};
+    return file;
+}
+
+static void add_names(generation *run, filter_names *names, const char *option, const char *list) {
+    const grammar_file *file = as_file(run, option, list);
+    for (size_t at = 0;; at++) {
+        at += strspn(list + at, " ");
+        size_t size = strcspn(list + at, ", ");
+        place name = {file, at, at + size};
+        if (!size) refuse(run, name, NULL, "expected a name");
+        ARRAY_PUSH(*names, (filter_name){copy_text(list + at, size), name, false});
+        at = name.end + strspn(list + name.end, " ");
+        if (!list[at]) return;
+        if (list[at] != ',') refuse(run, (place){file, at, at}, NULL, "expected ','");
     }
 }
 
-static void add_condition(filters *self, const char *text) {
-    where parsed;
-    if (!where_parse(&parsed, text)) refuse_filter("--where", text, &parsed.problem);
-    ARRAY_PUSH(self->conditions, parsed);
-}
-
 void filters_parse(filters *self, const filter_options *given) {
+    generation *run = self->run = allocate(1, sizeof *run);
+    run->on_error = fail_on_one_line;
+    run->allocator = runtime_allocator();
     for (size_t i = 0; i < given->records.count; i++)
-        add_names(&self->records, "--record", given->records.items[i]);
-    for (size_t i = 0; i < given->conditions.count; i++)
-        add_condition(self, given->conditions.items[i]);
+        add_names(run, &self->records, "--record", given->records.items[i]);
+    for (size_t i = 0; i < given->conditions.count; i++) {
+        const grammar_file *text = as_file(run, "--where", given->conditions.items[i]);
+        ARRAY_PUSH(self->conditions, parse_condition(run, text, 0, false));
+    }
     for (size_t i = 0; i < given->fields.count; i++)
-        add_names(&self->fields, "--fields", given->fields.items[i]);
+        add_names(run, &self->fields, "--fields", given->fields.items[i]);
 }
 
 bool filters_are_given(const filters *self) {

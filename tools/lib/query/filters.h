@@ -2,7 +2,8 @@
 #ifndef TRACEGRAM_TOOLS_FILTERS_H
 #define TRACEGRAM_TOOLS_FILTERS_H
 
-#include "where.h"
+#include "gen/condition/condition.h"
+#include "tools/lib/context/job.h"
 
 typedef struct text_list {
     const char *const *items;
@@ -19,8 +20,8 @@ typedef struct filter_options {
 /* One item of a list with commas. */
 typedef struct filter_name {
     char *name;
-    const char *list, *at; /* for a caret */
-    bool is_known;         /* in some format */
+    place at;
+    bool is_known; /* in some format */
 } filter_name;
 
 typedef ARRAY(filter_name) filter_names;
@@ -28,14 +29,12 @@ typedef ARRAY(filter_name) filter_names;
 /* All zeros chooses everything. */
 typedef struct filters {
     filter_names records, fields;
-    ARRAY(where) conditions;
+    ARRAY(condition *) conditions;
+    generation *run; /* holds the conditions; refuse() on it fails the job */
 } filters;
 
 /* Fails the job on an error of syntax. */
 void filters_parse(filters *self, const filter_options *given);
 bool filters_are_given(const filters *self);
-
-/* Fails the job, with a caret under the problem in `text`, the value of `option`. */
-_Noreturn void refuse_filter(const char *option, const char *text, const filter_problem *problem);
 
 #endif

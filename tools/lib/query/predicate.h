@@ -1,33 +1,15 @@
 /* A --where, compiled for one record type: tests that each name the test to go on with.
- * predicate.c checks the types and builds it; evaluate.c runs it. */
+ * predicate.c builds it; evaluate.c runs it. */
 #ifndef TRACEGRAM_TOOLS_PREDICATE_H
 #define TRACEGRAM_TOOLS_PREDICATE_H
 
+#include "fields.h"
+#include "gen/condition/condition.h"
 #include "rows.h"
-#include "where.h"
 
 /* Where a test leads: to a verdict, or to the test at this index less FIRST_TEST. */
 typedef uint32_t test_label;
 enum { REJECT, ACCEPT, FIRST_TEST };
-
-typedef enum scalar_kind { SCALAR_ABSENT, SCALAR_INTEGER, SCALAR_REAL, SCALAR_STRING } scalar_kind;
-
-typedef struct scalar {
-    scalar_kind kind;
-    union {
-        wide_int integer; /* also a bool, or an enum's number */
-        double real;
-        tg_string string;
-    };
-} scalar;
-
-/* A value to work out for each record. */
-typedef struct term {
-    where_kind kind;
-    tg_field field; /* of WHERE_NAME and WHERE_COUNT */
-    scalar constant;
-    const struct term *left, *right;
-} term;
 
 typedef enum test_kind {
     TEST_RANGE, /* an integer field against a constant: the usual comparison, made quick */
@@ -59,12 +41,10 @@ typedef struct predicate {
     /* The first test if it is of a range, or else one that any record passes on to `start`. */
     test opening;
     ARRAY(test) tests;
-
 } predicate;
 
-/* Narrows `self` to the records that meet `condition` too, and notes in the nodes what made sense.
- * A condition that makes none for this type is false. `name_field` is the field `record`. */
-void predicate_require(predicate *self, where_node *condition, const tg_format *format,
+/* Narrows `self` to the records that meet `wanted` too. `name_field` is the field `record`. */
+void predicate_require(predicate *self, generation *run, condition *wanted, const tg_format *format,
                        uint32_t kind, const tg_field *name_field);
 /* Call it after the last predicate_require(). */
 void predicate_finish(predicate *self);

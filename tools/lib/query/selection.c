@@ -62,8 +62,8 @@ static void select_kind(selection *self, filters *wanted, size_t kind) {
     tg_field name_field = {"record", &self->name_type, .offset = offsetof(tg_record, kind)};
     self->predicates[kind].start = ACCEPT;
     for (size_t i = 0; i < wanted->conditions.count; i++) {
-        predicate_require(&self->predicates[kind], wanted->conditions.items[i].root, self->format,
-                          (uint32_t)kind, &name_field);
+        predicate_require(&self->predicates[kind], wanted->run, wanted->conditions.items[i],
+                          self->format, (uint32_t)kind, &name_field);
     }
     predicate_finish(&self->predicates[kind]);
 }

@@ -14,7 +14,6 @@ typedef struct selection {
     bool takes_all;
 
     tg_type name_type; /* of the field `record` */
-
 } selection;
 
 typedef ARRAY(selection *) selection_list;

@@ -8,7 +8,7 @@
 /* Of durations, times or an integer field. All zeros is empty. */
 typedef struct integer_summary {
     uint64_t count;
-    wide_int total, min, max;
+    tg_wide total, min, max;
 } integer_summary;
 
 typedef struct real_summary {

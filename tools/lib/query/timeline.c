@@ -37,7 +37,7 @@ static char *print_wide(char *out, tg_u128 value) {
     return tg_print_eight(print_wide(out, value / EIGHT_DIGITS), (uint32_t)(value % EIGHT_DIGITS));
 }
 
-void append_scaled(tg_buffer *out, wide_int value, unsigned decimals) {
+void append_scaled(tg_buffer *out, tg_wide value, unsigned decimals) {
     char *at = tg_buffer_room(out, (size_t)3 * TG_NUMBER_ROOM);
     if (!at) return;
     if (value < 0) *at++ = '-';

@@ -7,7 +7,7 @@
 #include <tracegram/reflect.h>
 
 /* Whole numbers add up to the same sum in any order, and so on any number of threads. */
-typedef wide_int picoseconds;
+typedef tg_wide picoseconds;
 
 #define PICOSECONDS_PER_SECOND 1000000000000
 
@@ -67,6 +67,6 @@ TG_INLINE bool record_duration(const record_roles *roles, const tg_record *recor
 }
 
 /* In decimal and exact, divided by 10 to the power `decimals`, which is at most 12. */
-void append_scaled(tg_buffer *out, wide_int value, unsigned decimals);
+void append_scaled(tg_buffer *out, tg_wide value, unsigned decimals);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_INTERNAL_RULES_H
 #define TRACEGRAM_INTERNAL_RULES_H
 
-#include <tracegram/internal/base.h>
+#include <tracegram/internal/scalar.h>
 
 enum { TG_NO_RULE = -1 };
 
@@ -29,15 +29,8 @@ TG_API TG_COLD TG_PRINTF(5, 6) void tg_rule_broken(tg_validator *self, int rule,
                                                    const tg_record *record, const char *field,
                                                    const char *values, ...);
 
-/* Holds every 64-bit integer, signed or not, so that mixed comparisons come out right. */
-__extension__ typedef __int128 tg_wide;
-
 TG_INLINE uint64_t tg_later(uint64_t a, uint64_t b) {
     return a > b ? a : b;
-}
-
-TG_INLINE bool tg_string_is(tg_string text, const char *literal) {
-    return text.size == strlen(literal) && (!text.size || !memcmp(text.data, literal, text.size));
 }
 
 #endif

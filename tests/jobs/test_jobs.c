@@ -1,0 +1,212 @@
+/* Every job is fit to run inside another program: again, beside itself, cancelled, or short of
+ * memory, it gives the same result or a status, and leaves nothing behind. */
+#include "tests/support/files.h"
+#include "tools/lib/jobs/jobs.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <dirent.h>
+#include <ftw.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+typedef struct sample {
+    const char *job, *path;
+    dump_form form;
+    const char *target; /* in a folder of the attempt's own */
+} sample;
+
+static const sample samples[] = {
+    {"dump", "examples/mpi", .form = DUMP_JSONL},
+    {"dump", "examples/mpi", DUMP_PERFETTO, "out.json"},
+    {"dump", "examples/mpi", DUMP_CSV, "tables/"},
+#ifdef TRACEGRAM_WITH_SQLITE
+    {"dump", "examples/typed.goal", DUMP_SQLITE, "out.db"},
+#endif
+    {"dump", "examples/typed.goal", .form = DUMP_NATIVE},
+    {"stats", .path = "examples/mpi"},
+    {"validate", .path = "examples/mpi"},
+    {"validate", .path = "examples/typed.goal"},
+    {"validate", .path = "examples/solver.cali"},
+    {"to-goal", .path = "examples/mpi"},
+    {"expand", .path = "examples/solver.cali"},
+    {"formats", .path = NULL},
+};
+
+typedef struct attempt {
+    const sample *sample;
+    unsigned threads;
+    long failing_allocation, cancelling_call; /* counted from 1; 0 is none */
+
+    atomic_long allocations, live_blocks;
+    long progress_calls, failures, files_left;
+    job_status status;
+    tg_buffer result;
+} attempt;
+
+static void *resize(void *context, void *block, size_t size) {
+    attempt *self = context;
+    if (!size) {
+        self->live_blocks -= block != NULL;
+        free(block);
+        return NULL;
+    }
+    if (++self->allocations == self->failing_allocation) return NULL;
+    self->live_blocks += !block;
+    return realloc(block, size);
+}
+
+static bool on_progress(void *context, uint64_t done, uint64_t total) {
+    attempt *self = context;
+    (void)done, (void)total;
+    return ++self->progress_calls != self->cancelling_call;
+}
+
+static void on_failure(void *context, const tg_diagnostic *failure) {
+    ((attempt *)context)->failures += strstr(failure->message, "memory") ? 1 : 100;
+}
+
+static job_status run_sample(const attempt *self, const job_host *host, const char *target) {
+    static const char *const test = "record ~ '*' or 1 + 1 == 2";
+    const sample *wanted = self->sample;
+    input_options named = {&wanted->path, 1, .threads = self->threads};
+    filter_options chosen = {.conditions = {&test, 1}};
+    if (!strcmp(wanted->job, "dump"))
+        return run_dump(host, &(dump_options){named, chosen, wanted->form, target});
+    if (!strcmp(wanted->job, "stats"))
+        return run_stats(host, &(stats_options){named, chosen, true});
+    if (!strcmp(wanted->job, "validate")) {
+        validate_summary summary;
+        job_status status = run_validate(host, &(validate_options){.input = named}, &summary);
+        dprintf(host->output_fd, "%llu", (unsigned long long)summary.counts.records);
+        return status;
+    }
+    if (!strcmp(wanted->job, "to-goal"))
+        return run_to_goal(host, &(to_goal_options){named, .translation = {1000, .copies = 1}});
+    if (!strcmp(wanted->job, "expand"))
+        return run_expand(host, &(expand_options){named, .query = "SELECT * WHERE NOT absent"});
+    return run_formats(host, NULL);
+}
+
+static _Thread_local long files_removed;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)walk;
+    files_removed += kind == FTW_F;
+    return remove(path);
+}
+
+static void *run(void *context) {
+    attempt *self = context;
+    char folder[] = P_tmpdir "/tracegram-test-XXXXXX", target[sizeof folder + 16];
+    if (!mkdtemp(folder)) abort();
+    snprintf(target, sizeof target, "%s/%s", folder,
+             self->sample->target ? self->sample->target : "");
+    memory_file out = memory_file_with("", 0);
+    job_host host = {self, .on_failure = on_failure, .on_progress = on_progress,
+                     .output_fd = out.fd, .allocator = {resize, self}};
+    self->status = run_sample(self, &host, self->sample->target ? target : NULL);
+    self->result = memory_file_take(out);
+    files_removed = 0;
+    nftw(folder, remove_entry, 4, FTW_DEPTH);
+    self->files_left = files_removed;
+    return NULL;
+}
+
+static int open_descriptors(void) {
+    int count = 0;
+    DIR *listing = opendir("/proc/self/fd");
+    while (listing && readdir(listing)) count++;
+    if (listing) closedir(listing);
+    return count;
+}
+
+static void run_cleanly(attempt *self) {
+    int before = open_descriptors();
+    run(self);
+    assert_int_equal(self->live_blocks, 0);
+    assert_int_equal(open_descriptors(), before);
+}
+
+static void expect_same(attempt *self, const attempt *first) {
+    assert_int_equal(self->status, JOB_FINE);
+    assert_true(same_bytes(&self->result, &first->result));
+    assert_int_equal(self->files_left, first->files_left);
+    assert_int_equal(self->live_blocks, 0);
+    tg_buffer_free(&self->result);
+}
+
+static void expect_end(attempt *self, job_status status, long failures) {
+    assert_int_equal(self->status, status);
+    assert_int_equal(self->failures, failures);
+    assert_int_equal(self->files_left, 0);
+    tg_buffer_free(&self->result);
+}
+
+static void try_again_and_side_by_side(const attempt *first) {
+    attempt again[3];
+    pthread_t other;
+    for (size_t i = 0; i < 3; i++) again[i] = (attempt){first->sample, .threads = first->threads};
+    run_cleanly(&again[0]);
+    assert_int_equal(pthread_create(&other, NULL, run, &again[1]), 0);
+    run(&again[2]);
+    pthread_join(other, NULL);
+    for (size_t i = 0; i < 3; i++) expect_same(&again[i], first);
+}
+
+static void try_cancelling(const attempt *first) {
+    assert_true(first->progress_calls > 1 || !first->sample->path);
+    for (long call = 1; call <= first->progress_calls; call++) {
+        attempt cut = {first->sample, first->threads, .cancelling_call = call};
+        run_cleanly(&cut);
+        if (cut.progress_calls < call) { /* threads may have needed fewer */
+            expect_same(&cut, first);
+        } else {
+            expect_end(&cut, JOB_CANCELLED, 0);
+        }
+    }
+}
+
+static void try_each_failed_allocation(const attempt *first) {
+    long refusals = 0;
+    for (long number = 1; number <= first->allocations; number++) {
+        attempt starved = {first->sample, first->threads, .failing_allocation = number};
+        run_cleanly(&starved);
+        refusals += starved.status != JOB_FINE;
+        if (starved.status == JOB_FINE) {
+            expect_same(&starved, first);
+        } else {
+            expect_end(&starved, JOB_TROUBLE, 1);
+        }
+    }
+    assert_true(refusals > first->allocations / 2);
+}
+
+static void for_each_sample(void **state) {
+    void (*const *trial)(const attempt *) = *state;
+    for (size_t i = 0; i < TG_COUNT(samples); i++) {
+        for (unsigned threads = 1; threads <= 3; threads += 2) {
+            attempt first = {&samples[i], .threads = threads};
+            run_cleanly(&first);
+            assert_int_equal(first.status, JOB_FINE);
+            assert_true(first.result.size || first.files_left);
+            (*trial)(&first);
+            tg_buffer_free(&first.result);
+        }
+    }
+}
+
+int main(void) {
+    static void (*trials[])(const attempt *) = {try_again_and_side_by_side, try_cancelling,
+                                                try_each_failed_allocation};
+    const struct CMUnitTest tests[] = {
+        {"again and side by side", for_each_sample, .initial_state = &trials[0]},
+        {"cancelled at each point", for_each_sample, .initial_state = &trials[1]},
+        {"each allocation failing", for_each_sample, .initial_state = &trials[2]},
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,22 @@
+/* Gives the records of a grammar in the structs of one that it extends. An extension can change any
+ * struct, so records and fields are matched by name. */
+#ifndef TRACEGRAM_TOOLS_CHECK_ADAPTER_H
+#define TRACEGRAM_TOOLS_CHECK_ADAPTER_H
+
+#include "tools/lib/context/job.h"
+
+typedef struct adapter adapter;
+
+/* Whether `format` extends `base`, or has its name, as an edited copy does. */
+bool descends_from(const tg_format *format, const tg_format *base);
+
+/* A field of `base` that has no counterpart stays zero. If it is one of the `needed`, a list that
+ * NULL ends, the result is NULL, and `*lacked` is its name as Record.field. */
+adapter *adapter_new(const tg_format *format, const tg_format *base, const char *const *needed,
+                     const char **lacked);
+void adapter_delete(adapter *self);
+
+/* A record of a type that the base lacks is an Unknown. The result lasts until the next call. */
+const tg_record *adapt(adapter *self, const tg_record *records, size_t count);
+
+#endif
