@@ -2,7 +2,7 @@
 # Writes a C file with the text of FILES, and a hash of HASHED. Paths are relative to ROOT.
 string(REPLACE "|" ";" FILES "${FILES}")
 string(REPLACE "|" ";" HASHED "${HASHED}")
-set(text "#include \"gen/embedded.h\"\n\nconst embedded_file embedded_files[] = {\n")
+set(text "#include \"gen/base/embedded.h\"\n\nconst embedded_file embedded_files[] = {\n")
 foreach(path IN LISTS FILES)
   file(READ ${ROOT}/${path} bytes HEX)
   file(SIZE ${ROOT}/${path} size)

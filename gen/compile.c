@@ -4,8 +4,8 @@
  * the loader crashes on a file that was cut. */
 #include "compile.h"
 
-#include "embedded.h"
-#include "files.h"
+#include "gen/base/embedded.h"
+#include "gen/base/files.h"
 #include "generate.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_GEN_COMPILE_H
 #define TRACEGRAM_GEN_COMPILE_H
 
-#include "model.h"
+#include "gen/check/model.h"
 
 /* Compiles the parser into the cache unless it is there, loads it, and checks its examples. */
 const tg_format *load_cached_parser(grammar *checked);

@@ -1,7 +1,7 @@
 #include "generate.h"
 
-#include "emit/emit.h"
-#include "files.h"
+#include "gen/base/files.h"
+#include "gen/emit/emit.h"
 
 #include <stdlib.h>
 

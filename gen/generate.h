@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_GEN_GENERATE_H
 #define TRACEGRAM_GEN_GENERATE_H
 
-#include "model.h"
+#include "gen/check/model.h"
 
 typedef struct generated {
     tg_string header, source, reference;

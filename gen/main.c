@@ -1,6 +1,6 @@
 /* tracegram-gen: parses a grammar, checks it, and writes its parser. */
 #include "compile.h"
-#include "files.h"
+#include "gen/base/files.h"
 #include "generate.h"
 
 #include <errno.h>

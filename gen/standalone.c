@@ -2,8 +2,8 @@
  * internals static, so that a program may hold several standalone parsers. */
 #include "generate.h"
 
-#include "embedded.h"
-#include "emit/printer.h"
+#include "gen/base/embedded.h"
+#include "gen/base/printer.h"
 
 typedef struct amalgam {
     printer out;

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_GEN_CHECK_H
 #define TRACEGRAM_GEN_CHECK_H
 
-#include "gen/model.h"
+#include "model.h"
 
 /* settings.c */
 void apply_settings(grammar *self);

@@ -2,7 +2,7 @@
  * A condition holds where a value that it names is absent. */
 #include "operands.h"
 
-#include "gen/emit/printer.h"
+#include "gen/base/printer.h"
 
 typedef struct translation {
     grammar *grammar;

@@ -4,7 +4,7 @@
 #ifndef TRACEGRAM_GEN_CONDITION_H
 #define TRACEGRAM_GEN_CONDITION_H
 
-#include "gen/generation.h"
+#include "gen/base/generation.h"
 
 #include <tracegram/internal/scalar.h>
 

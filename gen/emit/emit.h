@@ -2,8 +2,8 @@
 #ifndef TRACEGRAM_GEN_EMIT_H
 #define TRACEGRAM_GEN_EMIT_H
 
-#include "gen/model.h"
-#include "printer.h"
+#include "gen/base/printer.h"
+#include "gen/check/model.h"
 
 /* `prelude` stands in place of the runtime's #include lines, if it is not NULL. */
 void emit_header(printer *out, const grammar *self, const char *prelude);

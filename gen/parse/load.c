@@ -1,8 +1,8 @@
 /* Reads a grammar, and the grammars that it extends. */
 #include "lexer.h"
 
-#include "gen/embedded.h"
-#include "gen/files.h"
+#include "gen/base/embedded.h"
+#include "gen/base/files.h"
 
 enum { DEEPEST_EXTENSION = 16 };
 

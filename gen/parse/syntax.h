@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_GEN_SYNTAX_H
 #define TRACEGRAM_GEN_SYNTAX_H
 
-#include "gen/regex.h"
+#include "gen/base/regex.h"
 
 #include <tracegram/internal/rules.h>
 

@@ -22,10 +22,10 @@ class Extensions(Case):
         self.write(
             "middle.tg",
             "format middle extends goal;\n"
-            'override record Send { (label:Label defines ":")? "send" size:u64 "b" '
-            '("via" via:u8[3] by ",")? "to" to:u64 ("tag" tag:i16)? }',
+            'override record Send { (label:Label defines ": ")? "send " size:u64 "b " '
+            '("via " via:u8[3] by ",")? " to " to:u64 (" tag " tag:i16)? }',
         )
-        self.write("last.tg", 'format last extends "middle.tg"; record Mark "mark" { n:u8 }')
+        self.write("last.tg", 'format last extends "middle.tg"; record Mark { "mark " n:u8 }')
         self.write("plain", CYCLE)
         expected = self.rules("plain")
         self.assertEqual(len(expected), 2)
@@ -40,7 +40,7 @@ class Extensions(Case):
         self.write(
             "g.tg",
             "format named extends goal;\n"
-            'override record Send { (label:Label defines ":")? "send" size:u64 "b" "to" host:word }',
+            'override record Send { (label:Label defines ":")? "send" size:u64 "b to " to:f64 }',
         )
         result = self.tracegram("validate", "--grammar=g.tg", self.write("t", CYCLE))
         self.assertIn("named has no Send.to like that of goal", result.stderr)

@@ -61,7 +61,7 @@ class Conditions(Case):
     def findings(self, grammar, trace):
         self.write("g.tg", grammar)
         self.write("t", trace)
-        flags = "--grammar=g.tg", "--diagnostics=json", "--max-errors=0"
+        flags = "--grammar=g.tg", "--to=jsonl", "--max-errors=0"
         result = self.tracegram("validate", *flags, "t", status=1)
         return [json.loads(line) for line in result.stdout.splitlines()[:-1]]
 

@@ -21,14 +21,14 @@ typedef struct sample {
 } sample;
 
 static const sample samples[] = {
-    {"dump", "examples/mpi", .form = DUMP_JSONL},
-    {"dump", "examples/mpi", DUMP_PERFETTO, "out.json"},
-    {"dump", "examples/mpi", DUMP_CSV, "tables/"},
+    {"dump", "examples/solver.cali", .form = DUMP_JSONL},
+    {"dump", "examples/ring.bin", DUMP_PERFETTO, "out.json"},
+    {"dump", "examples/typed.goal", DUMP_CSV, "tables/"},
 #ifdef TRACEGRAM_WITH_SQLITE
     {"dump", "examples/typed.goal", DUMP_SQLITE, "out.db"},
 #endif
     {"dump", "examples/typed.goal", .form = DUMP_NATIVE},
-    {"stats", .path = "examples/mpi"},
+    {"stats", .path = "examples/ring.bin"},
     {"validate", .path = "examples/mpi"},
     {"validate", .path = "examples/typed.goal"},
     {"validate", .path = "examples/solver.cali"},
@@ -43,7 +43,8 @@ typedef struct attempt {
     long failing_allocation, cancelling_call; /* counted from 1; 0 is none */
 
     atomic_long allocations, live_blocks;
-    long progress_calls, failures, files_left;
+    long progress_calls, files_left;
+    bool blames_memory;
     job_status status;
     tg_buffer result;
 } attempt;
@@ -66,8 +67,9 @@ static bool on_progress(void *context, uint64_t done, uint64_t total) {
     return ++self->progress_calls != self->cancelling_call;
 }
 
-static void on_failure(void *context, const tg_diagnostic *failure) {
-    ((attempt *)context)->failures += strstr(failure->message, "memory") ? 1 : 100;
+static void on_message(void *context, const tg_diagnostic *message) {
+    attempt *self = context;
+    self->blames_memory |= strstr(message->message, "memory") != NULL;
 }
 
 static job_status run_sample(const attempt *self, const job_host *host, const char *target) {
@@ -107,8 +109,12 @@ static void *run(void *context) {
     snprintf(target, sizeof target, "%s/%s", folder,
              self->sample->target ? self->sample->target : "");
     memory_file out = memory_file_with("", 0);
-    job_host host = {self, .on_failure = on_failure, .on_progress = on_progress,
-                     .output_fd = out.fd, .allocator = {resize, self}};
+    job_host host = {self,
+                     on_message,
+                     on_message,
+                     .on_progress = on_progress,
+                     .output_fd = out.fd,
+                     .allocator = {resize, self}};
     self->status = run_sample(self, &host, self->sample->target ? target : NULL);
     self->result = memory_file_take(out);
     files_removed = 0;
@@ -140,9 +146,9 @@ static void expect_same(attempt *self, const attempt *first) {
     tg_buffer_free(&self->result);
 }
 
-static void expect_end(attempt *self, job_status status, long failures) {
+static void expect_end(attempt *self, job_status status) {
     assert_int_equal(self->status, status);
-    assert_int_equal(self->failures, failures);
+    assert_int_equal(self->blames_memory, status == JOB_TROUBLE);
     assert_int_equal(self->files_left, 0);
     tg_buffer_free(&self->result);
 }
@@ -166,7 +172,7 @@ static void try_cancelling(const attempt *first) {
         if (cut.progress_calls < call) { /* threads may have needed fewer */
             expect_same(&cut, first);
         } else {
-            expect_end(&cut, JOB_CANCELLED, 0);
+            expect_end(&cut, JOB_CANCELLED);
         }
     }
 }
@@ -180,7 +186,7 @@ static void try_each_failed_allocation(const attempt *first) {
         if (starved.status == JOB_FINE) {
             expect_same(&starved, first);
         } else {
-            expect_end(&starved, JOB_TROUBLE, 1);
+            expect_end(&starved, JOB_TROUBLE);
         }
     }
     assert_true(refusals > first->allocations / 2);

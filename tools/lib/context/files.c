@@ -1,6 +1,6 @@
 #include "files.h"
 
-#include "gen/files.h"
+#include "gen/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

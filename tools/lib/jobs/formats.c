@@ -1,6 +1,6 @@
 /* The list of the built-in formats, or the grammar of one. */
 #include "tools/lib/input/formats.h"
-#include "gen/embedded.h"
+#include "gen/base/embedded.h"
 #include "jobs.h"
 
 static void formats(const void *name) {

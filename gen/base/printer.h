@@ -2,7 +2,9 @@
 #ifndef TRACEGRAM_GEN_PRINTER_H
 #define TRACEGRAM_GEN_PRINTER_H
 
-#include "gen/parse/syntax.h"
+#include "regex.h"
+
+#include <tracegram/internal/scalar.h>
 
 typedef struct printer {
     generation *run;

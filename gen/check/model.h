@@ -3,7 +3,7 @@
 #ifndef TRACEGRAM_GEN_MODEL_H
 #define TRACEGRAM_GEN_MODEL_H
 
-#include "parse/syntax.h"
+#include "gen/parse/syntax.h"
 
 /* ---- Types and fields ---- */
 
