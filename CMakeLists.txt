@@ -37,6 +37,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(BISON 3.6 REQUIRED)
 find_package(SQLite3 QUIET)
+find_package(LibArchive 3.3 QUIET)
 find_program(RE2C_EXECUTABLE re2c REQUIRED)
 
 include(GNUInstallDirs)

@@ -21,6 +21,11 @@ static program_result run_re2c(generation *run, tg_string scanner) {
     return run_program(run, argv, scanner, "generate the scanner");
 }
 
+static bool is_too_complex(generation *run, const regex *pattern) {
+    const char *alone = arena_text(run, "/*!re2c %s {} * {} */", re2c_regex(run, pattern));
+    return run_re2c(run, (tg_string){alone, strlen(alone)}).failed;
+}
+
 /* An automaton can have exponentially many states, and re2c does not say whose. */
 static _Noreturn void refuse_automaton(const grammar *checked, tg_string complaint) {
     static const char hint[] =
@@ -29,12 +34,14 @@ static _Noreturn void refuse_automaton(const grammar *checked, tg_string complai
     if (!strstr(complaint.data, "too many states") && !strstr(complaint.data, "too large"))
         refuse(run, (place){0}, complaint.data, "re2c failed to generate the scanner");
     EACH(type, each, checked->types) {
-        if (each->token != each) continue;
-        const char *alone =
-            arena_text(run, "/*!re2c %s {} * {} */", re2c_regex(run, each->declared->pattern));
-        if (!run_re2c(run, (tg_string){alone, strlen(alone)}).failed) continue;
+        if (each->token != each || !is_too_complex(run, each->declared->pattern)) continue;
         refuse(run, each->declared->name->at, hint,
                "the token '%s' is too complex: its scanner would have too many states", each->name);
+    }
+    EACH(declaration, each, checked->declarations) {
+        if (each->kind == DECLARE_SETTING && each->pattern && is_too_complex(run, each->pattern))
+            refuse(run, each->at, NULL,
+                   "the prefix is too complex: its scanner would have too many states");
     }
     refuse(run, checked->declarations->at, "begin each record with a keyword of its own",
            "the records are too complex to tell apart: the scanner would have too many states");

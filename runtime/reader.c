@@ -1,6 +1,7 @@
 /* The reader: opens an input, has its chunks scanned, and delivers their records and faults in
  * input order. Pull, push and map are three ways to call advance(). */
 #include "runtime/frames/pool.h"
+#include "runtime/frames/prefix.h"
 #include "runtime/frames/recognise.h"
 
 #include "runtime/base/newline.h"
@@ -15,6 +16,7 @@ struct tg_reader {
     const tg_format *format;
     tg_options options;
     tg_recogniser recogniser;
+    tg_prefix_search prefix;
     char *name; /* NULL until the reader is opened */
     tg_feed feed;
     uint64_t frames;
@@ -55,8 +57,8 @@ static tg_status fail_reader(tg_reader *self, tg_status status, tg_diagnostic di
 
 static void fail_with_source(tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
-    tg_diagnostic diagnostic = {.message = framer->source.failure};
-    if (framer->source.status == TG_BAD_INPUT && self->format) {
+    tg_diagnostic diagnostic = {.message = framer->source.failure, .cause = framer->source.cause};
+    if (framer->source.status == TG_BAD_INPUT && self->format && !diagnostic.cause) {
         diagnostic.line = self->format->binary ? 0 : self->feed.line - (framer->dropped != 0);
         diagnostic.has_offset = true;
         diagnostic.offset = framer->offset;
@@ -215,6 +217,21 @@ const tg_format *tg_reader_format(tg_reader *self) {
     return self->format;
 }
 
+/* Reads ahead to the first record. Returns false if that has to wait for input. */
+static bool rule_out_prefix(tg_reader *self) {
+    tg_framer *framer = &self->feed.framer;
+    for (;;) {
+        tg_search_prefix(&self->prefix, framer, self->format, self->options.unknown);
+        if (self->prefix.verdict) break;
+        if (!tg_framer_read(framer) && !framer->ended) return false;
+    }
+    if (self->prefix.verdict != TG_PREFIX_FOUND) return true;
+    tg_buffer words = {.allocator = self->options.allocator};
+    report_input_error(self, tg_explain_prefix(&self->prefix, framer, self->format, &words));
+    tg_buffer_free(&words);
+    return self->feed.skips_unclaimed = true;
+}
+
 static bool wants_threads(const tg_reader *self) {
     return self->options.threads > 1 && !self->format->binary &&
            self->frames == FRAMES_BEFORE_THREADS && tg_source_is_at_hand(&self->feed.framer.source);
@@ -222,6 +239,7 @@ static bool wants_threads(const tg_reader *self) {
 
 static tg_chunk *scan_next_chunk(tg_reader *self) {
     if (self->pool) return tg_pool_next(self->pool);
+    if (!self->prefix.verdict && !rule_out_prefix(self)) return NULL;
     tg_chunk *chunk = &self->own;
     chunk->scan.format = self->format;
     if (!tg_chunk_has_input(chunk)) {

@@ -232,6 +232,7 @@ typedef struct grammar {
 
     const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
     word *comments;
+    const regex *line_prefix;
     const char *comment_open, *comment_close;
     unsigned cut_size; /* of a line that its writer, `cut_by`, has cut; or 0 */
     const char *cut_by;

@@ -46,6 +46,13 @@ static void add_comment(grammar *self, const declaration *setting) {
     self->comment_close = text_of(self, close);
 }
 
+static void add_prefix(grammar *self, const declaration *setting) {
+    const regex *added = setting->pattern, *all = self->line_prefix;
+    if (regex_matches_nothing(added))
+        refuse(self->run, setting->at, "a line may lack it anyway", "the prefix can be empty");
+    self->line_prefix = all ? regex_or(self->run, all, added) : added;
+}
+
 static void set_cut(grammar *self, const declaration *setting) {
     const word *size = setting->words, *writer = size->next;
     if (size->number < 1 || size->number > INT32_MAX || !writer || writer->next) {
@@ -72,11 +79,13 @@ static void apply_setting(grammar *self, const declaration *setting) {
         ROOT,
         CUT_AT,
         COMMENT,
+        PREFIX,
         COUNT
     };
     static const char *const names[COUNT] = {
-        "encoding",       "separator", "assign",      "escape",     "quote", "marker", "signature",
-        "example_header", "blanks",    "other_lines", "other_keys", "root",  "cut_at", "comment"};
+        "encoding",   "separator", "assign",         "escape",  "quote",
+        "marker",     "signature", "example_header", "blanks",  "other_lines",
+        "other_keys", "root",      "cut_at",         "comment", "prefix"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -86,6 +95,10 @@ static void apply_setting(grammar *self, const declaration *setting) {
         refuse(self->run, setting->at,
                near_miss_hint(self->run, near, "a record begins with the word 'record'"),
                "unknown setting '%s'", name);
+    }
+    if (!setting->pattern == (which == PREFIX)) {
+        refuse(self->run, setting->at, "as in: prefix /[0-9]+: /; comment \"#\";",
+               "'%s' takes %s pattern", name, which == PREFIX ? "a" : "no");
     }
     const word *value = which >= CUT_AT ? NULL : only_argument(self, setting);
     switch (which) {
@@ -102,6 +115,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case OTHER_KEYS: self->other_keys = choice_of(self, value, "warn, skip, error"); break;
     case ROOT: self->root_name = value; break;
     case CUT_AT: set_cut(self, setting); break;
+    case PREFIX: add_prefix(self, setting); break;
     default: add_comment(self, setting);
     }
 }
@@ -127,7 +141,7 @@ static void refuse_repeat(const grammar *self, const declaration *setting) {
     EACH(declaration, later, setting->next) {
         if (later->kind == setting->kind && later->at.file == setting->at.file &&
             !strcmp(later->name->text, setting->name->text) &&
-            strcmp(later->name->text, "comment") != 0) {
+            strcmp(later->name->text, "comment") != 0 && !later->pattern) {
             refuse_again(self->run, later->at, setting->at, "remove one", "'%s' is set twice",
                          later->name->text);
         }

@@ -52,6 +52,16 @@ static void emit_token(printer *out, const type *token) {
     emit_token_shortcut(out, token);
 }
 
+static void emit_prefix(printer *out, const grammar *self) {
+    put_line(out, "static size_t measure_prefix(const char *at) {");
+    open_re2c_block(out);
+    put_line(out, "%s { return (size_t)((const char *)cursor - at); }",
+             re2c_regex(out->run, self->line_prefix));
+    put_line(out, "* { return 0; }");
+    put_line(out, "*/");
+    put_line(out, "}\n");
+}
+
 /* Whether a blank line, or one that begins with `text`, might be taken for a record. */
 static bool needs_guard(const grammar *self, const char *text) {
     const step *header = self->header;
@@ -115,6 +125,7 @@ void emit_line_scanner(printer *out, const grammar *self) {
     EACH(type, each, self->types) {
         if (each->token == each) emit_token(out, each);
     }
+    if (self->line_prefix) emit_prefix(out, self);
     if (self->header) emit_step_reader(out, self, NULL, self->header);
     if (self->header && self->recalls_header) emit_header_recall(out, self);
     if (self->trailer) emit_step_reader(out, self, NULL, self->trailer);

@@ -29,6 +29,8 @@ static void emit_syntax(printer *out, const grammar *self) {
     put_line(out, ".closed_records = closed_records,");
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
+    if (self->line_prefix && self->encoding != ENCODING_CAPNP)
+        put_line(out, ".measure_prefix = measure_prefix,");
     put_line(out, ".marker = %s,", c_string_or_null(run, self->marker));
     put_line(out, ".cut_size = %u,", self->cut_size);
     put_line(out, ".cut_by = %s,", c_string_or_null(run, self->cut_by));

@@ -85,6 +85,7 @@ declarations
 declaration
     : T_FORMAT name base ';'        { $$ = MAKE(declaration, .kind = DECLARE_FORMAT, .name = $2, .target = $3); }
     | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
+    | T_NAME '/' pattern '/' ';'    { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .pattern = $3); }
     | T_LINE items ';'              { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_ID name '=' type ';'        { $$ = MAKE(declaration, .kind = DECLARE_ID, .name = $2, .base = $4); }
     | T_TYPE name '=' type ';'      { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4); }

@@ -31,6 +31,7 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
                   feed->line + (frame->kind == TG_FRAME_LONG_LINE));
     scan->input_ends = frame->last;
     scan->comment_line = feed->comment_line;
+    scan->skips_unclaimed = feed->skips_unclaimed;
     self->stalled = false;
     self->ends_whole = frame->unterminated && frame->text[frame->size - 2] == '\r';
     self->first_line = feed->line;

@@ -10,6 +10,7 @@ typedef struct tg_feed {
     tg_framer framer;
     uint64_t line;
     uint64_t comment_line;
+    bool skips_unclaimed; /* see tg_scan */
 } tg_feed;
 
 typedef struct tg_chunk {

@@ -1,6 +1,7 @@
 #include "recognise.h"
 
 #include "chunk.h"
+#include "prefix.h"
 
 enum {
     FIRST_SAMPLE = 4 << 10,
@@ -64,11 +65,45 @@ static bool convinces(evidence found, bool last_chance) {
            (found.score >= CONVINCING_SCORE && found.errors <= found.records);
 }
 
-/* Samples have fixed sizes, so the answer does not depend on how the input arrives. */
+/* An input that comes slowly need not fill a sample, if its latest lines fit one format alone. */
+static const tg_format *glance(tg_recogniser *self, tg_framer *framer) {
+    tg_string text = tg_framer_pending(framer);
+    size_t before = self->glanced;
+    self->glanced = text.size;
+    if (text.size == before || tg_source_is_at_hand(&framer->source)) return NULL;
+    if (text.size > FIRST_SAMPLE) {
+        const char *end = text.data + text.size;
+        if (!memchr(text.data + before, '\n', text.size - before)) return NULL;
+        const char *newline = memrchr(text.data, '\n', text.size - FIRST_SAMPLE);
+        if (newline) text = (tg_string){newline + 1, (size_t)(end - newline - 1)};
+    }
+    const tg_format *only = NULL;
+    for (size_t i = 0; i < self->count; i++) {
+        evidence found = weigh(self->formats[i], framer, text, false);
+        if (!found.records || found.errors || !convinces(found, false)) continue;
+        if (only) return NULL;
+        only = self->formats[i];
+    }
+    return only;
+}
+
+static const tg_format *with_prefix(const tg_recogniser *self, tg_framer *framer) {
+    for (size_t i = 0; i < self->count; i++) {
+        tg_prefix_search search = {0};
+        tg_search_prefix(&search, framer, self->formats[i], TG_UNKNOWN_ERROR);
+        if (search.verdict == TG_PREFIX_FOUND) return self->formats[i];
+    }
+    return NULL;
+}
+
+/* Samples have fixed sizes, so the answer does not depend on the sizes of reads. */
 const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer) {
     for (bool last_chance = false; !last_chance;) {
         size_t size = self->tried ? 4 * self->tried : FIRST_SAMPLE;
-        while (tg_framer_pending(framer).size <= size && tg_framer_read(framer)) {
+        while (tg_framer_pending(framer).size <= size) {
+            const tg_format *early = glance(self, framer);
+            if (early) return early;
+            if (!tg_framer_read(framer)) break;
         }
         tg_string sample = tg_framer_pending(framer);
         bool whole = sample.size <= size;
@@ -85,6 +120,7 @@ const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer) {
             best = self->formats[i];
             most = found;
         }
+        if (!best && last_chance) best = with_prefix(self, framer);
         if (framer->source.status == TG_NO_MEMORY) return NULL;
         if (best) return best;
     }

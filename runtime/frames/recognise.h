@@ -4,12 +4,11 @@
 
 #include "framer.h"
 
-enum { TG_MAX_SAMPLE = 1 << 20 };
-
 typedef struct tg_recogniser {
     const tg_format *const *formats;
     size_t count;
-    size_t tried; /* the size of the last sample */
+    size_t tried;   /* the size of the last sample */
+    size_t glanced; /* how much had come at the last look between samples */
 } tg_recogniser;
 
 /* Reads ahead in `framer`. Returns NULL if no format fits, or if its source's status says why. */

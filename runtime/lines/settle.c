@@ -58,8 +58,11 @@ static bool begins_with(const char *at, const char *text) {
 static bool pass_filler(tg_scan *scan) {
     const tg_line_syntax *syntax = syntax_of(scan);
     const char *at = tg_skip_blanks(scan->at), *end = at;
+    size_t prefix = syntax->measure_prefix ? syntax->measure_prefix(scan->at) : 0;
     while (*end == '\r') end++;
-    if (*end == '\n') {
+    if (prefix) {
+        move_within_line(scan, scan->at + prefix);
+    } else if (*end == '\n') {
         move_past_line(scan, end);
     } else if (begins_with(at,
                            "\xef\xbb\xbf")) { /* a byte order mark, as where files were joined */
@@ -147,8 +150,9 @@ static bool settle_unknown(tg_scan *scan, tg_record *record, const char *newline
 
 static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newline) {
     const tg_line_syntax *syntax = syntax_of(scan);
-    const char *marker = stray_marker(scan, newline);
     bool claimed = syntax->has_header ? scan->body != NULL : record->kind != 0;
+    bool is_excused = !claimed && scan->skips_unclaimed;
+    const char *marker = is_excused ? NULL : stray_marker(scan, newline);
     if (claimed) {
         bool missed = record->kind && scan->miss.at > scan->body;
         const char *reached = missed ? scan->miss.at : scan->body;
@@ -160,8 +164,8 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
             "expected '%s' only in the header that begins a line: two writes ran together",
             syntax->marker);
         scan->understood += 2 * strlen(syntax->marker);
-    } else if (!claimed && syntax->skips_other_lines &&
-               !find_text(scan->at, newline, syntax->marker)) {
+    } else if (is_excused || (!claimed && syntax->skips_other_lines &&
+                              !find_text(scan->at, newline, syntax->marker))) {
         scan->counts.skipped_lines++;
         if (scan->options->note_skipped_lines)
             tg_scan_report(scan, TG_NOTE, scan->at, "skipped as another writer's line");

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STORED_READ_SIZE = 64 << 10, LONGEST_MAGIC = 4 };
+enum { STORED_READ_SIZE = 64 << 10, LONGEST_MAGIC = 4, TAR_HEADER = 512 };
 
 void tg_source_init(tg_source *self, const tg_allocator *allocator) {
     *self = (tg_source){.allocator = allocator, .fd = -1, .stored.allocator = *allocator};
@@ -94,7 +94,7 @@ static bool store_more(tg_source *self, size_t room) {
 }
 
 static void sniff(tg_source *self) {
-    while (self->stored.size < LONGEST_MAGIC && store_more(self, LONGEST_MAGIC)) {
+    while (self->stored.size < LONGEST_MAGIC && store_more(self, TAR_HEADER)) {
     }
     if (self->status) return;
     self->sniffed = true;
@@ -151,7 +151,7 @@ static size_t decompress(tg_source *self, char *out, size_t room) {
     return (size_t)(flow.out - out);
 }
 
-size_t tg_source_read(tg_source *self, char *out, size_t room) {
+static size_t read_decoded(tg_source *self, char *out, size_t room) {
     if (self->status == TG_NEED_INPUT) self->status = TG_OK;
     if (!self->status && !self->sniffed) sniff(self);
     if (self->status) return 0;
@@ -162,4 +162,33 @@ size_t tg_source_read(tg_source *self, char *out, size_t room) {
     memcpy(out, self->stored.data + self->stored_used, size);
     self->stored_used += size;
     return size;
+}
+
+/* What the library does not unpack, though the commands do. NULL for anything else. */
+static const char *packing_of(const char *start, size_t size) {
+    static const struct {
+        size_t offset;
+        const char *magic, *name;
+    } packings[] = {
+        {257, "ustar", "a tar archive"},        {0, "PK\3\4", "a zip archive"},
+        {0, "PK\5\6", "a zip archive"},         {0, "\3757zXZ", "compressed with xz"},
+        {4, "1AY&SY", "compressed with bzip2"}, {4, "\27rE8P\220", "compressed with bzip2"},
+    };
+    for (size_t i = 0; i < TG_COUNT(packings); i++) {
+        size_t offset = packings[i].offset, length = strlen(packings[i].magic);
+        if (size < offset + length || memcmp(start + offset, packings[i].magic, length) != 0)
+            continue;
+        /* Text may have any word at these places. */
+        if (!offset || !memcmp(start, "BZh", 3) || !start[offset - 1]) return packings[i].name;
+    }
+    return NULL;
+}
+
+size_t tg_source_read(tg_source *self, char *out, size_t room) {
+    size_t size = read_decoded(self, out, room);
+    const char *packing = self->has_given ? NULL : packing_of(out, size);
+    self->has_given |= size > 0;
+    if (!packing) return size;
+    self->cause = TG_CAUSE_PACKED;
+    return tg_source_fail(self, TG_BAD_INPUT, "expected a trace, but the input is %s", packing);
 }

@@ -17,7 +17,7 @@ typedef struct tg_source {
     bool stored_ended;
     uint64_t stored_total;
 
-    bool sniffed;
+    bool sniffed, has_given;
     const tg_codec *codec;
     void *codec_state;
     bool within_member, within_padding;
@@ -25,6 +25,7 @@ typedef struct tg_source {
     /* Why the last read gave nothing: TG_OK at a clean end. All but TG_NEED_INPUT are final. */
     tg_status status;
     char failure[160];
+    tg_cause cause;
 } tg_source;
 
 TG_LOCAL void tg_source_init(tg_source *self, const tg_allocator *allocator);

@@ -151,22 +151,27 @@ filter_options filter_options_of(const arguments *self) {
 }
 
 input_options input_options_of(const arguments *self) {
-    if (!self->operands.count)
-        refuse_usage("%s needs a file, or '-' for standard input", self->command->name);
+    static const char *const standard_input = "-";
+    if (!self->operands.count && isatty(STDIN_FILENO))
+        refuse_usage("%s needs a file, or a pipe; see 'tracegram %s --help'", self->command->name,
+                     self->command->name);
+    if (option_text(self, "follow")) follow_until_signal();
     return (input_options){
-        self->operands.items,
-        self->operands.count,
+        self->operands.count ? self->operands.items : &standard_input,
+        self->operands.count ? self->operands.count : 1,
         .format = option_text(self, "format"),
         .grammar = option_text(self, "grammar"),
         .unknown = (tg_unknown)option_choice(self, "unknown"),
         .threads = (unsigned)option_number(self, "threads", default_threads(), 1, UINT32_MAX),
         .recursive = option_text(self, "recursive"),
+        .follows = option_text(self, "follow"),
     };
 }
 
 const job_host *host_for(const arguments *self, const char *target) {
     bool fills_terminal = (!target || !strcmp(target, "-")) && isatty(STDOUT_FILENO);
-    return terminal_host(option_number(self, "max-errors", 20, 0, UINT64_MAX), !fills_terminal);
+    return terminal_host(option_number(self, "max-errors", 20, 0, UINT64_MAX),
+                         !fills_terminal && !option_text(self, "follow"));
 }
 
 int run_command(const command *self, int argc, char **argv) {

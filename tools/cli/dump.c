@@ -10,10 +10,11 @@ static job_status run(const arguments *given) {
 static const option_spec options[] = {
     {"to", 0, "text|jsonl|native|csv|sqlite|perfetto", "the form of the output"},
     {"output", 'o', "FILE", "write here, not to standard output"},
+    {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
     FILTER_OPTIONS("only these fields, in this order"),
     {0},
 };
 
 const command dump_command = {
-    "dump", "FILE...", "Print or convert the records of traces", READS_ANY_FORMAT, options, run,
+    "dump", "[FILE...]", "Print or convert the records of traces", READS_ANY_FORMAT, options, run,
 };

@@ -28,6 +28,6 @@ static const option_spec options[] = {
 };
 
 const command expand_command = {
-    "expand",         "FILE...", "Print the snapshots of Caliper streams as flat records",
-    READS_ONE_FORMAT, options,   run,
+    "expand",         "[FILE...]", "Print the snapshots of Caliper streams as flat records",
+    READS_ONE_FORMAT, options,     run,
 };

@@ -31,7 +31,23 @@ static void remove_temporaries(void) {
     }
 }
 
+/* While a file is followed, the first signal ends only that, so that the output is whole. */
+static volatile sig_atomic_t is_following;
+
+static bool keeps_following(void *context) {
+    (void)context;
+    return is_following;
+}
+
+void follow_until_signal(void) {
+    is_following = true;
+}
+
 static void end_by_signal(int number) {
+    if (is_following) {
+        is_following = false;
+        return;
+    }
     remove_temporaries();
     signal(number, SIG_DFL);
     raise(number);
@@ -133,6 +149,7 @@ const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress) 
     static job_host host = {.on_diagnostic = print_diagnostic,
                             .on_failure = print_diagnostic,
                             .on_remark = print_remark,
+                            .keeps_following = keeps_following,
                             .on_temporary = note_temporary,
                             .input_fd = STDIN_FILENO,
                             .output_fd = STDOUT_FILENO};

@@ -16,5 +16,6 @@ _Noreturn TG_PRINTF(1, 2) void refuse_usage(const char *format, ...);
 
 /* Makes signals that end the process remove the unfinished outputs first. */
 void handle_signals(void);
+void follow_until_signal(void);
 
 #endif

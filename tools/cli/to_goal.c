@@ -37,8 +37,7 @@ static job_status run(const arguments *args) {
     if (first && args->operands.count)
         refuse_usage("give the traces with --traces or as operands, not both");
     if (first) named.operands = (text_list){&first, 1};
-    if (!named.operands.count)
-        refuse_usage("to-goal needs rank 0's file, a directory, or the file of each rank");
+
     to_goal_options wanted = {input_options_of(&named), settings_of(args), output_name_of(args)};
     return run_to_goal(host_for(args, wanted.output), &wanted);
 }

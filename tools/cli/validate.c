@@ -45,6 +45,7 @@ static const option_spec options[] = {
     {"syntax-only", 0, NULL, "decode every record, but check no rule"},
     {"allow", 0, "RULE", "turn a rule off; may be repeated"},
     {"strict", 0, NULL, "fail on warnings too"},
+    {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
     {"show-skipped", 0, NULL, "list every line and file that is skipped"},
     {"to", 0, "text|jsonl",
      "with jsonl, diagnostics and the summary go to standard output as JSON"},
@@ -52,6 +53,6 @@ static const option_spec options[] = {
 };
 
 const command validate_command = {
-    "validate",       "FILE...", "Check the syntax and the rules of the traces of a run",
-    READS_ANY_FORMAT, options,   run,
+    "validate",       "[FILE...]", "Check the syntax and the rules of the traces of a run",
+    READS_ANY_FORMAT, options,     run,
 };

@@ -20,6 +20,9 @@ typedef struct job_host {
     /* In bytes of input as stored; `total` is 0 if it is unknown, and `done` is 0 where a pass
      * begins. Returns false to cancel the job. */
     bool (*on_progress)(void *context, uint64_t done, uint64_t total);
+    /* Asked many times a second while a followed file has nothing new. Once it returns false, the
+     * input ends with what it has by then. */
+    bool (*keeps_following)(void *context);
     /* A file to remove should the process end. `path` lasts until the call that says it is gone. */
     void (*on_temporary)(void *context, const char *path, bool exists);
 

@@ -137,6 +137,15 @@ void job_advance(uint64_t bytes) {
     tell_progress(self);
 }
 
+bool job_keeps_following(void) {
+    job_advance(0);
+    job *self = job_current();
+    pthread_mutex_lock(&self->host_lock);
+    bool keeps = !self->host->keeps_following || self->host->keeps_following(self->host->context);
+    pthread_mutex_unlock(&self->host_lock);
+    return keeps;
+}
+
 /* ---- Files ---- */
 
 void job_protect(const char *path) {

@@ -58,6 +58,7 @@ job_status job_status_so_far(void);
 void job_begin_pass(uint64_t total_bytes);
 /* Escapes if the host cancels. */
 void job_advance(uint64_t bytes);
+bool job_keeps_following(void);
 
 /* ---- Files ---- */
 

@@ -1,7 +1,9 @@
 #include "file_names.h"
 
+#include <tracegram/internal/scalar.h>
+
 static const char *find_packing(const char *base) {
-    static const char *const packings[] = {".gz", ".zst"};
+    static const char *const packings[] = {".gz", ".zst", ".xz", ".bz2"};
     const char *dot = strrchr(base, '.');
     for (size_t i = 0; dot && i < TG_COUNT(packings); i++) {
         if (!strcmp(dot, packings[i])) return dot;
@@ -32,6 +34,13 @@ int compare_series(const name_parts *a, const name_parts *b) {
     return order ? order : compare_spans(a->suffix, a->packing, b->suffix, b->packing);
 }
 
+int compare_folders(const char *a, const char *b) {
+    const char *a_end = strrchr(a, '/'), *b_end = strrchr(b, '/');
+    size_t size = a_end ? (size_t)(a_end + 1 - a) : 0, other = b_end ? (size_t)(b_end + 1 - b) : 0;
+    int order = strncmp(a, b, size < other ? size : other);
+    return order ? order : (size > other) - (size < other);
+}
+
 void append_name_shape(tg_buffer *out, const name_parts *name) {
     for (const char *at = name->base; at < name->packing; at++) {
         if (!tg_is_digit(*at)) tg_buffer_append(out, at, 1);
@@ -43,4 +52,12 @@ tg_string telling_extension(const name_parts *name) {
     const char *dot = memrchr(name->base, '.', (size_t)(name->packing - name->base));
     if (!dot || (name->packing - dot == 4 && !memcmp(dot, ".txt", 4))) return (tg_string){"", 0};
     return (tg_string){dot, (size_t)(name->packing - dot)};
+}
+
+bool is_common_extension(tg_string extension) {
+    static const char *const common[] = {".log", ".out", ".err", ".dat", ".bin"};
+    for (size_t i = 0; i < TG_COUNT(common); i++) {
+        if (tg_string_is(extension, common[i])) return true;
+    }
+    return false;
 }

@@ -1,13 +1,28 @@
 #include "input.h"
 
+#include "content.h"
 #include "formats.h"
+#include "members.h"
 #include "tools/lib/context/job.h"
+#include "unpack.h"
+
+static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) {
+    if (diagnostic->cause == TG_CAUSE_NO_RECORDS && self->path.was_found)
+        return "it is read because it is named like a trace beside it; name the traces to leave it out";
+    if (diagnostic->cause != TG_CAUSE_PACKED) return diagnostic->hint;
+    if (lack_of_libarchive) return lack_of_libarchive;
+    return self->path.member
+               ? "an archive within an archive is not read; unpack the outer one"
+               : "an archive is read if it is a file that you name, or the first pipe";
+}
 
 static void on_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     input *self = context;
     self->listed.errors += diagnostic->severity == TG_ERROR;
     self->listed.warnings += diagnostic->severity == TG_WARNING;
-    job_report(diagnostic);
+    tg_diagnostic shown = *diagnostic;
+    shown.hint = hint_for(self, diagnostic);
+    job_report(&shown);
 }
 
 static tg_reader *new_reader(const tg_format *format, const tg_options *options) {
@@ -19,11 +34,31 @@ static void drop_input(void *self) {
     tg_reader_delete(((input *)self)->reader);
 }
 
+static tg_status open_reader(input *self) {
+    const input_path *path = &self->path;
+    self->stored = path->member ? feed_of_member(path->member) : path->stream;
+    if (!path->is_compressed && !path->member && !self->settings->follows) {
+        if (!self->stored) return tg_reader_open_path(self->reader, path->name);
+        int fd = feed_descriptor(self->stored);
+        if (fd >= 0) return tg_reader_open_fd(self->reader, fd, self->name);
+    }
+    if (!self->stored) self->stored = feed_of_file(path->name, false);
+    self->bytes = path->is_compressed ? feed_decompressed(self->stored) : self->stored;
+    return tg_reader_open_push(self->reader, self->name);
+}
+
+/* Returns whether the reader had run dry, and now has more. */
+static bool refill(input *self) {
+    return self->bytes && feed_push(self->bytes, self->reader);
+}
+
 input *input_open(const input_path *path, const read_settings *settings) {
     const job_host *host = job_get_host();
-    bool is_stdin = !strcmp(path->name, "-");
     input *self = allocate_resource(sizeof *self, drop_input);
-    *self = (input){path, .name = is_stdin ? "<stdin>" : path->name, .settings = settings};
+    *self = (input){*path, shown_name(path), .settings = settings};
+    if (path->is_stream && path->was_found)
+        job_report_at(TG_NOTE, self->name, 0, "a pipe: waiting for its writer");
+    examine_path(&self->path, settings);
     tg_options options = {on_diagnostic,
                           self,
                           .max_diagnostics =
@@ -32,10 +67,11 @@ input *input_open(const input_path *path, const read_settings *settings) {
                           .threads = settings->threads,
                           .allocator = runtime_allocator(),
                           .note_skipped_lines = settings->notes_skipped_lines};
-    self->reader = new_reader(settings->format ? settings->format : path->format, &options);
-    tg_status status = is_stdin ? tg_reader_open_fd(self->reader, host->input_fd, self->name)
-                                : tg_reader_open_path(self->reader, path->name);
-    self->format = status ? NULL : tg_reader_format(self->reader);
+    self->reader = new_reader(settings->format ? settings->format : self->path.format, &options);
+    if (open_reader(self) == TG_OK) {
+        while (!(self->format = tg_reader_format(self->reader)) && refill(self)) {
+        }
+    }
     if (self->format) return self;
     input_close(self);
     return NULL;
@@ -48,8 +84,12 @@ static void note_progress(input *self) {
 }
 
 const tg_record *input_next_batch(input *self, size_t *count) {
-    note_progress(self);
-    return tg_reader_next_batch(self->reader, count);
+    const tg_record *records;
+    do {
+        note_progress(self);
+        records = tg_reader_next_batch(self->reader, count);
+    } while (!records && refill(self));
+    return records;
 }
 
 /* An escape must not pass through the reader, whose threads would go on without their mapper. */
@@ -97,9 +137,19 @@ static bool consume_guarded(void *context, const char *data, size_t size) {
 
 void input_map(input *self, const tg_mapper *mapper) {
     guarded_mapper guarded = {job_current(), self, mapper};
-    tg_reader_map(self->reader,
-                  &(tg_mapper){mapper->map ? map_guarded : NULL, consume_guarded, &guarded});
-    job_escape_if_ended();
+    do {
+        tg_reader_map(self->reader,
+                      &(tg_mapper){mapper->map ? map_guarded : NULL, consume_guarded, &guarded});
+        job_escape_if_ended();
+    } while (refill(self));
+}
+
+static void report_failed_feed(const input *self, uint64_t offset) {
+    if (self->bytes->is_unreadable) job_note_trouble();
+    job_report(&(tg_diagnostic){.file = self->name,
+                                .has_offset = offset > 0,
+                                .offset = offset,
+                                .message = self->bytes->failure});
 }
 
 tg_counts input_close(input *self) {
@@ -111,6 +161,10 @@ tg_counts input_close(input *self) {
         job_count((tg_counts){.errors = counts.errors - self->listed.errors,
                               .warnings = counts.warnings - self->listed.warnings});
     }
+    if (status == TG_NEED_INPUT && self->bytes && self->bytes->failure) {
+        report_failed_feed(self, counts.bytes);
+        counts.errors++;
+    }
     if (counts.doubtful_line && !self->settings->allows_unterminated_line) {
         job_report(
             &(tg_diagnostic){TG_WARNING, self->name, counts.doubtful_line,
@@ -118,7 +172,10 @@ tg_counts input_close(input *self) {
                              .rule = UNTERMINATED_LINE_RULE});
     }
     job_count((tg_counts){.records = counts.records});
+    feed *stored = self->stored, *bytes = self->bytes;
     release(self);
+    if (bytes != stored) feed_close(bytes);
+    feed_close(stored);
     return counts;
 }
 
@@ -127,7 +184,9 @@ unsigned share_threads(const path_list *paths, read_settings *settings) {
     unsigned threads = settings->threads;
     uint64_t total = paths_total_size(paths);
     for (size_t i = 0; i < paths->count; i++) {
-        if (!paths->items[i].size || paths->items[i].size > total / threads * 5 / 4) return 1;
+        if (!paths->items[i].size || paths->items[i].member ||
+            paths->items[i].size > total / threads * 5 / 4)
+            return 1;
     }
     settings->threads = 1;
     return threads;

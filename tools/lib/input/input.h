@@ -3,22 +3,24 @@
 #ifndef TRACEGRAM_LIB_INPUT_INPUT_H
 #define TRACEGRAM_LIB_INPUT_INPUT_H
 
+#include "feed.h"
 #include "paths.h"
 
 /* Every job warns of it, and `validate` can allow it. */
 #define UNTERMINATED_LINE_RULE "unterminated-line"
 
 typedef struct input {
-    const input_path *path;
+    input_path path;
     const char *name; /* for messages */
     const tg_format *format;
     tg_reader *reader;
     const read_settings *settings;
+    feed *stored, *bytes; /* NULL if the reader fetches its own; the same unless it is compressed */
     tg_counts listed;
     uint64_t progress;
 } input;
 
-/* Returns NULL, having said why, if the file cannot be read or has no known format. Both arguments
+/* Returns NULL, having said why, if the file cannot be read or has no known format. `settings`
  * must last until it is closed. */
 input *input_open(const input_path *path, const read_settings *settings);
 /* tg_reader_next_batch(), with progress. */

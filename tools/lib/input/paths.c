@@ -1,59 +1,19 @@
 #include "paths.h"
 
+#include "content.h"
 #include "file_names.h"
 #include "formats.h"
+#include "members.h"
 #include "runtime/base/id_map.h"
 #include "runtime/base/turns.h"
 #include "tools/lib/context/job.h"
+#include "unpack.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
-/* ---- What a file holds ---- */
-
-typedef enum content { HOLDS_TRACE, HOLDS_OTHER, CANNOT_BE_READ } content;
-
-static void note_cause(void *context, const tg_diagnostic *diagnostic) {
-    if (diagnostic->cause == TG_CAUSE_NO_RECORDS) *(content *)context = HOLDS_OTHER;
-}
-
-/* `only` is the one format to look for, or NULL. */
-static content look_into(input_path *path, const tg_format *only) {
-    if (path->is_stream) return HOLDS_OTHER;
-    content found = CANNOT_BE_READ;
-    tg_options options = {note_cause, &found, .allocator = runtime_allocator()};
-    tg_reader *reader =
-        must(only ? tg_reader_new_any(&only, 1, &options)
-                  : tg_reader_new_any(built_in_formats, built_in_format_count, &options));
-    tg_reader_open_path(reader, path->name);
-    path->format = tg_reader_format(reader);
-    tg_status status = tg_reader_status(reader);
-    tg_reader_delete(reader);
-    if (status == TG_NO_MEMORY) out_of_memory();
-    return path->format ? HOLDS_TRACE : found;
-}
-
-const tg_format *recognise_path(input_path *path) {
-    if (!path->format) look_into(path, NULL);
-    return path->format;
-}
-
-/* A command with a format of its own looks for all, so that it can say what it was given. */
-static content look_for(input_path *path, const read_settings *settings) {
-    content found = look_into(path, settings->fixed_by ? NULL : settings->format);
-    bool is_other = path->format && settings->format && path->format != settings->format;
-    return is_other ? HOLDS_OTHER : found;
-}
-
 /* ---- Directories ---- */
-
-typedef struct walk {
-    path_list files;
-    bool recursive, is_quiet;
-    size_t *runs;
-    tg_id_map visited; /* so that links cannot lead in a circle */
-} walk;
 
 static input_path path_of(const char *name, struct stat *status) {
     *status = (struct stat){.st_mode = S_IFREG}; /* a file that cannot be seen is reported later */
@@ -88,43 +48,30 @@ static name_list visible_entries(const char *directory) {
     return names;
 }
 
-static bool is_first_visit(walk *self, const char *directory) {
-    struct stat status = {0};
-    stat(directory, &status);
-    uint64_t *seen = id_map_put(&self->visited, status.st_ino ^ status.st_dev << 44);
-    return !(*seen)++;
-}
-
-static void walk_directory(walk *self, const char *directory) {
-    if (self->recursive && !is_first_visit(self, directory)) return;
-    name_list entries = visible_entries(directory), below = {0};
-    size_t run = self->recursive ? ++*self->runs : 0;
+/* `below` may be NULL. */
+static path_list files_in(const char *directory, name_list *below) {
+    name_list entries = visible_entries(directory);
+    path_list files = {0};
     for (size_t i = 0; i < entries.count; i++) {
         struct stat status;
         input_path path = path_of(entries.items[i], &status);
         path.was_found = true;
-        path.run = run;
-        if (S_ISDIR(status.st_mode)) ARRAY_PUSH(below, path.name);
-        if (!S_ISDIR(status.st_mode)) ARRAY_PUSH(self->files, path);
+        if (!S_ISDIR(status.st_mode))
+            ARRAY_PUSH(files, path);
+        else if (below)
+            ARRAY_PUSH(*below, path.name);
     }
-    for (size_t i = 0; i < below.count; i++) {
-        if (self->recursive) {
-            walk_directory(self, below.items[i]);
-        } else if (!self->is_quiet) {
-            job_report_at(TG_NOTE, below.items[i], 0, "skipped: a directory; --recursive reads it");
-        }
-    }
+    return files;
 }
 
 path_list list_directory(const char *directory) {
-    walk flat = {.is_quiet = true};
-    walk_directory(&flat, directory);
-    return flat.files;
+    return files_in(directory, NULL);
 }
 
 /* ---- Which files of a directory are traces ---- */
 
-/* The names of the traces: their shapes, and the extensions of those that are in no series. */
+/* The names of the traces: their shapes, and their extensions, unless a series of names tells more.
+ */
 typedef struct likeness {
     tg_id_map known;
     tg_buffer shape;
@@ -140,7 +87,7 @@ static void learn_name(likeness *self, const char *path) {
     name_parts name = cut_name(path);
     *id_map_put(&self->known, id_of_shape(self, &name)) = 1;
     tg_string extension = telling_extension(&name);
-    if (extension.size && name.suffix != extension.data)
+    if (extension.size && (name.suffix != extension.data || !is_common_extension(extension)))
         *id_map_put(&self->known, tg_id_map_name(&self->known, extension)) = 1;
 }
 
@@ -150,63 +97,167 @@ static bool is_named_like_trace(likeness *self, const char *path) {
            tg_id_map_get(&self->known, tg_id_map_name(&self->known, telling_extension(&name)));
 }
 
-static void keep_traces(path_list *self, path_list *found, const read_settings *settings) {
-    content *contents = allocate(found->count, sizeof *contents);
-    likeness names = {new_id_map(), new_buffer()};
-    for (size_t i = 0; i < found->count; i++) {
-        contents[i] = look_for(&found->items[i], settings);
-        if (contents[i] == HOLDS_TRACE) learn_name(&names, found->items[i].name);
-    }
-    for (size_t i = 0; i < found->count; i++) {
-        input_path path = found->items[i];
-        /* Where there is no trace to go by, a pipe is all that could be one. */
-        bool may_be_trace = path.is_stream && !names.known.count;
-        if (contents[i] != HOLDS_OTHER || may_be_trace || is_named_like_trace(&names, path.name)) {
-            ARRAY_PUSH(*self, path);
-            continue;
-        }
-        if (path.is_stream) {
-            job_report_at(TG_NOTE, path.name, 0, "skipped: not a regular file; name it to read it");
-        } else if (path.format) {
-            job_report_at(TG_NOTE, path.name, 0, "skipped: a trace of %s", path.format->name);
-        } else {
-            job_report_at(TG_NOTE, path.name, 0, "skipped: not a trace of %s",
-                          settings->format ? settings->format->name : "a known format");
-        }
-        self->skipped++;
+static bool is_wanted_trace(const input_path *path, const read_settings *settings) {
+    return path->format && (!settings->format || path->format == settings->format);
+}
+
+static void note_skipped(const input_path *path, const read_settings *settings) {
+    if (path->is_stream) {
+        job_report_at(TG_NOTE, path->name, 0, "skipped: not a regular file; name it to read it");
+    } else if (path->content == HOLDS_ARCHIVE) {
+        job_report_at(TG_NOTE, path->name, 0, "skipped: an archive; %s",
+                      lack_of_libarchive ? lack_of_libarchive : "name it to read it");
+    } else if (path->format) {
+        job_report_at(TG_NOTE, path->name, 0, "skipped: a trace of %s", path->format->name);
+    } else {
+        job_report_at(TG_NOTE, path->name, 0, "skipped: not a trace of %s",
+                      settings->format ? settings->format->name : "a known format");
     }
 }
 
-static void add_directory(path_list *self, const char *directory, const read_settings *settings,
-                          size_t *runs) {
-    walk tree = {.recursive = settings->recursive, .runs = runs};
-    tree.visited = new_id_map();
-    walk_directory(&tree, directory);
-    size_t before = self->count;
-    keep_traces(self, &tree.files, settings);
-    if (!tree.files.count) {
-        job_report_at(TG_ERROR, directory, 0, "the directory has no files");
-    } else if (self->count == before) {
-        job_report_at(TG_ERROR, directory, 0, "none of the files is a trace%s%s",
-                      settings->format ? " of " : "",
-                      settings->format ? settings->format->name : "");
+/* ---- Walking ---- */
+
+typedef struct walk {
+    const read_settings *settings;
+    path_list chosen;
+    size_t runs, files; /* so far */
+    tg_id_map visited;  /* so that links cannot lead in a circle */
+} walk;
+
+/* `files` are those of one directory. */
+static void choose_traces(walk *self, input_path *files, size_t count) {
+    const read_settings *settings = self->settings;
+    likeness names = {new_id_map(), new_buffer()};
+    bool are_all_pipes = true;
+    for (input_path *path = files; path < files + count; path++) {
+        if (!path->is_stream) examine_path(path, settings);
+        if (is_wanted_trace(path, settings)) learn_name(&names, path->name);
+        are_all_pipes &= path->is_stream;
+    }
+    size_t run = settings->recursive ? ++self->runs : 0;
+    for (input_path *path = files; path < files + count; path++) {
+        bool is_refused = path->content == HOLDS_ARCHIVE && path->member;
+        path->run = run;
+        if (is_wanted_trace(path, settings) || path->content == CANNOT_BE_READ || is_refused ||
+            (are_all_pipes && count > 1) || is_named_like_trace(&names, path->name)) {
+            ARRAY_PUSH(self->chosen, *path);
+        } else {
+            note_skipped(path, settings);
+            self->chosen.skipped++;
+        }
+    }
+    self->files += count;
+    tg_id_map_free(&names.known);
+    tg_buffer_free(&names.shape);
+}
+
+static void note_directory(const char *name) {
+    job_report_at(TG_NOTE, name, 0, "skipped: a directory; --recursive reads it");
+}
+
+static bool is_first_visit(walk *self, const char *directory) {
+    struct stat status = {0};
+    stat(directory, &status);
+    uint64_t *seen = id_map_put(&self->visited, status.st_ino ^ status.st_dev << 44);
+    return !(*seen)++;
+}
+
+static void walk_directory(walk *self, const char *directory) {
+    bool recursive = self->settings->recursive;
+    if (recursive && !is_first_visit(self, directory)) return;
+    name_list below = {0};
+    path_list files = files_in(directory, &below);
+    choose_traces(self, files.items, files.count);
+    release(files.items);
+    for (size_t i = 0; i < below.count; i++) {
+        if (recursive)
+            walk_directory(self, below.items[i]);
+        else
+            note_directory(below.items[i]);
+    }
+}
+
+static size_t folder_size(const input_path *path) {
+    return (size_t)(cut_name(path->name).base - path->name);
+}
+
+/* The directory that an archive holds is the deepest one with all its traces in or below it. */
+static tg_string root_of(const path_list *members) {
+    tg_string root = {0};
+    for (size_t i = 0; i < members->count; i++) {
+        const input_path *each = &members->items[i];
+        if (!each->format) continue;
+        if (!root.data) root = (tg_string){each->name, folder_size(each)};
+        while (strncmp(root.data, each->name, root.size) != 0 || root.data[root.size - 1] != '/')
+            root.size--;
+    }
+    return root;
+}
+
+static void walk_archive(walk *self, const input_path *archive) {
+    path_list members;
+    archive_file *file = list_members(archive, self->settings, &members);
+    size_t before = self->chosen.count;
+    tg_string root = root_of(&members);
+    for (size_t first = 0, end = 0; first < members.count; first = end) {
+        const char *name = members.items[first].name;
+        size_t size = folder_size(&members.items[first]);
+        while (end < members.count && !compare_folders(name, members.items[end].name)) end++;
+        if (self->settings->recursive || !root.data || size <= root.size ||
+            strncmp(name, root.data, root.size) != 0) {
+            choose_traces(self, members.items + first, end - first);
+        } else {
+            note_directory(copy_text(name, size - 1));
+            self->files++;
+        }
+    }
+    plan_members(file, self->chosen.items ? self->chosen.items + before : NULL,
+                 self->chosen.count - before);
+    release(members.items);
+}
+
+static void add_contents(walk *self, const input_path *holder, bool is_archive) {
+    const tg_format *wanted = self->settings->format;
+    size_t before = self->chosen.count;
+    uint64_t errors = job_counts().errors;
+    self->files = 0;
+    tg_id_map_clear(&self->visited);
+    if (is_archive)
+        walk_archive(self, holder);
+    else
+        walk_directory(self, holder->name);
+    if (self->chosen.count > before || job_counts().errors > errors) return;
+    if (self->files) {
+        job_report_at(TG_ERROR, shown_name(holder), 0, "none of the files is a trace%s%s",
+                      wanted ? " of " : "", wanted ? wanted->name : "");
+    } else {
+        job_report_at(TG_ERROR, shown_name(holder), 0, "the %s has no files",
+                      is_archive ? "archive" : "directory");
     }
 }
 
 /* ---- Operands ---- */
 
-/* One message says more than an error for each line. */
-static bool suits_command(input_path *path, const read_settings *settings) {
-    if (!settings->fixed_by || look_for(path, settings) != HOLDS_OTHER || !path->format)
-        return true;
-    job_report_at(TG_ERROR, path->name, 0, "%s reads only %s, and this is a trace of %s",
-                  settings->fixed_by, settings->format->name, path->format->name);
-    return false;
+static void add_file(walk *self, input_path *path) {
+    const read_settings *settings = self->settings;
+    if (settings->follows && (path->content == HOLDS_ARCHIVE || path->is_compressed))
+        job_fail("--follow reads only plain, gzip and zstd files, and %s is none",
+                 shown_name(path));
+    if (path->content == HOLDS_ARCHIVE && !lack_of_libarchive) {
+        add_contents(self, path, true);
+    } else if (settings->fixed_by && path->format && path->format != settings->format) {
+        /* One message says more than an error for each line. */
+        job_report_at(TG_ERROR, shown_name(path), 0, "%s reads only %s, and this is a trace of %s",
+                      settings->fixed_by, settings->format->name, path->format->name);
+    } else {
+        ARRAY_PUSH(self->chosen, *path);
+    }
 }
 
 read_settings settings_for(const input_options *options) {
     if (options->format && options->grammar) job_fail("give --format or --grammar, not both");
-    read_settings settings = {.unknown = options->unknown, .recursive = options->recursive};
+    read_settings settings = {
+        .unknown = options->unknown, .recursive = options->recursive, .follows = options->follows};
     settings.threads = options->threads < TG_MOST_THREADS ? options->threads : TG_MOST_THREADS;
     settings.threads += !settings.threads;
     if (options->format) settings.format = find_format(options->format);
@@ -215,20 +266,29 @@ read_settings settings_for(const input_options *options) {
 }
 
 path_list find_inputs(const input_options *options, const read_settings *settings) {
-    path_list paths = {0};
-    size_t runs = 0;
+    walk found = {settings, .visited = new_id_map()};
+    bool has_stream = false;
     for (size_t i = 0; i < options->path_count; i++) {
         struct stat status;
         input_path path = path_of(options->paths[i], &status);
+        if (settings->follows && (options->path_count > 1 || S_ISDIR(status.st_mode)))
+            job_fail("--follow takes one file");
+        job_protect(path.name);
         if (S_ISDIR(status.st_mode)) {
-            add_directory(&paths, path.name, settings, &runs);
-        } else if (suits_command(&path, settings)) {
-            ARRAY_PUSH(paths, path);
+            add_contents(&found, &path, false);
+            continue;
         }
+        if (settings->follows) path = (input_path){path.name, .is_stream = true};
+        if (!path.is_stream || !has_stream) examine_path(&path, settings);
+        has_stream |= path.is_stream;
+        add_file(&found, &path);
     }
-    for (size_t i = 0; i < paths.count; i++) job_protect(paths.items[i].name);
-    job_begin_pass(paths_total_size(&paths));
-    return paths;
+    for (size_t i = 0; i < found.chosen.count; i++) {
+        const input_path *each = &found.chosen.items[i];
+        if (each->was_found && !each->member) job_protect(each->name);
+    }
+    job_begin_pass(paths_total_size(&found.chosen));
+    return found.chosen;
 }
 
 uint64_t paths_total_size(const path_list *self) {

@@ -2,7 +2,7 @@
  *
  * A file that is named is read. A directory stands for all its files but those that can be read,
  * hold no trace, and are not named like the traces beside them: a destroyed trace must get the
- * error that naming it would give.
+ * error that naming it would give. An archive that is named stands for the directory that it holds.
  */
 #ifndef TRACEGRAM_TOOLS_PATHS_H
 #define TRACEGRAM_TOOLS_PATHS_H
@@ -17,6 +17,7 @@ typedef struct input_options {
     tg_unknown unknown;
     unsigned threads;
     bool recursive;
+    bool follows; /* at the end of the one file, wait for more */
 } input_options;
 
 typedef struct read_settings {
@@ -24,20 +25,40 @@ typedef struct read_settings {
     const char *fixed_by;    /* the command, if it reads no other format */
     tg_unknown unknown;
     unsigned threads;
-    bool recursive;
+    bool recursive, follows;
     bool notes_skipped_lines;
     bool allows_unterminated_line;
     bool counts_only_listed; /* for a job that may stop early: the reader's own counts run ahead */
 } read_settings;
 
+typedef enum content {
+    NOT_EXAMINED,
+    HOLDS_TRACE,
+    HOLDS_OTHER,
+    HOLDS_ARCHIVE,
+    CANNOT_BE_READ
+} content;
+
+typedef struct archive_member archive_member;
+
 typedef struct input_path {
-    const char *name;        /* "-" is standard input */
-    uint64_t size;           /* 0 unless it is a regular file */
-    bool is_stream;          /* it can be read only once */
-    bool was_found;          /* in a directory */
-    size_t run;              /* under --recursive each directory has its own; otherwise 0 */
-    const tg_format *format; /* once it is recognised */
+    const char *name;       /* "-" is standard input */
+    uint64_t size;          /* 0 if it is not known */
+    bool is_stream;         /* it can be read only once */
+    bool was_found;         /* in a directory or an archive */
+    size_t run;             /* under --recursive each directory has its own; otherwise 0 */
+    archive_member *member; /* if it lies in an archive */
+
+    content content;
+    const tg_format *format; /* if it is recognised */
+    bool is_compressed;      /* in a way that the runtime does not know */
+    struct feed *stream;     /* once that has been looked into */
 } input_path;
+
+/* For messages. */
+static inline const char *shown_name(const input_path *path) {
+    return strcmp(path->name, "-") ? path->name : "<stdin>";
+}
 
 typedef struct path_list {
     input_path *items;
@@ -47,12 +68,11 @@ typedef struct path_list {
 
 /* Finds the format, or loads the grammar. */
 read_settings settings_for(const input_options *options);
-/* Protects the files from being overwritten, and begins a pass over them. */
+/* Examines all but the second and later pipes, whose writers may wait until the first has been
+ * read. Protects the files from being overwritten, and begins a pass over them. */
 path_list find_inputs(const input_options *options, const read_settings *settings);
 /* All files of a directory that are not hidden, with numbers in their names in numeric order. */
 path_list list_directory(const char *directory);
-/* Looks at the start of a file, once. NULL for a stream, and for a file of no built-in format. */
-const tg_format *recognise_path(input_path *path);
 
 uint64_t paths_total_size(const path_list *self);
 

@@ -91,7 +91,7 @@ static format_run begin_run(validation *self, const input *in) {
     const tg_format *format = in->format;
     tg_options options = {on_finding, self, .max_diagnostics = job_get_host()->max_diagnostics,
                           .allocator = runtime_allocator()};
-    format_run run = {format, in->path->run, must(tg_validator_new(format, &options)),
+    format_run run = {format, in->path.run, must(tg_validator_new(format, &options)),
                       .extra = checker_of(format)};
     for (size_t i = 0; i < format->rule_count; i++) {
         if (is_allowed(self, format->rules[i].name))
@@ -121,7 +121,7 @@ static format_run run_of(validation *self, const input *in) {
     size_t kept = 0;
     for (size_t i = 0; i < self->runs.count; i++) {
         format_run each = self->runs.items[i];
-        if (each.run && each.run != in->path->run) {
+        if (each.run && each.run != in->path.run) {
             end_run(self, &each);
         } else {
             self->runs.items[kept++] = each;
@@ -130,7 +130,7 @@ static format_run run_of(validation *self, const input *in) {
     self->runs.count = kept;
     for (size_t i = 0; i < kept; i++) {
         format_run each = self->runs.items[i];
-        if (each.format == in->format && each.run == in->path->run) return each;
+        if (each.format == in->format && each.run == in->path.run) return each;
     }
     ARRAY_PUSH(self->runs, begin_run(self, in));
     return self->runs.items[kept];

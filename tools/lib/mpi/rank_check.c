@@ -185,9 +185,7 @@ static int by_series(const void *a, const void *b) {
 
 static int by_folder(const void *left, const void *right) {
     const rank_file *a = left, *b = right;
-    ptrdiff_t size = a->parts.base - a->name, other = b->parts.base - b->name;
-    int order = strncmp(a->name, b->name, (size_t)(size < other ? size : other));
-    return order ? order : (size > other) - (size < other);
+    return compare_folders(a->name, b->name);
 }
 
 static int by_number(const void *left, const void *right) {
@@ -236,7 +234,7 @@ static rank_file *latest_file(rank_check *self) {
 static void begin_file(void *state, const input *file) {
     rank_check *self = state;
     ARRAY_PUSH(self->files,
-               (rank_file){file->name, cut_name(file->name), .was_found = file->path->was_found});
+               (rank_file){file->name, cut_name(file->name), .was_found = file->path.was_found});
 }
 
 static void check(void *state, const tg_record *records, size_t count) {

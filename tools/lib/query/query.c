@@ -27,8 +27,6 @@ static selection *selection_of(query *self, const tg_format *format) {
 
 /* ---- Before reading ---- */
 
-/* A pipe can be read only once, so it stays open. Only one does: its writer may not start on the
- * next pipe until this one has been read. */
 void query_survey(query *self) {
     if (self->surveyed) return;
     self->surveyed = true;
@@ -36,19 +34,10 @@ void query_survey(query *self) {
         selection_of(self, self->reading.format);
         return;
     }
-    bool has_pipe = false;
     for (size_t i = 0; i < self->paths.count; i++) {
-        input_path *path = &self->paths.items[i];
-        const tg_format *format = recognise_path(path);
-        if (path->is_stream && has_pipe) {
-            self->unseen_streams++;
-        } else if (path->is_stream) {
-            self->opened[i] = input_open(path, &self->reading);
-            has_pipe = self->opened[i];
-            format = has_pipe ? self->opened[i]->format : NULL;
-            self->has_failed[i] = !has_pipe;
-        }
-        if (format) selection_of(self, format);
+        const input_path *path = &self->paths.items[i];
+        self->unseen_streams += path->content == NOT_EXAMINED;
+        if (path->format) selection_of(self, path->format);
     }
 }
 
@@ -77,8 +66,7 @@ void query_init(query *self, const input_options *inputs, const filter_options *
     if (self->left != UINT64_MAX) self->reading.threads = 1;
     filters_parse(&self->filters, given);
     self->paths = find_inputs(inputs, &self->reading);
-    self->has_failed = allocate(self->paths.count, sizeof(bool));
-    self->opened = allocate(self->paths.count, sizeof(input *));
+
     if (!filters_are_given(&self->filters)) return;
     query_survey(self);
     if (self->unseen_streams) {
@@ -134,7 +122,7 @@ static void read_in_order(file_task *task, input *in) {
     do {
         records = task->query->left ? input_next_batch(in, &count) : NULL;
         if (records) map_records(task, 0, records, count, &out);
-        if (records && out.size < WORTH_CONSUMING) continue;
+        if (records && out.size < WORTH_CONSUMING && !in->bytes) continue;
         consume_bytes(task, out.data, out.size);
         out.size = 0;
     } while (records);
@@ -154,13 +142,12 @@ static const selection *prepared_selection(query *self, const tg_format *format)
 static void read_file(void *context, size_t index, unsigned worker) {
     (void)worker;
     query *self = context;
-    input *in = self->opened[index];
-    bool is_unseen = !in && !self->has_failed[index];
-    if (is_unseen && index && !self->left) return;
-    if (is_unseen) in = input_open(&self->paths.items[index], &self->reading);
+    const input_path *path = &self->paths.items[index];
+    if (index && !self->left) return;
+    input *in = input_open(path, &self->reading);
     const selection *chosen = in ? prepared_selection(self, in->format) : NULL;
-    bool ends_survey = is_unseen && self->paths.items[index].is_stream && self->unseen_streams &&
-                       !--self->unseen_streams;
+    bool ends_survey =
+        path->content == NOT_EXAMINED && self->unseen_streams && !--self->unseen_streams;
     if (ends_survey && filters_are_given(&self->filters))
         check_filters(&self->filters, &self->selections);
     if (!in) return;
@@ -184,8 +171,7 @@ void query_run(query *self, const sink *target) {
     bool are_small = paths_total_size(&self->paths) <= self->paths.count * LARGEST_FILE_IN_TURN;
     bool side_by_side =
         target->files == FILES_IN_TURN ? are_small : target->files == FILES_SIDE_BY_SIDE;
-    /* An input that is open already has been promised all the threads. */
-    for (size_t i = 0; i < self->paths.count; i++) side_by_side &= !self->opened[i];
+
     unsigned threads = side_by_side ? share_threads(&self->paths, &self->reading) : 1;
     run_tasks(self->paths.count, threads, read_file, self);
     if (target->finish) target->finish(target->context);

@@ -15,8 +15,6 @@ typedef struct query {
     size_t unseen_streams; /* whose formats the survey could not tell */
     bool surveyed;
     const char *needs_one_format;
-    input **opened;   /* for each path, if the survey had to keep it open */
-    bool *has_failed; /* and if that failed, which has been said */
 
     const sink *sink;
 } query;

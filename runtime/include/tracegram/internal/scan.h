@@ -59,6 +59,7 @@ typedef struct tg_scan {
     const tg_format *format;
     const tg_options *options;
     uint64_t comment_line; /* where the block comment that is still open began, or 0 */
+    bool skips_unclaimed;  /* one error has told of the prefix that such lines have */
     bool in_zeros;         /* within a run of zero bytes that was already reported */
     bool input_ends;       /* nothing follows `end` */
     bool stuck;            /* the framing is lost: nothing more can be read */
@@ -79,6 +80,7 @@ typedef struct tg_line_syntax {
     const char *const *comments; /* ends with NULL */
     const char *comment_open, *comment_close;
     const bool *closed_records; /* by kind: its text cannot be the start of a longer record's */
+    size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
     const char *marker;
     size_t cut_size;
     const char *cut_by;

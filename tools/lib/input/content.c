@@ -1,0 +1,68 @@
+#include "content.h"
+
+#include "formats.h"
+#include "unpack.h"
+
+typedef struct look {
+    tg_reader *reader;
+    content found;
+} look;
+
+static void note_cause(void *context, const tg_diagnostic *diagnostic) {
+    look *self = context;
+    if (diagnostic->cause == TG_CAUSE_NO_RECORDS) self->found = HOLDS_OTHER;
+    if (diagnostic->cause == TG_CAUSE_PACKED) self->found = HOLDS_ARCHIVE;
+}
+
+static void drop_look(void *self) {
+    tg_reader_delete(((look *)self)->reader);
+}
+
+/* A command with a format of its own looks for all, so that it can say what it was given. */
+static void recognise(input_path *path, feed *bytes, const read_settings *settings) {
+    bool has_one = settings->format && !settings->fixed_by;
+    look *self = allocate_resource(sizeof *self, drop_look);
+    self->found = CANNOT_BE_READ;
+    tg_options options = {note_cause, self, .allocator = runtime_allocator()};
+    tg_reader *reader = self->reader =
+        must(has_one ? tg_reader_new_any(&settings->format, 1, &options)
+                     : tg_reader_new_any(built_in_formats, built_in_format_count, &options));
+    tg_reader_open_push(reader, NULL);
+    /* If the user has named both file and format, the first piece says all that is wanted. */
+    size_t pieces = has_one && !path->was_found ? 1 : SIZE_MAX;
+    while (!(path->format = tg_reader_format(reader)) && pieces-- && feed_push(bytes, reader)) {
+    }
+    if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
+    path->content = path->format ? HOLDS_TRACE : self->found;
+    release(self);
+}
+
+void examine_feed(input_path *path, feed *stored, const read_settings *settings) {
+    feed_keep(stored);
+    recognise(path, stored, settings);
+    feed_rewind(stored);
+    if (path->content != HOLDS_ARCHIVE) return;
+
+    feed_keep(stored);
+    path->is_compressed = !holds_files(stored);
+    feed_rewind(stored);
+    if (!path->is_compressed) return;
+
+    feed_keep(stored);
+    feed *plain = feed_decompressed(stored);
+    recognise(path, plain, settings);
+    feed_close(plain);
+    path->size = 0;
+    feed_rewind(stored);
+}
+
+void examine_path(input_path *path, const read_settings *settings) {
+    if (path->content) return;
+    feed *stored = feed_of_file(path->name, settings->follows);
+    examine_feed(path, stored, settings);
+    if (path->is_stream) {
+        path->stream = stored;
+    } else {
+        feed_close(stored);
+    }
+}

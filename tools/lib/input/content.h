@@ -1,0 +1,13 @@
+/* What an input holds, by a look at its start. */
+#ifndef TRACEGRAM_TOOLS_INPUT_CONTENT_H
+#define TRACEGRAM_TOOLS_INPUT_CONTENT_H
+
+#include "feed.h"
+#include "paths.h"
+
+/* Sets the path's `content`, `format` and `is_compressed`. It rewinds `stored`. */
+void examine_feed(input_path *path, feed *stored, const read_settings *settings);
+/* The same for a file or a pipe, once. A pipe stays open as the path's `stream`. */
+void examine_path(input_path *path, const read_settings *settings);
+
+#endif
