@@ -1,4 +1,6 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_executable(task_names task_names.c)
-target_link_libraries(task_names PRIVATE tracegram::formats)
+foreach(name follow task_names)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE tracegram::formats)
+endforeach()
 add_subdirectory(queue)

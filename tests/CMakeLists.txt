@@ -17,9 +17,11 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS sources)
   name_test(${source})
-  add_executable(test-${name} ${source} ${support})
+  add_executable(test-${name} ${source} ${support} $<TARGET_OBJECTS:tracegram-runtime>)
   target_link_libraries(test-${name} PRIVATE tracegram-tools ZLIB::ZLIB ${CMOCKA_LIBRARY})
+  set_target_properties(test-${name} PROPERTIES ENABLE_EXPORTS ON) # for grammars that it loads
   add_test(NAME unit-${name} COMMAND test-${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(unit-${name} PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache)
 endforeach()
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS test_*.py)
@@ -29,7 +31,7 @@ foreach(script IN LISTS scripts)
   get_filename_component(module ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};TRACEGRAM_BUILD=${PROJECT_BINARY_DIR};TRACEGRAM_SANITIZE=${TRACEGRAM_SANITIZE}")
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};TRACEGRAM_BUILD=${PROJECT_BINARY_DIR};TRACEGRAM_SANITIZE=${TRACEGRAM_SANITIZE};TRACEGRAM_LIBARCHIVE=${LibArchive_FOUND}")
 endforeach()
 
 # Without TRACEGRAM_FUZZ the targets are still compiled, so that they keep up with the code.

@@ -13,6 +13,7 @@ BUILD = Path(os.environ.get("TRACEGRAM_BUILD", ROOT / "build"))
 TRACEGRAM = BUILD / "tracegram"
 EXAMPLES = ROOT / "examples"
 SHARED = ROOT.parent / "shared" if (ROOT.parent / "shared/corpus").is_dir() else None
+HAS_LIBARCHIVE = os.environ.get("TRACEGRAM_LIBARCHIVE", "TRUE") == "TRUE"
 SANITIZE = os.environ.get("TRACEGRAM_SANITIZE", "")
 
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")

@@ -104,12 +104,12 @@ static const char *as_scalar(generation *run, const term *value, const char *cod
 static const char *c_comparison(generation *run, const term *test, const char *left,
                                 const char *right) {
     const char *kind = plain_kind(test->left), *other = plain_kind(test->right);
-    if (!kind || !other || strcmp(kind, other) != 0 || test->left->sort == SORT_STRING) {
+    if (!kind || !other || test->left->sort == SORT_STRING) {
         return arena_text(run, "(tg_order(%s, %s) & %uu)", as_scalar(run, test->left, left),
                           as_scalar(run, test->right, right), test->outcomes);
     }
     static const char *const signs[] = {"", "<", "==", "<=", ">", "!=", ">="};
-    const char *as = strcmp(kind, "real") ? "tg_wide" : "double";
+    const char *as = strcmp(kind, "real") != 0 && strcmp(other, "real") != 0 ? "tg_wide" : "double";
     return arena_text(run, "((%s)%s %s (%s)%s)", as, left,
                       signs[test->outcomes & ~(unsigned)TG_UNORDERED], as, right);
 }
@@ -165,18 +165,19 @@ static const char *translate(translation *self, const term *node) {
 
 /* ---- Where a clause applies ---- */
 
-/* `owner` is the name of what has these fields; NULL for every record that has them. */
+/* `owner` is the name of what has these fields. */
 static void add_check(translation *self, field_set within, const char *owner, rule_check **checks) {
     generation *run = self->grammar->run;
     condition *written = self->clause->condition;
     self->fields = within;
     forget_scopes(written);
-    const term *typed =
-        type_condition(run, written, &(scope){find_name, self, owner ? owner : "this grammar"});
+    const term *typed = type_condition(run, written, &(scope){find_name, self, owner});
     const expression *unknown = first_unknown_name(written);
     if (unknown) {
         refuse_field(self->grammar, unknown,
-                     owner ? arena_text(run, "%s has no", owner) : "no record has the");
+                     self->clause->subjects || !within.own_path
+                         ? arena_text(run, "%s has no", owner)
+                         : "no record has the");
     }
     flaw found = first_flaw(written);
     if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
@@ -254,16 +255,18 @@ static void check_wherever_it_fits(translation *self) {
     field_set within = record_fields(owner, NULL);
     const expression *missing = first_missing(run, &within, names);
     if (!missing) {
-        add_check(self, within, NULL, &owner->every_record.checks);
+        add_check(self, within, "every record", &owner->every_record.checks);
         return;
     }
     EACH(record, each, owner->records) {
         within = record_fields(owner, each);
         const expression *lacked = first_missing(run, &within, names);
-        if (!lacked) add_check(self, within, NULL, &each->rules.checks);
+        if (!lacked) add_check(self, within, each->name, &each->rules.checks);
         if (lacked && lacked->at.offset > missing->at.offset) missing = lacked;
     }
-    if (!self->uses) refuse_field(owner, missing, "no record has the");
+    if (self->uses) return;
+    refuse(run, missing->at, "split the check; or if this is a value of an enum, put it in quotes",
+           "no record has the field '%s' and the others of this check", missing->text);
 }
 
 const char *lower_guard(grammar *self, const clause *written, record *subject) {

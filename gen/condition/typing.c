@@ -220,10 +220,10 @@ static const term *type_match(typist *self, expression *node) {
         return keep(self, (term){OP_MATCH, SORT_BOOL, .left = left, right});
     if (left->kind != OP_NAME || !is_text(right))
         return reject(self, node, NULL, "'~' takes a string or an enum, then a pattern in quotes");
-    return reject(
-        self, node, NULL,
-        "unknown field '%.80s' with text: '~' takes a string or an enum, and in %s it is %s",
-        left->field.name, self->within->name, sort_names[of]);
+    return reject(self, node, NULL,
+                  "%s '%.80s'%s: '~' takes a string or an enum, and in %s it is %s",
+                  self->in_grammar ? "cannot match" : "unknown field", left->field.name,
+                  self->in_grammar ? "" : " with text", self->within->name, sort_names[of]);
 }
 
 /* ---- Conditions ---- */

@@ -28,8 +28,10 @@ static line_result try_line(line_trial *self, tg_string line, size_t cut) {
 
 /* The best that the line gives without some of its first words. */
 static line_result try_cuts(line_trial *self, tg_string line, size_t *cut) {
-    line_result best = LINE_IS_BAD;
-    for (*cut = 1; *cut <= LONGEST_PREFIX && *cut + 1 < line.size; ++*cut) {
+    size_t size = line.size - (line.data[line.size - 1] == '\r');
+    bool may_be_prefix_alone = size <= LONGEST_PREFIX && tg_is_blank(line.data[size - 1]);
+    line_result best = may_be_prefix_alone ? LINE_IS_FILLER : LINE_IS_BAD;
+    for (*cut = 1; *cut <= LONGEST_PREFIX && *cut < size; ++*cut) {
         const char *at = line.data + *cut;
         if (tg_is_blank(*at) || (tg_is_word(at[-1]) && tg_is_word(*at))) continue;
         if (try_line(self, line, *cut) == LINE_IS_BAD) continue;

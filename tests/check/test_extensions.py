@@ -23,13 +23,13 @@ class Extensions(Case):
             "middle.tg",
             "format middle extends goal;\n"
             'override record Send { (label:Label defines ": ")? "send " size:u64 "b " '
-            '("via " via:u8[3] by ",")? " to " to:u64 (" tag " tag:i16)? }',
+            '("via " via:u8[3] by ",")? " to " to:u64 }',
         )
         self.write("last.tg", 'format last extends "middle.tg"; record Mark { "mark " n:u8 }')
         self.write("plain", CYCLE)
         expected = self.rules("plain")
         self.assertEqual(len(expected), 2)
-        self.write("plain", CYCLE.replace("1b to", "1b via 1,2,3 to") + "mark 1\n")
+        self.write("plain", CYCLE.replace("1b to", "1b via 1,2,3 to"))
         self.assertEqual(self.rules("--grammar=last.tg", "plain"), expected)
         self.assertEqual(
             self.rules("--grammar=last.tg", "--allow=dependency-cycle", "plain", status=0),
@@ -43,8 +43,19 @@ class Extensions(Case):
             'override record Send { (label:Label defines ":")? "send" size:u64 "b to " to:f64 }',
         )
         result = self.tracegram("validate", "--grammar=g.tg", self.write("t", CYCLE))
-        self.assertIn("named has no Send.to like that of goal", result.stderr)
+        self.assertIn("no Send.to like that of the built-in goal", result.stderr)
         self.assertIn("not checked: dependency-cycle, unpaired-receive", result.stderr)
+
+    def test_a_new_record_may_be_the_missing_partner_and_still_be_in_a_cycle(self):
+        self.write(
+            "g.tg",
+            'format more extends goal; record Ssend { (label:Label defines ": ")? "ssend" }',
+        )
+        sound = "num_ranks 1\nrank 0 {\na: ssend\nb: recv 1b from 0\nb requires a\n"
+        result = self.tracegram("validate", "--strict", "--grammar=g.tg", stdin=sound + "}\n")
+        self.assertIn("note: the checks of goal do not know Ssend", result.stderr)
+        [finding] = self.rules("--grammar=g.tg", self.write("t", sound + "a requires b\n}\n"))
+        self.assertIn("[dependency-cycle]", finding)
 
     def test_caliper(self):
         self.write("g.tg", 'format more extends caliper; record Note "__rec=note" { n:u8 }')
@@ -52,6 +63,8 @@ class Extensions(Case):
         expected = self.rules("--format=caliper", "t")
         self.assertIn("[undefined-attribute]", "".join(expected))
         self.assertEqual(self.rules("--grammar=g.tg", "t"), expected)
+        self.write("t", "__rec=note,n=1\n" + (self.dir / "t").read_text())
+        self.assertEqual(self.rules("--grammar=g.tg", "t", status=0), [])
 
     def test_liballprof(self):
         send = declaration("liballprof", "MPI_Send").replace("}", "extra?:u8 }")

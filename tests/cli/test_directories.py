@@ -47,6 +47,19 @@ class Directories(Case):
         self.write("run/lost.log", "garbage\n")
         self.assertIn("lost.log: error", self.tracegram("validate", "run", status=1).stderr)
 
+    def test_the_extension_of_a_format_always_counts(self):
+        self.write("run/run1.cali", (EXAMPLES / "solver.cali").read_bytes())
+        self.write("run/baseline.cali", "")
+        stderr = self.tracegram("validate", "run", status=1).stderr
+        self.assertIn("baseline.cali: note: taken for a trace", stderr)
+
+    def test_names_count_only_within_their_directory_and_a_stray_pipe_is_not_opened(self):
+        self.write("top/a/spy.log", LOG)
+        self.write("top/b/n0.log", LOG)
+        self.write("top/b/build.log", "hi\n")
+        os.mkfifo(self.dir / "top/control")
+        self.assertIn("2 other files", self.tracegram("validate", "--recursive", "top").stdout)
+
     def test_a_pipe_among_the_traces_is_read(self):
         self.write("run/n0.log", LOG)
         os.mkfifo(self.dir / "run/n1.log")
@@ -122,6 +135,26 @@ class MpiRuns(Case):
         for path in self.copy("node0")[3:]:
             shutil.move(path, self.dir / "node1")
         self.assertEqual(self.findings("node0", "node1"), [])
+
+    def test_a_rank_with_two_files(self):
+        rank = self.copy()[1]
+        self.write(f"{rank}.gz", gzip.compress(rank.read_bytes()))
+        self.assertEqual(self.findings("M"), [("M/pmpi-trace-rank-1.txt.gz", "duplicate-trace")])
+
+    def test_a_backup_is_no_run_that_lacks_ranks(self):
+        rank = self.copy()[1]
+        shutil.copy(rank, f"{rank}.bak")
+        self.assertIn(
+            "named like M/pmpi-trace-rank-1.txt.bak", self.tracegram("validate", "M").stderr
+        )
+
+    def test_a_whole_run_may_have_any_names(self):
+        for number, pattern in enumerate(["rank-{0}-of-6.txt", "node{1}-rank-{0}.txt"]):
+            for rank, path in enumerate(self.copy(f"M{number}")):
+                last = path.rename(path.with_name(pattern.format(rank, rank // 3)))
+            self.assertEqual(self.findings(f"M{number}"), [])
+            self.drop_first(last, "MPI_Barrier")
+            self.assertEqual([f[1] for f in self.findings(f"M{number}")], ["unmatched-collectives"])
 
     def test_a_file_holds_one_run(self):
         rank = self.copy()[1]

@@ -184,7 +184,6 @@ class Validate(Case):
         for arguments, message in [
             ([], "usage: tracegram"),
             (["valdate"], "did you mean 'validate'?"),
-            (["validate"], "needs a file"),
             (["validate", "--strikt", "-"], "did you mean '--strict'?"),
             (["validate", "--threads", "0", "-"], "from 1 to"),
             (["validate", "--format", "gaol", "-"], "did you mean 'goal'?"),

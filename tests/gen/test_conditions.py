@@ -27,7 +27,7 @@ CONDITIONS = [
     ("n * n * n > 1e57", [3]),
     ("-i > 9223372036854775807", [3]),
     ("i > -18446744073709551615", [1, 2, 3, 4]),
-    ("n > x", [2, 4]),
+    ("n + 0 > x", [2, 4]),
     ("x != x", [3]),
     ("0.25 < x", [2, 4]),
     ("name ~ 'sol*'", [2, 3]),
@@ -53,6 +53,7 @@ rule spelling error "m" {
     check seen(all-of.them) == 0or // a comment; it holds a semicolon
         name != "a\;b}";
 }
+rule rounded error "m" { check 9007199254740993 == 9007199254740992.0; }
 rule absent error "m" { check more + 1 == 0; }
 """
 

@@ -8,6 +8,9 @@ UNION = BINARY + "struct S { a:u8 @0 union { b:u8 @1 c:text @2 } } "
 CASES = [
     ('record A "a" { x:§u65 }', "unknown type 'u65'", "did you mean 'u64'?"),
     ('type P { x:§Q } type Q { y:u8 } record A "a" {}', "unknown type 'Q'", "above"),
+    ('§prefix /a*/; record A "a" {}', "the prefix can be empty", "anyway"),
+    ('§prefix "a"; record A "a" {}', "takes a pattern", "prefix /"),
+    ('§comment /a/; record A "a" {}', "takes no pattern", "comment"),
     ('record A "a" {} record §A "b" {}', "declared twice", "rename"),
     ('record A "a" { x:u8 §x:u8 }', "the field 'x' is declared twice", "rename"),
     ('record A "a" { (x:u8 | §x:word) }', "another type in another branch", "one type"),

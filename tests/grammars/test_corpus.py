@@ -3,15 +3,16 @@
 import sys
 import unittest
 
-from harness import SHARED, TRACEGRAM, Case
+from harness import HAS_LIBARCHIVE, SHARED, TRACEGRAM, Case
 
-FOLDERS = SHARED and [SHARED / "corpus", SHARED / "cases/losses"]
+FOLDERS = ["corpus", "cases/losses", *["cases/as-kept"] * HAS_LIBARCHIVE]
 
 
 @unittest.skipUnless(SHARED, "there is no corpus beside the checkout")
 class Corpus(Case):
     def test_every_case(self):
+        folders = [SHARED / folder for folder in FOLDERS]
         self.assertIn(
             " 0 failed",
-            self.execute(sys.executable, SHARED / "run-cases", TRACEGRAM, *FOLDERS).stdout,
+            self.execute(sys.executable, SHARED / "run-cases", TRACEGRAM, *folders).stdout,
         )

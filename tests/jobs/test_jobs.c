@@ -18,14 +18,19 @@ typedef struct sample {
     const char *job, *path;
     dump_form form;
     const char *target; /* in a folder of the attempt's own */
+    const char *grammar;
+    job_status status;
 } sample;
+
+/* Of several chunks, with a bad record; and of ranks that are out of order. */
+static char long_stream[32], archive[32];
 
 static const sample samples[] = {
     {"dump", "examples/solver.cali", .form = DUMP_JSONL},
-    {"dump", "examples/ring.bin", DUMP_PERFETTO, "out.json"},
-    {"dump", "examples/typed.goal", DUMP_CSV, "tables/"},
+    {"dump", "examples/ring.bin", DUMP_PERFETTO, .target = "out.json"},
+    {"dump", "examples/typed.goal", DUMP_CSV, .target = "tables/"},
 #ifdef TRACEGRAM_WITH_SQLITE
-    {"dump", "examples/typed.goal", DUMP_SQLITE, "out.db"},
+    {"dump", "examples/typed.goal", DUMP_SQLITE, .target = "out.db"},
 #endif
     {"dump", "examples/typed.goal", .form = DUMP_NATIVE},
     {"stats", .path = "examples/ring.bin"},
@@ -34,6 +39,12 @@ static const sample samples[] = {
     {"validate", .path = "examples/solver.cali"},
     {"to-goal", .path = "examples/mpi"},
     {"expand", .path = "examples/solver.cali"},
+    {"validate", "examples/access.log", .grammar = "examples/access-log.tg"},
+    {"dump", long_stream, DUMP_JSONL, .status = JOB_BAD_INPUT},
+    {"expand", long_stream, .status = JOB_BAD_INPUT},
+#ifdef TRACEGRAM_WITH_LIBARCHIVE
+    {"to-goal", .path = archive},
+#endif
     {"formats", .path = NULL},
 };
 
@@ -75,7 +86,7 @@ static void on_message(void *context, const tg_diagnostic *message) {
 static job_status run_sample(const attempt *self, const job_host *host, const char *target) {
     static const char *const test = "record ~ '*' or 1 + 1 == 2";
     const sample *wanted = self->sample;
-    input_options named = {&wanted->path, 1, .threads = self->threads};
+    input_options named = {&wanted->path, 1, .grammar = wanted->grammar, .threads = self->threads};
     filter_options chosen = {.conditions = {&test, 1}};
     if (!strcmp(wanted->job, "dump"))
         return run_dump(host, &(dump_options){named, chosen, wanted->form, target});
@@ -139,7 +150,7 @@ static void run_cleanly(attempt *self) {
 }
 
 static void expect_same(attempt *self, const attempt *first) {
-    assert_int_equal(self->status, JOB_FINE);
+    assert_int_equal(self->status, self->sample->status);
     assert_true(same_bytes(&self->result, &first->result));
     assert_int_equal(self->files_left, first->files_left);
     assert_int_equal(self->live_blocks, 0);
@@ -182,8 +193,8 @@ static void try_each_failed_allocation(const attempt *first) {
     for (long number = 1; number <= first->allocations; number++) {
         attempt starved = {first->sample, first->threads, .failing_allocation = number};
         run_cleanly(&starved);
-        refusals += starved.status != JOB_FINE;
-        if (starved.status == JOB_FINE) {
+        refusals += starved.status == JOB_TROUBLE;
+        if (starved.status != JOB_TROUBLE) {
             expect_same(&starved, first);
         } else {
             expect_end(&starved, JOB_TROUBLE);
@@ -198,7 +209,7 @@ static void for_each_sample(void **state) {
         for (unsigned threads = 1; threads <= 3; threads += 2) {
             attempt first = {&samples[i], .threads = threads};
             run_cleanly(&first);
-            assert_int_equal(first.status, JOB_FINE);
+            assert_int_equal(first.status, samples[i].status);
             assert_true(first.result.size || first.files_left);
             (*trial)(&first);
             tg_buffer_free(&first.result);
@@ -206,7 +217,22 @@ static void for_each_sample(void **state) {
     }
 }
 
+static void make_input(char *path, const char *command) {
+    tg_buffer bytes = {0};
+    FILE *made = popen(command, "r"); /* NOLINT(cert-env33-c) */
+    for (size_t size; (size = fread(tg_buffer_reserve(&bytes, BUFSIZ), 1, BUFSIZ, made));)
+        bytes.size += size;
+    pclose(made);
+    memory_file file = memory_file_with(bytes.data, bytes.size);
+    memcpy(path, file.path, sizeof file.path);
+    tg_buffer_free(&bytes);
+}
+
 int main(void) {
+    make_input(
+        long_stream,
+        "cat examples/solver.cali; yes __rec=ctx,attr=8,data=$(seq -s x 99) | head -n 2000 | sed 900s/8/x/");
+    make_input(archive, "tar cz $(ls -r examples/mpi/*)");
     static void (*trials[])(const attempt *) = {try_again_and_side_by_side, try_cancelling,
                                                 try_each_failed_allocation};
     const struct CMUnitTest tests[] = {

@@ -51,7 +51,11 @@ static void end_file(void *state, bool damaged) {
     cali_tree_free(&self->tree);
 }
 
+static void doubt(void *state) {
+    ((checked_file *)state)->stream.muted[CALI_UNDEFINED_ATTRIBUTE] = true;
+}
+
 static const char *const fields[] = {"id", "attr", "data", "parent", "ref", NULL};
 
 const checker caliper_checker = {&caliper_format, fields, rules,    TG_COUNT(rules), begin_run,
-                                 begin_file,      check,  end_file, release};
+                                 begin_file,      check,  end_file, release,         doubt};

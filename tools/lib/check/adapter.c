@@ -45,10 +45,11 @@ static const char *plan_copy(record_copy *self, const tg_record_type *from,
     const char *lacked = NULL;
     for (size_t i = 0; i < wanted.count && !lacked; i++) {
         field_copy copy = {.to = wanted.items[i]};
-        if (fields_find(from, string_of(copy.to.name), &copy.from) &&
-            fits(copy.from.type, copy.to.type) && (copy.to.has_offset || !copy.from.has_offset)) {
+        bool exists = fields_find(from, string_of(copy.to.name), &copy.from);
+        if (exists && fits(copy.from.type, copy.to.type) &&
+            (copy.to.has_offset || !copy.from.has_offset)) {
             ARRAY_PUSH(self->fields, copy);
-        } else if (is_needed(copy.to.name, needed)) {
+        } else if ((exists || !copy.to.has_offset) && is_needed(copy.to.name, needed)) {
             lacked = format_text("%s.%s", to->name, copy.to.name);
         }
     }
@@ -89,12 +90,14 @@ static void copy_field(const field_copy *self, const tg_record *from, char *to) 
     if (self->to.has_offset) to[self->to.has_offset] = true;
 }
 
-const tg_record *adapt(adapter *self, const tg_record *records, size_t count) {
+const tg_record *adapt(adapter *self, const tg_record *records, size_t count,
+                       const char **new_type) {
     size_t size = self->base->record_size;
     char *adapted = memset(tg_buffer_reserve(&self->records, count * size), 0, count * size);
     for (size_t i = 0; i < count; i++) {
         const tg_record *from = tg_record_at(self->format, records, i);
         const record_copy *copy = &self->copies[from->kind];
+        if (from->kind && !copy->kind) *new_type = self->format->record_types[from->kind].name;
         tg_record head = *from;
         head.kind = copy->kind;
         memcpy(adapted + i * size, &head, sizeof head);

@@ -11,12 +11,15 @@ typedef struct adapter adapter;
 bool descends_from(const tg_format *format, const tg_format *base);
 
 /* A field of `base` that has no counterpart stays zero. If it is one of the `needed`, a list that
- * NULL ends, the result is NULL, and `*lacked` is its name as Record.field. */
+ * NULL ends, and is not just an optional one left out, the result is NULL, and `*lacked` is its
+ * name as Record.field. */
 adapter *adapter_new(const tg_format *format, const tg_format *base, const char *const *needed,
                      const char **lacked);
 void adapter_delete(adapter *self);
 
-/* A record of a type that the base lacks is an Unknown. The result lasts until the next call. */
-const tg_record *adapt(adapter *self, const tg_record *records, size_t count);
+/* A record of a type that the base lacks is an Unknown, and sets `*new_type` to the name of that.
+ * The result lasts until the next call. */
+const tg_record *adapt(adapter *self, const tg_record *records, size_t count,
+                       const char **new_type);
 
 #endif

@@ -20,6 +20,9 @@ typedef struct checker {
     void (*end_file)(void *state, bool damaged);
     /* Frees the state. */
     void (*end_run)(void *state);
+    /* The next batch has a record that only an extension knows, which may supply what seems to be
+     * missing. The file will count as damaged; this is for what is reported sooner, or NULL. */
+    void (*doubt)(void *state);
 } checker;
 
 #endif

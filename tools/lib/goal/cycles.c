@@ -87,6 +87,14 @@ static bool number_labels(dependency_graph *self) {
         if (*number) return false;
         *number = i + 1;
     }
+    /* An operation that only an extension knows may be part of a cycle too. */
+    for (size_t i = 0; i < 2 * self->edges.count; i++) {
+        uint64_t name = i % 2 ? self->edges.items[i / 2].on : self->edges.items[i / 2].label;
+        uint64_t *number = id_map_put(&self->names, name);
+        if (*number) continue;
+        ARRAY_PUSH(self->labels, name);
+        *number = self->labels.count;
+    }
     return true;
 }
 
@@ -95,11 +103,8 @@ static void find_cycles(dependency_graph *self, const char *file, const tg_rule 
                     .edge_after = allocate(self->edges.count, sizeof(size_t))};
     for (size_t i = self->edges.count; i--;) {
         dependency_edge *edge = &self->edges.items[i];
-        uint64_t label = tg_id_map_get(&self->names, edge->label),
-                 on = tg_id_map_get(&self->names, edge->on);
-        if (!label || !on) continue;
-        edge->label = label - 1;
-        edge->on = on - 1;
+        edge->label = tg_id_map_get(&self->names, edge->label) - 1;
+        edge->on = tg_id_map_get(&self->names, edge->on) - 1;
         state.edge_after[i] = state.nodes[edge->label].next_edge;
         state.nodes[edge->label].next_edge = i + 1;
     }

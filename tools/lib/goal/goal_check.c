@@ -92,4 +92,4 @@ static void end_file(void *state, bool damaged) {
 static const char *const fields[] = {"rank", "label", "on", "to", "from", "tag", NULL};
 
 const checker goal_checker = {&goal_format, fields, rules,    TG_COUNT(rules), begin_run,
-                              begin_file,   check,  end_file, release};
+                              begin_file,   check,  end_file, release,         NULL};

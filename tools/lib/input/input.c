@@ -7,8 +7,7 @@
 #include "unpack.h"
 
 static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) {
-    if (diagnostic->cause == TG_CAUSE_NO_RECORDS && self->path.was_found)
-        return "it is read because it is named like a trace beside it; name the traces to leave it out";
+
     if (diagnostic->cause != TG_CAUSE_PACKED) return diagnostic->hint;
     if (lack_of_libarchive) return lack_of_libarchive;
     return self->path.member

@@ -91,10 +91,15 @@ static void learn_name(likeness *self, const char *path) {
         *id_map_put(&self->known, tg_id_map_name(&self->known, extension)) = 1;
 }
 
+/* One that shares only its extension may well be no trace, so the user is told why it counts. */
 static bool is_named_like_trace(likeness *self, const char *path) {
     name_parts name = cut_name(path);
-    return tg_id_map_get(&self->known, id_of_shape(self, &name)) ||
-           tg_id_map_get(&self->known, tg_id_map_name(&self->known, telling_extension(&name)));
+    if (tg_id_map_get(&self->known, id_of_shape(self, &name))) return true;
+    if (!tg_id_map_get(&self->known, tg_id_map_name(&self->known, telling_extension(&name))))
+        return false;
+    job_report_at(TG_NOTE, path, 0,
+                  "taken for a trace, by its extension; name the traces to leave it out");
+    return true;
 }
 
 static bool is_wanted_trace(const input_path *path, const read_settings *settings) {

@@ -6,6 +6,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -16,7 +17,8 @@ enum { BLOCK = 64 << 10, TAR_BLOCK = 512 };
 struct unpacker {
     struct archive *archive;
     feed *packed;
-    gzFile gzip; /* libarchive would not check its checksum */
+    gzFile gzip;   /* libarchive would not check its checksum */
+    locale_t utf8; /* in the C locale, libarchive drops a zip member's name unless it is ASCII */
     bool is_open;
     char block[];
 };
@@ -25,6 +27,7 @@ static void drop_unpacker(void *block) {
     unpacker *self = block;
     archive_read_free(self->archive);
     if (self->gzip) gzclose(self->gzip);
+    if (self->utf8) freelocale(self->utf8);
 }
 
 static unpacker *begin(size_t block_size) {
@@ -145,6 +148,7 @@ static la_ssize_t inflate_piece(struct archive *archive, void *context, const vo
 
 unpacker *unpacker_new(int fd) {
     unpacker *self = begin(BLOCK);
+    self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     support_archives(self);
     /* So it reads up to the checksum, and a header of zeros does not pass for the end. */
     archive_read_set_options(self->archive, "tar:read_concatenated_archives");
@@ -173,7 +177,9 @@ bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
     int status;
     *damage = NULL;
     do {
+        locale_t before = uselocale(self->utf8);
         status = self->is_open ? archive_read_next_header(self->archive, &header) : ARCHIVE_FATAL;
+        uselocale(before);
         bool is_bad = status < ARCHIVE_WARN || status == ARCHIVE_RETRY;
         if (is_bad && !*damage) *damage = complaint(self, "archive");
     } while (status == ARCHIVE_RETRY);
@@ -182,9 +188,9 @@ bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
     if (status == ARCHIVE_EOF || status < ARCHIVE_WARN) return false;
 
     const char *name = archive_entry_pathname(header);
-    if (!name) name = archive_entry_pathname_utf8(header);
     *entry = (unpacked_entry){
-        name ? name : "?", archive_entry_hardlink(header),
+        name ? name : format_text("unnamed-%d", archive_file_count(self->archive)),
+        archive_entry_hardlink(header),
         archive_entry_size_is_set(header) ? (uint64_t)archive_entry_size(header) : UINT64_MAX,
         archive_entry_filetype(header) == AE_IFREG, archive_entry_filetype(header) == AE_IFDIR};
     return true;

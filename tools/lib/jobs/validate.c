@@ -81,8 +81,10 @@ static void adapt_checker(format_run *run) {
     tg_buffer names = new_buffer();
     for (size_t i = 0; i < run->extra->rule_count; i++)
         tg_buffer_printf(&names, "%s%s", i ? ", " : "", run->extra->rules[i].name);
-    job_report_at(TG_NOTE, NULL, 0, "%s has no %s like that of %s, so these are not checked: %s",
-                  run->format->name, lacked, base->name, names.data);
+    job_report_at(
+        TG_NOTE, NULL, 0,
+        "the grammar has no %s like that of the built-in %s, so these are not checked: %s", lacked,
+        base->name, names.data);
     tg_buffer_free(&names);
     run->extra = NULL;
 }
@@ -143,16 +145,24 @@ static void check_rules(validation *self, input *in) {
     if (run.extra) run.extra->begin_file(run.state, in);
 
     size_t count;
+    const char *new_type = NULL;
     for (const tg_record *records; (records = input_next_batch(in, &count));) {
         tg_validator_check(run.validator, records, count);
-        if (run.adapter) records = adapt(run.adapter, records, count);
+        if (run.adapter) records = adapt(run.adapter, records, count, &new_type);
+        if (new_type && run.extra->doubt) run.extra->doubt(run.state);
         if (run.extra) run.extra->check(run.state, records, count);
     }
 
     tg_validator_end_file(run.validator);
     bool damaged =
         tg_reader_status(in->reader) || tg_validator_counts(run.validator).errors > errors_before;
-    if (run.extra) run.extra->end_file(run.state, damaged);
+    if (new_type) {
+        job_report_at(
+            TG_NOTE, in->name, 0,
+            "the checks of %s do not know %s, so they look for no missing partner or node",
+            run.extra->format->name, new_type);
+    }
+    if (run.extra) run.extra->end_file(run.state, damaged || new_type);
 }
 
 static void validate_file(void *context, size_t index, unsigned worker) {

@@ -1,5 +1,6 @@
-/* The files of one series of names are one MPI run. They may lie in several directories, one for
- * each node; but if a rank then has two files, each directory is a run. */
+/* A directory with one file for each rank is one MPI run, whatever their names. Otherwise the files
+ * of one series of names are. They may lie in several directories, one for each node; but if a rank
+ * then has two files, each directory is a run. */
 #include "mpi.h"
 
 #include "digest.h"
@@ -8,10 +9,11 @@
 
 #include <inttypes.h>
 
-enum { RULE_MISSING, RULE_RANK, RULE_WORLD, RULE_COLLECTIVES, RULE_MESSAGES };
+enum { RULE_MISSING, RULE_TWICE, RULE_RANK, RULE_WORLD, RULE_COLLECTIVES, RULE_MESSAGES };
 
 static const tg_rule rules[] = {
     [RULE_MISSING] = {"missing-trace", TG_WARNING, "a rank's trace is missing"},
+    [RULE_TWICE] = {"duplicate-trace", TG_WARNING, "a rank has two files"},
     [RULE_RANK] = {"wrong-rank", TG_WARNING, "the file is not of the rank that its name says"},
     [RULE_WORLD] = {"other-world", TG_WARNING, "the file is of another run"},
     [RULE_COLLECTIVES] = {"unmatched-collectives", TG_WARNING,
@@ -22,7 +24,7 @@ static const tg_rule rules[] = {
 typedef struct rank_file {
     const char *name;
     name_parts parts;
-    bool was_found, is_damaged;
+    bool was_found, is_damaged, is_checked;
     rank_digest digest;
 } rank_file;
 
@@ -88,16 +90,25 @@ static const rank_file *typical_file(const mpi_files *run, file_trait *trait) {
 /* A directory stands for a whole run, while files that are named may be a choice from one. */
 static bool has_all_ranks(const mpi_files *run) {
     uint64_t next = 0, count = (uint64_t)(run->end - run->first);
-    for (const rank_file *file = run->first; file < run->end; file++)
+    for (const rank_file *file = run->first; file < run->end; file++) {
         next += !run->is_numbered || file->parts.number == next;
+        if (!run->is_numbered || file == run->first || file->parts.number != file[-1].parts.number)
+            continue;
+        complain(run, RULE_TWICE, warning_at(file, 0), "the other of rank %" PRIu64 " is %s",
+                 file->parts.number, file[-1].name);
+    }
     if (next >= (uint64_t)run->world_size) return count == (uint64_t)run->world_size;
 
     const rank_file *first = run->first;
     char *folder = copy_text(first->name, (size_t)(first->parts.base - first->name));
-    char *hint = format_text("by their names, none is of rank %" PRIu64, next);
-    tg_diagnostic place = {first->was_found ? TG_ERROR : TG_WARNING,
-                           first->was_found ? folder : NULL,
-                           .hint = run->is_numbered ? hint : NULL};
+    char *hint =
+        run->is_numbered && count > 1
+            ? format_text("by their names, none is of rank %" PRIu64, next)
+            : format_text("the run is taken to be the files that are named like %s", first->name);
+    /* One file beside others, such as an editor's backup, is hardly what is left of a run. */
+    bool is_error = first->was_found && (count > 1 || run->check->files.count == 1);
+    tg_diagnostic place = {is_error ? TG_ERROR : TG_WARNING, first->was_found ? folder : NULL,
+                           .hint = hint};
     if (run->is_numbered) {
         complain(run, RULE_MISSING, place,
                  "the world has %" PRId64 " ranks, but rank %" PRIu64 " has no file",
@@ -167,7 +178,8 @@ static void check_run(const rank_check *self, const rank_file *first, const rank
     mpi_files run = {self, first, .end = end};
     run.world_size = typical_file(&run, world_size_of)->digest.world_size;
     if (!run.world_size) return;
-    run.is_numbered = first->parts.has_number && first->parts.number < (uint64_t)run.world_size;
+    run.is_numbered = first->parts.has_number && first->parts.number < (uint64_t)run.world_size &&
+                      !first->is_checked;
 
     bool is_sound = has_all_ranks(&run);
     for (const rank_file *file = first; file < end; file++)
@@ -210,6 +222,21 @@ static void check_folder(const rank_check *self, rank_file *first, rank_file *en
     check_run(self, first, end);
 }
 
+static void check_if_whole(const rank_check *self, rank_file *first, rank_file *end) {
+    size_t count = (size_t)(end - first), ranks = 0;
+    bool *has_file = allocate(count, sizeof *has_file), is_one_series = true;
+    for (const rank_file *file = first; file < end; file++) {
+        is_one_series &= !by_series(first, file);
+        if (world_size_of(file) != count || has_file[file->digest.world_rank]) continue;
+        has_file[file->digest.world_rank] = true;
+        ranks++;
+    }
+    release(has_file);
+    if (ranks < count || is_one_series) return;
+    for (rank_file *file = first; file < end; file++) file->is_checked = true;
+    check_folder(self, first, end);
+}
+
 static void check_series(const rank_check *self, rank_file *first, rank_file *end) {
     qsort(first, (size_t)(end - first), sizeof *first, by_number);
     bool repeats = false;
@@ -249,8 +276,12 @@ static void end_file(void *state, bool damaged) {
 
 static void end_run(void *state) {
     rank_check *self = state;
-    for_each_group(self, self->files.items, self->files.items + self->files.count, by_series,
-                   check_series);
+    rank_file *files = self->files.items, *end = files;
+    for_each_group(self, files, files + self->files.count, by_folder, check_if_whole);
+    for (size_t i = 0; i < self->files.count; i++) {
+        if (!files[i].is_checked) *end++ = files[i];
+    }
+    for_each_group(self, files, end, by_series, check_series);
     release(self->files.items);
     release(self->shapes);
     release(self);
@@ -259,4 +290,4 @@ static void end_run(void *state) {
 static const char *const fields[] = {"comm", "dest", "source", "root", NULL};
 
 const checker rank_checker = {&liballprof_format, fields, rules,    TG_COUNT(rules), begin_run,
-                              begin_file,         check,  end_file, end_run};
+                              begin_file,         check,  end_file, end_run,         NULL};
