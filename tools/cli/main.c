@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "runtime/base/text.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 static int print_text(int fd, tg_buffer *text) {
@@ -21,7 +22,17 @@ static int print_usage(int fd) {
     return print_text(fd, &text);
 }
 
+/* Otherwise glibc gives a reader's buffers back after each file, and faults them in for the next.
+ */
+static void keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+#endif
+}
+
 int main(int argc, char **argv) {
+    keep_freed_memory();
     handle_signals();
     if (argc < 2) return print_usage(STDERR_FILENO);
     const char *name = argv[1];
