@@ -1,7 +1,15 @@
 /* tracegram dump */
 #include "commands.h"
 
+#ifdef TRACEGRAM_WITH_SQLITE
+#include <sqlite3.h>
+#endif
+
 static job_status run(const arguments *given) {
+#ifdef TRACEGRAM_WITH_SQLITE
+    /* It saves a lock for each allocation. Only who owns the process may set it. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+#endif
     dump_options wanted = {input_options_of(given), filter_options_of(given),
                            (dump_form)option_choice(given, "to"), option_text(given, "output")};
     return run_dump(host_for(given, wanted.output), &wanted);
