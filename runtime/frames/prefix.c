@@ -47,7 +47,8 @@ static void judge_line(tg_prefix_search *self, line_trial *trial, tg_string line
     if (whole == LINE_IS_FILLER) return;
     size_t cut = 0;
     line_result rest = whole == LINE_IS_BAD ? try_cuts(trial, line, &cut) : LINE_IS_BAD;
-    if (rest == LINE_IS_BAD) self->verdict = TG_PREFIX_ABSENT;
+    if (whole == LINE_IS_RECORD || (rest == LINE_IS_BAD && ++self->other_lines > TG_STRAY_LINES))
+        self->verdict = TG_PREFIX_ABSENT;
     if (rest != LINE_IS_RECORD) return;
     if (!self->prefixed_lines++) {
         self->first.line = self->lines;
@@ -77,7 +78,8 @@ void tg_search_prefix(tg_prefix_search *self, tg_framer *framer, const tg_format
         self->searched = (size_t)(end + 1 - text.data);
     }
     if (!self->verdict && is_all)
-        self->verdict = self->prefixed_lines > 1 ? TG_PREFIX_FOUND : TG_PREFIX_ABSENT;
+        self->verdict =
+            self->prefixed_lines > 1 + self->other_lines ? TG_PREFIX_FOUND : TG_PREFIX_ABSENT;
     if (!trial.record || trial.scan.out_of_memory) {
         tg_source_fail(&framer->source, TG_NO_MEMORY, "out of memory");
         self->verdict = TG_PREFIX_ABSENT;
@@ -108,8 +110,8 @@ tg_diagnostic tg_explain_prefix(const tg_prefix_search *self, const tg_framer *f
     size_t hint = words->size;
     tg_buffer_printf(
         words,
-        "remove it, as with 'cut -b %zu-', or declare it for --grammar: format mine extends %s; prefix /",
-        size + 1, format->name);
+        "remove it, or declare it in a grammar of your own: format mine extends %s; prefix /",
+        format->name);
     append_pattern(words, (tg_string){line.data, size});
     tg_buffer_printf(words, "/;");
     return (tg_diagnostic){.line = self->first.line,

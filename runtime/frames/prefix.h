@@ -5,11 +5,14 @@
 
 #include "framer.h"
 
+/* So many bad lines, as a batch system prints before its job starts, rule out no format. */
+enum { TG_STRAY_LINES = 4 };
+
 /* It starts as all zeros, and goes through the lines as they come. */
 typedef struct tg_prefix_search {
     enum { TG_PREFIX_UNDECIDED, TG_PREFIX_ABSENT, TG_PREFIX_FOUND } verdict;
     size_t searched; /* bytes */
-    uint64_t lines, prefixed_lines;
+    uint64_t lines, prefixed_lines, other_lines;
     struct {
         uint64_t line;
         size_t offset, size, prefix_size;

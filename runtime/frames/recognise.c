@@ -65,6 +65,15 @@ static bool convinces(evidence found, bool last_chance) {
            (found.score >= CONVINCING_SCORE && found.errors <= found.records);
 }
 
+static const tg_format *with_prefix(const tg_recogniser *self, tg_framer *framer) {
+    for (size_t i = 0; i < self->count; i++) {
+        tg_prefix_search search = {0};
+        tg_search_prefix(&search, framer, self->formats[i], TG_UNKNOWN_ERROR);
+        if (search.verdict == TG_PREFIX_FOUND) return self->formats[i];
+    }
+    return NULL;
+}
+
 /* An input that comes slowly need not fill a sample, if its latest lines fit one format alone. */
 static const tg_format *glance(tg_recogniser *self, tg_framer *framer) {
     tg_string text = tg_framer_pending(framer);
@@ -80,20 +89,12 @@ static const tg_format *glance(tg_recogniser *self, tg_framer *framer) {
     const tg_format *only = NULL;
     for (size_t i = 0; i < self->count; i++) {
         evidence found = weigh(self->formats[i], framer, text, false);
+        found.errors -= found.errors < TG_STRAY_LINES ? found.errors : TG_STRAY_LINES;
         if (!found.records || found.errors || !convinces(found, false)) continue;
         if (only) return NULL;
         only = self->formats[i];
     }
-    return only;
-}
-
-static const tg_format *with_prefix(const tg_recogniser *self, tg_framer *framer) {
-    for (size_t i = 0; i < self->count; i++) {
-        tg_prefix_search search = {0};
-        tg_search_prefix(&search, framer, self->formats[i], TG_UNKNOWN_ERROR);
-        if (search.verdict == TG_PREFIX_FOUND) return self->formats[i];
-    }
-    return NULL;
+    return only || before > FIRST_SAMPLE ? only : with_prefix(self, framer);
 }
 
 /* Samples have fixed sizes, so the answer does not depend on the sizes of reads. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -164,13 +165,24 @@ static size_t read_decoded(tg_source *self, char *out, size_t room) {
     return size;
 }
 
+/* Only its checksum marks the header of every kind of tar file. */
+static bool is_tar_header(const char *start) {
+    enum { CHECKSUM = 148, CHECKSUM_SIZE = 8 };
+    char digits[CHECKSUM_SIZE + 1] = "";
+    unsigned long sum = 0;
+    memcpy(digits, start + CHECKSUM, CHECKSUM_SIZE);
+    for (size_t i = 0; i < TAR_HEADER; i++)
+        sum += i - CHECKSUM < CHECKSUM_SIZE ? ' ' : (unsigned char)start[i];
+    return sum == strtoul(digits, NULL, 8);
+}
+
 /* What the library does not unpack, though the commands do. NULL for anything else. */
 static const char *packing_of(const char *start, size_t size) {
     static const struct {
         size_t offset;
         const char *magic, *name;
     } packings[] = {
-        {257, "ustar", "a tar archive"},        {0, "PK\3\4", "a zip archive"},
+        {0, "\4\"M\30", "compressed with lz4"}, {0, "PK\3\4", "a zip archive"},
         {0, "PK\5\6", "a zip archive"},         {0, "\3757zXZ", "compressed with xz"},
         {4, "1AY&SY", "compressed with bzip2"}, {4, "\27rE8P\220", "compressed with bzip2"},
     };
@@ -178,10 +190,9 @@ static const char *packing_of(const char *start, size_t size) {
         size_t offset = packings[i].offset, length = strlen(packings[i].magic);
         if (size < offset + length || memcmp(start + offset, packings[i].magic, length) != 0)
             continue;
-        /* Text may have any word at these places. */
-        if (!offset || !memcmp(start, "BZh", 3) || !start[offset - 1]) return packings[i].name;
+        if (!offset || !memcmp(start, "BZh", 3)) return packings[i].name;
     }
-    return NULL;
+    return size >= TAR_HEADER && is_tar_header(start) ? "a tar archive" : NULL;
 }
 
 size_t tg_source_read(tg_source *self, char *out, size_t room) {

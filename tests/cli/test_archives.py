@@ -179,3 +179,28 @@ class Archives(Case):
     def test_a_name_has_a_limit(self):
         result = self.tracegram("dump", stdin=tar([("a/" * 3000 + "n.log", LOG)]), status=2)
         self.assertIn("limit of 4095 bytes", result.stderr)
+
+    def test_a_cut_member_gives_its_whole_lines(self):
+        path = self.write("a", tar([("n0.log", LOG)])[: 512 + LOG.index(b"\n", 1000) + 1])
+        whole = self.records(stdin=LOG[: LOG.index(b"\n", 1000) + 1])
+        self.assertEqual(self.records(path, status=1), whole)
+
+    def test_a_zip_file_cut_in_its_directory(self):
+        path = self.write("a", zipped(RANKS)[:-40])
+        self.assertIn("cut short", self.tracegram("validate", path, status=1).stderr)
+
+    def test_a_replaced_member_is_named(self):
+        path = self.write("a", tar([("n0.log", CALI), ("n0.log", LOG)]))
+        self.assertIn("a/n0.log: note: replaces", self.tracegram("validate", path).stderr)
+
+    def test_the_traces_may_lie_in_a_hidden_directory(self):
+        path = self.write("a", tar([(".cache/run/n0.log", LOG), (".cache/run/._n0.log", b"x")]))
+        self.assertEqual(self.records(path), self.records(stdin=LOG))
+
+    def test_old_and_sparse_tar_files(self):
+        self.write("n0.log", LOG)
+        self.execute("tar", "--format=v7", "-cf", "v7", "n0.log")
+        self.assertEqual(self.records("v7"), self.records(stdin=LOG))
+        os.truncate(self.dir / "n0.log", 1 << 20)
+        self.execute("tar", "--sparse", "-cf", "sparse", "n0.log")
+        self.assertIn("zero bytes", self.tracegram("validate", "sparse", status=1).stderr)

@@ -54,9 +54,13 @@ class Prefixes(Case):
                     result = self.tracegram("validate", "--syntax-only", *flags, path, status=1)
                     self.assertIn(" 1 error, 0 warnings", result.stdout)
                     self.assertIn(f"have a prefix, here '{STAMP}'", result.stderr)
-                    self.assertIn("cut -b 30-", result.stderr)
         self.write("g.tg", re.search("format mine .*;", result.stderr).group())
         self.assertEqual(self.records("--grammar=g.tg", path), self.records(EXAMPLES / name))
+
+    def test_it_is_found_after_other_output(self):
+        for name in "solver.cali", "typed.goal":
+            text = "Running on 2 nodes\n" + prefixed(STAMP, (EXAMPLES / name).read_text())
+            self.assertIn("have a prefix", self.tracegram("dump", stdin=text, status=1).stderr)
 
     def test_records_without_it_are_still_delivered(self):
         found = self.records(stdin=prefixed(STAMP, LOG) + LOG, status=1)
@@ -104,6 +108,15 @@ class Following(Case):
             process = self.start(TRACEGRAM, "dump", "--to=jsonl", *flags)
             process.stdin.write(b"starting\n" * 600 + SPY[0].encode())
             self.assertEqual([json.loads(self.next_line(process))], self.records(stdin=SPY[0]))
+
+    def test_an_early_bad_line_does_not_hold_it_back(self):
+        for text in (
+            "Running\n" + (EXAMPLES / "solver.cali").read_text()[:400],
+            prefixed(STAMP, LOG)[:900],
+        ):
+            process = self.start(TRACEGRAM, "validate")
+            process.stdin.write(text.encode())
+            self.assertIn("error: ", self.next_line(process))
 
     def test_dump_waits_for_the_end_of_a_line(self):
         self.append("")

@@ -3,7 +3,7 @@
 #include <tracegram/internal/scalar.h>
 
 static const char *find_packing(const char *base) {
-    static const char *const packings[] = {".gz", ".zst", ".xz", ".bz2"};
+    static const char *const packings[] = {".gz", ".zst", ".xz", ".bz2", ".lz4"};
     const char *dot = strrchr(base, '.');
     for (size_t i = 0; dot && i < TG_COUNT(packings); i++) {
         if (!strcmp(dot, packings[i])) return dot;

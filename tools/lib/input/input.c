@@ -7,7 +7,6 @@
 #include "unpack.h"
 
 static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) {
-
     if (diagnostic->cause != TG_CAUSE_PACKED) return diagnostic->hint;
     if (lack_of_libarchive) return lack_of_libarchive;
     return self->path.member

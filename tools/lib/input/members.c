@@ -75,15 +75,35 @@ static void copy_pipe(archive_file *self) {
 
 /* ---- Listing ---- */
 
-/* Without "./" and "/" at its start. NULL if it is hidden, or in a directory that is. */
-static const char *visible_name(const char *name) {
+/* Without "./" and "/" at its start. */
+static const char *relative_name(const char *name) {
     while (*name == '/' || !strncmp(name, "./", 2) || !strncmp(name, "../", 3))
         name = strchr(name, '/') + 1;
+    return name;
+}
+
+static bool has_hidden_part(const char *name) {
     for (const char *part = name; part; part = strchr(part, '/')) {
         part += *part == '/';
-        if (*part == '.' && part[strspn(part, ".")] != '/') return NULL;
+        if (*part == '.' && part[strspn(part, ".")] != '/') return true;
     }
-    return name;
+    return false;
+}
+
+/* A hidden directory counts if all the traces are in such, as in an archive of .cache/run. */
+static void drop_hidden(path_list *paths, size_t archive_name_size) {
+    bool has_visible_trace = false;
+    for (size_t i = 0; i < paths->count; i++) {
+        const input_path *each = &paths->items[i];
+        has_visible_trace |= each->format && !has_hidden_part(each->name + archive_name_size);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *name = paths->items[i].name;
+        if (!has_hidden_part(has_visible_trace ? name + archive_name_size : cut_name(name).base))
+            paths->items[kept++] = paths->items[i];
+    }
+    paths->count = kept;
 }
 
 typedef struct listing {
@@ -97,24 +117,32 @@ static uint64_t *place_of(listing *self, const char *name) {
     return id_map_put(&self->places, tg_id_map_name(&self->places, string_of(name)));
 }
 
+static uint64_t size_of_rest(feed *data) {
+    uint64_t size = 0;
+    for (tg_string piece; (piece = feed_next(data)).size; job_advance(0)) size += piece.size;
+    return size;
+}
+
 static void list_entry(listing *self, const unpacked_entry *entry, archive_member *added) {
-    const char *name = visible_name(entry->name);
-    if (!name || entry->is_directory) return;
-    const char *target = entry->same_as ? visible_name(entry->same_as) : NULL;
-    uint64_t original = target ? *place_of(self, target) : 0;
+    if (entry->is_directory) return;
+    const char *name = relative_name(entry->name);
+    uint64_t original = entry->same_as ? *place_of(self, relative_name(entry->same_as)) : 0;
     input_path path = {.was_found = true, .content = HOLDS_OTHER, .member = added};
     if (original) {
         path = self->paths.items[original - 1];
     } else if (added->is_file) {
-        path.size = added->size == UINT64_MAX ? 0 : added->size;
         feed *data = feed_of_entry(self->archive->pass, NULL);
         examine_feed(&path, data, self->settings);
+        if (added->size == UINT64_MAX) added->size = size_of_rest(data);
+        path.size = path.is_compressed ? 0 : added->size;
         feed_close(data);
     }
     path.name = format_text("%s/%s", self->archive->name, name);
     /* As on unpacking, a later member replaces one of its name. */
     uint64_t *place = place_of(self, name);
-    if (!*place) {
+    if (*place) {
+        job_report_at(TG_NOTE, path.name, 0, "replaces an earlier member of this name");
+    } else {
         ARRAY_PUSH(self->paths, path);
         *place = self->paths.count;
     }
@@ -161,6 +189,7 @@ archive_file *list_members(const input_path *archive, const read_settings *setti
     }
     end_pass(self);
     tg_id_map_free(&found.places);
+    drop_hidden(&found.paths, strlen(self->name));
     if (found.paths.count) qsort(found.paths.items, found.paths.count, sizeof(input_path), by_name);
     *paths = found.paths;
     return self;

@@ -19,6 +19,7 @@ struct unpacker {
     feed *packed;
     gzFile gzip;   /* libarchive would not check its checksum */
     locale_t utf8; /* in the C locale, libarchive drops a zip member's name unless it is ASCII */
+    int fd;
     bool is_open;
     char block[];
 };
@@ -36,6 +37,7 @@ static unpacker *begin(size_t block_size) {
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_bzip2(archive);
     archive_read_support_filter_zstd(archive);
+    archive_read_support_filter_lz4(archive);
     return self;
 }
 
@@ -55,7 +57,10 @@ static const char *complaint(const unpacker *self, const char *what) {
     int status = Z_OK;
     if (self->gzip) gzerror(self->gzip, &status);
     if (status) why = status == Z_BUF_ERROR ? "the gzip stream ends early" : "bad gzip data";
-    return format_text("the %s is cut short or damaged%s%s", what, why ? ": " : "", why ? why : "");
+    if (!why) return format_text("the %s is cut short or damaged", what);
+    if (strcasestr(why, "passphrase") || strcasestr(why, "encrypt"))
+        return format_text("the %s is encrypted", what);
+    return format_text("the %s is cut short or damaged: %.*s", what, (int)strcspn(why, "\n"), why);
 }
 
 /* ---- Data ---- */
@@ -64,14 +69,37 @@ typedef struct entry_feed {
     feed feed;
     unpacker *from;
     const char *damage;
+    tg_string block;               /* what is left of the latest */
+    la_int64_t done, block_offset; /* a sparse file has zeros between them */
+    bool has_ended;
 } entry_feed;
 
+/* archive_read_data() would drop the bytes that it had when it met the damage. */
 static size_t read_entry(feed *base, char *data, size_t room) {
-    const entry_feed *self = (entry_feed *)base;
-    la_ssize_t size = archive_read_data(self->from->archive, data, room);
-    if (size > 0) return (size_t)size;
-    base->failure = size && !self->damage ? complaint(self->from, "archive") : self->damage;
-    return 0;
+    entry_feed *self = (entry_feed *)base;
+    while (!self->block.size && self->done >= self->block_offset && !self->has_ended) {
+        const void *block;
+        size_t size = 0;
+        la_int64_t offset = 0;
+        int status = archive_read_data_block(self->from->archive, &block, &size, &offset);
+        self->has_ended = status != ARCHIVE_OK;
+        if (status >= ARCHIVE_OK) self->block_offset = offset;
+        if (status == ARCHIVE_OK) self->block = (tg_string){block, size};
+        if (status < ARCHIVE_OK && !self->damage) self->damage = complaint(self->from, "archive");
+    }
+    bool is_hole = self->done < self->block_offset;
+    size_t size = is_hole ? (size_t)(self->block_offset - self->done) : self->block.size;
+    if (size > room) size = room;
+    self->done += (la_int64_t)size;
+    if (!size) {
+        base->failure = self->damage;
+    } else if (is_hole) {
+        memset(data, 0, size);
+    } else {
+        memcpy(data, self->block.data, size);
+        self->block = (tg_string){self->block.data + size, self->block.size - size};
+    }
+    return size;
 }
 
 feed *feed_of_entry(unpacker *self, const char *damage) {
@@ -149,6 +177,7 @@ static la_ssize_t inflate_piece(struct archive *archive, void *context, const vo
 unpacker *unpacker_new(int fd) {
     unpacker *self = begin(BLOCK);
     self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    self->fd = fd;
     support_archives(self);
     /* So it reads up to the checksum, and a header of zeros does not pass for the end. */
     archive_read_set_options(self->archive, "tar:read_concatenated_archives");
@@ -166,10 +195,21 @@ unpacker *unpacker_new(int fd) {
     return self;
 }
 
-/* libarchive takes a tar file that stops between two members for whole. */
-static bool lacks_end_mark(struct archive *archive) {
-    return (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
-           archive_filter_bytes(archive, 0) - archive_read_header_position(archive) < TAR_BLOCK;
+static bool has_zip_directory(int fd) {
+    struct archive *archive = must(archive_read_new());
+    archive_read_support_format_zip_seekable(archive);
+    bool has = !lseek(fd, 0, SEEK_SET) && !archive_read_open_fd(archive, fd, BLOCK);
+    archive_read_free(archive);
+    return has;
+}
+
+/* libarchive takes an archive that stops after a member for whole. */
+static bool lacks_end_mark(const unpacker *self) {
+    struct archive *archive = self->archive;
+    if ((archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP)
+        return archive_file_count(archive) && !self->gzip && archive_filter_count(archive) == 1 &&
+               !has_zip_directory(self->fd);
+    return archive_filter_bytes(archive, 0) - archive_read_header_position(archive) < TAR_BLOCK;
 }
 
 bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
@@ -183,7 +223,7 @@ bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
         bool is_bad = status < ARCHIVE_WARN || status == ARCHIVE_RETRY;
         if (is_bad && !*damage) *damage = complaint(self, "archive");
     } while (status == ARCHIVE_RETRY);
-    if (status == ARCHIVE_EOF && !*damage && lacks_end_mark(self->archive))
+    if (status == ARCHIVE_EOF && !*damage && lacks_end_mark(self))
         *damage = "the archive is cut short: it has no end mark";
     if (status == ARCHIVE_EOF || status < ARCHIVE_WARN) return false;
 

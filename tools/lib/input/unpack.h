@@ -1,4 +1,4 @@
-/* What libarchive unpacks: tar and zip archives, and xz and bzip2 streams. */
+/* What libarchive unpacks: tar and zip archives, and xz, bzip2 and lz4 streams. */
 #ifndef TRACEGRAM_TOOLS_INPUT_UNPACK_H
 #define TRACEGRAM_TOOLS_INPUT_UNPACK_H
 

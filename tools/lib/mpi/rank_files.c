@@ -82,8 +82,10 @@ static name_list name_operands(const input_options *inputs, const read_settings 
 static bool takes_next_rank(const rank_name *name, const rank_name *kept, bool is_alone) {
     uint64_t rank = name->parts.number, expected = kept ? kept->parts.number + 1 : 0;
     if (!width_of(name) && !is_alone) {
-        job_report_at(TG_ERROR, name->path.name, 0,
-                      "the file's name has no number to give its rank");
+        const char *why = "the file's name has no number to give its rank";
+        if (name->path.content == CANNOT_BE_READ) why = "cannot be read, and may be a rank's trace";
+        if (name->path.content == HOLDS_ARCHIVE) why = "an archive within an archive is not read";
+        job_report_at(TG_ERROR, name->path.name, 0, "%s", why);
         return false;
     }
     if (kept && rank == kept->parts.number) {
