@@ -104,7 +104,7 @@ static const tg_format *load(const grammar *checked, const char *path) {
 void try_parser(grammar *checked) {
     generation *run = checked->run;
     bool has_examples = false;
-    EACH(record, each, checked->records) has_examples |= each->example != NULL;
+    EACH(record, each, checked->records) has_examples |= each->example.data != NULL;
     if (!has_examples) {
         generate_parser(checked, false);
         return;

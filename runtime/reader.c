@@ -188,6 +188,19 @@ tg_status tg_reader_open_memory(tg_reader *self, const void *data, size_t size, 
 
 /* ---- Reading ---- */
 
+static void report_unfinished(tg_reader *self) {
+    const tg_encoding *encoding = tg_encoding_of(self->format);
+    tg_scan *scan = &self->own.scan;
+    scan->counts = (tg_counts){0};
+    scan->faults.size = 0;
+    if (encoding->finish) encoding->finish(scan);
+    self->counts.errors += scan->counts.errors;
+    if (!scan->faults.size) return;
+    tg_diagnostic diagnostic = tg_fault_diagnostic(tg_scan_fault_at(scan, 0), self->name);
+    list_diagnostic(self, &diagnostic);
+    scan->faults.size = 0;
+}
+
 /* Called when the feed has no more for now. */
 static void wait_or_finish(tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
@@ -199,14 +212,11 @@ static void wait_or_finish(tg_reader *self) {
     self->counts.stored_bytes = framer->source.stored_total;
     if (framer->source.status) {
         fail_with_source(self);
-    } else if (self->feed.comment_line) {
-        report_input_error(
-            self, (tg_diagnostic){
-                      .line = self->feed.comment_line,
-                      .message = "expected the end of this comment, found the end of the input"});
-    } else if (!self->counts.records && !self->counts.errors && !self->counts.warnings) {
-        report_no_records(self);
+        return;
     }
+    if (self->format && framer->offset) report_unfinished(self);
+    if (!self->counts.records && !self->counts.errors && !self->counts.warnings)
+        report_no_records(self);
 }
 
 const tg_format *tg_reader_format(tg_reader *self) {
@@ -229,12 +239,15 @@ static bool rule_out_prefix(tg_reader *self) {
     tg_buffer words = {.allocator = self->options.allocator};
     report_input_error(self, tg_explain_prefix(&self->prefix, framer, self->format, &words));
     tg_buffer_free(&words);
-    return self->feed.skips_unclaimed = true;
+    return self->own.scan.context.skips_unclaimed = true;
 }
 
+/* Where records set values, each frame would have to wait for the one before. */
 static bool wants_threads(const tg_reader *self) {
-    return self->options.threads > 1 && !self->format->binary &&
-           self->frames == FRAMES_BEFORE_THREADS && tg_source_is_at_hand(&self->feed.framer.source);
+    const struct tg_engine *engine = self->format->engine;
+    return self->options.threads > 1 && engine->encoding->may_change_context &&
+           !engine->context_field_count && self->frames == FRAMES_BEFORE_THREADS &&
+           tg_source_is_at_hand(&self->feed.framer.source);
 }
 
 static tg_chunk *scan_next_chunk(tg_reader *self) {
@@ -244,7 +257,7 @@ static tg_chunk *scan_next_chunk(tg_reader *self) {
     chunk->scan.format = self->format;
     if (!tg_chunk_has_input(chunk)) {
         if (wants_threads(self)) {
-            self->pool = tg_pool_new(&self->feed, self->format, &self->options, self->mapper);
+            self->pool = tg_pool_new(&self->feed, &chunk->scan, self->mapper);
             if (self->pool) return tg_pool_next(self->pool);
         }
         if (!tg_chunk_fill(chunk, &self->feed)) return NULL;
@@ -252,7 +265,6 @@ static tg_chunk *scan_next_chunk(tg_reader *self) {
     }
     tg_chunk_scan(chunk, self->mapper, 0, false);
     self->feed.line = chunk->scan.line;
-    self->feed.comment_line = chunk->scan.comment_line;
     return chunk;
 }
 

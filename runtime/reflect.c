@@ -54,7 +54,7 @@ static void report_example(const tg_scan *scan, const tg_record_type *type, cons
     snprintf(place, sizeof place, "the example of %s", type->name);
     snprintf(message, sizeof message, "expected one %s, found %s", type->name, read_as);
     tg_diagnostic diagnostic = {.file = place, .message = message};
-    diagnostic.source = (tg_string){type->example, strlen(type->example)};
+    diagnostic.source = (tg_string){type->example, type->example_size};
     if (scan->faults.size) diagnostic = tg_fault_diagnostic((void *)scan->faults.data, place);
     if (scan->options->on_diagnostic)
         scan->options->on_diagnostic(scan->options->context, &diagnostic);
@@ -73,8 +73,8 @@ tg_status tg_format_check_examples(const tg_format *self, const tg_options *opti
     for (size_t kind = 0; kind < self->record_type_count && status != TG_NO_MEMORY; kind++) {
         const tg_record_type *type = &self->record_types[kind];
         if (!type->example) continue;
-        tg_string text = {type->example, strlen(type->example)};
-        bool parsed = tg_scan_one(&scan, &padded, text, record);
+        bool parsed =
+            tg_scan_one(&scan, &padded, (tg_string){type->example, type->example_size}, record);
         if (parsed && record->kind == kind && !scan.counts.warnings) continue;
         status = scan.out_of_memory ? TG_NO_MEMORY : TG_BAD_INPUT;
         if (status == TG_NO_MEMORY) continue;

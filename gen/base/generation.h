@@ -17,6 +17,7 @@ typedef struct grammar_file {
     const char *text; /* terminated */
     size_t size;
     bool on_disk;
+    size_t raw_escape; /* where a string first has a line break or a zero byte; or 0 */
 } grammar_file;
 
 typedef struct place {

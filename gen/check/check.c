@@ -18,6 +18,14 @@ void refuse_record_name(const grammar *self, const word *name) {
            "unknown record '%s'", name->text);
 }
 
+static tg_string example_of(const grammar *self, const word *written) {
+    if (!written) return (tg_string){0};
+    size_t size = strlen(self->example_header) + written->size;
+    char *text = arena_take(self->run, size + 1);
+    memcpy(stpcpy(text, self->example_header), written->text, written->size);
+    return (tg_string){text, size};
+}
+
 static void declare_record(grammar *self, const declaration *written) {
     const word *name = written->name;
     require_identifier(self->run, name->text, name->at);
@@ -45,10 +53,24 @@ static void declare_record(grammar *self, const declaration *written) {
     found->c_type = c_type_name(self, "", name->text);
     found->kind = arena_text(self->run, "%s_kind_%s", self->prefix, name->text);
     found->keyword = "";
-    found->example = written->example ? arena_text(self->run, "%s%s", self->example_header,
-                                                   written->example->text)
-                                      : NULL;
+    found->is_header = written->is_header;
+    if (written->is_header && self->encoding != ENCODING_BINARY) {
+        refuse(self->run, written->at, "write 'record'", "only 'encoding binary' has headers");
+    }
+    found->example = example_of(self, written->example);
 }
+
+static void lower_lines(grammar *self) {
+    lower_line_records(self);
+    assign_heads(self);
+    find_shortcuts(self);
+    plan_header_recall(self);
+}
+
+static void (*const lowerings[])(grammar *) = {[ENCODING_LINES] = lower_lines,
+                                               [ENCODING_PAIRS] = lower_lines,
+                                               [ENCODING_CAPNP] = lower_schema,
+                                               [ENCODING_BINARY] = lower_binary};
 
 grammar *check_grammar(generation *run, declaration *declarations) {
     grammar *self = NEW(run, grammar);
@@ -68,13 +90,10 @@ grammar *check_grammar(generation *run, declaration *declarations) {
         refuse(run, declarations->at, "add one, such as: record Start \"start\" { time:u64 }",
                "the grammar has no record");
     }
-    if (self->encoding == ENCODING_CAPNP) {
-        lower_schema(self);
-    } else {
-        lower_line_records(self);
-        assign_heads(self);
-        find_shortcuts(self);
-        plan_header_recall(self);
+    lowerings[self->encoding](self);
+    EACH(record, each, self->records) {
+        each->sets_context = each->is_header;
+        EACH(field, own, each->fields) each->sets_context |= own->sets;
     }
     lower_rules(self);
     check_c_names(self);

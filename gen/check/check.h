@@ -7,7 +7,9 @@
 /* settings.c */
 void apply_settings(grammar *self);
 
-/* types.c */
+/* built_in_types.c and types.c */
+type *add_type(grammar *self, type value);
+void add_built_in_types(grammar *self);
 void declare_types(grammar *self);
 type *find_type(const grammar *self, const char *name);
 type *resolve_type(grammar *self, type_use use);
@@ -15,9 +17,14 @@ type *list_of(grammar *self, type *element);
 type *pair_type(grammar *self, place at);
 
 /* fields.c */
-field *find_field(field *fields, const char *name);
 /* Adds a field of this storage type, or finds the one that another branch added. */
 field *declare_field(grammar *self, field **fields, const item *written, type *storage);
+
+/* context.c */
+bool has_modifier(const item *written, const char *name);
+/* The value of this name that some record sets, or NULL. */
+field *find_context(grammar *self, const char *name);
+void link_to_context(grammar *self, field *linked, const word *modifier);
 
 /* names.c */
 void require_identifier(generation *run, const char *name, place at);
@@ -27,6 +34,7 @@ void check_c_names(const grammar *self);
 
 /* patterns.c and records.c */
 void lower_struct(grammar *self, type *lowered);
+void check_own_names(const grammar *self, const record *owner);
 void lower_line_records(grammar *self);
 
 /* follow.c */
@@ -50,6 +58,11 @@ void plan_header_recall(grammar *self);
 /* keywords.c */
 void find_shortcuts(grammar *self);
 
+/* binary.c and binary_steps.c */
+void lower_binary(grammar *self);
+/* `is_bounded`: a length says where the steps end. */
+void check_binary_steps(grammar *self, step *steps, bool is_bounded);
+
 /* schema.c and layout.c */
 void lower_schema(grammar *self);
 void lay_out_struct(type *schema);
@@ -64,6 +77,9 @@ bool each_named_record(grammar *self, const word *name, void (*visit)(void *, re
 _Noreturn void refuse_record_name(const grammar *self, const word *name);
 /* A condition on one record, as C. */
 const char *lower_guard(grammar *self, const clause *written, record *subject);
+/* A condition, or else a count, over the context and the `earlier` fields. */
+const formula *lower_formula(grammar *self, struct condition *written, bool is_condition,
+                             field *earlier, field *common);
 void lower_check(grammar *self, int rule, const clause *written);
 
 #endif

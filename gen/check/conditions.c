@@ -11,6 +11,7 @@ typedef struct translation {
     field_set fields;
     rule_check *check;
     size_t uses;
+    const char *needs; /* the first name that may be absent */
 } translation;
 
 /* ---- Names ---- */
@@ -21,10 +22,12 @@ static const tg_type *outline_of(generation *run, const type *held) {
     tg_type *outline = NEW(run, tg_type);
     *outline = (tg_type){reflected_kind(held), .name = held->name};
     if (held->element) outline->element = outline_of(run, held->element);
-    EACH(word, value, held->kind == TYPE_ENUM ? held->values : NULL) outline->count++;
+    EACH(word, value, held->kind == TYPE_ENUM ? held->values : NULL) {
+        if (value->number >= outline->count) outline->count = (size_t)value->number + 1;
+    }
     const char **names = arena_take(run, outline->count * sizeof *names);
     outline->names = names;
-    EACH(word, value, outline->count ? held->values : NULL) *names++ = value->text;
+    EACH(word, value, outline->count ? held->values : NULL) names[value->number] = value->text;
     return outline;
 }
 
@@ -35,8 +38,9 @@ static operand kind_operand(const grammar *self) {
     word *last = kinds->values;
     last->text = "Unknown";
     EACH(record, each, self->records) {
-        last = last->next = NEW(self->run, word);
-        last->text = each->name;
+        last->next = NEW(self->run, word);
+        *last->next = (word){.text = each->name, .number = last->number + 1};
+        last = last->next;
     }
     return (operand){"record->kind", "", .type = kinds};
 }
@@ -120,8 +124,8 @@ static const char *c_match(generation *run, const term *test, const char *left, 
     const tg_type *values = test->left->field.type;
     const char *code = "false";
     for (size_t i = 0; i < values->count; i++) {
-        tg_string name = {values->names[i], strlen(values->names[i])};
-        if (tg_matches(name, test->right->constant.string))
+        const char *name = values->names[i];
+        if (name && tg_matches((tg_string){name, strlen(name)}, test->right->constant.string))
             code = arena_text(run, "%s || %s == %zu", code, left, i);
     }
     return arena_text(run, "(%s)", code);
@@ -274,6 +278,55 @@ const char *lower_guard(grammar *self, const clause *written, record *subject) {
     rule_check *guard = NULL;
     add_check(&state, record_fields(self, subject), subject->name, &guard);
     return both(self->run, state.check->guard, state.check->condition);
+}
+
+/* ---- Conditions and counts within a record ---- */
+
+static bool find_earlier(void *context, const expression *name, term *found) {
+    translation *self = context;
+    generation *run = self->grammar->run;
+    operand *value = NEW(run, operand);
+    if (name->kind == OP_CALL)
+        refuse(run, name->at, "use a field that 'sets' a value", "%s() is only for rules",
+               name->text);
+    *value = find_operand(run, &self->fields, name->text);
+    const field *set = value->code ? NULL : find_context(self->grammar, name->text);
+    if (set) {
+        *value =
+            find_operand(run, &(field_set){(field *)set, NULL, "context->", "", ""}, name->text);
+        if (set->type->kind == TYPE_STRING) value->code = arena_text(run, "%s.view", value->code);
+    }
+    if (!value->code || value->type->element) return false;
+    if (*value->guard && !self->needs) self->needs = name->text;
+    found->field = (tg_field){name->text, .type = outline_of(run, value->type)};
+    found->binding = value;
+    return true;
+}
+
+const formula *lower_formula(grammar *self, condition *written, bool is_condition, field *earlier,
+                             field *common) {
+    generation *run = self->run;
+    rule_check check = {.guard = "", .values_format = "", .values = ""};
+    translation state = {self, .fields = {earlier, common, "self->", "", ""}, &check};
+    forget_scopes(written);
+    const term *typed = (is_condition ? type_condition : type_amount)(
+        run, written, &(scope){find_earlier, &state, "this record"});
+    const expression *unknown = first_unknown_name(written);
+    if (unknown) {
+        refuse(
+            run, unknown->at,
+            "name a field before the list or the 'when' that is not hidden and no list, or one that some record 'sets'",
+            is_condition ? "'%s' is not known here" : "'%s' cannot count this list", unknown->text);
+    }
+    flaw found = first_flaw(written);
+    if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
+    formula *lowered = NEW(run, formula);
+    const char *code = translate(&state, typed);
+    if (!is_condition) code = arena_text(run, "tg_as_count(%s)", as_scalar(run, typed, code));
+    *lowered =
+        (formula){code, check.guard,
+                  arena_text(run, "an earlier value of '%s'", state.needs ? state.needs : "")};
+    return lowered;
 }
 
 void lower_check(grammar *self, int rule, const clause *written) {

@@ -58,16 +58,29 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
     if (is_time) annotated->per_second = units_per_second(self, annotation);
 }
 
-static void apply_modifier(const grammar *self, field *modified, const word *modifier) {
+static void apply_modifier(grammar *self, field *modified, const word *modifier) {
     const type *single = single_type(modified);
-    if (modifier->text[0] == '@') {
+    const char *text = modifier->text;
+    bool is_binary = self->encoding == ENCODING_BINARY,
+         has_steps = is_binary || self->encoding == ENCODING_LINES;
+    if (*text == '@') {
         annotate(self, modified, modifier);
-    } else if (!strcmp(modifier->text, "hidden") && self->encoding == ENCODING_LINES) {
+    } else if (!strcmp(text, "hidden") && has_steps) {
         modified->hidden = true;
-    } else if (strcmp(modifier->text, "defines") != 0) {
-        refuse(self->run, modifier->at,
-               "a field is written name:type, and 'defines' or 'hidden' may follow",
-               "unexpected '%s'", modifier->text);
+    } else if ((!strcmp(text, "sets") || !strcmp(text, "carried")) &&
+               self->encoding != ENCODING_CAPNP) {
+        link_to_context(self, modified, modifier);
+    } else if ((!strcmp(text, "big") || !strcmp(text, "little")) && is_binary) {
+        modified->is_big = *text == 'b' ? "true" : "false";
+    } else if (!strcmp(text, "tag") && is_binary && modified->common) {
+        modified->is_tag = modified->hidden = true;
+    } else if (strcmp(text, "defines") != 0) {
+        refuse(
+            self->run, modifier->at,
+            is_binary
+                ? "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'big', 'little' or in a frame 'tag' may follow"
+                : "a field is written name:type, and 'defines', 'hidden', 'sets' or 'carried' may follow",
+            "unexpected '%s'", text);
     } else if (!single->id) {
         refuse(self->run, modifier->at, "declare a type such as: id Job = u64;",
                "'%s' is not an id type", single->name);
@@ -123,7 +136,7 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
     }
     found->taken = true;
     EACH(word, modifier, written->modifiers) apply_modifier(self, found, modifier);
-    if (found->hidden && (found->role || found->defines)) {
+    if (found->hidden && (found->role || found->defines || found->sets || found->carried)) {
         refuse(self->run, written->at, "remove 'hidden'", "a hidden field has no meaning to give");
     }
     return found;

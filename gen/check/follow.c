@@ -108,9 +108,7 @@ static bool same_spacer(const step *a, const step *b) {
 static void check_open_list(const grammar *self, const step *repeat) {
     const step *spacer = repeat->between ? repeat->between : repeat->body;
     const step *value = repeat->between ? repeat->body : repeat->body->next;
-    if (repeat->count_field || repeat->fixed_count || !value || value->kind != STEP_VALUE ||
-        value->next)
-        return;
+    if (is_counted(repeat) || !value || value->kind != STEP_VALUE || value->next) return;
     const step *next = repeat->next;
     if (!same_spacer(spacer, next) || !next->next || next->next->kind != STEP_VALUE) return;
     const type *item_type = value->type, *lost = next->next->type;

@@ -21,7 +21,7 @@ static bool is_only_float(grammar *self, const step *each) {
 /* As in (time:f64 " ")? "{": the first byte says whether it is there. */
 static bool is_optional_float(grammar *self, const step *choice) {
     const step *present = choice->body, *absent = present->next;
-    return !absent->body && !absent->next && is_only_float(self, present->body) &&
+    return !present->when && !absent->body && !absent->next && is_only_float(self, present->body) &&
            !present->body->next->next && is_plain_spacer(choice->next) &&
            choice->next->kind == STEP_LITERAL;
 }

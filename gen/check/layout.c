@@ -63,7 +63,7 @@ static void place_member(layout *self, member *placed) {
         placed->tag = self->union_members++;
         if (placed->tag == 1) schema->tag_offset = take_data(self, TAG_SIZE) << TAG_SIZE;
     }
-    if (placed->type->kind == TYPE_STRING || placed->type->kind == TYPE_SCHEMA) {
+    if (placed->type->kind >= TYPE_STRING && placed->type->kind != TYPE_VOID) {
         if (placed->in_union && !self->shared_pointer)
             self->shared_pointer = ++schema->pointer_count;
         placed->offset = placed->in_union ? self->shared_pointer - 1 : schema->pointer_count++;

@@ -19,7 +19,8 @@ typedef enum type_kind {
     TYPE_SCHEMA
 } type_kind;
 
-/* How a value is written in a line. */
+/* How a value is written. In a binary format, an integer has `bits` unless it is AS_LEB or
+ * AS_DECIMAL. */
 typedef enum notation {
     AS_UNSIGNED,
     AS_SIGNED,
@@ -34,7 +35,12 @@ typedef enum notation {
     AS_TEXT,
     AS_STRING,
     AS_QUOTED,
-    AS_TOKEN
+    AS_TOKEN,
+    AS_LEB,
+    AS_DECIMAL,
+    AS_BYTE,
+    AS_TERMINATED, /* by a zero byte */
+    AS_CHARS       /* as many as its step counts */
 } notation;
 
 typedef struct type {
@@ -50,7 +56,8 @@ typedef struct type {
     const declaration *declared; /* NULL for a built-in type */
     const struct type *id;       /* the id type or token that this is, if any */
     const struct type *token;    /* the token that it is written as, if any */
-    word *values;
+    word *values;                /* each with its `number` */
+    const word *spelling;        /* after "as" */
 
     struct field *fields; /* of a struct */
     struct step *steps;
@@ -81,6 +88,11 @@ typedef struct field {
     unsigned per_second;
     const struct field *counts; /* a list whose length it is */
     unsigned counted_repeats;
+    tg_wide count_offset;   /* that length, less its value */
+    bool sets, carried;     /* the value of its name in the context */
+    bool is_tag, is_length; /* of a frame */
+    const char *is_big;     /* as C, if it has a byte order of its own */
+    const word *declared_as;
     struct schema_path *source; /* in a schema */
 } field;
 
@@ -91,10 +103,17 @@ static inline const type *single_type(const field *self) {
 
 /* How a value of an enum is written. */
 static inline const word *spelling_of(const word *value) {
-    return value->argument ? value->argument : value;
+    return value->argument && value->argument->quoted ? value->argument : value;
 }
 
-/* ---- Line formats ---- */
+/* ---- Steps: what lines and plain binary records are lowered to ---- */
+
+/* A condition or a count, as C over `self`, `record` and `context`. */
+typedef struct formula {
+    const char *code;
+    const char *guard; /* all that it names is present; may be "" */
+    const char *needs; /* that in words */
+} formula;
 
 typedef enum step_kind {
     STEP_LITERAL,
@@ -106,6 +125,7 @@ typedef enum step_kind {
     STEP_REPEAT,
     STEP_PAIRS, /* `body` is keys; `field`, if any, takes the other pairs */
     STEP_KEY,
+    STEP_FIELDS, /* in a frame: the record's own */
     STEP_END
 } step_kind;
 
@@ -122,9 +142,19 @@ typedef struct step {
     struct step *body;
     struct step *between; /* the items of a repeat */
     bool at_least_one;    /* for pairs: the first has no separator before it */
-    const field *count_field;
-    const word *fixed_count;
+    /* A count is one of these three. */
+    field *count_field;
+    size_t fixed_count;
+    const formula *count;
+    tg_wide count_offset;  /* is added to `count_field` */
+    const formula *when;   /* of a branch */
+    size_t size;           /* of `text`, in a binary format */
+    const formula *is_big; /* the byte order from here on, if this value decides it */
 } step;
+
+static inline bool is_counted(const step *self) {
+    return self->count_field || self->fixed_count || self->count;
+}
 
 /* ---- Cap'n Proto ---- */
 
@@ -137,6 +167,7 @@ typedef struct member {
     bool in_union;
     unsigned tag;
     size_t offset; /* in bits, or the index of a pointer */
+    uint64_t default_bits;
 } member;
 
 typedef struct schema_path {
@@ -194,7 +225,7 @@ typedef struct record {
     const declaration *declared;
     const char *name, *member, *c_type, *kind;
     const char *keyword;
-    const char *example;
+    tg_string example;
     field *fields;
     step *steps;               /* all that follows the header */
     const regex *head, *whole; /* `whole` only if another record has the same head */
@@ -206,6 +237,8 @@ typedef struct record {
     const step *head_end;      /* its first literal */
     const byte_set *boundary;  /* what must follow that, if it ends in a word */
     schema_path *when;
+    bool is_header, sets_context;
+    tg_wide tag;
     rule_code rules;
 } record;
 
@@ -222,7 +255,7 @@ typedef struct shortcut {
     const char *text;
 } shortcut;
 
-typedef enum encoding { ENCODING_LINES, ENCODING_PAIRS, ENCODING_CAPNP } encoding;
+typedef enum encoding { ENCODING_LINES, ENCODING_PAIRS, ENCODING_CAPNP, ENCODING_BINARY } encoding;
 
 typedef struct grammar {
     generation *run;
@@ -238,7 +271,7 @@ typedef struct grammar {
     const char *cut_by;
     bool free_blanks, skips_other_lines;
     unsigned other_keys; /* a tg_other_keys */
-    const declaration *line;
+    const declaration *line, *byte_order, *declared_by;
     const word *root_name;
 
     type *types; /* built-in, then declared */
@@ -249,6 +282,12 @@ typedef struct grammar {
     bool recalls_header;      /* from the line before, where it can */
     const step *header_float; /* the one field that may then differ */
     const step *trailer;      /* what follows FIELDS, once some record has it unchanged */
+    field *context;           /* what records set for later ones */
+    step *frame;
+    const field *tag;
+    const formula *is_big;
+    const record *declarer; /* of the other records' layouts */
+    unsigned header_count;
     record *records;
     shortcut *shortcuts;
     bool keywords_suffice; /* each record has one, with no run before it */
@@ -263,8 +302,13 @@ typedef struct grammar {
     rule_update *state_members;
 } grammar;
 
+static inline bool has_lines(const grammar *self) {
+    return self->encoding != ENCODING_CAPNP && self->encoding != ENCODING_BINARY;
+}
+
 grammar *check_grammar(generation *run, declaration *declarations);
 
+field *find_field(field *fields, const char *name);
 tg_type_kind reflected_kind(const type *self);
 /* Whether `wanted` is read somewhere in `steps`. */
 bool steps_mention(const step *steps, const field *wanted);
@@ -272,6 +316,10 @@ bool steps_mention(const step *steps, const field *wanted);
 bool steps_always_read(const step *steps, const field *wanted);
 /* Whether values of this type are, or may be, written as such a run. */
 bool value_is_run(const type *value, byte_run *run);
+/* The fewest bytes that binary steps take. */
+size_t least_size(const step *steps);
+/* The bytes of each value of this binary type; 0 if they vary. */
+size_t stored_size(const type *self);
 /* Whether the table holds ids of this type. */
 bool table_holds(const id_table *table, const type *candidate);
 

@@ -1,5 +1,7 @@
 #include "patterns.h"
 
+#include "gen/condition/condition.h"
+
 enum { MOST_STEPS = 200000, MOST_STEPS_IN_A_ROW = 1024 };
 
 bool steps_mention(const step *steps, const field *wanted) {
@@ -69,7 +71,7 @@ static void loosen_blank_before(lowering *self, const type *single) {
     step *last = *self->steps;
     while (last && last->next) last = last->next;
     bool is_rest = single->notation == AS_REST;
-    if (!last || (!is_rest && single->kind > TYPE_FLOAT)) return;
+    if (!last || !has_lines(self->grammar) || (!is_rest && single->kind > TYPE_FLOAT)) return;
     size_t size = last->kind == STEP_LITERAL && !last->loose ? strlen(last->text) : 0;
     if (size && last->text[size - 1] == ' ') {
         last->text = arena_copy(self->grammar->run, last->text, size - 1);
@@ -78,38 +80,75 @@ static void loosen_blank_before(lowering *self, const type *single) {
     last->or_end = is_rest && last->kind == STEP_BLANKS;
 }
 
+/* A line reads a struct where it is used, so C for its conditions could not name its fields. */
+static const formula *formula_here(const lowering *self, condition *written, bool is_condition) {
+    grammar *owner = self->grammar;
+    if (self->in_struct)
+        return lower_formula(owner, written, is_condition, has_lines(owner) ? NULL : *self->fields,
+                             NULL);
+    field *common = NULL;
+    EACH(field, each, owner->common) {
+        if (each->trailing) continue;
+        field *copy = memcpy(NEW(owner->run, field), each, sizeof *each);
+        copy->next = common;
+        common = copy;
+    }
+    return lower_formula(owner, written, is_condition,
+                         self->fields == &owner->common ? NULL : *self->fields, common);
+}
+
+static bool is_whole_number(const expression *node) {
+    return node->kind == OP_CONSTANT && node->constant.kind == TG_SCALAR_INTEGER;
+}
+
+/* A field plus or minus a number may be hidden, since the writer can work it out. */
+void resolve_count(const lowering *self, step *counted, condition *written) {
+    generation *run = self->grammar->run;
+    const expression *name = written->root;
+    if (is_whole_number(name) || (name->kind == OP_NEGATE && is_whole_number(name->left))) {
+        if (name->constant.integer < 1 || name->constant.integer > INT32_MAX)
+            refuse(run, name->at, NULL, "a count is from 1 to 2^31-1");
+        counted->fixed_count = (size_t)name->constant.integer;
+        return;
+    }
+    if (name->kind == OP_CALCULATE && strchr("+-", *name->text) && is_whole_number(name->right)) {
+        counted->count_offset = (*name->text == '-' ? -1 : 1) * name->right->constant.integer;
+        name = name->left;
+    }
+    field *counter = name->kind == OP_NAME ? find_field(*self->fields, name->text) : NULL;
+    if (!counter || counter->carried || counted->count_offset < -INT32_MAX) {
+        counted->count = formula_here(self, written, false);
+        return;
+    }
+    if (!counter->taken || counter->type->kind != TYPE_INTEGER) {
+        refuse(run, name->at, "a count is a number, or an integer field before the list",
+               "'%s' cannot count this list", name->text);
+    }
+    counted->count_field = counter;
+    counter->count_offset = counted->count_offset;
+    counter->counted_repeats++;
+}
+
 static void lower_value(lowering *self, const item *written) {
     grammar *owner = self->grammar;
-    if (written->source)
+    if (written->source && !owner->declared_by)
         refuse(owner->run, written->source->at, "remove it",
                "only a binary format's fields have a source");
     type *single = resolve_type(owner, written->type);
+    step value = {.kind = STEP_VALUE, written->at, .type = single};
+    if (written->repeat.count) resolve_count(self, &value, written->repeat.count);
+    value.field = declare_field(owner, self->fields, written,
+                                self->repeated ? list_of(owner, single) : single);
+    value.field->declared_as = written->source;
+    if (value.field->carried) return;
+    if (value.count_field && !value.field->hidden && !self->repeated)
+        value.count_field->counts = value.field;
+    if (single->notation == AS_CHARS && !written->repeat.how)
+        refuse(owner->run, written->at, "as in: name:char[16]", "'char' needs its count");
     add_separator(self, written->at);
     loosen_blank_before(self, single);
-    field *target = declare_field(owner, self->fields, written,
-                                  self->repeated ? list_of(owner, single) : single);
-    step *added =
-        add_step(owner, self->steps,
-                 (step){.kind = STEP_VALUE, written->at, .field = target, .type = single});
-    add_copies(owner, &added->body, single->steps);
+    add_copies(owner, &add_step(owner, self->steps, value)->body, single->steps);
     self->spacing = AFTER_FIELD;
-}
-
-static void resolve_count(const lowering *self, step *repeat, const word *count) {
-    generation *run = self->grammar->run;
-    if (!tg_is_letter(*count->text)) {
-        if (count->number < 1 || count->number > INT32_MAX)
-            refuse(run, count->at, NULL, "a count is from 1 to 2^31-1");
-        repeat->fixed_count = count;
-        return;
-    }
-    field *counter = find_field(*self->fields, count->text);
-    if (!counter || !counter->taken || counter->type->kind != TYPE_INTEGER) {
-        refuse(run, count->at, "a count is a number, or an integer field before the list",
-               "'%s' cannot count this list", count->text);
-    }
-    repeat->count_field = counter;
-    counter->counted_repeats++;
 }
 
 static void lower_repeat(lowering *self, const item *written, const item *body) {
@@ -141,8 +180,7 @@ static void lower_repeat(lowering *self, const item *written, const item *body) 
             refuse(owner->run, each->at, "name the repeated part with 'type'",
                    "a field directly in a list cannot be optional");
         }
-        if (repeat->count_field)
-            find_field(*self->fields, repeat->count_field->name)->counts = each;
+        if (repeat->count_field) repeat->count_field->counts = each;
     }
     self->spacing =
         inner.spacing == AFTER_FIELD ? AFTER_FIELD : either(self->spacing, inner.spacing);
@@ -190,10 +228,40 @@ static void lower_optional(lowering *self, const item *written) {
     mark_taken(self, choice->body, true);
 }
 
+void lower_when(lowering *self, place at, const formula *test, const item *first,
+                const item *second) {
+    generation *run = self->grammar->run;
+    step *choice = add_step(self->grammar, self->steps, (step){.kind = STEP_CHOICE, at});
+    spacing after = add_branch(self, choice, first);
+    self->spacing = either(after, add_branch(self, choice, second));
+    formula *opposite = memcpy(NEW(run, formula), test, sizeof *test);
+    opposite->code = arena_text(run, "!%s", test->code);
+    choice->body->when = test;
+    choice->body->next->when = opposite;
+    mark_taken(self, choice->body, true);
+    mark_optional(*self->fields, choice);
+}
+
+/* `char[n]` is one string, and no list. */
+static bool is_chars(const lowering *self, const item *written) {
+    const type *named =
+        written->kind == ITEM_FIELD ? find_type(self->grammar, written->type.name->text) : NULL;
+    return named && named->notation == AS_CHARS && !written->repeat.by &&
+           written->repeat.how != '+';
+}
+
 void lower_item(lowering *self, const item *written) {
-    if (written->optional) {
+    if (written->optional && !has_modifier(written, "carried")) {
         lower_optional(self, written);
-    } else if (written->repeat.how) {
+    } else if (written->kind == ITEM_WHEN) {
+        lower_when(self, written->at, formula_here(self, written->condition, true),
+                   written->children->children, written->children->next->children);
+    } else if (written->kind == ITEM_LITERAL && !has_lines(self->grammar)) {
+        if (written->size)
+            add_step(
+                self->grammar, self->steps,
+                (step){.kind = STEP_LITERAL, written->at, written->text, .size = written->size});
+    } else if (written->repeat.how && !is_chars(self, written)) {
         item single = *written;
         single.next = NULL;
         single.repeat = (repetition){0};
@@ -210,9 +278,10 @@ void lower_item(lowering *self, const item *written) {
                     written->at);
         self->spacing = AFTER_LITERAL;
     } else {
-        refuse(self->grammar->run, written->at,
-               "'line' has KEYWORD and then FIELDS, once each; 'union' is for structs",
-               "this cannot stand here");
+        refuse(
+            self->grammar->run, written->at,
+            "'line' has KEYWORD and then FIELDS, once each, and 'frame' has FIELDS; 'union' is for structs",
+            "this cannot stand here");
     }
 }
 
@@ -229,7 +298,7 @@ void lower_struct(grammar *self, type *lowered) {
     const declaration *written = lowered->declared;
     lowering state = {self, &lowered->fields,
                       written->keyword ? written->keyword->text : self->separator,
-                      .steps = &lowered->steps};
+                      .steps = &lowered->steps, .in_struct = true};
     lower_items(&state, written->items, NULL);
     mark_optional(lowered->fields, lowered->steps);
     size_t visible = 0;

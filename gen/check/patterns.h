@@ -1,4 +1,4 @@
-/* Lowers the patterns of a line format to steps.
+/* Lowers the patterns of a line format or a plain binary one to steps.
  *
  * The separator goes between two neighbouring fields, and between a keyword and a field. A literal
  * takes its place. `spacing` tracks which of these came last.
@@ -17,6 +17,7 @@ typedef struct lowering {
     spacing spacing;
     bool repeated; /* fields here are lists */
     step **steps;
+    bool in_struct;
 } lowering;
 
 step *add_step(grammar *owner, step **steps, step value);
@@ -24,6 +25,10 @@ step *add_step(grammar *owner, step **steps, step value);
 void add_copies(grammar *owner, step **steps, const step *originals);
 void add_literal(grammar *owner, step **steps, const char *text, place at);
 void add_separator(lowering *self, place at);
+void resolve_count(const lowering *self, step *counted, struct condition *written);
+/* The first branch if `test` holds, and otherwise the second. */
+void lower_when(lowering *self, place at, const formula *test, const item *first,
+                const item *second);
 void lower_item(lowering *self, const item *written);
 void lower_items(lowering *self, const item *items, const item *end);
 void mark_optional(field *fields, const step *steps);

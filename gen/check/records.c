@@ -69,6 +69,8 @@ static line_layout lower_line(grammar *self) {
     if (!own)
         refuse(self->run, self->line->at, "as in: line time:f64 KEYWORD FIELDS;",
                "'line' needs FIELDS, after any KEYWORD");
+    if (own->condition)
+        refuse(self->run, own->at, "remove it", "only in a 'frame' does FIELDS have a size");
     lowering state = {self, &self->common, self->separator, .steps = &self->header};
     lower_items(&state, items, keyword ? keyword : own);
     add_separator(&state, own->at);
@@ -108,12 +110,12 @@ static void fix_field(grammar *self, record *owner, const word *name) {
         (step){absent, STEP_LITERAL, name->at, name->argument->text, .loose = self->free_blanks};
 }
 
-static void check_own_names(const grammar *self, const record *owner) {
+void check_own_names(const grammar *self, const record *owner) {
     EACH(field, each, owner->fields) {
         const field *shared = each->hidden ? NULL : find_field(self->common, each->name);
         if (shared)
             refuse_again(self->run, each->at, shared->at, "rename one of them",
-                         "the field '%s' is also in 'line'", each->name);
+                         "the field '%s' is also in '%s'", each->name, self->line->name->text);
     }
 }
 
@@ -121,6 +123,14 @@ static size_t count_choices(const step *steps) {
     size_t count = 0;
     EACH(const step, each, steps) count += (each->kind == STEP_CHOICE) + count_choices(each->body);
     return count;
+}
+
+/* Then the place alone does not decide how the rest of a line parses. */
+static bool has_formula(const step *steps) {
+    EACH(const step, each, steps) {
+        if (each->when || each->count || has_formula(each->body)) return true;
+    }
+    return false;
 }
 
 static void lower_record(grammar *self, record *lowered, const line_layout *layout) {
@@ -154,7 +164,8 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
                "the record matches the empty text");
     }
     if (!written->continues) add_step(self, state.steps, (step){.kind = STEP_END, written->at});
-    lowered->remembers_tries = count_choices(lowered->steps) > FEW_CHOICES;
+    lowered->remembers_tries =
+        count_choices(lowered->steps) > FEW_CHOICES && !has_formula(lowered->steps);
     check_own_names(self, lowered);
     settle_boundaries(self, lowered->steps, (follower){.value = true});
 }

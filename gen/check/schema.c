@@ -1,20 +1,49 @@
 /* The structs of a Cap'n Proto schema, and the records that are views of its root. */
 #include "check.h"
 
+#include <stdlib.h>
+
 enum { MOST_MEMBERS = 4096, LONGEST_PATH = 32 };
 
 static unsigned ordinal_of(const grammar *self, const item *written) {
     const word *ordinal = written->modifiers;
-    if (written->kind != ITEM_FIELD || written->optional || written->repeat.how ||
-        written->source || !ordinal || ordinal->next || !tg_is_digit(ordinal->text[1]) ||
-        ordinal->text[0] != '@') {
+    if (written->kind != ITEM_FIELD || written->optional || !ordinal || ordinal->next ||
+        !tg_is_digit(ordinal->text[1]) || ordinal->text[0] != '@') {
         refuse(self->run, written->at,
-               "write it as in: size:u64 @3; lists, groups and defaults are not supported",
+               "write it as in: size:u64 @3, sizes:u64* @3 or size:u64 = 16 @3",
                "expected a member with its ordinal");
     }
     if (ordinal->number >= MOST_MEMBERS)
         refuse(self->run, ordinal->at, NULL, "a struct has at most %d members", MOST_MEMBERS);
     return (unsigned)ordinal->number;
+}
+
+static type *type_of_item(grammar *self, const item *written) {
+    type *single = resolve_type(self, written->type);
+    if (!written->repeat.how) return single;
+    bool is_as_in_c = single->kind == TYPE_INTEGER || single->kind == TYPE_ENUM ||
+                      (single->kind == TYPE_FLOAT && single->bits == 64);
+    if (written->repeat.how == '*' && !written->repeat.by && is_as_in_c)
+        return list_of(self, single);
+    refuse(self->run, written->at, "as in sizes:u64*, or byte* for Data",
+           "only a list of integers, f64 or enums is supported");
+}
+
+static uint64_t default_bits(const grammar *self, const type *held, const word *given) {
+    if (!given) return 0;
+    char *end;
+    double real = strtod(given->text, &end);
+    if (held->kind == TYPE_FLOAT && !*end && given->size) return tg_float_to_bits(real, held->bits);
+    const type *named = held->kind == TYPE_BOOL ? find_type(self, "boolean") : held;
+    EACH(word, value, named->values) {
+        if (!strcmp(value->text, given->text)) return (uint64_t)value->number;
+    }
+    if (held->kind == TYPE_INTEGER && !given->quoted && !tg_is_letter(*given->text) &&
+        given->number >= held->min && given->number <= held->max)
+        return (uint64_t)given->number;
+    refuse(self->run, given->at,
+           "a number, a bool or an enum may have a default; put a float in quotes",
+           "this is no default for '%s'", held->name);
 }
 
 static void add_member(grammar *self, type *schema, const item *written, bool in_union) {
@@ -29,8 +58,9 @@ static void add_member(grammar *self, type *schema, const item *written, bool in
         if (other->ordinal < ordinal) link = &other->next;
     }
     member *added = NEW(self->run, member);
-    *added = (member){*link,   written->text,       written->at, resolve_type(self, written->type),
+    *added = (member){*link,   written->text,       written->at, type_of_item(self, written),
                       ordinal, .in_union = in_union};
+    added->default_bits = default_bits(self, added->type, written->source);
     *link = added;
 }
 
@@ -87,17 +117,18 @@ static schema_path *resolve_path(const grammar *self, const word *written) {
 }
 
 static bool stores_alike(const type *a, const type *b) {
+    if (a->element && b->element) return stores_alike(a->element, b->element);
     if (a->kind != b->kind || a->kind > TYPE_STRING || a->bits != b->bits) return false;
     return a->is_signed == b->is_signed && (a->kind != TYPE_ENUM || a->values == b->values);
 }
 
 static void lower_view_field(grammar *self, record *owner, const item *written) {
     if (written->kind != ITEM_FIELD || !written->source || written->optional ||
-        written->repeat.how || !strcmp(written->text, "_")) {
+        !strcmp(written->text, "_")) {
         refuse(self->run, written->at, "write it as in: size:u64 = create.size",
                "expected a field with its source");
     }
-    field *added = declare_field(self, &owner->fields, written, resolve_type(self, written->type));
+    field *added = declare_field(self, &owner->fields, written, type_of_item(self, written));
     added->source = resolve_path(self, written->source);
     const schema_path *chosen = owner->when;
     EACH(const schema_path, part, added->source) {

@@ -77,15 +77,17 @@ static void apply_setting(grammar *self, const declaration *setting) {
         OTHER_LINES,
         OTHER_KEYS,
         ROOT,
+        ORDER,
+        DECLARED_BY,
         CUT_AT,
         COMMENT,
         PREFIX,
         COUNT
     };
     static const char *const names[COUNT] = {
-        "encoding",   "separator", "assign",         "escape",  "quote",
-        "marker",     "signature", "example_header", "blanks",  "other_lines",
-        "other_keys", "root",      "cut_at",         "comment", "prefix"};
+        "encoding",   "separator",      "assign", "escape",      "quote",      "marker",
+        "signature",  "example_header", "blanks", "other_lines", "other_keys", "root",
+        "byte_order", "declared_by",    "cut_at", "comment",     "prefix"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -100,9 +102,11 @@ static void apply_setting(grammar *self, const declaration *setting) {
         refuse(self->run, setting->at, "as in: prefix /[0-9]+: /; comment \"#\";",
                "'%s' takes %s pattern", name, which == PREFIX ? "a" : "no");
     }
-    const word *value = which >= CUT_AT ? NULL : only_argument(self, setting);
+    const word *value = which >= DECLARED_BY ? NULL : only_argument(self, setting);
     switch (which) {
-    case ENCODING: self->encoding = choice_of(self, value, "lines, pairs, capnp_packed"); break;
+    case ENCODING:
+        self->encoding = choice_of(self, value, "lines, pairs, capnp_packed, binary");
+        break;
     case SEPARATOR: self->separator = value->quoted ? value->text : text_of(self, value); break;
     case ASSIGN: self->assign = byte_of(self, value); break;
     case ESCAPE: self->escape = byte_of(self, value); break;
@@ -114,6 +118,8 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case OTHER_LINES: self->skips_other_lines = choice_of(self, value, "error, skip"); break;
     case OTHER_KEYS: self->other_keys = choice_of(self, value, "warn, skip, error"); break;
     case ROOT: self->root_name = value; break;
+    case ORDER: choice_of(self, value, "little, big"), self->byte_order = setting; break;
+    case DECLARED_BY: self->declared_by = setting; break;
     case CUT_AT: set_cut(self, setting); break;
     case PREFIX: add_prefix(self, setting); break;
     default: add_comment(self, setting);
@@ -148,6 +154,17 @@ static void refuse_repeat(const grammar *self, const declaration *setting) {
     }
 }
 
+static void check_fits_encoding(const grammar *self, const declaration *setting) {
+    const char *name = setting->name->text;
+    bool is_binary =
+        !strcmp(name, "byte_order") || !strcmp(name, "declared_by") || !strcmp(name, "frame");
+    if (!strcmp(name, "encoding") || is_binary == (self->encoding == ENCODING_BINARY)) return;
+    refuse(self->run, setting->at,
+           is_binary ? "add: encoding binary;"
+                     : "its settings are byte_order, frame and declared_by",
+           "'%s' is %s for 'encoding binary'", name, is_binary ? "only" : "not");
+}
+
 void apply_settings(grammar *self) {
     self->separator = " ";
     self->assign = "=";
@@ -157,6 +174,17 @@ void apply_settings(grammar *self) {
         if (each->kind == DECLARE_LINE) self->line = each;
         if (each->kind == DECLARE_SETTING) apply_setting(self, each);
         if (each->kind == DECLARE_SETTING || each->kind == DECLARE_LINE) refuse_repeat(self, each);
+    }
+    EACH(declaration, each, self->declarations) {
+        if (each->kind == DECLARE_SETTING || each->kind == DECLARE_LINE)
+            check_fits_encoding(self, each);
+    }
+    if (self->encoding == ENCODING_BINARY) self->separator = "";
+    EACH(grammar_file, file, self->run->files) {
+        if (!file->raw_escape || self->encoding == ENCODING_BINARY) continue;
+        refuse(self->run, (place){file, file->raw_escape, file->raw_escape},
+               "a line holds no line break and no zero byte",
+               "this escape is only for 'encoding binary'");
     }
     if (self->encoding == ENCODING_PAIRS &&
         (strlen(self->separator) != 1 || *self->separator == *self->assign)) {

@@ -1,55 +1,8 @@
-/* Built-in and declared types. A type is declared above its use in another, so none contains
+/* Declared types. A type is declared above its use in another, so none contains
  * itself; only the structs of a schema may come in any order. */
 #include "check.h"
 
 enum { MOST_ENUM_VALUES = 4096 };
-
-static type *add_type(grammar *self, type value) {
-    type *added = memcpy(NEW(self->run, type), &value, sizeof value);
-    added->next = added->list = NULL;
-    list_append(&self->types, added);
-    return added;
-}
-
-static void add_integer(grammar *self, const char *name, notation written, unsigned bits,
-                        bool is_signed) {
-    tg_wide size = (tg_wide)1 << bits, min = is_signed ? -size / 2 : 0;
-    add_type(self, (type){.name = name,
-                          TYPE_INTEGER,
-                          written,
-                          arena_text(self->run, "%sint%u_t", is_signed ? "" : "u", bits),
-                          bits,
-                          is_signed,
-                          min,
-                          min + size - 1});
-}
-
-static void add_built_in_types(grammar *self) {
-    for (unsigned bits = 8; bits <= 64; bits *= 2) {
-        add_integer(self, arena_text(self->run, "u%u", bits), AS_UNSIGNED, bits, false);
-        add_integer(self, arena_text(self->run, "i%u", bits), AS_SIGNED, bits, true);
-    }
-    add_integer(self, "hex", AS_HEX, 64, false);
-    add_integer(self, "pointer", AS_POINTER, 64, false);
-    add_integer(self, "bits64", AS_EITHER, 64, false);
-    add_integer(self, "wrap32", AS_WRAPPED, 64, false);
-    add_integer(self, "twos64", AS_UNSIGNED, 64, true);
-    add_type(self, (type){.name = "f64", TYPE_FLOAT, AS_OWN, "double", 64});
-    add_type(self, (type){.name = "bool", TYPE_BOOL, AS_OWN, "bool", 1});
-
-    word *truths = arena_take(self->run, 2 * sizeof *truths);
-    truths[0] = (word){.next = &truths[1], .text = "false"};
-    truths[1] = (word){.text = "true"};
-    add_type(self, (type){.name = "boolean", TYPE_BOOL, AS_NAMED, "bool", 1, .values = truths});
-
-    static const char *const strings[] = {"word", "rest", "text", "string", "quoted"};
-    for (unsigned i = 0; i < TG_COUNT(strings); i++) {
-        add_type(self, (type){.name = strings[i], TYPE_STRING, AS_WORD + i, "tg_string"});
-    }
-    if (self->encoding != ENCODING_CAPNP) return;
-    add_type(self, (type){.name = "f32", TYPE_FLOAT, AS_OWN, "double", 32});
-    add_type(self, (type){.name = "void", TYPE_VOID, AS_OWN, "void"});
-}
 
 /* A declared type hides a built-in one, so that a later release may add more of those. */
 type *find_type(const grammar *self, const char *name) {
@@ -79,7 +32,7 @@ static _Noreturn void refuse_type_name(const grammar *self, const word *name) {
 
 static void narrow(const grammar *self, type *narrowed, const word *range) {
     bool wraps = narrowed->notation == AS_EITHER || narrowed->notation == AS_WRAPPED ||
-                 narrowed->is_signed != (narrowed->notation == AS_SIGNED);
+                 (narrowed->is_signed && narrowed->notation == AS_UNSIGNED);
     if (narrowed->kind != TYPE_INTEGER || wraps || self->encoding == ENCODING_CAPNP) {
         refuse(self->run, range->at, "check the value with a rule instead",
                "'%s' takes no range here", narrowed->name);
@@ -96,9 +49,14 @@ static void narrow(const grammar *self, type *narrowed, const word *range) {
 type *resolve_type(grammar *self, type_use use) {
     type *found = find_type(self, use.name->text);
     if (!found) refuse_type_name(self, use.name);
-    if (!use.range && !use.decimals) return found;
+    if (!use.range && !use.decimals && !use.spelling) return found;
     type *refined = memcpy(NEW(self->run, type), found, sizeof *found);
     refined->next = refined->list = NULL;
+    if (use.spelling && !self->declared_by) {
+        refuse(self->run, use.spelling->at, "it names a type as a file's 'declared_by' header does",
+               "'as' has no meaning here");
+    }
+    if (use.spelling) refined->spelling = use.spelling;
     if (use.range) narrow(self, refined, use.range);
     if (use.decimals) {
         if (found->kind != TYPE_FLOAT || use.decimals->number < 0 || use.decimals->number > 30) {
@@ -138,29 +96,65 @@ type *pair_type(grammar *self, place at) {
                                               .fields = parts});
 }
 
-static type declare_enum(const grammar *self, const declaration *written) {
-    size_t count = 0;
-    EACH(word, value, written->words) {
-        require_identifier(self->run, value->text, value->at);
-        const word *spelling = spelling_of(value);
-        if (!*spelling->text)
-            refuse(self->run, spelling->at, "make the field optional instead",
-                   "a value's text is empty");
-        if (++count > MOST_ENUM_VALUES)
-            refuse(self->run, value->at, NULL, "an enum has at most %d values", MOST_ENUM_VALUES);
-        for (const word *earlier = written->words; earlier != value; earlier = earlier->next) {
-            if (strcmp(spelling_of(earlier)->text, spelling->text) != 0) continue;
-            refuse_again(self->run, spelling->at, earlier->at, "remove one",
-                         "two values are written '%s'", spelling->text);
+static bool are_written_alike(const word *a, const word *b) {
+    return a->size == b->size && !memcmp(a->text, b->text, a->size);
+}
+
+static void check_enum_value(const grammar *self, const declaration *written, const word *value) {
+    require_identifier(self->run, value->text, value->at);
+    const word *spelling = spelling_of(value), *given = value->argument;
+    if (!spelling->size)
+        refuse(self->run, spelling->at, "make the field optional instead",
+               "a value's text is empty");
+    if (given && given->quoted == (written->base.name != NULL)) {
+        refuse(self->run, given->at,
+               "as in: enum Kind as u32 { read = 1 }, or enum Kind { read = \"R\" }",
+               "an enum with 'as' has numbers, and any other has texts");
+    }
+    for (const word *earlier = written->words; earlier != value; earlier = earlier->next) {
+        if (earlier->number != value->number && !are_written_alike(spelling_of(earlier), spelling))
+            continue;
+        refuse_again(self->run, spelling->at, earlier->at, "remove one",
+                     "two values are written '%s'", given ? given->text : spelling->text);
+    }
+}
+
+static type declare_enum(grammar *self, const declaration *written) {
+    type value = {.notation = AS_NAMED, .bits = 16, .max = UINT16_MAX};
+    if (written->base.name) {
+        const type *stored = resolve_type(self, written->base);
+        if (self->encoding != ENCODING_BINARY || stored->kind != TYPE_INTEGER || stored->id) {
+            refuse(self->run, written->base.name->at, "as in: enum Kind as u32 { ... }",
+                   "only a binary format's enum has 'as', and that is an integer type");
         }
+        value = (type){.notation = stored->notation,
+                       .bits = stored->bits,
+                       .max = stored->max < UINT16_MAX ? stored->max : UINT16_MAX};
+    }
+    size_t count = 0;
+    tg_wide next = 0;
+    EACH(word, each, written->words) {
+        each->number = each->argument && !each->argument->quoted ? each->argument->number : next;
+        next = each->number + 1;
+        if (++count > MOST_ENUM_VALUES)
+            refuse(self->run, each->at, NULL, "an enum has at most %d values", MOST_ENUM_VALUES);
+        if (each->number < 0 || each->number > value.max)
+            refuse(self->run, each->at, "use an integer for larger ones",
+                   "this enum's numbers are from 0 to %d", (int)value.max);
+        check_enum_value(self, written, each);
+        if (self->encoding != ENCODING_BINARY || value.notation != AS_NAMED) continue;
+        unsigned bits = 8 * (unsigned)spelling_of(each)->size;
+        if (count > 1 && bits != value.bits)
+            refuse(self->run, each->at, "for numbers write: enum Kind as u32 { ... }",
+                   "in a binary format, an enum's texts have one size");
+        value.bits = bits;
     }
     if (!count)
         refuse(self->run, written->name->at, "list them in the braces", "the enum has no values");
-    return (type){.kind = TYPE_ENUM,
-                  AS_NAMED,
-                  c_type_name(self, "enum_", written->name->text),
-                  16,
-                  .values = written->words};
+    value.kind = TYPE_ENUM;
+    value.c_type = c_type_name(self, "enum_", written->name->text);
+    value.values = written->words;
+    return value;
 }
 
 static type declare_token(const grammar *self, const declaration *written) {
@@ -194,11 +188,11 @@ static void declare_type(grammar *self, const declaration *written) {
         refuse_again(self->run, name->at, earlier->declared->name->at, "rename one of them",
                      "the type '%s' is declared twice", name->text);
     }
-    bool binary = self->encoding == ENCODING_CAPNP;
-    if (binary ? written->kind == DECLARE_TYPE || written->kind == DECLARE_TOKEN
-               : written->kind == DECLARE_STRUCT) {
+    bool is_schema = self->encoding == ENCODING_CAPNP;
+    if (written->kind == (is_schema ? DECLARE_TYPE : DECLARE_STRUCT) ||
+        (written->kind == DECLARE_TOKEN && !has_lines(self))) {
         refuse(self->run, written->at,
-               "'struct' is for capnp_packed; 'type' and 'token' are for text",
+               "'struct' is for capnp_packed, 'type' for the others, and 'token' for text",
                "this encoding has no such declaration");
     }
     type value = {.kind = TYPE_SCHEMA, AS_OWN, "void"};

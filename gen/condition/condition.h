@@ -84,6 +84,9 @@ typedef struct scope {
 /* A test that makes no sense in this scope becomes the constant false, and its node says why. */
 const term *type_condition(generation *run, condition *self, const scope *within);
 
+/* The same for a number, such as a list's count. NULL if it makes no sense. */
+const term *type_amount(generation *run, condition *self, const scope *within);
+
 /* These tell what no scope so far could make sense of. Ask them in this order. */
 const expression *first_unknown_name(const condition *self);
 flaw first_flaw(const condition *self);

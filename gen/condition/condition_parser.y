@@ -105,7 +105,7 @@ static const char *expectation(const yypcontext_t *context, bool in_grammar) {
     if (takes[YYSYMBOL_LITERAL]) return "a field or a value";
     if (takes[YYSYMBOL_NAME]) return "a field";
     if (takes[YYSYMBOL_YYEOF])
-        return in_grammar ? "an operator or ';'" : "an operator such as '==' or 'and'";
+        return in_grammar ? "an operator or the condition's end" : "an operator such as '==' or 'and'";
     return takes[YYSYMBOL_AND] ? "an operator or ')'" : "')'";
 }
 

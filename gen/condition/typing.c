@@ -142,12 +142,14 @@ static const term *resolve_enum(typist *self, expression *node, const term *valu
     tg_string word = value ? value->constant.string : (tg_string){node->text, strlen(node->text)};
     node->is_known = true;
     for (size_t i = 0; i < type->count; i++) {
-        if (tg_string_is(word, type->names[i])) return integer(self, SORT_NUMBER, (tg_wide)i);
+        if (type->names[i] && tg_string_is(word, type->names[i]))
+            return integer(self, SORT_NUMBER, (tg_wide)i);
     }
     if (self->flaw->message) return NULL;
     tg_suggestion near = {0};
-    for (size_t i = 0; i < type->count; i++)
-        tg_suggest(&near, word.data, word.size, type->names[i]);
+    for (size_t i = 0; i < type->count; i++) {
+        if (type->names[i]) tg_suggest(&near, word.data, word.size, type->names[i]);
+    }
     return reject(self, node, near_miss_hint(self->run, near, NULL), "%s has no such value",
                   type->name);
 }
@@ -254,6 +256,16 @@ static const term *type_logic(typist self, expression *node) {
 
 const term *type_condition(generation *run, condition *self, const scope *within) {
     return type_logic((typist){run, within, self->in_grammar, NULL}, self->root);
+}
+
+const term *type_amount(generation *run, condition *self, const scope *within) {
+    expression *root = self->root;
+    typist state = {run, within, self->in_grammar, &root->flaw};
+    const term *value = require_sort(&state, type_value(&state, root), SORT_NUMBER,
+                                     &(expression){.at = root->at, "[ ]"});
+    root->is_test = true;
+    root->is_typed = value;
+    return value;
 }
 
 const expression *first_unknown_name(const condition *self) {

@@ -65,21 +65,35 @@ static void transfer_field(walker *self, const record *owner, const field *each)
     const char *target =
         arena_text(out->run, "record->as.%s.%s%s", owner->member, each->c_name, unwrap(held));
     size_t offset = part->member->offset;
-    if (held->kind == TYPE_STRING && self->writes) {
+    const char *flip =
+        part->member->default_bits
+            ? arena_text(out->run, " ^ %s", c_integer(out->run, part->member->default_bits))
+            : "";
+    if (held->element && self->writes) {
+        put_line(out, "tg_capnp_add_list(out, %s, %s.items, %s.count, %u);",
+                 pointer_index(out->run, within, part), target, target, held->element->bits / 8);
+    } else if (held->element) {
+        put_line(out, "%s.items = tg_capnp_list(scan, message, %s, %zu, %u, &%s.count, \"%s\");",
+                 target, within->variable, offset, held->element->bits / 8, target,
+                 part->member->name);
+        put_line(out, "if (!%s.items) return false;", target);
+    } else if (held->kind == TYPE_STRING && self->writes) {
         put_line(out, "tg_capnp_add_text(out, %s, %s);", pointer_index(out->run, within, part),
                  target);
     } else if (held->kind == TYPE_STRING) {
         put_line(out, "if (!tg_capnp_text(scan, message, &%s, %zu, &%s, \"%s\")) return false;",
                  within->variable, offset, target, part->member->name);
     } else if (self->writes) {
-        put_line(out, "tg_capnp_set_bits(out, %s, %zu, %u, %s);", within->variable, offset,
+        put_line(out, "tg_capnp_set_bits(out, %s, %zu, %u, %s%s);", within->variable, offset,
                  held->bits,
                  held->kind == TYPE_FLOAT
                      ? arena_text(out->run, "tg_float_to_bits(%s, %u)", target, held->bits)
-                     : arena_text(out->run, "(uint64_t)%s", target));
+                     : arena_text(out->run, "(uint64_t)%s", target),
+                 flip);
     } else {
         const char *bits = arena_text(out->run, "tg_capnp_bits(&%s, %zu, %u)", within->variable,
                                       offset, held->bits);
+        if (*flip) bits = arena_text(out->run, "(%s%s)", bits, flip);
         if (held->kind == TYPE_FLOAT)
             put_line(out, "%s = tg_float_from_bits(%s, %u);", target, bits, held->bits);
         if (held->kind == TYPE_BOOL) put_line(out, "%s = %s;", target, bits);
@@ -155,8 +169,7 @@ void emit_capnp_scanner(printer *out, const grammar *self) {
 }
 
 void emit_capnp_writer(printer *out, const grammar *self) {
-    put_line(out, "static void write_any(tg_buffer *out, const tg_record *base) {");
-    put_line(out, "const %s_record *record = (const %s_record *)base;", self->prefix, self->prefix);
+    open_writer(out, self);
     put_line(out, "size_t root = tg_capnp_add_struct(out, 0, %zu, %zu);", self->root->data_words,
              self->root->pointer_count);
     put_line(out, "switch (record->kind) {");

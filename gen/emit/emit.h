@@ -14,12 +14,23 @@ void emit_banner(printer *out, const grammar *self);
 /* Each defines scan_records(). */
 void emit_line_scanner(printer *out, const grammar *self);
 void emit_capnp_scanner(printer *out, const grammar *self);
+void emit_binary_scanner(printer *out, const grammar *self);
 /* Each defines write_any(). */
-void emit_line_writer(printer *out, const grammar *self);
+void emit_step_writer(printer *out, const grammar *self);
 void emit_capnp_writer(printer *out, const grammar *self);
+/* Opens write_any(), which has `record` and `context`. */
+void open_writer(printer *out, const grammar *self);
+
+/* context.c */
+/* Defines `struct context`. Returns how many kept texts it begins with. */
+size_t emit_context(printer *out, const grammar *self);
+/* These go at the start of a record's reader, and after its last check. */
+void emit_carrying(printer *out, const record *owner);
+void emit_setting(printer *out, const record *owner);
+
 /* Defines check_records(), check_end_of_file() and `struct rule_state`. */
 void emit_rules(printer *out, const grammar *self);
-/* Defines `record_types`. */
+/* Defines `record_types`, and `context_fields` if there are any. */
 void emit_reflection(printer *out, grammar *self);
 
 /* dispatch.c: the end of read_line(), and the pieces that it shares with tokens. */
@@ -35,6 +46,15 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
 
 /* The constant of tg_type_kind for a type. */
 const char *c_type_kind(const type *reflected);
+
+static inline const char *c_literal(generation *run, const char *text, size_t size) {
+    return arena_text(run, "((tg_string){%s, %zu})", c_bytes(run, (tg_string){text, size}), size);
+}
+
+/* C for whether a binary value is big-endian. */
+static inline const char *order_of(const step *value) {
+    return value->field->is_big ? value->field->is_big : "big";
+}
 
 /* An id's C type wraps its number. */
 static inline const char *unwrap(const type *held) {

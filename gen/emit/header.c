@@ -42,7 +42,8 @@ static void emit_type(printer *out, const type *each) {
     } else {
         put_line(out, "typedef uint16_t %s;", each->c_type);
         put_line(out, "enum {");
-        EACH(word, value, each->values) put_line(out, "%s_%s,", each->c_type, value->text);
+        EACH(word, value, each->values)
+            put_line(out, "%s_%s = %d,", each->c_type, value->text, (int)value->number);
         put_line(out, "};\n");
     }
 }

@@ -10,12 +10,10 @@ static bool needs_text(const step *steps) {
                      (steps->kind == STEP_BLANKS && !steps->or_end));
 }
 
-static void clear_others(step_reader *self, holder *within, const field *fields, const step *choice,
-                         const step *branch) {
-    EACH(const field, each, fields) {
-        if (steps_mention(choice->body, each) && !steps_mention(branch->body, each))
-            mark_absent(self, within, each);
-    }
+static void require_operands(step_reader *self, const formula *used) {
+    if (!*used->guard) return;
+    put_line(&self->body, "if (!(%s)) { tg_miss_value(scan, at, NULL, %s); %s }", used->guard,
+             c_string(self->run, used->needs), self->fail);
 }
 
 static void read_choice(step_reader *self, holder *within, const step *choice) {
@@ -40,6 +38,10 @@ static void read_choice(step_reader *self, holder *within, const step *choice) {
             put_line(&self->body, "retry = %s;", outer);
             self->fail = outer_fail;
         }
+        if (branch->when) {
+            require_operands(self, branch->when);
+            put_line(&self->body, "if (!%s) %s", branch->when->code, self->fail);
+        }
         clear_others(self, within, within->fields, choice, branch);
         clear_others(self, within, within->common, choice, branch);
         read_steps(self, within, branch->body);
@@ -50,37 +52,6 @@ static void read_choice(step_reader *self, holder *within, const step *choice) {
     }
     put_line(&self->body, "chosen_%u:;", done);
     self->fail = "goto backtrack;";
-}
-
-static void begin_list(step_reader *self, holder *within, const field *list, const char *count) {
-    local *items = local_of(self, within, list);
-    items->index = count;
-    put_line(&self->body, "if (!TG_LIST_BEGIN(%s, %s)) return NULL;", items->name, items->room);
-}
-
-static void make_room(step_reader *self, holder *within, const field *list, const char *count) {
-    const local *items = local_of(self, within, list);
-    put_line(&self->body, "if (!TG_LIST_ROOM(%s, %s, %s)) return NULL;", items->name, count,
-             items->room);
-}
-
-static void keep_list(step_reader *self, holder *within, const field *list, const char *count) {
-    const char *target = member_of(self, within, list, "");
-    put_line(&self->body, "%s.items = %s, %s.count = %s;", target,
-             local_of(self, within, list)->name, target, count);
-    mark_present(self, within, list);
-}
-
-typedef void list_action(step_reader *self, holder *within, const field *list, const char *count);
-
-static void each_list(step_reader *self, holder *within, const step *repeat, const char *count,
-                      list_action *act) {
-    const field *const groups[] = {within->fields, within->common};
-    for (size_t i = 0; i < TG_COUNT(groups); i++) {
-        EACH(const field, each, groups[i]) {
-            if (!each->hidden && steps_mention(repeat->body, each)) act(self, within, each, count);
-        }
-    }
 }
 
 static void read_between(step_reader *self, holder *within, const step *between, bool open) {
@@ -97,12 +68,9 @@ static void read_repeat(step_reader *self, holder *within, const step *repeat) {
                *outer = declare_local(self, "int", "outer", "0");
     const char *mark = declare_local(self, "const char *", "mark", "NULL"),
                *saved = declare_local(self, "int", "patience", "0");
-    const char *outer_fail = self->fail, *limit = NULL;
-    if (repeat->fixed_count) limit = c_integer(self->run, repeat->fixed_count->number);
-    if (repeat->count_field) {
-        limit = arena_text(self->run, "(size_t)%s%s", place_of(self, within, repeat->count_field),
-                           unwrap(repeat->count_field->type));
-    }
+    const char *outer_fail = self->fail, *limit = count_code(self, within, repeat);
+    if (repeat->count) require_operands(self, repeat->count);
+    if (limit) limit = arena_text(self->run, "(size_t)%s", limit);
     unsigned end = limit ? 0 : new_retry(self);
     put_line(&self->body, "%s = at, %s = retry, %s = patience;", mark, outer, saved);
     each_list(self, within, repeat, count, begin_list);
@@ -221,7 +189,9 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
                          .inlines = !owner || self->number_count <= MOST_INLINED_NUMBERS,
                          .remembers_tries = owner && owner->remembers_tries};
     holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
+    if (owner) emit_carrying(&state.body, owner);
     read_steps(&state, &within, steps);
+    if (owner) emit_setting(&state.body, owner);
 
     const char *qualifier =
         (owner ? state.inlines : is_header && !self->recalls_header) ? "TG_INLINE" : "TG_OUTLINE";
@@ -233,13 +203,13 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
              owner ? owner->name : "", self->prefix);
     if (owner && owner->fields)
         put_line(out, "%s *self = &record->as.%s;", owner->c_type, owner->member);
+    if (self->context) put_line(out, "struct context *context = scan->context.values;");
     if (self->free_blanks) put_line(out, "const char *start = at;");
     if (state.body.size && strstr(state.body.text, "&number")) put_line(out, "uint64_t number;");
     if (state.body.size && strstr(state.body.text, "retry"))
         put_line(out, "int retry = 0, patience = TG_PATIENCE;");
     if (state.remembers_tries) put_line(out, "bool went_back = false;");
-    put_text(out, state.variables.size ? state.variables.text : "");
-    put_text(out, state.body.size ? state.body.text : "");
+    finish_reader(out, &state);
     put_line(out, "return at;");
     if (state.retries.size) {
         put_line(out, "backtrack:");

@@ -31,7 +31,7 @@ typedef struct step_reader {
     unsigned count; /* of names made so far */
     const char *fail;
     const step *tail;
-    bool inlines, remembers_tries;
+    bool inlines, remembers_tries, may_be_spoiled;
     /* Repeats that are open, or whose count has been read. While there are any, the place alone
      * does not decide how the rest of the line parses. */
     unsigned open_repeats;
@@ -48,6 +48,17 @@ const char *place_of(step_reader *self, holder *within, const field *kept);
 const char *quoted_name_of(const step_reader *self, const holder *within, const step *value);
 void mark_present(step_reader *self, const holder *within, const field *kept);
 void mark_absent(step_reader *self, holder *within, const field *kept);
+/* Marks absent what the choice's other branches read. */
+void clear_others(step_reader *self, holder *within, const field *fields, const step *choice,
+                  const step *branch);
+typedef void list_action(step_reader *self, holder *within, const field *list, const char *count);
+list_action begin_list, make_room, keep_list;
+void each_list(step_reader *self, holder *within, const step *repeat, const char *count,
+               list_action *act);
+/* NULL if it has no count. */
+const char *count_code(step_reader *self, holder *within, const step *counted);
+/* Prints the variables and the body. */
+void finish_reader(printer *out, const step_reader *self);
 TG_PRINTF(2, 3) void attempt_read(step_reader *self, const char *format, ...);
 unsigned new_retry(step_reader *self);
 void fail_to(step_reader *self, unsigned retry);
@@ -56,6 +67,24 @@ void fail_to(step_reader *self, unsigned retry);
 bool is_number(const step *value);
 void read_value(step_reader *self, holder *within, const step *value, char lead);
 void read_literal(step_reader *self, const holder *within, const step *literal);
+
+/* binary_values.c */
+/* The bytes that the step takes, if one check for a run of such steps can cover them; otherwise 0.
+ */
+size_t fixed_size(const step *one);
+/* A list of numbers that C can read as they are stored. */
+bool is_plain_array(const step *repeat);
+const char *label_of(const step_reader *self, const holder *within, const step *one);
+/* These rely on that check. */
+void read_binary_value(step_reader *self, holder *within, const step *value);
+void read_binary_literal(step_reader *self, const step *literal);
+/* Declares a variable with the step's count, once the input is known to hold that many items. */
+const char *read_binary_count(step_reader *self, holder *within, const step *counted,
+                              size_t item_size);
+void require_known(step_reader *self, const formula *used, const char *label);
+
+/* binary_reader.c */
+void read_binary_steps(step_reader *self, holder *within, const step *steps, const step *end);
 
 /* reader.c */
 void read_steps(step_reader *self, holder *within, const step *steps);

@@ -73,3 +73,56 @@ void fail_to(step_reader *self, unsigned retry) {
     put_line(&self->body, "retry = %u;", retry);
     self->fail = arena_text(self->run, "goto retry_%u;", retry);
 }
+
+void clear_others(step_reader *self, holder *within, const field *fields, const step *choice,
+                  const step *branch) {
+    EACH(const field, each, fields) {
+        if (steps_mention(choice->body, each) && !steps_mention(branch->body, each))
+            mark_absent(self, within, each);
+    }
+}
+
+void begin_list(step_reader *self, holder *within, const field *list, const char *count) {
+    local *items = local_of(self, within, list);
+    items->index = count;
+    put_line(&self->body, "if (!TG_LIST_BEGIN(%s, %s)) return NULL;", items->name, items->room);
+}
+
+void make_room(step_reader *self, holder *within, const field *list, const char *count) {
+    const local *items = local_of(self, within, list);
+    put_line(&self->body, "if (!TG_LIST_ROOM(%s, %s, %s)) return NULL;", items->name, count,
+             items->room);
+}
+
+void keep_list(step_reader *self, holder *within, const field *list, const char *count) {
+    const char *target = member_of(self, within, list, "");
+    put_line(&self->body, "%s.items = %s, %s.count = %s;", target,
+             local_of(self, within, list)->name, target, count);
+    mark_present(self, within, list);
+}
+
+void each_list(step_reader *self, holder *within, const step *repeat, const char *count,
+               list_action *act) {
+    const field *const groups[] = {within->fields, within->common};
+    for (size_t i = 0; i < TG_COUNT(groups); i++) {
+        EACH(const field, each, groups[i]) {
+            if (!each->hidden && steps_mention(repeat->body, each)) act(self, within, each, count);
+        }
+    }
+}
+
+const char *count_code(step_reader *self, holder *within, const step *counted) {
+    if (counted->fixed_count) return c_integer(self->run, counted->fixed_count);
+    if (!counted->count_field) return counted->count ? counted->count->code : NULL;
+    const char *value =
+        arena_text(self->run, "(tg_wide)%s%s", place_of(self, within, counted->count_field),
+                   unwrap(counted->count_field->type));
+    return counted->count_offset ? arena_text(self->run, "(%s + %s)", value,
+                                              c_integer(self->run, counted->count_offset))
+                                 : value;
+}
+
+void finish_reader(printer *out, const step_reader *self) {
+    put_text(out, self->variables.size ? self->variables.text : "");
+    put_text(out, self->body.size ? self->body.text : "");
+}

@@ -40,9 +40,12 @@ static void put_fields(printer *out, const field *fields) {
     put_text(out, "| Field | Type | In C | Notes |\n|---|---|---|---|\n");
     EACH(const field, each, fields) {
         if (each->hidden) continue;
-        put_text(out, arena_text(out->run, "| `%s` | %s | `%s %s` |%s%s%s%s |\n", each->name,
+        put_text(out, arena_text(out->run, "| `%s` | %s | `%s %s` |%s%s%s%s%s |\n", each->name,
                                  each->type->name, each->type->c_type, each->c_name,
                                  each->optional ? " optional" : "", each->defines ? " defines" : "",
+                                 each->sets      ? " sets"
+                                 : each->carried ? " carried"
+                                                 : "",
                                  each->role ? " @" : "", each->role ? each->role_name : ""));
     }
     put_gap(out);
@@ -64,7 +67,7 @@ void emit_reference(printer *out, const grammar *self) {
     put_text(out, arena_text(run, "# %s\n\n", self->name));
     put_paragraph(out, self->doc);
     if (self->line) {
-        put_text(out, "## Every line\n\n");
+        put_text(out, has_lines(self) ? "## Every line\n\n" : "## Every record\n\n");
         put_declaration(out, self->line);
         put_fields(out, self->common);
     }

@@ -47,8 +47,12 @@ static const char *table_of(reflector *self, type *reflected) {
     printer *out = self->out;
     const char *name = arena_text(out->run, "type_%u", ++self->type_count), *parts = "";
     if (reflected->element) {
-        put_line(out, "static const tg_type %s = {TG_TYPE_LIST, sizeof(tg_list), .element = &%s};",
-                 name, table_of(self, reflected->element));
+        put_line(out,
+                 "static const tg_type %s = {TG_TYPE_LIST, sizeof(tg_list), .element = &%s%s};",
+                 name, table_of(self, reflected->element),
+                 reflected->element->notation == AS_BYTE && reflected->element->kind == TYPE_INTEGER
+                     ? ", .meaning = TG_MEANS_BYTES"
+                     : "");
         return reflected->table = name;
     }
     if (reflected->fields) {
@@ -59,7 +63,8 @@ static const char *table_of(reflector *self, type *reflected) {
             arena_text(out->run, ", .fields = %s_fields, .count = TG_COUNT(%s_fields)", name, name);
     } else if (reflected->kind == TYPE_ENUM) {
         put_line(out, "static const char *const %s_names[] = {", name);
-        EACH(word, value, reflected->values) put_line(out, "\"%s\",", value->text);
+        EACH(word, value, reflected->values)
+            put_line(out, "[%d] = \"%s\",", (int)value->number, value->text);
         put_line(out, "};");
         parts =
             arena_text(out->run, ", .names = %s_names, .count = TG_COUNT(%s_names)", name, name);
@@ -88,8 +93,9 @@ static void reflect_record(reflector *self, const grammar *owner, const record *
     }
     const char *name = arena_text(run, "fields_of_%s", each->name);
     if (count) emit_rows(self->out, name, &rows);
-    put_line(types, "{\"%s\", %s, %s, %s, %zu},", each->name, c_string(run, each->keyword),
-             c_string_or_null(run, each->example), count ? name : "NULL", count);
+    put_line(types, "{\"%s\", %s, %s, %s, %zu, %zu, %s},", each->name, c_string(run, each->keyword),
+             each->example.data ? c_bytes(run, each->example) : "NULL", count ? name : "NULL",
+             count, each->example.size, each->sets_context ? "true" : "false");
 }
 
 void emit_reflection(printer *out, grammar *self) {
@@ -103,6 +109,9 @@ void emit_reflection(printer *out, grammar *self) {
     reflect_record(&state, self,
                    &(record){.name = "Unknown", "Unknown", .keyword = "", .fields = &text}, &types);
     EACH(record, each, self->records) reflect_record(&state, self, each, &types);
+    printer rows = {out->run, .depth = 1};
+    EACH(field, each, self->context) add_row(&state, &rows, each, "struct context", "");
+    if (self->context) emit_rows(out, "context_fields", &rows);
     put_line(out, "\nstatic const tg_record_type record_types[] = {");
     put_text(out, types.text);
     put_line(out, "};\n");

@@ -1,6 +1,24 @@
 /* The outline of the C source, and the descriptor that ties its parts together. */
 #include "emit.h"
 
+static const struct {
+    const char *runtime;
+    void (*emit_scanner)(printer *out, const grammar *self);
+    void (*emit_writer)(printer *out, const grammar *self);
+} encodings[] = {
+    [ENCODING_LINES] = {"lines", emit_line_scanner, emit_step_writer},
+    [ENCODING_PAIRS] = {"lines", emit_line_scanner, emit_step_writer},
+    [ENCODING_CAPNP] = {"capnp", emit_capnp_scanner, emit_capnp_writer},
+    [ENCODING_BINARY] = {"binary", emit_binary_scanner, emit_step_writer},
+};
+
+void open_writer(printer *out, const grammar *self) {
+    put_line(out,
+             "static void write_any(tg_buffer *out, const tg_record *base, const void *values) {");
+    put_line(out, "const %s_record *record = (const %s_record *)base;", self->prefix, self->prefix);
+    put_line(out, "const struct context *context = values;");
+}
+
 static void emit_visit(printer *out, const grammar *self) {
     const char *prefix = self->prefix;
     put_line(out,
@@ -29,8 +47,7 @@ static void emit_syntax(printer *out, const grammar *self) {
     put_line(out, ".closed_records = closed_records,");
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
-    if (self->line_prefix && self->encoding != ENCODING_CAPNP)
-        put_line(out, ".measure_prefix = measure_prefix,");
+    if (self->line_prefix && has_lines(self)) put_line(out, ".measure_prefix = measure_prefix,");
     put_line(out, ".marker = %s,", c_string_or_null(run, self->marker));
     put_line(out, ".cut_size = %u,", self->cut_size);
     put_line(out, ".cut_by = %s,", c_string_or_null(run, self->cut_by));
@@ -45,7 +62,7 @@ static void emit_syntax(printer *out, const grammar *self) {
     put_line(out, "},");
 }
 
-static void emit_engine(printer *out, const grammar *self) {
+static void emit_engine(printer *out, const grammar *self, size_t kept_text_count) {
     put_line(out, "static const char *const comments[] = {");
     EACH(word, each, self->comments) put_line(out, "%s,", c_string(out->run, each->text));
     put_line(out, "NULL,");
@@ -57,6 +74,7 @@ static void emit_engine(printer *out, const grammar *self) {
     }
     put_line(out, "};\n");
     put_line(out, "static const struct tg_engine engine = {");
+    put_line(out, ".encoding = &tg_%s_encoding,", encodings[self->encoding].runtime);
     put_line(out, ".scan = scan_records,");
     put_line(out, ".write = write_any,");
     put_line(out, ".check = check_records,");
@@ -65,6 +83,13 @@ static void emit_engine(printer *out, const grammar *self) {
     put_line(out, ".id_table_count = %u,", self->table_count);
     put_line(out, ".signature = %s,", c_string_or_null(out->run, self->signature));
     emit_syntax(out, self);
+    if (self->context || self->declarer) put_line(out, ".context_size = sizeof(struct context),");
+    put_line(out, ".kept_text_count = %zu,", kept_text_count);
+    if (self->context)
+        put_line(
+            out,
+            ".context_fields = context_fields, .context_field_count = TG_COUNT(context_fields),");
+    put_line(out, ".header_count = %u,", self->header_count);
     put_line(out, "};\n");
 }
 
@@ -90,7 +115,7 @@ static void emit_format(printer *out, const grammar *self) {
     put_line(out, ".name = \"%s\",", self->name);
     put_line(out, ".summary = %s,",
              c_string(run, arena_copy(run, self->doc, strcspn(self->doc, "\n"))));
-    put_line(out, ".binary = %s,", self->encoding == ENCODING_CAPNP ? "true" : "false");
+    put_line(out, ".binary = %s,", has_lines(self) ? "false" : "true");
     put_line(out, ".record_size = sizeof(%s_record),", self->prefix);
     put_line(out, ".record_types = record_types,");
     put_line(out, ".record_type_count = TG_COUNT(record_types),");
@@ -106,7 +131,6 @@ static void emit_section(printer *out, const char *title) {
 }
 
 void emit_source(printer *out, grammar *self, const char *prelude) {
-    bool binary = self->encoding == ENCODING_CAPNP;
     emit_banner(out, self);
     put_text(out, prelude ? prelude
                           : arena_text(
@@ -118,14 +142,15 @@ void emit_source(printer *out, grammar *self, const char *prelude) {
         "\n#if TG_ABI_VERSION != %d\n#error \"generate this file again with the installed tracegram-gen\"\n#endif\n",
         TG_ABI_VERSION);
     emit_section(out, "Reading");
-    (binary ? emit_capnp_scanner : emit_line_scanner)(out, self);
+    size_t kept_text_count = emit_context(out, self);
+    encodings[self->encoding].emit_scanner(out, self);
     emit_visit(out, self);
     emit_section(out, "Writing");
-    (binary ? emit_capnp_writer : emit_line_writer)(out, self);
+    encodings[self->encoding].emit_writer(out, self);
     emit_section(out, "Rules");
     emit_rules(out, self);
     emit_section(out, "Reflection");
     emit_reflection(out, self);
-    emit_engine(out, self);
+    emit_engine(out, self, kept_text_count);
     emit_format(out, self);
 }

@@ -1,86 +1,6 @@
-/* The writer of a line format: the reader's steps, run the other way. The runtime reads each line
- * back, so nothing here needs to check that a value can be written. */
-#include "emit.h"
-
-typedef struct step_writer {
-    printer *out;
-    const grammar *grammar;
-    const step *tail;
-    unsigned loops;
-} step_writer;
-
-typedef struct write_holder {
-    const char *path;
-    const field *fields, *common;
-    const char *index; /* within a repeat */
-} write_holder;
-
-static void write_steps(step_writer *self, write_holder within, const step *steps);
-
-static const char *kept_member(generation *run, write_holder within, const field *kept,
-                               const char *infix) {
-    return arena_text(run, "%s%s%s", kept->common ? "record->" : within.path, infix, kept->c_name);
-}
-
-static const char *kept_value(generation *run, write_holder within, const step *value) {
-    const char *target = kept_member(run, within, value->field, "");
-    if (value->field->type->element) target = arena_text(run, "%s.items[%s]", target, within.index);
-    return arena_text(run, "%s%s", target, unwrap(value->type));
-}
-
-/* A hidden field is written as the length that it counts, or else as the least that it may be. */
-static const char *hidden_value(generation *run, write_holder within, const step *value) {
-    const type *single = value->type;
-    if (value->field->counts)
-        return arena_text(run, "%s.count", kept_member(run, within, value->field->counts, ""));
-    if (single->kind == TYPE_STRUCT) return arena_text(run, "((%s){0})", single->c_type);
-    if (single->kind != TYPE_STRING)
-        return c_integer(run, single->min > 0 ? single->min : single->max < 0 ? single->max : 0);
-    const char *text = single->token ? regex_sample(run, single->token->declared->pattern) : "-";
-    return arena_text(run, "(tg_string){%s, %zu}", c_string(run, text), strlen(text));
-}
-
-static void write_named(printer *out, const type *named, const char *value) {
-    put_line(out, "switch ((int)%s) {", value);
-    int index = 0;
-    EACH(word, each, named->values) {
-        put_line(out, "case %d: tg_write_literal(out, %s); break;", index++,
-                 c_string(out->run, spelling_of(each)->text));
-    }
-    put_line(out, "}");
-}
-
-static void write_value(step_writer *self, write_holder within, const step *value) {
-    printer *out = self->out;
-    generation *run = out->run;
-    const char *code =
-        value->field->hidden ? hidden_value(run, within, value) : kept_value(run, within, value);
-    const char *quote = self->grammar->quote;
-    const type *single = value->type;
-    if (value->body) {
-        write_steps(self, (write_holder){arena_text(run, "%s.", code), single->fields, NULL, NULL},
-                    value->body);
-    } else if (single->notation == AS_NAMED) {
-        write_named(out, single, code);
-    } else if (single->kind == TYPE_FLOAT) {
-        put_line(out, "tg_write_f64(out, %s, %u);", code, single->decimals);
-    } else if (single->notation == AS_SIGNED) {
-        put_line(out, "tg_write_i64(out, (int64_t)%s);", code);
-    } else if (single->kind != TYPE_STRING) {
-        put_line(out, "tg_write_%s(out, (uint64_t)%s);",
-                 single->notation == AS_HEX       ? "hex"
-                 : single->notation == AS_POINTER ? "pointer"
-                                                  : "u64",
-                 code);
-    } else if (single->notation == AS_QUOTED) {
-        put_line(out, "tg_write_quoted(out, %s, %s);", code, c_char(run, *(*quote ? quote : "\"")));
-    } else if (single->notation == AS_STRING) {
-        put_line(out, "tg_write_string(out, %s, %s, %s, %s);", code, c_string(run, value->text),
-                 c_char(run, *self->grammar->escape), c_char(run, *quote));
-    } else {
-        put_line(out, "tg_write_text(out, %s);", code);
-    }
-}
+/* The writer of lines or plain binary: the reader's steps, run the other way. The runtime reads
+ * each record back, so nothing here needs to check that a value can be written. */
+#include "writer.h"
 
 static const char *and_also(generation *run, const char *condition, const char *more) {
     return *condition ? arena_text(run, "%s && %s", condition, more) : more;
@@ -89,6 +9,7 @@ static const char *and_also(generation *run, const char *condition, const char *
 /* A branch fits if it has the fields that are present, and they are in its ranges. */
 static const char *branch_condition(generation *run, write_holder within, const step *choice,
                                     const step *branch) {
+    if (branch->when) return branch->when->code;
     const char *condition = "";
     const field *const groups[] = {within.fields, within.common};
     for (size_t i = 0; i < TG_COUNT(groups); i++) {
@@ -140,16 +61,9 @@ static void write_repeat(step_writer *self, write_holder within, const step *rep
         }
     }
     if (!*condition) {
-        const char *count = c_integer(run, repeat->fixed_count ? repeat->fixed_count->number
-                                                               : repeat->at_least_one);
-        if (repeat->count_field) {
-            step counter = {.field = (field *)repeat->count_field,
-                            .type = repeat->count_field->type};
-            count = counter.field->hidden ? hidden_value(run, within, &counter)
-                                          : kept_value(run, within, &counter);
-        }
+        const char *count = written_count(run, within, repeat);
         if (!strcmp(count, "0")) return;
-        condition = arena_text(run, "%s < (size_t)%s", index, count);
+        condition = arena_text(run, "%s < %s && out->size <= TG_MAX_RECORD", index, count);
     }
     within.index = index;
     put_line(self->out, "for (size_t %s = 0; %s; %s++) {", index, condition, index);
@@ -187,15 +101,23 @@ static void write_pairs(step_writer *self, write_holder within, const step *pair
     put_line(out, "}");
 }
 
-static void write_steps(step_writer *self, write_holder within, const step *steps) {
+void write_steps(step_writer *self, write_holder within, const step *steps) {
     EACH(const step, each, steps) {
         if (each == self->tail) {
-            put_line(self->out, "write_trailer(out, record);");
+            put_line(self->out, "write_trailer(out, record, context);");
             return;
         }
         switch (each->kind) {
         case STEP_LITERAL:
-            put_line(self->out, "tg_write_literal(out, %s);", c_string(self->out->run, each->text));
+            put_line(self->out, "tg_write_text(out, %s);",
+                     c_literal(self->out->run, each->text,
+                               each->size ? each->size : strlen(each->text)));
+            break;
+        case STEP_FIELDS:
+            put_line(self->out, "write_fields(out, record, context);");
+            if (is_counted(each))
+                put_line(self->out, "tg_put_padded(out, (tg_string){0}, %s - (tg_wide)length);",
+                         written_count(self->out->run, within, each));
             break;
         case STEP_BLANKS: put_line(self->out, "tg_write_literal(out, \" \");"); break;
         case STEP_VALUE: write_value(self, within, each); break;
@@ -207,32 +129,66 @@ static void write_steps(step_writer *self, write_holder within, const step *step
     }
 }
 
-void emit_line_writer(printer *out, const grammar *self) {
-    step_writer state = {out, self, NULL, 0};
-    if (self->trailer) {
-        put_line(out, "TG_WRITER void write_trailer(tg_buffer *out, const %s_record *record) {",
-                 self->prefix);
-        write_steps(&state, (write_holder){"", NULL, self->common, NULL}, self->trailer);
+static void open_part(printer *out, const grammar *self, const char *name) {
+    put_line(
+        out,
+        "TG_WRITER void write_%s(tg_buffer *out, const %s_record *record, const struct context *context) {",
+        name, self->prefix);
+    if (self->is_big) put_line(out, "bool big = %s;", self->is_big->code);
+}
+
+static void emit_record_writers(step_writer *self) {
+    printer *out = self->out;
+    const grammar *owner = self->grammar;
+    if (owner->trailer) {
+        open_part(out, owner, "trailer");
+        write_steps(self, (write_holder){"", NULL, owner->common, NULL}, owner->trailer);
         put_line(out, "}\n");
     }
-    EACH(record, each, self->records) {
-        state.tail = each->tail;
-        put_line(out, "TG_WRITER void write_record_%s(tg_buffer *out, const %s_record *record) {",
-                 each->name, self->prefix);
+    EACH(record, each, owner->records) {
+        self->tail = each->tail;
+        open_part(out, owner, arena_text(out->run, "record_%s", each->name));
         if (each->fields)
             put_line(out, "const %s *self = &record->as.%s;", each->c_type, each->member);
-        write_steps(&state, (write_holder){"self->", each->fields, self->common, NULL},
-                    each->steps);
+        write_steps(self, (write_holder){"self->", each->fields, owner->common, NULL}, each->steps);
         put_line(out, "}\n");
     }
-    put_line(out, "static void write_any(tg_buffer *out, const tg_record *base) {");
-    put_line(out, "const %s_record *record = (const %s_record *)base;", self->prefix, self->prefix);
-    write_steps(&state, (write_holder){"", NULL, self->common, NULL}, self->header);
+    open_part(out, owner, "fields");
     put_line(out, "switch (record->kind) {");
     put_line(out, "case %s_kind_Unknown: tg_write_text(out, record->as.Unknown.text); break;",
-             self->prefix);
-    EACH(record, each, self->records)
-        put_line(out, "case %s: write_record_%s(out, record); break;", each->kind, each->name);
+             owner->prefix);
+    EACH(record, each, owner->records)
+        put_line(out, "case %s: write_record_%s(out, record, context); break;", each->kind,
+                 each->name);
     put_line(out, "}");
+    put_line(out, "}\n");
+}
+
+/* The frame may begin with the size of the fields, so those are written once to learn it. */
+static void prepare_frame(printer *out, const grammar *self) {
+    put_line(out, "bool big = %s;", self->is_big->code);
+    put_line(out, "write_fields(out, record, context);");
+    put_line(out, "if (record->kind <= %u) return;", self->header_count);
+    put_line(out, "const size_t length = out->size;");
+    put_line(out, "out->size = 0;");
+    if (self->declarer) {
+        put_line(out, "const uint64_t tag = context->tg_records[record->kind].tag;");
+    } else if (self->tag) {
+        put_line(out, "static const uint64_t tags[] = {");
+        EACH(record, each, self->records)
+            put_line(out, "[%s] = (uint64_t)%s,", each->kind, c_integer(out->run, each->tag));
+        put_line(out, "};");
+        put_line(out, "const uint64_t tag = tags[record->kind];");
+    }
+}
+
+void emit_step_writer(printer *out, const grammar *self) {
+    step_writer state = {out, self, NULL, 0};
+    emit_record_writers(&state);
+    open_writer(out, self);
+    if (self->frame) prepare_frame(out, self);
+    write_steps(&state, (write_holder){"", NULL, self->common, NULL},
+                self->frame ? self->frame : self->header);
+    if (!self->frame) put_line(out, "write_fields(out, record, context);");
     put_line(out, "}\n");
 }

@@ -13,27 +13,37 @@ static place span(const grammar_lexer *self, const char *start, const char *end)
 }
 
 /* Decodes the byte or escape at `*at`, and moves past it. */
-static char next_byte(generation *run, const char **at, place where) {
+static char next_raw_byte(generation *run, const char **at, place where) {
     char byte = *(*at)++;
     if (byte != '\\') return byte;
     byte = *(*at)++;
     if (byte == 't') return '\t';
+    if (byte == 'n') return '\n';
+    if (byte == 'r') return '\r';
+    if (byte == '0' && !tg_is_digit(**at)) return '\0';
     if (byte == 'x' && tg_hex_digit(**at) < 16 && tg_hex_digit((*at)[1]) < 16) {
-        byte = (char)(tg_hex_digit(**at) << 4 | tg_hex_digit((*at)[1]));
         *at += 2;
-        if (byte && byte != '\n' && byte != '\r') return byte;
-    } else if (!tg_is_word(byte)) {
-        return byte;
+        return (char)(tg_hex_digit((*at)[-2]) << 4 | tg_hex_digit((*at)[-1]));
     }
-    refuse(run, where, "the escapes are \\t, \\xNN and a backslash before punctuation; a line holds no line break",
+    if (!tg_is_word(byte)) return byte;
+    refuse(run, where, "the escapes are \\t, \\n, \\r, \\0, \\xNN and a backslash before punctuation",
            "unknown escape");
+}
+
+/* Only a binary format may have what no line holds, and the encoding is not known yet. */
+static char next_byte(generation *run, const char **at, place where) {
+    char byte = next_raw_byte(run, at, where);
+    grammar_file *file = (grammar_file *)where.file;
+    if (strchr("\r\n", byte) && !file->raw_escape) file->raw_escape = where.offset;
+    return byte;
 }
 
 static void unquote(generation *run, word *token, const char *at, const char *end) {
     char *text = arena_take(run, (size_t)(end - at) + 1);
     token->text = text;
     token->quoted = true;
-    while (at < end) *text++ = next_byte(run, &at, token->at);
+    token->size = 0;
+    while (at < end) text[token->size++] = next_byte(run, &at, token->at);
 }
 
 byte_set class_members(generation *run, const word *token) {
@@ -79,7 +89,8 @@ static int keyword_or_name(const char *text) {
         {"per", T_PER},           {"record", T_RECORD},   {"rule", T_RULE},
         {"struct", T_STRUCT},     {"token", T_TOKEN},     {"type", T_TYPE},
         {"union", T_UNION},       {"unique", T_UNIQUE},   {"when", T_WHEN},
-        {"with", T_WITH},
+        {"with", T_WITH},         {"else", T_ELSE},       {"frame", T_FRAME},
+        {"header", T_HEADER},     {"byte_order", T_BYTE_ORDER},
     };
     for (size_t i = 0; i < TG_COUNT(keywords); i++) {
         if (!strcmp(keywords[i].text, text)) return keywords[i].token;
@@ -152,6 +163,7 @@ int next_grammar_token(grammar_lexer *self, word **value) {
     }
     end -= token == T_FIELD ? 1 : token == T_OPTIONAL_FIELD ? 2 : 0;
     found->text = arena_copy(self->run, start, (size_t)(end - start));
+    found->size = (size_t)(end - start);
     if (token == T_STRING) unquote(self->run, found, start + 1, end - 1);
     if (token == T_BYTE) unquote(self->run, found, start, end);
     if (token == T_INTEGER) read_integer(self->run, found, found->text);

@@ -44,6 +44,17 @@ static condition *read_condition(grammar_lexer *lexer) {
     lexer->cursor = file->text + parsed->end;
     return parsed;
 }
+
+/* A count that is one word names a field, even if a condition would take that for an operator. */
+static condition *read_count(grammar_lexer *lexer) {
+    const char *start = lexer->cursor + strspn(lexer->cursor, " \t"), *end = start;
+    while (tg_is_word(*end)) end++;
+    if (!tg_is_letter(*start) || end[strspn(end, " \t")] != ']') return read_condition(lexer);
+    place at = {lexer->file, (size_t)(start - lexer->file->text), (size_t)(end - lexer->file->text)};
+    expression *name = MAKE(expression, NULL, OP_NAME, at, .text = arena_copy(lexer->run, start, at.end - at.offset));
+    lexer->cursor = end;
+    return MAKE(condition, name, name, true, at.end);
+}
 }
 
 %token <word *> T_NAME "a name" T_FIELD "a field" T_OPTIONAL_FIELD "an optional field"
@@ -57,18 +68,19 @@ static condition *read_condition(grammar_lexer *lexer) {
 %token <word *> T_FORMAT "'format'" T_GROUP "'group'" T_ID "'id'" T_IN "'in'" T_LINE "'line'"
 %token <word *> T_OVERRIDE "'override'" T_PER "'per'" T_RECORD "'record'" T_RULE "'rule'"
 %token <word *> T_STRUCT "'struct'" T_TOKEN "'token'" T_TYPE "'type'" T_UNION "'union'"
+%token <word *> T_BYTE_ORDER "'byte_order'" T_ELSE "'else'" T_FRAME "'frame'" T_HEADER "'header'"
 %token <word *> T_UNIQUE "'unique'" T_WHEN "'when'" T_WITH "'with'"
 
 %type <declaration *> declarations declaration record
 %type <word *> name names argument arguments strings range ranges base by shown_as example
-%type <word *> enum_values modifiers source count scope exceptions keyword when fixed_fields
-%type <item *> items item field field_name branches body
-%type <type_use> type ranged_type
+%type <word *> enum_values modifiers source scope exceptions keyword when fixed_fields
+%type <item *> items item field field_name branches body choice otherwise
+%type <type_use> type plain_type ranged_type
 %type <repetition> repetition
 %type <const regex *> pattern pattern_sequence pattern_part
 %type <clause *> clauses clause
-%type <condition *> condition guard
-%type <bool> override continues above
+%type <condition *> condition guard count
+%type <bool> continues repeats above
 
 %%
 
@@ -87,10 +99,14 @@ declaration
     | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
     | T_NAME '/' pattern '/' ';'    { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .pattern = $3); }
     | T_LINE items ';'              { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
+    | T_FRAME items ';'             { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
+    | T_BYTE_ORDER T_NAME guard ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .condition = $3); }
     | T_ID name '=' type ';'        { $$ = MAKE(declaration, .kind = DECLARE_ID, .name = $2, .base = $4); }
     | T_TYPE name '=' type ';'      { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4); }
     | T_TYPE name by body shown_as  { $$ = MAKE(declaration, .kind = DECLARE_TYPE, .name = $2, .keyword = $3, .items = $4, .target = $5); }
-    | T_ENUM name '{' enum_values '}' { $$ = MAKE(declaration, .kind = DECLARE_ENUM, .name = $2, .words = list_reversed($4)); }
+    | T_ENUM name shown_as '{' enum_values '}' {
+        $$ = MAKE(declaration, .kind = DECLARE_ENUM, .name = $2, .base.name = $3, .words = list_reversed($5));
+    }
     | T_TOKEN name '=' '/' pattern '/' exceptions ';' { $$ = MAKE(declaration, .kind = DECLARE_TOKEN, .name = $2, .pattern = $5, .words = $7); }
     | T_STRUCT name body            { $$ = MAKE(declaration, .kind = DECLARE_STRUCT, .name = $2, .items = $3); }
     | T_GROUP name '=' names ';'    { $$ = MAKE(declaration, .kind = DECLARE_GROUP, .name = $2, .words = list_reversed($4)); }
@@ -98,16 +114,20 @@ declaration
         $$ = MAKE(declaration, .kind = DECLARE_RULE, .name = $2, .target = $3, .keyword = $4, .clauses = list_reversed($6));
     }
     | record
+    | T_OVERRIDE record { $$ = $2; $$->overrides = true; }
 
 record
-    : override name keyword when fixed_fields continues body example {
-        $$ = MAKE(declaration, .kind = DECLARE_RECORD, .overrides = $1, .name = $2, .keyword = $3,
-                  .target = $4, .words = list_reversed($5), .continues = $6, .items = $7, .example = $8);
+    : T_HEADER name repeats body example {
+        $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .is_header = true, .repeats = $3, .items = $4, .example = $5);
+    }
+    | T_RECORD name keyword when fixed_fields continues body example {
+        $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .keyword = $3, .target = $4,
+                  .words = list_reversed($5), .continues = $6, .items = $7, .example = $8);
     }
 
-override: T_RECORD { $$ = false; } | T_OVERRIDE T_RECORD { $$ = true; }
+repeats: %empty { $$ = false; } | '*' { $$ = true; }
 keyword: %empty { $$ = NULL; } | T_STRING
-when: %empty { $$ = NULL; } | T_WHEN name { $$ = $2; }
+when: %empty { $$ = NULL; } | T_WHEN name { $$ = $2; } | T_WHEN T_INTEGER { $$ = $2; }
 continues: %empty { $$ = false; } | T_CONTINUES { $$ = true; }
 example: %empty { $$ = NULL; } | T_EXAMPLE T_STRING { $$ = $2; }
 base: %empty { $$ = NULL; } | T_EXTENDS argument { $$ = $2; }
@@ -122,11 +142,12 @@ enum_values
     : %empty { $$ = NULL; }
     | enum_values name { $$ = PUSH($1, $2); }
     | enum_values name '=' T_STRING { $2->argument = $4; $$ = PUSH($1, $2); }
+    | enum_values name '=' T_INTEGER { $2->argument = $4; $$ = PUSH($1, $2); }
 
 name: T_NAME | T_ABOVE | T_AS | T_BY | T_CHECK | T_CONTINUES | T_DECIMALS | T_DEFINED | T_ENUM
     | T_EXAMPLE | T_EXCEPT | T_EXTENDS | T_FINALLY | T_FOR | T_FORMAT | T_GROUP | T_ID | T_IN
     | T_LINE | T_OVERRIDE | T_PER | T_RECORD | T_RULE | T_STRUCT | T_TOKEN | T_TYPE | T_UNION
-    | T_UNIQUE | T_WHEN | T_WITH
+    | T_UNIQUE | T_WHEN | T_WITH | T_BYTE_ORDER | T_ELSE | T_FRAME | T_HEADER
 names: name | names ',' name { $$ = PUSH($1, $3); }
 argument: name | T_STRING
 arguments: argument | T_INTEGER | arguments argument { $$ = PUSH($1, $2); }
@@ -145,14 +166,22 @@ body: '{' items '}' { $$ = list_reversed($2); }
 items: %empty { $$ = NULL; } | items item { $2->at = @2; $$ = PUSH($1, $2); }
 
 item
-    : T_STRING                      { $$ = MAKE(item, .kind = ITEM_LITERAL, .text = $1->text); }
+    : T_STRING                      { $$ = MAKE(item, .kind = ITEM_LITERAL, .text = $1->text, .size = $1->size); }
     | '_'                           { $$ = MAKE(item, .kind = ITEM_BLANKS); }
     | T_KEYWORD                     { $$ = MAKE(item, .kind = ITEM_KEYWORD); }
     | T_FIELDS                      { $$ = MAKE(item, .kind = ITEM_FIELDS); }
+    | T_FIELDS '[' count ']'        { $$ = MAKE(item, .kind = ITEM_FIELDS, .condition = $3); }
     | T_UNION body                  { $$ = MAKE(item, .kind = ITEM_UNION, .children = $2); }
     | '(' branches ')' '?'          { $$ = MAKE(item, .kind = ITEM_GROUP, .children = list_reversed($2), .optional = true); }
     | '(' branches ')' repetition   { $$ = MAKE(item, .kind = ITEM_GROUP, .children = list_reversed($2), .repeat = $4); }
+    | choice
     | field
+
+choice: T_WHEN condition body otherwise {
+    $$ = MAKE(item, .kind = ITEM_WHEN, .at = @$, .condition = $2);
+    $$->children = MAKE(item, MAKE(item, .kind = ITEM_BRANCH, .children = $4), ITEM_BRANCH, .children = $3);
+}
+otherwise: %empty { $$ = NULL; } | T_ELSE body { $$ = $2; } | T_ELSE choice { $$ = $2; }
 
 branches
     : items { $$ = MAKE(item, .kind = ITEM_BRANCH, .at = @1, .children = list_reversed($1)); }
@@ -170,17 +199,18 @@ field_name
     : T_FIELD { $$ = MAKE(item, .kind = ITEM_FIELD, .text = $1->text); }
     | T_OPTIONAL_FIELD { $$ = MAKE(item, .kind = ITEM_FIELD, .text = $1->text, .optional = true); }
 
-type: ranged_type | ranged_type T_DECIMALS T_INTEGER { $$ = $1; $$.decimals = $3; }
-ranged_type: name { $$ = (type_use){.name = $1}; } | name T_IN range { $$ = (type_use){$1, $3, NULL}; }
+type: plain_type | plain_type T_AS T_STRING { $$ = $1; $$.spelling = $3; }
+plain_type: ranged_type | ranged_type T_DECIMALS T_INTEGER { $$ = $1; $$.decimals = $3; }
+ranged_type: name { $$ = (type_use){.name = $1}; } | name T_IN range { $$ = (type_use){$1, .range = $3}; }
 
 repetition
     : %empty { $$ = (repetition){0}; }
     | '*' by { $$ = (repetition){'*', NULL, $2}; }
     | '+' by { $$ = (repetition){'+', NULL, $2}; }
     | '[' count ']' by { $$ = (repetition){'[', $2, $4}; }
-count: name | T_INTEGER
+count: %empty { $$ = read_count(lexer); }
 
-source: %empty { $$ = NULL; } | '=' name { $$ = $2; }
+source: %empty { $$ = NULL; } | '=' argument { $$ = $2; } | '=' T_INTEGER { $$ = $2; }
 
 modifiers
     : %empty { $$ = NULL; }

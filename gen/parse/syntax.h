@@ -11,20 +11,22 @@ typedef struct word {
     struct word *next;
     place at;
     const char *text;
+    size_t size; /* a string may hold zero bytes */
     bool quoted;
     tg_wide number, last;  /* an integer, or the two ends of a range */
-    struct word *argument; /* an enum value's spelling, or the text of a `with` */
+    struct word *argument; /* an enum value's spelling or number, or the text of a `with` */
 } word;
 
 typedef struct type_use {
     word *name;
     word *range;
     word *decimals;
+    word *spelling; /* after "as" */
 } type_use;
 
 typedef struct repetition {
     char how; /* 0, '*', '+' or '[' */
-    word *count;
+    struct condition *count;
     word *by;
 } repetition;
 
@@ -34,6 +36,7 @@ typedef enum item_kind {
     ITEM_FIELD,
     ITEM_GROUP,  /* its children are branches */
     ITEM_BRANCH, /* its children are a sequence */
+    ITEM_WHEN,   /* its children are two branches */
     ITEM_UNION,
     ITEM_KEYWORD,
     ITEM_FIELDS
@@ -50,6 +53,8 @@ typedef struct item {
     word *source;    /* after "=" */
     word *modifiers; /* such as "defines", "@time(s)" and "@3" */
     struct item *children;
+    size_t size; /* of a literal */
+    struct condition *condition;
 } item;
 
 typedef struct clause {
@@ -91,7 +96,8 @@ typedef struct declaration {
     word *keyword; /* of a record; a type's `by`; a rule's message */
     word *target;  /* after "extends", "as" or "when"; a rule's severity */
     word *example;
-    bool continues, overrides;
+    struct condition *condition; /* of a setting */
+    bool continues, overrides, is_header, repeats;
     clause *clauses;
 } declaration;
 

@@ -9,7 +9,4 @@ enum { TG_MAX_SEGMENTS = 512, TG_MAX_MESSAGE_WORDS = (64 << 20) / 8 };
 
 TG_LOCAL size_t tg_capnp_unpack_portable(tg_scan *scan, tg_message *messages, size_t capacity);
 
-/* Appends a message of one segment. */
-TG_LOCAL void tg_capnp_pack(tg_buffer *out, const tg_buffer *segment);
-
 #endif

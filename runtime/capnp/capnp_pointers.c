@@ -63,21 +63,40 @@ bool tg_capnp_struct_slowly(tg_scan *scan, const tg_message *message, tg_segment
     return true;
 }
 
+static const void *find_items(tg_scan *scan, const tg_message *message, tg_segment segment,
+                              const uint64_t *pointer, size_t size, size_t *count, const char *name,
+                              const char *misfit) {
+    pointee to;
+    const char *fault = follow(message, segment, pointer, &to);
+    unsigned size_code = BYTE_ELEMENTS + (unsigned)__builtin_ctzll(size);
+    if (!fault && ((to.tag & 3) != LIST_POINTER || (to.tag >> 32 & 7) != size_code)) fault = misfit;
+    if (!fault && !tg_segment_holds(to.segment, to.start, ((to.tag >> 35) * size + 7) / 8))
+        fault = "is out of bounds";
+    if (fault) {
+        reject(scan, message, name, fault);
+        return NULL;
+    }
+    *count = to.tag >> 35;
+    return to.segment.words + to.start;
+}
+
+const void *tg_capnp_list(tg_scan *scan, const tg_message *message, tg_struct parent, size_t index,
+                          size_t size, size_t *count, const char *name) {
+    *count = 0;
+    if (index >= parent.pointer_count || !parent.words[parent.data_size + index])
+        return parent.words;
+    return find_items(scan, message, parent.segment, parent.words + parent.data_size + index, size,
+                      count, name, "is not to a list of this type");
+}
+
 bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
                           const uint64_t *pointer, tg_string *out, const char *name) {
     *out = (tg_string){"", 0};
     if (!*pointer) return true;
-    pointee to;
-    const char *fault = follow(message, segment, pointer, &to);
-    if (fault) return reject(scan, message, name, fault);
-    if ((to.tag & 3) != LIST_POINTER || (to.tag >> 32 & 7) != BYTE_ELEMENTS) {
-        return reject(scan, message, name, "is not to a text");
-    }
-    size_t size = to.tag >> 35;
-    if (!tg_segment_holds(to.segment, to.start, (size + 7) / 8)) {
-        return reject(scan, message, name, "is out of bounds");
-    }
-    const char *text = (const char *)(to.segment.words + to.start);
+    size_t size;
+    const char *text =
+        find_items(scan, message, segment, pointer, 1, &size, name, "is not to a text");
+    if (!text) return false;
     if (!size || text[size - 1])
         return reject(scan, message, name, "leads to text with no terminator");
     *out = (tg_string){text, size - 1};

@@ -28,11 +28,22 @@ size_t tg_capnp_add_struct(tg_buffer *out, size_t pointer, size_t data_size, siz
     return start;
 }
 
-void tg_capnp_add_text(tg_buffer *out, size_t pointer, tg_string text) {
-    size_t start = add_words(out, text.size / 8 + 1);
-    if (!out->failed && text.size) memcpy(out->data + start * 8, text.data, text.size);
+/* Any further items up to `count` are zero. */
+static void add_items(tg_buffer *out, size_t pointer, tg_string given, size_t count, size_t size) {
+    size_t start = add_words(out, (count * size + 7) / 8);
+    if (!out->failed && given.size) memcpy(out->data + start * 8, given.data, given.size);
+    uint64_t size_code = 2 + (uint64_t)__builtin_ctzll(size);
     tg_capnp_set_bits(out, pointer, 0, 64,
-                      1 | (start - pointer - 1) << 2 | 2ULL << 32 | (text.size + 1) << 35);
+                      1 | (start - pointer - 1) << 2 | size_code << 32 | count << 35);
+}
+
+void tg_capnp_add_text(tg_buffer *out, size_t pointer, tg_string text) {
+    add_items(out, pointer, text, text.size + 1, 1);
+}
+
+void tg_capnp_add_list(tg_buffer *out, size_t pointer, const void *items, size_t count,
+                       size_t size) {
+    add_items(out, pointer, (tg_string){items, count * size}, count, size);
 }
 
 static unsigned tag_of(const char *word) {
@@ -64,9 +75,11 @@ static void pack_words(tg_buffer *out, const char *at, const char *end) {
     }
 }
 
-void tg_capnp_pack(tg_buffer *out, const tg_buffer *segment) {
+static void pack_segment(tg_buffer *out, const tg_buffer *segment) {
     if (!segment->size) return;
     uint64_t table = segment->size / 8 << 32;
     pack_words(out, (const char *)&table, (const char *)(&table + 1));
     pack_words(out, segment->data, segment->data + segment->size);
 }
+
+const tg_encoding tg_capnp_encoding = {.largest_record = SIZE_MAX, .pack = pack_segment};

@@ -24,14 +24,14 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
     tg_scan *scan = &self->scan;
     if (scan->stuck) return false;
     size_t used = self->frame.size ? (size_t)(scan->at - scan->origin) : 0;
-    self->frame = scan->format->binary ? tg_framer_next_bytes(&feed->framer, used)
-                                       : tg_framer_next_lines(&feed->framer, &self->text);
+    tg_context_keep_texts(scan);
+    self->frame = tg_encoding_of(scan->format)->has_lines
+                      ? tg_framer_next_lines(&feed->framer, &self->text)
+                      : tg_framer_next_bytes(&feed->framer, used);
     const tg_frame *frame = &self->frame;
     tg_scan_start(scan, frame->size ? frame->text : "", frame->size, frame->offset,
                   feed->line + (frame->kind == TG_FRAME_LONG_LINE));
     scan->input_ends = frame->last;
-    scan->comment_line = feed->comment_line;
-    scan->skips_unclaimed = feed->skips_unclaimed;
     self->stalled = false;
     self->ends_whole = frame->unterminated && frame->text[frame->size - 2] == '\r';
     self->first_line = feed->line;

@@ -9,8 +9,6 @@
 typedef struct tg_feed {
     tg_framer framer;
     uint64_t line;
-    uint64_t comment_line;
-    bool skips_unclaimed; /* see tg_scan */
 } tg_feed;
 
 typedef struct tg_chunk {
@@ -27,7 +25,7 @@ typedef struct tg_chunk {
 TG_LOCAL void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options);
 TG_LOCAL void tg_chunk_free(tg_chunk *self);
 
-/* Takes the feed's next frame. Returns false if there is none. The feed's line and comment are the
+/* Takes the feed's next frame. Returns false if there is none. The feed's line is the
  * caller's to move on. */
 TG_LOCAL bool tg_chunk_fill(tg_chunk *self, tg_feed *feed);
 TG_LOCAL bool tg_chunk_has_input(const tg_chunk *self);

@@ -139,7 +139,7 @@ tg_frame tg_framer_next_bytes(tg_framer *self, size_t used) {
     tg_string text = tg_framer_pending(self);
     bool last = self->ended && !self->source.status;
     bool worth_a_try = text.size >= wanted || last || (self->ended && text.size > self->searched);
-    if (!text.size || !worth_a_try) return (tg_frame){0};
+    if (!text.size || !worth_a_try) return (tg_frame){.offset = self->offset};
     self->searched = text.size;
     return (tg_frame){TG_FRAME_TEXT, text.data, text.size, self->offset, .last = last};
 }

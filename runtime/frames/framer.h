@@ -5,7 +5,9 @@
 
 #include "runtime/source/source.h"
 
-enum { TG_MAX_LINE = 16 << 20, TG_MAX_SAMPLE = 1 << 20 /* read ahead to tell what the input is */ };
+#include <tracegram/internal/scan.h>
+
+enum { TG_MAX_SAMPLE = 1 << 20 /* read ahead to tell what the input is */ };
 
 typedef struct tg_framer {
     tg_source source;

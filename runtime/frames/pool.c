@@ -8,6 +8,7 @@ enum { CHUNKS_PER_THREAD = 2 };
 /* Each chunk of the input has a number, and goes through three stages. */
 struct tg_pool {
     tg_feed *feed;
+    tg_scan *lead; /* its context is the one at the start of the next frame */
     const tg_options *options;
     const tg_mapper *mapper;
 
@@ -20,16 +21,6 @@ struct tg_pool {
     tg_chunk chunks[];
 };
 
-/* Only a scan can tell whether a block comment is open at the end of a frame. */
-static bool may_end_in_comment(const tg_chunk *chunk) {
-    const char *open = chunk->scan.format->engine->syntax.comment_open;
-    const tg_frame *frame = &chunk->frame;
-    if (!open || !frame->size) return false;
-    if (chunk->scan.comment_line) return true;
-    const char *first = memchr(frame->text, *open, frame->size); /* far faster than memmem */
-    return first && memmem(first, (size_t)(chunk->scan.end - first), open, strlen(open));
-}
-
 /* Returns false if the input has ended before this chunk. */
 static bool fill_and_scan(tg_pool *self, uint64_t number, unsigned worker) {
     tg_chunk *chunk = &self->chunks[number % self->chunk_count];
@@ -40,10 +31,12 @@ static bool fill_and_scan(tg_pool *self, uint64_t number, unsigned worker) {
         return false;
     }
     self->feed->line = chunk->scan.line + tg_count_newlines(chunk->scan.at, chunk->frame.size);
-    bool scanned_first = may_end_in_comment(chunk);
+    tg_context_copy(&chunk->scan, self->lead);
+    bool scanned_first = tg_encoding_of(chunk->scan.format)->may_change_context(&chunk->scan);
     if (scanned_first) {
         tg_chunk_scan(chunk, self->mapper, worker, true);
-        self->feed->comment_line = chunk->scan.comment_line;
+        tg_context_copy(self->lead, &chunk->scan);
+        chunk->scan.out_of_memory |= self->lead->out_of_memory;
     }
     tg_turns_pass(&self->filled, number);
     if (!scanned_first) tg_chunk_scan(chunk, self->mapper, worker, true);
@@ -68,17 +61,19 @@ static void run_worker(void *context, unsigned worker) {
     }
 }
 
-tg_pool *tg_pool_new(tg_feed *feed, const tg_format *format, const tg_options *options,
-                     const tg_mapper *mapper) {
+tg_pool *tg_pool_new(tg_feed *feed, tg_scan *lead, const tg_mapper *mapper) {
+    const tg_options *options = lead->options;
     unsigned threads = options->threads < TG_MOST_THREADS ? options->threads : TG_MOST_THREADS;
     unsigned chunk_count = threads * CHUNKS_PER_THREAD;
     tg_pool *self = tg_allocate(&options->allocator, sizeof *self + chunk_count * sizeof(tg_chunk));
     if (!self) return NULL;
     self->feed = feed;
+    self->lead = lead;
     self->options = options;
     self->mapper = mapper;
     self->chunk_count = chunk_count;
-    for (unsigned i = 0; i < chunk_count; i++) tg_chunk_init(&self->chunks[i], format, options);
+    for (unsigned i = 0; i < chunk_count; i++)
+        tg_chunk_init(&self->chunks[i], lead->format, options);
     tg_turns_init(&self->filled);
     tg_turns_init(&self->scanned);
     tg_turns_init(&self->released);

@@ -10,9 +10,9 @@
 
 typedef struct tg_pool tg_pool;
 
-/* The pool owns the feed until tg_pool_next() returns NULL. Returns NULL if memory runs out. */
-TG_LOCAL tg_pool *tg_pool_new(tg_feed *feed, const tg_format *format, const tg_options *options,
-                              const tg_mapper *mapper);
+/* The pool owns the feed and the context of `lead` until tg_pool_next() returns NULL. Returns NULL
+ * if memory runs out. */
+TG_LOCAL tg_pool *tg_pool_new(tg_feed *feed, tg_scan *lead, const tg_mapper *mapper);
 TG_LOCAL void tg_pool_delete(tg_pool *self);
 /* Takes back the chunk before, and returns the next one scanned, or NULL at the end. */
 TG_LOCAL tg_chunk *tg_pool_next(tg_pool *self);

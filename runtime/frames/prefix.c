@@ -22,7 +22,8 @@ static line_result try_line(line_trial *self, tg_string line, size_t cut) {
     tg_scan_one(&self->scan, &self->padded, (tg_string){line.data + cut, line.size - cut},
                 self->record);
     if (self->scan.counts.errors) return LINE_IS_BAD;
-    bool is_read = self->record->raw.size || self->scan.counts.warnings || self->scan.comment_line;
+    bool is_read =
+        self->record->raw.size || self->scan.counts.warnings || self->scan.context.comment_line;
     return is_read ? LINE_IS_RECORD : LINE_IS_FILLER;
 }
 
@@ -61,7 +62,7 @@ static void judge_line(tg_prefix_search *self, line_trial *trial, tg_string line
 
 void tg_search_prefix(tg_prefix_search *self, tg_framer *framer, const tg_format *format,
                       tg_unknown unknown) {
-    if (format->binary) self->verdict = TG_PREFIX_ABSENT;
+    if (tg_encoding_of(format) != &tg_lines_encoding) self->verdict = TG_PREFIX_ABSENT;
     if (self->verdict) return;
     const tg_options options = {.unknown = unknown, .allocator = *framer->source.allocator};
     line_trial trial = {.padded.allocator = options.allocator,

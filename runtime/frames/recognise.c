@@ -40,9 +40,10 @@ static bool has_signature(const char *signature, tg_string sample) {
 
 static evidence weigh(const tg_format *format, tg_framer *framer, tg_string sample, bool whole) {
     bool is_signed = has_signature(format->engine->signature, sample);
-    if (!format->binary && whole) {
+    bool has_lines = tg_encoding_of(format)->has_lines;
+    if (has_lines && whole) {
         sample.size++; /* the padding ends the last line */
-    } else if (!format->binary) {
+    } else if (has_lines) {
         const char *newline = memrchr(sample.data, '\n', sample.size);
         sample.size = newline ? (size_t)(newline + 1 - sample.data) : 0;
     }

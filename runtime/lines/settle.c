@@ -47,7 +47,7 @@ void tg_pass_comment(tg_scan *scan) {
         move_past_line(scan, newline);
     }
     move_within_line(scan, end);
-    if (found) scan->comment_line = 0;
+    if (found) scan->context.comment_line = 0;
 }
 
 static bool begins_with(const char *at, const char *text) {
@@ -69,7 +69,7 @@ static bool pass_filler(tg_scan *scan) {
         move_within_line(scan, at + 3);
     } else if (begins_with(at, syntax->comment_open)) {
         move_within_line(scan, at + strlen(syntax->comment_open));
-        scan->comment_line = scan->line;
+        scan->context.comment_line = scan->line;
         tg_pass_comment(scan);
     } else if (syntax->free_blanks && at > scan->at) {
         move_within_line(scan, at);
@@ -151,7 +151,7 @@ static bool settle_unknown(tg_scan *scan, tg_record *record, const char *newline
 static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newline) {
     const tg_line_syntax *syntax = syntax_of(scan);
     bool claimed = syntax->has_header ? scan->body != NULL : record->kind != 0;
-    bool is_excused = !claimed && scan->skips_unclaimed;
+    bool is_excused = !claimed && scan->context.skips_unclaimed;
     const char *marker = is_excused ? NULL : stray_marker(scan, newline);
     if (claimed) {
         bool missed = record->kind && scan->miss.at > scan->body;

@@ -13,6 +13,8 @@ struct tg_scratch_block {
     char bytes[];
 };
 
+#define TG_NO_OFFSET UINT64_MAX
+
 enum { SMALLEST_SCRATCH_BLOCK = 32 << 10 };
 
 void *tg_scratch_grow(tg_scan *scan, size_t size) {
@@ -40,6 +42,7 @@ static void release_blocks(tg_scan *self, struct tg_scratch_block *block) {
 
 /* The newest block is the largest, and stays. */
 void tg_scratch_clear(tg_scan *self) {
+    tg_context_keep_texts(self);
     struct tg_scratch_block *newest = self->scratch.blocks;
     if (!newest) return;
     release_blocks(self, newest->older);
@@ -79,6 +82,7 @@ void tg_scan_free(tg_scan *self) {
     release_blocks(self, self->scratch.blocks);
     self->scratch = (tg_scratch){0};
     tg_buffer_free(&self->faults);
+    tg_context_free(self);
     if (self->tries) tg_id_map_free(self->tries);
     tg_release(&self->options->allocator, self->tries);
     self->tries = NULL;
@@ -94,9 +98,11 @@ void tg_scan_start(tg_scan *self, const char *text, size_t size, uint64_t offset
     self->counts = (tg_counts){0};
     self->faults.size = 0;
     tg_scratch_clear(self);
+    tg_context_prepare(self);
 }
 
 bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *record) {
+    tg_context_keep_texts(self);
     padded->size = 0;
     char *room = tg_buffer_reserve(padded, raw.size + 1 + 2 * (size_t)TG_PADDING);
     if (!room) {
@@ -106,9 +112,10 @@ bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *rec
     char *text = (char *)memset(room, '\n', TG_PADDING) + TG_PADDING;
     if (raw.size) memcpy(text, raw.data, raw.size);
     memset(text + raw.size, '\n', TG_PADDING + 1);
-    tg_scan_start(self, text, raw.size + !self->format->binary, 0, 1);
+    tg_scan_start(self, text, raw.size + tg_encoding_of(self->format)->has_lines, 0, 1);
+    if (self->out_of_memory) return false;
     self->input_ends = true;
-    self->comment_line = 0;
+    self->context.comment_line = 0;
     self->stuck = self->in_zeros = false;
     return self->format->engine->scan(self, record, 1) == 1 && self->at == self->end;
 }
@@ -124,25 +131,29 @@ bool tg_count_diagnostic(tg_counts *counts, const tg_options *options, tg_severi
  */
 static bool line_has_enough_faults(const tg_scan *self, const char *at) {
     enum { MOST_FAULTS_A_LINE = 8 };
-    if (self->format->binary || self->faults.size < MOST_FAULTS_A_LINE * sizeof(tg_fault))
+    if (!tg_encoding_of(self->format)->has_lines ||
+        self->faults.size < MOST_FAULTS_A_LINE * sizeof(tg_fault))
         return false;
     const tg_fault *earlier =
         (const tg_fault *)(void *)(self->faults.data + self->faults.size) - MOST_FAULTS_A_LINE;
     return at < earlier->source.data + earlier->source.size;
 }
 
+static tg_fault *add_fault(tg_scan *self, tg_severity severity, uint64_t offset) {
+    tg_fault *fault = (tg_fault *)(void *)tg_buffer_reserve(&self->faults, sizeof *fault);
+    self->out_of_memory |= !fault;
+    if (!fault) return NULL;
+    self->faults.size += sizeof *fault;
+    *fault = (tg_fault){.severity = severity, .offset = offset};
+    return fault;
+}
+
 tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at) {
     if (!tg_count_diagnostic(&self->counts, self->options, severity)) return NULL;
     if (severity == TG_WARNING && line_has_enough_faults(self, at)) return NULL;
-    tg_fault *fault = (tg_fault *)(void *)tg_buffer_reserve(&self->faults, sizeof *fault);
-    if (!fault) {
-        self->out_of_memory = true;
-        return NULL;
-    }
-    self->faults.size += sizeof *fault;
-    *fault = (tg_fault){.severity = severity,
-                        .offset = self->origin_offset + (uint64_t)(at - self->origin)};
-    if (self->format->binary) return fault;
+    tg_fault *fault =
+        add_fault(self, severity, self->origin_offset + (uint64_t)(at - self->origin));
+    if (!fault || !tg_encoding_of(self->format)->has_lines) return fault;
 
     const char *start = at, *end = memchr(at, '\n', (size_t)(self->end - at));
     while (start > self->origin && start[-1] != '\n') start--;
@@ -176,14 +187,25 @@ void tg_scan_report(tg_scan *self, tg_severity severity, const char *at, const c
     va_end(values);
 }
 
+void tg_scan_report_line(tg_scan *self, uint64_t line, const char *format, ...) {
+    if (!tg_count_diagnostic(&self->counts, self->options, TG_ERROR)) return;
+    tg_fault *fault = add_fault(self, TG_ERROR, TG_NO_OFFSET);
+    if (!fault) return;
+    fault->line = line;
+    va_list values;
+    va_start(values, format);
+    say_values(fault, format, values);
+    va_end(values);
+}
+
 tg_diagnostic tg_fault_diagnostic(const tg_fault *self, const char *file) {
     return (tg_diagnostic){
         .severity = self->severity,
         .file = file,
         .line = self->line,
         .column = self->column,
-        .has_offset = true,
-        .offset = self->offset,
+        .has_offset = self->offset != TG_NO_OFFSET,
+        .offset = self->offset != TG_NO_OFFSET ? self->offset : 0,
         .message = self->message,
         .hint = *self->hint ? self->hint : NULL,
         .source = self->source,

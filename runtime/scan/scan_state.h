@@ -24,8 +24,19 @@ TG_LOCAL void tg_scan_start(tg_scan *self, const char *text, size_t size, uint64
                             uint64_t line);
 TG_LOCAL void tg_scratch_clear(tg_scan *self);
 
-/* Copies one record's bytes into `padded`, and reads them into `record`. Returns whether they were
- * exactly one good record. */
+/* context.c. A failed allocation shows in the scan. */
+TG_LOCAL void tg_context_prepare(tg_scan *self);
+TG_LOCAL void tg_context_free(tg_scan *self);
+/* Copies the strings that records have set, while their text is still there. */
+TG_LOCAL void tg_context_keep_texts(tg_scan *self);
+TG_LOCAL void tg_context_copy(tg_scan *to, const tg_scan *from);
+
+TG_INLINE const tg_encoding *tg_encoding_of(const tg_format *format) {
+    return format->engine->encoding;
+}
+
+/* Copies one record's bytes into `padded`, and reads them into `record`, in the scan's context.
+ * Returns whether they were exactly one good record. */
 TG_LOCAL bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *record);
 
 /* Adds to what was expected at `at`, unless an attempt got farther. Returns NULL. */
@@ -53,6 +64,9 @@ TG_INLINE tg_fault *tg_scan_fault_at(const tg_scan *self, size_t index) {
 TG_LOCAL tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at);
 TG_LOCAL TG_PRINTF(4, 5) void tg_scan_report(tg_scan *self, tg_severity severity, const char *at,
                                              const char *format, ...);
+/* An error about a whole line that is gone by now; 0 for one about the whole input. */
+TG_LOCAL TG_PRINTF(3, 4) void tg_scan_report_line(tg_scan *self, uint64_t line, const char *format,
+                                                  ...);
 /* Appends to the message, as far as there is room. */
 TG_LOCAL TG_PRINTF(2, 3) void tg_fault_say(tg_fault *self, const char *format, ...);
 TG_LOCAL tg_diagnostic tg_fault_diagnostic(const tg_fault *self, const char *file);

@@ -1,7 +1,5 @@
 /* Drives a generated writer. Each record is read back before it is handed over, so whatever a
  * format cannot hold is refused without a rule for each case. */
-#include "runtime/capnp/capnp_pack.h"
-#include "runtime/frames/framer.h"
 #include "runtime/scan/scan_state.h"
 
 struct tg_writer {
@@ -40,14 +38,16 @@ tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *o
     if (record->kind >= format->record_type_count) return TG_MISUSE;
     if (!self->read_back)
         self->read_back = tg_allocate(&self->options.allocator, format->record_size);
-    if (!self->read_back) return TG_NO_MEMORY;
+    tg_context_prepare(&self->scan);
+    if (!self->read_back || self->scan.out_of_memory) return TG_NO_MEMORY;
+    const tg_encoding *encoding = tg_encoding_of(format);
 
     self->written.size = self->packed.size = 0;
-    format->engine->write(&self->written, record);
+    format->engine->write(&self->written, record, self->scan.context.values);
     if (self->written.failed) return TG_NO_MEMORY;
-    if (format->binary) tg_capnp_pack(&self->packed, &self->written);
-    const tg_buffer *bytes = format->binary ? &self->packed : &self->written;
-    if (!format->binary && bytes->size > TG_MAX_LINE) return TG_BAD_INPUT;
+    if (encoding->pack) encoding->pack(&self->packed, &self->written);
+    const tg_buffer *bytes = encoding->pack ? &self->packed : &self->written;
+    if (bytes->size > encoding->largest_record) return TG_BAD_INPUT;
 
     tg_string raw = {bytes->data, bytes->size};
     bool parsed = tg_scan_one(&self->scan, &self->padded, raw, self->read_back);
@@ -56,6 +56,6 @@ tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *o
 
     if (!tg_buffer_room(out, raw.size + 1)) return TG_NO_MEMORY;
     tg_buffer_append(out, raw.data, raw.size);
-    if (!format->binary) tg_buffer_append(out, "\n", 1);
+    if (encoding->has_lines) tg_buffer_append(out, "\n", 1);
     return TG_OK;
 }

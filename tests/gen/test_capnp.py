@@ -145,6 +145,35 @@ class AgainstCapnp(Case):
             again = self.execute(*convert, "text:packed", "s.capnp", "Root", stdin=text).raw
             self.assertEqual(self.records("--grammar", "g.tg", "-", stdin=again), expected)
 
+    def test_lists_data_and_defaults(self):
+        self.write(
+            "s.capnp",
+            """@0xdbb9ad1f14bf0b36; enum C { red @0; green @1; }
+            struct R { n @0 :Int16 = -5; x @1 :Float32 = 1.5; on @2 :Bool = true; c @3 :C = green;
+                       ns @4 :List(UInt32); cs @5 :List(C); blob @6 :Data; xs @7 :List(Float64); }""",
+        )
+        self.write(
+            "g.tg",
+            """format g; encoding capnp_packed; root R; enum C { red green }
+            struct R { n:i16 = -5 @0  x:f32 = "1.5" @1  on:bool = true @2  c:C = green @3
+                       ns:u32* @4  cs:C* @5  blob:byte* @6  xs:f64* @7 }
+            record A { n:i16 = n  x:f32 = x  on:bool = on  c:C = c
+                       ns:u32* = ns  cs:C* = cs  blob:byte* = blob  xs:f64* = xs }""",
+        )
+        text = '() (n=7, x=2, on=false, c=red, ns=[1,2,3], cs=[green], blob=0x"00ff", xs=[0.5])'
+        packed = self.execute("capnp", "convert", "text:packed", "s.capnp", "R", stdin=text).raw
+        expected = [
+            ["A", -5, 1.5, True, "green", [], [], "", []],
+            ["A", 7, 2, False, "red", [1, 2, 3], ["green"], "00ff", [0.5]],
+        ]
+        for data in (
+            packed,
+            self.tracegram("dump", "--grammar=g.tg", "--to=native", stdin=packed).raw,
+        ):
+            self.assertEqual(
+                [list(r.values()) for r in self.records("--grammar=g.tg", stdin=data)], expected
+            )
+
     def test_layout_of_many_schemas(self):
         """The offsets in the generated decoder are those that capnp prints."""
         for seed in range(2, 12):

@@ -5,7 +5,31 @@ from harness import BUILD, Case
 BINARY = "encoding capnp_packed; root S; "
 UNION = BINARY + "struct S { a:u8 @0 union { b:u8 @1 c:text @2 } } "
 
+PLAIN = "encoding binary; "
+TAGGED = PLAIN + "frame kind:u8 tag FIELDS; "
+
 CASES = [
+    (PLAIN + "record A { a:u8 } record §B { b:u8 }", "nothing tells the records", "tag FIELDS"),
+    (TAGGED + "record §A { a:u8 }", "needs its tag", "when 5"),
+    (TAGGED + "record A when §256 {}", "no value of the tag", "fits"),
+    (TAGGED + "record A when 1 {} record §B when 0x1 {}", "nothing tells", "its own tag"),
+    (PLAIN + "record A { a:u8 §b?:u8 }", "must say when", "when flags"),
+    (PLAIN + "record A { a:u8 §b:u8* }", "where this ends", "FIELDS[length]"),
+    (PLAIN + "record A { §b:char }", "needs its count", "char[16]"),
+    (PLAIN + "record A { §b:text c:u8 }", "a literal must follow", "zero byte"),
+    (PLAIN + "record §A {}", "can be empty", "fixed size"),
+    (PLAIN + "record A { n:u8 hidden b:u8[2 * §n] }", "cannot count", "not hidden"),
+    (PLAIN + "record A { n:u8 when §m > 0 { b:u8 } }", "'m' is not known", "sets"),
+    (PLAIN + "record A { n:u8 §m:u8 carried }", "no record sets 'm'", "sets"),
+    (PLAIN + "record A { a:u8 } §header H { b:u8 }", "above the records", "order"),
+    (PLAIN + "header §H* { b:u8 } record A { a:u8 }", "repeats of 'H' end", "literal"),
+    (PLAIN + '§comment "#"; record A { a:u8 }', "is not for", "byte_order"),
+    (PLAIN + 'enum E { a = "x" §b = "yz" } record A { a:E }', "one size", "as u32"),
+    (PLAIN + "enum E as u8 { §a = 256 } record A { a:E }", "from 0 to 255", "integer"),
+    (TAGGED + "declared_by H §n; header H { n:u8 } record A {}", "expected a header", "as in"),
+    ('§byte_order big; record A "a" {}', "only for", "encoding binary"),
+    (BINARY + "struct S { §a:text* @0 } record A {}", "only a list of", "byte*"),
+    (BINARY + "struct S { a:u8 = §300 @0 } record A {}", "no default", "float"),
     ('record A "a" { x:§u65 }', "unknown type 'u65'", "did you mean 'u64'?"),
     ('type P { x:§Q } type Q { y:u8 } record A "a" {}', "unknown type 'Q'", "above"),
     ('§prefix /a*/; record A "a" {}', "the prefix can be empty", "anyway"),
@@ -41,7 +65,8 @@ CASES = [
     ('record A "a" { §x : u8 }', "unexpected name", "name:type"),
     ('record A "a" { x:u8 §', "unexpected end of file", "expected"),
     ('record A §"a {}', "unexpected character", "same line"),
-    ('record A §"a\\n" {}', "unknown escape", "line break"),
+    ('record A §"a\\n" {}', "only for 'encoding binary'", "line break"),
+    ('record A §"a\\q" {}', "unknown escape", "the escapes are"),
     ('record §Unknown "a" {}', "is taken", "unknown keyword"),
     ('record Ab "a" {} record §ab "b" {}', "would both be 'f_Ab' in C", "rename"),
     ('§seperator ":"; record A "a" {}', "unknown setting", "did you mean 'separator'?"),

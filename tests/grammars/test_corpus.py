@@ -5,7 +5,7 @@ import unittest
 
 from harness import HAS_LIBARCHIVE, SHARED, TRACEGRAM, Case
 
-FOLDERS = ["corpus", "cases/losses", *["cases/as-kept"] * HAS_LIBARCHIVE]
+FOLDERS = ["corpus", "cases/losses", "cases/legion-prof", *["cases/as-kept"] * HAS_LIBARCHIVE]
 
 
 @unittest.skipUnless(SHARED, "there is no corpus beside the checkout")

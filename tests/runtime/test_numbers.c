@@ -71,7 +71,7 @@ static void unpackers_undo_packing(void **state) {
         char words[8 * 600], padding[TG_PADDING] = {0};
         tg_buffer segment = {words, .size = 8 * (1 + round % 600)}, packed = {0};
         fill(words, sizeof words, round % 3 ? "x\0" : "\0x", 1 + round % 2, &seed);
-        tg_capnp_pack(&packed, &segment);
+        tg_capnp_encoding.pack(&packed, &segment);
         size_t size = packed.size;
         tg_buffer_append(&packed, padding, sizeof padding);
         for (int portable = 0; portable < 2; portable++) {

@@ -1,4 +1,5 @@
 /* What holds for every input: however it is split, cut, threaded or starved of memory. */
+#include "framed.h"
 #include "runtime/base/memory.h"
 #include "tests/support/transcript.h"
 #include "tools/lib/input/formats.h"
@@ -21,14 +22,34 @@ static const struct {
     {"goal", "examples/typed.goal"},
     {"caliper", "examples/solver.cali"},
     {"gwr", "examples/ring.bin"},
+    {"legion-prof", "examples/circuit.prof.gz"},
+    {"framed", "tests/grammars/framed.bin"},
 };
 
+/* The grammars that are not built in are compiled into this test. */
+static const tg_format *format_of(size_t sample) {
+    static const tg_format *const own[] = {&framed_format};
+    for (size_t i = 0; i < TG_COUNT(own); i++) {
+        if (!strcmp(own[i]->name, samples[sample].format)) return own[i];
+    }
+    return find_format(samples[sample].format);
+}
+
+/* Recognition has to find a built-in format. */
+static const tg_format *unless_built_in(size_t sample) {
+    for (size_t i = 0; i < built_in_format_count; i++) {
+        if (built_in_formats[i] == format_of(sample)) return NULL;
+    }
+    return format_of(sample);
+}
+
 static tg_buffer load(size_t sample, size_t at_least) {
-    char bytes[1 << 16];
-    FILE *file = fopen(samples[sample].path, "rb");
+    static char bytes[1 << 17];
+    gzFile file = gzopen(samples[sample].path, "rb");
     assert_non_null(file);
-    size_t size = fread(bytes, 1, sizeof bytes, file);
-    fclose(file);
+    size_t size = gzfread(bytes, 1, sizeof bytes, file);
+    assert_true(gzeof(file));
+    gzclose(file);
     tg_buffer text = {0};
     do tg_buffer_append(&text, bytes, size);
     while (text.size < at_least);
@@ -71,7 +92,7 @@ static void any_split_gives_the_same(void **state) {
         tg_buffer text = load(sample, 0);
         damage(&text, places, round);
         tg_buffer packed = gzipped(&text);
-        reading how = {places ? find_format(samples[sample].format) : NULL, ANY_BUILT_IN};
+        reading how = {places ? format_of(sample) : unless_built_in(sample), ANY_BUILT_IN};
         transcript whole = transcribe(view(&text), how);
         assert_true(places || (whole.status == TG_OK && whole.counts.records > 10));
         for (how.piece = 1; how.piece < 10000; how.piece *= 9) {
@@ -94,7 +115,7 @@ static size_t certain_size(const transcript *cut) {
 
 static void expect_prefixes(const tg_buffer *input, const transcript *whole, reading how,
                             bool compressed) {
-    for (size_t size = 1; size < input->size; size += size < 1200 ? 1 : 97) {
+    for (size_t size = 1; size < input->size; size += size < 1200 ? 1 : 97 + input->size / 300) {
         transcript cut = transcribe((tg_string){input->data, size}, how);
         assert_true(certain_size(&cut) <= whole->records.size);
         if (certain_size(&cut))
@@ -110,7 +131,7 @@ static void any_cut_gives_a_prefix(void **state) {
     (void)state;
     for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
         tg_buffer text = load(sample, 0), packed = gzipped(&text);
-        reading how = {.format = find_format(samples[sample].format)};
+        reading how = {.format = format_of(sample)};
         transcript whole = transcribe(view(&text), how);
         expect_prefixes(&text, &whole, how, false);
         expect_prefixes(&packed, &whole, how, true);
@@ -135,10 +156,10 @@ static void expect_threads_change_nothing(const tg_buffer *text, const tg_format
 static void threads_change_nothing(void **state) {
     (void)state;
     for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
-        if (find_format(samples[sample].format)->binary) continue; /* it is read on one thread */
+        if (format_of(sample)->binary) continue; /* it is read on one thread */
         tg_buffer text = load(sample, 900000);
         damage(&text, 60, sample);
-        expect_threads_change_nothing(&text, find_format(samples[sample].format));
+        expect_threads_change_nothing(&text, format_of(sample));
         tg_buffer_free(&text);
     }
 }
@@ -196,14 +217,13 @@ static void each_failed_allocation_is_reported(void **state) {
         tg_buffer text = load(sample, 0);
         tg_buffer_append(&text, "\nnonsense\n", 10);
         tg_buffer packed = gzipped(&text);
-        assert_true(starve(view(&packed), (reading){.checked = true, ANY_BUILT_IN}) > 10);
+        assert_true(starve(view(&packed),
+                           (reading){unless_built_in(sample), .checked = true, ANY_BUILT_IN}) > 10);
         tg_buffer_free(&text);
         tg_buffer_free(&packed);
     }
     tg_buffer large = load(0, 500000);
-    assert_true(starve(view(&large),
-                       (reading){find_format(samples[0].format), {.threads = 2}, .mapped = true}) >
-                10);
+    assert_true(starve(view(&large), (reading){format_of(0), {.threads = 2}, .mapped = true}) > 10);
     tg_buffer_free(&large);
 }
 

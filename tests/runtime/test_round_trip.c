@@ -65,21 +65,37 @@ static void invent_fields(inventor *self, const tg_field *fields, size_t count, 
     }
 }
 
+/* The records that others need before them come from a real file. Returns how many there are. */
+static size_t write_context(const tg_format *format, tg_writer *writer, tg_buffer *out) {
+    if (strcmp(format->name, "legion-prof") != 0) return 0;
+    tg_reader *reader = tg_reader_new(format, NULL);
+    tg_reader_open_path(reader, "examples/circuit.prof.gz");
+    size_t count = 0;
+    for (const tg_record *record; (record = tg_reader_next(reader));) {
+        if (!format->record_types[record->kind].sets_context) continue;
+        assert_int_equal(tg_writer_write(writer, record, out), TG_OK);
+        count++;
+    }
+    tg_reader_delete(reader);
+    return count;
+}
+
 static void expect_reads_back(const tg_format *format, const tg_record *record,
-                              const tg_buffer *written) {
+                              const tg_buffer *written, size_t before) {
     tg_reader *reader = tg_reader_new(format, NULL);
     tg_reader_open_memory(reader, written->data, written->size, "written");
+    while (before--) assert_non_null(tg_reader_next(reader));
     const tg_record *back = tg_reader_next(reader);
     assert_non_null(back);
     const tg_record_type *type = &format->record_types[record->kind];
-    tg_buffer before = {0}, after = {0};
+    tg_buffer given = {0}, after = {0};
     const tg_type whole = {TG_TYPE_STRUCT, .fields = type->fields, .count = type->field_count};
-    json_append_value(&before, &whole, record);
+    json_append_value(&given, &whole, record);
     json_append_value(&after, &whole, back);
-    assert_true(back->kind == record->kind && buffers_equal(&before, &after));
+    assert_true(back->kind == record->kind && buffers_equal(&given, &after));
     assert_null(tg_reader_next(reader));
     assert_int_equal(tg_reader_status(reader), TG_OK);
-    tg_buffer_free(&before);
+    tg_buffer_free(&given);
     tg_buffer_free(&after);
     tg_reader_delete(reader);
 }
@@ -89,16 +105,18 @@ static void round_trip_type(inventor *self, const tg_format *format, uint32_t ki
     const tg_record_type *type = &format->record_types[kind];
     tg_writer *writer = tg_writer_new(format, NULL);
     tg_buffer written = {0};
+    size_t before = write_context(format, writer, &written), start = written.size;
     int fitted = 0;
     for (unsigned attempt = 0; attempt < ATTEMPTS && fitted < WANTED; attempt++) {
-        self->used = written.size = 0;
-        self->length = attempt % 5;
+        self->used = 0;
+        written.size = start;
+        self->length = attempt % 7;
         self->absence = attempt % 4;
         tg_record *record = take(self, format->record_size);
         record->kind = kind;
         invent_fields(self, type->fields, type->field_count, (char *)record);
         if (tg_writer_write(writer, record, &written) != TG_OK) continue;
-        expect_reads_back(format, record, &written);
+        expect_reads_back(format, record, &written, before);
         fitted++;
     }
     if (!fitted) fail_msg("no %s of %s could be written", type->name, format->name);
@@ -111,8 +129,9 @@ static void every_record_type_round_trips(void **state) {
     static inventor self = {.seed = 7};
     for (size_t i = 0; i < built_in_format_count; i++) {
         const tg_format *format = built_in_formats[i];
-        for (uint32_t kind = 1; kind < format->record_type_count; kind++)
-            round_trip_type(&self, format, kind);
+        for (uint32_t kind = 1; kind < format->record_type_count; kind++) {
+            if (!format->record_types[kind].sets_context) round_trip_type(&self, format, kind);
+        }
     }
 }
 

@@ -53,22 +53,31 @@ typedef struct tg_field {
     uint32_t per_second; /* for a time: units in a second */
 } tg_field;
 
+/* What a value stands for, where its kind does not say all. */
+typedef enum tg_meaning {
+    TG_MEANS_ITSELF,
+    TG_MEANS_BYTES /* a list of raw bytes */
+} tg_meaning;
+
 typedef struct tg_type {
     tg_type_kind kind;
     size_t size;
     const char *name;              /* as the grammar has it; NULL for a list */
     const struct tg_type *element; /* of a list */
     const tg_field *fields;        /* of a struct */
-    const char *const *names;      /* of an enum */
+    const char *const *names;      /* of an enum, by number; NULL where no value has that */
     size_t count;                  /* of `fields` or `names` */
+    tg_meaning meaning;
 } tg_type;
 
 typedef struct tg_record_type {
     const char *name;
     const char *keyword;    /* its first literal; may be empty */
-    const char *example;    /* a whole line, or NULL */
+    const char *example;    /* a whole line, or in a binary format any bytes; or NULL */
     const tg_field *fields; /* in output order, with those that all records share */
     size_t field_count;
+    size_t example_size;
+    bool sets_context; /* later records cannot be read or written without it */
 } tg_record_type;
 
 typedef struct tg_rule {
@@ -119,7 +128,8 @@ static inline int64_t tg_signed_value(const tg_type *type, const void *value) {
 /* Whether two records have one kind and equal fields. Any NaN equals any other. */
 TG_API bool tg_record_equal(const tg_format *self, const tg_record *a, const tg_record *b);
 
-/* Reads each record type's example, and reports those that do not parse as that record. */
+/* Reads the record types' examples in their order, as one input, and reports those that do not
+ * parse as that record. */
 TG_API tg_status tg_format_check_examples(const tg_format *self, const tg_options *options);
 
 #ifdef __cplusplus

@@ -78,7 +78,7 @@ static void append_list(tg_buffer *out, const tg_type *type, const void *value) 
 static void append_cell(tg_buffer *out, const tg_type *type, const void *value) {
     if (type->kind == TG_TYPE_STRING) {
         append_text(out, *(const tg_string *)value);
-    } else if (type->kind == TG_TYPE_LIST) {
+    } else if (type->kind == TG_TYPE_LIST && !type->meaning) {
         append_list(out, type, value);
     } else if (type != &nothing_type) {
         text_append_value(out, type, value);

@@ -1,5 +1,6 @@
 #include "json.h"
 
+#include "tools/lib/query/fields.h"
 #include "tools/lib/query/rows.h"
 
 #include "runtime/base/text.h"
@@ -82,6 +83,18 @@ static void append_list(tg_buffer *out, const value_style *style, const tg_type 
     tg_buffer_append(out, "]", 1);
 }
 
+static void append_bytes(tg_buffer *out, bool is_quoted, tg_list bytes) {
+    char *at = tg_buffer_room(out, 2 * bytes.count + 2);
+    if (!at) return;
+    if (is_quoted) *at++ = '"';
+    for (const uint8_t *byte = bytes.items; bytes.count--; byte++) {
+        *at++ = "0123456789abcdef"[*byte >> 4];
+        *at++ = "0123456789abcdef"[*byte & 15];
+    }
+    if (is_quoted) *at++ = '"';
+    out->size = (size_t)(at - out->data);
+}
+
 static void append_struct(tg_buffer *out, const value_style *style, const tg_type *type,
                           const void *holder) {
     bool is_first = true;
@@ -117,6 +130,8 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
                   const void *value) {
     if (type->kind == TG_TYPE_STRING) {
         style->append_string(out, *(const tg_string *)value);
+    } else if (type->meaning == TG_MEANS_BYTES) {
+        append_bytes(out, style->quotes_words, list_value(value));
     } else if (type->kind == TG_TYPE_LIST) {
         append_list(out, style, type->element, value);
     } else if (type == &nothing_type) {
@@ -125,7 +140,8 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
         append_struct(out, style, type, value);
     } else if (type->kind == TG_TYPE_BOOL) {
         tg_buffer_append_text(out, *(const bool *)value ? "true" : "false");
-    } else if (type->kind == TG_TYPE_ENUM && *(const uint16_t *)value < type->count) {
+    } else if (type->kind == TG_TYPE_ENUM && *(const uint16_t *)value < type->count &&
+               type->names[*(const uint16_t *)value]) {
         const char *name = type->names[*(const uint16_t *)value];
         if (style->quotes_words) style->append_string(out, (tg_string){name, strlen(name)});
         if (!style->quotes_words) tg_buffer_append_text(out, name);

@@ -18,9 +18,27 @@ typedef struct native_file {
     tg_buffer joined, held;
 } native_file;
 
+static bool sets_context(const tg_format *format) {
+    bool sets = false;
+    for (size_t i = 0; i < format->record_type_count; i++)
+        sets |= format->record_types[i].sets_context;
+    return sets;
+}
+
+/* The chosen records could not be read without these. */
+static uint64_t with_context(const row_source *file, const batch *records) {
+    uint64_t wanted = records->chosen;
+    for (size_t i = 0; file->in_order && i < records->count; i++)
+        wanted |=
+            (uint64_t)file->rows->format->record_types[batch_at(records, i)->kind].sets_context
+            << i;
+    return wanted;
+}
+
 static void begin_file(row_source *file) {
     native_file *state = file->state = allocate(1, sizeof *state);
     state->joined = state->held = new_buffer();
+    file->in_order = sets_context(file->rows->format);
     tg_options options = {.allocator = runtime_allocator()};
     state->writers = allocate(file->threads, sizeof(tg_writer *));
     for (unsigned i = 0; i < file->threads; i++) {
@@ -31,7 +49,7 @@ static void begin_file(row_source *file) {
 static void encode_records(row_source *file, unsigned worker, const batch *records,
                            tg_buffer *out) {
     tg_writer *writer = ((native_file *)file->state)->writers[worker];
-    for (uint64_t left = records->chosen; left;) {
+    for (uint64_t left = with_context(file, records); left;) {
         const tg_record *record = batch_take(records, &left);
         size_t start = piece_begin(out);
         tg_status status = tg_writer_write(writer, record, out);
@@ -80,7 +98,6 @@ static void end_file(row_source *file) {
 }
 
 void write_native(query *source, const char *path) {
-
     if (source->filters.fields.count)
         job_fail("--to native writes whole records, so it takes no --fields");
     const selection *chosen = query_one_format(source, "--to native");
@@ -89,6 +106,9 @@ void write_native(query *source, const char *path) {
         job_fail("%s is binary, and is not written to a terminal; give -o FILE",
                  chosen->format->name);
     }
+    if (chosen && chosen->format->binary && sets_context(chosen->format) && source->paths.count > 1)
+        job_fail("each %s file has its own header, so --to native takes one file",
+                 chosen->format->name);
     query_run(source, &(sink){FILES_IN_TURN, .begin_file = begin_file, encode_records, put_records,
                               end_file, .context = &self});
     if (!self.has_records && job_status_so_far() == JOB_FINE) {

@@ -98,8 +98,8 @@ static void bind_value(database *self, table *own, int index, const tg_type *typ
         if (type->kind == TG_TYPE_STRING) {
             tg_append_utf8(&self->text, *(const tg_string *)value);
         } else {
-            (type->kind == TG_TYPE_LIST ? json_append_value : text_append_value)(&self->text, type,
-                                                                                 value);
+            (type->kind == TG_TYPE_LIST && !type->meaning ? json_append_value : text_append_value)(
+                &self->text, type, value);
         }
         bind_text(self, row, index, own);
     }

@@ -87,6 +87,21 @@ TG_INLINE uint64_t tg_power_of_ten(unsigned exponent) {
     return powers[exponent];
 }
 
+TG_INLINE double tg_float_from_bits(uint64_t bits, unsigned size) {
+    float narrow;
+    double wide;
+    memcpy(&narrow, &bits, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
+    return size == 32 ? narrow : wide;
+}
+
+TG_INLINE uint64_t tg_float_to_bits(double value, unsigned size) {
+    uint64_t bits = 0;
+    float narrow = (float)value;
+    memcpy(&bits, size == 32 ? (void *)&narrow : (void *)&value, size / 8);
+    return bits;
+}
+
 /* tg_buffer_reserve() without a call while there is room. */
 TG_INLINE char *tg_buffer_room(tg_buffer *self, size_t size) {
     return TG_LIKELY(self->capacity - self->size > size) ? self->data + self->size

@@ -37,6 +37,9 @@ TG_API bool tg_capnp_struct_slowly(tg_scan *scan, const tg_message *message, tg_
                                    const uint64_t *pointer, tg_struct *out, const char *name);
 TG_API bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
                                  const uint64_t *pointer, tg_string *out, const char *name);
+/* Returns the items, of `size` bytes each; NULL for a bad pointer, which it reports. */
+TG_API const void *tg_capnp_list(tg_scan *scan, const tg_message *message, tg_struct parent,
+                                 size_t index, size_t size, size_t *count, const char *name);
 /* Warns of a union member that the schema lacks. Returns false. */
 TG_API TG_COLD bool tg_capnp_unknown_member(tg_scan *scan, const tg_message *message,
                                             const char *name, unsigned member);
@@ -97,21 +100,6 @@ TG_INLINE uint64_t tg_capnp_bits(const tg_struct *self, size_t offset, unsigned 
     return word >> offset % 64 & UINT64_MAX >> (64 - size);
 }
 
-TG_INLINE double tg_float_from_bits(uint64_t bits, unsigned size) {
-    float narrow;
-    double wide;
-    memcpy(&narrow, &bits, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return size == 32 ? narrow : wide;
-}
-
-TG_INLINE uint64_t tg_float_to_bits(double value, unsigned size) {
-    uint64_t bits = 0;
-    float narrow = (float)value;
-    memcpy(&bits, size == 32 ? (void *)&narrow : (void *)&value, size / 8);
-    return bits;
-}
-
 typedef bool tg_message_reader(tg_scan *scan, const tg_message *message, tg_record *record);
 
 TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capacity,
@@ -134,6 +122,8 @@ TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capa
 TG_API size_t tg_capnp_add_struct(tg_buffer *out, size_t pointer, size_t data_size,
                                   size_t pointer_count);
 TG_API void tg_capnp_add_text(tg_buffer *out, size_t pointer, tg_string text);
+TG_API void tg_capnp_add_list(tg_buffer *out, size_t pointer, const void *items, size_t count,
+                              size_t size);
 TG_API void tg_capnp_set_bits(tg_buffer *out, size_t start, size_t offset, unsigned size,
                               uint64_t value);
 

@@ -2,6 +2,7 @@
 #ifndef TRACEGRAM_INTERNAL_GENERATED_H
 #define TRACEGRAM_INTERNAL_GENERATED_H
 
+#include <tracegram/internal/binary.h>
 #include <tracegram/internal/capnp.h>
 #include <tracegram/internal/header.h>
 #include <tracegram/internal/lines.h>
@@ -14,6 +15,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #pragma GCC diagnostic ignored "-Wunused-const-variable"
+#pragma GCC diagnostic ignored "-Wshadow"
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wformat-zero-length"
 

@@ -84,7 +84,7 @@ typedef const char *tg_line_reader(tg_scan *scan, const char *at, tg_record *rec
 
 TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacity,
                                size_t record_size, size_t cut_size, tg_line_reader *read_line) {
-    if (scan->comment_line) tg_pass_comment(scan);
+    if (scan->context.comment_line) tg_pass_comment(scan);
     const char *at = scan->at;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
     uint64_t line = scan->line;

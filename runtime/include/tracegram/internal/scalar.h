@@ -47,6 +47,12 @@ TG_INLINE tg_scalar tg_calculate(tg_scalar a, char sign, tg_scalar b) {
     return tg_real_scalar(sign == '+' ? x + y : sign == '-' ? x - y : sign == '*' ? x * y : x / y);
 }
 
+/* A list's count, as an expression gives it. What is no count becomes negative. */
+TG_INLINE tg_wide tg_as_count(tg_scalar value) {
+    if (value.kind == TG_SCALAR_INTEGER) return value.integer;
+    return value.real >= 0 && value.real < 0x1p63 ? (int64_t)value.real : -1;
+}
+
 /* How one value stands to another. A comparison is the set of those that make it true. */
 enum { TG_LESS = 1, TG_EQUAL = 2, TG_GREATER = 4, TG_UNORDERED = 8 };
 

@@ -4,6 +4,8 @@
 
 #include <tracegram/internal/base.h>
 
+enum { TG_MAX_LINE = 16 << 20 };
+
 /* Memory for the lists and unescaped strings of a batch, dropped all at once. */
 typedef struct tg_scratch {
     char *top, *end;
@@ -43,6 +45,29 @@ typedef struct tg_last_header {
     double scale;
 } tg_last_header;
 
+/* A string that outlives the text it was read from. */
+typedef struct tg_kept_text {
+    tg_string view;
+    tg_buffer bytes;
+} tg_kept_text;
+
+/* What the input so far has left for the rest of it. A reader has one, and so has a writer. */
+typedef struct tg_context {
+    uint64_t comment_line; /* where the block comment that is still open began, or 0 */
+    bool skips_unclaimed;  /* one error has told of the prefix that such lines have */
+    unsigned headers_read;
+    void *values; /* the format's own: first its kept texts, then plain data */
+} tg_context;
+
+/* Why a record of a plain binary format was not read. See binary.h. */
+typedef struct tg_flaw {
+    const char *at;     /* NULL while there is none */
+    const char *field;  /* may be NULL */
+    const char *resume; /* where the next record begins, if that is known */
+    enum { TG_FLAW_CUT, TG_FLAW_WRONG, TG_FLAW_UNKNOWN } kind;
+    char words[200];
+} tg_flaw;
+
 typedef struct tg_scan {
     const char *at, *end; /* unread input; in a line format it ends with a newline */
     const char *origin;   /* the byte whose position in the input is `origin_offset` */
@@ -58,15 +83,15 @@ typedef struct tg_scan {
 
     const tg_format *format;
     const tg_options *options;
-    uint64_t comment_line; /* where the block comment that is still open began, or 0 */
-    bool skips_unclaimed;  /* one error has told of the prefix that such lines have */
-    bool in_zeros;         /* within a run of zero bytes that was already reported */
-    bool input_ends;       /* nothing follows `end` */
-    bool stuck;            /* the framing is lost: nothing more can be read */
+    tg_context context;
+    bool in_zeros;   /* within a run of zero bytes that was already reported */
+    bool input_ends; /* nothing follows `end` */
+    bool stuck;      /* the framing is lost: nothing more can be read */
     bool out_of_memory;
     tg_counts counts;
     uint64_t understood; /* bytes of bad lines that did match: evidence of the format */
     tg_buffer faults;    /* of tg_fault */
+    tg_flaw flaw;
 } tg_scan;
 
 typedef enum tg_other_keys {
@@ -91,16 +116,38 @@ typedef struct tg_line_syntax {
     tg_other_keys other_keys;
 } tg_line_syntax;
 
+/* All that the runtime's stages need to know of an encoding. Any function may be NULL. */
+typedef struct tg_encoding {
+    /* It is framed by lines. Otherwise a scanner gets any bytes, and leaves a last partial record.
+     */
+    bool has_lines;
+    size_t largest_record;
+    /* Whether the frame that the scan points at may change the context. An encoding without this is
+     * read on one thread. */
+    bool (*may_change_context)(const tg_scan *scan);
+    /* Makes a record's bytes of what its generated writer gave. */
+    void (*pack)(tg_buffer *out, const tg_buffer *written);
+    /* Reports what the end of the input has left unfinished. */
+    void (*finish)(tg_scan *scan);
+} tg_encoding;
+
+TG_API extern const tg_encoding tg_lines_encoding, tg_capnp_encoding, tg_binary_encoding;
+
 struct tg_engine {
+    const tg_encoding *encoding;
     /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
     size_t (*scan)(tg_scan *scan, tg_record *records, size_t capacity);
-    void (*write)(tg_buffer *out, const tg_record *record);
+    void (*write)(tg_buffer *out, const tg_record *record, const void *context_values);
     void (*check)(tg_validator *validator, void *state, const tg_record *records, size_t count);
     void (*check_end_of_file)(tg_validator *validator, void *state);
     size_t rule_state_size;
     size_t id_table_count;
     const char *signature; /* text that begins a line of this format and of no other */
     tg_line_syntax syntax;
+    size_t context_size, kept_text_count;
+    const tg_field *context_fields; /* the values that records set */
+    size_t context_field_count;
+    unsigned header_count;
 };
 
 TG_API void *tg_scratch_grow(tg_scan *scan, size_t size);

@@ -1,0 +1,216 @@
+/* Puts a plain binary format together: its headers, the frame around each record, and what picks
+ * the record. */
+#include "patterns.h"
+
+#include "gen/condition/condition.h"
+
+enum { MOST_OPTIONAL_FIELDS = 64 };
+
+/* ---- The frame ---- */
+
+static const step *own_fields(const grammar *self) {
+    const step *found = self->frame;
+    while (found && found->kind != STEP_FIELDS) found = found->next;
+    return found;
+}
+
+static void find_tag(grammar *self) {
+    EACH(field, each, self->common) {
+        if (!each->is_tag) continue;
+        if (self->tag || each->trailing || !steps_always_read(self->frame, each) ||
+            (each->type->kind != TYPE_INTEGER && each->type->kind != TYPE_ENUM)) {
+            refuse(self->run, each->at, "as in: frame kind:u32 tag FIELDS;",
+                   "a frame has one tag before FIELDS, an integer or an enum");
+        }
+        self->tag = each;
+    }
+}
+
+static void lower_frame(grammar *self) {
+    const item *items = self->line ? self->line->items : &(item){.kind = ITEM_FIELDS}, *own = items;
+    while (own && own->kind != ITEM_FIELDS) own = own->next;
+    if (!own)
+        refuse(self->run, self->line->at, "as in: frame kind:u32 tag FIELDS;",
+               "'frame' needs FIELDS");
+    lowering state = {self, &self->common, "", .steps = &self->frame};
+    lower_items(&state, items, own);
+    step *body = add_step(self, &self->frame, (step){.kind = STEP_FIELDS, own->at});
+    if (own->condition) resolve_count(&state, body, own->condition);
+    if (body->count_field) body->count_field->is_length = true;
+    lower_items(&state, own->next, NULL);
+    if (body->next && !own->condition)
+        refuse(self->run, body->next->at, "as in FIELDS[length]",
+               "FIELDS needs its size if anything follows it");
+    check_binary_steps(self, self->frame, false);
+    EACH(field, each, self->common) each->trailing = steps_mention(body->next, each);
+    find_tag(self);
+}
+
+/* ---- Records ---- */
+
+static tg_wide number_of_tag(const grammar *self, const word *written) {
+    const type *held = self->tag->type;
+    EACH(word, value, held->values) {
+        if (!strcmp(value->text, written->text)) return value->number;
+    }
+    if (!tg_is_letter(*written->text) && held->notation != AS_NAMED &&
+        written->number >= held->min && written->number <= held->max)
+        return written->number;
+    refuse(self->run, written->at, "write a number that fits, or a value of the tag's enum",
+           "'%s' is no value of the tag", written->text);
+}
+
+static void assign_tag(const grammar *self, record *tagged) {
+    const declaration *written = tagged->declared;
+    bool needs_one = self->tag && !self->declared_by;
+    if (!written->target == needs_one) {
+        refuse(
+            self->run, written->name->at,
+            "with 'frame kind:u32 tag FIELDS;' write 'record Name when 5', unless the file declares its tags",
+            needs_one ? "the record needs its tag" : "the record can have no tag");
+    }
+    if (needs_one) tagged->tag = number_of_tag(self, written->target);
+    for (const record *earlier = self->records; earlier != tagged && !self->declared_by;
+         earlier = earlier->next) {
+        if (earlier->is_header || earlier->tag != tagged->tag) continue;
+        refuse_again(self->run, written->name->at, earlier->declared->name->at,
+                     needs_one ? "give each its own tag" : "as in: frame kind:u32 tag FIELDS;",
+                     "nothing tells the records '%s' and '%s' apart", earlier->name, tagged->name);
+    }
+}
+
+/* An optional field is there if the file declares it. */
+static void lower_declared_items(lowering *self, const record *owner) {
+    generation *run = self->grammar->run;
+    unsigned optional = 0;
+    EACH(const item, each, owner->declared->items) {
+        if (each->kind != ITEM_FIELD || optional == MOST_OPTIONAL_FIELDS) {
+            refuse(run, each->at, "name any other part with 'type'",
+                   "a declared record has only fields, of which %d may be optional",
+                   MOST_OPTIONAL_FIELDS - 1);
+        }
+        item present = *each;
+        present.next = NULL;
+        present.optional = false;
+        if (!each->optional || has_modifier(each, "carried")) {
+            lower_item(self, &present);
+            continue;
+        }
+        formula *test = NEW(run, formula);
+        *test = (formula){
+            arena_text(run, "(context->tg_records[%s].present >> %u & 1)", owner->kind, optional++),
+            "", ""};
+        lower_when(self, each->at, test, &present, NULL);
+    }
+}
+
+static const formula *lower_byte_order(grammar *self, field *known) {
+    const declaration *written = self->byte_order;
+    bool names_big = written && !strcmp(written->words->text, "big");
+    formula *order = NEW(self->run, formula);
+    *order = (formula){names_big ? "true" : "false", "", ""};
+    if (!written || !written->condition) return order;
+    const formula *test = lower_formula(self, written->condition, true, known, NULL);
+    order->code = arena_text(self->run, "%s(%s%s%s)", names_big ? "" : "!", test->guard,
+                             *test->guard ? " && " : "", test->code);
+    return order;
+}
+
+/* A value that decides the byte order does so for the rest of its own record too. */
+static void follow_byte_order(grammar *self, record *owner) {
+    const condition *test = self->byte_order ? self->byte_order->condition : NULL;
+    field *known = NULL;
+    EACH(step, each, test ? owner->steps : NULL) {
+        if (each->kind != STEP_VALUE || !each->field->sets) continue;
+        field *copy = memcpy(NEW(self->run, field), each->field, sizeof *copy);
+        copy->next = known;
+        known = copy;
+        EACH(expression, node, test->nodes) {
+            if (node->kind == OP_NAME && !strcmp(node->text, copy->name))
+                each->is_big = lower_byte_order(self, known);
+        }
+    }
+}
+
+static void lower_binary_record(grammar *self, record *lowered) {
+    const declaration *written = lowered->declared;
+    if (written->keyword || written->words || written->continues) {
+        refuse(self->run, written->name->at, "write: record Name when 5 { ... }",
+               "a binary record has no keyword");
+    }
+    field *common = self->common;
+    if (lowered->is_header) self->common = NULL;
+    lowering state = {self, &lowered->fields, "", .steps = &lowered->steps};
+    if (self->declared_by && !lowered->is_header) {
+        lower_declared_items(&state, lowered);
+    } else {
+        lower_items(&state, written->items, NULL);
+    }
+    self->common = common;
+    check_own_names(self, lowered);
+    check_binary_steps(self, lowered->steps, !lowered->is_header && is_counted(own_fields(self)));
+    follow_byte_order(self, lowered);
+    size_t frame_size =
+        lowered->is_header ? 0 : least_size(self->frame) + own_fields(self)->fixed_count;
+    if (!frame_size && !least_size(lowered->steps))
+        refuse(self->run, written->name->at, "give it a field of a fixed size",
+               "the record can be empty");
+    if (!lowered->is_header) assign_tag(self, lowered);
+}
+
+/* ---- Headers ---- */
+
+static void check_headers(grammar *self) {
+    const record *before = NULL;
+    EACH(record, each, self->records) {
+        if (each->is_header && before && !before->is_header)
+            refuse(self->run, each->declared->at, "the headers come in the order of the file",
+                   "a header stands above the records");
+        const record *next = each->next;
+        if (each->declared->repeats && !(next && next->is_header && !next->declared->repeats &&
+                                         next->steps->kind == STEP_LITERAL)) {
+            refuse(self->run, each->declared->name->at,
+                   "put a header after it that begins with a literal",
+                   "it is not clear where the repeats of '%s' end", each->name);
+        }
+        self->header_count += each->is_header;
+        before = each;
+    }
+    /* A header has no frame. */
+    EACH(field, each, self->common) each->optional |= self->header_count > 0;
+}
+
+static bool can_declare(const field *part, size_t index) {
+    if (!part || part->hidden || part->optional || (index >= 2) != (part->type->element != NULL))
+        return false;
+    const type *single = single_type(part);
+    if (index == 4) return !strcmp(single->c_type, "int64_t");
+    return index == 1 ? single->kind == TYPE_INTEGER && !single->id : single->kind == TYPE_STRING;
+}
+
+static void find_declarer(grammar *self) {
+    const word *name = self->declared_by->words;
+    const record *found = self->declarer = find_record(self, name->text);
+    size_t count = 0;
+    while (found && (name = name->next) &&
+           can_declare(find_field(found->fields, name->text), count))
+        count++;
+    if (!name && count == 5 && found->is_header && self->tag &&
+        self->tag->type->kind == TYPE_INTEGER)
+        return;
+    refuse(
+        self->run, name ? name->at : self->declared_by->at,
+        "as in: declared_by Layout name id fields types sizes; the sizes are 'decimal' or 'i64', and the frame has an integer tag",
+        "expected a header, its fields for a record's name and tag, and its lists of field names, types and sizes");
+}
+
+void lower_binary(grammar *self) {
+    lower_frame(self);
+    self->is_big = lower_byte_order(self, NULL);
+    EACH(record, each, self->records) lower_binary_record(self, each);
+    check_headers(self);
+    if (self->header_count == self->record_count)
+        refuse(self->run, self->declarations->at, "add one, such as: record Sample { time:u64 }",
+               "the grammar has only headers");
+    if (self->declared_by) find_declarer(self);
+}

@@ -1,0 +1,84 @@
+/* What steps a plain binary record may have. Nothing in one is tried and taken back, so what was
+ * read so far must always say what comes next. */
+#include "check.h"
+
+size_t stored_size(const type *self) {
+    bool varies = self->notation == AS_LEB || self->notation == AS_DECIMAL;
+    return varies || self->kind > TYPE_ENUM ? 0 : self->bits / 8;
+}
+
+static size_t least_size_of(const step *one) {
+    if (one->kind == STEP_LITERAL) return one->size;
+    if (one->kind == STEP_REPEAT)
+        return (one->fixed_count + one->at_least_one) * least_size(one->body);
+    if (one->kind == STEP_CHOICE) {
+        size_t first = least_size(one->body->body), second = least_size(one->body->next->body);
+        return first < second ? first : second;
+    }
+    if (one->kind != STEP_VALUE || one->type->notation == AS_TEXT) return 0;
+    if (one->body) return least_size(one->body);
+    if (one->type->notation == AS_CHARS) return one->fixed_count;
+    return stored_size(one->type) ? stored_size(one->type) : 1;
+}
+
+size_t least_size(const step *steps) {
+    size_t size = 0;
+    EACH(const step, each, steps) size += least_size_of(each);
+    return size < UINT32_MAX ? size : UINT32_MAX; /* so that no product overflows */
+}
+
+static bool is_literal(const step *candidate) {
+    return candidate && candidate->kind == STEP_LITERAL;
+}
+
+static void require_bound(const grammar *self, const step *open, bool is_bounded) {
+    if (is_bounded && !open->next) return;
+    refuse(
+        self->run, open->at,
+        "give it a count; or make it the last field of a record whose frame has FIELDS[length]; or begin its items with a literal, and put another after it",
+        "it is not clear where this ends");
+}
+
+static void check_list(grammar *self, step *repeat, bool is_bounded) {
+    if (repeat->between)
+        refuse(self->run, repeat->at, "remove 'by'", "a binary list has no separator");
+    check_binary_steps(self, repeat->body, false);
+    if (!least_size(repeat->body))
+        refuse(self->run, repeat->at, "give it a field of a fixed size",
+               "the repeated part can be empty");
+    if (is_counted(repeat)) return;
+    const step *first = repeat->body, *after = repeat->next;
+    if (!is_literal(first) || !is_literal(after)) {
+        require_bound(self, repeat, is_bounded);
+    } else if (!memcmp(first->text, after->text,
+                       first->size < after->size ? first->size : after->size)) {
+        refuse(self->run, after->at, "the list before it begins its items so",
+               "this can never be reached");
+    }
+}
+
+void check_binary_steps(grammar *self, step *steps, bool is_bounded) {
+    EACH(step, each, steps) {
+        if (each->kind == STEP_BLANKS)
+            refuse(self->run, each->at, "write \" \", or _:byte for padding",
+                   "a binary record has no blanks");
+        if (each->kind == STEP_CHOICE && !each->body->when) {
+            refuse(self->run, each->at, "as in: when flags > 0 { size:u32 } else { ... }",
+                   "a binary record must say when a part is there");
+        }
+        if (each->kind == STEP_REPEAT) {
+            check_list(self, each, is_bounded);
+        } else if (each->kind == STEP_CHOICE) {
+            EACH(step, branch, each->body)
+                check_binary_steps(self, branch->body, is_bounded && !each->next);
+        } else if (each->kind == STEP_VALUE) {
+            check_binary_steps(self, each->body, is_bounded && !each->next);
+            if (each->type->notation == AS_CHARS && !is_counted(each))
+                require_bound(self, each, is_bounded);
+            if (each->type->notation == AS_TEXT && !is_literal(each->next))
+                refuse(self->run, each->at,
+                       "a 'string' ends with a zero byte, and 'char[n]' has a count",
+                       "a literal must follow a 'text'");
+        }
+    }
+}

@@ -1,0 +1,124 @@
+/* Emits the writing of one value. */
+#include "writer.h"
+
+const char *kept_member(generation *run, write_holder within, const field *kept,
+                        const char *infix) {
+    return arena_text(run, "%s%s%s", kept->common ? "record->" : within.path, infix, kept->c_name);
+}
+
+const char *kept_value(generation *run, write_holder within, const step *value) {
+    const char *target = kept_member(run, within, value->field, "");
+    if (value->field->type->element) target = arena_text(run, "%s.items[%s]", target, within.index);
+    return arena_text(run, "%s%s", target, unwrap(value->type));
+}
+
+/* A hidden field is written as the length that it counts, or else as the least that it may be. */
+static const char *hidden_value(generation *run, write_holder within, const step *value) {
+    const type *single = value->type;
+    if (value->field->is_tag) return "tag";
+    if (value->field->is_length)
+        return arena_text(run, "((tg_wide)length - %s)",
+                          c_integer(run, value->field->count_offset));
+    const field *counted = value->field->counts;
+    if (counted) {
+        return arena_text(run, "((tg_wide)%s.%s - %s)", kept_member(run, within, counted, ""),
+                          counted->type->element ? "count" : "size",
+                          c_integer(run, value->field->count_offset));
+    }
+    if (single->kind == TYPE_STRUCT) return arena_text(run, "((%s){0})", single->c_type);
+    if (single->kind != TYPE_STRING)
+        return c_integer(run, single->min > 0 ? single->min : single->max < 0 ? single->max : 0);
+    if (single->notation >= AS_TERMINATED) return "(tg_string){0}";
+    const char *text = single->token ? regex_sample(run, single->token->declared->pattern) : "-";
+    return arena_text(run, "(tg_string){%s, %zu}", c_string(run, text), strlen(text));
+}
+
+static const char *written_value(generation *run, write_holder within, const step *value) {
+    return (value->field->hidden ? hidden_value : kept_value)(run, within, value);
+}
+
+const char *written_count(generation *run, write_holder within, const step *counted) {
+    if (counted->count) return counted->count->code;
+    if (!counted->count_field) return c_integer(run, counted->fixed_count + counted->at_least_one);
+    step counter = {.field = counted->count_field, .type = counted->count_field->type};
+    return arena_text(run, "((tg_wide)%s + %s)", written_value(run, within, &counter),
+                      c_integer(run, counted->count_offset));
+}
+
+static void write_named(printer *out, const type *named, const char *value) {
+    put_line(out, "switch ((int)%s) {", value);
+    EACH(word, each, named->values) {
+        const word *text = spelling_of(each);
+        put_line(out, "case %d: tg_write_text(out, %s); break;", (int)each->number,
+                 c_literal(out->run, text->text, text->size));
+    }
+    put_line(out, "}");
+}
+
+static void write_as_text(const step_writer *self, const step *value, const char *code) {
+    printer *out = self->out;
+    generation *run = out->run;
+    const char *quote = self->grammar->quote;
+    const type *single = value->type;
+    if (single->kind == TYPE_FLOAT) {
+        put_line(out, "tg_write_f64(out, %s, %u);", code, single->decimals);
+    } else if (single->notation == AS_SIGNED) {
+        put_line(out, "tg_write_i64(out, (int64_t)%s);", code);
+    } else if (single->kind != TYPE_STRING) {
+        put_line(out, "tg_write_%s(out, (uint64_t)%s);",
+                 single->notation == AS_HEX       ? "hex"
+                 : single->notation == AS_POINTER ? "pointer"
+                                                  : "u64",
+                 code);
+    } else if (single->notation == AS_QUOTED) {
+        put_line(out, "tg_write_quoted(out, %s, %s);", code, c_char(run, *(*quote ? quote : "\"")));
+    } else if (single->notation == AS_STRING) {
+        put_line(out, "tg_write_string(out, %s, %s, %s, %s);", code, c_string(run, value->text),
+                 c_char(run, *self->grammar->escape), c_char(run, *quote));
+    } else {
+        put_line(out, "tg_write_text(out, %s);", code);
+    }
+}
+
+static void write_as_binary(printer *out, write_holder within, const step *value,
+                            const char *code) {
+    const type *single = value->type;
+    if (single->kind == TYPE_STRING && is_counted(value)) {
+        put_line(out, "tg_put_padded(out, %s, %s);", code, written_count(out->run, within, value));
+    } else if (single->kind == TYPE_STRING) {
+        put_line(out, "tg_write_text(out, %s);", code);
+        if (single->notation == AS_TERMINATED) put_line(out, "tg_put_number(out, 0, 1, false);");
+    } else if (single->notation == AS_LEB) {
+        put_line(out, "tg_put_leb(out, (uint64_t)%s, %d);", code, single->is_signed);
+    } else if (single->notation == AS_DECIMAL) {
+        put_line(out, "tg_write_i64(out, (int64_t)%s);", code);
+    } else {
+        if (single->kind == TYPE_FLOAT)
+            code = arena_text(out->run, "tg_float_to_bits(%s, %u)", code, single->bits);
+        put_line(out, "tg_put_number(out, (uint64_t)%s, %zu, %s);", code, stored_size(single),
+                 order_of(value));
+    }
+}
+
+static void write_struct(step_writer *self, const step *value, const char *code) {
+    printer *out = self->out;
+    put_line(out, "{");
+    put_line(out, "const %s *inner = &%s, *self = inner;", value->type->c_type, code);
+    if (value->field->is_big) put_line(out, "const bool big = %s;", value->field->is_big);
+    write_steps(self, (write_holder){"self->", value->type->fields, NULL, NULL}, value->body);
+    put_line(out, "}");
+}
+
+void write_value(step_writer *self, write_holder within, const step *value) {
+    const char *code = written_value(self->out->run, within, value);
+    if (value->body) {
+        write_struct(self, value, code);
+    } else if (value->type->notation == AS_NAMED) {
+        write_named(self->out, value->type, code);
+    } else if (has_lines(self->grammar)) {
+        write_as_text(self, value, code);
+    } else {
+        write_as_binary(self->out, within, value, code);
+    }
+    if (value->is_big) put_line(self->out, "big = %s;", value->is_big->code);
+}

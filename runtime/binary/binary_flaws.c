@@ -1,0 +1,152 @@
+/* Words what is wrong with a record of a plain binary format, and decides how reading goes on. */
+#include "runtime/scan/scan_state.h"
+
+#include <tracegram/internal/binary.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* `found` follows the field's name in the message. */
+static const char *note_flaw(tg_scan *scan, const char *at, const char *field, const char *what,
+                             const char *found) {
+    tg_flaw *flaw = &scan->flaw;
+    if (flaw->at) return NULL;
+    *flaw = (tg_flaw){at, field, .kind = TG_FLAW_WRONG};
+    snprintf(flaw->words, sizeof flaw->words, "expected %s%s%s%s%s", what, field ? " for '" : "",
+             field ? field : "", field ? "'" : "", found);
+    return NULL;
+}
+
+const char *tg_binary_cut(tg_scan *scan, const char *at, const char *end,
+                          const tg_extent *extents) {
+    for (; extents->size <= (size_t)(end - at); extents++) at += extents->size;
+    scan->flaw = (tg_flaw){at, extents->field, .kind = TG_FLAW_CUT};
+    return NULL;
+}
+
+const char *tg_binary_miss(tg_scan *scan, const char *at, const char *field, const char *what) {
+    return note_flaw(scan, at, field, what, "");
+}
+
+/* Enough for a sign and 64 bits. A wider number is shown as the largest of those. */
+typedef struct wide_text {
+    char text[24];
+} wide_text;
+
+static wide_text text_of_wide(tg_wide value) {
+    tg_u128 size = value < 0 ? -(tg_u128)value : (tg_u128)value;
+    wide_text shown;
+    snprintf(shown.text, sizeof shown.text, "%s%" PRIu64, value < 0 ? "-" : "",
+             size > UINT64_MAX ? UINT64_MAX : (uint64_t)size);
+    return shown;
+}
+
+const char *tg_binary_miss_range(tg_scan *scan, const char *at, const char *field, tg_wide found,
+                                 tg_wide min, tg_wide max) {
+    char what[80], rest[40];
+    snprintf(what, sizeof what, "a number from %s to %s", text_of_wide(min).text,
+             text_of_wide(max).text);
+    snprintf(rest, sizeof rest, ", found %s", text_of_wide(found).text);
+    return note_flaw(scan, at, field, what, rest);
+}
+
+const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count, size_t least_size,
+                                 const char *field) {
+    size_t most = TG_MAX_RECORD / least_size;
+    if (count >= 0 && count <= (tg_wide)most)
+        return tg_binary_cut(scan, at, at, &(tg_extent){field, 1});
+    char what[80], rest[80];
+    snprintf(what, sizeof what, "a %s from 0 to %zu", least_size > 1 ? "count" : "length", most);
+    snprintf(rest, sizeof rest, ", found %s%s", text_of_wide(count).text,
+             count < 0 ? "" : ", past the limit of 64 MiB for a record");
+    return note_flaw(scan, at, field, what, rest);
+}
+
+const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, uint64_t tag,
+                                  const char *objection, const char *resume) {
+    static const char zeros[16];
+    tg_flaw *flaw = &scan->flaw;
+    *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN};
+    if (*objection) {
+        snprintf(flaw->words, sizeof flaw->words, "tag %" PRIu64 ": %s", tag, objection);
+    } else if (scan->end - start >= 16 && !memcmp(start, zeros, sizeof zeros)) {
+        *flaw = (tg_flaw){start, .kind = TG_FLAW_WRONG};
+        strcpy(flaw->words, "expected a record, found zero bytes, as a crashed writer leaves");
+    } else {
+        snprintf(flaw->words, sizeof flaw->words, "unknown tag %" PRIu64, tag);
+    }
+    return NULL;
+}
+
+const char *tg_binary_misfit(tg_scan *scan, const tg_record *record, const char *stop,
+                             const char *end, const char *resume) {
+    tg_flaw flaw = scan->flaw;
+    if (stop) {
+        tg_scan_report(scan, TG_WARNING, stop, "%s: %td bytes after its last field are skipped",
+                       scan->format->record_types[record->kind].name, end - stop);
+        return resume;
+    }
+    if (flaw.kind == TG_FLAW_CUT) {
+        scan->flaw.at = NULL;
+        note_flaw(scan, flaw.at, flaw.field, "more bytes", ", but the record's length ends there");
+    }
+    scan->flaw.resume = resume;
+    return NULL;
+}
+
+/* Such as the writer's version, on which the layout depends. */
+static void say_context(tg_fault *fault, const tg_scan *scan) {
+    const struct tg_engine *engine = scan->format->engine;
+    size_t said = 0;
+    for (size_t i = 0; i < engine->context_field_count; i++) {
+        const tg_field *field = &engine->context_fields[i];
+        const void *value = tg_field_value(field, scan->context.values);
+        if (!value || field->type->kind > TG_TYPE_HEX) continue;
+        tg_wide number = tg_unsigned_value(field->type, value);
+        if (field->type->kind == TG_TYPE_SIGNED) number = tg_signed_value(field->type, value);
+        tg_fault_say(fault, "%s%s %s", said++ ? ", " : " (", field->name,
+                     text_of_wide(number).text);
+    }
+    if (said) tg_fault_say(fault, ")");
+}
+
+static void say_flaw(tg_fault *fault, const tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
+    if (kind) tg_fault_say(fault, "%s: ", scan->format->record_types[kind].name);
+    if (flaw->kind != TG_FLAW_CUT) {
+        tg_fault_say(fault, "%s", flaw->words);
+        say_context(fault, scan);
+        tg_fault_say(fault,
+                     flaw->resume ? "; the record is skipped" : "; nothing more can be read");
+        return;
+    }
+    tg_fault_say(fault,
+                 flaw->field ? "expected the rest of '%s'" : "expected the rest of the record",
+                 flaw->field);
+    tg_fault_say(fault, scan->end - scan->at > TG_MAX_RECORD
+                            ? " within the limit of 64 MiB for a record; nothing more can be read"
+                            : ", found the end of the input");
+}
+
+bool tg_settle_binary(tg_scan *scan, const tg_record *record) {
+    tg_flaw flaw = scan->flaw;
+    scan->flaw.at = NULL;
+    bool awaits_more =
+        flaw.kind == TG_FLAW_CUT && !scan->input_ends && scan->end - scan->at <= TG_MAX_RECORD;
+    if (scan->out_of_memory || awaits_more) return false;
+    if (scan->context.headers_read < scan->format->engine->header_count) flaw.resume = NULL;
+    bool is_newer = flaw.kind == TG_FLAW_UNKNOWN && flaw.resume;
+    tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw.at);
+    if (fault) say_flaw(fault, scan, &flaw, record->kind);
+    scan->stuck = !flaw.resume;
+    if (flaw.resume) scan->at = flaw.resume;
+    return flaw.resume;
+}
+
+static void finish_binary(tg_scan *scan) {
+    unsigned done = scan->context.headers_read;
+    if (scan->stuck || !done || done == scan->format->engine->header_count) return;
+    tg_scan_report(scan, TG_ERROR, scan->at,
+                   "expected the rest of the file's header, found the end of the input");
+}
+
+const tg_encoding tg_binary_encoding = {.largest_record = TG_MAX_RECORD, .finish = finish_binary};

@@ -1,0 +1,169 @@
+/* What generated code for plain binary formats is made of.
+ *
+ * A decoder takes the position to read at and the end of what there is, and returns the position
+ * after its bytes. Otherwise it notes a flaw in the scan and returns NULL. A bad value whose size
+ * is not in doubt only spoils its record, which is read to its end and then dropped.
+ */
+#ifndef TRACEGRAM_INTERNAL_BINARY_H
+#define TRACEGRAM_INTERNAL_BINARY_H
+
+#include <tracegram/internal/scalar.h>
+#include <tracegram/internal/scan.h>
+
+enum { TG_MAX_RECORD = 64 << 20 };
+
+/* ---- Flaws ---- */
+
+typedef struct tg_extent {
+    const char *field; /* may be NULL */
+    size_t size;
+} tg_extent;
+
+/* One of `extents`, which begin at `at`, reaches past `end`. */
+TG_API TG_COLD const char *tg_binary_cut(tg_scan *scan, const char *at, const char *end,
+                                         const tg_extent *extents);
+/* Both say "expected WHAT". The first flaw of a record stands, unless the input ends within it. */
+TG_API TG_COLD const char *tg_binary_miss(tg_scan *scan, const char *at, const char *field,
+                                          const char *what);
+TG_API TG_COLD const char *tg_binary_miss_range(tg_scan *scan, const char *at, const char *field,
+                                                tg_wide found, tg_wide min, tg_wide max);
+/* `resume` is the end of the record, if a length tells it. `objection` may be empty. */
+TG_API TG_COLD const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, uint64_t tag,
+                                                 const char *objection, const char *resume);
+/* For fields that ended at `stop`, or failed, where their length says `end`. */
+TG_API TG_COLD const char *tg_binary_misfit(tg_scan *scan, const tg_record *record,
+                                            const char *stop, const char *end, const char *resume);
+
+/* One check for a run of fields of fixed sizes. */
+#define TG_NEED(total, ...)                                                                        \
+    if (TG_UNLIKELY((size_t)(end - at) < (total))) {                                               \
+        static const tg_extent extents[] = {__VA_ARGS__};                                          \
+        return tg_binary_cut(scan, at, end, extents);                                              \
+    }
+
+/* ---- Values ---- */
+
+TG_INLINE uint64_t tg_load_number(const char *at, size_t size, bool big) {
+    uint64_t bits = 0;
+    memcpy(&bits, at, size);
+    return big && size > 1 ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
+}
+
+TG_API const char *tg_binary_leb(tg_scan *scan, const char *at, const char *end, bool is_signed,
+                                 uint64_t *out, const char *field);
+TG_API const char *tg_binary_decimal(tg_scan *scan, const char *at, const char *end, uint64_t *out,
+                                     const char *field);
+/* Up to `until`, which it leaves. */
+TG_API const char *tg_binary_text(tg_scan *scan, const char *at, const char *end, tg_string until,
+                                  tg_string *out, const char *field);
+
+/* Whether the bytes that there are agree with `literal`. */
+TG_INLINE bool tg_may_begin(const char *at, const char *end, tg_string literal) {
+    size_t left = (size_t)(end - at);
+    return left && !memcmp(at, literal.data, left < literal.size ? left : literal.size);
+}
+
+TG_API TG_COLD const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count,
+                                                size_t least_size, const char *field);
+
+/* Returns `at` if the input can hold `count` items, so no memory is taken on trust. */
+TG_INLINE const char *tg_binary_holds(tg_scan *scan, const char *at, const char *end, tg_wide count,
+                                      size_t least_size, const char *field) {
+    bool fits = count >= 0 && count <= (tg_wide)(TG_MAX_RECORD / least_size) &&
+                (size_t)count * least_size <= (size_t)(end - at);
+    return TG_LIKELY(fits) ? at : tg_binary_miss_items(scan, at, count, least_size, field);
+}
+
+TG_API const void *tg_binary_copy_array(tg_scan *scan, const char *at, size_t count, size_t size,
+                                        bool big);
+
+/* Numbers that C can read where they lie are not copied. Returns NULL if memory runs out. */
+TG_INLINE const void *tg_binary_array(tg_scan *scan, const char *at, size_t count, size_t size,
+                                      bool big) {
+    if (size == 1 || (!big && !((uintptr_t)at % size))) return at;
+    return tg_binary_copy_array(scan, at, count, size, big);
+}
+
+/* ---- Layouts that a file declares ---- */
+
+enum { TG_DECLARED_TAGS = 256 };
+
+/* A record's layout is its name, then its fields, then one with no name. */
+typedef struct tg_layout_part {
+    const char *name, *type;
+    int size; /* -1 if it varies */
+    bool is_optional;
+} tg_layout_part;
+
+typedef struct tg_declared_record {
+    uint64_t present; /* a bit for each optional field */
+    uint32_t tag;
+    bool is_declared;
+} tg_declared_record;
+
+typedef struct tg_declared_tags {
+    uint16_t kinds[TG_DECLARED_TAGS]; /* 0 if no record of the grammar may be read by it */
+    char objections[TG_DECLARED_TAGS][120];
+} tg_declared_tags;
+
+typedef struct tg_declaration {
+    tg_string name;
+    uint64_t tag;
+    size_t count;
+    const tg_string *fields, *types;
+    const int64_t *sizes;
+} tg_declaration;
+
+/* `layouts` and `records` are indexed by kind. */
+TG_API void tg_declare_layout(const tg_declaration *self, const tg_layout_part *const *layouts,
+                              size_t kind_count, tg_declared_record *records,
+                              tg_declared_tags *tags);
+
+/* ---- Records ---- */
+
+/* Reports the flaw of the record at the scan's position, and passes it if that can be done. */
+TG_API bool tg_settle_binary(tg_scan *scan, const tg_record *record);
+
+typedef const char *tg_binary_reader(tg_scan *scan, const char *at, const char *end,
+                                     tg_record *record);
+
+TG_INLINE size_t tg_scan_binary(tg_scan *scan, tg_record *records, size_t capacity,
+                                size_t record_size, tg_binary_reader *read_any) {
+    const char *at = scan->at, *end = scan->end;
+    const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
+    char *slot = (char *)records;
+    for (; capacity && at < end; capacity--) {
+        tg_record *record = (tg_record *)(void *)slot;
+        const char *stop = read_any(scan, at, end, record);
+        if (TG_LIKELY(stop)) {
+            record->column = 0;
+            record->line = 0;
+            record->offset = (uintptr_t)at + shift;
+            record->raw = (tg_string){at, (size_t)(stop - at)};
+            slot += record_size;
+            at = stop;
+        } else {
+            scan->at = at;
+            if (!tg_settle_binary(scan, record)) break;
+            at = scan->at;
+        }
+    }
+    scan->at = at;
+    return (size_t)(slot - (char *)records) / record_size;
+}
+
+/* The end of a record that may have been spoiled. */
+TG_INLINE const char *tg_unless_spoiled(tg_scan *scan, const char *stop) {
+    if (TG_LIKELY(!scan->flaw.at)) return stop;
+    scan->flaw.resume = stop;
+    return NULL;
+}
+
+/* ---- Writing. A failed allocation shows in `out`. ---- */
+
+TG_API void tg_put_number(tg_buffer *out, uint64_t bits, size_t size, bool big);
+TG_API void tg_put_leb(tg_buffer *out, uint64_t bits, bool is_signed);
+/* Exactly `size` bytes: cut, or filled up with zeros. */
+TG_API void tg_put_padded(tg_buffer *out, tg_string text, tg_wide size);
+
+#endif

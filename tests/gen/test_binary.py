@@ -1,0 +1,225 @@
+"""Plain binary formats, against bytes that Python's struct module packs."""
+
+import gzip
+import struct
+
+from harness import BUILD, EXAMPLES, ROOT, Case
+
+FRAMED = f"--grammar={ROOT}/tests/grammars/framed.tg"
+PCAP = f"--grammar={EXAMPLES}/pcap.tg"
+
+
+def frame(order, kind, body):
+    return struct.pack(order + "HB", len(body) + 4, kind) + body + b"\x2a"
+
+
+def start(order, version=2):
+    return b"FRAM\0" + (b"MM" if order == ">" else b"II") + struct.pack(order + "H", version)
+
+
+def numbers(order, truth=1, level=9, leb=b"\xe5\x8e\x26"):
+    fixed = struct.pack(order + "bHiQfdB3x", -1, 258, -3, 2**64 - 1, 1.5, -0.25, truth)
+    return frame(order, 1, fixed + leb + b"\xc0\xbb\x78\x00\x50\xac\x02" + bytes([level]))
+
+
+def body(order):
+    return b"".join([
+        numbers(order),
+        frame(order, 2, b"a b\0xy\0\0\x03onetail"),
+        frame(order, 8, struct.pack(order + "I", 4)),
+        frame(order, 9, b"\x02mm\0"),
+        frame(order, 7, b"\x02\x05\x01p\x06\x00" + struct.pack(order + "2I2h", 1, 2, -3, 4) + b"\0\xff"),
+        frame(order, 8, struct.pack(order + "IBhB3hf", 5, 1, -1, 3, 1, 2, 3, 0.5)),
+    ])  # fmt: skip
+
+
+EXPECTED = [
+    {"record": "Numbers", "a": -1, "b": 258, "c": -3, "d": 2**64 - 1, "e": 1.5, "f": -0.25, "g": True,
+     "h": 624485, "i": -123456, "port": 80, "colour": "blue", "level": 9},
+    {"record": "Texts", "ended": "a b", "padded": "xy", "name": "one", "rest": "tail"},
+    {"record": "Shape", "id": 4, "points": []},
+    {"record": "Setting", "width": 2, "unit": "mm"},
+    {"record": "Lists", "key": [5, 6], "value": ["p", ""], "pair": [1, 2], "sized": [-3, 4], "raw": "00ff"},
+    {"record": "Shape", "id": 5, "unit": "mm",
+     "points": [{"dims": 1, "at": [-1]}, {"dims": 3, "at": [1, 2, 3], "depth": 0.5}]},
+]  # fmt: skip
+
+
+class Framed(Case):
+    def test_values_in_either_order_and_back(self):
+        for order in "<>":
+            data = start(order) + body(order)
+            found = self.records(FRAMED, stdin=data)
+            self.assertEqual(found[0]["version"], 2)
+            self.assertEqual(found[1:], [{**each, "sum": "0x2a"} for each in EXPECTED])
+            self.assertEqual(self.tracegram("dump", FRAMED, "--to=native", stdin=data).raw, data)
+
+    def test_the_header_picks_the_variant(self):
+        for version, fields, expected in (1, b"\x07\0", {"short_id": 7}), (0, b"", {}):
+            found = self.records(FRAMED, stdin=start("<", version) + frame("<", 8, fields))
+            self.assertEqual(found[1], {"record": "Shape", **expected, "points": [], "sum": "0x2a"})
+
+    def test_a_bad_record_is_skipped_by_its_length(self):
+        for bad, status, message in [
+            (frame("<", 77, b"new"), 0, "byte 9: warning: unknown tag 77 (version 2)"),
+            (frame("<", 9, b"\1a\0more"), 0, "Setting: 4 bytes after its last field are skipped"),
+            (numbers("<", truth=2), 1, "byte 39: error: Numbers: expected a number from 0 to 1 for 'g', found 2"),
+            (numbers("<", level=0), 1, "from 1 to 9 for 'level', found 0"),
+            (numbers("<", leb=b"\xff" * 9 + b"\x02"), 1, "LEB128 number of at most 64 bits for 'h'"),
+            (frame("<", 2, b"no end"), 1, "more bytes for 'ended', but the record's length ends"),
+            (frame("<", 2, b"\0abcd\xff\xff\xff\xff\x7f"), 1, "past the limit of 64 MiB"),
+            (frame("<", 7, bytes(9)), 1, "an earlier value of 'width' for 'sized'"),
+        ]:  # fmt: skip
+            with self.subTest(message):
+                result = self.tracegram(
+                    "dump", FRAMED, stdin=start("<") + bad + numbers("<"), status=status
+                )
+                self.assertIn(message, result.stderr)
+                self.assertEqual(result.stdout.count("Numbers"), 1)
+
+    def test_what_loses_the_framing_ends_the_file(self):
+        for data, message in [
+            (start("<") + b"\x03\0\1" + numbers("<"), "found -1"),
+            (start("<") + bytes(99), "nothing more can be read"),
+            (
+                b"FRAM\0XX\0\0" + numbers("<"),
+                "byte 5: error: Start: expected 'II' or 'MM' for 'order'",
+            ),
+            (start("<")[:-1], "byte 7: error: Start: expected the rest of 'version'"),
+        ]:
+            result = self.tracegram("dump", FRAMED, stdin=data, status=1)
+            self.assertIn(message, result.stderr)
+            self.assertNotIn("Numbers", result.stdout)
+
+    def test_a_filter_keeps_what_the_chosen_records_need(self):
+        path = self.write("in", start(">") + body(">"))
+        chosen = self.tracegram("dump", FRAMED, "--to=native", "--record=Lists", path).raw
+        names = [each["record"] for each in self.records(FRAMED, stdin=chosen)]
+        self.assertEqual(names, ["Start", "Setting", "Lists"])
+        self.assertIn(
+            "one file", self.tracegram("dump", FRAMED, "--to=native", path, path, status=2).stderr
+        )
+
+    def test_the_sample_of_the_property_tests_is_this(self):
+        self.assertEqual(
+            (ROOT / "tests/grammars/framed.bin").read_bytes(), start(">") + body(">") * 3
+        )
+
+    def test_standalone(self):
+        self.execute(BUILD / "tracegram-gen", "--standalone", EXAMPLES / "pcap.tg")
+        self.write(
+            "main.c",
+            """#include "pcap.h"
+            int main(int argc, char **argv) {
+                tg_reader *reader = tg_reader_new(&pcap_format, NULL);
+                tg_reader_open_path(reader, argv[argc - 1]);
+                size_t bytes = 0;
+                for (const pcap_record *each; (each = pcap_next(reader));)
+                    if (each->kind == pcap_kind_Packet) bytes += each->as.Packet.data.count;
+                return (int)bytes;
+            }""",
+        )
+        self.execute("cc", "-Wall", "-Wextra", "-Werror", "main.c", "pcap.c")
+        self.execute("./a.out", EXAMPLES / "ping-big-endian.pcap", status=4 * 32)
+
+
+class Examples(Case):
+    def test_pcap_in_both_orders(self):
+        little, big = (
+            self.records(PCAP, EXAMPLES / n) for n in ("ping.pcap", "ping-big-endian.pcap")
+        )
+        self.assertEqual(little[1:], big[1:])
+        self.assertEqual(
+            [big[2][key] for key in ("seconds", "fraction", "length")], [1741064767, 250130, 32]
+        )
+        self.assertTrue(big[2]["data"].endswith(b"ping".hex()))
+
+    def test_a_huge_length_is_refused_at_once(self):
+        data = (EXAMPLES / "ping.pcap").read_bytes() + struct.pack("<4I", 0, 0, 2**31, 0)
+        result = self.tracegram("dump", PCAP, stdin=data, status=1)
+        self.assertIn("for 'data', found 2147483648, past the limit", result.stderr)
+        self.assertEqual(result.stdout.count("Packet"), 4)
+
+    def test_champsim(self):
+        data = struct.pack("<QBB6B6Q", 16, 1, 0, *range(1, 13))
+        found = self.records(
+            f"--grammar={EXAMPLES}/champsim.tg", stdin=data * 3000 + data[:20], status=1
+        )
+        expected = [
+            "Instruction",
+            "0x10",
+            1,
+            0,
+            [1, 2],
+            [3, 4, 5, 6],
+            ["0x7", "0x8"],
+            ["0x9", "0xa", "0xb", "0xc"],
+        ]
+        self.assertEqual([list(each.values()) for each in found], [expected] * 3000)
+
+
+PROFILE = gzip.decompress((EXAMPLES / "circuit.prof.gz").read_bytes())
+MACHINE = "MachineDesc {id:1, node_id:unsigned:4, num_nodes:unsigned:4, version:unsigned:4, hostname:string:-1, host_id:unsigned long long:8, process_id:unsigned:4}"
+CALL = "MapperCallInfo {id:3, kind:MappingCallKind:4, op_id:UniqueID:8, start:timestamp_t:8, stop:timestamp_t:8, proc_id:ProcID:8, fevent:unsigned long long:8}"
+
+
+def profile(layout, records):
+    """Of Legion 24.03."""
+    head = f"FileType: BinaryLegionProf v: 1.0\n{MACHINE}\n{layout}\n\n".encode()
+    return head + struct.pack("<4I2sQI", 1, 0, 1, 1002, b"n", 0, 0) + records
+
+
+class LegionProf(Case):
+    def test_it_is_written_back(self):
+        self.assertEqual(self.tracegram("dump", "--to=native", stdin=PROFILE).raw, PROFILE)
+
+    def test_an_older_release_has_other_tags_and_fields(self):
+        layout = "OperationInstance {id:2, op_id:UniqueID:8, parent_id:UniqueID:8, kind:unsigned:4, provenance:string:-1}"
+        data = profile(layout, struct.pack("<IQQI", 2, 5, 6, 7) + b"a.py:3\0")
+        expected = {
+            "record": "OperationInstance",
+            "op_id": 5,
+            "parent_id": 6,
+            "kind": 7,
+            "provenance_text": "a.py:3",
+        }
+        self.assertEqual(self.records(stdin=data)[-1], expected)
+        self.assertEqual(self.tracegram("dump", "--to=native", stdin=data).raw, data)
+
+    def test_no_record_is_read_against_its_layout(self):
+        call = struct.pack("<II5Q", 3, 1, 2, 3, 4, 5, 6)
+        for layout, message in [
+            (CALL.replace("kind:MappingCallKind:4", "kind:MappingCallKind:8"), "MapperCallInfo with 'kind:MappingCallKind:8'"),
+            (CALL.replace("start:timestamp_t", "start:double"), "MapperCallInfo with 'start:double:8'"),
+            (CALL.replace("}", ", more:bool:1}"), "MapperCallInfo with 'more:bool:1'"),
+            (CALL.replace(", fevent:unsigned long long:8", ""), "MapperCallInfo without 'fevent'"),
+            (CALL + "\nNewInfo {id:3}", "NewInfo with the tag of another record"),
+            ("NewInfo {id:3}", "NewInfo and the grammar has no such record"),
+        ]:  # fmt: skip
+            with self.subTest(message):
+                self.assertEqual(self.records(stdin=profile(layout, b""))[-1]["version"], 1002)
+                result = self.tracegram("validate", stdin=profile(layout, call), status=1)
+                self.assertIn(message, result.stderr)
+                self.assertIn("version 1002", result.stderr)
+
+    def test_a_file_that_ends_within_its_layouts(self):
+        cut = PROFILE[: PROFILE.index(b"OpDesc")]
+        self.assertIn(
+            "the rest of the file's header", self.tracegram("dump", stdin=cut, status=1).stderr
+        )
+
+    def test_rules(self):
+        self.tracegram("validate", "--strict", stdin=PROFILE)
+        for lost, rule in (
+            ("ProcDesc", "undefined-proc"),
+            ("MemDesc", "undefined-mem"),
+            ("TaskKind", "undefined-task"),
+        ):
+            rest = self.tracegram(
+                "dump", "--to=native", f"--where=record != '{lost}'", stdin=PROFILE
+            ).raw
+            self.assertIn(f"[{rule}]", self.tracegram("validate", stdin=rest, status=1).stderr)
+        backwards = profile(CALL, struct.pack("<II5Q", 3, 1, 2, 4, 3, 0, 6))
+        self.assertIn(
+            "[ends-before-start]", self.tracegram("validate", stdin=backwards, status=1).stderr
+        )
