@@ -215,7 +215,8 @@ static void wait_or_finish(tg_reader *self) {
         return;
     }
     if (self->format && framer->offset) report_unfinished(self);
-    if (!self->counts.records && !self->counts.errors && !self->counts.warnings)
+    bool has_header = self->own.scan.context.headers_read;
+    if (!self->counts.records && !self->counts.errors && !self->counts.warnings && !has_header)
         report_no_records(self);
 }
 
@@ -242,11 +243,10 @@ static bool rule_out_prefix(tg_reader *self) {
     return self->own.scan.context.skips_unclaimed = true;
 }
 
-/* Where records set values, each frame would have to wait for the one before. */
 static bool wants_threads(const tg_reader *self) {
     const struct tg_engine *engine = self->format->engine;
     return self->options.threads > 1 && engine->encoding->may_change_context &&
-           !engine->context_field_count && self->frames == FRAMES_BEFORE_THREADS &&
+           !engine->is_serial && self->frames == FRAMES_BEFORE_THREADS &&
            tg_source_is_at_hand(&self->feed.framer.source);
 }
 
@@ -278,9 +278,12 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     self->counts.stored_bytes = chunk->stored_bytes;
     if (chunk->frame.unterminated && scan->at == scan->end) {
         self->counts.bytes--;
-        self->counts.unterminated_line = chunk->first_line;
-        if (!chunk->ends_whole) self->counts.doubtful_line = chunk->first_line;
+        self->counts.unterminated_line = scan->line - 1;
+        if (!chunk->ends_whole) self->counts.doubtful_line = scan->line - 1;
     }
+    if (self->counts.clock_offset_line) return;
+    self->counts.clock_offset_line = scan->counts.clock_offset_line;
+    self->counts.clock_offset = scan->counts.clock_offset;
 }
 
 /* With CR for its line ends a file is one line, and its first free text may have taken all of it.

@@ -36,7 +36,10 @@ static void lower_frame(grammar *self) {
     lower_items(&state, items, own);
     step *body = add_step(self, &self->frame, (step){.kind = STEP_FIELDS, own->at});
     if (own->condition) resolve_count(&state, body, own->condition);
-    if (body->count_field) body->count_field->is_length = true;
+    if (body->count_field) {
+        body->count_field->is_length = true;
+        body->count_field->count_offset = body->count_offset;
+    }
     lower_items(&state, own->next, NULL);
     if (body->next && !own->condition)
         refuse(self->run, body->next->at, "as in FIELDS[length]",

@@ -8,17 +8,17 @@ type *add_type(grammar *self, type value) {
     return added;
 }
 
-static void add_integer(grammar *self, const char *name, notation written, unsigned bits,
-                        bool is_signed) {
+static type *add_integer(grammar *self, const char *name, notation written, unsigned bits,
+                         bool is_signed) {
     tg_wide size = (tg_wide)1 << bits, min = is_signed ? -size / 2 : 0;
-    add_type(self, (type){.name = name,
-                          TYPE_INTEGER,
-                          written,
-                          arena_text(self->run, "%sint%u_t", is_signed ? "" : "u", bits),
-                          bits,
-                          is_signed,
-                          min,
-                          min + size - 1});
+    return add_type(self, (type){.name = name,
+                                 TYPE_INTEGER,
+                                 written,
+                                 arena_text(self->run, "%sint%u_t", is_signed ? "" : "u", bits),
+                                 bits,
+                                 is_signed,
+                                 min,
+                                 min + size - 1});
 }
 
 static void add_string(grammar *self, const char *name, notation written) {
@@ -30,6 +30,12 @@ static void add_text_types(grammar *self) {
     add_integer(self, "bits64", AS_EITHER, 64, false);
     add_integer(self, "wrap32", AS_WRAPPED, 64, false);
     add_integer(self, "twos64", AS_UNSIGNED, 64, true);
+    add_integer(self, "octal", AS_OCTAL, 64, false);
+    add_integer(self, "hex0x", AS_PREFIXED, 64, false);
+    static const char *const times[] = {"timestamp", "datetime", "time_of_day", "duration"};
+    for (unsigned i = 0; i < TG_COUNT(times) && has_lines(self); i++)
+        add_integer(self, times[i], AS_TIME, 64, true)->time =
+            time_format_of(self, TG_MEANS_TIMESTAMP + i, NULL);
     add_type(self, (type){.name = "f64", TYPE_FLOAT, AS_OWN, "double", 64});
     add_type(self, (type){.name = "bool", TYPE_BOOL, AS_OWN, "bool", 1});
 

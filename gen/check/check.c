@@ -70,7 +70,8 @@ static void lower_lines(grammar *self) {
 static void (*const lowerings[])(grammar *) = {[ENCODING_LINES] = lower_lines,
                                                [ENCODING_PAIRS] = lower_lines,
                                                [ENCODING_CAPNP] = lower_schema,
-                                               [ENCODING_BINARY] = lower_binary};
+                                               [ENCODING_BINARY] = lower_binary,
+                                               [ENCODING_TABLE] = lower_table};
 
 grammar *check_grammar(generation *run, declaration *declarations) {
     grammar *self = NEW(run, grammar);
@@ -93,7 +94,7 @@ grammar *check_grammar(generation *run, declaration *declarations) {
     lowerings[self->encoding](self);
     EACH(record, each, self->records) {
         each->sets_context = each->is_header;
-        EACH(field, own, each->fields) each->sets_context |= own->sets;
+        EACH(field, own, each->fields) each->sets_context |= own->sets || own->once;
     }
     lower_rules(self);
     check_c_names(self);

@@ -17,13 +17,23 @@ type *list_of(grammar *self, type *element);
 type *pair_type(grammar *self, place at);
 
 /* fields.c */
+unsigned units_per_second(const grammar *self, const char *unit, place at);
 /* Adds a field of this storage type, or finds the one that another branch added. */
 field *declare_field(grammar *self, field **fields, const item *written, type *storage);
+
+/* times.c */
+/* `written` is NULL for ISO 8601. */
+const time_format *time_format_of(grammar *self, tg_meaning meaning, const word *written);
+const regex *time_regex(generation *run, const time_format *time);
+
+/* table.c */
+void lower_table(grammar *self);
 
 /* context.c */
 bool has_modifier(const item *written, const char *name);
 /* The value of this name that some record sets, or NULL. */
 field *find_context(grammar *self, const char *name);
+void keep_per_id(grammar *self, field *fields, field *kept, const word *id);
 void link_to_context(grammar *self, field *linked, const word *modifier);
 
 /* names.c */

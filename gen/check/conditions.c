@@ -20,7 +20,7 @@ typedef struct translation {
 static const tg_type *outline_of(generation *run, const type *held) {
     while (held->shown_as) held = held->shown_as->type;
     tg_type *outline = NEW(run, tg_type);
-    *outline = (tg_type){reflected_kind(held), .name = held->name};
+    *outline = (tg_type){reflected_kind(held), .name = held->name, .meaning = meaning_of(held)};
     if (held->element) outline->element = outline_of(run, held->element);
     EACH(word, value, held->kind == TYPE_ENUM ? held->values : NULL) {
         if (value->number >= outline->count) outline->count = (size_t)value->number + 1;
@@ -76,8 +76,8 @@ static const char *shown(translation *self, operand value) {
     } ways[] = {{"%llu", "unsigned long long"}, {"%lld", "long long"}, {"%.16g", "double"}};
     size_t way = kind == TYPE_FLOAT ? 2 : value.type->is_signed;
     check->values_format =
-        arena_text(run, "%s%s%s is %s", check->values_format, *check->values_format ? ", " : "",
-                   value.label, ways[way].format);
+        arena_text(run, "%s%s%s is %s%s", check->values_format, *check->values_format ? ", " : "",
+                   value.label, ways[way].format, value.type->time ? " ns" : "");
     check->values = arena_text(run, "%s(%s)%s, ", check->values, ways[way].type, value.code);
     return value.code;
 }
@@ -142,6 +142,10 @@ static const char *translate_name(translation *self, const term *name) {
         return shown(self, (operand){arena_text(run, "%s.count", value.code), "",
                                      find_type(self->grammar, "u64"), value.field,
                                      arena_text(run, "count(%s)", value.field)});
+    }
+    if (is_verbatim(value.type) && name->sort == SORT_NUMBER) {
+        value.code = arena_text(run, "%s_ns", value.code);
+        value.type = find_type(self->grammar, "duration");
     }
     if (name->sort != SORT_LIST) return shown(self, value);
     refuse(run, self->clause->at, "a rule can test count() and has() of a list",
@@ -322,6 +326,10 @@ const formula *lower_formula(grammar *self, condition *written, bool is_conditio
     if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
     formula *lowered = NEW(run, formula);
     const char *code = translate(&state, typed);
+    /* Who asks has() sees to absent values. */
+    EACH(expression, node, written->nodes) {
+        if (node->kind == OP_HAS) check.guard = "";
+    }
     if (!is_condition) code = arena_text(run, "tg_as_count(%s)", as_scalar(run, typed, code));
     *lowered =
         (formula){code, check.guard,

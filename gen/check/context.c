@@ -36,11 +36,28 @@ field *find_context(grammar *self, const char *name) {
     return found;
 }
 
+/* Fields of one name share their table. */
+void keep_per_id(grammar *self, field *fields, field *kept, const word *id) {
+    kept->kept_per = find_field(fields, id->text);
+    const type *held = kept->kept_per ? kept->kept_per->type : NULL;
+    if (!self->records || kept->common || kept->type->kind != TYPE_STRING || !held ||
+        kept->kept_per->hidden || held->kind != TYPE_INTEGER || held->bits > 32) {
+        refuse(self->run, id->at, "as in: id:u32 name?:word per id",
+               "a record's own string is kept per an earlier integer of up to 32 bits");
+    }
+    word *table = self->name_tables;
+    for (kept->name_table = 0; table && strcmp(table->text, kept->name) != 0; table = table->next)
+        kept->name_table++;
+    if (table) return;
+    list_append(&self->name_tables, table = NEW(self->run, word));
+    table->text = kept->name;
+}
+
 void link_to_context(grammar *self, field *linked, const word *modifier) {
     bool sets = !strcmp(modifier->text, "sets");
     /* Types are lowered before there are any records. */
     if (!self->records || linked->common || linked->type->kind > TYPE_STRING ||
-        (sets ? linked->carried : linked->sets)) {
+        is_verbatim(linked->type) || (sets ? linked->carried : linked->sets)) {
         refuse(self->run, modifier->at, "a field either sets a value or carries one",
                "'%s' is for a record's own number, enum or string", modifier->text);
     }
@@ -49,7 +66,8 @@ void link_to_context(grammar *self, field *linked, const word *modifier) {
         refuse(self->run, linked->at, "write 'sets' after a field of this name in another record",
                "no record sets '%s'", linked->name);
     }
-    if (strcmp(value->type->c_type, linked->type->c_type) != 0) {
+    if (strcmp(value->type->c_type, linked->type->c_type) != 0 ||
+        meaning_of(value->type) != meaning_of(linked->type)) {
         refuse_again(self->run, linked->at, value->at, "give it one type, or two names",
                      "'%s' is set with another type", linked->name);
     }

@@ -10,20 +10,19 @@ field *find_field(field *fields, const char *name) {
     return NULL;
 }
 
-static unsigned units_per_second(const grammar *self, const word *annotation) {
-    static const char *const units[] = {"(s)", "(ms)", "(us)", "(ns)"};
-    const char *unit = strchr(annotation->text, '(');
-    for (unsigned i = 0; unit && i < TG_COUNT(units); i++) {
+unsigned units_per_second(const grammar *self, const char *unit, place at) {
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    for (unsigned i = 0; i < TG_COUNT(units); i++) {
         if (!strcmp(unit, units[i])) return (unsigned)tg_power_of_ten(3 * i);
     }
-    refuse(self->run, annotation->at, "as in @time(us); the units are s, ms, us and ns",
+    refuse(self->run, at, "as in @time(us); the units are s, ms, us and ns",
            "a time needs its unit");
 }
 
 static void annotate(const grammar *self, field *annotated, const word *annotation) {
-    static const char *const names[] = {NULL,    "time",    "until",      "duration",
-                                        "clock", "track",   "label",      "begin",
-                                        "end",   "counter", "track_name", "track_parent"};
+    static const char *const names[] = {
+        NULL,    "time", "until",   "duration",   "clock",        "track", "label",
+        "begin", "end",  "counter", "track_name", "track_parent", "offset"};
     const char *name = annotation->text + 1;
     size_t size = strcspn(name, "(");
     tg_suggestion near = {0};
@@ -38,27 +37,32 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
             self->run, annotation->at,
             near_miss_hint(
                 self->run, near,
-                "there are @time, @until, @duration, @clock, @track, @track_name, @track_parent, @label, @begin, @end and @counter"),
+                "there are @time, @until, @duration, @clock, @offset, @track, @track_name, @track_parent, @label, @begin, @end and @counter"),
             "unknown annotation '%s'", annotation->text);
     }
     if (annotated->role && annotated->role != role)
         refuse(self->run, annotation->at, "remove one", "a field has one annotation");
-    bool is_time = role <= TG_ROLE_CLOCK;
-    type_kind kind = annotated->type->kind;
+    bool is_time = role <= TG_ROLE_CLOCK || role == TG_ROLE_OFFSET,
+         has_unit = is_time && !annotated->type->time;
+    type_kind kind = is_time && annotated->type->time ? TYPE_INTEGER : annotated->type->kind;
     if (is_time || role == TG_ROLE_COUNTER ? kind > TYPE_FLOAT
                                            : kind > TYPE_STRING || kind == TYPE_FLOAT) {
         refuse(self->run, annotation->at,
                "times and counters are numbers; the rest are integers, enums or strings",
                "@%s does not fit the type '%s'", names[role], annotated->type->name);
     }
-    if (!is_time && name[size])
-        refuse(self->run, annotation->at, "remove it", "@%s has no unit", names[role]);
+    if (!has_unit && name[size])
+        refuse(self->run, annotation->at, "remove it", "@%s has no unit%s", names[role],
+               is_time ? " for this type" : "");
     annotated->role = (tg_role)role;
     annotated->role_name = names[role];
-    if (is_time) annotated->per_second = units_per_second(self, annotation);
+    const char *unit =
+        name[size] ? arena_copy(self->run, name + size + 1, strlen(name + size) - 2) : "";
+    if (is_time)
+        annotated->per_second = units_per_second(self, has_unit ? unit : "ns", annotation->at);
 }
 
-static void apply_modifier(grammar *self, field *modified, const word *modifier) {
+static void apply_modifier(grammar *self, field *fields, field *modified, const word *modifier) {
     const type *single = single_type(modified);
     const char *text = modifier->text;
     bool is_binary = self->encoding == ENCODING_BINARY,
@@ -68,8 +72,17 @@ static void apply_modifier(grammar *self, field *modified, const word *modifier)
     } else if (!strcmp(text, "hidden") && has_steps) {
         modified->hidden = true;
     } else if ((!strcmp(text, "sets") || !strcmp(text, "carried")) &&
-               self->encoding != ENCODING_CAPNP) {
+               (has_steps || self->encoding == ENCODING_PAIRS)) {
         link_to_context(self, modified, modifier);
+    } else if (!strcmp(text, "once") && modified->carried) {
+        modified->once = true;
+    } else if (modifier->argument && self->encoding == ENCODING_LINES) {
+        keep_per_id(self, fields, modified, modifier->argument);
+    } else if (strcmp(text, "verbatim") == 0
+                   ? is_verbatim(modified->type)
+                   : !strcmp(text, "indented") && modified->type->element &&
+                         self->encoding == ENCODING_LINES) {
+        return; /* these have had their effect on its steps */
     } else if ((!strcmp(text, "big") || !strcmp(text, "little")) && is_binary) {
         modified->is_big = *text == 'b' ? "true" : "false";
     } else if (!strcmp(text, "tag") && is_binary && modified->common) {
@@ -79,7 +92,7 @@ static void apply_modifier(grammar *self, field *modified, const word *modifier)
             self->run, modifier->at,
             is_binary
                 ? "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'big', 'little' or in a frame 'tag' may follow"
-                : "a field is written name:type, and 'defines', 'hidden', 'sets' or 'carried' may follow",
+                : "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'per', for a time 'verbatim' or for a list 'indented' may follow",
             "unexpected '%s'", text);
     } else if (!single->id) {
         refuse(self->run, modifier->at, "declare a type such as: id Job = u64;",
@@ -97,7 +110,13 @@ static void refuse_clash(const grammar *self, field *fields, const item *written
             refuse(self->run, written->at, "use a list", "there are more than %d fields",
                    MOST_FIELDS);
         if (strcmp(written->text, "_") == 0) continue;
-        if (strcmp(each->name, written->text) != 0 && strcmp(each->c_name, c_name) != 0) continue;
+        bool takes_member = (is_verbatim(each->type) &&
+                             !strcmp(c_name, arena_text(self->run, "%s_ns", each->c_name))) ||
+                            (has_modifier(written, "verbatim") &&
+                             !strcmp(each->c_name, arena_text(self->run, "%s_ns", c_name)));
+        if (strcmp(each->name, written->text) != 0 && strcmp(each->c_name, c_name) != 0 &&
+            !takes_member)
+            continue;
         refuse_again(self->run, written->at, each->at, "rename one of them",
                      "the field '%s' is declared twice", written->text);
     }
@@ -112,7 +131,8 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
     }
     field *found = anonymous ? NULL : find_field(*fields, name);
     if (found && !found->taken) {
-        if (strcmp(found->type->c_type, storage->c_type) != 0) {
+        if (strcmp(found->type->c_type, storage->c_type) != 0 ||
+            meaning_of(found->type) != meaning_of(storage)) {
             refuse_again(self->run, written->at, found->at, "give it one type, or two names",
                          "'%s' has another type in another branch", name);
         }
@@ -135,8 +155,9 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
         list_append(fields, found);
     }
     found->taken = true;
-    EACH(word, modifier, written->modifiers) apply_modifier(self, found, modifier);
-    if (found->hidden && (found->role || found->defines || found->sets || found->carried)) {
+    EACH(word, modifier, written->modifiers) apply_modifier(self, *fields, found, modifier);
+    if (found->hidden && (found->role || found->defines || found->sets || found->carried ||
+                          found->kept_per || is_verbatim(storage))) {
         refuse(self->run, written->at, "remove 'hidden'", "a hidden field has no meaning to give");
     }
     return found;

@@ -35,6 +35,7 @@ static follower first_of_step(const step *first, follower after) {
     case STEP_PAIRS:
         return merged(after, first->at_least_one ? (follower){.value = true}
                                                  : literal_follower(first->text));
+    case STEP_INDENT:
     case STEP_END: return (follower){.line_end = true};
     default: return after;
     }
@@ -42,7 +43,8 @@ static follower first_of_step(const step *first, follower after) {
 
 follower first_of(const step *steps, follower after) {
     if (!steps) return after;
-    bool opaque = steps->kind == STEP_LITERAL || steps->kind == STEP_BLANKS;
+    bool opaque =
+        steps->kind == STEP_LITERAL || steps->kind == STEP_BLANKS || steps->kind == STEP_INDENT;
     return first_of_step(steps, opaque ? after : first_of(steps->next, after));
 }
 
@@ -77,7 +79,8 @@ static void settle_value(grammar *self, step *value, follower next) {
         refuse_unreachable(self, value,
                            "a 'rest' field takes the whole line; use 'text' or 'word' instead");
     }
-    bool self_ending = written == AS_QUOTED || written == AS_NAMED || written == AS_TOKEN;
+    bool self_ending =
+        written == AS_QUOTED || written == AS_NAMED || written == AS_TOKEN || written == AS_TIME;
     const step *following = value->next;
     if (!self_ending && following && following->kind == STEP_VALUE &&
         following->type->kind <= TYPE_FLOAT) {

@@ -29,7 +29,8 @@ static bool is_optional_float(grammar *self, const step *choice) {
 void plan_header_recall(grammar *self) {
     size_t count = 0;
     EACH(field, each, self->common) {
-        if (each->type->kind > TYPE_ENUM || ++count > MOST_RECALLED_FIELDS) return;
+        if (each->type->kind > TYPE_ENUM || each->type->time || ++count > MOST_RECALLED_FIELDS)
+            return;
     }
     EACH(const step, each, self->header) {
         bool fits = each->kind <= STEP_BLANKS && !each->loose;

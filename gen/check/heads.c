@@ -45,7 +45,10 @@ static const regex *number_regex(generation *run, const type *number) {
                 *hex = run_of(run, set_of("0-9a-fA-F"), '+');
     const regex *sign = maybe(run, regex_text(run, "-"));
     if (number->kind == TYPE_BOOL) return regex_set(run, set_of("01"));
-    if (number->notation == AS_UNSIGNED) return digits;
+    if (number->notation == AS_UNSIGNED || number->notation == AS_OCTAL) return digits;
+    if (number->notation == AS_PREFIXED)
+        return regex_then(run, regex_text(run, "0"),
+                          maybe(run, regex_then(run, regex_set(run, set_of("xX")), hex)));
     if (number->notation == AS_HEX) return hex;
     if (number->notation == AS_POINTER)
         return regex_or(run, regex_text(run, "(nil)"), regex_then(run, regex_text(run, "0x"), hex));
@@ -96,6 +99,7 @@ static const regex *value_regex(const grammar *self, const step *value) {
     case AS_STRING:
         found = escaped_run(run, set_of(value->text), self->escape);
         return *self->quote ? regex_or(run, quoted_regex(self), found) : found;
+    case AS_TIME: return time_regex(run, value->type->time);
     case AS_QUOTED: return quoted_regex(self);
     case AS_TOKEN: return value->type->token->declared->pattern;
     default: return number_regex(run, value->type);
@@ -133,6 +137,7 @@ static const regex *step_regex(const grammar *self, const step *each) {
         }
         return found;
     case STEP_REPEAT:
+        if (each->body && each->body->kind == STEP_INDENT) return regex_text(run, "");
         found = steps_regex(self, each->body, NULL);
         found = regex_then(
             run, found,

@@ -26,7 +26,9 @@ typedef enum notation {
     AS_SIGNED,
     AS_EITHER,
     AS_WRAPPED,
+    AS_OCTAL,
     AS_HEX,
+    AS_PREFIXED,
     AS_POINTER,
     AS_OWN,   /* the one notation that its kind has */
     AS_NAMED, /* one of `values` */
@@ -36,12 +38,22 @@ typedef enum notation {
     AS_STRING,
     AS_QUOTED,
     AS_TOKEN,
+    AS_TIME,
     AS_LEB,
     AS_DECIMAL,
     AS_BYTE,
     AS_TERMINATED, /* by a zero byte */
     AS_CHARS       /* as many as its step counts */
 } notation;
+
+/* One spelling of a time. Its shorthands are written out. */
+typedef struct time_format {
+    struct time_format *next;
+    unsigned index;
+    tg_meaning meaning;
+    const char *spelling;
+    const char *what; /* for messages */
+} time_format;
 
 typedef struct type {
     struct type *next;
@@ -58,6 +70,7 @@ typedef struct type {
     const struct type *token;    /* the token that it is written as, if any */
     word *values;                /* each with its `number` */
     const word *spelling;        /* after "as" */
+    const struct time_format *time;
 
     struct field *fields; /* of a struct */
     struct step *steps;
@@ -86,15 +99,24 @@ typedef struct field {
     tg_role role;
     const char *role_name;
     unsigned per_second;
-    const struct field *counts; /* a list whose length it is */
+    struct counted_use *counts; /* the lists whose length it gives */
+    bool is_in_formula;
     unsigned counted_repeats;
-    tg_wide count_offset;   /* that length, less its value */
-    bool sets, carried;     /* the value of its name in the context */
-    bool is_tag, is_length; /* of a frame */
-    const char *is_big;     /* as C, if it has a byte order of its own */
+    tg_wide count_offset;     /* of a frame's length: the size that it gives, less its value */
+    bool sets, carried, once; /* the value of its name in the context */
+    bool is_tag, is_length;   /* of a frame */
+    const char *is_big;       /* as C, if it has a byte order of its own */
     const word *declared_as;
+    const struct field *kept_per; /* the id that it is remembered under */
+    unsigned name_table;
     struct schema_path *source; /* in a schema */
 } field;
+
+typedef struct counted_use {
+    struct counted_use *next;
+    const field *list;
+    tg_wide offset; /* its length, less the counter's value */
+} counted_use;
 
 /* The type of one value of the field, which may be a list of them. */
 static inline const type *single_type(const field *self) {
@@ -125,6 +147,7 @@ typedef enum step_kind {
     STEP_REPEAT,
     STEP_PAIRS, /* `body` is keys; `field`, if any, takes the other pairs */
     STEP_KEY,
+    STEP_INDENT,
     STEP_FIELDS, /* in a frame: the record's own */
     STEP_END
 } step_kind;
@@ -137,6 +160,7 @@ typedef struct step {
     bool loose;       /* a literal with free blanks */
     bool opens_word;  /* a loose literal that must not run on into a word if it comes first */
     bool or_end;      /* blanks that may be missing at the end of the line */
+    bool owns_lines;  /* an end that no indented line may follow */
     field *field;
     type *type; /* of one value: `field` may be a list of them */
     struct step *body;
@@ -255,7 +279,13 @@ typedef struct shortcut {
     const char *text;
 } shortcut;
 
-typedef enum encoding { ENCODING_LINES, ENCODING_PAIRS, ENCODING_CAPNP, ENCODING_BINARY } encoding;
+typedef enum encoding {
+    ENCODING_LINES,
+    ENCODING_PAIRS,
+    ENCODING_CAPNP,
+    ENCODING_BINARY,
+    ENCODING_TABLE
+} encoding;
 
 typedef struct grammar {
     generation *run;
@@ -264,7 +294,10 @@ typedef struct grammar {
     encoding encoding;
 
     const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
-    word *comments;
+    word *comments, *absent;
+    const char *separators; /* of a table */
+    const char *clock_offset;
+    unsigned clock_offset_per_second;
     const regex *line_prefix;
     const char *comment_open, *comment_close;
     unsigned cut_size; /* of a line that its writer, `cut_by`, has cut; or 0 */
@@ -282,7 +315,10 @@ typedef struct grammar {
     bool recalls_header;      /* from the line before, where it can */
     const step *header_float; /* the one field that may then differ */
     const step *trailer;      /* what follows FIELDS, once some record has it unchanged */
-    field *context;           /* what records set for later ones */
+    time_format *times;
+    word *name_tables;
+    bool has_indents;
+    field *context; /* what records set for later ones */
     step *frame;
     const field *tag;
     const formula *is_big;
@@ -308,6 +344,14 @@ static inline bool has_lines(const grammar *self) {
 
 grammar *check_grammar(generation *run, declaration *declarations);
 
+/* A time that is kept as its text has its number in a further member. */
+static inline bool is_verbatim(const type *self) {
+    return self->time && self->kind == TYPE_STRING;
+}
+
+tg_meaning meaning_of(const type *self);
+/* A table's cell that is one string, and so is taken as it is. */
+bool is_whole_cell(const step *key);
 field *find_field(field *fields, const char *name);
 tg_type_kind reflected_kind(const type *self);
 /* Whether `wanted` is read somewhere in `steps`. */

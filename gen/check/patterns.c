@@ -83,6 +83,12 @@ static void loosen_blank_before(lowering *self, const type *single) {
 /* A line reads a struct where it is used, so C for its conditions could not name its fields. */
 static const formula *formula_here(const lowering *self, condition *written, bool is_condition) {
     grammar *owner = self->grammar;
+    EACH(expression, node, written->nodes) {
+        const char *head = arena_copy(owner->run, node->text, strcspn(node->text, "."));
+        field *named = find_field(*self->fields, head);
+        if (!named) named = find_field(owner->common, head);
+        if (named && node->kind == OP_NAME) named->is_in_formula = true;
+    }
     if (self->in_struct)
         return lower_formula(owner, written, is_condition, has_lines(owner) ? NULL : *self->fields,
                              NULL);
@@ -125,8 +131,14 @@ void resolve_count(const lowering *self, step *counted, condition *written) {
                "'%s' cannot count this list", name->text);
     }
     counted->count_field = counter;
-    counter->count_offset = counted->count_offset;
     counter->counted_repeats++;
+}
+
+static void note_counted(generation *run, const step *counted, const field *list) {
+    if (!counted->count_field) return;
+    counted_use *use = NEW(run, counted_use);
+    *use = (counted_use){counted->count_field->counts, list, counted->count_offset};
+    counted->count_field->counts = use;
 }
 
 static void lower_value(lowering *self, const item *written) {
@@ -135,14 +147,19 @@ static void lower_value(lowering *self, const item *written) {
         refuse(owner->run, written->source->at, "remove it",
                "only a binary format's fields have a source");
     type *single = resolve_type(owner, written->type);
+    if (single->time && has_modifier(written, "verbatim")) {
+        single = memcpy(NEW(owner->run, type), single, sizeof *single);
+        single->kind = TYPE_STRING;
+        single->c_type = "tg_string";
+        single->list = NULL;
+    }
     step value = {.kind = STEP_VALUE, written->at, .type = single};
     if (written->repeat.count) resolve_count(self, &value, written->repeat.count);
     value.field = declare_field(owner, self->fields, written,
                                 self->repeated ? list_of(owner, single) : single);
     value.field->declared_as = written->source;
     if (value.field->carried) return;
-    if (value.count_field && !value.field->hidden && !self->repeated)
-        value.count_field->counts = value.field;
+    if (!value.field->hidden && !self->repeated) note_counted(owner->run, &value, value.field);
     if (single->notation == AS_CHARS && !written->repeat.how)
         refuse(owner->run, written->at, "as in: name:char[16]", "'char' needs its count");
     add_separator(self, written->at);
@@ -165,9 +182,18 @@ static void lower_repeat(lowering *self, const item *written, const item *body) 
     lowering inner = *self;
     inner.repeated = true;
     inner.steps = &repeat->body;
+    if (has_modifier(written, "indented")) {
+        if (by || is_counted(repeat))
+            refuse(owner->run, written->at, "as in: frames:Frame* indented",
+                   "indented lines have no count and no 'by'");
+        add_step(owner, inner.steps, (step){.kind = STEP_INDENT, written->at});
+        inner.spacing = AFTER_LITERAL;
+    }
     lower_items(&inner, body, NULL);
-    bool fields_meet = self->spacing == AFTER_LITERAL && inner.spacing == AFTER_FIELD && body &&
-                       body->kind == ITEM_FIELD;
+    bool is_indented = has_modifier(written, "indented");
+    if (is_indented) add_step(owner, inner.steps, (step){.kind = STEP_END, written->at});
+    bool fields_meet = !is_indented && self->spacing == AFTER_LITERAL &&
+                       inner.spacing == AFTER_FIELD && body && body->kind == ITEM_FIELD;
     if (by || fields_meet)
         add_literal(owner, &repeat->between, by ? by->text : self->separator, written->at);
     if (!repeat->between && steps_match_nothing(repeat->body)) {
@@ -180,7 +206,7 @@ static void lower_repeat(lowering *self, const item *written, const item *body) 
             refuse(owner->run, each->at, "name the repeated part with 'type'",
                    "a field directly in a list cannot be optional");
         }
-        if (repeat->count_field) repeat->count_field->counts = each;
+        note_counted(owner->run, repeat, each);
     }
     self->spacing =
         inner.spacing == AFTER_FIELD ? AFTER_FIELD : either(self->spacing, inner.spacing);

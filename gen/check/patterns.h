@@ -31,6 +31,8 @@ void lower_when(lowering *self, place at, const formula *test, const item *first
                 const item *second);
 void lower_item(lowering *self, const item *written);
 void lower_items(lowering *self, const item *items, const item *end);
+/* records.c */
+void lower_pairs(lowering *self, const declaration *written);
 void mark_optional(field *fields, const step *steps);
 
 #endif

@@ -5,12 +5,17 @@ enum { FEW_CHOICES = 8 };
 
 static void lower_key(lowering *self, step *pairs, const char *key, const item *written) {
     grammar *owner = self->grammar;
+    if (has_modifier(written, "carried")) {
+        lower_item(self, written);
+        return;
+    }
     if (!strcmp(written->type.name->text, "other_pairs") && !pairs->field) {
         pairs->field = declare_field(owner, self->fields, written,
                                      list_of(owner, pair_type(owner, written->at)));
         return;
     }
-    const char *text = arena_text(owner->run, "%s%s", key, owner->assign);
+    const char *text =
+        arena_text(owner->run, "%s%s", key, owner->encoding == ENCODING_TABLE ? "" : owner->assign);
     EACH(step, earlier, pairs->body) {
         if (strcmp(earlier->text, text) != 0) continue;
         refuse_again(owner->run, written->at, earlier->at, "remove one",
@@ -25,7 +30,7 @@ static void lower_key(lowering *self, step *pairs, const char *key, const item *
     added->field->optional = written->optional;
 }
 
-static void lower_pairs(lowering *self, const declaration *written) {
+void lower_pairs(lowering *self, const declaration *written) {
     generation *run = self->grammar->run;
     step *pairs = add_step(self->grammar, self->steps,
                            (step){.kind = STEP_PAIRS,
@@ -133,6 +138,21 @@ static bool has_formula(const step *steps) {
     return false;
 }
 
+/* Returns whether the steps end with indented lines. */
+static bool check_indents(const grammar *self, const step *steps, bool may_end_so) {
+    EACH(const step, each, steps) {
+        bool is_indented =
+            each->kind == STEP_REPEAT && each->body && each->body->kind == STEP_INDENT;
+        check_indents(self, each->body, false);
+        if (is_indented && (each->next || !may_end_so))
+            refuse(self->run, each->at,
+                   "they belong to the record itself, and nothing follows them",
+                   "indented lines cannot stand here");
+        if (is_indented) return true;
+    }
+    return false;
+}
+
 static void lower_record(grammar *self, record *lowered, const line_layout *layout) {
     const declaration *written = lowered->declared;
     if (written->target)
@@ -163,7 +183,11 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
         refuse(self->run, written->name->at, "give it a keyword",
                "the record matches the empty text");
     }
-    if (!written->continues) add_step(self, state.steps, (step){.kind = STEP_END, written->at});
+    bool owns_lines = check_indents(self, lowered->steps, !written->continues);
+    self->has_indents |= owns_lines;
+    if (!written->continues)
+        add_step(self, state.steps,
+                 (step){.kind = STEP_END, written->at, .owns_lines = owns_lines});
     lowered->remembers_tries =
         count_choices(lowered->steps) > FEW_CHOICES && !has_formula(lowered->steps);
     check_own_names(self, lowered);
@@ -172,6 +196,7 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
 
 void lower_line_records(grammar *self) {
     line_layout layout = lower_line(self);
+    check_indents(self, self->header, false);
     settle_boundaries(self, self->header, (follower){.value = true});
     EACH(record, each, self->records) lower_record(self, each, &layout);
 }

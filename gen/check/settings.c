@@ -63,6 +63,29 @@ static void set_cut(grammar *self, const declaration *setting) {
     self->cut_by = text_of(self, writer);
 }
 
+static void set_clock_offset(grammar *self, const declaration *setting) {
+    const word *unit = setting->words->next;
+    if (!unit || unit->next)
+        refuse(self->run, setting->at, "as in: clock_offset \"# offset:\" us;",
+               "expected the start of a comment, and a unit");
+    self->clock_offset = text_of(self, setting->words);
+    self->clock_offset_per_second = units_per_second(self, unit->text, unit->at);
+}
+
+/* Within a cell, a blank separates. */
+static void set_separators(grammar *self, const declaration *setting) {
+    self->separator = " ";
+    self->separators = "";
+    EACH(word, each, setting->words) {
+        const char *text = text_of(self, each) + strspn(each->text, " ");
+        if (!*text || text[1 + strspn(text + 1, " ")] || tg_is_word(*text) ||
+            strchr("\".+-", *text))
+            refuse(self->run, each->at, "as in: separator \",\" \";\" \"\\t\";",
+                   "expected a tab, or a character that is part of no number");
+        self->separators = arena_text(self->run, "%s%c", self->separators, *text);
+    }
+}
+
 static void apply_setting(grammar *self, const declaration *setting) {
     enum {
         ENCODING,
@@ -80,14 +103,17 @@ static void apply_setting(grammar *self, const declaration *setting) {
         ORDER,
         DECLARED_BY,
         CUT_AT,
+        ABSENT,
+        CLOCK_OFFSET,
         COMMENT,
         PREFIX,
         COUNT
     };
     static const char *const names[COUNT] = {
-        "encoding",   "separator",      "assign", "escape",      "quote",      "marker",
-        "signature",  "example_header", "blanks", "other_lines", "other_keys", "root",
-        "byte_order", "declared_by",    "cut_at", "comment",     "prefix"};
+        "encoding",   "separator",    "assign",         "escape",      "quote",
+        "marker",     "signature",    "example_header", "blanks",      "other_lines",
+        "other_keys", "root",         "byte_order",     "declared_by", "cut_at",
+        "absent",     "clock_offset", "comment",        "prefix"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -102,12 +128,18 @@ static void apply_setting(grammar *self, const declaration *setting) {
         refuse(self->run, setting->at, "as in: prefix /[0-9]+: /; comment \"#\";",
                "'%s' takes %s pattern", name, which == PREFIX ? "a" : "no");
     }
-    const word *value = which >= DECLARED_BY ? NULL : only_argument(self, setting);
+    const word *value =
+        which >= DECLARED_BY || which == SEPARATOR ? NULL : only_argument(self, setting);
     switch (which) {
     case ENCODING:
-        self->encoding = choice_of(self, value, "lines, pairs, capnp_packed, binary");
+        self->encoding = choice_of(self, value, "lines, pairs, capnp_packed, binary, table");
         break;
-    case SEPARATOR: self->separator = value->quoted ? value->text : text_of(self, value); break;
+    case SEPARATOR:
+        self->separator =
+            setting->words->quoted ? setting->words->text : text_of(self, setting->words);
+        break;
+    case ABSENT: self->absent = setting->words; break;
+    case CLOCK_OFFSET: set_clock_offset(self, setting); break;
     case ASSIGN: self->assign = byte_of(self, value); break;
     case ESCAPE: self->escape = byte_of(self, value); break;
     case QUOTE: self->quote = byte_of(self, value); break;
@@ -154,8 +186,25 @@ static void refuse_repeat(const grammar *self, const declaration *setting) {
     }
 }
 
-static void check_fits_encoding(const grammar *self, const declaration *setting) {
+static void check_comment_has_offset(const grammar *self, const declaration *setting) {
+    EACH(word, each, self->comments) {
+        if (!strncmp(self->clock_offset, each->text, each->size)) return;
+    }
+    refuse(self->run, setting->at, "for a field of a record, use @offset", "no comment begins so");
+}
+
+static void fit_to_encoding(grammar *self, const declaration *setting) {
     const char *name = setting->name->text;
+    bool is_table = self->encoding == ENCODING_TABLE;
+    if (!strcmp(name, "separator") && is_table) set_separators(self, setting);
+    if (!strcmp(name, "separator") && !is_table) only_argument(self, setting);
+    if (!strcmp(name, "clock_offset")) check_comment_has_offset(self, setting);
+    bool is_for_lines =
+        strstr(" line prefix escape marker blanks cut_at ", arena_text(self->run, " %s ", name)) ||
+        (!strcmp(name, "comment") && setting->words->next);
+    if (is_table ? is_for_lines : !strcmp(name, "absent"))
+        refuse(self->run, setting->at, "remove it", "'%s' is %s for 'encoding table'", name,
+               is_table ? "not" : "only");
     bool is_binary =
         !strcmp(name, "byte_order") || !strcmp(name, "declared_by") || !strcmp(name, "frame");
     if (!strcmp(name, "encoding") || is_binary == (self->encoding == ENCODING_BINARY)) return;
@@ -167,6 +216,7 @@ static void check_fits_encoding(const grammar *self, const declaration *setting)
 
 void apply_settings(grammar *self) {
     self->separator = " ";
+    self->separators = ",";
     self->assign = "=";
     self->escape = self->quote = self->example_header = "";
     EACH(declaration, each, self->declarations) {
@@ -177,7 +227,7 @@ void apply_settings(grammar *self) {
     }
     EACH(declaration, each, self->declarations) {
         if (each->kind == DECLARE_SETTING || each->kind == DECLARE_LINE)
-            check_fits_encoding(self, each);
+            fit_to_encoding(self, each);
     }
     if (self->encoding == ENCODING_BINARY) self->separator = "";
     EACH(grammar_file, file, self->run->files) {

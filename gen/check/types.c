@@ -33,7 +33,8 @@ static _Noreturn void refuse_type_name(const grammar *self, const word *name) {
 static void narrow(const grammar *self, type *narrowed, const word *range) {
     bool wraps = narrowed->notation == AS_EITHER || narrowed->notation == AS_WRAPPED ||
                  (narrowed->is_signed && narrowed->notation == AS_UNSIGNED);
-    if (narrowed->kind != TYPE_INTEGER || wraps || self->encoding == ENCODING_CAPNP) {
+    if (narrowed->kind != TYPE_INTEGER || narrowed->time || wraps ||
+        self->encoding == ENCODING_CAPNP) {
         refuse(self->run, range->at, "check the value with a rule instead",
                "'%s' takes no range here", narrowed->name);
     }
@@ -52,11 +53,14 @@ type *resolve_type(grammar *self, type_use use) {
     if (!use.range && !use.decimals && !use.spelling) return found;
     type *refined = memcpy(NEW(self->run, type), found, sizeof *found);
     refined->next = refined->list = NULL;
-    if (use.spelling && !self->declared_by) {
-        refuse(self->run, use.spelling->at, "it names a type as a file's 'declared_by' header does",
+    if (use.spelling && !self->declared_by && !found->time) {
+        refuse(self->run, use.spelling->at,
+               "it spells a time, or names a type as a 'declared_by' header does",
                "'as' has no meaning here");
     }
     if (use.spelling) refined->spelling = use.spelling;
+    if (use.spelling && found->time)
+        refined->time = time_format_of(self, found->time->meaning, use.spelling);
     if (use.range) narrow(self, refined, use.range);
     if (use.decimals) {
         if (found->kind != TYPE_FLOAT || use.decimals->number < 0 || use.decimals->number > 30) {
@@ -172,7 +176,7 @@ static type declare_token(const grammar *self, const declaration *written) {
 
 static type declare_id(grammar *self, const declaration *written) {
     type value = *resolve_type(self, written->base);
-    if (value.kind != TYPE_INTEGER && value.kind != TYPE_STRING) {
+    if ((value.kind != TYPE_INTEGER && value.kind != TYPE_STRING) || value.time) {
         refuse(self->run, written->base.name->at, "for example: id Job = u64;",
                "an id is an integer or a string");
     }
@@ -224,11 +228,18 @@ void declare_types(grammar *self) {
     }
 }
 
+tg_meaning meaning_of(const type *self) {
+    const type *element = self->element;
+    if (element && element->kind == TYPE_INTEGER && element->notation == AS_BYTE)
+        return TG_MEANS_BYTES;
+    return self->time ? self->time->meaning : TG_MEANS_ITSELF;
+}
+
 tg_type_kind reflected_kind(const type *self) {
     static const tg_type_kind kinds[] = {
         [TYPE_FLOAT] = TG_TYPE_FLOAT,   [TYPE_BOOL] = TG_TYPE_BOOL,     [TYPE_ENUM] = TG_TYPE_ENUM,
         [TYPE_STRING] = TG_TYPE_STRING, [TYPE_STRUCT] = TG_TYPE_STRUCT, [TYPE_LIST] = TG_TYPE_LIST};
     if (self->kind != TYPE_INTEGER) return kinds[self->kind];
-    if (self->notation == AS_HEX || self->notation == AS_POINTER) return TG_TYPE_HEX;
+    if (self->notation >= AS_HEX && self->notation <= AS_POINTER) return TG_TYPE_HEX;
     return self->is_signed ? TG_TYPE_SIGNED : TG_TYPE_UNSIGNED;
 }

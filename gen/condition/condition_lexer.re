@@ -116,7 +116,7 @@ static int scan(condition_lexer *self) {
         ">"              { return as_comparison(self, TG_GREATER); }
         ">="             { return as_comparison(self, TG_GREATER | TG_EQUAL); }
         "~"              { return as(self, OP_MATCH, TOKEN_COMPARE); }
-        [-+*/]           { return as(self, OP_CALCULATE, *start); }
+        [-+*/%&]         { return as(self, OP_CALCULATE, *start); }
         word ("." word)* { return as(self, OP_NAME, TOKEN_NAME); }
         ["']             { return as_string(self, start); }
 

@@ -2,6 +2,8 @@
  * is missing or a sort is wrong. */
 #include "condition.h"
 
+#include <tracegram/internal/times.h>
+
 #include <stdlib.h>
 
 typedef struct typist {
@@ -9,6 +11,7 @@ typedef struct typist {
     const scope *within;
     bool in_grammar;
     flaw *flaw; /* of the test at hand */
+    bool is_count;
 } typist;
 
 static const char *const sort_names[] = {"a number", "a string", "a bool",
@@ -51,6 +54,9 @@ static const term *type_name(typist *self, expression *name) {
     if (!self->within->find(self->within->context, name, &found)) return NULL;
     name->is_known = true;
     found.sort = sort_of(found.field.type);
+    const tg_type *single =
+        found.field.type->element ? found.field.type->element : found.field.type;
+    if (single->kind == TG_TYPE_SIGNED) found.time = single->meaning;
     return keep(self, found);
 }
 
@@ -77,20 +83,93 @@ static const term *about_field(typist *self, const expression *call, const term 
 static const term *type_value(typist *self, expression *node);
 static const term *type_logic(typist self, expression *node);
 
+/* ---- Times are nanoseconds, and any number beside one is seconds ---- */
+
+static const term *scaled(typist *self, const term *value, char sign) {
+    const term *unit = integer(self, SORT_NUMBER, TG_NANOSECONDS);
+    if (value->kind != OP_CONSTANT)
+        return keep(self, (term){OP_CALCULATE, .sign = sign, .left = value, unit});
+    tg_scalar product = tg_calculate(value->constant, sign, unit->constant);
+    if (product.kind == TG_SCALAR_REAL && __builtin_fabs(product.real) < 0x1p63)
+        product =
+            tg_integer_scalar((int64_t)(product.real + __builtin_copysign(0.5, product.real)));
+    return keep(self, (term){OP_CONSTANT, .constant = product});
+}
+
+/* A time that is kept as its text is its number beside a time. */
+static const term *as_its_time(typist *self, const term *value, const term *other) {
+    if (value->kind != OP_NAME || value->sort != SORT_STRING || !value->field.type->meaning)
+        return value;
+    tg_meaning meaning = value->field.type->meaning;
+    int64_t unused;
+    if (other->constant.kind == TG_SCALAR_STRING &&
+        parse_time_constant(other->constant.string, meaning, &unused))
+        return value;
+    if (other->kind == OP_NAME && other->sort == SORT_STRING &&
+        !tg_is_time(other->field.type->meaning))
+        return value;
+    tg_type *number = NEW(self->run, tg_type);
+    *number =
+        (tg_type){TG_TYPE_SIGNED, sizeof(int64_t), value->field.type->name, .meaning = meaning};
+    term twin = *value;
+    twin.sort = SORT_NUMBER;
+    twin.time = meaning;
+    twin.field.type = number;
+    twin.field.offset += sizeof(tg_string);
+    return keep(self, twin);
+}
+
+static const term *beside_time(typist *self, const expression *node, const term *value,
+                               const term *other) {
+    if (!value || !other || !other->time || value->time) return value;
+    if (value->sort == SORT_NUMBER) return scaled(self, value, '*');
+    if (value->constant.kind != TG_SCALAR_STRING) return value;
+    int64_t time;
+    const char *wanted = parse_time_constant(value->constant.string, other->time, &time);
+    return wanted ? reject(self, node, NULL, "expected %s", wanted)
+                  : integer(self, SORT_NUMBER, time);
+}
+
+static const term *calculate_with_time(typist *self, const expression *node, const term *left,
+                                       const term *right) {
+    char sign = *node->text;
+    bool are_both = left->time && right->time;
+    term result = {OP_CALCULATE, .sign = sign, .time = TG_MEANS_DURATION, .left = left, right};
+    if (sign == '+' || sign == '-' || sign == '%') {
+        result.left = beside_time(self, node->left, left, right);
+        result.right = beside_time(self, node, right, left);
+        if (sign != '%' && tg_has_date(left->time) != tg_has_date(right->time))
+            result.time = tg_has_date(left->time) ? left->time : right->time;
+    } else if (right->time && (sign == '/' || are_both)) {
+        result.right = scaled(self, right, '/');
+        result.time = left->time ? TG_MEANS_DURATION : TG_MEANS_ITSELF;
+    }
+    return keep(self, result);
+}
+
+/* ---- Arithmetic ---- */
+
+static const term *type_number(typist *self, expression *node, const expression *user) {
+    const term *value = type_value(self, node);
+    return require_sort(self, value ? as_its_time(self, value, value) : NULL, SORT_NUMBER, user);
+}
+
 static const term *type_arithmetic(typist *self, expression *node) {
-    const term *left = require_sort(self, type_value(self, node->left), SORT_NUMBER, node);
+    const term *left = type_number(self, node->left, node);
     const term *right = left;
     if (node->kind == OP_NEGATE) {
         left = integer(self, SORT_NUMBER, 0);
     } else {
-        right = require_sort(self, type_value(self, node->right), SORT_NUMBER, node);
+        right = type_number(self, node->right, node);
     }
     if (!left || !right) return NULL;
+    if (left->time || right->time) return calculate_with_time(self, node, left, right);
     if (node->kind == OP_NEGATE && right->kind == OP_CONSTANT) {
         return keep(self, (term){OP_CONSTANT,
                                  .constant = tg_calculate(left->constant, '-', right->constant)});
     }
-    return keep(self, (term){OP_CALCULATE, .sign = *node->text, .left = left, right});
+    char sign = (char)(self->is_count && *node->text == '/' ? TG_WHOLE_DIVISION : *node->text);
+    return keep(self, (term){OP_CALCULATE, .sign = sign, .left = left, right});
 }
 
 static const term *type_value(typist *self, expression *node) {
@@ -202,6 +281,11 @@ static const term *type_comparison(typist *self, expression *node) {
     left = resolve_hex(self, left, right);
     right = resolve_hex(self, right, left);
     if (!left || !right) return NULL;
+    const term *timed = as_its_time(self, left, right);
+    right = as_its_time(self, right, left);
+    left = beside_time(self, node->left, timed, right);
+    right = beside_time(self, node->right, right, timed);
+    if (!left || !right) return NULL;
     term test = {OP_COMPARE, SORT_BOOL, .outcomes = node->outcomes, .left = left, right};
     if (rank_of(right) > rank_of(left)) {
         test.is_swapped = true;
@@ -255,12 +339,12 @@ static const term *type_logic(typist self, expression *node) {
 }
 
 const term *type_condition(generation *run, condition *self, const scope *within) {
-    return type_logic((typist){run, within, self->in_grammar, NULL}, self->root);
+    return type_logic((typist){run, within, .in_grammar = self->in_grammar}, self->root);
 }
 
 const term *type_amount(generation *run, condition *self, const scope *within) {
     expression *root = self->root;
-    typist state = {run, within, self->in_grammar, &root->flaw};
+    typist state = {run, within, self->in_grammar, &root->flaw, true};
     const term *value = require_sort(&state, type_value(&state, root), SORT_NUMBER,
                                      &(expression){.at = root->at, "[ ]"});
     root->is_test = true;

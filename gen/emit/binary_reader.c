@@ -68,6 +68,7 @@ static void read_binary_list(step_reader *self, holder *within, const step *repe
     each_list(self, within, repeat, index, begin_list);
     put_line(&self->body, "for (%s = 0; %s%s; %s++) {", index,
              repeat->at_least_one ? arena_text(self->run, "!%s || ", index) : "", goes_on, index);
+    put_line(&self->body, "TG_LIMIT_LISTS(%s)", label_of(self, within, repeat));
     each_list(self, within, repeat, index, make_room);
     read_binary_steps(self, within, first, NULL);
     put_line(&self->body, "}");

@@ -18,6 +18,8 @@ static void print_reader(printer *out, const step_reader *made, const char *name
     put_line(out, "struct context *context = scan->context.values;");
     put_line(out, "const char *start = at, *mark;");
     put_line(out, "uint64_t number, tag;");
+    put_line(out, "tg_string spelled = {0};");
+    put_line(out, "const size_t scratch_before = scan->scratch.total;");
     put_line(out, "bool big = %s;", self->is_big->code);
     put_line(out, "record->kind = %s;", owner ? owner->kind : "0");
     finish_reader(out, made);
@@ -105,8 +107,10 @@ static void pick_record(printer *out, const grammar *self, const char *end, cons
                  self->declarer ? each->kind : c_integer(out->run, (uint64_t)each->tag), each->name,
                  end);
     }
-    put_line(out, "default: return tg_binary_unknown_tag(scan, start, %s, %s, %s);",
-             self->tag ? "tag" : "0",
+    put_line(out, "default: return tg_binary_unknown_tag(scan, start, %s, spelled, %s, %s);",
+             !self->tag                   ? "0"
+             : self->tag->type->is_signed ? "(int64_t)tag"
+                                          : "tag",
              self->declarer ? "tag < TG_DECLARED_TAGS ? context->tg_tags.objections[tag] : \"\""
                             : "\"\"",
              resume);

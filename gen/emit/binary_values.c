@@ -71,8 +71,9 @@ void read_binary_literal(step_reader *self, const step *literal) {
     put_line(&self->body, "at += %zu;", literal->size);
 }
 
-static void read_spelled(step_reader *self, const type *named, const char *target,
+static void read_spelled(step_reader *self, const step *value, const char *target,
                          const char *label) {
+    const type *named = value->type;
     generation *run = self->run;
     const char *listed = "";
     EACH(word, each, named->values) {
@@ -88,16 +89,23 @@ static void read_spelled(step_reader *self, const type *named, const char *targe
                                 shown_bytes(run, text->text, text->size));
     }
     if (strlen(listed) > 100) listed = arena_text(run, "a %s", named->name);
-    put_line(&self->body, "else return tg_binary_miss(scan, at, %s, %s);", label,
-             c_string(run, listed));
+    if (value->field->is_tag) {
+        put_line(&self->body, "else %s = UINT16_MAX;", target);
+        put_line(&self->body, "tag = %s, spelled = (tg_string){at, %zu};", target,
+                 stored_size(named));
+    } else {
+        put_line(&self->body, "else return tg_binary_miss(scan, at, %s, %s);", label,
+                 c_string(run, listed));
+    }
     put_line(&self->body, "at += %zu;", stored_size(named));
 }
 
-/* After a bad count or tag, the rest of the record is in doubt too. */
+/* After a bad count, selector or tag, the rest of the record is in doubt too. */
 static void check_range(step_reader *self, const step *value, const char *number,
                         const char *label) {
     const type *single = value->type;
-    bool is_final = value->field->counted_repeats || value->field->is_tag;
+    bool is_final =
+        value->field->counted_repeats || value->field->is_in_formula || value->field->is_tag;
     const char *min = c_integer(self->run, single->min), *max = c_integer(self->run, single->max);
     put_line(
         &self->body,
@@ -154,8 +162,7 @@ void read_binary_value(step_reader *self, holder *within, const step *value) {
     if (value->type->kind == TYPE_STRING) {
         read_binary_string(self, within, value, target, label);
     } else if (value->type->notation == AS_NAMED) {
-        read_spelled(self, value->type, target, label);
-        if (value->field->is_tag) put_line(&self->body, "tag = %s;", target);
+        read_spelled(self, value, target, label);
     } else {
         read_binary_number(self, value, target, label);
     }

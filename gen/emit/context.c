@@ -5,6 +5,7 @@
 size_t emit_context(printer *out, const grammar *self) {
     size_t text_count = 0;
     put_line(out, "struct context {");
+    if (self->encoding == ENCODING_TABLE) put_line(out, "tg_header_row tg_header;"), text_count++;
     EACH(const field, each, self->context) {
         if (each->type->kind != TYPE_STRING) continue;
         put_line(out, "tg_kept_text %s;", each->c_name);
@@ -39,9 +40,31 @@ void emit_carrying(printer *out, const record *owner) {
     }
 }
 
+static void emit_recalling(printer *out, const field *kept) {
+    const field *id = kept->kept_per;
+    const char *name = kept->c_name;
+    put_line(out, "if (%s) {",
+             id->optional ? arena_text(out->run, "self->has.%s", id->c_name) : "true");
+    put_line(out, "if (!tg_recall_name(scan, %u, (uint32_t)self->%s%s, &self->%s, %s))",
+             kept->name_table, id->c_name, unwrap(id->type), name,
+             kept->optional ? arena_text(out->run, "self->has.%s", name) : "true");
+    put_line(
+        out,
+        "    return scan->miss.at = NULL, tg_miss_value(scan, at, \"%s\", \"a text, since no earlier record has one with this '%s',\");",
+        kept->name, id->name);
+    if (kept->optional) put_line(out, "self->has.%s = true;", name);
+    put_line(out, "}");
+}
+
 void emit_setting(printer *out, const record *owner) {
     EACH(const field, each, owner->fields) {
+        if (each->kept_per) emit_recalling(out, each);
+    }
+    EACH(const field, each, owner->fields) {
         const char *name = each->c_name;
+        if (each->once)
+            put_line(out, "TG_CLEAR(context->%s%s), context->has.%s = false;", name, view_of(each),
+                     name);
         if (!each->sets) continue;
         put_line(out, "%scontext->%s%s = self->%s, context->has.%s = true;",
                  each->optional ? arena_text(out->run, "if (self->has.%s) ", name) : "", name,

@@ -5,6 +5,9 @@
 #include "gen/base/printer.h"
 #include "gen/check/model.h"
 
+/* A grammar with more numbers than this shares its decoders, or it would take long to compile. */
+enum { MOST_INLINED_NUMBERS = 24 };
+
 /* `prelude` stands in place of the runtime's #include lines, if it is not NULL. */
 void emit_header(printer *out, const grammar *self, const char *prelude);
 void emit_source(printer *out, grammar *self, const char *prelude); /* for re2c */
@@ -13,10 +16,12 @@ void emit_reference(printer *out, const grammar *self);             /* Markdown 
 void emit_banner(printer *out, const grammar *self);
 /* Each defines scan_records(). */
 void emit_line_scanner(printer *out, const grammar *self);
+void emit_table_scanner(printer *out, const grammar *self);
 void emit_capnp_scanner(printer *out, const grammar *self);
 void emit_binary_scanner(printer *out, const grammar *self);
 /* Each defines write_any(). */
 void emit_step_writer(printer *out, const grammar *self);
+void emit_table_writer(printer *out, const grammar *self);
 void emit_capnp_writer(printer *out, const grammar *self);
 /* Opens write_any(), which has `record` and `context`. */
 void open_writer(printer *out, const grammar *self);
@@ -41,9 +46,16 @@ const char *in_set_test(generation *run, const byte_set *set, const char *byte);
 /* C for how many bytes at `at`, up to 16, belong to the run. */
 const char *run_size_code(generation *run, const byte_run *measured);
 
-/* A function that reads `steps`. `owner` is NULL for the header and the trailer. */
-void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps);
+/* A function read_NAME() that reads `steps`. `owner` is NULL for the header and the trailer. */
+void emit_step_reader(printer *out, const grammar *self, const record *owner, const char *name,
+                      const step *steps);
+/* The decoders of tokens and times. */
+void emit_value_readers(printer *out, const grammar *self);
+void emit_time_reader(printer *out, const time_format *time, bool inlines);
+/* Returns from a line's reader at a comment. */
+void emit_comment_guards(printer *out, const grammar *self);
 
+const char *c_meaning(tg_meaning meaning);
 /* The constant of tg_type_kind for a type. */
 const char *c_type_kind(const type *reflected);
 

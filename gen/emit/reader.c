@@ -1,9 +1,6 @@
 /* Emits the reading of choices, lists and pairs, and the function around them. */
 #include "reader.h"
 
-/* A grammar with more numbers than this shares its decoders, or it would take long to compile. */
-enum { MOST_INLINED_NUMBERS = 24 };
-
 /* Whether the steps cannot begin at the end of a line. */
 static bool needs_text(const step *steps) {
     return steps && ((steps->kind == STEP_LITERAL && steps->text[strspn(steps->text, " ")]) ||
@@ -31,7 +28,8 @@ static void read_choice(step_reader *self, holder *within, const step *choice) {
         unsigned next = branch->next ? new_retry(self) : 0;
         if (next) {
             fail_to(self, next);
-            if (needs_text(branch->body)) put_line(&self->body, "if (*at == '\\n') %s", self->fail);
+            if (needs_text(branch->body) && !branch->when)
+                put_line(&self->body, "if (*at == '\\n') %s", self->fail);
             if (is_number(branch->body) && branch->body->type->max < 0)
                 put_line(&self->body, "if (tg_is_digit(*at)) %s", self->fail);
         } else {
@@ -170,13 +168,19 @@ void read_steps(step_reader *self, holder *within, const step *steps) {
         case STEP_CHOICE: read_choice(self, within, each); break;
         case STEP_REPEAT: read_repeat(self, within, each); break;
         case STEP_PAIRS: read_pairs(self, within, each); break;
-        case STEP_END: attempt_read(self, "tg_read_end(scan, at)"); break;
+        case STEP_INDENT: attempt_read(self, "tg_read_indent(scan, at)"); break;
+        case STEP_END:
+            attempt_read(self, "tg_read_end(scan, at)");
+            if (each->owns_lines)
+                put_line(&self->body, "if (tg_read_indent(scan, at)) return NULL;");
+            break;
         default: read_literal(self, within, each);
         }
     }
 }
 
-void emit_step_reader(printer *out, const grammar *self, const record *owner, const step *steps) {
+void emit_step_reader(printer *out, const grammar *self, const record *owner, const char *name,
+                      const step *steps) {
     generation *run = out->run;
     bool is_header = steps == self->header && !owner;
     step_reader state = {self,
@@ -193,14 +197,12 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
     read_steps(&state, &within, steps);
     if (owner) emit_setting(&state.body, owner);
 
-    const char *qualifier =
-        (owner ? state.inlines : is_header && !self->recalls_header) ? "TG_INLINE" : "TG_OUTLINE";
-    put_line(out, "%s const char *read_%s%s(tg_scan *scan, const char *at, %s_record *record) {",
-             qualifier,
-             owner       ? "record_"
-             : is_header ? "header"
-                         : "trailer",
-             owner ? owner->name : "", self->prefix);
+    const char *qualifier = (owner ? state.inlines && self->encoding != ENCODING_TABLE
+                                   : is_header && !self->recalls_header)
+                                ? "TG_INLINE"
+                                : "TG_OUTLINE";
+    put_line(out, "%s const char *read_%s(tg_scan *scan, const char *at, %s_record *record) {",
+             qualifier, name, self->prefix);
     if (owner && owner->fields)
         put_line(out, "%s *self = &record->as.%s;", owner->c_type, owner->member);
     if (self->context) put_line(out, "struct context *context = scan->context.values;");

@@ -3,15 +3,16 @@
 
 bool is_number(const step *value) {
     return value && value->kind == STEP_VALUE && value->type->kind <= TYPE_BOOL &&
-           value->type->notation != AS_NAMED;
+           value->type->notation != AS_NAMED && !value->type->time;
 }
 
 /* `lead` is the separator that the decoder is to match too, or 0. */
 static void read_number(step_reader *self, const type *number, const char *target, const char *name,
                         char lead) {
-    static const char *const decoders[] = {"u64", "i64", "bits64", "wrap32", "hex", "pointer"};
-    static const char *const syntaxes[] = {"UNSIGNED", "SIGNED", "EITHER",
-                                           "WRAPPED",  "HEX",    "POINTER"};
+    static const char *const decoders[] = {"u64",   "i64", "bits64",   "wrap32",
+                                           "octal", "hex", "prefixed", "pointer"};
+    static const char *const syntaxes[] = {"UNSIGNED", "SIGNED", "EITHER",   "WRAPPED",
+                                           "OCTAL",    "HEX",    "PREFIXED", "POINTER"};
     const char *how = self->inlines ? "inline" : "read";
     const char *from =
         lead ? arena_text(self->run, "at, %s", c_char(self->run, lead)) : "at - 1, at[-1]";
@@ -103,6 +104,14 @@ static void read_string(step_reader *self, const step *value, const char *target
     }
 }
 
+static void read_time(step_reader *self, const type *held, const char *target, const char *name) {
+    if (is_verbatim(held)) put_line(&self->body, "%s.data = at;", target);
+    attempt_read(self, "read_time_%u(scan, at, &%s%s, %s)", held->time->index, target,
+                 is_verbatim(held) ? "_ns" : "", name);
+    if (is_verbatim(held))
+        put_line(&self->body, "%s.size = (size_t)(at - %s.data);", target, target);
+}
+
 void read_value(step_reader *self, holder *within, const step *value, char lead) {
     const char *target = place_of(self, within, value->field),
                *name = quoted_name_of(self, within, value);
@@ -117,6 +126,8 @@ void read_value(step_reader *self, holder *within, const step *value, char lead)
         if (is_marked) put_line(&self->body, "scan->float_start = at;");
         read_number(self, value->type, target, name, lead);
         if (is_marked) put_line(&self->body, "scan->float_end = at;");
+    } else if (value->type->time) {
+        read_time(self, value->type, target, name);
     } else if (value->type->notation == AS_NAMED) {
         read_named(self, value->type, target, name);
     } else {

@@ -13,6 +13,13 @@ const char *c_type_kind(const type *reflected) {
     return names[reflected_kind(reflected)];
 }
 
+const char *c_meaning(tg_meaning meaning) {
+    static const char *const names[] = {"TG_MEANS_ITSELF",      "TG_MEANS_BYTES",
+                                        "TG_MEANS_TIMESTAMP",   "TG_MEANS_DATETIME",
+                                        "TG_MEANS_TIME_OF_DAY", "TG_MEANS_DURATION"};
+    return names[meaning];
+}
+
 static const char *table_of(reflector *self, type *reflected);
 
 static const char *upper_case(generation *run, const char *text) {
@@ -47,12 +54,10 @@ static const char *table_of(reflector *self, type *reflected) {
     printer *out = self->out;
     const char *name = arena_text(out->run, "type_%u", ++self->type_count), *parts = "";
     if (reflected->element) {
-        put_line(out,
-                 "static const tg_type %s = {TG_TYPE_LIST, sizeof(tg_list), .element = &%s%s};",
-                 name, table_of(self, reflected->element),
-                 reflected->element->notation == AS_BYTE && reflected->element->kind == TYPE_INTEGER
-                     ? ", .meaning = TG_MEANS_BYTES"
-                     : "");
+        put_line(
+            out,
+            "static const tg_type %s = {TG_TYPE_LIST, sizeof(tg_list), .element = &%s, .meaning = %s};",
+            name, table_of(self, reflected->element), c_meaning(meaning_of(reflected)));
         return reflected->table = name;
     }
     if (reflected->fields) {
@@ -69,6 +74,8 @@ static const char *table_of(reflector *self, type *reflected) {
         parts =
             arena_text(out->run, ", .names = %s_names, .count = TG_COUNT(%s_names)", name, name);
     }
+    if (reflected->time)
+        parts = arena_text(out->run, ", .meaning = %s", c_meaning(meaning_of(reflected)));
     put_line(out, "static const tg_type %s = {%s, sizeof(%s), .name = \"%s\"%s};", name,
              c_type_kind(reflected), reflected->c_type, reflected->name, parts);
     return reflected->table = name;

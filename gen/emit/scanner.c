@@ -72,15 +72,13 @@ static bool needs_guard(const grammar *self, const char *text) {
     return false;
 }
 
-static void emit_guards(printer *out, const grammar *self) {
+void emit_comment_guards(printer *out, const grammar *self) {
     word block = {self->comments, .text = self->comment_open};
     EACH(word, each, self->comment_open ? &block : self->comments) {
         if (!needs_guard(self, each->text)) continue;
         put_line(out, "if (tg_starts_with(at, %s, %zu)) return tg_no_record(base);",
                  c_string(out->run, each->text), strlen(each->text));
     }
-    if (needs_guard(self, "\n") || needs_guard(self, "\xef"))
-        put_line(out, "if (tg_is_filler(at)) return tg_no_record(base);");
 }
 
 static void emit_header_recall(printer *out, const grammar *self) {
@@ -110,7 +108,9 @@ static void emit_read_line(printer *out, const grammar *self) {
     put_line(out,
              "TG_INLINE const char *read_line(tg_scan *scan, const char *at, tg_record *base) {");
     put_line(out, "%s_record *record = (%s_record *)base;", self->prefix, self->prefix);
-    emit_guards(out, self);
+    emit_comment_guards(out, self);
+    if (needs_guard(self, "\n") || needs_guard(self, "\xef"))
+        put_line(out, "if (tg_is_filler(at)) return tg_no_record(base);");
     if (self->header)
         put_line(out, "at = %s_header(scan, at, record);",
                  self->recalls_header ? "recall" : "read");
@@ -120,22 +120,29 @@ static void emit_read_line(printer *out, const grammar *self) {
     put_line(out, "}\n");
 }
 
-void emit_line_scanner(printer *out, const grammar *self) {
+void emit_value_readers(printer *out, const grammar *self) {
     emit_re2c_settings(out);
+    EACH(time_format, each, self->times)
+        emit_time_reader(out, each, self->number_count <= MOST_INLINED_NUMBERS);
     EACH(type, each, self->types) {
         if (each->token == each) emit_token(out, each);
     }
+}
+
+void emit_line_scanner(printer *out, const grammar *self) {
+    emit_value_readers(out, self);
     if (self->line_prefix) emit_prefix(out, self);
-    if (self->header) emit_step_reader(out, self, NULL, self->header);
+    if (self->header) emit_step_reader(out, self, NULL, "header", self->header);
     if (self->header && self->recalls_header) emit_header_recall(out, self);
-    if (self->trailer) emit_step_reader(out, self, NULL, self->trailer);
+    if (self->trailer) emit_step_reader(out, self, NULL, "trailer", self->trailer);
     EACH(record, each, self->records)
-        emit_step_reader(out, self, each, each->head_is_keyword ? each->steps->next : each->steps);
+        emit_step_reader(out, self, each, arena_text(out->run, "record_%s", each->name),
+                         each->head_is_keyword ? each->steps->next : each->steps);
     emit_read_line(out, self);
     put_line(out,
              "static size_t scan_records(tg_scan *scan, tg_record *records, size_t capacity) {");
     put_line(out,
-             "return tg_scan_lines(scan, records, capacity, sizeof(%s_record), %u, read_line);",
-             self->prefix, self->cut_size);
+             "return tg_scan_lines(scan, records, capacity, sizeof(%s_record), %u, %d, read_line);",
+             self->prefix, self->cut_size, self->has_indents);
     put_line(out, "}\n");
 }

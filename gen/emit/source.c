@@ -9,14 +9,20 @@ static const struct {
     [ENCODING_LINES] = {"lines", emit_line_scanner, emit_step_writer},
     [ENCODING_PAIRS] = {"lines", emit_line_scanner, emit_step_writer},
     [ENCODING_CAPNP] = {"capnp", emit_capnp_scanner, emit_capnp_writer},
+    [ENCODING_TABLE] = {"table", emit_table_scanner, emit_table_writer},
     [ENCODING_BINARY] = {"binary", emit_binary_scanner, emit_step_writer},
 };
 
 void open_writer(printer *out, const grammar *self) {
-    put_line(out,
-             "static void write_any(tg_buffer *out, const tg_record *base, const void *values) {");
+    put_line(
+        out,
+        "static void write_any(tg_buffer *out, const tg_record *base, const tg_context *state) {");
     put_line(out, "const %s_record *record = (const %s_record *)base;", self->prefix, self->prefix);
-    put_line(out, "const struct context *context = values;");
+    put_line(out, "const struct context *context = state->values;");
+}
+
+static bool has_context(const grammar *self) {
+    return self->context || self->declarer || self->name_tables || self->encoding == ENCODING_TABLE;
 }
 
 static void emit_visit(printer *out, const grammar *self) {
@@ -48,6 +54,10 @@ static void emit_syntax(printer *out, const grammar *self) {
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
     if (self->line_prefix && has_lines(self)) put_line(out, ".measure_prefix = measure_prefix,");
+    if (self->encoding == ENCODING_TABLE) put_line(out, ".table = &table,");
+    if (self->clock_offset)
+        put_line(out, ".clock_offset = %s, .clock_offset_unit = 1.0 / %u,",
+                 c_string(run, self->clock_offset), self->clock_offset_per_second);
     put_line(out, ".marker = %s,", c_string_or_null(run, self->marker));
     put_line(out, ".cut_size = %u,", self->cut_size);
     put_line(out, ".cut_by = %s,", c_string_or_null(run, self->cut_by));
@@ -74,7 +84,8 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     }
     put_line(out, "};\n");
     put_line(out, "static const struct tg_engine engine = {");
-    put_line(out, ".encoding = &tg_%s_encoding,", encodings[self->encoding].runtime);
+    put_line(out, ".encoding = &tg_%s_encoding,",
+             self->has_indents ? "indented" : encodings[self->encoding].runtime);
     put_line(out, ".scan = scan_records,");
     put_line(out, ".write = write_any,");
     put_line(out, ".check = check_records,");
@@ -83,12 +94,13 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".id_table_count = %u,", self->table_count);
     put_line(out, ".signature = %s,", c_string_or_null(out->run, self->signature));
     emit_syntax(out, self);
-    if (self->context || self->declarer) put_line(out, ".context_size = sizeof(struct context),");
+    if (has_context(self)) put_line(out, ".context_size = sizeof(struct context),");
     put_line(out, ".kept_text_count = %zu,", kept_text_count);
     if (self->context)
         put_line(
             out,
             ".context_fields = context_fields, .context_field_count = TG_COUNT(context_fields),");
+    put_line(out, ".is_serial = %s,", self->context || self->name_tables ? "true" : "false");
     put_line(out, ".header_count = %u,", self->header_count);
     put_line(out, "};\n");
 }
@@ -123,6 +135,7 @@ static void emit_format(printer *out, const grammar *self) {
     put_line(out, ".rule_count = %d,", self->rule_count);
     put_line(out, ".engine = &engine,");
     put_line(out, ".ancestors = ancestors,");
+    put_line(out, ".has_context = %s,", has_context(self) || self->header_count ? "true" : "false");
     put_line(out, "};");
 }
 

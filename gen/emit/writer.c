@@ -119,6 +119,7 @@ void write_steps(step_writer *self, write_holder within, const step *steps) {
                 put_line(self->out, "tg_put_padded(out, (tg_string){0}, %s - (tg_wide)length);",
                          written_count(self->out->run, within, each));
             break;
+        case STEP_INDENT: put_line(self->out, "tg_write_literal(out, \"\\n\\t\");"); break;
         case STEP_BLANKS: put_line(self->out, "tg_write_literal(out, \" \");"); break;
         case STEP_VALUE: write_value(self, within, each); break;
         case STEP_CHOICE: write_choice(self, within, each); break;

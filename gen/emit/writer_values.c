@@ -12,6 +12,17 @@ const char *kept_value(generation *run, write_holder within, const step *value) 
     return arena_text(run, "%s%s", target, unwrap(value->type));
 }
 
+/* Of the first list that is present. */
+static const char *length_of_first(generation *run, write_holder within, const counted_use *use) {
+    const field *list = use->list;
+    const char *length =
+        arena_text(run, "((tg_wide)%s.%s - %s)", kept_member(run, within, list, ""),
+                   list->type->element ? "count" : "size", c_integer(run, use->offset));
+    if (!use->next || !list->optional) return length;
+    return arena_text(run, "(%s ? %s : %s)", kept_member(run, within, list, "has."), length,
+                      length_of_first(run, within, use->next));
+}
+
 /* A hidden field is written as the length that it counts, or else as the least that it may be. */
 static const char *hidden_value(generation *run, write_holder within, const step *value) {
     const type *single = value->type;
@@ -19,12 +30,7 @@ static const char *hidden_value(generation *run, write_holder within, const step
     if (value->field->is_length)
         return arena_text(run, "((tg_wide)length - %s)",
                           c_integer(run, value->field->count_offset));
-    const field *counted = value->field->counts;
-    if (counted) {
-        return arena_text(run, "((tg_wide)%s.%s - %s)", kept_member(run, within, counted, ""),
-                          counted->type->element ? "count" : "size",
-                          c_integer(run, value->field->count_offset));
-    }
+    if (value->field->counts) return length_of_first(run, within, value->field->counts);
     if (single->kind == TYPE_STRUCT) return arena_text(run, "((%s){0})", single->c_type);
     if (single->kind != TYPE_STRING)
         return c_integer(run, single->min > 0 ? single->min : single->max < 0 ? single->max : 0);
@@ -60,16 +66,17 @@ static void write_as_text(const step_writer *self, const step *value, const char
     generation *run = out->run;
     const char *quote = self->grammar->quote;
     const type *single = value->type;
-    if (single->kind == TYPE_FLOAT) {
+    if (single->time && !is_verbatim(single)) {
+        put_line(out, "tg_write_time(out, %s, %s, %s);", code, c_meaning(single->time->meaning),
+                 c_string(run, single->time->spelling));
+    } else if (single->kind == TYPE_FLOAT) {
         put_line(out, "tg_write_f64(out, %s, %u);", code, single->decimals);
     } else if (single->notation == AS_SIGNED) {
         put_line(out, "tg_write_i64(out, (int64_t)%s);", code);
     } else if (single->kind != TYPE_STRING) {
-        put_line(out, "tg_write_%s(out, (uint64_t)%s);",
-                 single->notation == AS_HEX       ? "hex"
-                 : single->notation == AS_POINTER ? "pointer"
-                                                  : "u64",
-                 code);
+        static const char *const names[] = {"u64", "i64",      "u64",     "u64", "octal",
+                                            "hex", "prefixed", "pointer", "u64"};
+        put_line(out, "tg_write_%s(out, (uint64_t)%s);", names[single->notation], code);
     } else if (single->notation == AS_QUOTED) {
         put_line(out, "tg_write_quoted(out, %s, %s);", code, c_char(run, *(*quote ? quote : "\"")));
     } else if (single->notation == AS_STRING) {

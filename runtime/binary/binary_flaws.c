@@ -62,18 +62,21 @@ const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count, s
     return note_flaw(scan, at, field, what, rest);
 }
 
-const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, uint64_t tag,
+const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag, tg_string spelled,
                                   const char *objection, const char *resume) {
     static const char zeros[16];
     tg_flaw *flaw = &scan->flaw;
     *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN};
     if (*objection) {
-        snprintf(flaw->words, sizeof flaw->words, "tag %" PRIu64 ": %s", tag, objection);
+        snprintf(flaw->words, sizeof flaw->words, "tag %s: %s", text_of_wide(tag).text, objection);
     } else if (scan->end - start >= 16 && !memcmp(start, zeros, sizeof zeros)) {
-        *flaw = (tg_flaw){start, .kind = TG_FLAW_WRONG};
+        flaw->kind = TG_FLAW_WRONG;
         strcpy(flaw->words, "expected a record, found zero bytes, as a crashed writer leaves");
+    } else if (spelled.size) {
+        snprintf(flaw->words, sizeof flaw->words, "unknown tag '%.*s'", (int)spelled.size,
+                 spelled.data);
     } else {
-        snprintf(flaw->words, sizeof flaw->words, "unknown tag %" PRIu64, tag);
+        snprintf(flaw->words, sizeof flaw->words, "unknown tag %s", text_of_wide(tag).text);
     }
     return NULL;
 }
@@ -82,8 +85,9 @@ const char *tg_binary_misfit(tg_scan *scan, const tg_record *record, const char 
                              const char *end, const char *resume) {
     tg_flaw flaw = scan->flaw;
     if (stop) {
-        tg_scan_report(scan, TG_WARNING, stop, "%s: %td bytes after its last field are skipped",
-                       scan->format->record_types[record->kind].name, end - stop);
+        tg_scan_report(scan, TG_WARNING, stop, "%s: %td byte%s after its last field %s skipped",
+                       scan->format->record_types[record->kind].name, end - stop,
+                       end - stop > 1 ? "s" : "", end - stop > 1 ? "are" : "is");
         return resume;
     }
     if (flaw.kind == TG_FLAW_CUT) {
@@ -133,7 +137,8 @@ bool tg_settle_binary(tg_scan *scan, const tg_record *record) {
     bool awaits_more =
         flaw.kind == TG_FLAW_CUT && !scan->input_ends && scan->end - scan->at <= TG_MAX_RECORD;
     if (scan->out_of_memory || awaits_more) return false;
-    if (scan->context.headers_read < scan->format->engine->header_count) flaw.resume = NULL;
+    /* What follows would be read by stale values. */
+    if (scan->format->record_types[record->kind].sets_context) flaw.resume = NULL;
     bool is_newer = flaw.kind == TG_FLAW_UNKNOWN && flaw.resume;
     tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw.at);
     if (fault) say_flaw(fault, scan, &flaw, record->kind);

@@ -26,7 +26,7 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
     size_t used = self->frame.size ? (size_t)(scan->at - scan->origin) : 0;
     tg_context_keep_texts(scan);
     self->frame = tg_encoding_of(scan->format)->has_lines
-                      ? tg_framer_next_lines(&feed->framer, &self->text)
+                      ? tg_framer_next_lines(&feed->framer, &self->text, scan)
                       : tg_framer_next_bytes(&feed->framer, used);
     const tg_frame *frame = &self->frame;
     tg_scan_start(scan, frame->size ? frame->text : "", frame->size, frame->offset,

@@ -106,7 +106,17 @@ static bool first_line_is_too_long(tg_string text) {
     return text.data[TG_MAX_LINE] != '\r' || text.data[TG_MAX_LINE + 1] != '\n';
 }
 
-tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage) {
+/* Doubling keeps the attempts at a large record linear in its size. */
+static size_t size_to_take(tg_framer *self, const tg_scan *scan, tg_string lines) {
+    const tg_encoding *encoding = scan->format->engine->encoding;
+    if (!encoding->whole_records) return lines.size;
+    if (self->held > 4096 && lines.size < 2 * self->held && lines.size < TG_MAX_LINE / 2) return 0;
+    size_t size = encoding->whole_records(scan, lines);
+    self->held = size ? 0 : lines.size;
+    return size;
+}
+
+tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan *scan) {
     if (self->dropped && !drop_long_line(self)) return (tg_frame){0};
     /* Read into the caller's own buffer, which its processor's cache already holds. */
     if (storage->capacity && tg_framer_pending(self).size < FRAME_READ_SIZE / 8 &&
@@ -120,14 +130,21 @@ tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage) {
             return (tg_frame){TG_FRAME_LONG_LINE, .offset = self->offset};
         }
         const char *newline = memrchr(text.data + self->searched, '\n', text.size - self->searched);
-        if (newline) return take_lines(self, storage, (size_t)(newline + 1 - text.data), false);
+        size_t size = newline
+                          ? size_to_take(self, scan,
+                                         (tg_string){text.data, (size_t)(newline + 1 - text.data)})
+                          : 0;
+        if (size) return take_lines(self, storage, size, false);
         self->searched = text.size;
+        /* The scanner reports the lines of a record that is over the limit. */
+        if (text.size > TG_MAX_LINE && (newline = memrchr(text.data, '\n', text.size)))
+            return take_lines(self, storage, (size_t)(newline + 1 - text.data), false);
     } while (tg_framer_read(self));
 
     /* After a failure the last line is known to be incomplete, and is left out. */
-    size_t size = tg_framer_pending(self).size;
-    if (!size || self->source.status) return (tg_frame){0};
-    return take_lines(self, storage, size, true);
+    tg_string rest = tg_framer_pending(self);
+    if (!rest.size || self->source.status) return (tg_frame){0};
+    return take_lines(self, storage, rest.size, rest.data[rest.size - 1] != '\n');
 }
 
 tg_frame tg_framer_next_bytes(tg_framer *self, size_t used) {

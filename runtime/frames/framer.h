@@ -13,6 +13,7 @@ typedef struct tg_framer {
     tg_source source;
     tg_buffer pending; /* TG_PADDING bytes, then what was read and not yet framed */
     size_t searched;   /* so many of those hold no whole line or message */
+    size_t held;       /* so many were too few for a record of several lines */
     uint64_t offset;   /* of the first pending byte */
     uint64_t dropped;  /* bytes so far of a line that is over the limit */
     bool ended;
@@ -41,8 +42,9 @@ TG_LOCAL bool tg_framer_read(tg_framer *self);
 /* What was read ahead. It is padded, and the padding after it is newlines. */
 TG_LOCAL tg_string tg_framer_pending(const tg_framer *self);
 
-/* The frame's text lives in `storage`, whose old content is dropped. */
-TG_LOCAL tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage);
+/* The frame's text lives in `storage`, whose old content is dropped. It ends between two records of
+ * `scan`'s format. */
+TG_LOCAL tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan *scan);
 /* The frame's text lives in the framer. `used` bytes of the frame before are dropped first. */
 TG_LOCAL tg_frame tg_framer_next_bytes(tg_framer *self, size_t used);
 

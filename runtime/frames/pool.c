@@ -25,13 +25,13 @@ struct tg_pool {
 static bool fill_and_scan(tg_pool *self, uint64_t number, unsigned worker) {
     tg_chunk *chunk = &self->chunks[number % self->chunk_count];
     if (!tg_turns_await(&self->filled, number)) return false;
+    tg_context_copy(&chunk->scan, self->lead);
     if (!tg_chunk_fill(chunk, self->feed)) {
         tg_turns_end_at(&self->filled, number);
         tg_turns_end_at(&self->scanned, number + 1);
         return false;
     }
     self->feed->line = chunk->scan.line + tg_count_newlines(chunk->scan.at, chunk->frame.size);
-    tg_context_copy(&chunk->scan, self->lead);
     bool scanned_first = tg_encoding_of(chunk->scan.format)->may_change_context(&chunk->scan);
     if (scanned_first) {
         tg_chunk_scan(chunk, self->mapper, worker, true);

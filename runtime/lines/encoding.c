@@ -1,5 +1,7 @@
 #include "runtime/scan/scan_state.h"
 
+#include <tracegram/internal/lines.h>
+
 /* Only a scan can tell whether a block comment is open at the end of a frame. */
 static bool may_end_in_comment(const tg_scan *scan) {
     const char *open = scan->format->engine->syntax.comment_open;
@@ -16,5 +18,20 @@ static void finish_lines(tg_scan *scan) {
                         "expected the end of this comment, found the end of the input");
 }
 
-const tg_encoding tg_lines_encoding = {true, TG_MAX_LINE, may_end_in_comment,
+const tg_encoding tg_lines_encoding = {true, TG_MAX_LINE, NULL, may_end_in_comment,
                                        .finish = finish_lines};
+
+/* More may follow the last line that is not indented, unless it is blank. */
+static size_t before_last_owner(const tg_scan *scan, tg_string lines) {
+    (void)scan;
+    const char *start = lines.data + lines.size;
+    do {
+        const char *newline = memrchr(lines.data, '\n', (size_t)(start - 1 - lines.data));
+        start = newline ? newline + 1 : lines.data;
+    } while (start > lines.data && tg_is_indented(start));
+    if (tg_ends_line(tg_skip_blanks(start))) start = strchr(start, '\n') + 1;
+    return (size_t)(start - lines.data);
+}
+
+const tg_encoding tg_indented_encoding = {true, TG_MAX_LINE, before_last_owner, may_end_in_comment,
+                                          .finish = finish_lines};

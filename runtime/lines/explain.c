@@ -23,7 +23,7 @@ static void say_found(tg_fault *fault, const tg_scan *scan, const char *at) {
     tg_fault_say(fault, ", found '%.*s%s'", size, at, size == LONGEST_QUOTE ? "..." : "");
 }
 
-static void say_expected(tg_fault *fault, const tg_expectation *expected) {
+void tg_say_expected(tg_fault *fault, const tg_expectation *expected) {
     uint64_t min = expected->min, max = expected->max;
     if (expected->kind == TG_EXPECT_VALUE) {
         tg_fault_say(fault, "%s", expected->what);
@@ -64,9 +64,11 @@ void tg_explain_miss(tg_scan *scan, const char *subject) {
     tg_fault_say(fault, "%s: expected ", subject);
     for (unsigned i = 0; i < miss->count; i++) {
         if (i) tg_fault_say(fault, i + 1 < miss->count ? ", " : " or ");
-        say_expected(fault, &miss->expected[i]);
+        tg_say_expected(fault, &miss->expected[i]);
     }
     say_found(fault, scan, miss->at);
+    bool has_comma = *miss->at == ',' && tg_is_digit(miss->at[-1]) && tg_is_digit(miss->at[1]);
+    if (has_comma && !*fault->hint) strcpy(fault->hint, TG_DECIMAL_COMMA_ADVICE);
     if (is_padded_number(miss) && !*fault->hint) {
         snprintf(
             fault->hint, sizeof fault->hint,

@@ -10,6 +10,8 @@ static const char *const number_names[] = {
     [TG_NUMBER_EITHER] = "a number",
     [TG_NUMBER_WRAPPED] = "a number",
     [TG_NUMBER_HEX] = "a hex number",
+    [TG_NUMBER_OCTAL] = "an octal number",
+    [TG_NUMBER_PREFIXED] = "a hex number after '0x'",
     [TG_NUMBER_POINTER] = "a pointer",
 };
 
@@ -19,6 +21,8 @@ static const char *const fitting_number_names[] = {
     [TG_NUMBER_EITHER] = "a number that fits in 64 bits",
     [TG_NUMBER_WRAPPED] = "a number that fits in 64 bits, or with its sign in 32",
     [TG_NUMBER_HEX] = "a hex number that fits in 64 bits",
+    [TG_NUMBER_OCTAL] = "an octal number that fits in 64 bits",
+    [TG_NUMBER_PREFIXED] = "a hex number that fits in 64 bits",
     [TG_NUMBER_POINTER] = "a pointer that fits in 64 bits",
 };
 
@@ -35,7 +39,7 @@ static const char *pass_lead(tg_scan *scan, const char *at, char lead, const cha
     return text ? tg_miss_literal(scan, at, field, text) : tg_miss_value(scan, at, field, what);
 }
 
-/* These two return NULL if the number overflows. */
+/* These three return NULL if the number does not fit. */
 static const char *parse_decimal(const char *at, uint64_t *out) {
     uint64_t value = 0;
     for (size_t size; (size = tg_decimal_run(at)); at += size) {
@@ -45,6 +49,14 @@ static const char *parse_decimal(const char *at, uint64_t *out) {
         }
     }
     *out = value;
+    return at;
+}
+
+static const char *parse_octal(const char *at, uint64_t *out) {
+    for (*out = 0; tg_is_digit(*at); at++) {
+        if (*at > '7' || *out >> 61) return NULL;
+        *out = *out * 8 + tg_digit_value(*at);
+    }
     return at;
 }
 
@@ -59,22 +71,25 @@ const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uin
                                    const char *field, tg_number_syntax syntax) {
     if (!(at = pass_lead(scan, at, lead, field, number_names[syntax]))) return NULL;
     const char *digits = at;
-    if (syntax == TG_NUMBER_POINTER) {
+    if (syntax >= TG_NUMBER_PREFIXED) {
         *out = 0;
-        if (tg_starts_with(at, "(nil)", 5)) return at + 5;
-        if (!tg_starts_with(at, "0x", 2))
+        if (syntax == TG_NUMBER_POINTER && tg_starts_with(at, "(nil)", 5)) return at + 5;
+        if (syntax == TG_NUMBER_PREFIXED && *at == '0' && !tg_is_word(at[1])) return at + 1;
+        if (*at != '0' || (at[1] != 'x' && (at[1] != 'X' || syntax == TG_NUMBER_POINTER)))
             return tg_miss_value(scan, at, field, number_names[syntax]);
         digits += 2;
     }
     bool hex = syntax >= TG_NUMBER_HEX;
-    bool negative = *at == '-' && !hex && syntax != TG_NUMBER_UNSIGNED;
+    bool negative = *at == '-' && syntax > TG_NUMBER_UNSIGNED && syntax < TG_NUMBER_OCTAL;
     bool wraps = negative && syntax == TG_NUMBER_WRAPPED;
     digits += negative;
     if (tg_hex_digit(*digits) >= (hex ? 16 : 10)) {
         return tg_miss_value(scan, at, field, number_names[syntax]);
     }
     uint64_t value = 0;
-    const char *end = hex ? parse_hex(digits, &value) : parse_decimal(digits, &value);
+    const char *end = (hex                         ? parse_hex
+                       : syntax == TG_NUMBER_OCTAL ? parse_octal
+                                                   : parse_decimal)(digits, &value);
     uint64_t limit = negative                     ? 1ULL << (wraps ? 31 : 63)
                      : syntax == TG_NUMBER_SIGNED ? INT64_MAX
                                                   : UINT64_MAX;

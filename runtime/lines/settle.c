@@ -1,5 +1,7 @@
 /* Decides what a line is once the scanner has rejected it: blank, a comment, another writer's, an
  * unknown record or an error. Each case moves the scan past what it has dealt with. */
+#include "settle.h"
+
 #include "explain.h"
 #include "runtime/base/newline.h"
 
@@ -19,7 +21,7 @@ static void move_within_line(tg_scan *scan, const char *to) {
     scan->miss.at = NULL;
 }
 
-static void move_past_line(tg_scan *scan, const char *newline) {
+void tg_move_past_line(tg_scan *scan, const char *newline) {
     scan->at = newline + 1;
     scan->line++;
     scan->column = 1;
@@ -44,7 +46,7 @@ void tg_pass_comment(tg_scan *scan) {
     const char *newline = memrchr(scan->at, '\n', (size_t)(end - scan->at));
     if (newline) {
         scan->line += tg_count_newlines(scan->at, (size_t)(newline - scan->at));
-        move_past_line(scan, newline);
+        tg_move_past_line(scan, newline);
     }
     move_within_line(scan, end);
     if (found) scan->context.comment_line = 0;
@@ -52,6 +54,16 @@ void tg_pass_comment(tg_scan *scan) {
 
 static bool begins_with(const char *at, const char *text) {
     return text && tg_starts_with(at, text, strlen(text));
+}
+
+static void note_clock_offset(tg_scan *scan, const char *comment) {
+    const tg_line_syntax *syntax = syntax_of(scan);
+    double offset;
+    if (scan->counts.clock_offset_line || !begins_with(comment, syntax->clock_offset)) return;
+    const char *number = tg_skip_blanks(comment + strlen(syntax->clock_offset));
+    if (!tg_parse_f64(number, scan->end, &offset) || !__builtin_isfinite(offset)) return;
+    scan->counts.clock_offset_line = scan->line;
+    scan->counts.clock_offset = offset * syntax->clock_offset_unit;
 }
 
 /* Passes what may stand before a record. Returns false if there is no such thing. */
@@ -63,7 +75,7 @@ static bool pass_filler(tg_scan *scan) {
     if (prefix) {
         move_within_line(scan, scan->at + prefix);
     } else if (*end == '\n') {
-        move_past_line(scan, end);
+        tg_move_past_line(scan, end);
     } else if (begins_with(at,
                            "\xef\xbb\xbf")) { /* a byte order mark, as where files were joined */
         move_within_line(scan, at + 3);
@@ -76,13 +88,14 @@ static bool pass_filler(tg_scan *scan) {
     } else {
         for (const char *const *comment = syntax->comments; comment && *comment; comment++) {
             if (!begins_with(at, *comment) || *(end = tg_find_break(at)) != '\n') continue;
+            note_clock_offset(scan, at);
             /* With CR for its line ends, a whole file would pass for its first comment. */
             const char *cr = tg_find_lone_cr(at, end);
             if (cr) {
                 tg_scan_report(scan, TG_ERROR, cr,
                                "expected the end of the comment's line after CR");
             }
-            move_past_line(scan, end);
+            tg_move_past_line(scan, end);
             return true;
         }
         return false;
@@ -105,7 +118,7 @@ static void pass_zeros(tg_scan *scan, const char *zeros) {
     if (*next) {
         move_within_line(scan, end);
     } else {
-        move_past_line(scan, end_of_line(scan, next));
+        tg_move_past_line(scan, end_of_line(scan, next));
     }
 }
 
@@ -189,6 +202,13 @@ static void note_cut(tg_scan *scan, const char *newline) {
                    syntax->cut_by, syntax->cut_size);
 }
 
+bool tg_pass_filler_or_zeros(tg_scan *scan) {
+    if (pass_filler(scan)) return true;
+    const char *end = tg_find_break(scan->at);
+    if (!*end) pass_zeros(scan, end);
+    return !*end;
+}
+
 bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
     if (scan->out_of_memory) {
         scan->at = scan->end;
@@ -200,14 +220,14 @@ bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
         move_within_line(scan, stop);
         return true;
     }
-    if (pass_filler(scan)) return false;
-    const char *end = tg_find_break(scan->at);
-    if (!*end) {
-        pass_zeros(scan, end);
-        return false;
-    }
+    if (tg_pass_filler_or_zeros(scan)) return false;
+    const char *end = end_of_line(scan, scan->at);
     bool kept = settle_whole_line(scan, record, end);
     if (scan->body) note_cut(scan, end);
-    move_past_line(scan, end);
+    tg_move_past_line(scan, end);
+    /* The error stands for the lines that the record owns, too. */
+    bool owns_lines = tg_encoding_of(scan->format) == &tg_indented_encoding && record->kind;
+    while (owns_lines && scan->at < scan->end && tg_is_indented(scan->at))
+        tg_move_past_line(scan, end_of_line(scan, scan->at));
     return kept;
 }

@@ -27,9 +27,18 @@ void tg_write_hex(tg_buffer *out, uint64_t value) {
     if (room) out->size += (size_t)(tg_print_hex(room, value) - room);
 }
 
+void tg_write_octal(tg_buffer *out, uint64_t value) {
+    tg_buffer_printf(out, "%#llo", (unsigned long long)value);
+}
+
+void tg_write_prefixed(tg_buffer *out, uint64_t value) {
+    tg_write_literal(out, "0x");
+    tg_write_hex(out, value);
+}
+
 void tg_write_pointer(tg_buffer *out, uint64_t value) {
-    tg_write_literal(out, value ? "0x" : "(nil)");
-    if (value) tg_write_hex(out, value);
+    if (value) tg_write_prefixed(out, value);
+    if (!value) tg_write_literal(out, "(nil)");
 }
 
 void tg_write_f64(tg_buffer *out, double value, unsigned decimals) {

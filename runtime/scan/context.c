@@ -1,6 +1,58 @@
 /* The life of a scan's context. A string in it points into the input until that is dropped. */
 #include "scan_state.h"
 
+#include "runtime/base/id_map.h"
+
+/* A name that is replaced stays until the end, since records may still point at it. */
+typedef struct kept_name {
+    struct kept_name *older;
+    size_t size;
+    char text[];
+} kept_name;
+
+struct tg_names {
+    tg_id_map by_id; /* to a kept_name's address */
+    kept_name *newest;
+};
+
+static kept_name *keep_name(tg_scan *self, uint64_t key, tg_string name) {
+    const tg_allocator *allocator = &self->options->allocator;
+    struct tg_names *names = self->context.names;
+    if (!names && (names = self->context.names = tg_allocate(allocator, sizeof *names)))
+        tg_id_map_init(&names->by_id, allocator);
+    kept_name *kept = names ? tg_allocate(allocator, sizeof *kept + name.size) : NULL;
+    if (!kept) return NULL;
+    *kept = (kept_name){names->newest, name.size};
+    memcpy(kept->text, name.data, name.size);
+    names->newest = kept;
+    uint64_t *slot = tg_id_map_put(&names->by_id, key);
+    if (slot) *slot = (uintptr_t)kept;
+    return slot ? kept : NULL;
+}
+
+bool tg_recall_name(tg_scan *scan, uint32_t table, uint32_t id, tg_string *name, bool is_given) {
+    uint64_t key = (uint64_t)table << 32 | id,
+             address = scan->context.names ? tg_id_map_get(&scan->context.names->by_id, key) : 0;
+    const kept_name *kept;
+    memcpy(&kept, &address, sizeof address);
+    if (is_given &&
+        (!kept || kept->size != name->size || memcmp(kept->text, name->data, name->size) != 0)) {
+        kept = keep_name(scan, key, *name);
+        scan->out_of_memory |= !kept;
+    }
+    if (kept) *name = (tg_string){kept->text, kept->size};
+    return kept;
+}
+
+static void free_names(struct tg_names *self, const tg_allocator *allocator) {
+    for (kept_name *name = self->newest, *older; name; name = older) {
+        older = name->older;
+        tg_release(allocator, name);
+    }
+    tg_id_map_free(&self->by_id);
+    tg_release(allocator, self);
+}
+
 static size_t kept_text_count(const tg_scan *self) {
     return self->context.values ? self->format->engine->kept_text_count : 0;
 }
@@ -18,6 +70,7 @@ void tg_context_free(tg_scan *self) {
     tg_kept_text *texts = self->context.values;
     for (size_t i = 0; i < kept_text_count(self); i++) tg_buffer_free(&texts[i].bytes);
     tg_release(&self->options->allocator, texts);
+    if (self->context.names) free_names(self->context.names, &self->options->allocator);
     self->context = (tg_context){0};
 }
 

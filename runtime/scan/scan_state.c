@@ -28,7 +28,7 @@ void *tg_scratch_grow(tg_scan *scan, size_t size) {
         return NULL;
     }
     *block = (struct tg_scratch_block){scratch->blocks, room};
-    *scratch = (tg_scratch){block->bytes + size, block->bytes + room, block};
+    *scratch = (tg_scratch){block->bytes + size, block->bytes + room, block, scratch->total + room};
     return block->bytes;
 }
 

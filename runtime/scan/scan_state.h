@@ -29,6 +29,7 @@ TG_LOCAL void tg_context_prepare(tg_scan *self);
 TG_LOCAL void tg_context_free(tg_scan *self);
 /* Copies the strings that records have set, while their text is still there. */
 TG_LOCAL void tg_context_keep_texts(tg_scan *self);
+/* Not for a format with names, which is read on one thread. */
 TG_LOCAL void tg_context_copy(tg_scan *to, const tg_scan *from);
 
 TG_INLINE const tg_encoding *tg_encoding_of(const tg_format *format) {

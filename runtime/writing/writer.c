@@ -43,16 +43,20 @@ tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *o
     const tg_encoding *encoding = tg_encoding_of(format);
 
     self->written.size = self->packed.size = 0;
-    format->engine->write(&self->written, record, self->scan.context.values);
+    format->engine->write(&self->written, record, &self->scan.context);
     if (self->written.failed) return TG_NO_MEMORY;
     if (encoding->pack) encoding->pack(&self->packed, &self->written);
     const tg_buffer *bytes = encoding->pack ? &self->packed : &self->written;
     if (bytes->size > encoding->largest_record) return TG_BAD_INPUT;
 
     tg_string raw = {bytes->data, bytes->size};
+    unsigned headers_read = self->scan.context.headers_read;
     bool parsed = tg_scan_one(&self->scan, &self->padded, raw, self->read_back);
     if (bytes->failed || self->scan.out_of_memory) return TG_NO_MEMORY;
-    if (!parsed || !tg_record_equal(format, record, self->read_back)) return TG_BAD_INPUT;
+    if (!parsed || !tg_record_equal(format, record, self->read_back)) {
+        self->scan.context.headers_read = headers_read;
+        return TG_BAD_INPUT;
+    }
 
     if (!tg_buffer_room(out, raw.size + 1)) return TG_NO_MEMORY;
     tg_buffer_append(out, raw.data, raw.size);

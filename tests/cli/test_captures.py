@@ -47,7 +47,9 @@ class Prefixes(Case):
 
     def test_any_other_prefix_gets_one_message_whose_advice_works(self):
         names = "hello_world.log", "mpi/pmpi-trace-rank-0.txt", "solver.cali", "gwr-text.log"
-        for name, format_name in zip(names, ["legion-spy", "liballprof", "caliper", "gwr-text"]):
+        for name, format_name in zip(
+            names, ["legion-spy", "liballprof", "caliper", "gwr-text"], strict=True
+        ):
             path = self.write("t", prefixed(STAMP, (EXAMPLES / name).read_text()))
             for flags in [], [f"--format={format_name}"]:
                 with self.subTest(name=name, flags=flags):

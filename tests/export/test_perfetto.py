@@ -1,6 +1,8 @@
 """Timelines, against what the records themselves say."""
 
 import json
+import re
+from decimal import ROUND_HALF_UP, Decimal
 
 from samples import HERE, JOBS, SPY, DumpCase
 
@@ -68,8 +70,14 @@ class Perfetto(DumpCase):
                 self.assertEqual(found, expected)
 
     def test_mpi_calls_appear_by_rank(self):
+        def start(path, call):
+            offset = re.search(r"# clockdiff: (\S+)", path.read_text())[1]
+            return float(
+                (Decimal(offset) + int(call["tstart"])).quantize(Decimal("0.001"), ROUND_HALF_UP)
+            )
+
         expected = [
-            (str(path), call.pop("record"), call["tstart"], call["tend"] - call["tstart"], call)
+            (str(path), call.pop("record"), start(path, call), call["tend"] - call["tstart"], call)
             for path in sorted((EXAMPLES / "mpi").iterdir())
             for call in self.records("--where", "has(tstart) and has(tend)", path)
         ]

@@ -123,6 +123,64 @@ class Framed(Case):
         self.execute("./a.out", EXAMPLES / "ping-big-endian.pcap", status=4 * 32)
 
 
+class Shapes(Case):
+    def read(self, grammar, data, **options):
+        self.write("g.tg", "format g; encoding binary; " + grammar)
+        return [
+            list(each.values())[1:]
+            for each in self.records("--grammar=g.tg", stdin=data, **options)
+        ]
+
+    def test_padding_flags_and_a_count_with_two_uses(self):
+        for grammar, data, expected in [
+            (
+                "record R { n:u8 a:char[n] _:byte[-n % 4] }",
+                b"\4abcd\1a\0\0\0",
+                [[4, "abcd"], [1, "a"]],
+            ),
+            (
+                "record R { n:u8 a:u8[(n + 1) / 2 * 2] }",
+                b"\1\5\0\2\6\7",
+                [[1, [5, 0]], [2, [6, 7]]],
+            ),
+            (
+                "record R { f:u8 n:u8 hidden when f & 4 != 0 { a:u8[n + 1] } else { b:u16[n] } }",
+                b"\5\0\7\3\1\0\1",
+                [[5, [7]], [3, [256]]],
+            ),
+        ]:
+            self.assertEqual(self.read(grammar, data), expected)
+            self.assertEqual(
+                self.tracegram("dump", "--grammar=g.tg", "--to=native", stdin=data).raw, data
+            )
+
+    def test_a_length_skips_an_unknown_text_and_zeros(self):
+        grammar = 'enum K { a = "IHDR" } frame kind:K tag FIELDS[12]; record R when a { v:u8 }'
+        data = b"gAMA" + bytes(12) + bytes(16) + b"IHDR\7" + bytes(11)
+        self.assertEqual(self.read(grammar, data, status=1), [[7]])
+        self.assertIn(
+            "unknown tag 'gAMA'",
+            self.tracegram("dump", "--grammar=g.tg", stdin=data, status=1).stderr,
+        )
+
+    def test_nothing_is_read_by_a_bad_count_or_a_stale_value(self):
+        self.assertEqual(
+            self.read("record R { n:u8 in 0..3 v:u8[n * 2] }", b"\4" + bytes(20), status=1), []
+        )
+        self.assertEqual(self.read("record R { n:u8 sets ok:bool }", b"\1\2\1\1", status=1), [])
+
+    def test_lists_have_a_limit_in_memory(self):
+        wide = " ".join(f"s{n}:string" for n in range(60))
+        self.write(
+            "g.tg",
+            f"format g; encoding binary; type I {{ k:u8 when k > 0 {{ {wide} }} }} record R {{ n:u32 v:I[n] }}",
+        )
+        result = self.tracegram(
+            "validate", "--grammar=g.tg", stdin=struct.pack("<I", 10**6) + bytes(10**6), status=1
+        )
+        self.assertIn("limit of 256 MiB", result.stderr)
+
+
 class Examples(Case):
     def test_pcap_in_both_orders(self):
         little, big = (

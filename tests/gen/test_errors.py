@@ -7,8 +7,21 @@ UNION = BINARY + "struct S { a:u8 @0 union { b:u8 @1 c:text @2 } } "
 
 PLAIN = "encoding binary; "
 TAGGED = PLAIN + "frame kind:u8 tag FIELDS; "
+TABLE = "encoding table; "
 
 CASES = [
+    ('record A "a" { t:datetime as §"%b %e %T" }', "needs %Y", "nothing is guessed"),
+    ('record A "a" { t:timestamp as §"%F" }', "needs %z", "'datetime'"),
+    ('record A "a" { t:datetime as §"%F%z" }', "'%z' cannot stand here", "'timestamp' has a zone"),
+    ('record A "a" { t:duration as §"[%H:%M" }', "optional parts", "%["),
+    ('record A "a" { t:u8 as §"%H" }', "no meaning here", "spells a time"),
+    ('record A "a" { t:duration §@duration(s) }', "has no unit", "remove"),
+    ('record A "a" { §x:u8* indented  y:u8 }', "cannot stand here", "nothing follows"),
+    ('record A "a" { n:u64  s:word per §n }', "up to 32 bits", "per id"),
+    ('§clock_offset "# d" us; record A "a" {}', "no comment begins so", "@offset"),
+    (TABLE + "record A { a:u8 } record §B { b:u8 }", "one record", "as in"),
+    (TABLE + 'record A { a:u8 "A" §b:u8 }', "declared twice", "letter case"),
+    (TABLE + 'separator §"."; record A { a:u8 }', "part of no number", "as in"),
     (PLAIN + "record A { a:u8 } record §B { b:u8 }", "nothing tells the records", "tag FIELDS"),
     (TAGGED + "record §A { a:u8 }", "needs its tag", "when 5"),
     (TAGGED + "record A when §256 {}", "no value of the tag", "fits"),
@@ -49,7 +62,7 @@ CASES = [
     ('record A "a" { lo:hex§, hi:hex }', "unexpected ','", "no commas"),
     ('record A "a" { x:u8 _§? "x" }', "unexpected '?'", "(_)?"),
     ('record A "a" { x:u8 "x"§? }', "unexpected '?'", '("text")?'),
-    ('record A "a" { x:§timestamp }', "unknown type", "pointer, bits64, wrap32, twos64, f64"),
+    ('record A "a" { x:§moment }', "unknown type", "pointer, bits64, wrap32, twos64"),
     ('record A "a" { x:u8 } example §"a 300"', "the example is no A", "from 0 to 255"),
     (f'token §T = /[ab]*a{"[ab]" * 20}/; record A "a" {{ x:T }}', "too complex", "repeats"),
     ('record A "a" { x:u8 } rule r error "m" { §reference A.x; }', "needs a 'defined'", "after"),

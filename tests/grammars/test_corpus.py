@@ -3,9 +3,15 @@
 import sys
 import unittest
 
-from harness import HAS_LIBARCHIVE, SHARED, TRACEGRAM, Case
+from harness import HAS_LIBARCHIVE, ROOT, SHARED, TRACEGRAM, Case
 
-FOLDERS = ["corpus", "cases/losses", "cases/legion-prof", *["cases/as-kept"] * HAS_LIBARCHIVE]
+FOLDERS = [
+    "corpus",
+    "cases/losses",
+    "cases/legion-prof",
+    "cases/tables",
+    *["cases/as-kept"] * HAS_LIBARCHIVE,
+]
 
 
 @unittest.skipUnless(SHARED, "there is no corpus beside the checkout")
@@ -14,5 +20,7 @@ class Corpus(Case):
         folders = [SHARED / folder for folder in FOLDERS]
         self.assertIn(
             " 0 failed",
-            self.execute(sys.executable, SHARED / "run-cases", TRACEGRAM, *folders).stdout,
+            self.execute(
+                sys.executable, SHARED / "run-cases", TRACEGRAM, *folders, cwd=ROOT
+            ).stdout,
         )

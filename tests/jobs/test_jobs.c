@@ -89,7 +89,7 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
     input_options named = {&wanted->path, 1, .grammar = wanted->grammar, .threads = self->threads};
     filter_options chosen = {.conditions = {&test, 1}};
     if (!strcmp(wanted->job, "dump"))
-        return run_dump(host, &(dump_options){named, chosen, wanted->form, target});
+        return run_dump(host, &(dump_options){named, chosen, wanted->form, .output = target});
     if (!strcmp(wanted->job, "stats"))
         return run_stats(host, &(stats_options){named, chosen, true});
     if (!strcmp(wanted->job, "validate")) {

@@ -13,8 +13,27 @@ ALLOWED = {
     "tools/lib/": ("runtime/base/", "runtime/include/", "gen/"),
     "tools/cli/": ("runtime/base/", "runtime/include/", "tools/lib/"),
 }
-BARRED = """exit _exit _Exit quick_exit abort __assert_fail stdout stderr printf __printf_chk puts
-putchar perror umask setlocale signal sigaction chdir sqlite3_config""".split()
+BARRED = [
+    "exit",
+    "_exit",
+    "_Exit",
+    "quick_exit",
+    "abort",
+    "__assert_fail",
+    "stdout",
+    "stderr",
+    "printf",
+    "__printf_chk",
+    "puts",
+    "putchar",
+    "perror",
+    "umask",
+    "setlocale",
+    "signal",
+    "sigaction",
+    "chdir",
+    "sqlite3_config",
+]
 
 
 def includes():

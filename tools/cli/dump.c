@@ -11,7 +11,8 @@ static job_status run(const arguments *given) {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 #endif
     dump_options wanted = {input_options_of(given), filter_options_of(given),
-                           (dump_form)option_choice(given, "to"), option_text(given, "output")};
+                           (dump_form)option_choice(given, "to"), option_text(given, "output"),
+                           option_text(given, "from-zero") != NULL};
     return run_dump(host_for(given, wanted.output), &wanted);
 }
 
@@ -19,6 +20,7 @@ static const option_spec options[] = {
     {"to", 0, "text|jsonl|native|csv|sqlite|perfetto", "the form of the output"},
     {"output", 'o', "FILE", "write here, not to standard output"},
     {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
+    {"from-zero", 0, NULL, "start the timeline of each run at zero"},
     FILTER_OPTIONS("only these fields, in this order"),
     {0},
 };

@@ -31,17 +31,18 @@ typedef struct tg_list {
 /* What a field means on a timeline: the grammar's `@` annotations. */
 typedef enum tg_role {
     TG_ROLE_NONE,
-    TG_ROLE_TIME,        /* when the record happened or began */
-    TG_ROLE_UNTIL,       /* when it ended */
-    TG_ROLE_DURATION,    /* how long it took */
-    TG_ROLE_CLOCK,       /* the time of this record and of those after it */
-    TG_ROLE_TRACK,       /* the row that it belongs to; without one, its file */
-    TG_ROLE_LABEL,       /* its title; without one, the record type's name */
-    TG_ROLE_BEGIN,       /* it opens the span with this key */
-    TG_ROLE_END,         /* it closes the span with this key */
-    TG_ROLE_COUNTER,     /* a sample of its track's value */
-    TG_ROLE_TRACK_NAME,  /* the name of its track */
-    TG_ROLE_TRACK_PARENT /* the track that its track belongs to */
+    TG_ROLE_TIME,         /* when the record happened or began */
+    TG_ROLE_UNTIL,        /* when it ended */
+    TG_ROLE_DURATION,     /* how long it took */
+    TG_ROLE_CLOCK,        /* the time of this record and of those after it */
+    TG_ROLE_TRACK,        /* the row that it belongs to; without one, its file */
+    TG_ROLE_LABEL,        /* its title; without one, the record type's name */
+    TG_ROLE_BEGIN,        /* it opens the span with this key */
+    TG_ROLE_END,          /* it closes the span with this key */
+    TG_ROLE_COUNTER,      /* a sample of its track's value */
+    TG_ROLE_TRACK_NAME,   /* the name of its track */
+    TG_ROLE_TRACK_PARENT, /* the track that its track belongs to */
+    TG_ROLE_OFFSET        /* what a timeline adds to the file's times from here on */
 } tg_role;
 
 typedef struct tg_field {
@@ -56,7 +57,12 @@ typedef struct tg_field {
 /* What a value stands for, where its kind does not say all. */
 typedef enum tg_meaning {
     TG_MEANS_ITSELF,
-    TG_MEANS_BYTES /* a list of raw bytes */
+    TG_MEANS_BYTES, /* a list of raw bytes */
+    /* The rest are nanoseconds in an int64_t. If the kind is a string, that follows the string. */
+    TG_MEANS_TIMESTAMP, /* since 1970 in UTC */
+    TG_MEANS_DATETIME,  /* since 1970 in a zone that is not known */
+    TG_MEANS_TIME_OF_DAY,
+    TG_MEANS_DURATION
 } tg_meaning;
 
 typedef struct tg_type {
@@ -98,6 +104,7 @@ struct tg_format {
     size_t rule_count;
     const struct tg_engine *engine; /* private */
     const char *const *ancestors;   /* the formats that it extends, the nearest first; then NULL */
+    bool has_context;               /* one writer must get all of a file's records, in order */
 };
 
 /* The record at `index` of a batch. */

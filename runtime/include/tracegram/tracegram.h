@@ -132,6 +132,10 @@ typedef struct tg_counts {
     uint64_t stored_bytes;      /* before it */
     uint64_t unterminated_line; /* the last line's number if no newline ends it, or 0 */
     uint64_t doubtful_line;     /* the same, if it could be the start of a longer line */
+    /* The first line that gives the grammar's `clock_offset`, or 0; and what it gives, in seconds.
+     */
+    uint64_t clock_offset_line;
+    double clock_offset;
 } tg_counts;
 
 /* ---- Reading --------------------------------------------------------------------------------- */

@@ -1,7 +1,7 @@
 #include "json.h"
 
-#include "tools/lib/query/fields.h"
 #include "tools/lib/query/rows.h"
+#include "tools/lib/query/timeline.h"
 
 #include "runtime/base/text.h"
 
@@ -132,6 +132,12 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
         style->append_string(out, *(const tg_string *)value);
     } else if (type->meaning == TG_MEANS_BYTES) {
         append_bytes(out, style->quotes_words, list_value(value));
+    } else if (tg_has_date(type->meaning)) {
+        if (style->quotes_words) tg_buffer_append(out, "\"", 1);
+        append_date(out, *(const int64_t *)value, type->meaning);
+        if (style->quotes_words) tg_buffer_append(out, "\"", 1);
+    } else if (type->meaning) {
+        append_scaled(out, *(const int64_t *)value, NANOSECOND_DECIMALS);
     } else if (type->kind == TG_TYPE_LIST) {
         append_list(out, style, type->element, value);
     } else if (type == &nothing_type) {

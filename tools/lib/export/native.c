@@ -18,13 +18,6 @@ typedef struct native_file {
     tg_buffer joined, held;
 } native_file;
 
-static bool sets_context(const tg_format *format) {
-    bool sets = false;
-    for (size_t i = 0; i < format->record_type_count; i++)
-        sets |= format->record_types[i].sets_context;
-    return sets;
-}
-
 /* The chosen records could not be read without these. */
 static uint64_t with_context(const row_source *file, const batch *records) {
     uint64_t wanted = records->chosen;
@@ -38,7 +31,7 @@ static uint64_t with_context(const row_source *file, const batch *records) {
 static void begin_file(row_source *file) {
     native_file *state = file->state = allocate(1, sizeof *state);
     state->joined = state->held = new_buffer();
-    file->in_order = sets_context(file->rows->format);
+    file->in_order = file->rows->format->has_context;
     tg_options options = {.allocator = runtime_allocator()};
     state->writers = allocate(file->threads, sizeof(tg_writer *));
     for (unsigned i = 0; i < file->threads; i++) {
@@ -106,7 +99,7 @@ void write_native(query *source, const char *path) {
         job_fail("%s is binary, and is not written to a terminal; give -o FILE",
                  chosen->format->name);
     }
-    if (chosen && chosen->format->binary && sets_context(chosen->format) && source->paths.count > 1)
+    if (chosen && chosen->format->binary && chosen->format->has_context && source->paths.count > 1)
         job_fail("each %s file has its own header, so --to native takes one file",
                  chosen->format->name);
     query_run(source, &(sink){FILES_IN_TURN, .begin_file = begin_file, encode_records, put_records,

@@ -1,15 +1,15 @@
 /* --to perfetto: Trace Event JSON, from the grammar's annotations. A file is a process, and each
  * row of a track is one of its threads. Filters drop events, but clocks, the names of tracks and
  * the ends of spans are read from all records. */
+#include "from_zero.h"
 #include "json.h"
 #include "tools/lib/context/job.h"
+#include "tools/lib/input/file_names.h"
 #include "tracks.h"
 #include "values.h"
 #include "writers.h"
 
 #include <inttypes.h>
-
-enum { MICROSECOND_DECIMALS = 6 };
 
 typedef struct timeline_format {
     record_roles *roles;
@@ -21,6 +21,9 @@ typedef struct timeline {
     output *out;
     bool has_events;
     uint64_t left_out;
+    const path_list *paths;
+    held_run *held; /* NULL unless each run starts at zero */
+    const input_path *latest;
 
     /* Of the file at hand. */
     const row_types *rows;
@@ -28,7 +31,8 @@ typedef struct timeline {
     char *file_name; /* as the inside of a JSON string */
     uint64_t process, rows_before;
     track_set tracks;
-    picoseconds clock;
+    picoseconds clock, offset;
+    bool has_comment_offset;
     tg_buffer key, scratch;
 } timeline;
 
@@ -42,7 +46,6 @@ typedef struct moment {
 /* ---- Names and keys ---- */
 
 static tg_string view(const tg_buffer *buffer) {
-
     return (tg_string){buffer->data, buffer->size};
 }
 
@@ -126,6 +129,12 @@ static void append_time(tg_buffer *out, const char *key, picoseconds time) {
     append_scaled(out, time, MICROSECOND_DECIMALS);
 }
 
+static void append_start(timeline *self, tg_buffer *out, picoseconds time) {
+    tg_buffer_append_text(out, ",\"ts\":");
+    if (self->held) held_run_mark(self->held, out, time);
+    if (!self->held) append_scaled(out, time, MICROSECOND_DECIMALS);
+}
+
 /* The end of an event: its title, its record's type and its record's fields. */
 static void append_details(const timeline *self, tg_buffer *out, const moment *at) {
     const tg_record_type *type = &self->rows->types[at->record->kind];
@@ -142,14 +151,15 @@ static void append_details(const timeline *self, tg_buffer *out, const moment *a
 
 static void add_instant(timeline *self, tg_buffer *out, const moment *at) {
     begin_event(self, out, "i", tracks_first_row(&self->tracks, track_of(self, at)));
-    append_time(out, ",\"s\":\"t\",\"ts\":", at->time);
+    tg_buffer_append_text(out, ",\"s\":\"t\"");
+    append_start(self, out, at->time);
     append_details(self, out, at);
 }
 
 static void add_slice(timeline *self, tg_buffer *out, const moment *at, picoseconds duration) {
     picoseconds start = whole_nanoseconds(at->time), end = whole_nanoseconds(at->time + duration);
     begin_event(self, out, "X", tracks_place(&self->tracks, track_of(self, at), start, end));
-    append_time(out, ",\"ts\":", start);
+    append_start(self, out, start);
     append_time(out, ",\"dur\":", end - start);
     append_details(self, out, at);
 }
@@ -161,7 +171,7 @@ static bool add_sample(timeline *self, tg_buffer *out, const moment *at) {
     if (!value || !type_is_number(type)) return false;
     if (type->kind == TG_TYPE_FLOAT && !__builtin_isfinite(*(const double *)value)) return false;
     begin_event(self, out, "C", 0);
-    append_time(out, ",\"ts\":", at->time);
+    append_start(self, out, at->time);
     tg_buffer_append_text(out, ",\"name\":\"");
     tg_buffer_append_text(out, tracks_counter_name(&self->tracks, track_of(self, at)));
     tg_buffer_append_text(out, "\",\"args\":{\"");
@@ -177,7 +187,7 @@ static bool add_sample(timeline *self, tg_buffer *out, const moment *at) {
 static void add_span(timeline *self, tg_buffer *out, const span *whole, const picoseconds *end) {
     if (!whole->track) return;
     begin_event(self, out, end ? "X" : "B", whole->track->rows.items[whole->row].number);
-    append_time(out, ",\"ts\":", whole->start);
+    append_start(self, out, whole->start);
     if (end) append_time(out, ",\"dur\":", *end > whole->start ? *end - whole->start : 0);
     tg_buffer_append(out, view(&whole->text).data, whole->text.size);
 }
@@ -206,12 +216,14 @@ static bool close_span(timeline *self, tg_buffer *out, const moment *at) {
 
 static void add_record(timeline *self, tg_buffer *out, const tg_record *record, bool is_chosen) {
     moment at = {record, &self->format->roles[record->kind], 0};
+    bool sets_offset = role_time(&at.roles->of[TG_ROLE_OFFSET], record, &at.time);
+    if (sets_offset) self->offset = at.time;
     bool sets_clock = role_time(&at.roles->of[TG_ROLE_CLOCK], record, &at.time);
     if (sets_clock) self->clock = at.time;
     describe_track(self, &at);
-    /* A record that only names a track or sets the clock is no event. */
+    /* A record that only names a track or sets a clock is no event. */
     bool is_setting = at.roles->of[TG_ROLE_TRACK_NAME].field.type ||
-                      (sets_clock && !at.roles->of[TG_ROLE_TRACK].field.type &&
+                      ((sets_clock || sets_offset) && !at.roles->of[TG_ROLE_TRACK].field.type &&
                        !at.roles->of[TG_ROLE_LABEL].field.type);
     bool has_start = role_time(&at.roles->of[TG_ROLE_TIME], record, &at.time);
     if (!has_start) at.time = self->clock;
@@ -221,12 +233,17 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
         return;
     }
 
+    picoseconds duration;
+    bool has_duration =
+        record_duration(at.roles, record, has_start ? &at.time : NULL, &duration) && duration >= 0;
+    if (has_duration && !has_start) at.time -= duration;
+    at.time += self->offset;
+
     bool is_shown = close_span(self, out, &at);
     is_shown |= open_span(self, &at, is_chosen);
     if (!is_chosen) return;
     is_shown |= add_sample(self, out, &at);
-    picoseconds duration;
-    if (has_start && record_duration(at.roles, record, &at.time, &duration) && duration >= 0) {
+    if (has_duration) {
         add_slice(self, out, &at, duration);
     } else if (!is_shown && !is_setting) {
         add_instant(self, out, &at);
@@ -248,14 +265,27 @@ static void *new_format(void *context, const row_types *chosen) {
     return self;
 }
 
+/* A directory is a run, and so are named files whose names differ only in their last number. */
+static bool continues_run(const input_path *before, const input_path *next) {
+    bool share_folder = !compare_folders(before->name, next->name);
+    if (before->was_found || next->was_found) return share_folder;
+    name_parts a = cut_name(before->name), b = cut_name(next->name);
+    return !compare_series(&a, &b) && a.number != b.number && (share_folder || a.number < b.number);
+}
+
 static void begin_file(row_source *file) {
     timeline *self = file->context;
+    const input_path *path = &self->paths->items[file->index];
+    if (self->held && self->latest && !continues_run(self->latest, path))
+        held_run_flush(self->held, self->out);
+    self->latest = path;
     file->in_order = true;
     self->rows = file->rows;
     self->format = file->rows->prepared;
     self->process++;
     tracks_init(&self->tracks);
-    self->clock = 0;
+    self->clock = self->offset = 0;
+    self->has_comment_offset = false;
     self->scratch.size = 0;
     json_append_escaped(&self->scratch, (tg_string){file->name, strlen(file->name)});
     self->file_name = copy_text(view(&self->scratch).data, self->scratch.size);
@@ -263,12 +293,24 @@ static void begin_file(row_source *file) {
 
 static void add_records(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
     (void)worker;
-    for (size_t i = 0; i < records->count; i++)
-        add_record(file->context, out, batch_at(records, i), records->chosen >> i & 1);
+    timeline *self = file->context;
+    uint64_t offset_line = file->counts.clock_offset_line;
+    for (size_t i = 0; i < records->count; i++) {
+        const tg_record *record = batch_at(records, i);
+        picoseconds offset;
+        if (offset_line && record->line > offset_line && !self->has_comment_offset) {
+            self->has_comment_offset = true;
+            if (real_time(file->counts.clock_offset, PICOSECONDS_PER_SECOND, &offset))
+                self->offset = offset;
+        }
+        add_record(self, out, record, records->chosen >> i & 1);
+    }
 }
 
 static void put_events(row_source *file, const char *data, size_t size) {
-    output_write(((timeline *)file->context)->out, data, size);
+    timeline *self = file->context;
+    if (self->held) held_run_add(self->held, data, size);
+    if (!self->held) output_write(self->out, data, size);
 }
 
 static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
@@ -293,7 +335,7 @@ static void end_file(row_source *file) {
                      self->file_name);
     for (size_t i = 0; i < self->tracks.tracks.count; i++)
         name_rows(self, &text, self->tracks.tracks.items[i]);
-    output_drain(self->out, &text);
+    put_events(file, must(text.failed ? NULL : text.data), text.size);
     tg_buffer_free(&text);
     self->rows_before += self->tracks.row_count;
     tracks_free(&self->tracks);
@@ -310,18 +352,20 @@ static void require_times(const selection_list *formats) {
              formats->items[0]->format->name);
 }
 
-void write_perfetto(query *source, const char *path) {
-
+void write_perfetto(query *source, const char *path, bool from_zero) {
     static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
                       closing[] = "\n]}\n";
     query_survey(source);
     require_times(&source->selections);
     /* The viewer takes a thread whose number is a process's for that process's main thread. */
-    timeline self = {output_open(path), .rows_before = source->paths.count, .key = new_buffer(),
-                     .scratch = new_buffer()};
+    timeline self = {
+        output_open(path),       .rows_before = source->paths.count,
+        .paths = &source->paths, .held = from_zero ? &(held_run){.has_time = false} : NULL,
+        .key = new_buffer(),     .scratch = new_buffer()};
     output_write(self.out, opening, sizeof opening - 1);
     query_run(source, &(sink){FILES_ONE_BY_ONE, new_format, begin_file, add_records, put_events,
                               end_file, .context = &self});
+    if (self.held) held_run_flush(self.held, self.out);
     output_write(self.out, closing, sizeof closing - 1);
     if (self.left_out) {
         job_report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",

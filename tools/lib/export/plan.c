@@ -50,6 +50,7 @@ void plan_text(plan *self, const char *text) {
 }
 
 static plan_action action_for(const plan *self, const tg_type *type) {
+    if (type->meaning) return STEP_OTHER;
     if (type->kind == TG_TYPE_FLOAT && self->as_json) return STEP_JSON_FLOAT;
     if (type->kind == TG_TYPE_UNSIGNED && type->size == 1) return STEP_U8;
     if (type->kind == TG_TYPE_UNSIGNED && type->size == 4) return STEP_U32;

@@ -38,6 +38,13 @@ static const struct {
     [TG_TYPE_LIST] = {"list", "TEXT"},
 };
 
+/* Times and raw bytes are stored as JSON has them. */
+static tg_type_kind stored_kind(const tg_type *type) {
+    if (!type->meaning) return type->kind;
+    return type->kind == TG_TYPE_SIGNED && !tg_has_date(type->meaning) ? TG_TYPE_FLOAT
+                                                                       : TG_TYPE_STRING;
+}
+
 /* Running a statement costs more than a row does, so one inserts several. */
 enum { MOST_PARAMETERS = 256, TEXT_ROOM = 4096 };
 
@@ -89,7 +96,10 @@ static void bind_value(database *self, table *own, int index, const tg_type *typ
     sqlite3_stmt *row = own->insert;
     if (!value) {
         check(self, sqlite3_bind_null(row, index));
-    } else if (type->kind == TG_TYPE_UNSIGNED || type->kind == TG_TYPE_SIGNED ||
+    } else if (type->meaning && stored_kind(type) == TG_TYPE_FLOAT) {
+        check(self,
+              sqlite3_bind_double(row, index, (double)*(const int64_t *)value / TG_NANOSECONDS));
+    } else if (type->kind == TG_TYPE_UNSIGNED || stored_kind(type) == TG_TYPE_SIGNED ||
                type->kind == TG_TYPE_BOOL) {
         check(self, sqlite3_bind_int64(row, index, (sqlite3_int64)integer_value(type, value)));
     } else if (type->kind == TG_TYPE_FLOAT && !__builtin_isnan(*(const double *)value)) {
@@ -161,9 +171,10 @@ static void create_table(database *self, table *own, const row_types *chosen, si
         const tg_field *field = &own->fields.items[i];
         const char *column = name_set_claim(&columns, field->name);
         execute(self, "INSERT INTO _columns VALUES (?, ?, ?, ?)",
-                (const char *[]){name, column, field->name, column_types[field->type->kind].name,
-                                 NULL});
-        tg_buffer_printf(&create, ", \"%s\" %s", column, column_types[field->type->kind].sql);
+                (const char *[]){name, column, field->name,
+                                 column_types[stored_kind(field->type)].name, NULL});
+        tg_buffer_printf(&create, ", \"%s\" %s", column,
+                         column_types[stored_kind(field->type)].sql);
     }
     tg_buffer_printf(&create, ")");
 

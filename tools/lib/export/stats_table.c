@@ -50,7 +50,7 @@ static uint64_t values_in(const field_summary *summary) {
 
 static double mean_of(const field_summary *summary) {
     double total = summary->reals.count ? summary->reals.total : (double)summary->integers.total;
-    return total / (double)values_in(summary);
+    return total / (double)values_in(summary) / (double)tg_power_of_ten(summary->decimals);
 }
 
 /* ---- Tables ---- */
@@ -98,17 +98,29 @@ static char *readable_time(double time) {
     return format_text("%.3f %s", time, units[unit]);
 }
 
+static void append_moment(tg_buffer *out, const format_stats *self, picoseconds time) {
+    for (size_t kind = 0; kind < self->format->record_type_count; kind++) {
+        const tg_type *type = self->roles[kind].of[TG_ROLE_TIME].field.type;
+        if (!type || !tg_has_date(type->meaning) || time / 1000 != (int64_t)(time / 1000)) continue;
+        append_date(out, (int64_t)(time / 1000), type->meaning);
+        return;
+    }
+    char *text = readable_time(seconds(time, 1));
+    tg_buffer_append_text(out, text);
+    release(text);
+}
+
 static void print_heading(const format_stats *self, const ranking *all, tg_buffer *out) {
     tg_buffer_printf(out, "%s: %" PRIu64 " record%s, %" PRIu64 " bytes, %" PRIu64 " file%s\n",
                      self->format->name, all->count, plural(all->count), all->bytes, self->files,
                      plural(self->files));
     if (!self->times.count) return;
     char *span = readable_time(seconds(self->times.max - self->times.min, 1));
-    char *first = readable_time(seconds(self->times.min, 1));
-    char *last = readable_time(seconds(self->times.max, 1));
-    tg_buffer_printf(out, "time span: %s, from %s to %s\n", span, first, last);
-    release(first);
-    release(last);
+    tg_buffer_printf(out, "time span: %s, from ", span);
+    append_moment(out, self, self->times.min);
+    tg_buffer_append_text(out, " to ");
+    append_moment(out, self, self->times.max);
+    tg_buffer_append_text(out, "\n");
     release(span);
 }
 
@@ -141,7 +153,7 @@ static void print_counts(const ranking *all, tg_buffer *out) {
 static char *number_cell(const field_summary *summary, tg_wide integer, double real) {
     if (summary->reals.count) return format_text("%.10g", real);
     tg_buffer text = new_buffer();
-    append_scaled(&text, integer, 0);
+    append_scaled(&text, integer, summary->decimals);
     tg_buffer_append(&text, "", 1);
     return must(text.data);
 }
@@ -189,7 +201,7 @@ static void append_number(tg_buffer *out, const char *key, const field_summary *
         return;
     }
     tg_buffer_printf(out, ",\"%s\":", key);
-    append_scaled(out, integer, 0);
+    append_scaled(out, integer, summary->decimals);
 }
 
 static void append_fields(tg_buffer *out, const field_list *fields,

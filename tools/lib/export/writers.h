@@ -22,7 +22,7 @@ sink csv_sink(output *out, const column_list *columns);
 void write_native(query *source, const char *path);
 void write_csv(query *source, const char *path);
 void write_sqlite(query *source, const char *path);
-void write_perfetto(query *source, const char *path);
+void write_perfetto(query *source, const char *path, bool from_zero);
 
 /* The results of `stats`. */
 void print_table(const format_stats *self, tg_buffer *out);

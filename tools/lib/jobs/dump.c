@@ -11,13 +11,15 @@ static void write_lines(query *source, const char *path, bool as_json) {
 
 static void dump(const void *argument) {
     const dump_options *options = argument;
+    if (options->from_zero && options->form != DUMP_PERFETTO)
+        job_fail("--from-zero is for --to perfetto");
     query source;
     query_init(&source, &options->input, &options->filters);
     switch (options->form) {
     case DUMP_NATIVE: write_native(&source, options->output); break;
     case DUMP_CSV: write_csv(&source, options->output); break;
     case DUMP_SQLITE: write_sqlite(&source, options->output); break;
-    case DUMP_PERFETTO: write_perfetto(&source, options->output); break;
+    case DUMP_PERFETTO: write_perfetto(&source, options->output, options->from_zero); break;
     default: write_lines(&source, options->output, options->form == DUMP_JSONL);
     }
 }

@@ -21,6 +21,7 @@ typedef struct dump_options {
     filter_options filters;
     dump_form form;
     const char *output;
+    bool from_zero; /* a timeline's runs */
 } dump_options;
 
 job_status run_dump(const job_host *host, const dump_options *options);

@@ -85,6 +85,9 @@ static void *new_stats(void *context, const row_types *chosen) {
     for (size_t kind = 0; kind < count; kind++) {
         self->fields[kind] = numbers_of(&chosen->types[kind]);
         self->summaries[kind] = allocate(self->fields[kind].count, sizeof(field_summary));
+        for (size_t i = 0; i < self->fields[kind].count; i++)
+            self->summaries[kind][i].decimals =
+                self->fields[kind].items[i].type->meaning ? NANOSECOND_DECIMALS : 0;
     }
     return self;
 }
@@ -227,7 +230,6 @@ static void end_file(row_source *file) {
 sink counting_sink(query *source) {
     return (sink){source->filters.fields.count ? FILES_ONE_BY_ONE : FILES_SIDE_BY_SIDE,
                   new_stats,
-
                   begin_file,
                   count_records,
                   NULL,

@@ -121,6 +121,7 @@ static void read_in_order(file_task *task, input *in) {
     const tg_record *records;
     do {
         records = task->query->left ? input_next_batch(in, &count) : NULL;
+        task->file.counts = tg_reader_counts(in->reader);
         if (records) map_records(task, 0, records, count, &out);
         if (records && out.size < WORTH_CONSUMING && !in->bytes) continue;
         consume_bytes(task, out.data, out.size);
@@ -154,7 +155,7 @@ static void read_file(void *context, size_t index, unsigned worker) {
     file_task task = {self,
                       chosen,
                       {self->sink->context, .name = in->name, .rows = &chosen->rows,
-                       .threads = self->reading.threads}};
+                       .threads = self->reading.threads, .index = index}};
     if (self->sink->begin_file) self->sink->begin_file(&task.file);
     if (task.file.in_order || self->left != UINT64_MAX) {
         read_in_order(&task, in);

@@ -62,7 +62,9 @@ typedef struct row_source {
     const char *name;
     const row_types *rows; /* of the batch at hand */
     unsigned threads;
-    bool in_order; /* set it in `begin_file` to get the batches in order, all on worker 0 */
+    size_t index;     /* among the inputs */
+    tg_counts counts; /* its reader's, if the batches come in order */
+    bool in_order;    /* set it in `begin_file` to get the batches in order, all on worker 0 */
 } row_source;
 
 typedef enum sink_files {

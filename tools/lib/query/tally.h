@@ -20,6 +20,7 @@ typedef struct real_summary {
 typedef struct field_summary {
     integer_summary integers;
     real_summary reals;
+    unsigned decimals; /* of the integers, which for a time are shown as seconds */
 } field_summary;
 
 /* Of one record type. */

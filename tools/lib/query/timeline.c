@@ -2,6 +2,20 @@
 
 #include "runtime/base/numbers.h"
 
+#include <time.h>
+
+/* Of a time that is kept as its text. */
+static tg_field number_after(tg_field text) {
+    static const tg_type numbers[] = {
+        {TG_TYPE_SIGNED, sizeof(int64_t), .meaning = TG_MEANS_TIMESTAMP},
+        {TG_TYPE_SIGNED, sizeof(int64_t), .meaning = TG_MEANS_DATETIME},
+        {TG_TYPE_SIGNED, sizeof(int64_t), .meaning = TG_MEANS_TIME_OF_DAY},
+        {TG_TYPE_SIGNED, sizeof(int64_t), .meaning = TG_MEANS_DURATION}};
+    text.type = &numbers[text.type->meaning - TG_MEANS_TIMESTAMP];
+    text.offset += sizeof(tg_string);
+    return text;
+}
+
 static record_roles roles_of(const tg_record_type *type) {
     record_roles roles = {0};
     field_list fields = fields_flatten(type);
@@ -10,6 +24,7 @@ static record_roles roles_of(const tg_record_type *type) {
         if (field.role == TG_ROLE_NONE || field.type->kind == TG_TYPE_LIST) continue;
         fields_find(type, (tg_string){field.name, strlen(field.name)},
                     &field); /* for a name that lasts */
+        if (field.per_second && field.type->kind == TG_TYPE_STRING) field = number_after(field);
         roles.of[field.role] =
             (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0};
     }
@@ -52,4 +67,27 @@ void append_scaled(tg_buffer *out, tg_wide value, unsigned decimals) {
         while (at[-1] == '0') at--;
     }
     out->size = (size_t)(at - out->data);
+}
+
+static char *print_two_digits(char *out, char before, int value) {
+    *out++ = before;
+    *out++ = (char)('0' + value / 10);
+    *out++ = (char)('0' + value % 10);
+    return out;
+}
+
+void append_date(tg_buffer *out, int64_t nanoseconds, tg_meaning meaning) {
+    int64_t fraction = (nanoseconds % TG_NANOSECONDS + TG_NANOSECONDS) % TG_NANOSECONDS;
+    struct tm date;
+    gmtime_r(&(time_t){nanoseconds / TG_NANOSECONDS - (nanoseconds % TG_NANOSECONDS < 0)}, &date);
+    char *at = tg_buffer_room(out, (size_t)2 * TG_NUMBER_ROOM);
+    if (!at) return;
+    at = print_two_digits(tg_print_i64(at, date.tm_year + 1900), '-', date.tm_mon + 1);
+    at = print_two_digits(print_two_digits(at, '-', date.tm_mday), 'T', date.tm_hour);
+    at = print_two_digits(print_two_digits(at, ':', date.tm_min), ':', date.tm_sec / 10 * 10);
+    /* The last digit of the seconds comes with their fraction. */
+    out->size = (size_t)(at - 1 - out->data);
+    append_scaled(out, (int64_t)(date.tm_sec % 10) * TG_NANOSECONDS + fraction,
+                  NANOSECOND_DECIMALS);
+    if (meaning == TG_MEANS_TIMESTAMP) tg_buffer_append(out, "Z", 1);
 }

@@ -4,7 +4,7 @@
 
 #include "fields.h"
 
-#include <tracegram/reflect.h>
+#include <tracegram/internal/times.h>
 
 /* Whole numbers add up to the same sum in any order, and so on any number of threads. */
 typedef tg_wide picoseconds;
@@ -17,7 +17,7 @@ typedef struct role_field {
 } role_field;
 
 typedef struct record_roles {
-    role_field of[TG_ROLE_TRACK_PARENT + 1];
+    role_field of[TG_ROLE_OFFSET + 1];
 } record_roles;
 
 /* An array, indexed by a record's kind. The caller frees it. */
@@ -66,6 +66,10 @@ TG_INLINE bool record_duration(const record_roles *roles, const tg_record *recor
     return true;
 }
 
+enum { NANOSECOND_DECIMALS = 9 };
+
+/* As RFC 3339 has it, but with no zone if the meaning has none. */
+void append_date(tg_buffer *out, int64_t nanoseconds, tg_meaning meaning);
 /* In decimal and exact, divided by 10 to the power `decimals`, which is at most 12. */
 void append_scaled(tg_buffer *out, tg_wide value, unsigned decimals);
 

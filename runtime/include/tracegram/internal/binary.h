@@ -27,9 +27,11 @@ TG_API TG_COLD const char *tg_binary_miss(tg_scan *scan, const char *at, const c
                                           const char *what);
 TG_API TG_COLD const char *tg_binary_miss_range(tg_scan *scan, const char *at, const char *field,
                                                 tg_wide found, tg_wide min, tg_wide max);
-/* `resume` is the end of the record, if a length tells it. `objection` may be empty. */
-TG_API TG_COLD const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, uint64_t tag,
-                                                 const char *objection, const char *resume);
+/* `resume` is the end of the record, if a length tells it. `objection` may be empty, and so is
+ * `spelled` unless the tag is a text. */
+TG_API TG_COLD const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag,
+                                                 tg_string spelled, const char *objection,
+                                                 const char *resume);
 /* For fields that ended at `stop`, or failed, where their length says `end`. */
 TG_API TG_COLD const char *tg_binary_misfit(tg_scan *scan, const tg_record *record,
                                             const char *stop, const char *end, const char *resume);
@@ -62,6 +64,12 @@ TG_INLINE bool tg_may_begin(const char *at, const char *end, tg_string literal) 
     size_t left = (size_t)(end - at);
     return left && !memcmp(at, literal.data, left < literal.size ? left : literal.size);
 }
+
+/* An item in memory may be many times its bytes in the file. */
+#define TG_LIMIT_LISTS(field)                                                                      \
+    if (TG_UNLIKELY(scan->scratch.total - scratch_before > 4 * (size_t)TG_MAX_RECORD))             \
+        return tg_binary_miss(scan, at, field,                                                     \
+                              "a record whose lists take at most the limit of 256 MiB in memory");
 
 TG_API TG_COLD const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count,
                                                 size_t least_size, const char *field);

@@ -7,6 +7,8 @@
 #include <tracegram/internal/header.h>
 #include <tracegram/internal/lines.h>
 #include <tracegram/internal/rules.h>
+#include <tracegram/internal/table.h>
+#include <tracegram/internal/times.h>
 #include <tracegram/internal/write.h>
 
 /* The emitters print one shape for every grammar, whether or not it needs each part. */

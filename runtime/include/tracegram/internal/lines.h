@@ -47,6 +47,22 @@ TG_INLINE bool tg_is_filler(const char *at) {
     return tg_ends_line(tg_skip_blanks(at)) || tg_starts_with(at, "\xef\xbb\xbf", 3);
 }
 
+TG_INLINE bool tg_is_indented(const char *line) {
+    return tg_is_blank(*line) && !tg_ends_line(tg_skip_blanks(line));
+}
+
+/* Passes the end of a line and the blanks that begin the next, if it is indented. */
+TG_INLINE const char *tg_read_indent(tg_scan *scan, const char *at) {
+    at = tg_read_end(scan, at);
+    return at && at + 1 < scan->end && tg_is_indented(at + 1) ? tg_skip_blanks(at + 1) : NULL;
+}
+
+TG_INLINE uint64_t tg_lines_within(const char *at, const char *end) {
+    uint64_t count = 0;
+    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++) count++;
+    return count;
+}
+
 /* Passes the separator before a pair. Returns false if no pair follows. */
 TG_INLINE bool tg_next_pair(const char **at, char separator, bool first) {
     if (separator == ' ') {
@@ -83,7 +99,8 @@ TG_API void tg_pass_comment(tg_scan *scan);
 typedef const char *tg_line_reader(tg_scan *scan, const char *at, tg_record *record);
 
 TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacity,
-                               size_t record_size, size_t cut_size, tg_line_reader *read_line) {
+                               size_t record_size, size_t cut_size, bool has_indents,
+                               tg_line_reader *read_line) {
     if (scan->context.comment_line) tg_pass_comment(scan);
     const char *at = scan->at;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
@@ -98,6 +115,7 @@ TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacit
             record->line = line++;
             record->offset = (uintptr_t)at + shift;
             record->raw = (tg_string){at, (size_t)(stop - at) - (stop[-1] == '\r')};
+            if (has_indents) line += tg_lines_within(at, stop);
             column = 1;
             at = stop + 1;
             slot += record_size;

@@ -16,8 +16,10 @@ typedef enum tg_number_syntax {
     TG_NUMBER_SIGNED,
     TG_NUMBER_EITHER,  /* -2^63 to 2^64-1 */
     TG_NUMBER_WRAPPED, /* unsigned, or what %d makes of an unsigned int */
+    TG_NUMBER_OCTAL,
     TG_NUMBER_HEX,
-    TG_NUMBER_POINTER /* as printf's %p */
+    TG_NUMBER_PREFIXED, /* as printf's %#x */
+    TG_NUMBER_POINTER   /* as printf's %p */
 } tg_number_syntax;
 
 TG_API const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uint64_t *out,
@@ -99,6 +101,18 @@ TG_INLINE const char *tg_inline_pointer(tg_scan *scan, const char *at, char lead
     return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_POINTER);
 }
 
+TG_INLINE const char *tg_inline_prefixed(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                         const char *field) {
+    if (TG_LIKELY(*at == lead && at[1] == '0' && at[2] == 'x'))
+        return tg_inline_hex(scan, at + 2, 'x', out, field);
+    return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_PREFIXED);
+}
+
+TG_INLINE const char *tg_inline_octal(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                      const char *field) {
+    return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_OCTAL);
+}
+
 TG_INLINE const char *tg_inline_f64(tg_scan *scan, const char *at, char lead, double *out,
                                     const char *field) {
     const char *digits = at + 1;
@@ -159,6 +173,8 @@ TG_SHARED_DECODER(bits64, uint64_t)
 TG_SHARED_DECODER(wrap32, uint64_t)
 TG_SHARED_DECODER(hex, uint64_t)
 TG_SHARED_DECODER(pointer, uint64_t)
+TG_SHARED_DECODER(prefixed, uint64_t)
+TG_SHARED_DECODER(octal, uint64_t)
 TG_SHARED_DECODER(f64, double)
 TG_SHARED_DECODER(bool, bool)
 

@@ -34,8 +34,26 @@ TG_INLINE double tg_as_real(tg_scalar number) {
     return narrow == number.integer ? (double)narrow : (double)number.integer;
 }
 
-/* `sign` is one of "+-*" and '/'. Integers stay exact until they are divided or overflow. */
+enum { TG_WHOLE_DIVISION = 'd' };
+
+/* These take integers only, and give NaN for anything else. A remainder has the divisor's sign. */
+TG_INLINE tg_scalar tg_calculate_whole(tg_scalar a, char sign, tg_scalar b) {
+    if (a.kind != TG_SCALAR_INTEGER || b.kind != TG_SCALAR_INTEGER || (sign != '&' && !b.integer))
+        return tg_real_scalar(__builtin_nan(""));
+    if (sign == '&') return tg_integer_scalar(a.integer & b.integer);
+    if (b.integer == -1)
+        return tg_integer_scalar(sign == '%' ? 0 : (tg_wide)(0 - (tg_u128)a.integer));
+    tg_wide rest = a.integer % b.integer;
+    bool rounds_down = rest && (rest < 0) != (b.integer < 0);
+    return tg_integer_scalar(sign == '%' ? rest + rounds_down * b.integer
+                                         : a.integer / b.integer - rounds_down);
+}
+
+/* `sign` is an operator, or TG_WHOLE_DIVISION. Integers stay exact until they are divided or
+ * overflow. */
 TG_INLINE tg_scalar tg_calculate(tg_scalar a, char sign, tg_scalar b) {
+    if (sign == '%' || sign == '&' || sign == TG_WHOLE_DIVISION)
+        return tg_calculate_whole(a, sign, b);
     tg_wide exact;
     if (a.kind == TG_SCALAR_INTEGER && b.kind == TG_SCALAR_INTEGER &&
         (sign == '+'   ? !__builtin_add_overflow(a.integer, b.integer, &exact)

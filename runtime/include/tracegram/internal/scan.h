@@ -10,6 +10,7 @@ enum { TG_MAX_LINE = 16 << 20 };
 typedef struct tg_scratch {
     char *top, *end;
     struct tg_scratch_block *blocks;
+    size_t total; /* of all blocks there ever were */
 } tg_scratch;
 
 /* One thing that would have let the scanner go on. */
@@ -56,7 +57,8 @@ typedef struct tg_context {
     uint64_t comment_line; /* where the block comment that is still open began, or 0 */
     bool skips_unclaimed;  /* one error has told of the prefix that such lines have */
     unsigned headers_read;
-    void *values; /* the format's own: first its kept texts, then plain data */
+    struct tg_names *names; /* see tg_recall_name() */
+    void *values;           /* the format's own: first its kept texts, then plain data */
 } tg_context;
 
 /* Why a record of a plain binary format was not read. See binary.h. */
@@ -106,6 +108,9 @@ typedef struct tg_line_syntax {
     const char *comment_open, *comment_close;
     const bool *closed_records; /* by kind: its text cannot be the start of a longer record's */
     size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
+    const char *clock_offset;                 /* the text before one */
+    double clock_offset_unit;                 /* in seconds */
+    const struct tg_table *table;
     const char *marker;
     size_t cut_size;
     const char *cut_by;
@@ -122,6 +127,8 @@ typedef struct tg_encoding {
      */
     bool has_lines;
     size_t largest_record;
+    /* If a record may have several lines: how much of `text` is surely whole records. */
+    size_t (*whole_records)(const tg_scan *scan, tg_string text);
     /* Whether the frame that the scan points at may change the context. An encoding without this is
      * read on one thread. */
     bool (*may_change_context)(const tg_scan *scan);
@@ -131,13 +138,14 @@ typedef struct tg_encoding {
     void (*finish)(tg_scan *scan);
 } tg_encoding;
 
-TG_API extern const tg_encoding tg_lines_encoding, tg_capnp_encoding, tg_binary_encoding;
+TG_API extern const tg_encoding tg_lines_encoding, tg_indented_encoding, tg_table_encoding,
+    tg_capnp_encoding, tg_binary_encoding;
 
 struct tg_engine {
     const tg_encoding *encoding;
     /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
     size_t (*scan)(tg_scan *scan, tg_record *records, size_t capacity);
-    void (*write)(tg_buffer *out, const tg_record *record, const void *context_values);
+    void (*write)(tg_buffer *out, const tg_record *record, const tg_context *context);
     void (*check)(tg_validator *validator, void *state, const tg_record *records, size_t count);
     void (*check_end_of_file)(tg_validator *validator, void *state);
     size_t rule_state_size;
@@ -147,8 +155,15 @@ struct tg_engine {
     size_t context_size, kept_text_count;
     const tg_field *context_fields; /* the values that records set */
     size_t context_field_count;
+    bool
+        is_serial; /* its records change the context, so each frame would wait for the one before */
     unsigned header_count;
 };
+
+/* Remembers a name under its id in one of a format's tables, or fills it in if it is absent.
+ * Returns false if it is not known, or memory runs out. */
+TG_API bool tg_recall_name(tg_scan *scan, uint32_t table, uint32_t id, tg_string *name,
+                           bool is_given);
 
 TG_API void *tg_scratch_grow(tg_scan *scan, size_t size);
 

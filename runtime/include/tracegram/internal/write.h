@@ -8,6 +8,8 @@ TG_API void tg_write_literal(tg_buffer *out, const char *text);
 TG_API void tg_write_u64(tg_buffer *out, uint64_t value);
 TG_API void tg_write_i64(tg_buffer *out, int64_t value);
 TG_API void tg_write_hex(tg_buffer *out, uint64_t value);
+TG_API void tg_write_octal(tg_buffer *out, uint64_t value);
+TG_API void tg_write_prefixed(tg_buffer *out, uint64_t value);
 TG_API void tg_write_pointer(tg_buffer *out, uint64_t value);
 /* With no exponent, and with at least `decimals` decimals. */
 TG_API void tg_write_f64(tg_buffer *out, double value, unsigned decimals);

@@ -1,0 +1,102 @@
+/* What generated code for tables is made of.
+ *
+ * A generated reader decodes each plain cell where it lies. Any other, such as one in quotes, is
+ * made plain by the runtime and then decoded as a line of its own.
+ */
+#ifndef TRACEGRAM_INTERNAL_TABLE_H
+#define TRACEGRAM_INTERNAL_TABLE_H
+
+#include <tracegram/internal/lines.h>
+
+enum { TG_MAX_COLUMNS = 4096 };
+
+typedef struct tg_column {
+    const char *name, *field;
+    const char *what; /* describes a value; NULL if any text is one */
+    bool is_optional;
+    bool is_number; /* its value does not point into its text */
+    bool has_fraction;
+} tg_column;
+
+typedef struct tg_table {
+    const tg_column *columns;
+    size_t column_count;
+    const char *separators;
+    const char *const *absent; /* texts that stand for no value; ends with NULL */
+    size_t others_offset;      /* in a record, of the list that takes further columns; or 0 */
+    /* With a newline after the text unless any text is a value. No text makes the field absent. */
+    bool (*read_cell)(tg_scan *scan, size_t column, tg_string text, tg_record *record);
+} tg_table;
+
+/* What the header row has said: a table's context. */
+typedef struct tg_header_row {
+    tg_kept_text names; /* each ends with a zero byte */
+    char separator;     /* 0 while there is no header */
+    bool is_in_order;   /* it has the grammar's columns, in their order, and no others */
+    bool is_refused;    /* the rows below it cannot be read */
+    bool takes_any_row; /* so a header or an empty row would pass for a record */
+    size_t count, other_count;
+    uint16_t
+        order[TG_MAX_COLUMNS]; /* for each cell: a column's index plus 1, or 0 for a further one */
+    uint32_t name_offsets[TG_MAX_COLUMNS];
+} tg_header_row;
+
+/* Returns the cell's end, or NULL if it is not plain. An empty one is left to the caller. */
+TG_INLINE const char *tg_plain_cell(const char *at, char separator, char quote) {
+    if (TG_UNLIKELY(*at == quote || *at == ' ')) return NULL;
+    for (size_t run = 16; run == 16; at += run)
+        run = tg_plain_run(at, separator, separator, separator);
+    return TG_LIKELY(at[-1] != ' ') ? at : NULL;
+}
+
+/* A column's lengths and signs are hard to guess, so this takes no branch on them. Returns NULL for
+ * what is not 1 to 16 digits. More digits then stand where the separator should. */
+TG_INLINE const char *tg_decimal_cell(const char *at, bool is_signed, uint64_t *out) {
+    uint64_t sign = is_signed && *at == '-';
+    size_t size = tg_decimal_run(at += sign);
+    if (TG_UNLIKELY(!size)) return NULL;
+    *out = (tg_decimal_value(at, size) ^ -sign) + sign;
+    return at + size;
+}
+
+/* Reads the cell of this index, whatever it looks like. Returns its separator or newline, or NULL.
+ */
+TG_API const char *tg_read_cell(tg_scan *scan, const char *at, size_t index, tg_record *record);
+TG_API bool tg_is_data_row(tg_scan *scan, const char *at);
+/* Deals with what is no record: a title, a header, an empty row or an error. */
+TG_API void tg_settle_row(tg_scan *scan);
+
+TG_INLINE size_t tg_scan_rows(tg_scan *scan, tg_record *records, size_t capacity,
+                              size_t record_size, tg_line_reader *read_row) {
+    const tg_header_row *header = scan->context.values;
+    const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
+    char *slot = (char *)records;
+    /* A writer reads its header back with the first record, so that takes none of the capacity. */
+    for (capacity += !scan->context.headers_read;
+         capacity && scan->at < scan->end && !scan->out_of_memory; capacity--) {
+        tg_record *record = (tg_record *)(void *)slot;
+        const char *at = scan->at;
+        scan->body = NULL; /* a quoted cell sets it */
+        const char *stop =
+            TG_LIKELY(scan->context.headers_read) ? read_row(scan, at, record) : NULL;
+        if (TG_UNLIKELY(!stop || (header->takes_any_row && !tg_is_data_row(scan, at)))) {
+            tg_settle_row(scan);
+            continue;
+        }
+        *record = (tg_record){1,
+                              scan->column,
+                              scan->line++,
+                              (uintptr_t)at + shift,
+                              {at, (size_t)(stop - at) - (stop[-1] == '\r')}};
+        if (TG_UNLIKELY(scan->body)) scan->line += tg_lines_within(at, stop);
+        scan->column = 1;
+        scan->at = stop + 1;
+        slot += record_size;
+    }
+    return (size_t)(slot - (char *)records) / record_size;
+}
+
+/* Puts what was written since `start` in quotes if it needs them. */
+TG_API void tg_end_cell(tg_buffer *out, size_t start, char separator, char quote);
+
+#endif

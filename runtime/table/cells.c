@@ -1,0 +1,139 @@
+#include "cells.h"
+
+#include <tracegram/internal/scalar.h>
+
+static const char *pass_cell_blanks(const char *at, char separator) {
+    while (tg_is_blank(*at) && *at != separator) at++;
+    return at;
+}
+
+const char *tg_closing_quote(const char *open, const char *end) {
+    const char *at = open + 1;
+    while ((at = memchr(at, *open, (size_t)(end - at))) && at[1] == *open) at += 2;
+    return at;
+}
+
+tg_cell tg_find_cell(const tg_scan *scan, const char *at, char separator) {
+    tg_cell cell = {.start = pass_cell_blanks(at, separator)};
+    cell.is_quoted = *cell.start == scan->format->engine->syntax.quote;
+    if (cell.is_quoted) {
+        const char *close = tg_closing_quote(cell.start, scan->end);
+        if (!close) return cell;
+        cell.text = (tg_string){cell.start + 1, (size_t)(close - cell.start - 1)};
+        at = pass_cell_blanks(close + 1, separator);
+        if (*at == separator || tg_ends_line(at)) cell.end = at + (*at == '\r');
+        return cell;
+    }
+    for (at = cell.start; *at != separator && *at != '\n';) at++;
+    cell.end = at;
+    while (at > cell.start && (tg_is_blank(at[-1]) || (at[-1] == '\r' && *cell.end == '\n'))) at--;
+    cell.text = (tg_string){cell.start, (size_t)(at - cell.start)};
+    return cell;
+}
+
+tg_string tg_cell_text(tg_scan *scan, const tg_cell *cell) {
+    tg_string text = cell->text;
+    if (!cell->is_quoted || !memchr(text.data, *cell->start, text.size)) return text;
+    char *copy = tg_scratch_take(scan, text.size / 8 * 8 + 8);
+    size_t size = 0;
+    for (size_t i = 0; copy && i < text.size; i += 1U + (text.data[i] == *cell->start))
+        copy[size++] = text.data[i];
+    return (tg_string){copy, size};
+}
+
+/* ---- Values ---- */
+
+static bool stands_for_nothing(const tg_table *table, tg_string text) {
+    for (const char *const *each = table->absent; *each; each++) {
+        if (tg_string_is(text, *each)) return true;
+    }
+    return !text.size;
+}
+
+/* Decoders need a padded line. A miss that they note at its start is moved to the cell. */
+static bool decode_cell(tg_scan *scan, size_t index, const tg_cell *cell, tg_string text,
+                        tg_record *record) {
+    const tg_column *column = &tg_table_of(scan)->columns[index];
+    char small[4 * TG_PADDING];
+    size_t size = (text.size + 2 * (size_t)TG_PADDING + 8) / 8 * 8;
+    char *padded = column->is_number && size <= sizeof small ? small : tg_scratch_take(scan, size);
+    if (!padded) return false;
+    char *line = memcpy((char *)memset(padded, '\n', size) + TG_PADDING, text.data, text.size);
+    const char *end = scan->end;
+    scan->end = line + text.size + 1;
+    scan->miss.at = NULL;
+    bool is_read = !memchr(line, '\n', text.size) &&
+                   tg_table_of(scan)->read_cell(scan, index, (tg_string){line, text.size}, record);
+    scan->end = end;
+    if (scan->miss.at != line)
+        scan->miss = (tg_miss){.count = 1, {{column->field, .what = column->what}}};
+    scan->miss.at = cell->start;
+    return is_read;
+}
+
+static bool take_value(tg_scan *scan, size_t index, const tg_cell *cell, tg_string text,
+                       tg_record *record) {
+    const tg_table *table = tg_table_of(scan);
+    const tg_column *column = &table->columns[index];
+    if (!column->what && (text.size || (cell->is_quoted && !column->is_optional)))
+        return table->read_cell(scan, index, text, record);
+    if (column->is_optional && stands_for_nothing(table, text))
+        return table->read_cell(scan, index, (tg_string){0}, record);
+    if (column->what) return decode_cell(scan, index, cell, text, record);
+    scan->miss = (tg_miss){cell->start, 1, {{column->field, .what = "a value"}}};
+    return false;
+}
+
+static bool keep_further_cell(tg_scan *scan, size_t index, tg_string text, tg_record *record) {
+    const tg_header_row *header = scan->context.values;
+    const char *name = header->names.view.data + header->name_offsets[index];
+    size_t offset = tg_table_of(scan)->others_offset;
+    if (!offset || (!*name && !text.size)) return true;
+    tg_list pairs;
+    memcpy(&pairs, (char *)record + offset, sizeof pairs);
+    if (!pairs.count &&
+        !(pairs.items = tg_scratch_take(scan, header->other_count * sizeof(tg_string[2]))))
+        return false;
+    memcpy((tg_string *)pairs.items + 2 * pairs.count++, (tg_string[]){{name, strlen(name)}, text},
+           sizeof(tg_string[2]));
+    memcpy((char *)record + offset, &pairs, sizeof pairs);
+    return true;
+}
+
+const char *tg_read_cell(tg_scan *scan, const char *at, size_t index, tg_record *record) {
+    const tg_header_row *header = scan->context.values;
+    tg_cell cell = tg_find_cell(scan, at, header->separator);
+    scan->miss.at = NULL;
+    if (!cell.end || (*cell.end == '\n') != (index + 1 == header->count)) return NULL;
+    if (cell.is_quoted) scan->body = at;
+    tg_string text = tg_cell_text(scan, &cell);
+    if (!text.data || memchr(text.data, '\0', text.size)) return NULL;
+    size_t column = header->order[index];
+    bool is_read = column ? take_value(scan, column - 1, &cell, text, record)
+                          : keep_further_cell(scan, index, text, record);
+    return is_read ? cell.end : NULL;
+}
+
+/* ---- Writing ---- */
+
+void tg_end_cell(tg_buffer *out, size_t start, char separator, char quote) {
+    size_t size = out->size - start, quotes = 0;
+    if (out->failed || !size) return;
+    char *text = out->data + start;
+    /* What is no letter or digit could begin a comment. */
+    bool needs_quotes = (!tg_is_word(*text) && *text != '-') || tg_is_blank(text[size - 1]);
+    for (size_t i = 0; i < size; i++) {
+        quotes += text[i] == quote;
+        needs_quotes |= text[i] == '\n' || text[i] == '\r' || text[i] == separator;
+    }
+    if ((!needs_quotes && !quotes) || !tg_buffer_reserve(out, quotes + 2)) return;
+    out->size += quotes + 2;
+    text = out->data + start;
+    char *end = out->data + out->size;
+    *--end = quote;
+    while (size--) {
+        *--end = text[size];
+        if (*end == quote) *--end = quote;
+    }
+    *text = quote;
+}

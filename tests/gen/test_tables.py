@@ -1,0 +1,111 @@
+"""Tables, against Python's csv module and as people save them."""
+
+import csv
+import io
+import random
+
+from harness import ROOT, Case
+
+SHEET = f"--grammar={ROOT}/tests/grammars/sheet.tg"
+HEADER = "id,Start Time,took,ratio,delta,level,sizes,pair,note\n"
+ROW = '1,2025-03-04T05:06:07Z,0.5,2.5,-3,high,"1,2",3:4,a b\n'
+RECORD = {"record": "Row", "id": 1, "start": "2025-03-04T05:06:07Z", "took": 0.5, "ratio": 2.5, "delta": -3,
+          "level": "high", "sizes": [1, 2], "pair": {"a": 3, "b": 4}, "note": "a b", "others": []}  # fmt: skip
+
+
+class Tables(Case):
+    def test_the_ways_of_saving_change_nothing(self):
+        cells = list(csv.reader([HEADER, ROW]))
+        for text in [
+            HEADER + ROW,
+            ("\ufeff" + HEADER + ROW).replace("\n", "\r\n"),
+            "Report, March\n\n" + HEADER.upper() + ",,,,,,,,\n# 9,,,,,,,,\n" + HEADER + ROW,
+            "".join(" , ".join(f'"{cell}"' for cell in row) + " \n" for row in cells),
+            "".join("\t".join(reversed(row)) + "\t\n" for row in cells),
+            "".join("; ".join(row) + "\n" for row in cells),
+        ]:
+            with self.subTest(text):
+                self.assertEqual(self.records(SHEET, stdin=text), [RECORD])
+
+    def test_absent_values_and_further_columns(self):
+        text = "host,id,ratio,note\nn1,1,NA,NA\n,2,,\n"
+        result = self.records(SHEET, stdin=text)
+        self.assertEqual(result, [
+            {"record": "Row", "id": 1, "note": "NA", "others": [{"key": "host", "value": "n1"}]},
+            {"record": "Row", "id": 2, "others": [{"key": "host", "value": ""}]},
+        ])  # fmt: skip
+        self.assertIn(
+            "note: there is no column 'Start Time'",
+            self.tracegram("dump", SHEET, stdin=text).stderr,
+        )
+        for policy, status, count in ("warn", 0, 1), ("skip", 0, 0), ("error", 1, 1):
+            self.write(
+                "g.tg", f"format g; encoding table; other_keys {policy}; record R {{ id:u8 }}"
+            )
+            result = self.tracegram(
+                "dump", "--grammar=g.tg", stdin="id,x\n1,2\nid,x\n", status=status
+            )
+            self.assertEqual(
+                (result.stdout, result.stderr.count("the column 'x'")), ("R id=1\n", count)
+            )
+
+    def test_any_text_is_read_and_written_at_any_number_of_threads(self):
+        dice, out = random.Random(2), io.StringIO()
+        notes = [
+            "".join(dice.choices('ab,;"\n #é', k=dice.randrange(1, 30))).strip(" #") or "x"
+            for _ in range(60000)
+        ]
+        writer = csv.writer(out)
+        writer.writerows([("id", "note"), *enumerate(notes[:40000])])
+        writer.writerows([("note", "id"), *((note, 7) for note in notes[40000:])])
+        path = self.write("in", out.getvalue())
+        self.write("back", self.tracegram("dump", SHEET, "--to=native", "--threads=3", path).raw)
+        for name, threads in ("in", 1), ("in", 4), ("back", 2):
+            self.assertEqual(
+                [each["note"] for each in self.records(SHEET, f"--threads={threads}", name)], notes
+            )
+
+    def test_a_bad_row_has_its_place(self):
+        for row, place, message in [
+            (ROW.replace("03-04", "02-30"), "4:3", "expected a date that exists for 'start', found '2025-02-30T05:06:07Z'"),
+            (ROW.replace("a b", "a,b"), "4:52", "expected 9 cells, as the header has, found 10"),
+            ("1,\n", "4:3", "expected 9 cells, as the header has, found 2"),
+            ('1,,,,,,,,"a b\n', "4:10", "expected a quote that closes"),
+            (ROW[1:], "4:1", "for 'id', found an empty cell"),
+            (ROW.replace("-3", "-300"), "4:32", "a number from -128 to 127 for 'delta'"),
+            (ROW.replace("high", "higher"), "4:35", "for 'level', found 'higher'"),
+            (ROW.replace("2.5", '"2,5"'), "4:28", "decimal comma"),
+            (ROW.replace("2.5", "2,5"), "4:50", "decimal comma"),
+        ]:  # fmt: skip
+            with self.subTest(row):
+                text = HEADER + ROW.replace("a b", '"a\nb"') + row + ROW
+                result = self.tracegram("dump", SHEET, stdin=text, status=1)
+                self.assertTrue(
+                    result.stderr.startswith(f"<stdin>:{place}: error: "), result.stderr
+                )
+                self.assertIn(message, result.stderr)
+                self.assertEqual(result.stdout.count("Row"), 2)
+
+    def test_bad_headers(self):
+        for text, message in [
+            (HEADER[3:] + ROW[2:], "1:1: error: expected the column 'id' in this header"),
+            ("id,note,ID\n1,a,2\n", "1:9: error: expected each column once, found 'ID' again"),
+            (ROW, "expected a header row with the columns 'id', 'Start Time'"),
+            ("id" + ",x" * 5000 + "\n", "limit of 4096 columns"),
+        ]:
+            result = self.tracegram("dump", SHEET, stdin=text, status=1)
+            self.assertIn(message, result.stderr)
+            self.assertEqual(result.stdout, "")
+        self.assertIn("above any header", self.tracegram("dump", SHEET, stdin=ROW + HEADER).stderr)
+
+    def test_a_header_is_no_record_even_if_all_is_text(self):
+        self.write("g.tg", "format g; encoding table; record R { a?:string  b?:string }")
+        found = self.records("--grammar=g.tg", stdin="a,b\na,x\n,\nB,A\n1,2\n")
+        self.assertEqual(
+            found, [{"record": "R", "a": "a", "b": "x"}, {"record": "R", "a": "2", "b": "1"}]
+        )
+
+    def test_a_quote_that_never_closes_loses_one_row(self):
+        text = 'id,note\n1,"a\n' + "2,abcdefghijklmnopqrstuvwxyz\n" * 700000
+        result = self.tracegram("validate", SHEET, self.write("in", text), status=1)
+        self.assertIn("700000 records in 1 file, 1 error", result.stdout)
