@@ -37,6 +37,17 @@ static void write_in_workshop(generation *run, const char *name, tg_string text)
     write_whole_file(run, path, text);
 }
 
+/* A parser calls the runtime. A program exports that to all, but a module that was loaded
+ * privately, as Python's are, must be linked with. Returns its path, or NULL. */
+static const char *private_runtime(void) {
+    Dl_info own, found;
+    void *program = dlopen(NULL, RTLD_NOW), *exported = dlsym(program, "tg_lines_encoding");
+    dlclose(program);
+    if (!dladdr(tracegram_build_id, &own)) return NULL;
+    return exported && dladdr(exported, &found) && found.dli_fbase == own.dli_fbase ? NULL
+                                                                                    : own.dli_fname;
+}
+
 /* Returns the path of the shared object, in the run's workshop. */
 static const char *compile(grammar *checked, const char *optimisation) {
     static const char headers[] = "runtime/include/";
@@ -62,6 +73,7 @@ static const char *compile(grammar *checked, const char *optimisation) {
                                 "-o",
                                 built,
                                 arena_text(run, "%s/parser.c", run->workshop),
+                                private_runtime(),
                                 NULL};
     program_result result = run_program(run, argv, (tg_string){"", 0}, "compile the grammar");
     if (!result.failed) return built;
@@ -144,6 +156,8 @@ static const char *private_cache(generation *run) {
 /* Each text is hashed with its terminator, so that they cannot run into each other. */
 static const char *cache_key(generation *run) {
     tg_u128 hash = hash_bytes(EMPTY_HASH, tracegram_build_id, strlen(tracegram_build_id) + 1);
+    const char *runtime = private_runtime();
+    if (runtime) hash = hash_bytes(hash, runtime, strlen(runtime) + 1);
     EACH(grammar_file, each, run->files) hash = hash_bytes(hash, each->text, each->size + 1);
     return arena_text(run, "%016llx%016llx", (unsigned long long)(hash >> 64),
                       (unsigned long long)hash);

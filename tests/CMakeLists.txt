@@ -30,14 +30,25 @@ foreach(grammar IN LISTS own_grammars)
 endforeach()
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS test_*.py)
+if(NOT TRACEGRAM_PYTHON)
+  list(FILTER scripts EXCLUDE REGEX "/python/[^/]*$")
+endif()
 foreach(script IN LISTS scripts)
   name_test(${script})
   get_filename_component(folder ${script} DIRECTORY)
   get_filename_component(module ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};TRACEGRAM_BUILD=${PROJECT_BINARY_DIR};TRACEGRAM_SANITIZE=${TRACEGRAM_SANITIZE};TRACEGRAM_LIBARCHIVE=${LibArchive_FOUND}")
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_BINARY_DIR}/python;TRACEGRAM_BUILD=${PROJECT_BINARY_DIR};TRACEGRAM_SANITIZE=${TRACEGRAM_SANITIZE};TRACEGRAM_LIBARCHIVE=${LibArchive_FOUND}")
 endforeach()
+
+# The interpreter itself is not built with the sanitizer, which must be loaded first.
+if(TRACEGRAM_PYTHON AND TRACEGRAM_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_property(TEST python-tables python-interface APPEND PROPERTY ENVIRONMENT
+               "LD_PRELOAD=${asan}:libstdc++.so.6;LSAN_OPTIONS=detect_leaks=0")
+endif()
 
 # Without TRACEGRAM_FUZZ the targets are still compiled, so that they keep up with the code.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)

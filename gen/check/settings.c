@@ -203,8 +203,8 @@ static void fit_to_encoding(grammar *self, const declaration *setting) {
         strstr(" line prefix escape marker blanks cut_at ", arena_text(self->run, " %s ", name)) ||
         (!strcmp(name, "comment") && setting->words->next);
     if (is_table ? is_for_lines : !strcmp(name, "absent"))
-        refuse(self->run, setting->at, "remove it", "'%s' is %s for 'encoding table'", name,
-               is_table ? "not" : "only");
+        refuse(self->run, setting->at, "remove it", "%s'%s' is %s for 'encoding table'",
+               strcmp(name, "comment") ? "" : "a block ", name, is_table ? "not" : "only");
     bool is_binary =
         !strcmp(name, "byte_order") || !strcmp(name, "declared_by") || !strcmp(name, "frame");
     if (!strcmp(name, "encoding") || is_binary == (self->encoding == ENCODING_BINARY)) return;

@@ -9,7 +9,7 @@ static const struct {
 } kinds[] = {
     [TG_MEANS_TIMESTAMP] = {"a time", "%F%t%H:%M[:%S]%z", "2025-03-04T05:06:07Z",
                             "YymdebaHIpMSftzs", "Yys mbs des zs"},
-    [TG_MEANS_DATETIME] = {"a time", "%F[%t%H:%M[:%S]]", "2025-03-04T05:06:07", "YymdebaHIpMSft",
+    [TG_MEANS_DATETIME] = {"a time", "%F%t%H:%M[:%S]", "2025-03-04T05:06:07", "YymdebaHIpMSft",
                            "Yy mb de"},
     [TG_MEANS_TIME_OF_DAY] = {"a time of day", "%H:%M[:%S]", "05:06:07", "HIpMSf", "HI"},
     [TG_MEANS_DURATION] = {"a duration", "P[%dD][T[%HH][%MM][%SS]]", "PT1H2M3.5S", "dHMSf", "dHMS"},
@@ -63,10 +63,17 @@ static void check_spelling(generation *run, const time_format *time, place at) {
         const char *choices = arena_copy(run, group, strcspn(group, " "));
         group += strlen(choices);
         if (strpbrk(time->meaning == TG_MEANS_DURATION ? found : certain, choices)) continue;
-        refuse(run, at,
-               *choices == 'z' ? "a time with no zone is a 'datetime'"
-                               : "nothing is guessed; without a date, use 'time_of_day'",
-               "the spelling needs %%%c", *choices);
+        refuse(
+            run, at,
+            *choices == 'z'
+                ? "a time with no zone is a 'datetime'"
+                : "nothing is guessed; with no year, read the month and the day as fields before a 'time_of_day'",
+            "the spelling needs %%%c", *choices);
+    }
+    static const char *const twins[] = {"Yy", "mb", "de", "HI"};
+    for (size_t i = 0; i < TG_COUNT(twins); i++) {
+        if (strchr(found, twins[i][0]) && strchr(found, twins[i][1]))
+            refuse(run, at, "remove one", "%%%c and %%%c say the same", twins[i][0], twins[i][1]);
     }
     const char *hour = strchr(found, 'I'), *half = strchr(found, 'p');
     if (!hour != !half || half < hour)

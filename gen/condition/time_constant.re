@@ -39,6 +39,8 @@ found:
     if (has_date != tg_has_date(meaning) || cursor != text.data + text.size + 1) return wanted;
     tg_time_parts parts = {number_at(year), number_at(month), number_at(day), number_at(hour),
                            number_at(minute), number_at(second), .fraction = fraction_at(fraction)};
+    if (meaning == TG_MEANS_DURATION && !second) return "seconds, or hours, minutes and seconds as in \"1:02:03\"";
+    if (parts.minute > 59 || parts.second > 60) return "a time that exists";
     if (zone && meaning == TG_MEANS_DATETIME) return "a time with no zone, since the field has none";
     if (zone && !tg_time_zone(zone, &parts.zone)) return "a zone that exists";
     return has_date ? tg_make_date(&parts, time) : tg_make_span(&parts, time);

@@ -96,14 +96,16 @@ static const term *scaled(typist *self, const term *value, char sign) {
     return keep(self, (term){OP_CONSTANT, .constant = product});
 }
 
-/* A time that is kept as its text is its number beside a time. */
-static const term *as_its_time(typist *self, const term *value, const term *other) {
+/* A time that is kept as its text is its number beside a time, or what is meant for one. */
+static const term *as_its_time(typist *self, const term *value, const term *other,
+                               bool is_ordered) {
     if (value->kind != OP_NAME || value->sort != SORT_STRING || !value->field.type->meaning)
         return value;
     tg_meaning meaning = value->field.type->meaning;
     int64_t unused;
-    if (other->constant.kind == TG_SCALAR_STRING &&
-        parse_time_constant(other->constant.string, meaning, &unused))
+    tg_string text = other->constant.string;
+    if (other->constant.kind == TG_SCALAR_STRING && parse_time_constant(text, meaning, &unused) &&
+        !(is_ordered && tg_has_date(meaning) && strspn(text.data, "0123456789") == 4))
         return value;
     if (other->kind == OP_NAME && other->sort == SORT_STRING &&
         !tg_is_time(other->field.type->meaning))
@@ -151,7 +153,8 @@ static const term *calculate_with_time(typist *self, const expression *node, con
 
 static const term *type_number(typist *self, expression *node, const expression *user) {
     const term *value = type_value(self, node);
-    return require_sort(self, value ? as_its_time(self, value, value) : NULL, SORT_NUMBER, user);
+    return require_sort(self, value ? as_its_time(self, value, value, true) : NULL, SORT_NUMBER,
+                        user);
 }
 
 static const term *type_arithmetic(typist *self, expression *node) {
@@ -281,8 +284,9 @@ static const term *type_comparison(typist *self, expression *node) {
     left = resolve_hex(self, left, right);
     right = resolve_hex(self, right, left);
     if (!left || !right) return NULL;
-    const term *timed = as_its_time(self, left, right);
-    right = as_its_time(self, right, left);
+    bool is_ordered = !(node->outcomes & TG_LESS) != !(node->outcomes & TG_GREATER);
+    const term *timed = as_its_time(self, left, right, is_ordered);
+    right = as_its_time(self, right, left, is_ordered);
     left = beside_time(self, node->left, timed, right);
     right = beside_time(self, node->right, right, timed);
     if (!left || !right) return NULL;

@@ -4,6 +4,7 @@
 /* Returns the step after the run that it has checked. */
 static const step *check_run(step_reader *self, const holder *within, const step *first,
                              const step *end) {
+    if (!fixed_size(first)) return first->next;
     const char *extents = "";
     size_t total = 0;
     for (; first != end && fixed_size(first); first = first->next) {
@@ -11,8 +12,8 @@ static const step *check_run(step_reader *self, const holder *within, const step
         extents = arena_text(self->run, "%s, {%s, %zu}", extents, label_of(self, within, first),
                              fixed_size(first));
     }
-    if (total) put_line(&self->body, "TG_NEED(%zu%s)", total, extents);
-    return total ? first : first->next;
+    put_line(&self->body, "TG_NEED(%zu%s)", total, extents);
+    return first;
 }
 
 static void read_binary_struct(step_reader *self, holder *within, const step *value) {

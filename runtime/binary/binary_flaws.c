@@ -102,7 +102,7 @@ const char *tg_binary_misfit(tg_scan *scan, const tg_record *record, const char 
 static void say_context(tg_fault *fault, const tg_scan *scan) {
     const struct tg_engine *engine = scan->format->engine;
     size_t said = 0;
-    for (size_t i = 0; i < engine->context_field_count; i++) {
+    for (size_t i = 0; scan->context.values && i < engine->context_field_count; i++) {
         const tg_field *field = &engine->context_fields[i];
         const void *value = tg_field_value(field, scan->context.values);
         if (!value || field->type->kind > TG_TYPE_HEX) continue;

@@ -24,6 +24,7 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
     tg_scan *scan = &self->scan;
     if (scan->stuck) return false;
     size_t used = self->frame.size ? (size_t)(scan->at - scan->origin) : 0;
+    tg_context_prepare(scan);
     tg_context_keep_texts(scan);
     self->frame = tg_encoding_of(scan->format)->has_lines
                       ? tg_framer_next_lines(&feed->framer, &self->text, scan)

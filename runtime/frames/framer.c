@@ -141,8 +141,14 @@ tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan
             return take_lines(self, storage, (size_t)(newline + 1 - text.data), false);
     } while (tg_framer_read(self));
 
-    /* After a failure the last line is known to be incomplete, and is left out. */
+    /* After a failure the last line is known to be incomplete, and is left out. So are the lines
+     * that were held back with it, unless they are so many that a stray quote is the likelier
+     * cause. */
     tg_string rest = tg_framer_pending(self);
+    const char *newline = self->source.status && self->ended && rest.size > FRAME_READ_SIZE / 8
+                              ? memrchr(rest.data, '\n', rest.size)
+                              : NULL;
+    if (newline) return take_lines(self, storage, (size_t)(newline + 1 - rest.data), false);
     if (!rest.size || self->source.status) return (tg_frame){0};
     return take_lines(self, storage, rest.size, rest.data[rest.size - 1] != '\n');
 }

@@ -61,7 +61,12 @@ static void note_clock_offset(tg_scan *scan, const char *comment) {
     double offset;
     if (scan->counts.clock_offset_line || !begins_with(comment, syntax->clock_offset)) return;
     const char *number = tg_skip_blanks(comment + strlen(syntax->clock_offset));
-    if (!tg_parse_f64(number, scan->end, &offset) || !__builtin_isfinite(offset)) return;
+    const char *end = tg_parse_f64(number + (*number == '+'), scan->end, &offset);
+    if (!end || !__builtin_isfinite(offset) || (*end == ',' && tg_is_digit(end[1]))) {
+        tg_scan_report(scan, TG_WARNING, number, "expected a number for the clock's offset%s",
+                       end ? ", with no decimal comma" : "");
+        return;
+    }
     scan->counts.clock_offset_line = scan->line;
     scan->counts.clock_offset = offset * syntax->clock_offset_unit;
 }

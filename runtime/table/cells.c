@@ -100,12 +100,28 @@ static bool keep_further_cell(tg_scan *scan, size_t index, tg_string text, tg_re
     return true;
 }
 
+/* A writer that never quotes may have a stray quote in each of two rows. */
+static void doubt_quotes(tg_scan *scan, const tg_cell *cell) {
+    const tg_header_row *header = scan->context.values;
+    size_t separators = 0,
+           lines = tg_lines_within(cell->text.data, cell->text.data + cell->text.size);
+    for (size_t i = 0; lines && i < cell->text.size; i++)
+        separators += cell->text.data[i] == header->separator;
+    if (!lines || header->count < 3 || separators != lines * (header->count - 1)) return;
+    tg_scan_report(scan, TG_WARNING, cell->start,
+                   "the %zu lines in these quotes are one cell, though each looks like a row",
+                   lines + 1);
+}
+
 const char *tg_read_cell(tg_scan *scan, const char *at, size_t index, tg_record *record) {
     const tg_header_row *header = scan->context.values;
     tg_cell cell = tg_find_cell(scan, at, header->separator);
     scan->miss.at = NULL;
     if (!cell.end || (*cell.end == '\n') != (index + 1 == header->count)) return NULL;
-    if (cell.is_quoted) scan->body = at;
+    if (cell.is_quoted) {
+        scan->body = at;
+        doubt_quotes(scan, &cell);
+    }
     tg_string text = tg_cell_text(scan, &cell);
     if (!text.data || memchr(text.data, '\0', text.size)) return NULL;
     size_t column = header->order[index];

@@ -65,11 +65,14 @@ static row_survey survey_as_header(const tg_scan *scan, const char *at) {
     return best;
 }
 
-/* Below a header, one name is more likely a value. */
+/* A header that lacks a column is one all the same: the rows below it are not of the header above.
+ * Below a header, one name is more likely a value; above one, a few may be a title's words. */
 static bool is_header(const tg_scan *scan, const row_survey *row) {
     const tg_header_row *header = scan->context.values;
-    size_t least = scan->context.headers_read && header->count - header->other_count > 1 ? 2 : 1;
-    return row->named >= least && !row->missing && !row->open_quote;
+    if (!row->named || row->open_quote) return false;
+    if (scan->context.headers_read)
+        return row->named > 1 || (!row->missing && header->count - header->other_count == 1);
+    return !row->missing || (row->filled > 1 && 2 * row->named >= tg_table_of(scan)->column_count);
 }
 
 bool tg_is_data_row(tg_scan *scan, const char *at) {
@@ -232,8 +235,7 @@ void tg_settle_row(tg_scan *scan) {
     const tg_header_row *header = scan->context.values;
     row_survey row = survey_as_header(scan, scan->at);
     bool is_first = !scan->context.headers_read;
-    if (is_header(scan, &row) || (is_first && row.named && row.filled > 1 && !row.open_quote &&
-                                  2 * row.named >= tg_table_of(scan)->column_count)) {
+    if (is_header(scan, &row)) {
         take_header(scan, &row);
     } else if (is_first) {
         row.end = memchr(scan->at, '\n', (size_t)(scan->end - scan->at));

@@ -1,60 +1,77 @@
 /* Where a table may be cut into frames, and which frames must be scanned in turn. */
 #include "cells.h"
 
-/* Before the header has picked a separator, any may be the one. */
-static bool is_cell_border(const tg_scan *scan, char byte) {
-    const tg_header_row *header = scan->context.values;
-    if (byte == '\n' || byte == '\r') return true;
-    return scan->context.headers_read ? byte == header->separator
-                                      : tg_is_one_of(byte, tg_table_of(scan)->separators);
-}
+typedef unsigned char sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
 
-/* Whether only blanks lie between `at` and a border, going by `step`. The padding is one. */
-static bool is_at_border(const tg_scan *scan, const char *at, int step) {
-    for (at += step; tg_is_blank(*at) && !is_cell_border(scan, *at);) at += step;
-    return is_cell_border(scan, *at);
-}
-
-static size_t whole_rows(const tg_scan *scan, tg_string lines) {
-    const char *at = lines.data, *end = at + lines.size, *row = at;
-    for (const char *open;
-         (open = memchr(at, scan->format->engine->syntax.quote, (size_t)(end - at)));) {
-        const char *newline = memrchr(at, '\n', (size_t)(open - at));
-        if (newline) row = newline + 1;
-        at = open + 1;
-        if (!is_at_border(scan, open, -1)) continue;
-        const char *close = tg_closing_quote(open, end);
-        if (!close) return (size_t)(row - lines.data);
-        at = is_at_border(scan, close, 1) ? close + 1 : memchr(open, '\n', (size_t)(end - open));
-    }
-    return lines.size;
-}
-
-/* Eight places at a time are tried for its first and its last byte. */
-static bool mentions_name(const tg_scan *scan, const char *name) {
-    const uint64_t each = 0x0101010101010101, lower = 0x20 * each;
-    size_t size = strlen(name), last = size - 1 < TG_PADDING - 8 ? size - 1 : 0;
-    uint64_t first_bytes = (unsigned char)*name * each | lower,
-             last_bytes = (unsigned char)name[last] * each | lower;
-    for (const char *at = scan->at; at < scan->end; at += 8) {
-        uint64_t found = tg_zero_bytes(((tg_load64(at) | lower) ^ first_bytes) |
-                                       ((tg_load64(at + last) | lower) ^ last_bytes));
-        for (; found; found &= found - 1) {
-            if (tg_same_but_for_case(at + __builtin_ctzll(found) / 8, name, size)) return true;
+/* Sixteen places at a time are tried for its first and its last byte. */
+static bool mentions_name(tg_string text, const char *name) {
+    size_t size = strlen(name), last = size - 1 < TG_PADDING - 16 ? size - 1 : 0;
+    unsigned char first_byte = (unsigned char)(*name | 0x20),
+                  last_byte = (unsigned char)(name[last] | 0x20);
+    for (const char *at = text.data; at < text.data + text.size; at += 16) {
+        sixteen_bytes found =
+            (sixteen_bytes)(((*(const sixteen_bytes *)at | 0x20) == first_byte) &
+                            ((*(const sixteen_bytes *)(at + last) | 0x20) == last_byte));
+        if (!(tg_load64(&found) | tg_load64((char *)&found + 8))) continue;
+        for (size_t i = 0; i < 16; i++) {
+            if (found[i] && tg_same_but_for_case(at + i, name, size)) return true;
         }
     }
     return false;
 }
 
-/* Any header has the required columns. The longest name is the least likely to be a value. */
-static bool may_have_header(const tg_scan *scan) {
+static bool may_hold_header(const tg_scan *scan, tg_string text) {
     const tg_table *table = tg_table_of(scan);
-    const char *longest = "";
-    for (const tg_column *each = table->columns; each < table->columns + table->column_count;
-         each++) {
-        if (!each->is_optional && strlen(each->name) > strlen(longest)) longest = each->name;
+    const tg_header_row *header = scan->context.values;
+    if (!scan->context.headers_read) return true;
+    size_t wanted = header->count - header->other_count > 1 ? 2 : 1;
+    for (size_t i = 0; wanted && i + wanted <= table->column_count; i++)
+        wanted -= mentions_name(text, table->columns[i].name);
+    return !wanted;
+}
+
+static bool may_change_header(const tg_scan *scan) {
+    return may_hold_header(scan, (tg_string){scan->at, (size_t)(scan->end - scan->at)});
+}
+
+/* What comes after the blanks beside `at`, going by `step`. The padding is newlines. */
+static char beside_quote(const char *at, int step, const char *separators) {
+    for (at += step; tg_is_blank(*at) && !strchr(separators, *at);) at += step;
+    return *at;
+}
+
+static bool is_cell_border(char byte, const char *separators) {
+    return byte == '\n' || byte == '\r' || tg_is_one_of(byte, separators);
+}
+
+/* A header in these very lines may pick another separator, and then any may be the one. */
+static size_t whole_rows(const tg_scan *scan, tg_string lines) {
+    if (!scan->context.values) return lines.size; /* the scan reports that memory has run out */
+    const char *at = lines.data, *end = at + lines.size, *row = at,
+               *all = tg_table_of(scan)->separators;
+    const char own[] = {((const tg_header_row *)scan->context.values)->separator, '\0'},
+               *separators = own;
+    bool is_sure = false;
+    for (const char *open;
+         (open = memchr(at, scan->format->engine->syntax.quote, (size_t)(end - at)));) {
+        const char *newline = memrchr(at, '\n', (size_t)(open - at)),
+                   *close = tg_closing_quote(open, end);
+        if (newline) row = newline + 1;
+        at = open + 1;
+        char before = beside_quote(open, -1, all),
+             after = (char)(close ? beside_quote(close, 1, all) : '\n');
+        if (!is_sure && ((before != *own && tg_is_one_of(before, all)) ||
+                         (after != *own && tg_is_one_of(after, all)))) {
+            is_sure = true;
+            if (may_hold_header(scan, lines)) separators = all;
+        }
+        if (!is_cell_border(beside_quote(open, -1, separators), separators)) continue;
+        if (!close) return (size_t)(row - lines.data);
+        at = is_cell_border(beside_quote(close, 1, separators), separators)
+                 ? close + 1
+                 : memchr(open, '\n', (size_t)(end - open));
     }
-    return !scan->context.headers_read || !*longest || mentions_name(scan, longest);
+    return lines.size;
 }
 
 static void finish_table(tg_scan *scan) {
@@ -70,5 +87,5 @@ static void finish_table(tg_scan *scan) {
                      each == table->separators ? ", separated by" : " or", *each);
 }
 
-const tg_encoding tg_table_encoding = {true, TG_MAX_LINE, whole_rows, may_have_header,
+const tg_encoding tg_table_encoding = {true, TG_MAX_LINE, whole_rows, may_change_header,
                                        .finish = finish_table};

@@ -1,6 +1,7 @@
 """Tables, against Python's csv module and as people save them."""
 
 import csv
+import gzip
 import io
 import random
 
@@ -109,3 +110,22 @@ class Tables(Case):
         text = 'id,note\n1,"a\n' + "2,abcdefghijklmnopqrstuvwxyz\n" * 700000
         result = self.tracegram("validate", SHEET, self.write("in", text), status=1)
         self.assertIn("700000 records in 1 file, 1 error", result.stdout)
+
+    def test_so_it_does_in_a_cut_stream(self):
+        packed = gzip.compress(b'id,note\n1,"a\n' + b"".join(b"%d,x\n" % n for n in range(50000)))
+        self.assertGreater(len(self.records(SHEET, stdin=packed[:-100], status=1)), 49000)
+
+    def test_stray_quotes_that_pair_up_get_a_warning(self):
+        result = self.tracegram("validate", SHEET, stdin='id,note,x\n1,"a,x\n2,b,x\n3,5",x\n')
+        self.assertIn("2:3: warning: the 3 lines in these quotes", result.stderr)
+
+    def test_later_headers(self):
+        first = "id;note\n" + "1;a\n" * 200000
+        other = "id,note\n" + ('2,"a\n' + "b" * 99 + '"\n') * 9000
+        lacking = "ratio;note\n" + "3;a\n" * 200000
+        path = self.write("in", first + other + lacking)
+        for threads in 1, 3:
+            result = self.tracegram("validate", SHEET, f"--threads={threads}", path, status=1)
+            self.assertIn(
+                "209000 records in 1 file, 200000 other lines skipped, 1 error", result.stdout
+            )

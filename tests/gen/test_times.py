@@ -31,7 +31,7 @@ GOOD = [
     ("iso 2025-03-04 05:06-08", "2025-03-04T13:06:00Z"),
     ("iso 2016-12-31T23:59:60Z", "2017-01-01T00:00:00Z"),
     ("iso 1969-12-31T23:59:59.9999999991234567890123Z", "1969-12-31T23:59:59.999999999Z"),
-    ("local 2024-02-29", "2024-02-29T00:00:00"),
+    ("local 2024-02-29 00:00", "2024-02-29T00:00:00"),
     ("apache [10/Oct/2025:13:55:36 -0700]", "2025-10-10T20:55:36Z"),
     ("ctime Tue Mar  4 05:06:07 2025", "2025-03-04T05:06:07"),
     ("python 2025-03-04 05:06:07,120", "2025-03-04T05:06:07.12"),
@@ -53,11 +53,12 @@ GOOD = [
 ]
 BAD = [
     ("local 2025-02-29T00:00:00", "a date that exists for 't'"),
-    ("local 1900-02-29", "a date that exists"),
-    ("local 2025-04-31", "a date that exists"),
-    ("local 2025-13-01", "a date that exists"),
+    ("local 1900-02-29 00:00", "a date that exists"),
+    ("local 2025-04-31 00:00", "a date that exists"),
+    ("local 2025-13-01 00:00", "a date that exists"),
     ("local 2025-03-04T24:00:00", "a time of day that exists"),
-    ("local 2262-01-01", "a year from 1678 to 2261"),
+    ("local 2262-01-01 00:00", "a year from 1678 to 2261"),
+    ("local 2025-03-04 5:06:07", "a time such as"),
     ("local 04.03.2025", "a time such as 2025-03-04T05:06:07"),
     ("local 2025-03-04T05:06:07Z", "found 'Z'"),
     ("iso 2025-03-04T05:06:07", "such as 2025-03-04T05:06:07Z"),
@@ -217,6 +218,27 @@ class Timelines(Case):
             ('time == "10/Oct/2025:13:58:00 -0700"', 1),
         ):
             self.assertEqual(len(self.records(f"--where={condition}", *log)), count)
+
+    def test_a_mistyped_time_is_not_compared_as_text(self):
+        self.tracegram(
+            "dump",
+            f"--grammar={EXAMPLES}/access-log.tg",
+            '--where=time < "2020/01/01"',
+            EXAMPLES / "access.log",
+            status=2,
+        )
+
+    def test_a_bad_offset_gets_a_warning(self):
+        result = self.tracegram(
+            "validate", "--syntax-only", stdin="# clockdiff: 1,5 s\nMPI_Init:-:1:2:83089\n"
+        )
+        self.assertIn("1:14: warning: expected a number for the clock's offset", result.stderr)
+
+    def test_a_string_may_look_like_a_result(self):
+        line = '1 05:06:07.000250 write(1, "f(x) = 7", 8) = 8 <0.000012>\n'
+        self.assertEqual(
+            self.records(f"--grammar={EXAMPLES}/strace.tg", stdin=line)[0]["result"], "8"
+        )
 
     def test_a_resumed_system_call_lies_where_it_began(self):
         events = self.events(f"--grammar={EXAMPLES}/strace.tg", EXAMPLES / "strace.log")

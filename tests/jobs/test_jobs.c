@@ -37,6 +37,10 @@ static const sample samples[] = {
     {"validate", .path = "examples/mpi"},
     {"validate", .path = "examples/typed.goal"},
     {"validate", .path = "examples/solver.cali"},
+    {"read", .path = "examples/typed.goal"},
+    {"scan", .path = "examples/ring.bin"},
+    {"read", long_stream, .status = JOB_BAD_INPUT},
+    {"expand to Arrow", .path = "examples/solver.cali"},
     {"to-goal", .path = "examples/mpi"},
     {"expand", .path = "examples/solver.cali"},
     {"validate", "examples/access.log", .grammar = "examples/access-log.tg"},
@@ -83,6 +87,16 @@ static void on_message(void *context, const tg_diagnostic *message) {
     self->blames_memory |= strstr(message->message, "memory") != NULL;
 }
 
+static bool on_batch(void *context, arrow_batch *rows) {
+    const job_host *host = context;
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+    if (arrow_export_schema(rows, &schema)) schema.release(&schema);
+    if (arrow_export_array(rows, &array)) array.release(&array);
+    dprintf(host->output_fd, "%s %zu\n", arrow_batch_name(rows), arrow_batch_length(rows));
+    return true;
+}
+
 static job_status run_sample(const attempt *self, const job_host *host, const char *target) {
     static const char *const test = "record ~ '*' or 1 + 1 == 2";
     const sample *wanted = self->sample;
@@ -90,6 +104,11 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
     filter_options chosen = {.conditions = {&test, 1}};
     if (!strcmp(wanted->job, "dump"))
         return run_dump(host, &(dump_options){named, chosen, wanted->form, .output = target});
+    const arrow_receiver receiver = {on_batch, (void *)host};
+    if (!strcmp(wanted->job, "read") || !strcmp(wanted->job, "scan"))
+        return run_tables(host, &(tables_options){named, chosen, *wanted->job == 's', receiver});
+    if (!strcmp(wanted->job, "expand to Arrow"))
+        return run_expand(host, &(expand_options){named, .receiver = receiver});
     if (!strcmp(wanted->job, "stats"))
         return run_stats(host, &(stats_options){named, chosen, true});
     if (!strcmp(wanted->job, "validate")) {

@@ -11,6 +11,7 @@ ALLOWED = {
     "runtime/": (),
     "gen/": ("runtime/base/", "runtime/include/"),
     "tools/lib/": ("runtime/base/", "runtime/include/", "gen/"),
+    "python/": ("runtime/base/", "runtime/include/", "tools/lib/"),
     "tools/cli/": ("runtime/base/", "runtime/include/", "tools/lib/"),
 }
 BARRED = [

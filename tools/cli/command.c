@@ -147,7 +147,7 @@ static unsigned default_threads(void) {
 filter_options filter_options_of(const arguments *self) {
     return (filter_options){option_texts(self, "record"), option_texts(self, "fields"),
                             option_texts(self, "where"), option_text(self, "limit"),
-                            option_number(self, "limit", 0, 0, UINT64_MAX)};
+                            .limit = option_number(self, "limit", 0, 0, UINT64_MAX)};
 }
 
 input_options input_options_of(const arguments *self) {

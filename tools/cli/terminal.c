@@ -5,7 +5,6 @@
 #include "tools/lib/export/json.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -96,33 +95,10 @@ static void print_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     print_and_free(&text, STDERR_FILENO);
 }
 
-static void append_json_text(tg_buffer *out, const char *key, const char *value) {
-    if (!value) return;
-    tg_buffer_printf(out, ",\"%s\":", key);
-    json_append_string(out, (tg_string){value, strlen(value)});
-}
-
-static void append_json(tg_buffer *out, const tg_diagnostic *diagnostic) {
-    static const char *const names[] = {"error", "warning", "note"};
-    tg_buffer_printf(out, "{\"severity\":\"%s\"", names[diagnostic->severity]);
-    append_json_text(out, "file", diagnostic->file);
-    if (diagnostic->line) tg_buffer_printf(out, ",\"line\":%" PRIu64, diagnostic->line);
-    if (diagnostic->column) tg_buffer_printf(out, ",\"column\":%" PRIu64, diagnostic->column);
-    if (diagnostic->has_offset) tg_buffer_printf(out, ",\"offset\":%" PRIu64, diagnostic->offset);
-    append_json_text(out, "rule", diagnostic->rule);
-    append_json_text(out, "message", diagnostic->message);
-    append_json_text(out, "hint", diagnostic->hint);
-    if (diagnostic->note) {
-        tg_buffer_append_text(out, ",\"note\":");
-        append_json(out, diagnostic->note);
-    }
-    tg_buffer_append_text(out, "}");
-}
-
 void print_diagnostic_as_json(void *context, const tg_diagnostic *diagnostic) {
     (void)context;
     tg_buffer text = {0};
-    append_json(&text, diagnostic);
+    json_append_diagnostic(&text, diagnostic);
     tg_buffer_append_text(&text, "\n");
     print_and_free(&text, STDOUT_FILENO);
 }

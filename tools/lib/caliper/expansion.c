@@ -37,23 +37,25 @@ static cali_renderer *new_renderer(cali_expansion *self, bool is_in_order) {
                              self->typed.map ? &self->typed : NULL, self->source);
 }
 
-static void open_sink(cali_expansion *self, cali_layout layout) {
+static void open_sink(cali_expansion *self, cali_layout layout, arrow_receiver receiver) {
     column_list selected = {0};
     for (size_t i = 0; i < self->view.labels.count; i++)
         ARRAY_PUSH(selected, self->view.labels.items[i]->key);
-    self->typed = layout == CALI_AS_CSV ? csv_sink(self->out, &selected) : jsonl_sink(self->out);
+    self->typed = !self->out              ? arrow_sink(receiver, &selected)
+                  : layout == CALI_AS_CSV ? csv_sink(self->out, &selected)
+                                          : jsonl_sink(self->out);
     self->source.context = self->typed.context;
     if (self->typed.begin_file) self->typed.begin_file(&self->source);
 }
 
 cali_expansion *cali_expansion_new(const cali_query *wanted, cali_layout layout, bool lists_globals,
-                                   output *out) {
+                                   output *out, arrow_receiver receiver) {
     cali_expansion *self = allocate(1, sizeof *self);
     *self = (cali_expansion){lists_globals, .out = out};
     cali_tree_init(&self->tree);
     cali_view_init(&self->view, wanted);
     cali_globals_init(&self->globals, &self->tree);
-    if (layout != CALI_AS_TEXT) open_sink(self, layout);
+    if (layout != CALI_AS_TEXT || !out) open_sink(self, layout, receiver);
     if (!lists_globals) cali_view_mark(&self->view, &self->tree, NULL, 0);
     self->rows = new_buffer();
     self->renderer = new_renderer(self, true);
@@ -193,7 +195,7 @@ static void read_with_workers(cali_expansion *self, input *in, unsigned threads)
 
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
     cali_stream_init(&self->stream, &self->tree, in->name);
-    if (threads > 1 && !self->lists_globals) {
+    if (threads > 1 && !self->lists_globals && !self->source.in_order) {
         read_with_workers(self, in, threads);
     } else {
         size_t count;

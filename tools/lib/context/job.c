@@ -74,6 +74,14 @@ void job_escape_if_ended(void) {
     if (job_current()->has_ended) escape();
 }
 
+void job_cancel(void) {
+    job *self = job_current();
+    pthread_mutex_lock(&self->host_lock);
+    self->was_cut_short = self->was_cancelled = true;
+    pthread_mutex_unlock(&self->host_lock);
+    escape();
+}
+
 void job_end_on_errors(void) {
     if (job_status_so_far() != JOB_FINE) escape();
 }
@@ -83,7 +91,7 @@ void job_fail_with(const tg_diagnostic *diagnostic) {
     pthread_mutex_lock(&self->host_lock);
     if (diagnostic && !self->was_cut_short && self->host->on_failure)
         self->host->on_failure(self->host->context, diagnostic);
-    self->was_cut_short = self->has_trouble = true;
+    self->has_trouble = self->was_cut_short = true;
     pthread_mutex_unlock(&self->host_lock);
     escape();
 }

@@ -73,6 +73,7 @@ void job_announce_temporary(const char *path, bool exists);
 _Noreturn TG_PRINTF(1, 2) void job_fail(const char *format, ...);
 /* The same for a diagnostic with a caret. NULL says nothing. */
 _Noreturn void job_fail_with(const tg_diagnostic *diagnostic);
+_Noreturn void job_cancel(void);
 /* For a job that has nothing to give once there was an error. */
 void job_end_on_errors(void);
 /* Escapes if the job has ended on another thread, or within job_enter(). */

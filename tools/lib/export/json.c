@@ -5,6 +5,8 @@
 
 #include "runtime/base/text.h"
 
+#include <inttypes.h>
+
 static bool is_plain(char byte) {
     return byte != '"' && byte != '\\' && (unsigned char)(byte - ' ') < 0x7f - ' ';
 }
@@ -163,4 +165,27 @@ const value_style json_values = {",", "\"", "\":", json_append_string, true};
 void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
     if (type->kind == TG_TYPE_STRING) json_append_string(out, *(const tg_string *)value);
     if (type->kind != TG_TYPE_STRING) append_value(out, &json_values, type, value);
+}
+
+static void append_json_text(tg_buffer *out, const char *key, const char *value) {
+    if (!value) return;
+    tg_buffer_printf(out, ",\"%s\":", key);
+    json_append_string(out, (tg_string){value, strlen(value)});
+}
+
+void json_append_diagnostic(tg_buffer *out, const tg_diagnostic *diagnostic) {
+    static const char *const names[] = {"error", "warning", "note"};
+    tg_buffer_printf(out, "{\"severity\":\"%s\"", names[diagnostic->severity]);
+    append_json_text(out, "file", diagnostic->file);
+    if (diagnostic->line) tg_buffer_printf(out, ",\"line\":%" PRIu64, diagnostic->line);
+    if (diagnostic->column) tg_buffer_printf(out, ",\"column\":%" PRIu64, diagnostic->column);
+    if (diagnostic->has_offset) tg_buffer_printf(out, ",\"offset\":%" PRIu64, diagnostic->offset);
+    append_json_text(out, "rule", diagnostic->rule);
+    append_json_text(out, "message", diagnostic->message);
+    append_json_text(out, "hint", diagnostic->hint);
+    if (diagnostic->note) {
+        tg_buffer_append_text(out, ",\"note\":");
+        json_append_diagnostic(out, diagnostic->note);
+    }
+    tg_buffer_append_text(out, "}");
 }

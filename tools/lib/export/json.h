@@ -11,6 +11,8 @@ void json_append_escaped(tg_buffer *out, tg_string text);
 __attribute__((nonnull)) void json_append_value(tg_buffer *out, const tg_type *type,
                                                 const void *value);
 
+void json_append_diagnostic(tg_buffer *out, const tg_diagnostic *diagnostic);
+
 /* The punctuation of JSON, or of a notation like it. */
 typedef struct value_style {
     const char *separator, *before_key, *after_key; /* in a struct */

@@ -2,6 +2,7 @@
 #ifndef TRACEGRAM_TOOLS_WRITERS_H
 #define TRACEGRAM_TOOLS_WRITERS_H
 
+#include "arrow_batch.h"
 #include "output.h"
 #include "tools/lib/query/tally.h"
 
@@ -16,6 +17,9 @@ typedef ARRAY(const char *) column_list;
  * wait in a temporary file until the end. */
 sink csv_sink(output *out, const column_list *columns);
 
+/* The same as an Arrow table, for rows that come in order. It is held in memory until the end. */
+sink arrow_sink(arrow_receiver receiver, const column_list *columns);
+
 /* ---- For a format's records. Each reads the query to its end; `path` is for output_open(). ----
  */
 
@@ -23,6 +27,10 @@ void write_native(query *source, const char *path);
 void write_csv(query *source, const char *path);
 void write_sqlite(query *source, const char *path);
 void write_perfetto(query *source, const char *path, bool from_zero);
+
+/* A table for each record type that occurs, or else one, whose first batch is empty and comes at
+ * once. */
+void write_arrow(query *source, arrow_receiver receiver, bool is_one_table);
 
 /* The results of `stats`. */
 void print_table(const format_stats *self, tg_buffer *out);

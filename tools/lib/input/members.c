@@ -128,7 +128,7 @@ static void list_entry(listing *self, const unpacked_entry *entry, archive_membe
     const char *name = relative_name(entry->name);
     uint64_t original = entry->same_as ? *place_of(self, relative_name(entry->same_as)) : 0;
     input_path path = {.was_found = true, .content = HOLDS_OTHER, .member = added};
-    if (original) {
+    if (original && self->paths.items) {
         path = self->paths.items[original - 1];
     } else if (added->is_file) {
         feed *data = feed_of_entry(self->archive->pass, NULL);

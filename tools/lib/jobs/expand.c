@@ -39,12 +39,12 @@ static void expand(const void *argument) {
     reading.fixed_by = "expand";
     path_list paths = find_inputs(&options->input, &reading);
 
-    output *out = output_open(options->output);
+    output *out = options->receiver.on_batch ? NULL : output_open(options->output);
     cali_expansion *expansion =
-        cali_expansion_new(&query, options->layout, options->lists_globals, out);
+        cali_expansion_new(&query, options->layout, options->lists_globals, out, options->receiver);
     for (size_t i = 0; i < paths.count; i++) expand_file(expansion, &paths.items[i], reading);
     cali_expansion_finish(expansion);
-    output_finish(out);
+    if (out) output_finish(out);
 }
 
 job_status run_expand(const job_host *host, const expand_options *options) {

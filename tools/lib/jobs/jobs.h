@@ -26,6 +26,15 @@ typedef struct dump_options {
 
 job_status run_dump(const job_host *host, const dump_options *options);
 
+typedef struct tables_options {
+    input_options input;
+    filter_options filters;
+    bool is_one_table; /* and not one for each record type */
+    arrow_receiver receiver;
+} tables_options;
+
+job_status run_tables(const job_host *host, const tables_options *options);
+
 typedef struct stats_options {
     input_options input;
     filter_options filters;
@@ -64,6 +73,7 @@ typedef struct expand_options {
     bool lists_globals;
     cali_layout layout;
     const char *output;
+    arrow_receiver receiver; /* in place of those two, if it has a function */
 } expand_options;
 
 job_status run_expand(const job_host *host, const expand_options *options);

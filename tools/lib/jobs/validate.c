@@ -149,7 +149,7 @@ static void check_rules(validation *self, input *in) {
     for (const tg_record *records; (records = input_next_batch(in, &count));) {
         tg_validator_check(run.validator, records, count);
         if (run.adapter) records = adapt(run.adapter, records, count, &new_type);
-        if (new_type && run.extra->doubt) run.extra->doubt(run.state);
+        if (new_type && run.extra && run.extra->doubt) run.extra->doubt(run.state);
         if (run.extra) run.extra->check(run.state, records, count);
     }
 

@@ -3,6 +3,7 @@
 #include "rows.h"
 
 const tg_type nothing_type = {.kind = TG_TYPE_STRUCT, .name = "nothing"};
+const tg_type file_type = {TG_TYPE_STRING, sizeof(tg_string), .name = "file"};
 const tg_type path_type = {TG_TYPE_LIST, sizeof(tg_list), .name = "path"};
 
 static tg_field member_of(const tg_field *outer, tg_field member) {

@@ -31,6 +31,7 @@ static void add_names(generation *run, filter_names *names, const char *option, 
 
 void filters_parse(filters *self, const filter_options *given) {
     generation *run = self->run = allocate(1, sizeof *run);
+    self->offers_origin = given->offers_origin;
     run->on_error = fail_on_one_line;
     run->allocator = runtime_allocator();
     for (size_t i = 0; i < given->records.count; i++)

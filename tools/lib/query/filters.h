@@ -15,6 +15,7 @@ typedef struct filter_options {
     text_list conditions;
     bool has_limit;
     uint64_t limit;
+    bool offers_origin; /* `fields` may name `record`, `file`, `line` and `offset` */
 } filter_options;
 
 /* One item of a list with commas. */
@@ -30,6 +31,7 @@ typedef ARRAY(filter_name) filter_names;
 typedef struct filters {
     filter_names records, fields;
     ARRAY(condition *) conditions;
+    bool offers_origin;
     generation *run; /* holds the conditions; refuse() on it fails the job */
 } filters;
 

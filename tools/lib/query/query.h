@@ -20,7 +20,7 @@ typedef struct query {
 } query;
 
 /* Fails the job if a filter is wrong. */
-void query_init(query *self, const input_options *inputs, const filter_options *wanted);
+void query_init(query *self, const input_options *inputs, const filter_options *given);
 /* Finds the inputs' formats ahead of reading, so that `selections` has them. */
 void query_survey(query *self);
 /* The selection for the inputs' one format; NULL if none is a trace. Fails the job if they have

@@ -41,14 +41,33 @@ static void keep_field(const char *path, const tg_field *all, size_t all_count, 
                &part->count);
 }
 
-static void keep_fields(selection *self, filter_names *names, size_t kind) {
+/* Where a record came from. In a binary format it has no line. */
+static void keep_origin(selection *self, filter_name *wanted, tg_record_type *type) {
+    static const tg_type number = {TG_TYPE_UNSIGNED, sizeof(uint64_t), .name = "u64"};
+    const tg_field origins[] = {{"record", &self->name_type, .offset = offsetof(tg_record, kind)},
+                                {"file", .type = &file_type},
+                                {"line", self->format->binary ? &nothing_type : &number,
+                                 .offset = offsetof(tg_record, line)},
+                                {"offset", &number, .offset = offsetof(tg_record, offset)}};
+    size_t index = index_of(wanted->name, origins, TG_COUNT(origins));
+    if (index == TG_COUNT(origins) || strchr(wanted->name, '.')) return;
+    wanted->is_known = true;
+    keep_field(wanted->name, origins, TG_COUNT(origins), (tg_field *)type->fields,
+               &type->field_count);
+}
+
+static void keep_fields(selection *self, filters *wanted, size_t kind) {
+    filter_names *names = &wanted->fields;
     const tg_record_type *whole = &self->format->record_types[kind];
-    tg_field *kept = allocate(whole->field_count, sizeof *kept), found;
+    tg_field *kept = allocate(whole->field_count + names->count, sizeof *kept), found;
     self->rows.types[kind].fields = kept;
     for (size_t i = 0; i < names->count; i++) {
         filter_name *each = &names->items[i];
         each->is_known |= !strcmp(each->name, "record"); /* it is always there */
-        if (!fields_find(whole, (tg_string){each->name, strlen(each->name)}, &found)) continue;
+        if (!fields_find(whole, string_of(each->name), &found)) {
+            if (wanted->offers_origin) keep_origin(self, each, &self->rows.types[kind]);
+            continue;
+        }
         each->is_known = true;
         keep_field(each->name, whole->fields, whole->field_count, kept,
                    &self->rows.types[kind].field_count);
@@ -58,7 +77,7 @@ static void keep_fields(selection *self, filter_names *names, size_t kind) {
 static void select_kind(selection *self, filters *wanted, size_t kind) {
     self->is_named[kind] = is_named(&wanted->records, self->rows.types[kind].name);
     if (!self->is_named[kind]) return;
-    if (wanted->fields.count) keep_fields(self, &wanted->fields, kind);
+    if (wanted->fields.count) keep_fields(self, wanted, kind);
     tg_field name_field = {"record", &self->name_type, .offset = offsetof(tg_record, kind)};
     self->predicates[kind].start = ACCEPT;
     for (size_t i = 0; i < wanted->conditions.count; i++) {

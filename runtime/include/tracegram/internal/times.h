@@ -105,7 +105,7 @@ TG_INLINE const char *tg_make_span(const tg_time_parts *self, int64_t *out) {
         (tg_wide)self->day * TG_DAY + (self->hour * 3600 + self->minute * 60 + self->second);
     tg_wide size = seconds * TG_NANOSECONDS + self->fraction;
     *out = (int64_t)(self->is_negative ? -size : size);
-    return TG_LIKELY(size <= INT64_MAX) ? NULL : "less than 292 years";
+    return TG_LIKELY(size <= INT64_MAX) ? NULL : "less than 292 years of seconds";
 }
 
 TG_API void tg_write_time(tg_buffer *out, int64_t time, tg_meaning meaning, const char *spelling);

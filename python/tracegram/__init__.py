@@ -1,0 +1,155 @@
+"""The traces of HPC runtimes and simulators as typed tables, for pyarrow, pandas, Polars and DuckDB.
+
+Each function takes a path or a list of paths: files, directories or archives. The keywords `format`,
+`grammar`, `threads`, `unknown` and `recursive` mean what the command's flags do. A damaged input raises
+`TraceError`; with `errors="warn"` its good records are returned, with a `TraceWarning`. A wrong
+grammar, filter or name raises `ValueError`.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from . import _jobs, _native
+from ._diagnostics import Diagnostic, Report, TraceError, TraceWarning
+from ._jobs import Errors, Path, Paths, Texts, Unknown
+from ._tables import Scan, Table
+
+__all__ = [
+    "Diagnostic",
+    "Report",
+    "Scan",
+    "Table",
+    "TraceError",
+    "TraceWarning",
+    "expand",
+    "read",
+    "scan",
+    "validate",
+]
+__version__ = _native.version
+
+
+def read(
+    paths: Paths,
+    record: Texts = None,
+    *,
+    where: Texts = None,
+    fields: Texts = None,
+    format: str | None = None,
+    grammar: Path | None = None,
+    threads: int | None = None,
+    unknown: Unknown = "error",
+    recursive: bool = False,
+    errors: Errors = "raise",
+) -> dict[str, Table]:
+    """Reads traces of one format in one pass, into a table for each record type that occurs.
+
+    `record`, `where` and `fields` choose as `--record`, `--where` and `--fields` do. `fields` may
+    also name `record`, `file`, `line` and `offset`.
+    """
+    wanted = _jobs.request(
+        "read",
+        _jobs.listed(paths),
+        threads,
+        unknown,
+        record=record,
+        where=where,
+        field=fields,
+        format=format,
+        grammar=grammar,
+        recursive=recursive,
+    )
+    batches = _jobs.batches_of(wanted, _jobs.forgives(errors))
+    names = sorted({name for name, _, _ in batches})
+    return {name: Table([each for each in batches if each[0] == name]) for name in names}
+
+
+def scan(
+    paths: Paths,
+    record: Texts = None,
+    *,
+    where: Texts = None,
+    fields: Texts = None,
+    format: str | None = None,
+    grammar: Path | None = None,
+    threads: int | None = None,
+    unknown: Unknown = "error",
+    recursive: bool = False,
+    errors: Errors = "raise",
+) -> Scan:
+    """The chosen records as one table, which streams in constant memory and can be read again.
+
+    The arguments are those of `read`. If `record` names several types, the table has the columns of
+    all. Damage shows only while it is read, as the exception of the library that reads it.
+    """
+    files = _jobs.listed(paths)
+    for path in files:
+        if os.fsencode(path) == b"-" or stat.S_ISFIFO(os.stat(path).st_mode):
+            raise ValueError(
+                f"a scan reads its files again, and {os.fsdecode(path)} is a pipe; use read()"
+            )
+    wanted = _jobs.request(
+        "scan",
+        files,
+        threads,
+        unknown,
+        record=record,
+        where=where,
+        field=fields,
+        format=format,
+        grammar=grammar,
+        recursive=recursive,
+    )
+    forgives = _jobs.forgives(errors)
+    return Scan(wanted, forgives, Table(_jobs.batches_of(wanted, False, wants_first_only=True)))
+
+
+def expand(
+    paths: Paths,
+    query: str | None = None,
+    *,
+    threads: int | None = None,
+    unknown: Unknown = "error",
+    recursive: bool = False,
+    errors: Errors = "raise",
+) -> Table:
+    """The snapshots of Caliper streams, with a column for each attribute. `query` is in CalQL."""
+    wanted = _jobs.request(
+        "expand", _jobs.listed(paths), threads, unknown, query=query, recursive=recursive
+    )
+    return Table(_jobs.batches_of(wanted, _jobs.forgives(errors)))
+
+
+def validate(
+    paths: Paths,
+    *,
+    format: str | None = None,
+    grammar: Path | None = None,
+    threads: int | None = None,
+    unknown: Unknown = "error",
+    recursive: bool = False,
+    syntax_only: bool = False,
+    strict: bool = False,
+    allow: Texts = None,
+    max_errors: int = 20,
+) -> Report:
+    """Checks the syntax and the rules of the traces of a run. Damage is reported, and not raised.
+
+    The report lists `max_errors` diagnostics of each severity, or all if that is 0.
+    """
+    wanted = _jobs.request(
+        "validate",
+        _jobs.listed(paths),
+        threads,
+        unknown,
+        format=format,
+        grammar=grammar,
+        recursive=recursive,
+        syntax_only=syntax_only,
+        strict=strict,
+        allow=allow,
+        max_errors=max_errors,
+    )
+    return _jobs.report_of(wanted)

@@ -1,0 +1,234 @@
+"""Tables are valid Arrow, and hold the values that the command prints."""
+
+import csv
+import io
+import json
+import math
+from collections import defaultdict
+from datetime import datetime
+from decimal import Decimal
+
+import duckdb
+import polars
+import pyarrow
+import tracegram
+
+from harness import EXAMPLES, ROOT, SHARED, Case
+
+OWN = ROOT / "tests/grammars"
+BUILT_IN = [
+    "hello_world.log",
+    "partitioning.log",
+    "circuit.prof.gz",
+    "mpi",
+    "lap2-trace-rank-0-of-1.txt",
+    "typed.goal",
+    "solver.cali",
+    "ring.bin",
+    "gwr-text.log",
+]
+GRAMMARS = {
+    EXAMPLES / "access-log.tg": "access.log",
+    EXAMPLES / "callgrind.tg": "callgrind.out",
+    EXAMPLES / "champsim.tg": "loop.champsim",
+    EXAMPLES / "logfmt.tg": "logfmt.log",
+    EXAMPLES / "pcap.tg": "ping.pcap",
+    EXAMPLES / "sacct.tg": "sacct.txt",
+    EXAMPLES / "strace.tg": "strace.log",
+    EXAMPLES / "queue/queue.tg": "queue.log",
+    OWN / "framed.tg": "framed.bin",
+    OWN / "sheet.tg": "sheet.csv",
+    OWN / "stacks.tg": "stacks.txt",
+}
+
+
+def checked(rows):
+    table = pyarrow.table(rows)
+    table.validate(full=True)
+    return table
+
+
+def nanoseconds(text):
+    whole, _, fraction = text.rstrip("Z").partition(".")
+    return int(datetime.fromisoformat(whole + "+00:00").timestamp()) * 10**9 + int(
+        fraction.ljust(9, "0")
+    )
+
+
+def from_json(value, kind):
+    """What Arrow should hold for a value of JSON."""
+    types = pyarrow.types
+    if value is None:
+        return None
+    if types.is_struct(kind):
+        return {each.name: from_json(value.get(each.name), each.type) for each in kind}
+    if types.is_list(kind):
+        return [from_json(item, kind.value_type) for item in value]
+    if types.is_timestamp(kind):
+        assert value.endswith("Z") == (kind.tz == "UTC")
+        return nanoseconds(value)
+    if types.is_duration(kind):
+        return int(value * 10**9)
+    if types.is_integer(kind) and isinstance(value, str):
+        return int(value, 16)
+    if types.is_floating(kind):
+        return "nan" if value == "nan" else float(value)
+    if types.is_binary(kind):
+        return bytes.fromhex(value)
+    return str(value) if types.is_dictionary(kind) else value
+
+
+def from_arrow(column):
+    if pyarrow.types.is_temporal(column.type):
+        column = column.cast(pyarrow.int64())
+    return ["nan" if isinstance(v, float) and math.isnan(v) else v for v in column.to_pylist()]
+
+
+class Values(Case):
+    def expect_as_dump(self, path, **options):
+        printed = defaultdict(list)
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        for line in self.tracegram("dump", "--to=jsonl", *flags, path).raw.splitlines():
+            record = json.loads(line, parse_float=Decimal)
+            printed[record.pop("record")].append(record)
+        tables = tracegram.read(path, **options)
+        self.assertEqual(set(tables), set(printed))
+        for name, records in printed.items():
+            table = checked(tables[name])
+            self.assertEqual((len(table), len(tables[name])), (len(records), len(records)))
+            self.assertLessEqual(set().union(*records), set(table.column_names))
+            for column in table.schema:
+                expected = [from_json(each.get(column.name), column.type) for each in records]
+                self.assertTrue(from_arrow(table[column.name]) == expected, (path, name, column))
+        return tables
+
+    def test_every_format_and_example_grammar(self):
+        self.assertEqual(set(EXAMPLES.rglob("*.tg")) - set(GRAMMARS), set())
+        inputs = [(EXAMPLES / name, {}) for name in BUILT_IN] + [
+            (grammar.parent / name, {"grammar": grammar}) for grammar, name in GRAMMARS.items()
+        ]
+        for path, options in inputs:
+            with self.subTest(path.name):
+                for rows in self.expect_as_dump(path, **options).values():
+                    if rows.columns:
+                        self.assertEqual(len(rows.to_pandas()), len(rows))
+                        self.assertEqual(len(polars.DataFrame(rows)), len(rows))
+                        self.assertEqual(
+                            len(duckdb.sql("SELECT * FROM rows").to_arrow_table()), len(rows)
+                        )
+
+    def test_real_profiles(self):
+        for path in (
+            SHARED.glob("cases/legion-prof/*_0.gz") if SHARED else [EXAMPLES / "circuit.prof.gz"]
+        ):
+            self.expect_as_dump(path)
+
+    def test_many_batches_at_any_number_of_threads(self):
+        self.write(
+            "g.tg",
+            """format g; enum Level { low high } type P by "," { a:u8  b?:word }
+            record R "r" { n:i32  on:bool  (" " level:Level)?  (" p " p:P)?  (" all " all:P+ by ";")?  (" x " x:f64)? }""",
+        )
+
+        def line(n):
+            parts = [" high", " p 1", " all 2,é;3", " x nan"]
+            return (
+                f"r {-n} {n % 2}"
+                + "".join(p for i, p in enumerate(parts) if n % (i + 3) == 0 and n > i * 30000)
+                + "\n"
+            )
+
+        path = self.write("in", "".join(map(line, range(140000))))
+        for threads in 1, 3:
+            tables = self.expect_as_dump(path, grammar=self.dir / "g.tg", threads=threads)
+            self.assertGreater(len(checked(tables["R"]).to_batches()), 1)
+
+    def test_odd_values(self):
+        grammar = self.write(
+            "g.tg",
+            "format g; encoding binary; enum E as u16 { a = 2  b = 5 } record R { e:E  s:string  big:u64 }",
+        )
+        path = self.write(
+            "in", b"".join(bytes([n, 0]) + b"a\xffb\0" + b"\xff" * 8 for n in (5, 3, 200, 2, 3))
+        )
+        table = checked(self.expect_as_dump(path, grammar=grammar)["R"])
+        self.assertEqual(table["e"].chunk(0).dictionary.to_pylist(), ["a", "b", "3", "200"])
+        self.assertEqual(table.schema.types[1:], [pyarrow.string(), pyarrow.uint64()])
+
+    def test_absent_integers_stay_exact_in_pandas(self):
+        grammar = self.write("g.tg", 'format g; record R "r" { id?:hex }')
+        frame = tracegram.read(self.write("in", "r 1d00000000000001\nr\n"), grammar=grammar)[
+            "R"
+        ].to_pandas()
+        self.assertEqual(
+            (str(frame["id"].dtype), int(frame["id"][0])), ("UInt64", 0x1D00000000000001)
+        )
+
+
+class Scans(Case):
+    def test_origin_and_several_types(self):
+        fields = ["source", "file", "line", "offset", "record", "dest", "comm.size"]
+        rows = tracegram.scan(
+            EXAMPLES / "mpi", ["MPI_Isend", "MPI_Irecv"], where="count > 32", fields=fields
+        )
+        table = checked(rows)
+        self.assertEqual(table.column_names, [*fields[:-1], "comm"])
+        self.assertEqual(table, checked(rows))
+        printed = self.records(
+            "--record=MPI_Isend,MPI_Irecv", "--where=count > 32", EXAMPLES / "mpi"
+        )
+        self.assertEqual(
+            [(r["record"], r["source"], r["dest"]) for r in table.to_pylist()],
+            [(r["record"], r.get("source"), r.get("dest")) for r in printed],
+        )
+        for row in table.to_pylist():
+            text = (EXAMPLES / row["file"]).read_text()
+            self.assertTrue(text[row["offset"] :].startswith(row["record"]))
+            self.assertEqual(text[: row["offset"]].count("\n") + 1, row["line"])
+
+    def test_a_field_comes_before_the_origin_of_its_name(self):
+        costs = tracegram.scan(
+            EXAMPLES / "callgrind.out",
+            "Cost",
+            grammar=EXAMPLES / "callgrind.tg",
+            fields="file,line",
+        )
+        self.assertIn({"file": "/src/sum.c", "line": "+1"}, checked(costs).to_pylist())
+
+    def test_no_rows_still_have_columns(self):
+        table = checked(tracegram.scan(EXAMPLES / "mpi", "MPI_Abort"))
+        self.assertEqual(
+            (len(table), table.column_names), (0, ["tstart", "comm", "errorcode", "tend"])
+        )
+
+
+class Snapshots(Case):
+    def expect_as_csv(self, paths, query=None):
+        printed = self.tracegram(
+            "expand", "--to=csv", *(["-q", query] if query else []), *paths
+        ).stdout
+        header, *lines = csv.reader(io.StringIO(printed))
+        table = checked(tracegram.expand(paths, query))
+        self.assertEqual(table.column_names, header)
+        for row, cells in zip(table.to_pylist(), lines, strict=True):
+            for value, cell in zip(row.values(), cells, strict=True):
+                is_number = isinstance(value, int | float)
+                self.assertEqual(
+                    "" if value is None else value, json.loads(cell) if is_number else cell
+                )
+        return table
+
+    def test_the_columns_of_csv(self):
+        self.assertEqual(
+            self.expect_as_csv([EXAMPLES / "solver.cali"])["region"].type, pyarrow.string()
+        )
+        self.expect_as_csv([EXAMPLES / "solver.cali"], "SELECT region, nothing WHERE region")
+
+    def test_a_column_with_a_path_of_numbers_is_text(self):
+        head = "__rec=node,id=20,attr=10,data=0,parent=1\n__rec=node,id=21,attr=8,data=n,parent=20\n__rec=node,id=22,attr=21,data=1\n__rec=node,id=23,attr=21,data=2,parent=22\n"
+        plain = head + "__rec=ctx,ref=22\n" * 70000
+        self.assertEqual(self.expect_as_csv([self.write("a", plain)])["n"].type, pyarrow.int64())
+        self.assertEqual(
+            self.expect_as_csv([self.write("a", plain + "__rec=ctx,ref=23\n")])["n"][-1].as_py(),
+            "1/2",
+        )

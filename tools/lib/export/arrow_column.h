@@ -1,0 +1,81 @@
+/* One Arrow column while it is filled. Its memory is the host's and not the job's, but a failure
+ * still escapes. A row that gets no value is null. */
+#ifndef TRACEGRAM_TOOLS_ARROW_COLUMN_H
+#define TRACEGRAM_TOOLS_ARROW_COLUMN_H
+
+#include "arrow_batch.h"
+#include "tools/lib/context/job.h"
+
+#include <stdatomic.h>
+
+typedef enum arrow_layout {
+    ARROW_FIXED,
+    ARROW_BOOL,
+    ARROW_ENUM,
+    ARROW_TEXT,
+    ARROW_BYTES,
+    ARROW_LIST,
+    ARROW_STRUCT
+} arrow_layout;
+
+typedef struct arrow_column {
+    char *name;
+    const char *format; /* Arrow's */
+    arrow_layout layout;
+    size_t width;        /* of an entry of `values` */
+    const tg_type *type; /* until it is finished */
+    size_t length, nulls;
+    /* Until it is finished, `present` and bools have a byte for each bit. `present` is empty while
+     * there is no null. `values` has offsets if there are `bytes` or items. */
+    tg_buffer present, values, bytes;
+    struct arrow_column *children; /* members, items, or an enum's names */
+    size_t child_count;
+} arrow_column;
+
+struct arrow_batch {
+    atomic_size_t references;
+    arrow_column rows; /* a struct */
+};
+
+extern const tg_type arrow_text_type;
+
+/* Whether the values of one can go into a column of the other as they are. */
+bool arrow_types_agree(const tg_type *a, const tg_type *b);
+
+/* `self` is all zeros, and can be freed whatever happens. */
+void arrow_column_init(arrow_column *self, const char *name, const tg_type *type);
+void arrow_column_free(arrow_column *self);
+/* To a struct. */
+void arrow_column_add_member(arrow_column *self, const char *name, const tg_type *type);
+/* A column that has values can only become text. */
+void arrow_column_retype(arrow_column *self, const tg_type *type);
+void arrow_column_clear(arrow_column *self);
+
+/* Returns about how many bytes it took beyond a fixed width. A value of another type than the
+ * column's becomes text. */
+size_t arrow_column_put_slowly(arrow_column *self, size_t row, const tg_type *type,
+                               const void *value);
+
+TG_INLINE size_t arrow_column_put(arrow_column *self, size_t row, const tg_type *type,
+                                  const void *value) {
+    tg_buffer *values = &self->values;
+    if (self->layout != ARROW_FIXED || self->nulls || self->length != row ||
+        values->capacity - values->size < 8)
+        return arrow_column_put_slowly(self, row, type, value);
+    if (self->width == 8) {
+        memcpy(values->data + values->size, value, 8);
+    } else {
+        memcpy(values->data + values->size, &(uint32_t){(uint32_t)tg_unsigned_value(type, value)},
+               4);
+    }
+    values->size += self->width;
+    self->length++;
+    return 0;
+}
+
+/* Appends all rows of a column of the same type, which it pads with nulls to `count`. */
+void arrow_column_extend(arrow_column *self, size_t row, arrow_column *more, size_t count);
+/* Gives it Arrow's own form, with `length` rows. */
+void arrow_column_finish(arrow_column *self, size_t length);
+
+#endif
