@@ -2,12 +2,15 @@
 #
 # Compiles the grammar's parser into the target, which can then include "<format>.h", and links the
 # runtime. The build fails if one of the grammar's examples does not parse.
-function(tracegram_add_grammar target grammar)
-  # Parsers are C, whatever the project is written in. A function cannot enable a language itself.
+macro(tracegram_add_grammar target grammar)
+  # Parsers are C, whatever the project is written in. A function could not enable a language.
   if(NOT CMAKE_C_COMPILER_LOADED)
-    cmake_language(DEFER CALL enable_language C)
-    cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL enable_language C)
+    enable_language(C)
   endif()
+  _tracegram_add_grammar("${target}" "${grammar}")
+endmacro()
+
+function(_tracegram_add_grammar target grammar)
   _tracegram_add_parser(${target}-parser ${grammar} parser)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${parser}>)
   get_target_property(folder ${parser} TRACEGRAM_FOLDER)

@@ -48,8 +48,11 @@ bool arrow_types_agree(const tg_type *a, const tg_type *b) {
 
 /* ---- Life ---- */
 
-static char *grow(tg_buffer *buffer, size_t size) {
-    char *room = must(tg_buffer_room(buffer, size));
+/* Room that is never used costs little, and less than moving the rest often. */
+TG_INLINE char *grow(tg_buffer *buffer, size_t size) {
+    if (TG_UNLIKELY(buffer->capacity - buffer->size <= size))
+        must(tg_buffer_reserve(buffer, size + 3 * buffer->size + 8));
+    char *room = buffer->data + buffer->size;
     buffer->size += size;
     return room;
 }
@@ -76,8 +79,8 @@ void arrow_column_init(arrow_column *self, const char *name, const tg_type *type
     tg_buffer empty = {.allocator = job_get_host()->allocator};
     arrow_layout layout = layout_of(type);
     size_t width = layout <= ARROW_BOOL ? type->size : layout == ARROW_STRUCT ? 0 : sizeof(int32_t);
-    *self =
-        (arrow_column){NULL, format_of(type), layout, width, type, .present = empty, empty, empty};
+    *self = (arrow_column){
+        layout, (uint32_t)width, .values = empty, empty, empty, .format = format_of(type), type};
     tg_buffer valid = empty;
     tg_append_utf8(&valid, string_of(name));
     tg_buffer_append(&valid, "", 1);
@@ -113,6 +116,8 @@ void arrow_column_clear(arrow_column *self) {
     self->values.size = has_offsets(self) ? self->width : 0;
 }
 
+static size_t put_value(arrow_column *self, size_t row, const tg_type *type, const void *value);
+
 static void drop_column(void *self) {
     arrow_column_free(self);
 }
@@ -123,7 +128,7 @@ void arrow_column_retype(arrow_column *self, const tg_type *type) {
     arrow_column_init(other, self->name, type);
     for (size_t row = 0; row < self->length; row++) {
         if (!self->nulls || self->present.data[row])
-            arrow_column_put_slowly(other, row, self->type, self->values.data + row * self->width);
+            put_value(other, row, self->type, self->values.data + row * self->width);
     }
     arrow_column before = *self;
     *self = *other;
@@ -133,7 +138,7 @@ void arrow_column_retype(arrow_column *self, const tg_type *type) {
 
 /* ---- Filling ---- */
 
-static void mark_rows(arrow_column *self, size_t count, bool is_present) {
+TG_INLINE void mark_rows(arrow_column *self, size_t count, bool is_present) {
     if (self->nulls || !is_present) {
         size_t unmarked = self->length - self->present.size;
         memset((char *)memset(grow(&self->present, unmarked + count), true, unmarked) + unmarked,
@@ -143,13 +148,15 @@ static void mark_rows(arrow_column *self, size_t count, bool is_present) {
     self->length += count;
 }
 
-static void pad(arrow_column *self, size_t length) {
-    if (self->length == length) return;
-    size_t count = length - self->length;
+static void add_nulls(arrow_column *self, size_t count) {
     for (size_t i = 0; has_offsets(self) && i < count; i++) push_number(self, end_offset(self));
     if (!has_offsets(self))
         memset(grow(&self->values, count * self->width), 0, count * self->width);
     mark_rows(self, count, false);
+}
+
+TG_INLINE void pad(arrow_column *self, size_t length) {
+    if (self->length != length) add_nulls(self, length - self->length);
 }
 
 static bool is_ascii(const char *at, size_t size) {
@@ -186,8 +193,7 @@ static void put_text(tg_buffer *bytes, const tg_type *type, const void *value) {
 static size_t put_items(arrow_column *items, const tg_type *type, tg_list list) {
     size_t size = list.count * type->size;
     for (size_t i = 0; i < list.count; i++)
-        size +=
-            arrow_column_put(items, items->length, type, (const char *)list.items + i * type->size);
+        size += put_value(items, items->length, type, (const char *)list.items + i * type->size);
     return size;
 }
 
@@ -196,13 +202,12 @@ static size_t put_members(arrow_column *self, size_t row, const void *holder) {
     for (size_t i = 0; i < self->child_count; i++) {
         const tg_field *member = &self->type->fields[i];
         const void *value = tg_field_value(member, holder);
-        if (value) size += arrow_column_put(&self->children[i], row, member->type, value);
+        if (value) size += put_value(&self->children[i], row, member->type, value);
     }
     return size;
 }
 
-size_t arrow_column_put_slowly(arrow_column *self, size_t row, const tg_type *type,
-                               const void *value) {
+static size_t put_value(arrow_column *self, size_t row, const tg_type *type, const void *value) {
     size_t size = 0, before = self->bytes.size;
     pad(self, row);
     switch (self->layout) {
@@ -220,6 +225,37 @@ size_t arrow_column_put_slowly(arrow_column *self, size_t row, const tg_type *ty
     if (self->nulls) *grow(&self->present, 1) = true;
     self->length++;
     return size + self->bytes.size - before;
+}
+
+TG_INLINE void copy_values(char *out, const void *const *records, size_t count, size_t offset,
+                           size_t width) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(out + i * width, (const char *)records[i] + offset, width);
+}
+
+size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
+                        const void *const *records, size_t count) {
+    bool are_plain = self->layout <= ARROW_BOOL;
+    for (size_t i = 0; field->has_offset && i < count; i++)
+        are_plain &= ((const bool *)records[i])[field->has_offset];
+    if (!are_plain) {
+        size_t size = 0;
+        for (size_t i = 0; i < count; i++) {
+            const void *value = tg_field_value(field, records[i]);
+            if (value) size += put_value(self, row + i, field->type, value);
+        }
+        return size;
+    }
+    pad(self, row);
+    char *out = grow(&self->values, count * self->width);
+    switch (self->width) {
+    case 1: copy_values(out, records, count, field->offset, 1); break;
+    case 2: copy_values(out, records, count, field->offset, 2); break;
+    case 4: copy_values(out, records, count, field->offset, 4); break;
+    default: copy_values(out, records, count, field->offset, 8);
+    }
+    mark_rows(self, count, true);
+    return 0;
 }
 
 void arrow_column_extend(arrow_column *self, size_t row, arrow_column *more, size_t count) {
@@ -264,15 +300,14 @@ static void make_dictionary(arrow_column *self) {
     arrow_column *names = self->children;
     for (size_t i = 0; i < type->count; i++) {
         if (!type->names[i]) continue;
-        arrow_column_put_slowly(names, names->length, &arrow_text_type,
-                                &(tg_string){type->names[i], strlen(type->names[i])});
+        put_value(names, names->length, &arrow_text_type,
+                  &(tg_string){type->names[i], strlen(type->names[i])});
         places[i] = (int32_t)names->length;
     }
     for (size_t row = 0; row < self->length; row++) {
         if (self->nulls && !self->present.data[row]) continue;
         int32_t *known = &places[values[row]];
-        if (!*known)
-            arrow_column_put_slowly(names, names->length, type, &(uint16_t){(uint16_t)values[row]});
+        if (!*known) put_value(names, names->length, type, &(uint16_t){(uint16_t)values[row]});
         if (!*known) *known = (int32_t)names->length;
         values[row] = *known - 1;
     }

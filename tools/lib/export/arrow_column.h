@@ -19,15 +19,16 @@ typedef enum arrow_layout {
 } arrow_layout;
 
 typedef struct arrow_column {
-    char *name;
-    const char *format; /* Arrow's */
+
     arrow_layout layout;
-    size_t width;        /* of an entry of `values` */
-    const tg_type *type; /* until it is finished */
+    uint32_t width; /* of an entry of `values` */
     size_t length, nulls;
     /* Until it is finished, `present` and bools have a byte for each bit. `present` is empty while
      * there is no null. `values` has offsets if there are `bytes` or items. */
-    tg_buffer present, values, bytes;
+    tg_buffer values, present, bytes;
+    char *name;
+    const char *format;            /* Arrow's */
+    const tg_type *type;           /* until it is finished */
     struct arrow_column *children; /* members, items, or an enum's names */
     size_t child_count;
 } arrow_column;
@@ -51,27 +52,10 @@ void arrow_column_add_member(arrow_column *self, const char *name, const tg_type
 void arrow_column_retype(arrow_column *self, const tg_type *type);
 void arrow_column_clear(arrow_column *self);
 
-/* Returns about how many bytes it took beyond a fixed width. A value of another type than the
- * column's becomes text. */
-size_t arrow_column_put_slowly(arrow_column *self, size_t row, const tg_type *type,
-                               const void *value);
-
-TG_INLINE size_t arrow_column_put(arrow_column *self, size_t row, const tg_type *type,
-                                  const void *value) {
-    tg_buffer *values = &self->values;
-    if (self->layout != ARROW_FIXED || self->nulls || self->length != row ||
-        values->capacity - values->size < 8)
-        return arrow_column_put_slowly(self, row, type, value);
-    if (self->width == 8) {
-        memcpy(values->data + values->size, value, 8);
-    } else {
-        memcpy(values->data + values->size, &(uint32_t){(uint32_t)tg_unsigned_value(type, value)},
-               4);
-    }
-    values->size += self->width;
-    self->length++;
-    return 0;
-}
+/* Puts the field of each record in a row, from `row` on. A value of another type than the column's
+ * becomes text. Returns about how many bytes they took beyond a fixed width. */
+size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
+                        const void *const *records, size_t count);
 
 /* Appends all rows of a column of the same type, which it pads with nulls to `count`. */
 void arrow_column_extend(arrow_column *self, size_t row, arrow_column *more, size_t count);

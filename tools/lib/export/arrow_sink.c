@@ -141,18 +141,37 @@ static void forget_plans(const row_types *rows) {
 
 /* ---- Rows ---- */
 
-TG_INLINE void put_row(filling *self, const arrow_plan *plan, const tg_record *record,
-                       const tg_string *file) {
+/* A column at a time, which keeps its state in registers. */
+static void put_group(filling *self, const arrow_plan *plan, const void *const *records,
+                      size_t count, const char *file) {
     arrow_column *rows = &self->batch->rows;
-    size_t row = rows->length++, size = 0;
     for (size_t i = 0; i < plan->count; i++) {
         const tg_field *field = &plan->cells[i].field;
-        const void *value = field->type == &file_type ? file : tg_field_value(field, record);
-        if (value)
-            size +=
-                arrow_column_put(&rows->children[plan->cells[i].column], row, field->type, value);
+        arrow_column *column = &rows->children[plan->cells[i].column];
+        if (field->type != &file_type)
+            self->size += arrow_column_put(column, rows->length, field, records, count);
+        for (size_t row = 0; field->type == &file_type && row < count; row++)
+            self->size += arrow_column_put(column, rows->length + row, field,
+                                           &(const void *){&(tg_string){file, strlen(file)}}, 1);
     }
-    self->size += size;
+    rows->length += count;
+}
+
+/* Takes the next record from `*left`, with others of its kind among the `candidates`. */
+static size_t take_group(const batch *records, uint64_t candidates, bool keeps_order,
+                         uint64_t *left, const void **group) {
+    uint32_t kind = batch_at(records, (size_t)__builtin_ctzll(*left))->kind;
+    size_t count = 0;
+    for (candidates &= *left; candidates;) {
+        size_t index = batch_take_index(&candidates);
+        if (batch_at(records, index)->kind == kind) {
+            group[count++] = batch_at(records, index);
+            *left ^= 1ULL << index;
+        } else if (keeps_order) {
+            break;
+        }
+    }
+    return count;
 }
 
 /* A chunk's output is the address of its part. */
@@ -171,15 +190,21 @@ static void put_rows(row_source *file, unsigned worker, const batch *records, tg
     (void)worker;
     arrow_writer *self = file->context;
     const arrow_plan *plans = file->rows->prepared;
-    const tg_string name = string_of(file->name ? file->name : "");
     arrow_part *part = file->in_order || !records->chosen ? NULL : part_of(self, out);
+    uint64_t alike[64]; /* the records by the low bits of their kinds */
+    if (!self->is_one_table) memset(alike, 0, sizeof alike);
+    for (size_t i = 0; !self->is_one_table && i < records->count; i++)
+        alike[batch_at(records, i)->kind % 64] |= 1ULL << i;
     for (uint64_t left = records->chosen; left;) {
-        const tg_record *record = batch_take(records, &left);
-        const arrow_plan *plan = &plans[record->kind];
+        const void *group[BATCH_SIZE];
+        uint32_t kind = batch_at(records, (size_t)__builtin_ctzll(left))->kind;
+        size_t count = take_group(records, self->is_one_table ? left : alike[kind % 64],
+                                  self->is_one_table, &left, group);
+        const arrow_plan *plan = &plans[kind];
         arrow_table *table = &self->tables.items[plan->table];
         filling **target = part ? &part->fillings[plan->table] : &table->open;
         if (!*target) *target = new_filling(table);
-        put_row(*target, plan, record, &name);
+        put_group(*target, plan, group, count, file->name);
         if (!part && is_full(*target)) close_batch(self, table);
     }
 }
