@@ -85,10 +85,6 @@ typedef struct scope {
 /* A test that makes no sense in this scope becomes the constant false, and its node says why. */
 const term *type_condition(generation *run, condition *self, const scope *within);
 
-/* time_constant.re. Reads ISO 8601, or a span as [days-]hours:minutes:seconds. Returns what the
- * text should have been, or NULL. */
-const char *parse_time_constant(tg_string text, tg_meaning meaning, int64_t *time);
-
 /* The same for a number, such as a list's count. NULL if it makes no sense. */
 const term *type_amount(generation *run, condition *self, const scope *within);
 

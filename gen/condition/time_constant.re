@@ -1,5 +1,5 @@
 /* A time in a condition's quotes. */
-#include "gen/condition/condition.h"
+#include "gen/condition/typist.h"
 
 #include <tracegram/internal/times.h>
 

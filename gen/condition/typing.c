@@ -1,25 +1,14 @@
 /* Gives a condition its meaning in one scope. A function that makes a term returns NULL if a field
  * is missing or a sort is wrong. */
-#include "condition.h"
-
-#include <tracegram/internal/times.h>
+#include "typist.h"
 
 #include <stdlib.h>
-
-typedef struct typist {
-    generation *run;
-    const scope *within;
-    bool in_grammar;
-    flaw *flaw; /* of the test at hand */
-    bool is_count;
-} typist;
 
 static const char *const sort_names[] = {"a number", "a string", "a bool",
                                          "an enum",  "a list",   "a struct"};
 
-/* Keeps the first flaw that it is given. */
-static TG_PRINTF(4, 5) const term *reject(typist *self, const expression *node, const char *hint,
-                                          const char *format, ...) {
+const term *reject_term(typist *self, const expression *node, const char *hint, const char *format,
+                        ...) {
     if (self->flaw->message) return NULL;
     va_list values;
     va_start(values, format);
@@ -28,7 +17,7 @@ static TG_PRINTF(4, 5) const term *reject(typist *self, const expression *node, 
     return NULL;
 }
 
-static const term *keep(typist *self, term value) {
+const term *keep_term(typist *self, term value) {
     return memcpy(NEW(self->run, term), &value, sizeof value);
 }
 
@@ -45,8 +34,8 @@ static sort sort_of(const tg_type *type) {
     }
 }
 
-static const term *integer(typist *self, sort of, tg_wide value) {
-    return keep(self, (term){OP_CONSTANT, of, .constant = tg_integer_scalar(value)});
+const term *integer_term(typist *self, sort of, tg_wide value) {
+    return keep_term(self, (term){OP_CONSTANT, of, .constant = tg_integer_scalar(value)});
 }
 
 static const term *type_name(typist *self, expression *name) {
@@ -57,7 +46,7 @@ static const term *type_name(typist *self, expression *name) {
     const tg_type *single =
         found.field.type->element ? found.field.type->element : found.field.type;
     if (single->kind == TG_TYPE_SIGNED) found.time = single->meaning;
-    return keep(self, found);
+    return keep_term(self, found);
 }
 
 /* In a grammar, any word may be a field's name. */
@@ -65,89 +54,23 @@ static const term *type_word(typist *self, expression *name) {
     bool is_true = !strcmp(name->text, "true"), is_bool = is_true || !strcmp(name->text, "false");
     const term *found = is_bool && !self->in_grammar ? NULL : type_name(self, name);
     name->is_known |= is_bool;
-    return !found && is_bool ? integer(self, SORT_BOOL, is_true) : found;
+    return !found && is_bool ? integer_term(self, SORT_BOOL, is_true) : found;
 }
 
 static const term *require_sort(typist *self, const term *value, sort wanted,
                                 const expression *user) {
     if (!value || value->sort == wanted) return value;
-    return reject(self, user, NULL, "'%s' takes %s, not %s", user->text, sort_names[wanted],
-                  sort_names[value->sort]);
+    return reject_term(self, user, NULL, "'%s' takes %s, not %s", user->text, sort_names[wanted],
+                       sort_names[value->sort]);
 }
 
 static const term *about_field(typist *self, const expression *call, const term *field, sort of) {
-    return field ? keep(self, (term){call->kind, of, field->field, .binding = field->binding})
+    return field ? keep_term(self, (term){call->kind, of, field->field, .binding = field->binding})
                  : NULL;
 }
 
 static const term *type_value(typist *self, expression *node);
 static const term *type_logic(typist self, expression *node);
-
-/* ---- Times are nanoseconds, and any number beside one is seconds ---- */
-
-static const term *scaled(typist *self, const term *value, char sign) {
-    const term *unit = integer(self, SORT_NUMBER, TG_NANOSECONDS);
-    if (value->kind != OP_CONSTANT)
-        return keep(self, (term){OP_CALCULATE, .sign = sign, .left = value, unit});
-    tg_scalar product = tg_calculate(value->constant, sign, unit->constant);
-    if (product.kind == TG_SCALAR_REAL && __builtin_fabs(product.real) < 0x1p63)
-        product =
-            tg_integer_scalar((int64_t)(product.real + __builtin_copysign(0.5, product.real)));
-    return keep(self, (term){OP_CONSTANT, .constant = product});
-}
-
-/* A time that is kept as its text is its number beside a time, or what is meant for one. */
-static const term *as_its_time(typist *self, const term *value, const term *other,
-                               bool is_ordered) {
-    if (value->kind != OP_NAME || value->sort != SORT_STRING || !value->field.type->meaning)
-        return value;
-    tg_meaning meaning = value->field.type->meaning;
-    int64_t unused;
-    tg_string text = other->constant.string;
-    if (other->constant.kind == TG_SCALAR_STRING && parse_time_constant(text, meaning, &unused) &&
-        !(is_ordered && tg_has_date(meaning) && strspn(text.data, "0123456789") == 4))
-        return value;
-    if (other->kind == OP_NAME && other->sort == SORT_STRING &&
-        !tg_is_time(other->field.type->meaning))
-        return value;
-    tg_type *number = NEW(self->run, tg_type);
-    *number =
-        (tg_type){TG_TYPE_SIGNED, sizeof(int64_t), value->field.type->name, .meaning = meaning};
-    term twin = *value;
-    twin.sort = SORT_NUMBER;
-    twin.time = meaning;
-    twin.field.type = number;
-    twin.field.offset += sizeof(tg_string);
-    return keep(self, twin);
-}
-
-static const term *beside_time(typist *self, const expression *node, const term *value,
-                               const term *other) {
-    if (!value || !other || !other->time || value->time) return value;
-    if (value->sort == SORT_NUMBER) return scaled(self, value, '*');
-    if (value->constant.kind != TG_SCALAR_STRING) return value;
-    int64_t time;
-    const char *wanted = parse_time_constant(value->constant.string, other->time, &time);
-    return wanted ? reject(self, node, NULL, "expected %s", wanted)
-                  : integer(self, SORT_NUMBER, time);
-}
-
-static const term *calculate_with_time(typist *self, const expression *node, const term *left,
-                                       const term *right) {
-    char sign = *node->text;
-    bool are_both = left->time && right->time;
-    term result = {OP_CALCULATE, .sign = sign, .time = TG_MEANS_DURATION, .left = left, right};
-    if (sign == '+' || sign == '-' || sign == '%') {
-        result.left = beside_time(self, node->left, left, right);
-        result.right = beside_time(self, node, right, left);
-        if (sign != '%' && tg_has_date(left->time) != tg_has_date(right->time))
-            result.time = tg_has_date(left->time) ? left->time : right->time;
-    } else if (right->time && (sign == '/' || are_both)) {
-        result.right = scaled(self, right, '/');
-        result.time = left->time ? TG_MEANS_DURATION : TG_MEANS_ITSELF;
-    }
-    return keep(self, result);
-}
 
 /* ---- Arithmetic ---- */
 
@@ -161,18 +84,18 @@ static const term *type_arithmetic(typist *self, expression *node) {
     const term *left = type_number(self, node->left, node);
     const term *right = left;
     if (node->kind == OP_NEGATE) {
-        left = integer(self, SORT_NUMBER, 0);
+        left = integer_term(self, SORT_NUMBER, 0);
     } else {
         right = type_number(self, node->right, node);
     }
     if (!left || !right) return NULL;
     if (left->time || right->time) return calculate_with_time(self, node, left, right);
     if (node->kind == OP_NEGATE && right->kind == OP_CONSTANT) {
-        return keep(self, (term){OP_CONSTANT,
-                                 .constant = tg_calculate(left->constant, '-', right->constant)});
+        return keep_term(self, (term){OP_CONSTANT, .constant = tg_calculate(left->constant, '-',
+                                                                            right->constant)});
     }
     char sign = (char)(self->is_count && *node->text == '/' ? TG_WHOLE_DIVISION : *node->text);
-    return keep(self, (term){OP_CALCULATE, .sign = sign, .left = left, right});
+    return keep_term(self, (term){OP_CALCULATE, .sign = sign, .left = left, right});
 }
 
 static const term *type_value(typist *self, expression *node) {
@@ -180,10 +103,10 @@ static const term *type_value(typist *self, expression *node) {
     case OP_NAME: return type_word(self, node);
     case OP_CALL: return type_name(self, node);
     case OP_CONSTANT:
-        return keep(self,
-                    (term){OP_CONSTANT,
-                           node->constant.kind == TG_SCALAR_STRING ? SORT_STRING : SORT_NUMBER,
-                           .constant = node->constant});
+        return keep_term(self,
+                         (term){OP_CONSTANT,
+                                node->constant.kind == TG_SCALAR_STRING ? SORT_STRING : SORT_NUMBER,
+                                .constant = node->constant});
     case OP_COUNT:
         return about_field(self, node,
                            require_sort(self, type_name(self, node->left), SORT_LIST, node),
@@ -194,8 +117,8 @@ static const term *type_value(typist *self, expression *node) {
         if (node->kind == OP_HAS && self->in_grammar)
             return about_field(self, node, type_name(self, node->left), SORT_BOOL);
         type_logic(*self, node); /* so that its names count as known */
-        return reject(self, node, "join conditions with 'and' or 'or'",
-                      "expected a value, found a condition");
+        return reject_term(self, node, "join conditions with 'and' or 'or'",
+                           "expected a value, found a condition");
     }
 }
 
@@ -225,15 +148,15 @@ static const term *resolve_enum(typist *self, expression *node, const term *valu
     node->is_known = true;
     for (size_t i = 0; i < type->count; i++) {
         if (type->names[i] && tg_string_is(word, type->names[i]))
-            return integer(self, SORT_NUMBER, (tg_wide)i);
+            return integer_term(self, SORT_NUMBER, (tg_wide)i);
     }
     if (self->flaw->message) return NULL;
     tg_suggestion near = {0};
     for (size_t i = 0; i < type->count; i++) {
         if (type->names[i]) tg_suggest(&near, word.data, word.size, type->names[i]);
     }
-    return reject(self, node, near_miss_hint(self->run, near, NULL), "%s has no such value",
-                  type->name);
+    return reject_term(self, node, near_miss_hint(self->run, near, NULL), "%s has no such value",
+                       type->name);
 }
 
 /* JSON has hex numbers in quotes, and people copy them from there. */
@@ -244,7 +167,7 @@ static const term *resolve_hex(typist *self, const term *value, const term *othe
     if (text.size < 3 || text.size > 18 || memcmp(text.data, "0x", 2) != 0) return value;
     char *end;
     uint64_t number = strtoull(text.data, &end, 16);
-    return end == text.data + text.size ? integer(self, SORT_NUMBER, number) : value;
+    return end == text.data + text.size ? integer_term(self, SORT_NUMBER, number) : value;
 }
 
 static bool counts_as_number(sort of) {
@@ -263,13 +186,14 @@ static bool can_compare(const typist *self, const term *left, const term *right)
 static const term *reject_comparison(typist *self, const expression *node, const term *left,
                                      const term *right) {
     if (left->sort == SORT_STRUCT && left->field.type->count && !self->flaw->message) {
-        return reject(self, node,
-                      arena_text(self->run, "name one of its fields, such as '%s.%s'",
-                                 left->field.name, left->field.type->fields[0].name),
-                      "cannot compare a struct");
+        return reject_term(self, node,
+                           arena_text(self->run, "name one of its fields, such as '%s.%s'",
+                                      left->field.name, left->field.type->fields[0].name),
+                           "cannot compare a struct");
     }
-    return reject(self, node, NULL, "cannot compare %s%s with %s", sort_names[compared_sort(left)],
-                  left->sort == SORT_LIST ? " in a list" : "", sort_names[right->sort]);
+    return reject_term(self, node, NULL, "cannot compare %s%s with %s",
+                       sort_names[compared_sort(left)], left->sort == SORT_LIST ? " in a list" : "",
+                       sort_names[right->sort]);
 }
 
 /* The better place for a term is on the left: a list, then any other field. */
@@ -298,7 +222,7 @@ static const term *type_comparison(typist *self, expression *node) {
         if (!(test.outcomes & TG_LESS) != !(test.outcomes & TG_GREATER))
             test.outcomes ^= TG_LESS | TG_GREATER;
     }
-    if (can_compare(self, test.left, test.right)) return keep(self, test);
+    if (can_compare(self, test.left, test.right)) return keep_term(self, test);
     return reject_comparison(self, node, test.left, test.right);
 }
 
@@ -307,13 +231,14 @@ static const term *type_match(typist *self, expression *node) {
     if (!left || !right) return NULL;
     sort of = compared_sort(left);
     if ((of == SORT_STRING || of == SORT_ENUM) && is_text(right))
-        return keep(self, (term){OP_MATCH, SORT_BOOL, .left = left, right});
+        return keep_term(self, (term){OP_MATCH, SORT_BOOL, .left = left, right});
     if (left->kind != OP_NAME || !is_text(right))
-        return reject(self, node, NULL, "'~' takes a string or an enum, then a pattern in quotes");
-    return reject(self, node, NULL,
-                  "%s '%.80s'%s: '~' takes a string or an enum, and in %s it is %s",
-                  self->in_grammar ? "cannot match" : "unknown field", left->field.name,
-                  self->in_grammar ? "" : " with text", self->within->name, sort_names[of]);
+        return reject_term(self, node, NULL,
+                           "'~' takes a string or an enum, then a pattern in quotes");
+    return reject_term(self, node, NULL,
+                       "%s '%.80s'%s: '~' takes a string or an enum, and in %s it is %s",
+                       self->in_grammar ? "cannot match" : "unknown field", left->field.name,
+                       self->in_grammar ? "" : " with text", self->within->name, sort_names[of]);
 }
 
 /* ---- Conditions ---- */
@@ -325,21 +250,21 @@ static const term *type_test(typist *self, expression *node) {
         return about_field(self, node, type_name(self, node->left), SORT_BOOL);
     const term *value = type_value(self, node);
     if (!value || value->sort == SORT_BOOL) return value;
-    return reject(self, node, "compare it with something", "expected a condition, found %s",
-                  sort_names[value->sort]);
+    return reject_term(self, node, "compare it with something", "expected a condition, found %s",
+                       sort_names[value->sort]);
 }
 
 static const term *type_logic(typist self, expression *node) {
     if (node->kind == OP_NOT || node->kind == OP_AND || node->kind == OP_OR) {
         const term *left = type_logic(self, node->left);
         const term *right = node->right ? type_logic(self, node->right) : NULL;
-        return keep(&self, (term){node->kind, SORT_BOOL, .left = left, right});
+        return keep_term(&self, (term){node->kind, SORT_BOOL, .left = left, right});
     }
     self.flaw = &node->flaw;
     const term *test = type_test(&self, node);
     node->is_test = true;
     node->is_typed |= test != NULL;
-    return test ? test : integer(&self, SORT_BOOL, false);
+    return test ? test : integer_term(&self, SORT_BOOL, false);
 }
 
 const term *type_condition(generation *run, condition *self, const scope *within) {
