@@ -93,18 +93,43 @@ static PyObject *run_job(PyObject *module, PyObject *arguments) {
 
 /* ---- Streams ---- */
 
-/* Only the main thread gets signals. Any other may be one that the holder of the GIL waits for. */
-static bool is_interrupted(void) {
-    if (syscall(SYS_gettid) != getpid() || !Py_IsInitialized()) return false;
+static atomic_bool is_exiting;
+static atomic_ulong foreign_calls; /* for rows, from other threads than the main one */
+
+static int raise_again(void *saved) {
+    PyObject *exception = saved;
+    PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_DECREF(exception);
+    return -1;
+}
+
+/* Only the main thread gets signals. Any other may be one that the holder of the GIL waits for. A
+ * consumer would not pass a handler's exception on, so that is raised again as soon as the consumer
+ * returns. */
+static int interruption(void) {
+    if (syscall(SYS_gettid) != getpid()) {
+        foreign_calls++;
+        return is_exiting ? EINTR : 0;
+    }
+    if (!Py_IsInitialized()) return EINTR;
     PyGILState_STATE state = PyGILState_Ensure();
-    bool is_raised = PyErr_CheckSignals();
-    if (is_raised) {
-        /* The consumer would not pass the exception on, so it is raised again after its return. */
-        PyErr_Clear();
-        PyErr_SetInterrupt();
+    int error = 0;
+    if (PyErr_CheckSignals()) {
+        PyObject *kind, *exception, *traceback;
+        PyErr_Fetch(&kind, &exception, &traceback);
+        PyErr_NormalizeException(&kind, &exception, &traceback);
+        Py_XDECREF(kind);
+        Py_XDECREF(traceback);
+        error = Py_AddPendingCall(raise_again, exception) ? EINTR : ECANCELED;
     }
     PyGILState_Release(state);
-    return is_raised;
+    return error;
+}
+
+static PyObject *stop_streams(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    is_exiting = true;
+    return PyLong_FromUnsignedLong(foreign_calls);
 }
 
 static int warn_in_main_thread(void *report) {
@@ -125,7 +150,7 @@ static void warn(const char *report) {
 
 static PyObject *make_stream(PyObject *module, PyObject *arguments) {
     (void)module;
-    static const stream_host host = {is_interrupted, warn};
+    static const stream_host host = {interruption, warn};
     PyObject *list;
     const char *request;
     Py_ssize_t size;
@@ -177,6 +202,7 @@ PyMODINIT_FUNC PyInit__native(void) { /* NOLINT: the name is Python's */
                                       {"stream", make_stream, METH_VARARGS, NULL},
                                       {"schema", make_schema, METH_O, NULL},
                                       {"columns", list_columns, METH_O, NULL},
+                                      {"stop_streams", stop_streams, METH_NOARGS, NULL},
                                       {NULL, NULL, 0, NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tracegram._native",
                                      .m_methods = functions};

@@ -13,7 +13,9 @@ static void note_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     tg_buffer_append(&self->diagnostics, "", 1);
     tg_diagnostic_print(diagnostic, false, &self->diagnostics);
     tg_buffer_append(&self->diagnostics, "", 1);
-    if (diagnostic->severity != TG_NOTE) tg_diagnostic_print(diagnostic, false, &self->report);
+    /* Most directories have such a file. */
+    if (!strstr(diagnostic->message, "skipped: not a trace"))
+        tg_diagnostic_print(diagnostic, false, &self->report);
 }
 
 static void note_failure(void *context, const tg_diagnostic *diagnostic) {

@@ -14,7 +14,7 @@ typedef struct run {
     bool has_failed; /* the last diagnostic says why it did not come to its end */
     validate_summary summary;
     tg_buffer diagnostics; /* for each, its JSON and its text, both ended by a zero byte */
-    tg_buffer report;      /* the texts of all but notes */
+    tg_buffer report;      /* the texts that are worth a warning */
 
     tg_string request; /* after the struct */
     atomic_int owners;

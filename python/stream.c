@@ -1,13 +1,15 @@
 #include "stream.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 typedef struct stream {
     stream_source source;
     const stream_host *host;
     size_t next;
-    run *worker; /* it starts with the first rows that are asked for: a consumer may want only the
-                 schema */
+    pid_t process; /* that has the job's thread */
+    run *worker;   /* it starts with the first rows that are asked for: a consumer may want only the
+                   schema */
     bool has_ended;
     int error;
     const char *message;
@@ -39,10 +41,16 @@ static int end_job(stream *self) {
 
 /* Leaves `*rows` NULL at the end, and on an error. */
 static int await_rows(stream *self, arrow_batch **rows) {
+    if (!self->worker) self->process = getpid();
+    if (self->process != getpid())
+        return fail_stream(self, EIO, "a stream cannot go on after a fork; read the scan anew");
     if (!self->worker && !(self->worker = run_start(self->source.request)))
         return fail_stream(self, ENOMEM, "out of memory");
     for (;;) {
-        if (self->host->is_interrupted()) return fail_stream(self, EINTR, "interrupted");
+        int error = self->host->interruption();
+        self->has_ended = error == ECANCELED;
+        if (error)
+            return self->has_ended ? 0 : fail_stream(self, error, "the interpreter is exiting");
         run_news news = run_await(self->worker, rows);
         if (news == RUN_HAS_ENDED) return end_job(self);
         if (news == RUN_GOES_ON) continue;
@@ -78,7 +86,7 @@ static const char *get_last_error(struct ArrowArrayStream *base) {
 
 static void release_stream(struct ArrowArrayStream *base) {
     stream *self = base->private_data;
-    run_abandon(self->worker);
+    if (self->process == getpid()) run_abandon(self->worker);
     for (size_t i = 0; i < self->source.count; i++) arrow_batch_release(self->batches[i]);
     free(self);
     base->release = NULL;

@@ -6,7 +6,9 @@
 
 /* These may be called on any thread. */
 typedef struct stream_host {
-    bool (*is_interrupted)(void);
+    /* ECANCELED ends the stream quietly, for a host that raises its own exception. Any other error
+     * fails it. */
+    int (*interruption)(void);
     void (*warn)(const char *report);
 } stream_host;
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Callable
 
 from . import _jobs, _native
 from ._diagnostics import Diagnostic, Report, TraceError, TraceWarning
@@ -90,32 +91,39 @@ def scan(
             raise ValueError(
                 f"a scan reads its files again, and {os.fsdecode(path)} is a pipe; use read()"
             )
-    wanted = _jobs.request(
-        "scan",
-        files,
-        threads,
-        unknown,
-        record=record,
-        where=where,
-        field=fields,
-        format=format,
-        grammar=grammar,
-        recursive=recursive,
-    )
-    forgives = _jobs.forgives(errors)
-    return Scan(wanted, forgives, Table(_jobs.batches_of(wanted, False, wants_first_only=True)))
+
+    def request(locate: Callable[[Path], Path]) -> bytes:
+        return _jobs.request(
+            "scan",
+            [locate(path) for path in files],
+            threads,
+            unknown,
+            record=record,
+            where=where,
+            field=fields,
+            format=format,
+            grammar=grammar and locate(grammar),
+            recursive=recursive,
+        )
+
+    requests = request(lambda path: path), request(lambda path: os.path.abspath(os.fsencode(path)))
+    return Scan(requests, os.getcwd(), _jobs.forgives(errors))
 
 
 def expand(
     paths: Paths,
     query: str | None = None,
     *,
+    format: str | None = None,
+    grammar: Path | None = None,
     threads: int | None = None,
     unknown: Unknown = "error",
     recursive: bool = False,
     errors: Errors = "raise",
 ) -> Table:
     """The snapshots of Caliper streams, with a column for each attribute. `query` is in CalQL."""
+    if grammar is not None or format not in (None, "caliper"):
+        raise ValueError("expand reads only the built-in format caliper")
     wanted = _jobs.request(
         "expand", _jobs.listed(paths), threads, unknown, query=query, recursive=recursive
     )

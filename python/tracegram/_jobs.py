@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import operator
 import os
 import warnings
 from collections.abc import Iterable
@@ -33,6 +34,8 @@ def settings(name: str, given: Paths | int | None) -> bytes:
         given = str(int(given))
     values = [given] if isinstance(given, str | bytes | os.PathLike) else given
     encoded = [os.fsencode(value) for value in values]
+    if not encoded and name in ("record", "field"):
+        raise ValueError(f"the list of {name}s is empty; None chooses all")
     if any(b"\0" in value for value in encoded):
         raise ValueError(f"{name} has a zero byte in it")
     return b"".join(b"%s=%s\0" % (name.encode(), value) for value in encoded)
@@ -64,7 +67,7 @@ def request(
 ) -> bytes:
     if threads is not None and threads < 1:
         raise ValueError("threads must be 1 or more")
-    threads = min(threads or len(os.sched_getaffinity(0)), MOST_THREADS)
+    threads = min(operator.index(threads or 0) or len(os.sched_getaffinity(0)), MOST_THREADS)
     policy = choice("unknown", unknown, ("error", "warn", "keep"))
     every: dict[str, Paths | int | None] = {
         "job": job,

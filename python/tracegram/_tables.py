@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
+import os
+import time
 from typing import TYPE_CHECKING, Any
 
 from . import _jobs, _native
+from ._diagnostics import TraceError
 
 if TYPE_CHECKING:
     from ._native import Batch
@@ -39,7 +43,7 @@ class Table:
         """A pandas DataFrame. It takes pyarrow. Integers stay exact where some are absent."""
         pyarrow, pandas = map(importlib.import_module, ["pyarrow", "pandas"])
         table = pyarrow.table(self)
-        frame = table.to_pandas(integer_object_nulls=False)
+        frame = table.to_pandas()
         for name, column in zip(table.column_names, table.columns, strict=True):
             if column.null_count and pyarrow.types.is_integer(column.type):
                 exact = pandas.api.types.pandas_dtype(str(column.type).title().replace("Ui", "UI"))
@@ -52,8 +56,17 @@ class Table:
 class Scan:
     """Rows that are read from their files each time that they are asked for, in constant memory."""
 
-    def __init__(self, request: bytes, forgives: bool, empty: Table) -> None:
-        self._request, self._forgives, self._empty = request, forgives, empty
+    def __init__(self, requests: tuple[bytes, bytes], folder: str, forgives: bool) -> None:
+        """The first request has paths as they were given in `folder`, and the second absolute ones."""
+        self._requests, self._folder, self._forgives = requests, folder, forgives
+        self._empty = Table(_jobs.batches_of(self._request, False, wants_first_only=True))
+
+    def __reduce__(self) -> tuple[type[Scan], tuple[object, ...]]:
+        return Scan, (self._requests, self._folder, self._forgives)
+
+    @property
+    def _request(self) -> bytes:
+        return self._requests[os.getcwd() != self._folder]
 
     @property
     def columns(self) -> list[str]:
@@ -71,4 +84,15 @@ class Scan:
 
     def to_pandas(self) -> Any:  # noqa: ANN401
         """Reads all rows into a pandas DataFrame. It takes pyarrow."""
-        return Table(_jobs.batches_of(self._request, self._forgives)).to_pandas()
+        rows = Table(_jobs.batches_of(self._request, self._forgives))
+        if rows.columns != self.columns:
+            raise TraceError("the files or the grammar have changed since the scan was made")
+        return rows.to_pandas()
+
+
+@atexit.register
+def _let_readers_finish() -> None:
+    """pyarrow crashes if its threads still read ahead at exit, as they do after DuckDB's LIMIT."""
+    calls = 0
+    while calls != (calls := _native.stop_streams()):
+        time.sleep(0.1)

@@ -94,17 +94,31 @@ static bool store_more(tg_source *self, size_t room) {
     return size;
 }
 
+/* A tar header begins with a name, and zeros after it. So do the longer magic numbers, in effect.
+ */
+static bool may_begin_header(const tg_buffer *start) {
+    enum { TAR_NAME = 100 };
+    size_t size = start->size < TAR_NAME ? start->size : TAR_NAME, name = 0;
+    while (name < size && (unsigned char)start->data[name] >= ' ') name++;
+    for (size_t i = name; i < size; i++) {
+        if (start->data[i] || !name) return false;
+    }
+    return start->size < TAR_HEADER;
+}
+
 static void sniff(tg_source *self) {
     while (self->stored.size < LONGEST_MAGIC && store_more(self, TAR_HEADER)) {
     }
     if (self->status) return;
-    self->sniffed = true;
     const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec()};
     uint32_t first = 0;
     memcpy(&first, self->stored.data, self->stored.size < 4 ? self->stored.size : 4);
     for (size_t i = 0; i < TG_COUNT(codecs); i++) {
         if (codecs[i]->begins(first)) self->codec = codecs[i];
     }
+    while (!self->codec && may_begin_header(&self->stored) && store_more(self, TAR_HEADER)) {
+    }
+    self->sniffed = !self->status;
     if (!self->codec) return;
     if (!self->codec->open) {
         tg_source_fail(self, TG_BAD_INPUT,

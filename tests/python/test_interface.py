@@ -6,7 +6,6 @@ import pickle
 import re
 import sys
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -45,6 +44,12 @@ class Errors(Case):
             self.assertEqual(
                 len(pyarrow.table(tracegram.scan(path, "ProcKind", errors="warn"))), expected
             )
+
+    def test_a_skipped_directory_gets_a_warning(self):
+        for name in "d/n0.log", "d/more/n1.log":
+            self.write(name, LOG)
+        with self.assertWarnsRegex(tracegram.TraceWarning, "more: note: skipped: a directory"):
+            tracegram.read(self.dir / "d")
 
     def test_what_is_no_trace(self):
         for content in b"", b"\0" * 99, os.urandom(999):
@@ -120,12 +125,39 @@ class Lifetimes(Case):
         self.write("in", (EXAMPLES / "typed.goal").read_text())
         self.assertRaisesRegex(OSError, "have changed", pyarrow.table, rows)
 
+    def test_a_scan_keeps_its_files_after_a_change_of_directory(self):
+        self.write("a/t", LOG)
+        self.write("b/t", LOG * 2)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.dir / "a")
+        rows = tracegram.scan("t", "ProcKind")
+        expected = pyarrow.table(rows)
+        os.chdir("../b")
+        self.assertEqual(pyarrow.table(pickle.loads(pickle.dumps(rows))), expected)
+
+    def test_the_interpreter_may_exit_while_a_scan_is_read_ahead(self):
+        self.write("in", BAD.replace("x", "2") * 400000)
+        script = "import duckdb, tracegram; s = tracegram.scan(['in'] * 50); print(duckdb.sql('SELECT id2 FROM s LIMIT 1').fetchall())"
+        self.assertEqual(self.execute(sys.executable, "-c", script).stdout, "[(2,)]\n")
+
+    def test_ctrl_c_passes_through_a_library_that_reads_a_scan(self):
+        self.write("in", BAD.replace("x", "2") * 400000)
+        script = """if True:
+            import os, signal, threading, pyarrow, tracegram
+            reader = pyarrow.RecordBatchReader.from_stream(tracegram.scan(["in"] * 20000, where="id2 == 3"))
+            try:
+                threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+                print(reader.read_all())
+            except KeyboardInterrupt:
+                print("interrupted")"""
+        self.assertEqual(self.execute(sys.executable, "-c", script).stdout, "interrupted\n")
+
     def test_threads_of_python(self):
         def count(_):
             rows = tracegram.scan(EXAMPLES / "mpi", "MPI_Bcast")  # noqa: F841
             return duckdb.connect().sql("SELECT sum(count) FROM rows").fetchone()[0]
 
-        with warnings.catch_warnings(), ThreadPoolExecutor(4) as pool:
+        with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(count, range(12))), [1800] * 12)
 
     def test_ctrl_c_ends_a_read_that_waits_and_other_threads_run_meanwhile(self):

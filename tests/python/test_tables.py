@@ -195,6 +195,26 @@ class Scans(Case):
         )
         self.assertIn({"file": "/src/sum.c", "line": "+1"}, checked(costs).to_pylist())
 
+    def test_numbers_of_one_name_stay_numbers(self):
+        self.write(
+            "g.tg",
+            'format g; record A "a" { n:u8  m:u64  x:u8  s:u8 } record B "b" { n:i8  m:i64  x:f64  s:word }',
+        )
+        table = checked(
+            tracegram.scan(
+                self.write("in", f"a 255 {2**64 - 1} 1 2\nb -1 -1 0.5 w\n"),
+                grammar=self.dir / "g.tg",
+            )
+        )
+        self.assertEqual(
+            table.to_pydict(),
+            {"n": [255, -1], "m": [2**64 - 1, -1], "x": [1, 0.5], "s": ["2", "w"]},
+        )
+
+    def test_a_binary_record_has_no_line(self):
+        table = checked(tracegram.scan(EXAMPLES / "circuit.prof.gz", "ZeroTime", fields="line"))
+        self.assertEqual((table["line"].type, table["line"].null_count), (pyarrow.uint64(), 1))
+
     def test_no_rows_still_have_columns(self):
         table = checked(tracegram.scan(EXAMPLES / "mpi", "MPI_Abort"))
         self.assertEqual(

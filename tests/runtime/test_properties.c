@@ -114,6 +114,21 @@ static void any_split_gives_the_same(void **state) {
     }
 }
 
+static void a_packed_input_is_known_however_it_is_split(void **state) {
+    (void)state;
+    char tar[1024] = "run/rank-0.txt";
+    unsigned sum = 8 * ' ';
+    for (const char *at = tar; *at; at++) sum += (unsigned char)*at;
+    snprintf(tar + 148, 8, "%06o", sum);
+    const tg_string inputs[] = {{tar, sizeof tar}, {"\3757zXZ\0\0\4", 8}, {"BZh91AY&SY\1", 11}};
+    for (size_t i = 0; i < TG_COUNT(inputs); i++) {
+        transcript split = transcribe(inputs[i], (reading){find_format("goal"), .piece = 1});
+        assert_non_null(
+            memmem(split.diagnostics.data, split.diagnostics.size, "but the input is", 16));
+        transcript_free(&split);
+    }
+}
+
 /* The size of the records, without the last if that may have been cut. */
 static size_t certain_size(const transcript *cut) {
     if (!cut->counts.unterminated_line || !cut->records.size) return cut->records.size;
@@ -238,6 +253,7 @@ static void each_failed_allocation_is_reported(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_split_gives_the_same),
+        cmocka_unit_test(a_packed_input_is_known_however_it_is_split),
         cmocka_unit_test(any_cut_gives_a_prefix),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_comment_may_span_many_chunks),

@@ -1,11 +1,15 @@
 #include "arrow_column.h"
 
 #include "runtime/base/text.h"
-#include "tools/lib/query/fields.h"
 #include "tools/lib/query/rows.h"
+#include "tools/lib/query/timeline.h"
 #include "values.h"
 
-const tg_type arrow_text_type = {TG_TYPE_STRING, sizeof(tg_string), .name = "string"};
+static const tg_type arrow_text_type = {TG_TYPE_STRING, .size = sizeof(tg_string)},
+                     any_real = {TG_TYPE_FLOAT, .size = sizeof(double)},
+                     any_unsigned = {TG_TYPE_UNSIGNED, .size = sizeof(uint64_t)},
+                     any_signed = {TG_TYPE_SIGNED, .size = sizeof(int64_t)},
+                     any_integer = {TG_TYPE_SIGNED, .size = sizeof(tg_wide)};
 
 /* ---- Types ---- */
 
@@ -25,6 +29,7 @@ static const char *format_of(const tg_type *type) {
     static const char *const others[] = {NULL, "b", "i", "u", "z", "+l", "+s"};
     static const char *const integers[][4] = {{"C", "S", "I", "L"}, {"c", "s", "i", "l"}};
     if (layout_of(type) != ARROW_FIXED) return others[layout_of(type)];
+    if (type == &any_integer) return "d:20,0";
     if (type->meaning == TG_MEANS_TIMESTAMP) return "tsn:UTC";
     if (type->meaning) return type->meaning == TG_MEANS_DATETIME ? "tsn:" : "tDn";
     return type->kind == TG_TYPE_FLOAT
@@ -32,7 +37,7 @@ static const char *format_of(const tg_type *type) {
                : integers[type->kind == TG_TYPE_SIGNED][__builtin_ctzll(type->size)];
 }
 
-bool arrow_types_agree(const tg_type *a, const tg_type *b) {
+static bool arrow_types_agree(const tg_type *a, const tg_type *b) {
     if (a == b) return true;
     if (a->kind != b->kind || a->size != b->size || a->count != b->count || a->names != b->names ||
         strcmp(format_of(a), format_of(b)) != 0)
@@ -44,6 +49,18 @@ bool arrow_types_agree(const tg_type *a, const tg_type *b) {
                 x->has_offset == y->has_offset && arrow_types_agree(x->type, y->type);
     }
     return agree;
+}
+
+const tg_type *arrow_common_type(const tg_type *a, const tg_type *b) {
+    if (a == &nothing_type) return b;
+    if (b == &nothing_type || arrow_types_agree(a, b)) return a;
+    if (!type_is_number(a) || !type_is_number(b) || a->meaning || b->meaning)
+        return &arrow_text_type;
+    if (a->kind == TG_TYPE_FLOAT || b->kind == TG_TYPE_FLOAT) return &any_real;
+    if (a->kind != TG_TYPE_SIGNED && b->kind != TG_TYPE_SIGNED) return &any_unsigned;
+    size_t bits_a = a->size * 8 + (a->kind != TG_TYPE_SIGNED),
+           bits_b = b->size * 8 + (b->kind != TG_TYPE_SIGNED);
+    return bits_a > 64 || bits_b > 64 ? &any_integer : &any_signed;
 }
 
 /* ---- Life ---- */
@@ -185,9 +202,27 @@ static void put_text(tg_buffer *bytes, const tg_type *type, const void *value) {
             if (item != path.items) *grow(bytes, 1) = '/';
             put_text(bytes, item->type, &item->as);
         }
+    } else if (type == &any_integer) {
+        append_scaled(bytes, *(const tg_wide *)value, 0);
     } else if (type != &nothing_type) {
         (layout_of(type) >= ARROW_LIST ? json_append_value : text_append_value)(bytes, type, value);
     }
+}
+
+static bool holds_as_it_is(const arrow_column *self, const tg_type *type) {
+    return self->width == type->size &&
+           (self->type->kind == TG_TYPE_FLOAT) == (type->kind == TG_TYPE_FLOAT);
+}
+
+static void put_number(arrow_column *self, const tg_type *type, const void *value) {
+    char *out = grow(&self->values, self->width);
+    if (holds_as_it_is(self, type)) {
+        memcpy(out, value, self->width);
+        return;
+    }
+    tg_wide number = type == &any_integer ? *(const tg_wide *)value : integer_value(type, value);
+    double real = (double)number;
+    memcpy(out, self->type->kind == TG_TYPE_FLOAT ? (void *)&real : (void *)&number, self->width);
 }
 
 static size_t put_items(arrow_column *items, const tg_type *type, tg_list list) {
@@ -218,7 +253,7 @@ static size_t put_value(arrow_column *self, size_t row, const tg_type *type, con
         break;
     case ARROW_LIST: size = put_items(self->children, type->element, list_value(value)); break;
     case ARROW_STRUCT: size = put_members(self, row, value); break;
-    default: memcpy(grow(&self->values, self->width), value, self->width);
+    default: put_number(self, type, value);
     }
     if (self->bytes.failed) out_of_memory();
     if (has_offsets(self)) push_number(self, end_offset(self));
@@ -235,7 +270,7 @@ TG_INLINE void copy_values(char *out, const void *const *records, size_t count, 
 
 size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
                         const void *const *records, size_t count) {
-    bool are_plain = self->layout <= ARROW_BOOL;
+    bool are_plain = self->layout <= ARROW_BOOL && holds_as_it_is(self, field->type);
     for (size_t i = 0; field->has_offset && i < count; i++)
         are_plain &= ((const bool *)records[i])[field->has_offset];
     if (!are_plain) {

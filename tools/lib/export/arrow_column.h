@@ -19,7 +19,6 @@ typedef enum arrow_layout {
 } arrow_layout;
 
 typedef struct arrow_column {
-
     arrow_layout layout;
     uint32_t width; /* of an entry of `values` */
     size_t length, nulls;
@@ -38,22 +37,20 @@ struct arrow_batch {
     arrow_column rows; /* a struct */
 };
 
-extern const tg_type arrow_text_type;
-
-/* Whether the values of one can go into a column of the other as they are. */
-bool arrow_types_agree(const tg_type *a, const tg_type *b);
+/* The type of a column that takes the values of both: a wider number, or else text. */
+const tg_type *arrow_common_type(const tg_type *a, const tg_type *b);
 
 /* `self` is all zeros, and can be freed whatever happens. */
 void arrow_column_init(arrow_column *self, const char *name, const tg_type *type);
 void arrow_column_free(arrow_column *self);
 /* To a struct. */
 void arrow_column_add_member(arrow_column *self, const char *name, const tg_type *type);
-/* A column that has values can only become text. */
+/* To a common type of its own and another. */
 void arrow_column_retype(arrow_column *self, const tg_type *type);
 void arrow_column_clear(arrow_column *self);
 
 /* Puts the field of each record in a row, from `row` on. A value of another type than the column's
- * becomes text. Returns about how many bytes they took beyond a fixed width. */
+ * is converted. Returns about how many bytes they took beyond a fixed width. */
 size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
                         const void *const *records, size_t count);
 

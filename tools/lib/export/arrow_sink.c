@@ -1,5 +1,5 @@
 /* Rows into Arrow tables: one for each record type, or one for all. A table has a column for each
- * field name, which is text if the fields of that name differ in type.
+ * field name, of a type that holds the values of all those fields.
  *
  * A worker fills batches of its own for each chunk. Those are far too small to hand over, so they
  * are joined in input order. Rows that come in order go straight into the large ones. */
@@ -104,9 +104,7 @@ static size_t column_for(arrow_table *self, const tg_field *field) {
         *known = self->columns.count;
     }
     const tg_type **type = &self->columns.items[*known - 1].type;
-    if (*type == &nothing_type) *type = field->type;
-    if (field->type != &nothing_type && !arrow_types_agree(*type, field->type))
-        *type = &arrow_text_type;
+    *type = arrow_common_type(*type, field->type);
     return *known - 1;
 }
 

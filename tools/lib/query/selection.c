@@ -41,14 +41,15 @@ static void keep_field(const char *path, const tg_field *all, size_t all_count, 
                &part->count);
 }
 
-/* Where a record came from. In a binary format it has no line. */
+/* Where a record came from. In a binary format its column is 0, which marks the line absent. */
 static void keep_origin(selection *self, filter_name *wanted, tg_record_type *type) {
     static const tg_type number = {TG_TYPE_UNSIGNED, sizeof(uint64_t), .name = "u64"};
-    const tg_field origins[] = {{"record", &self->name_type, .offset = offsetof(tg_record, kind)},
-                                {"file", .type = &file_type},
-                                {"line", self->format->binary ? &nothing_type : &number,
-                                 .offset = offsetof(tg_record, line)},
-                                {"offset", &number, .offset = offsetof(tg_record, offset)}};
+    const tg_field origins[] = {
+        {"record", &self->name_type, .offset = offsetof(tg_record, kind)},
+        {"file", .type = &file_type},
+        {"line", &number, offsetof(tg_record, line),
+         .has_offset = self->format->binary ? offsetof(tg_record, column) : 0},
+        {"offset", &number, .offset = offsetof(tg_record, offset)}};
     size_t index = index_of(wanted->name, origins, TG_COUNT(origins));
     if (index == TG_COUNT(origins) || strchr(wanted->name, '.')) return;
     wanted->is_known = true;
