@@ -225,7 +225,8 @@ static void put_number(arrow_column *self, const tg_type *type, const void *valu
     memcpy(out, self->type->kind == TG_TYPE_FLOAT ? (void *)&real : (void *)&number, self->width);
 }
 
-static size_t put_items(arrow_column *items, const tg_type *type, tg_list list) {
+static size_t put_items(arrow_column *items, tg_list list) {
+    const tg_type *type = items->type;
     size_t size = list.count * type->size;
     for (size_t i = 0; i < list.count; i++)
         size += put_value(items, items->length, type, (const char *)list.items + i * type->size);
@@ -251,7 +252,7 @@ static size_t put_value(arrow_column *self, size_t row, const tg_type *type, con
     case ARROW_BYTES:
         tg_buffer_append(&self->bytes, list_value(value).items, list_value(value).count);
         break;
-    case ARROW_LIST: size = put_items(self->children, type->element, list_value(value)); break;
+    case ARROW_LIST: size = put_items(self->children, list_value(value)); break;
     case ARROW_STRUCT: size = put_members(self, row, value); break;
     default: put_number(self, type, value);
     }
