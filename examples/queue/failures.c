@@ -6,8 +6,8 @@
 
 static bool on_finish(void *context, const queue_record *record, const queue_Finish *finish) {
     if (finish->has.status) {
-        fprintf(context, "job %" PRIu64 " failed at %.2f s with status %d\n", finish->job.value,
-                record->time, finish->status);
+        fprintf((FILE *)context, "job %" PRIu64 " failed at %.2f s with status %d\n",
+                finish->job.value, record->time, finish->status);
     }
     return true;
 }
@@ -15,7 +15,7 @@ static bool on_finish(void *context, const queue_record *record, const queue_Fin
 static void on_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     tg_buffer text = {0};
     tg_diagnostic_print(diagnostic, false, &text);
-    fprintf(context, "%.*s", (int)text.size, text.data);
+    fprintf((FILE *)context, "%.*s", (int)text.size, text.data);
     tg_buffer_free(&text);
 }
 
@@ -24,7 +24,8 @@ int main(int argc, char **argv) {
     tg_reader *reader = argc == 2 ? tg_reader_new(&queue_format, &options) : NULL;
     if (!reader) return 2;
     tg_reader_open_path(reader, argv[1]);
-    tg_status status = queue_visit(reader, &(queue_visitor){.on_Finish = on_finish}, stdout);
+    queue_visitor visitor = {.on_Finish = on_finish};
+    tg_status status = queue_visit(reader, &visitor, stdout);
     tg_reader_delete(reader);
     return status != TG_OK;
 }
