@@ -8,12 +8,6 @@ enum { MOST_OPTIONAL_FIELDS = 64 };
 
 /* ---- The frame ---- */
 
-static const step *own_fields(const grammar *self) {
-    const step *found = self->frame;
-    while (found && found->kind != STEP_FIELDS) found = found->next;
-    return found;
-}
-
 static void find_tag(grammar *self) {
     EACH(field, each, self->common) {
         if (!each->is_tag) continue;
@@ -35,6 +29,7 @@ static void lower_frame(grammar *self) {
     lowering state = {self, &self->common, "", .steps = &self->frame};
     lower_items(&state, items, own);
     step *body = add_step(self, &self->frame, (step){.kind = STEP_FIELDS, own->at});
+    self->own_fields = body;
     if (own->condition) resolve_count(&state, body, own->condition);
     if (body->count_field) {
         body->count_field->is_length = true;
@@ -151,10 +146,10 @@ static void lower_binary_record(grammar *self, record *lowered) {
     }
     self->common = common;
     check_own_names(self, lowered);
-    check_binary_steps(self, lowered->steps, !lowered->is_header && is_counted(own_fields(self)));
+    check_binary_steps(self, lowered->steps, !lowered->is_header && is_counted(self->own_fields));
     follow_byte_order(self, lowered);
     size_t frame_size =
-        lowered->is_header ? 0 : least_size(self->frame) + own_fields(self)->fixed_count;
+        lowered->is_header ? 0 : least_size(self->frame) + self->own_fields->fixed_count;
     if (!frame_size && !least_size(lowered->steps))
         refuse(self->run, written->name->at, "give it a field of a fixed size",
                "the record can be empty");

@@ -137,7 +137,7 @@ static const regex *step_regex(const grammar *self, const step *each) {
         }
         return found;
     case STEP_REPEAT:
-        if (each->body && each->body->kind == STEP_INDENT) return regex_text(run, "");
+        if (is_indented_list(each)) return regex_text(run, "");
         found = steps_regex(self, each->body, NULL);
         found = regex_then(
             run, found,

@@ -55,6 +55,11 @@ typedef struct time_format {
     const char *what; /* for messages */
 } time_format;
 
+/* It counts units from zero, and needs no calendar. */
+static inline bool spells_span(const time_format *self) {
+    return self->meaning == TG_MEANS_DURATION || strstr(self->spelling, "%s");
+}
+
 typedef struct type {
     struct type *next;
     const char *name;
@@ -178,6 +183,10 @@ typedef struct step {
 
 static inline bool is_counted(const step *self) {
     return self->count_field || self->fixed_count || self->count;
+}
+
+static inline bool is_indented_list(const step *self) {
+    return self->kind == STEP_REPEAT && self->body && self->body->kind == STEP_INDENT;
 }
 
 /* ---- Cap'n Proto ---- */
@@ -320,6 +329,7 @@ typedef struct grammar {
     bool has_indents;
     field *context; /* what records set for later ones */
     step *frame;
+    const step *own_fields; /* where the frame has FIELDS */
     const field *tag;
     const formula *is_big;
     const record *declarer; /* of the other records' layouts */

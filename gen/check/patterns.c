@@ -182,7 +182,8 @@ static void lower_repeat(lowering *self, const item *written, const item *body) 
     lowering inner = *self;
     inner.repeated = true;
     inner.steps = &repeat->body;
-    if (has_modifier(written, "indented")) {
+    bool is_indented = has_modifier(written, "indented");
+    if (is_indented) {
         if (by || is_counted(repeat))
             refuse(owner->run, written->at, "as in: frames:Frame* indented",
                    "indented lines have no count and no 'by'");
@@ -190,7 +191,6 @@ static void lower_repeat(lowering *self, const item *written, const item *body) 
         inner.spacing = AFTER_LITERAL;
     }
     lower_items(&inner, body, NULL);
-    bool is_indented = has_modifier(written, "indented");
     if (is_indented) add_step(owner, inner.steps, (step){.kind = STEP_END, written->at});
     bool fields_meet = !is_indented && self->spacing == AFTER_LITERAL &&
                        inner.spacing == AFTER_FIELD && body && body->kind == ITEM_FIELD;

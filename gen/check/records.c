@@ -141,8 +141,7 @@ static bool has_formula(const step *steps) {
 /* Returns whether the steps end with indented lines. */
 static bool check_indents(const grammar *self, const step *steps, bool may_end_so) {
     EACH(const step, each, steps) {
-        bool is_indented =
-            each->kind == STEP_REPEAT && each->body && each->body->kind == STEP_INDENT;
+        bool is_indented = is_indented_list(each);
         check_indents(self, each->body, false);
         if (is_indented && (each->next || !may_end_so))
             refuse(self->run, each->at,

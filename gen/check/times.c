@@ -129,6 +129,6 @@ static const regex *parts_regex(generation *run, const char **at) {
 const regex *time_regex(generation *run, const time_format *time) {
     const char *at = time->spelling;
     const regex *parts = parts_regex(run, &at);
-    if (time->meaning != TG_MEANS_DURATION && !strstr(time->spelling, "%s")) return parts;
+    if (!spells_span(time)) return parts;
     return regex_then(run, regex_repeat(run, regex_text(run, "-"), '?'), parts);
 }

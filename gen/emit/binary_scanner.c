@@ -122,8 +122,7 @@ static step_reader read_frame(const grammar *self) {
     step_reader state = new_reader(self);
     printer *out = &state.body;
     holder within = {"", "", NULL, self->common, NULL};
-    const step *own = self->frame;
-    while (own->kind != STEP_FIELDS) own = own->next;
+    const step *own = self->own_fields;
     put_line(&state.variables, "const char *stop;");
     read_binary_steps(&state, &within, self->frame, own);
     if (!is_counted(own)) {

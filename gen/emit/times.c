@@ -124,12 +124,8 @@ static const char *read_parts(time_reader *self, const char *at) {
 
 void emit_time_reader(printer *out, const time_format *time, bool inlines) {
     generation *run = out->run;
-    time_reader self = {{run, .depth = 1},
-                        time,
-                        time->meaning == TG_MEANS_DURATION || strstr(time->spelling, "%s"),
-                        strchr(time->spelling, ':'),
-                        .pattern = "",
-                        {run, .depth = 1}};
+    time_reader self = {{run, .depth = 1},           time,          spells_span(time),
+                        strchr(time->spelling, ':'), .pattern = "", {run, .depth = 1}};
     read_parts(&self, time->spelling);
     put_line(
         out,

@@ -6,15 +6,9 @@
 #include <inttypes.h>
 #include <time.h>
 
-/* Whatever the locale. */
-static bool begins_with_letters(const char *at, const char *letters, size_t size) {
-    while (size && (*at++ | 0x20) == (*letters++ | 0x20)) size--;
-    return !size;
-}
-
 const char *tg_time_name(const char *at, const char *names, uint64_t *out) {
     for (*out = 1; *names; ++*out, names += 3) {
-        if (begins_with_letters(at, names, 3)) return at + 3;
+        if (tg_same_but_for_case(at, names, 3)) return at + 3;
     }
     return NULL;
 }
@@ -36,8 +30,8 @@ const char *tg_time_zone(const char *at, int64_t *out) {
 }
 
 const char *tg_time_half_day(const char *at, uint64_t *hour) {
-    bool is_late = begins_with_letters(at, "PM", 2);
-    if (*hour - 1 >= 12 || (!is_late && !begins_with_letters(at, "AM", 2))) return NULL;
+    bool is_late = tg_same_but_for_case(at, "PM", 2);
+    if (*hour - 1 >= 12 || (!is_late && !tg_same_but_for_case(at, "AM", 2))) return NULL;
     *hour = *hour % 12 + (is_late ? 12 : 0);
     return at + 2;
 }
@@ -124,8 +118,7 @@ void tg_write_time(tg_buffer *out, int64_t time, tg_meaning meaning, const char 
                         .has_colons = strchr(spelling, ':')};
     struct tm date;
     if (meaning != TG_MEANS_DURATION && !strstr(spelling, "%s")) {
-        self.date = gmtime_r(&(time_t){time / TG_NANOSECONDS - (time % TG_NANOSECONDS < 0)}, &date);
-        self.fraction = (uint64_t)(time % TG_NANOSECONDS + TG_NANOSECONDS) % TG_NANOSECONDS;
+        self.date = gmtime_r(&(time_t){tg_split_seconds(time, &self.fraction)}, &date);
     } else if (time < 0) {
         tg_buffer_append_text(out, "-");
     }

@@ -18,12 +18,6 @@ TG_INLINE const tg_table *tg_table_of(const tg_scan *scan) {
     return scan->format->engine->syntax.table;
 }
 
-/* In ASCII, whatever the locale. */
-TG_INLINE bool tg_same_but_for_case(const char *a, const char *b, size_t size) {
-    while (size && (*a == *b || (tg_is_letter(*a) && (*a ^ *b) == 0x20))) a++, b++, size--;
-    return !size;
-}
-
 TG_LOCAL tg_cell tg_find_cell(const tg_scan *scan, const char *at, char separator);
 /* The quote that closes the one at `open`, or NULL. */
 TG_LOCAL const char *tg_closing_quote(const char *open, const char *end);

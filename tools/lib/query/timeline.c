@@ -77,9 +77,9 @@ static char *print_two_digits(char *out, char before, int value) {
 }
 
 void append_date(tg_buffer *out, int64_t nanoseconds, tg_meaning meaning) {
-    int64_t fraction = (nanoseconds % TG_NANOSECONDS + TG_NANOSECONDS) % TG_NANOSECONDS;
+    uint64_t fraction;
     struct tm date;
-    gmtime_r(&(time_t){nanoseconds / TG_NANOSECONDS - (nanoseconds % TG_NANOSECONDS < 0)}, &date);
+    gmtime_r(&(time_t){tg_split_seconds(nanoseconds, &fraction)}, &date);
     char *at = tg_buffer_room(out, (size_t)2 * TG_NUMBER_ROOM);
     if (!at) return;
     at = print_two_digits(tg_print_i64(at, date.tm_year + 1900), '-', date.tm_mon + 1);
@@ -87,7 +87,7 @@ void append_date(tg_buffer *out, int64_t nanoseconds, tg_meaning meaning) {
     at = print_two_digits(print_two_digits(at, ':', date.tm_min), ':', date.tm_sec / 10 * 10);
     /* The last digit of the seconds comes with their fraction. */
     out->size = (size_t)(at - 1 - out->data);
-    append_scaled(out, (int64_t)(date.tm_sec % 10) * TG_NANOSECONDS + fraction,
+    append_scaled(out, (tg_wide)(date.tm_sec % 10) * TG_NANOSECONDS + fraction,
                   NANOSECOND_DECIMALS);
     if (meaning == TG_MEANS_TIMESTAMP) tg_buffer_append(out, "Z", 1);
 }

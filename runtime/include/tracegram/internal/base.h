@@ -59,6 +59,12 @@ TG_INLINE bool tg_is_letter(char byte) {
     return (unsigned char)((byte | 0x20) - 'a') < 26;
 }
 
+/* In ASCII, whatever the locale. */
+TG_INLINE bool tg_same_but_for_case(const char *a, const char *b, size_t size) {
+    while (size && (*a == *b || (tg_is_letter(*a) && (*a ^ *b) == 0x20))) a++, b++, size--;
+    return !size;
+}
+
 TG_INLINE bool tg_is_word(char byte) {
     return tg_is_letter(byte) || tg_is_digit(byte) || byte == '_';
 }

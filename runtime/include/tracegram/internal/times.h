@@ -15,6 +15,13 @@ TG_INLINE bool tg_has_date(tg_meaning meaning) {
     return meaning == TG_MEANS_TIMESTAMP || meaning == TG_MEANS_DATETIME;
 }
 
+/* The seconds round down, so that the fraction is never negative. */
+TG_INLINE int64_t tg_split_seconds(int64_t nanoseconds, uint64_t *fraction) {
+    int64_t rest = nanoseconds % TG_NANOSECONDS;
+    *fraction = (uint64_t)(rest < 0 ? rest + TG_NANOSECONDS : rest);
+    return nanoseconds / TG_NANOSECONDS - (rest < 0);
+}
+
 typedef struct tg_time_parts {
     uint64_t year, month, day, hour, minute, second, fraction; /* the last in nanoseconds */
     int64_t zone;                                              /* in seconds east of UTC */
