@@ -100,8 +100,12 @@ static job_status do_job(run *self, const char **room) {
         return run_validate(&host, &wanted, &self->summary);
     }
     if (!strcmp(name, "expand"))
-        return run_expand(
-            &host, &(expand_options){inputs, value_of(self, "query", room), .receiver = receiver});
+        return run_expand(&host,
+                          &(expand_options){inputs,
+                                            {.query = value_of(self, "query", room)},
+                                            .layout = CALI_AS_ARROW,
+                                            .receiver = receiver,
+                                            .adds_globals = number_of(self, "with_globals", room)});
     return run_tables(&host, &(tables_options){inputs, chosen, !strcmp(name, "scan"), receiver});
 }
 

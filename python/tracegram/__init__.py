@@ -114,6 +114,7 @@ def expand(
     paths: Paths,
     query: str | None = None,
     *,
+    with_globals: bool = False,
     format: str | None = None,
     grammar: Path | None = None,
     threads: int | None = None,
@@ -121,11 +122,21 @@ def expand(
     recursive: bool = False,
     errors: Errors = "raise",
 ) -> Table:
-    """The snapshots of Caliper streams, with a column for each attribute. `query` is in CalQL."""
+    """The snapshots of Caliper streams, with a column for each attribute.
+
+    `query` is in CalQL, and may aggregate; its FORMAT is ignored. `with_globals` adds each file's
+    globals, and its name as `input.file`, to its rows.
+    """
     if grammar is not None or format not in (None, "caliper"):
         raise ValueError("expand reads only the built-in format caliper")
     wanted = _jobs.request(
-        "expand", _jobs.listed(paths), threads, unknown, query=query, recursive=recursive
+        "expand",
+        _jobs.listed(paths),
+        threads,
+        unknown,
+        query=query,
+        with_globals=with_globals,
+        recursive=recursive,
     )
     return Table(_jobs.batches_of(wanted, _jobs.forgives(errors)))
 

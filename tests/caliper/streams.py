@@ -1,7 +1,7 @@
 """Builds small Caliper streams for the tests."""
 
 USR, INT, UINT, STRING, ADDR, DOUBLE, BOOL = range(7)
-AS_VALUE, NO_MERGE, HIDDEN, GLOBAL = 1, 2, 128, 512
+AS_VALUE, NO_MERGE, HIDDEN, NESTED, GLOBAL = 1, 2, 128, 256, 512
 
 
 def node(ident, attr, data, parent=None):

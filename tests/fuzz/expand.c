@@ -12,6 +12,9 @@ static const char *const queries[] = {
     "select region as r, phase as r, a where not count",
     "where region, not phase<solve, time.duration.ns>100",
     "where cali.attribute.type=int, not a=1",
+    "let l=leaf(), s=scale(a,2) select *, count(), inclusive_sum(s), any(l) group by path format tree",
+    "select *, avg(time.duration.ns), variance(a) format cali",
+    "format json-split",
     NULL, /* --list-globals */
 };
 
@@ -22,8 +25,8 @@ static tg_buffer expand(memory_file stream, size_t size, unsigned threads) {
     lseek(stream.fd, 0, SEEK_SET);
     run_expand(&(job_host){.input_fd = stream.fd, .output_fd = rows.fd},
                &(expand_options){{paths, 2, .threads = threads},
-                                 query,
-                                 .lists_globals = !query,
+                                 {.query = query},
+                                 .subject = query ? CALI_SNAPSHOTS : CALI_GLOBALS,
                                  .layout = (cali_layout)(size % 3)});
     return memory_file_take(rows);
 }

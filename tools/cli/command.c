@@ -32,9 +32,13 @@ const option_spec *command_option(const command *self, size_t index) {
     return index < TG_COUNT(shared_options) ? &shared_options[index] : NULL;
 }
 
+static const char *prefix_of(const command *self) {
+    return self->stands_in ? "" : "tracegram ";
+}
+
 static void print_help(const command *self) {
     tg_buffer text = {0};
-    tg_buffer_printf(&text, "usage: tracegram %s [options] %s\n\n%s.\n\n", self->name,
+    tg_buffer_printf(&text, "usage: %s%s [options] %s\n\n%s.\n\n", prefix_of(self), self->name,
                      self->operands, self->summary);
     const option_spec *spec;
     for (size_t i = 0; (spec = command_option(self, i)); i++) {
@@ -51,22 +55,34 @@ static void print_help(const command *self) {
 }
 
 /* Not getopt_long(): it takes abbreviations, and a later release's new option would break them. */
-static const option_spec *find_option(const command *self, const char *word, const char **value) {
-    bool is_long = word[1] == '-';
-    size_t size = is_long ? strcspn(word + 2, "=") : 0;
-    *value = is_long ? (word[2 + size] ? word + 3 + size : NULL) : (word[2] ? word + 2 : NULL);
+static const option_spec *find_option(const command *self, const char *word, char letter) {
+    size_t size = letter ? 0 : strcspn(word + 2, "=");
     tg_suggestion suggestion = {0};
     const option_spec *spec;
     for (size_t i = 0; (spec = command_option(self, i)); i++) {
-        if (is_long ? strlen(spec->name) == size && !strncmp(spec->name, word + 2, size)
-                    : spec->letter == word[1]) {
+        if (letter ? spec->letter == letter : tg_string_is((tg_string){word + 2, size}, spec->name))
             return spec;
-        }
-        if (is_long) tg_suggest(&suggestion, word + 2, size, spec->name);
+        if (!letter) tg_suggest(&suggestion, word + 2, size, spec->name);
     }
     if (suggestion.best)
         refuse_usage("unknown option '%s'; did you mean '--%s'?", word, suggestion.best);
-    refuse_usage("unknown option '%s'; see 'tracegram %s --help'", word, self->name);
+    refuse_usage("unknown option '%s'; see '%s%s --help'", word, prefix_of(self), self->name);
+}
+
+/* Takes a long option or a row of letters, and returns how many words that was. */
+static int take_option(const command *self, char **words, given_option **next) {
+    const char *word = words[0];
+    for (const char *letter = word[1] == '-' ? "" : word + 1;; letter++) {
+        const option_spec *spec = find_option(self, word, *letter);
+        const char *value = *letter ? letter + 1 : strchrnul(word, '=');
+        bool has_value = *value && (spec->value || *value == '=');
+        if (*value == '=' && (!*letter || self->stands_in)) value++;
+        if (has_value && !spec->value) refuse_usage("--%s takes no value", spec->name);
+        if (spec->value && !has_value && !words[1])
+            refuse_usage("--%s needs a value: %s", spec->name, spec->value);
+        *(*next)++ = (given_option){spec, has_value ? value : spec->value ? words[1] : ""};
+        if (spec->value || !*value) return 1 + (spec->value && !has_value);
+    }
 }
 
 static void parse_arguments(arguments *self, const char **operands, int argc, char **argv) {
@@ -78,13 +94,7 @@ static void parse_arguments(arguments *self, const char **operands, int argc, ch
         } else if (!strcmp(argv[i], "--")) {
             options_ended = true;
         } else {
-            const char *value;
-            const option_spec *spec = find_option(self->command, argv[i], &value);
-            if (value && !spec->value) refuse_usage("--%s takes no value", spec->name);
-            if (!value && spec->value && ++i == argc)
-                refuse_usage("--%s needs a value: %s", spec->name, spec->value);
-            if (!value) value = spec->value ? argv[i] : "";
-            *next++ = (given_option){spec, value};
+            i += take_option(self->command, argv + i, &next) - 1;
         }
     }
 }
@@ -92,7 +102,7 @@ static void parse_arguments(arguments *self, const char **operands, int argc, ch
 static const given_option *find_given(const arguments *self, const char *name) {
     const given_option *last = NULL;
     for (const given_option *given = self->options; given->spec; given++) {
-        if (!strcmp(given->spec->name, name)) last = given;
+        if (!strcmp(given->spec->name, name) && !(last && self->command->stands_in)) last = given;
     }
     return last;
 }
@@ -153,13 +163,13 @@ filter_options filter_options_of(const arguments *self) {
 input_options input_options_of(const arguments *self) {
     static const char *const standard_input = "-";
     if (!self->operands.count && isatty(STDIN_FILENO))
-        refuse_usage("%s needs a file, or a pipe; see 'tracegram %s --help'", self->command->name,
-                     self->command->name);
+        refuse_usage("%s needs a file, or a pipe; see '%s%s --help'", self->command->name,
+                     prefix_of(self->command), self->command->name);
     if (option_text(self, "follow")) follow_until_signal();
     return (input_options){
         self->operands.count ? self->operands.items : &standard_input,
         self->operands.count ? self->operands.count : 1,
-        .format = option_text(self, "format"),
+        .format = self->command->input == READS_ANY_FORMAT ? option_text(self, "format") : NULL,
         .grammar = option_text(self, "grammar"),
         .unknown = (tg_unknown)option_choice(self, "unknown"),
         .threads = (unsigned)option_number(self, "threads", default_threads(), 1, UINT32_MAX),
@@ -175,7 +185,8 @@ const job_host *host_for(const arguments *self, const char *target) {
 }
 
 int run_command(const command *self, int argc, char **argv) {
-    size_t room = (size_t)argc;
+    size_t room = 1;
+    for (int i = 0; i < argc; i++) room += strlen(argv[i]) + 1; /* each letter may be an option */
     const char **words = calloc(2 * room, sizeof *words);
     arguments parsed = {self, calloc(room, sizeof(given_option)), {words, 0}, NULL};
     if (!words || !parsed.options) refuse_usage("out of memory");

@@ -38,6 +38,8 @@ typedef struct command {
     command_input input;
     const option_spec *options;
     job_status (*run)(const arguments *args);
+    /* For the program of its name. There an option's first value counts, and `-x=VALUE` has one. */
+    bool stands_in;
 } command;
 
 /* The command's own options, then the shared ones that it takes. Returns NULL after the last. */
@@ -46,7 +48,7 @@ const option_spec *command_option(const command *self, size_t index);
 /* `argv[0]` is the command's name. Returns the exit code. */
 int run_command(const command *self, int argc, char **argv);
 
-/* The last value given, or NULL. */
+/* The value that counts, or NULL. */
 const char *option_text(const arguments *self, const char *name);
 uint64_t option_number(const arguments *self, const char *name, uint64_t fallback, uint64_t min,
                        uint64_t max);

@@ -6,14 +6,12 @@
 
 extern const command dump_command;
 extern const command stats_command;
-
 extern const command validate_command;
-
 extern const command to_goal_command;
-
 extern const command expand_command;
-
 extern const command formats_command;
+/* What the program is when a link of that name starts it. */
+extern const command cali_query_command;
 
 /* In the order of the help. NULL ends the list. */
 extern const command *const commands[];

@@ -26,5 +26,6 @@ static const option_spec options[] = {
 };
 
 const command dump_command = {
-    "dump", "[FILE...]", "Print or convert the records of traces", READS_ANY_FORMAT, options, run,
+    "dump",           "[FILE...]", "Print or convert the records of traces",
+    READS_ANY_FORMAT, options,     .run = run,
 };

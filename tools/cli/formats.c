@@ -9,5 +9,5 @@ static job_status run(const arguments *given) {
 
 const command formats_command = {
     "formats",     "[NAME]", "List the built-in formats, or print the grammar of one",
-    READS_NOTHING, NULL,     run,
+    READS_NOTHING, NULL,     .run = run,
 };

@@ -34,6 +34,8 @@ static void keep_freed_memory(void) {
 int main(int argc, char **argv) {
     keep_freed_memory();
     handle_signals();
+    if (argc && !strcmp(basename(argv[0]), cali_query_command.name))
+        return run_command(&cali_query_command, argc, argv);
     if (argc < 2) return print_usage(STDERR_FILENO);
     const char *name = argv[1];
     if (!strcmp(name, "--help") || !strcmp(name, "-h")) return print_usage(STDOUT_FILENO);

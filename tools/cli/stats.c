@@ -15,5 +15,5 @@ static const option_spec options[] = {
 
 const command stats_command = {
     "stats",          "[FILE...]", "Count the records of traces, with their sizes and durations",
-    READS_ANY_FORMAT, options,     run,
+    READS_ANY_FORMAT, options,     .run = run,
 };

@@ -70,5 +70,5 @@ const command to_goal_command = {
     "Translate liballprof MPI traces to a GOAL schedule",
     READS_ONE_FORMAT,
     options,
-    run,
+    .run = run,
 };

@@ -54,5 +54,5 @@ static const option_spec options[] = {
 
 const command validate_command = {
     "validate",       "[FILE...]", "Check the syntax and the rules of the traces of a run",
-    READS_ANY_FORMAT, options,     run,
+    READS_ANY_FORMAT, options,     .run = run,
 };

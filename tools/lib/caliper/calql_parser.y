@@ -1,4 +1,4 @@
-/* The part of CalQL that `expand` takes: SELECT, WHERE and FORMAT expand, in any order. */
+/* CalQL. Its clauses come in any order, and any may come again. */
 %require "3.6"
 %define api.prefix {calql}
 %define api.pure full
@@ -15,6 +15,7 @@
 typedef struct calql_value {
     calql_token token;
     cali_condition condition;
+    uint64_t bits;
 } calql_value;
 }
 
@@ -25,76 +26,87 @@ typedef struct calql_value {
 #define YYFREE release
 
 static int calqllex(calql_value *value, calql_reader *reader) {
-    int kind = calql_next_token(reader);
+    int kind = reader->opening ? reader->opening : calql_next_token(reader);
+    reader->opening = 0;
     *value = (calql_value){.token = reader->last};
     return kind;
 }
 
-#define REFUSE(at, ...) cali_query_refuse(reader->query, reader->text, (at), __VA_ARGS__)
-
 /* Bison calls this only when its stack is full, which no rule here can bring about. */
 static void calqlerror(calql_reader *reader, const char *message) {
-    REFUSE(reader->last.start, NULL, "%s", message);
-}
-
-static const char only_flat[] = "expand prints each snapshot as it comes; use cali-query for this";
-
-static void select_name(cali_query *query, const char *name, const char *label) {
-    query->has_selection = true;
-    if (label) ARRAY_PUSH(query->aliases, (cali_alias){name, label});
-    /* These two stand for the nested attributes in other formats, and for nothing in this one. */
-    if (strcmp(name, "path") != 0 && strcmp(name, "prop:nested") != 0) {
-        ARRAY_PUSH(query->selected, name);
-    }
-}
-
-static bool check_format(calql_reader *reader, const calql_token *name) {
-    return !strcasecmp(name->word, "expand") ||
-           REFUSE(name->start, "use FORMAT expand, or --to jsonl or --to csv",
-                  "FORMAT %.80s is not supported", name->word);
+    calql_refuse(reader, reader->last.start, NULL, "%s", message);
 }
 }
 
 %token END 0
-%token SELECT WHERE FORMAT AS UNIT NOT WORD
+%token ONLY_AGGREGATES
+%token AGGREGATE AS ASC BY DESC FORMAT GROUP IF LET NOT ORDER SELECT UNIT WHERE WORD
 
 %%
+
+text: query | ONLY_AGGREGATES aggregates;
 
 query: %empty | query clause;
 
 clause
-    : SELECT selections
-    | WHERE conditions
-    | FORMAT format
-    | FORMAT format '(' ')'
+    : LET lets
+    | SELECT selections
+    | AGGREGATE aggregates
+    | WHERE filters
+    | GROUP BY keys
+    | ORDER BY orders
+    | FORMAT call { calql_set_format(reader, $2.token); }
     ;
 
-format: name { if (!check_format(reader, &$1.token)) YYABORT; };
+call: name { reader->arguments.count = 0; } | name parentheses;
+parentheses: '(' { reader->arguments.count = 0; } arguments ')';
+arguments: argument | arguments ',' argument;
+argument: %empty | WORD { if (*$1.token.word) ARRAY_PUSH(reader->arguments, $1.token); };
+
+lets: let | lets ',' let;
+let: name '=' call guard { calql_add_let(reader, $1.token, $3.token, $4.bits); };
+guard
+    : %empty       { $$.bits = 0; }
+    | IF condition { $$.bits = calql_add_condition(reader, $2.condition, $2.token.start); }
+    ;
 
 selections: selection | selections ',' selection;
-
 selection
-    : '*'             { reader->query->has_selection = false; }
-    | name alias unit { select_name(reader->query, $1.token.word, $2.token.word); }
-    | name '(' {
-        REFUSE($1.token.start, only_flat, "aggregation, as with %.80s(), is not supported",
-               $1.token.word);
-        YYABORT;
+    : '*' {
+        reader->query->has_selection = false;
+        reader->query->selects_all = true;
+    }
+    | column alias unit {
+        ARRAY_PUSH(reader->query->aliases, (cali_alias){$1.token.word, $2.token.word, $3.token.word});
     }
     ;
-
+column
+    : name { calql_select(reader->query, $1.token.word); }
+    | name parentheses {
+        $$.token.word = calql_add_aggregate(reader, $1.token);
+        if (!reader->query->selects_all) calql_select(reader->query, $$.token.word);
+    }
+    ;
 alias: %empty { $$.token.word = NULL; } | AS name { $$ = $2; };
+unit: %empty { $$.token.word = NULL; } | UNIT name { $$ = $2; };
 
-/* A unit does not show in this format. */
-unit: %empty | UNIT name;
+aggregates: aggregate | aggregates ',' aggregate;
+aggregate: call { calql_add_aggregate(reader, $1.token); };
 
-conditions: condition | conditions ',' condition;
+keys: key | keys ',' key;
+key: value { calql_add_key(reader->query, $1.token.word); };
 
-condition: signed_test {
-    if (!cali_query_add_condition(reader->query, $1.condition, reader->text, $1.token.start)) YYABORT;
+orders: order | orders ',' order;
+order: name direction { ARRAY_PUSH(reader->query->orders, (cali_order){$1.token.word, $2.bits}); };
+direction: %empty { $$.bits = 0; } | ASC { $$.bits = 0; } | DESC { $$.bits = 1; };
+
+filters: filter | filters ',' filter;
+filter: condition {
+    if (!reader->query->ignores_where)
+        reader->query->filter |= calql_add_condition(reader, $1.condition, $1.token.start);
 };
 
-signed_test
+condition
     : plain_name comparison { $$.condition = $2.condition; $$.condition.name = $1.token.word; }
     | NOT name comparison {
         $$.condition = $3.condition;
@@ -111,52 +123,39 @@ comparison
     ;
 
 /* A keyword is one only where no name could stand. */
-plain_name: WORD | SELECT | WHERE | FORMAT | AS | UNIT;
+plain_name
+    : WORD | AGGREGATE | AS | ASC | BY | DESC | FORMAT | GROUP | IF | LET | ORDER | SELECT | UNIT | WHERE;
 name: plain_name | NOT;
 value: name | '*';
 
 %%
-
-static const char *unsupported_clause(const char *word) {
-    static const char *const clauses[][2] = {
-        {"aggregate", "AGGREGATE"}, {"group", "GROUP BY"}, {"order", "ORDER BY"}, {"let", "LET"}};
-    for (size_t i = 0; word && i < TG_COUNT(clauses); i++) {
-        if (!strcasecmp(word, clauses[i][0])) return clauses[i][1];
-    }
-    return NULL;
-}
 
 static const char *describe_expected(const yypcontext_t *context) {
     yysymbol_kind_t kinds[YYNTOKENS];
     bool is_expected[YYNTOKENS] = {false};
     int count = yypcontext_expected_tokens(context, kinds, YYNTOKENS);
     for (int i = 0; i < count; i++) is_expected[kinds[i]] = true;
+    if (is_expected[YYTRANSLATE(')')]) return "',' or ')'";
     if (is_expected[YYSYMBOL_WORD]) return "a name or a value";
-    if (is_expected[YYTRANSLATE(')')]) return "')'";
-    if (is_expected[YYTRANSLATE(',')]) return "',', SELECT, WHERE or FORMAT";
-    return "SELECT, WHERE or FORMAT";
+    if (is_expected[YYSYMBOL_BY]) return "BY";
+    if (!is_expected[YYSYMBOL_YYEOF]) return "'='";
+    if (!is_expected[YYSYMBOL_SELECT]) return "','";
+    return is_expected[YYTRANSLATE(',')] ? "',' or a clause such as SELECT or WHERE"
+                                         : "a clause such as SELECT or WHERE";
 }
 
 static int yyreport_syntax_error(const yypcontext_t *context, calql_reader *reader) {
     const calql_token *found = &reader->last;
-    const char *clause = unsupported_clause(found->word), *expected = describe_expected(context);
+    const char *expected = describe_expected(context);
     int size = found->end - found->start < 80 ? (int)(found->end - found->start) : 80;
-    if (clause) {
-        REFUSE(found->start, only_flat, "%s is not supported", clause);
-    } else if (size) {
-        bool is_and = found->word && !strcasecmp(found->word, "and");
-        REFUSE(found->start, is_and ? "join conditions with ','" : NULL, "expected %s, found '%.*s'",
-               expected, size, found->start);
-    } else {
-        REFUSE(found->start, NULL, "expected %s, found the end of the query", expected);
-    }
-    return 0;
+    if (!size) calql_refuse(reader, found->start, NULL, "expected %s, found the end of the query", expected);
+    bool is_and = found->word && !strcasecmp(found->word, "and");
+    calql_refuse(reader, found->start, is_and ? "join conditions with ','" : NULL,
+                 "expected %s, found '%.*s'", expected, size, found->start);
 }
 
-bool cali_query_parse(cali_query *self, tg_string text, const char *name) {
-    calql_reader reader = {.query = self, .text = text, .at = text.data};
+void cali_query_parse(cali_query *self, tg_string text, const char *name, bool is_list) {
+    calql_reader reader = {self, text, name, is_list ? CALQL_ONLY_AGGREGATES : 0, .at = text.data};
     if (text.size >= 3 && !memcmp(text.data, "\xef\xbb\xbf", 3)) reader.at += 3;
-    if (calqlparse(&reader) == 0) return true;
-    self->error.file = name;
-    return false;
+    calqlparse(&reader);
 }

@@ -6,6 +6,7 @@
 
 #include "globals.h"
 #include "handoff.h"
+#include "origin.h"
 #include "tools/lib/context/job.h"
 #include "tools/lib/export/pieces.h"
 #include "tools/lib/export/writers.h"
@@ -17,48 +18,64 @@ enum {
 };
 
 struct cali_expansion {
-    bool lists_globals;
-    output *out;
+    cali_query *query;
+    cali_subject subject;
+    cali_target target;
+    cali_tree tree;
+    cali_globals globals;
+    cali_pipeline pipeline;
     sink typed; /* all zeros for text */
     row_source source;
-    cali_tree tree;
-    cali_view view;
-    cali_globals globals;
 
     cali_stream stream;
+    cali_origin origin;
     cali_renderer *renderer;
     ARRAY(cali_renderer *) workers;
     cali_strings handed_values;
     tg_buffer rows;
 };
 
-static cali_renderer *new_renderer(cali_expansion *self, bool is_in_order) {
-    return cali_renderer_new(&self->stream, is_in_order, &self->view,
-                             self->typed.map ? &self->typed : NULL, self->source);
-}
-
-static void open_sink(cali_expansion *self, cali_layout layout, arrow_receiver receiver) {
+static void open_sink(cali_expansion *self) {
+    const cali_view *view = &self->pipeline.view;
     column_list selected = {0};
-    for (size_t i = 0; i < self->view.labels.count; i++)
-        ARRAY_PUSH(selected, self->view.labels.items[i]->key);
-    self->typed = !self->out              ? arrow_sink(receiver, &selected)
-                  : layout == CALI_AS_CSV ? csv_sink(self->out, &selected)
-                                          : jsonl_sink(self->out);
+    for (size_t i = 0; i < view->labels.count; i++)
+        ARRAY_PUSH(selected, view->labels.items[i]->key);
+    const cali_target *target = &self->target;
+    self->typed = target->layout == CALI_AS_ARROW ? arrow_sink(target->receiver, &selected)
+                  : target->layout == CALI_AS_CSV ? csv_sink(target->out, &selected)
+                                                  : jsonl_sink(target->out);
     self->source.context = self->typed.context;
     if (self->typed.begin_file) self->typed.begin_file(&self->source);
+    self->pipeline.sink = &self->typed;
+    if (self->query->orders.count) self->pipeline.unsorted = allocate(1, sizeof(cali_rows));
 }
 
-cali_expansion *cali_expansion_new(const cali_query *wanted, cali_layout layout, bool lists_globals,
-                                   output *out, arrow_receiver receiver) {
+static void open_pipeline(cali_expansion *self) {
+    const cali_query *wanted = self->query;
+    cali_pipeline *pipeline = &self->pipeline;
+    bool is_typed = self->target.layout != CALI_AS_TEXT;
+    cali_view_init(&pipeline->view, wanted, &self->tree, is_typed);
+    if (self->subject != CALI_GLOBALS) {
+        pipeline->lets = cali_lets_of(&pipeline->view);
+        if (wanted->aggregates.count) pipeline->aggregation = cali_aggregation_new(&pipeline->view);
+    }
+    if (is_typed) {
+        open_sink(self);
+    } else if (wanted->format && wanted->format->operation != CALI_EXPAND) {
+        pipeline->printer =
+            cali_printer_new(&pipeline->view, &self->globals.entries, self->target.out);
+    }
+    cali_view_mark(&pipeline->view, NULL, 0);
+}
+
+cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cali_target target) {
     cali_expansion *self = allocate(1, sizeof *self);
-    *self = (cali_expansion){lists_globals, .out = out};
+    *self = (cali_expansion){wanted, subject, target, .rows = new_buffer()};
     cali_tree_init(&self->tree);
-    cali_view_init(&self->view, wanted);
     cali_globals_init(&self->globals, &self->tree);
-    if (layout != CALI_AS_TEXT || !out) open_sink(self, layout, receiver);
-    if (!lists_globals) cali_view_mark(&self->view, &self->tree, NULL, 0);
-    self->rows = new_buffer();
-    self->renderer = new_renderer(self, true);
+    /* Which attributes are global is known only at the end. */
+    if (subject != CALI_GLOBALS) open_pipeline(self);
+    self->renderer = cali_renderer_new(&self->stream, true, &self->pipeline, self->source);
     return self;
 }
 
@@ -67,51 +84,85 @@ cali_expansion *cali_expansion_new(const cali_query *wanted, cali_layout layout,
 static void flush_rows(cali_expansion *self) {
     if (!self->rows.size) return;
     if (self->typed.consume) self->typed.consume(&self->source, self->rows.data, self->rows.size);
-    if (!self->typed.consume) output_write(self->out, self->rows.data, self->rows.size);
+    if (!self->typed.consume) output_write(self->target.out, self->rows.data, self->rows.size);
     self->rows.size = 0;
 }
 
-static void report_long_row(const char *file, uint64_t line) {
-    job_report_at(TG_ERROR, file, line, "the row is larger than the limit of %d MiB",
-                  LONGEST_ROW_MIB);
+/* The sums of this thread go to the whole once they are many. */
+static void pass_on(cali_expansion *self) {
+    if (self->rows.size >= PIECE_SIZE) flush_rows(self);
+    group_table *sums = &self->renderer->collector.groups;
+    if (sums->groups.count < MOST_GROUPS_OF_A_THREAD) return;
+    cali_aggregation_merge(self->pipeline.aggregation, sums);
+    *sums = groups_new(sums->width);
+}
+
+/* Takes a row of any size up to the limit. With `is_result` it has been through the query. */
+static void take_row(cali_expansion *self, cali_entries *row, bool is_result, uint64_t line) {
+    cali_renderer *renderer = self->renderer;
+    renderer->limit = self->rows.size + ((size_t)LONGEST_ROW_MIB << 20);
+    if (is_result ? !cali_render_entries(renderer, row, &self->rows)
+                  : !cali_take_entries(renderer, row, &self->rows)) {
+        job_report_at(TG_ERROR, line ? self->stream.name : NULL, line,
+                      "the row is larger than the limit of %d MiB", LONGEST_ROW_MIB);
+    }
+    pass_on(self);
+}
+
+static void take_made_row(void *context, cali_entries *row) {
+    take_row(context, row, false, 0);
 }
 
 /* ---- Records in order ---- */
 
+static void mark_tree(cali_expansion *self, const caliper_record *record) {
+    if (self->subject != CALI_GLOBALS)
+        cali_view_mark(&self->pipeline.view, self->stream.name, record->base.line);
+}
+
+static void take_subject_row(cali_expansion *self, cali_entries *row, uint64_t line) {
+    if (self->query->adds_globals) cali_origin_hold(&self->origin, row);
+    if (!self->query->adds_globals) take_row(self, row, false, line);
+}
+
+static void list_attribute(cali_expansion *self, const cali_node *node, uint64_t line) {
+    cali_view *view = &self->pipeline.view;
+    const cali_name *name = cali_view_use(view, "attribute.id");
+    if (!name->attribute) {
+        cali_tree_add_attribute(&self->tree, name->text.data, CALI_UINT, CALI_AS_VALUE, name->alias,
+                                name->unit);
+        cali_view_mark(view, NULL, 0);
+    }
+    cali_entries *row = &self->renderer->entries;
+    row->count = 0;
+    cali_add_own(row, name->attribute, cali_uint_value(node->id));
+    for (; node; node = node->parent) cali_add_own(row, node->pair.attribute, node->pair.value);
+    take_subject_row(self, row, line);
+}
+
 static void take_node(cali_expansion *self, const caliper_record *record) {
-    cali_stream *stream = &self->stream;
     uint64_t id = record->as.Node.id.value;
     if (id < CALI_BUILT_IN_IDS) cali_cache_forget_id(&self->renderer->cache, id);
     job_lock();
-    cali_stream_define(stream, record);
-    /* Which attributes are global is known only at the end. */
-    if (!self->lists_globals)
-        cali_view_mark(&self->view, &self->tree, stream->name, record->base.line);
+    cali_stream_define(&self->stream, record);
+    mark_tree(self, record);
+    job_unlock();
+    self->renderer->collector.follows_node = true;
+    if (self->subject != CALI_ATTRIBUTES) return;
+    const cali_node *node = cali_stream_own_node(&self->stream, id);
+    if (node && node->defines) list_attribute(self, node, record->base.line);
+}
+
+static void take_globals(cali_expansion *self, const caliper_record *record) {
+    job_lock();
+    cali_globals_add(&self->globals, &self->renderer->entries);
+    if (self->query->adds_globals)
+        cali_globals_add(&self->origin.globals, &self->renderer->entries);
+    mark_tree(self, record);
     job_unlock();
 }
 
-static void take_globals(cali_expansion *self, const cali_snapshot *snapshot) {
-    const cali_stream *stream = &self->stream;
-    for (size_t i = 0; i < snapshot->ref_count; i++) {
-        cali_globals_add_ref(&self->globals, cali_stream_node(stream, snapshot->refs[i].value));
-    }
-    for (size_t i = 0; i < snapshot->attribute_count; i++) {
-        cali_pair pair = {.attribute =
-                              cali_stream_node(stream, snapshot->attributes[i].value)->defines};
-        cali_parse_value(pair.attribute->type, snapshot->values[i], &pair.value);
-        cali_globals_add_pair(&self->globals, pair);
-    }
-}
-
-/* The renderer declined a sound snapshot, so its row did not fit after the rows before it. */
-static void take_long_row(cali_expansion *self, const caliper_record *record) {
-    flush_rows(self);
-    self->renderer->limit = (size_t)LONGEST_ROW_MIB << 20;
-    if (cali_render(self->renderer, record, record + 1, &self->rows) == record) {
-        report_long_row(self->stream.name, record->base.line);
-    }
-}
-
+/* A snapshot comes here if it is damaged, must wait, or did not fit after the rows before it. */
 static void take_record(cali_expansion *self, const caliper_record *record) {
     if (record->kind == caliper_kind_Unknown) return;
     if (record->kind == caliper_kind_Node) {
@@ -119,28 +170,37 @@ static void take_record(cali_expansion *self, const caliper_record *record) {
         return;
     }
     cali_snapshot snapshot = cali_snapshot_of(record);
-    if (!cali_stream_check(&self->stream, &snapshot)) return;
-    if (record->kind == caliper_kind_Globals && self->lists_globals) take_globals(self, &snapshot);
-    if (record->kind == caliper_kind_Ctx && !self->lists_globals) take_long_row(self, record);
+    if (!cali_stream_check(&self->stream, &snapshot) || !cali_read_entries(self->renderer, record))
+        return;
+    if (record->kind == caliper_kind_Globals) {
+        take_globals(self, record);
+    } else if (self->subject == CALI_SNAPSHOTS) {
+        take_subject_row(self, &self->renderer->entries, record->base.line);
+    }
+}
+
+static bool renders_at_once(const cali_expansion *self) {
+    return self->subject == CALI_SNAPSHOTS && !self->query->adds_globals;
 }
 
 static void take_records(cali_expansion *self, const caliper_record *record, size_t count) {
     for (const caliper_record *end = record + count; record < end;) {
         self->renderer->limit = BATCH_LIMIT;
-        if (!self->lists_globals) record = cali_render(self->renderer, record, end, &self->rows);
+        if (renders_at_once(self)) record = cali_render(self->renderer, record, end, &self->rows);
         if (record < end) take_record(self, record++);
-        if (self->rows.size >= PIECE_SIZE) flush_rows(self);
+        pass_on(self);
     }
 }
 
 /* ---- Workers ---- */
 
-enum { PIECE_ROWS, PIECE_RECORD };
+enum { PIECE_ROWS, PIECE_RECORD, PIECE_GROUPS };
 
 static void map_records(void *context, unsigned worker, const tg_record *records, size_t count,
                         tg_buffer *out) {
     cali_renderer *renderer = ((cali_expansion *)context)->workers.items[worker];
     const caliper_record *record = (const caliper_record *)records, *end = record + count;
+    renderer->collector.follows_node |= !out->size; /* the chunk before is another worker's */
     while (record < end) {
         size_t start = piece_begin(out);
         record = cali_render(renderer, record, end, out);
@@ -148,15 +208,22 @@ static void map_records(void *context, unsigned worker, const tg_record *records
         if (record == end || record++->kind == caliper_kind_Unknown) continue;
         start = piece_begin(out);
         cali_pack_record(out, record - 1);
+        renderer->collector.follows_node |= record[-1].kind == caliper_kind_Node;
         piece_end(out, start, PIECE_RECORD);
     }
+    group_table *sums = &renderer->collector.groups;
+    if (sums->groups.count < MOST_GROUPS_OF_A_THREAD) return;
+    size_t start = piece_begin(out);
+    tg_buffer_append(out, sums, sizeof *sums);
+    piece_end(out, start, PIECE_GROUPS);
+    *sums = groups_new(sums->width);
 }
 
 /* Text is written from where it lies, which saves copying all of it. */
 static void take_rows(cali_expansion *self, tg_string rows) {
     if (!self->typed.map) {
         flush_rows(self);
-        output_gather(self->out, rows);
+        output_gather(self->target.out, rows);
         return;
     }
     tg_buffer_append(&self->rows, rows.data, rows.size);
@@ -171,17 +238,22 @@ static bool take_handoff(void *context, const char *data, size_t size) {
         if (tag == PIECE_RECORD) {
             caliper_record record = cali_unpack_record(piece.data, &self->handed_values);
             take_records(self, &record, 1);
+        } else if (tag == PIECE_GROUPS) {
+            group_table sums;
+            cali_aggregation_merge(self->pipeline.aggregation,
+                                   memcpy(&sums, piece.data, sizeof sums));
         } else if (piece.size) {
             take_rows(self, piece);
         }
     }
-    output_flush(self->out);
+    if (self->target.out) output_flush(self->target.out);
     return true;
 }
 
 static void read_with_workers(cali_expansion *self, input *in, unsigned threads) {
     while (self->workers.count < threads) {
-        cali_renderer *worker = new_renderer(self, false);
+        cali_renderer *worker =
+            cali_renderer_new(&self->stream, false, &self->pipeline, self->source);
         worker->limit = BATCH_LIMIT;
         worker->worker = (unsigned)self->workers.count;
         ARRAY_PUSH(self->workers, worker);
@@ -193,9 +265,24 @@ static void read_with_workers(cali_expansion *self, input *in, unsigned threads)
 
 /* ---- Files ---- */
 
+static bool suits_workers(const cali_expansion *self) {
+    const cali_pipeline *pipeline = &self->pipeline;
+    bool takes_rows_in_order = pipeline->printer || pipeline->unsorted || self->source.in_order;
+    return renders_at_once(self) && (pipeline->aggregation || !takes_rows_in_order);
+}
+
+static void add_origin(cali_expansion *self, const char *file) {
+    cali_view *view = &self->pipeline.view;
+    const cali_attribute *attribute =
+        cali_view_define(view, cali_view_use(view, CALI_FILE_ATTRIBUTE), CALI_STRING, 0);
+    cali_origin_end(&self->origin, (cali_pair){attribute, cali_string_value(string_of(file))},
+                    take_made_row, self);
+}
+
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
     cali_stream_init(&self->stream, &self->tree, in->name);
-    if (threads > 1 && !self->lists_globals && !self->source.in_order) {
+    if (self->query->adds_globals) self->origin = cali_origin_new(&self->tree);
+    if (threads > 1 && suits_workers(self)) {
         read_with_workers(self, in, threads);
     } else {
         size_t count;
@@ -203,22 +290,57 @@ void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
             take_records(self, (const caliper_record *)records, count);
         }
     }
+    if (self->query->adds_globals) add_origin(self, in->name);
     flush_rows(self);
     cali_cache_clear(&self->renderer->cache);
     cali_stream_end(&self->stream);
 }
 
+/* ---- The end ---- */
+
 static void list_globals(cali_expansion *self) {
-    cali_view_select_globals(&self->view, &self->tree);
-    cali_view_mark(&self->view, &self->tree, NULL, 0);
-    self->renderer->limit = (size_t)LONGEST_ROW_MIB << 20;
-    if (!cali_render_entries(self->renderer, &self->globals.entries, &self->rows))
-        report_long_row(NULL, 0);
-    flush_rows(self);
+    cali_query *wanted = self->query;
+    cali_attributes all = cali_attributes_by_name(&self->tree);
+    for (size_t i = 0; !wanted->has_selection && i < all.count; i++) {
+        tg_string name = all.items[i]->name;
+        if (all.items[i]->flags & CALI_GLOBAL)
+            ARRAY_PUSH(wanted->selected, copy_text(name.data, name.size));
+    }
+    wanted->has_selection = true;
+    wanted->conditions.count = 0;
+    open_pipeline(self);
+    self->renderer->source = self->source;
+    take_row(self, &self->globals.entries, true, 0);
+}
+
+static void list_groups(cali_expansion *self, cali_aggregation *all) {
+    cali_aggregation_merge(all, &self->renderer->collector.groups);
+    self->renderer->collector = (cali_collector){0};
+    for (size_t i = 0; i < self->workers.count; i++)
+        cali_aggregation_merge(all, &self->workers.items[i]->collector.groups);
+    cali_aggregation_finish(all);
+    for (size_t i = 0; i < all->groups.groups.count; i++) {
+        cali_aggregation_row(all, all->groups.groups.items[i], &self->renderer->entries);
+        take_row(self, &self->renderer->entries, true, 0);
+    }
+}
+
+static void list_in_order(cali_expansion *self, const cali_rows *rows) {
+    self->pipeline.unsorted = NULL;
+    const size_t *order = cali_order_rows(rows, &self->pipeline.view, false);
+    for (size_t i = 0; i < rows->ends.count; i++) {
+        cali_rows_get(rows, order[i], &self->renderer->entries);
+        take_row(self, &self->renderer->entries, true, 0);
+    }
 }
 
 void cali_expansion_finish(cali_expansion *self) {
-    if (self->lists_globals) list_globals(self);
+    const cali_pipeline *pipeline = &self->pipeline;
+    if (self->subject == CALI_GLOBALS) list_globals(self);
+    if (pipeline->aggregation) list_groups(self, pipeline->aggregation);
+    if (pipeline->unsorted) list_in_order(self, pipeline->unsorted);
+    flush_rows(self);
+    if (pipeline->printer) cali_printer_finish(pipeline->printer);
     if (self->typed.end_file) self->typed.end_file(&self->source);
     if (self->typed.finish) self->typed.finish(self->typed.context);
 }

@@ -4,7 +4,15 @@ void cali_globals_init(cali_globals *self, cali_tree *tree) {
     *self = (cali_globals){.tree = tree};
     self->places = new_id_map();
     self->visited = new_id_map();
-    self->values = new_id_map();
+    self->values = groups_new(0);
+}
+
+void cali_globals_free(cali_globals *self) {
+    tg_id_map_free(&self->places);
+    tg_id_map_free(&self->visited);
+    groups_free(&self->values);
+    release(self->entries.items);
+    release(self->key.items);
 }
 
 /* Returns false if it was there already. */
@@ -15,15 +23,16 @@ static bool add_to_set(tg_id_map *set, uint64_t member) {
     return is_new;
 }
 
-static const cali_node *merge(cali_globals *self, const cali_node *parent, cali_pair pair) {
-    size_t index = cali_tree_merge(self->tree, parent, pair, self->tree->clock++);
-    return self->tree->nodes.items[index];
+/* Its `records` say how many entries have the pair. */
+static group *value_of(cali_globals *self, cali_pair pair) {
+    self->key.count = 0;
+    cali_pack_entry(&self->key, &(cali_entry){.pair = pair});
+    return groups_find(&self->values, self->key.items, self->key.count);
 }
 
 static void note_values(cali_globals *self, const cali_node *node) {
     for (; node && add_to_set(&self->visited, (uintptr_t)node); node = node->parent) {
-        if (!(node->pair.attribute->flags & CALI_GLOBAL)) continue;
-        add_to_set(&self->values, (uintptr_t)merge(self, NULL, node->pair));
+        if (node->pair.attribute->flags & CALI_GLOBAL) value_of(self, node->pair)->records++;
     }
 }
 
@@ -50,9 +59,9 @@ static void set_entry(cali_globals *self, size_t index, cali_entry entry) {
     note_values(self, entry.node);
 }
 
-void cali_globals_add_ref(cali_globals *self, const cali_node *node) {
+static void add_ref(cali_globals *self, const cali_node *node) {
     bool is_new =
-        node->defines ? add_to_set(&self->values, (uintptr_t)node) : !find_entry(self, node);
+        node->defines ? add_to_set(&self->visited, (uintptr_t)node) : !find_entry(self, node);
     if (is_new) set_entry(self, self->entries.count, cali_entry_of(node));
 }
 
@@ -65,19 +74,27 @@ static size_t find_first_path(cali_globals *self) {
 
 /* An attribute that is stored as a value has one, the last. Any other gathers its distinct values,
  * at the end of the first path if it may share one. */
-void cali_globals_add_pair(cali_globals *self, cali_pair pair) {
+static void add_pair(cali_globals *self, cali_pair pair) {
     unsigned flags = pair.attribute->flags;
     if (!(flags & CALI_GLOBAL)) return;
-    const cali_node *alone = merge(self, NULL, pair);
+
     size_t index = self->entries.count;
     if (flags & CALI_AS_VALUE) {
         const cali_entry *earlier = find_entry(self, pair.attribute);
         if (earlier) index = (size_t)(earlier - self->entries.items);
-        set_entry(self, index, (cali_entry){.pair = alone->pair});
-    } else if (!tg_id_map_get(&self->values, (uintptr_t)alone)) {
+        cali_tree_keep(self->tree, &pair.value);
+        set_entry(self, index, (cali_entry){.pair = pair});
+    } else if (!value_of(self, pair)->records) {
         if (!(flags & CALI_NO_MERGE)) index = find_first_path(self);
         const cali_node *parent =
             index < self->entries.count ? self->entries.items[index].node : NULL;
-        set_entry(self, index, cali_entry_of(merge(self, parent, pair)));
+        set_entry(self, index, cali_entry_of(cali_tree_child(self->tree, parent, pair)));
+    }
+}
+
+void cali_globals_add(cali_globals *self, const cali_entries *record) {
+    for (const cali_entry *entry = record->items; entry < record->items + record->count; entry++) {
+        if (entry->node) add_ref(self, entry->node);
+        if (!entry->node) add_pair(self, entry->pair);
     }
 }

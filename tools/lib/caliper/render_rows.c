@@ -10,10 +10,10 @@ enum { MOST_TYPES_WEIGHT = 1 << 16 };
 /* ---- A snapshot's values, by label ---- */
 
 /* The values of one label in the row: indices into `pairs`, chained by `next_pair`. */
-typedef struct cali_group {
+typedef struct cali_cell {
     cali_label *label;
     size_t first, last;
-} cali_group;
+} cali_cell;
 
 #define GROW_TO(array, size)                                                                       \
     while ((array).count < (size)) ARRAY_PUSH(array, 0)
@@ -30,23 +30,33 @@ static void add_path(cali_renderer *self, const cali_entry *entry) {
                    (self->pairs.count - start) * sizeof *pairs);
 }
 
-/* `group_of_label` is never cleared: an index counts only if its group points back. */
-static void add_to_group(cali_renderer *self, size_t pair) {
+/* `cell_of_label` is never cleared: an index counts only if its cell points back. */
+static void add_to_cell(cali_renderer *self, size_t pair) {
     cali_label *label = self->pairs.items[pair].attribute->label;
-    GROW_TO(self->group_of_label, label->index + 1);
-    size_t *index = &self->group_of_label.items[label->index];
-    if (*index < self->groups.count && self->groups.items[*index].label == label) {
-        cali_group *group = &self->groups.items[*index];
-        self->next_pair.items[group->last] = pair;
-        group->last = pair;
+    GROW_TO(self->cell_of_label, label->index + 1);
+    size_t *index = &self->cell_of_label.items[label->index];
+    if (*index < self->cells.count && self->cells.items[*index].label == label) {
+        cali_cell *cell = &self->cells.items[*index];
+        self->next_pair.items[cell->last] = pair;
+        cell->last = pair;
     } else {
-        *index = self->groups.count;
-        ARRAY_PUSH(self->groups, (cali_group){label, pair, pair});
+        *index = self->cells.count;
+        ARRAY_PUSH(self->cells, (cali_cell){label, pair, pair});
+    }
+}
+
+static void add_regions(cali_renderer *self, const cali_entries *entries) {
+    cali_flatten(entries, &self->flat);
+    for (size_t i = self->flat.count; i--;) {
+        const cali_pair *pair = &self->flat.items[i].pair;
+        if (pair->attribute->flags & CALI_NESTED)
+            ARRAY_PUSH(self->pairs, (cali_pair){&self->pipeline->view.path, pair->value});
     }
 }
 
 static bool gather(cali_renderer *self, const cali_entries *entries) {
-    self->pairs.count = self->groups.count = 0;
+    self->pairs.count = self->cells.count = 0;
+    if (self->pipeline->view.path.label) add_regions(self, entries);
     for (size_t i = 0; i < entries->count; i++) {
         const cali_entry *entry = &entries->items[i];
         if (entry->node) {
@@ -57,7 +67,7 @@ static bool gather(cali_renderer *self, const cali_entries *entries) {
         if (self->pairs.count > self->limit / sizeof(cali_pair)) return false;
     }
     GROW_TO(self->next_pair, self->pairs.count);
-    for (size_t i = 0; i < self->pairs.count; i++) add_to_group(self, i);
+    for (size_t i = 0; i < self->pairs.count; i++) add_to_cell(self, i);
     return true;
 }
 
@@ -89,7 +99,7 @@ typedef struct cali_row_type {
 
 static void forget_types(cali_renderer *self) {
     for (size_t i = 0; i < self->types.count; i++) {
-        self->sink->forget(&self->types.items[i]->rows);
+        self->pipeline->sink->forget(&self->types.items[i]->rows);
         release(self->types.items[i]);
     }
     tg_id_map_clear(&self->type_of_shape);
@@ -102,23 +112,23 @@ static size_t offset_of_field(size_t index) {
 }
 
 static cali_row_type *new_type(cali_renderer *self) {
-    size_t count = self->groups.count;
+    size_t count = self->cells.count;
     cali_row_type *made = allocate(1, sizeof *made + count * (sizeof(tg_field) + sizeof(uint32_t)));
     made->shape = (uint32_t *)(made->fields + count);
     for (size_t i = 0; i < count; i++) {
         made->shape[i] = self->shape.items[i];
-        made->fields[i] = (tg_field){self->groups.items[i].label->key,
-                                     type_of(self->shape.items[i] % SHAPE_CODES),
-                                     .offset = (uint32_t)offset_of_field(i)};
+        made->fields[i] =
+            (tg_field){self->cells.items[i].label->key, type_of(self->shape.items[i] % SHAPE_CODES),
+                       .offset = (uint32_t)offset_of_field(i)};
     }
     made->type = (tg_record_type){.fields = made->fields, .field_count = count};
     made->rows = (row_types){.types = &made->type, .count = 1};
 
     job_lock();
-    made->rows.prepared = self->sink->prepare(self->sink->context, &made->rows);
-    self->types_weight += 1 + count + self->view->labels.count / 32;
+    made->rows.prepared = self->pipeline->sink->prepare(self->pipeline->sink->context, &made->rows);
+    self->types_weight += 1 + count + self->pipeline->view.labels.count / 32;
     job_unlock();
-    for (size_t i = 0; i < count; i++) self->groups.items[i].label->was_shown = true;
+    for (size_t i = 0; i < count; i++) self->cells.items[i].label->was_shown = true;
     return made;
 }
 
@@ -128,12 +138,12 @@ static const row_types *find_type(cali_renderer *self) {
     if (self->types_weight > MOST_TYPES_WEIGHT) forget_types(self);
     self->shape.count = 0;
     uint64_t hash = self->type_of_shape.seed;
-    for (size_t i = 0; i < self->groups.count; i++) {
-        const cali_group *group = &self->groups.items[i];
-        if (!self->cache.is_in_order && !group->label->was_shown) return NULL;
-        unsigned code = group->first == group->last ? self->pairs.items[group->first].value.type
-                                                    : SEVERAL_VALUES;
-        code += group->label->index * SHAPE_CODES;
+    for (size_t i = 0; i < self->cells.count; i++) {
+        const cali_cell *cell = &self->cells.items[i];
+        if (!self->cache.is_in_order && !cell->label->was_shown) return NULL;
+        unsigned code =
+            cell->first == cell->last ? self->pairs.items[cell->first].value.type : SEVERAL_VALUES;
+        code += cell->label->index * SHAPE_CODES;
         ARRAY_PUSH(self->shape, code);
         hash = ((hash << 7 | hash >> 57) ^ code) * 0x9e3779b97f4a7c15;
     }
@@ -163,24 +173,24 @@ TG_INLINE void set_value(any_value *out, const cali_value *value) {
 
 /* NULL if its strings alone are past the limit. */
 static const tg_record *lay_out_row(cali_renderer *self) {
-    size_t values = self->groups.count + self->pairs.count, text_size = 0;
+    size_t values = self->cells.count + self->pairs.count, text_size = 0;
     tg_record *row = must(tg_buffer_room(&self->row, sizeof *row + values * sizeof(any_value)));
     *row = (tg_record){0};
-    any_value *field = (any_value *)(row + 1), *item = field + self->groups.count;
-    for (const cali_group *group = self->groups.items;
-         field < (any_value *)(row + 1) + self->groups.count; group++, field++) {
-        if (group->first == group->last) {
-            set_value(field, &self->pairs.items[group->first].value);
-            text_size += self->pairs.items[group->first].value.size;
+    any_value *field = (any_value *)(row + 1), *item = field + self->cells.count;
+    for (const cali_cell *cell = self->cells.items;
+         field < (any_value *)(row + 1) + self->cells.count; cell++, field++) {
+        if (cell->first == cell->last) {
+            set_value(field, &self->pairs.items[cell->first].value);
+            text_size += self->pairs.items[cell->first].value.size;
             continue;
         }
         const any_value *first = item;
-        for (size_t pair = group->first;; pair = self->next_pair.items[pair]) {
+        for (size_t pair = cell->first;; pair = self->next_pair.items[pair]) {
             const cali_value *value = &self->pairs.items[pair].value;
             item->type = type_of(value->type);
             set_value(item++, value);
             text_size += value->size;
-            if (pair == group->last) break;
+            if (pair == cell->last) break;
         }
         memcpy(&field->as, &(tg_list){first, (size_t)(item - first)}, sizeof(tg_list));
     }
@@ -190,6 +200,7 @@ static const tg_record *lay_out_row(cali_renderer *self) {
 bool cali_row_of_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out) {
     const tg_record *row = gather(self, entries) ? lay_out_row(self) : NULL;
     if (!row || !(self->source.rows = find_type(self))) return false;
-    self->sink->map(&self->source, self->worker, &(batch){row, .count = 1, .chosen = 1}, out);
+    self->pipeline->sink->map(&self->source, self->worker, &(batch){row, .count = 1, .chosen = 1},
+                              out);
     return out->size <= self->limit;
 }

@@ -1,23 +1,5 @@
 #include "tree.h"
 
-enum { BLOCK_SIZE = 64 << 10, SKIP_EVENTS = 64 };
-
-/* Memory that lasts as long as the tree. */
-static void *take(cali_tree *self, size_t size) {
-    size = (size + 7) & ~(size_t)7;
-    if (size >= self->room_size) {
-        bool own_block = size > BLOCK_SIZE / 8;
-        char *block = allocate_raw(own_block ? size : BLOCK_SIZE);
-        ARRAY_PUSH(self->blocks, block);
-        if (own_block) return block;
-        self->room = block;
-        self->room_size = BLOCK_SIZE;
-    }
-    self->room += size;
-    self->room_size -= size;
-    return self->room - size;
-}
-
 static uint64_t hash_node(const cali_node *parent, const cali_pair *pair, uint64_t seed) {
     const cali_value *value = &pair->value;
     uint64_t hash = tg_id_mix((uintptr_t)parent, seed) ^ (uintptr_t)pair->attribute;
@@ -44,13 +26,15 @@ static uint64_t *find_slot(cali_tree *self, const cali_node *parent, const cali_
     }
 }
 
+void cali_tree_keep(cali_tree *self, cali_value *value) {
+    if (value->type != CALI_STRING) return;
+    value->text = memcpy(arena_allocate(&self->memory, value->size), value->text, value->size);
+}
+
 static cali_node *add_node(cali_tree *self, const cali_node *parent, cali_pair pair) {
-    cali_value *value = &pair.value;
-    if (value->type == CALI_STRING) {
-        value->text = memcpy(take(self, value->size), value->text, value->size);
-    }
-    cali_node *node = take(self, sizeof *node);
-    *node = (cali_node){.parent = parent, .pair = pair};
+    cali_tree_keep(self, &pair.value);
+    cali_node *node = arena_allocate(&self->memory, sizeof *node);
+    *node = (cali_node){.parent = parent, .pair = pair, .id = self->nodes.count};
     if (parent) {
         node->type = parent->type;
         node->flags = parent->flags;
@@ -60,9 +44,9 @@ static cali_node *add_node(cali_tree *self, const cali_node *parent, cali_pair p
 }
 
 static void define_attribute(cali_tree *self, cali_node *node, uint64_t age) {
-    node->defines = take(self, sizeof *node->defines);
-    *node->defines =
-        (cali_attribute){cali_string_of(&node->pair.value), node->type, node->flags, .age = age};
+    node->defines = arena_allocate(&self->memory, sizeof *node->defines);
+    *node->defines = (cali_attribute){cali_string_of(&node->pair.value), node->type, node->flags,
+                                      .age = age, node};
 }
 
 static const cali_attribute *built_in(const cali_tree *self, size_t id) {
@@ -80,12 +64,13 @@ size_t cali_tree_merge(cali_tree *self, const cali_node *parent, cali_pair pair,
     return *slot - 1;
 }
 
-static cali_value string_value(const char *text) {
-    return (cali_value){.text = text, .size = (uint32_t)strlen(text), .type = CALI_STRING};
+const cali_node *cali_tree_child(cali_tree *self, const cali_node *parent, cali_pair pair) {
+    size_t index = cali_tree_merge(self, parent, pair, self->clock++);
+    return self->nodes.items[index];
 }
 
 static const cali_node *type_node(const cali_tree *self, cali_type type) {
-    return self->nodes.items[type - CALI_USR];
+    return self->nodes.items[type == CALI_PTR ? CALI_BUILT_IN_IDS - 1 : type - CALI_USR];
 }
 
 static void add_type_node(cali_tree *self, cali_type type) {
@@ -93,7 +78,7 @@ static void add_type_node(cali_tree *self, cali_type type) {
 }
 
 static void add_built_in_attribute(cali_tree *self, const char *name, cali_type type) {
-    cali_pair pair = {.value = string_value(name)};
+    cali_pair pair = {.value = cali_string_value(string_of(name))};
     define_attribute(self, add_node(self, type_node(self, type), pair), self->clock++);
 }
 
@@ -111,27 +96,33 @@ static void add_built_in_nodes(cali_tree *self) {
     }
 }
 
-/* cali-query makes these two before it reads, so a file's equal ones count as old. */
-static void add_reader_attributes(cali_tree *self) {
-    static const char *const names[] = {"attribute.alias", "attribute.unit"};
-    cali_pair flags = {built_in(self, CALI_FLAGS_ID), {.bits = SKIP_EVENTS, .type = CALI_INT}};
-    size_t parent = cali_tree_merge(self, type_node(self, CALI_STRING), flags, self->clock++);
-    for (size_t i = 0; i < TG_COUNT(names); i++) {
-        cali_pair name = {built_in(self, CALI_NAME_ID), string_value(names[i])};
-        cali_tree_merge(self, self->nodes.items[parent], name, self->clock++);
-    }
+static const cali_node *describe(cali_tree *self, const cali_node *parent, size_t id,
+                                 const char *text) {
+    if (!text) return parent;
+    return cali_tree_child(self, parent,
+                           (cali_pair){built_in(self, id), cali_string_value(string_of(text))});
+}
+
+const cali_attribute *cali_tree_add_attribute(cali_tree *self, const char *name, cali_type type,
+                                              unsigned flags, const char *alias, const char *unit) {
+    const cali_node *node = type_node(self, type ? type : CALI_USR);
+    node = describe(self, describe(self, node, CALI_UNIT_ID, unit), CALI_ALIAS_ID, alias);
+    cali_value bits = {.bits = flags, .type = CALI_INT};
+    node = cali_tree_child(self, node, (cali_pair){built_in(self, CALI_FLAGS_ID), bits});
+    return describe(self, node, CALI_NAME_ID, name)->defines;
 }
 
 void cali_tree_init(cali_tree *self) {
     *self = (cali_tree){0};
     self->by_content = new_id_map();
     add_built_in_nodes(self);
-    add_reader_attributes(self);
+    /* cali-query makes these two before it reads, so a file's equal ones count as old. */
+    cali_tree_add_attribute(self, "attribute.alias", CALI_STRING, CALI_SKIP_EVENTS, NULL, NULL);
+    cali_tree_add_attribute(self, "attribute.unit", CALI_STRING, CALI_SKIP_EVENTS, NULL, NULL);
 }
 
 void cali_tree_free(cali_tree *self) {
-    for (size_t i = 0; i < self->blocks.count; i++) release(self->blocks.items[i]);
-    release(self->blocks.items);
+    arena_free(&self->memory);
     release(self->nodes.items);
     tg_id_map_free(&self->by_content);
 }

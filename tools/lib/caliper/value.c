@@ -151,6 +151,12 @@ int cali_compare_values(const cali_value *a, const cali_value *b) {
     }
 }
 
+int cali_order_values(const cali_value *a, const cali_value *b) {
+    int order = cali_compare_values(a, b);
+    if (order || a->type != CALI_DOUBLE) return order;
+    return SIGN_OF_DIFFERENCE(!!__builtin_isnan(a->real), !!__builtin_isnan(b->real));
+}
+
 /* ---- Printing ---- */
 
 enum { MILLION = 1000000, MANTISSA_BITS = 52, EXPONENT_OF_INTEGERS = 1023 + MANTISSA_BITS };

@@ -46,10 +46,40 @@ cali_value cali_parse_operand(cali_type type, const char *text);
 bool cali_values_equal(const cali_value *a, const cali_value *b);
 /* Below, at or above 0. NaN is neither below nor above anything. */
 int cali_compare_values(const cali_value *a, const cali_value *b);
+/* The same for sorting, where NaN is above all other doubles. */
+int cali_order_values(const cali_value *a, const cali_value *b);
 
 /* Exactly printf's "%f". Needs CALI_VALUE_ROOM bytes, and returns the end. */
 char *cali_print_fixed(char *out, double value);
 void cali_append_value(tg_buffer *out, const cali_value *value);
+
+static inline bool cali_is_number(cali_type type) {
+    return type == CALI_INT || type == CALI_UINT || type == CALI_DOUBLE;
+}
+
+static inline bool cali_prints_empty(const cali_value *value) {
+    return value->type == CALI_STRING ? !value->size
+                                      : value->type <= CALI_USR || value->type == CALI_PTR;
+}
+
+/* 0 for a string or an empty value. */
+static inline double cali_as_real(const cali_value *value) {
+    if (value->type == CALI_DOUBLE) return value->real;
+    if (value->type == CALI_INT) return (double)value->integer;
+    return value->type == CALI_STRING ? 0 : (double)value->bits;
+}
+
+static inline cali_value cali_real_value(double real) {
+    return (cali_value){.real = real, .type = CALI_DOUBLE};
+}
+
+static inline cali_value cali_uint_value(uint64_t bits) {
+    return (cali_value){.bits = bits, .type = CALI_UINT};
+}
+
+static inline cali_value cali_string_value(tg_string text) {
+    return (cali_value){.text = text.data, .size = (uint32_t)text.size, .type = CALI_STRING};
+}
 
 static inline tg_string cali_string_of(const cali_value *value) {
     return (tg_string){value->text, value->size};

@@ -98,6 +98,28 @@ void *grow_array(void *items, size_t *capacity, size_t item_size) {
     return items;
 }
 
+void *arena_allocate(arena *self, size_t size) {
+    enum { BLOCK_SIZE = 64 << 10 };
+    size += -size % _Alignof(max_align_t);
+    if (size >= self->room_size) {
+        bool own_block = size > BLOCK_SIZE / 8;
+        char *block = allocate_raw(own_block ? size : BLOCK_SIZE);
+        ARRAY_PUSH(self->blocks, block);
+        if (own_block) return block;
+        self->room = block;
+        self->room_size = BLOCK_SIZE;
+    }
+    self->room += size;
+    self->room_size -= size;
+    return self->room - size;
+}
+
+void arena_free(arena *self) {
+    for (size_t i = 0; i < self->blocks.count; i++) release(self->blocks.items[i]);
+    release(self->blocks.items);
+    *self = (arena){0};
+}
+
 tg_buffer new_buffer(void) {
     return (tg_buffer){.allocator = {resize_or_escape, own_heap()}};
 }

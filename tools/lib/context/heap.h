@@ -65,4 +65,15 @@ static inline tg_string string_of(const char *text) {
 
 __attribute__((returns_nonnull)) void *grow_array(void *items, size_t *capacity, size_t item_size);
 
+/* Many small blocks that are released together. Empty when all zeros. */
+typedef struct arena {
+    ARRAY(char *) blocks;
+    char *room;
+    size_t room_size;
+} arena;
+
+/* Not zeroed, and aligned for any type. */
+__attribute__((returns_nonnull)) void *arena_allocate(arena *self, size_t size);
+void arena_free(arena *self);
+
 #endif

@@ -1,26 +1,8 @@
-/* The snapshots of Caliper streams as flat records. */
+/* The snapshots of Caliper streams, through a query. */
 #include "jobs.h"
 
-enum {
-    LONGEST_QUERY = 1 << 20,
-    /* In a smaller file the workers would hand most records on, as their nodes are still new. */
-    SMALLEST_SHARED_FILE = 256 << 10,
-};
-
-static void read_query(cali_query *query, const expand_options *given) {
-    bool is_sound = true;
-    if (given->query) {
-        is_sound = cali_query_parse(query, string_of(given->query), "--query");
-    } else if (given->query_file) {
-        job_protect(given->query_file);
-        tg_string text = read_small_file(given->query_file, LONGEST_QUERY, "a query");
-        is_sound = cali_query_parse(query, text, given->query_file);
-    }
-    if (!is_sound || (given->filter && !cali_query_set_filter(query, given->filter)))
-        job_fail_with(&query->error);
-    if (given->attributes) cali_query_add_selection(query, given->attributes);
-    if (given->lists_globals) query->conditions.count = 0;
-}
+/* In a smaller file the workers would hand most records on, as their nodes are still new. */
+enum { SMALLEST_SHARED_FILE = 256 << 10 };
 
 static void expand_file(cali_expansion *expansion, const input_path *path, read_settings settings) {
     if (path->size && path->size < SMALLEST_SHARED_FILE) settings.threads = 1;
@@ -32,17 +14,22 @@ static void expand_file(cali_expansion *expansion, const input_path *path, read_
 
 static void expand(const void *argument) {
     const expand_options *options = argument;
-    cali_query query = {0};
-    read_query(&query, options);
+    cali_query query = {.adds_globals = options->adds_globals && options->subject != CALI_GLOBALS};
+    cali_query_read(&query, &options->flags);
+    if (!query.format && options->usual_format)
+        query.format = cali_function_named(cali_formats, options->usual_format);
     read_settings reading = settings_for(&options->input);
     reading.format = &caliper_format;
     reading.fixed_by = "expand";
     path_list paths = find_inputs(&options->input, &reading);
 
-    output *out = options->receiver.on_batch ? NULL : output_open(options->output);
-    cali_expansion *expansion =
-        cali_expansion_new(&query, options->layout, options->lists_globals, out, options->receiver);
-    for (size_t i = 0; i < paths.count; i++) expand_file(expansion, &paths.items[i], reading);
+    output *out = options->layout == CALI_AS_ARROW ? NULL : output_open(options->output);
+    cali_expansion *expansion = cali_expansion_new(
+        &query, options->subject, (cali_target){options->layout, out, options->receiver});
+    for (size_t i = 0; i < paths.count; i++) {
+        if (options->names_files) job_remark("reading %s", shown_name(&paths.items[i]));
+        expand_file(expansion, &paths.items[i], reading);
+    }
     cali_expansion_finish(expansion);
     if (out) output_finish(out);
 }

@@ -66,14 +66,15 @@ typedef struct to_goal_options {
 
 job_status run_to_goal(const job_host *host, const to_goal_options *options);
 
-/* The texts are those of cali-query's flags, or NULL. */
 typedef struct expand_options {
     input_options input;
-    const char *query, *query_file, *filter, *attributes;
-    bool lists_globals;
+    cali_flags flags;
+    cali_subject subject;
     cali_layout layout;
     const char *output;
-    arrow_receiver receiver; /* in place of those two, if it has a function */
+    arrow_receiver receiver;  /* in place of that, for Arrow */
+    const char *usual_format; /* where none is named; NULL is `expand` */
+    bool adds_globals, names_files;
 } expand_options;
 
 job_status run_expand(const job_host *host, const expand_options *options);

@@ -1,0 +1,219 @@
+#include "aggregation.h"
+
+/* ---- Which summaries a group needs ---- */
+
+static void want(cali_aggregation *self, cali_name *name, cali_reading reading) {
+    name->is_aggregated = true;
+    if (!name->summaries[reading]) name->summaries[reading] = (uint32_t)++self->width;
+}
+
+static cali_aggregate plan(cali_aggregation *self, const cali_call *call) {
+    const cali_function *function = call->function;
+    cali_operation operation = function->operation;
+    bool counts = operation == CALI_COUNT || operation == CALI_SCALED_COUNT;
+    cali_reading reading = counts || operation == CALI_AVERAGE || operation == CALI_VARIANCE
+                               ? CALI_OWN_OR_LEAF
+                               : CALI_OWN;
+    cali_aggregate made = {call, .result = cali_view_use(self->view, call->result)};
+    for (size_t i = 0; i < CALI_MOST_STATES && function->states[i].prefix; i++) {
+        const cali_state *state = &function->states[i];
+        const char *argument = call->arguments.count ? call->arguments.items[state->argument] : "";
+        made.states[i] = cali_view_use(self->view, format_text("%s%s", state->prefix, argument));
+        want(self, made.states[i], reading);
+        if (counts) continue;
+        cali_name *operand = made.operands[state->argument] = cali_view_use(self->view, argument);
+        want(self, operand, reading);
+        if (operation == CALI_VARIANCE) want(self, operand, CALI_SQUARES);
+        if (operation == CALI_ANY) operand->is_sampled = made.states[i]->is_sampled = true;
+    }
+    return made;
+}
+
+cali_aggregation *cali_aggregation_new(cali_view *view) {
+    cali_aggregation *self = allocate(1, sizeof *self);
+    *self = (cali_aggregation){view, .linked = new_id_map(), .sample_places = new_id_map()};
+    const cali_query *query = view->query;
+    bool is_inclusive = false;
+    for (size_t i = 0; i < query->aggregates.count; i++) {
+        ARRAY_PUSH(self->aggregates, plan(self, &query->aggregates.items[i]));
+        is_inclusive |= query->aggregates.items[i].function->is_inclusive;
+    }
+    for (size_t i = 0; i < query->keys.count; i++)
+        cali_view_use(view, query->keys.items[i])->is_key = true;
+    self->groups = groups_new(self->width << is_inclusive);
+    return self;
+}
+
+/* ---- The groups themselves ---- */
+
+static int by_attribute(const void *left, const void *right) {
+    const cali_entry *a = *(const cali_entry *const *)left, *b = *(const cali_entry *const *)right;
+    size_t id_a = a->pair.attribute->node->id, id_b = b->pair.attribute->node->id;
+    return (id_a == id_b ? a < b : id_a < id_b) ? -1 : 1;
+}
+
+static void add_own_keys(cali_aggregation *self) {
+    ARRAY(const cali_entry *) own = {0};
+    for (size_t i = 0; i < self->pairs.count; i++) {
+        const cali_entry *entry = &self->pairs.items[i];
+        if (!entry->node && entry->pair.attribute->is_key) ARRAY_PUSH(own, entry);
+    }
+    if (own.count > 1) qsort(own.items, own.count, sizeof(cali_entry *), by_attribute);
+    for (size_t i = 0; i < own.count; i++) cali_pack_entry(&self->key, own.items[i]);
+    release(own.items);
+}
+
+/* Joins the keys on all paths into one path, which it adds to the key and returns; or NULL. */
+static const cali_node *add_path_keys(cali_aggregation *self, unsigned nested) {
+    const cali_node *path = NULL;
+    for (size_t i = self->pairs.count; i--;) {
+        const cali_entry *entry = &self->pairs.items[i];
+        if (!entry->node || entry->node->key != entry->node ||
+            (entry->pair.attribute->flags & CALI_NESTED) != nested)
+            continue;
+        path = entry->node->parent == path ? entry->node
+                                           : cali_tree_child(self->view->tree, path, entry->pair);
+    }
+    if (path) cali_pack_entry(&self->key, &(cali_entry){.node = path});
+    return path;
+}
+
+/* Leaves the group's key in `key`, and in `*regions` the nested path that ends it, or NULL. */
+static group *group_of(cali_aggregation *self, const cali_entries *row, const cali_node **regions) {
+    cali_flatten(row, &self->pairs);
+    self->key.count = 0;
+    add_own_keys(self);
+    job_lock();
+    add_path_keys(self, 0);
+    *regions = add_path_keys(self, CALI_NESTED);
+    cali_view_mark(self->view, NULL, 0);
+    job_unlock();
+    return groups_find(&self->groups, self->key.items, self->key.count);
+}
+
+static void link_ancestors(cali_aggregation *self, group *child, const cali_node *path) {
+    for (; path && path->parent && !tg_id_map_get(&self->linked, child->index);
+         path = path->parent) {
+        *id_map_put(&self->linked, child->index) = 1;
+        self->key.count--;
+        cali_pack_entry(&self->key, &(cali_entry){.node = path->parent});
+        group *parent = groups_find(&self->groups, self->key.items, self->key.count);
+        ARRAY_PUSH(self->links, (cali_link){child, parent, path->id});
+        child = parent;
+    }
+}
+
+static bool feeds(const cali_entries *row, const cali_aggregate *aggregate) {
+    for (const cali_entry *entry = row->items; entry < row->items + row->count; entry++) {
+        const cali_name *name = entry->pair.attribute->meaning;
+        if (entry->node || !entry->pair.value.type) continue;
+        for (size_t i = 0; i < TG_COUNT(aggregate->operands); i++) {
+            const cali_name *operand = aggregate->operands[i];
+            if (operand && operand->attribute && (name == operand || name == aggregate->states[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void define_states(cali_view *view, const cali_aggregate *aggregate) {
+    for (size_t i = 0; i < CALI_MOST_STATES && aggregate->states[i]; i++) {
+        const cali_state *state = &aggregate->call->function->states[i];
+        const cali_name *operand = aggregate->operands[state->argument];
+        const cali_attribute *source = operand ? operand->attribute : NULL;
+        if (operand && !source) continue;
+        cali_view_define(view, aggregate->states[i],
+                         source && !state->type ? source->type : state->type, state->flags);
+    }
+}
+
+static void take_sample(cali_aggregation *self, const group *member, cali_pair pair) {
+    const cali_name *name = pair.attribute->meaning;
+    if (!name->summaries[CALI_OWN] || !pair.value.type) return;
+    if (!name->is_sampled && cali_is_number(pair.value.type)) return;
+    uint64_t *place = id_map_put(&self->sample_places, cali_sample_id(self, member, name));
+    if (*place) return;
+    cali_tree_keep(self->view->tree, &pair.value);
+    ARRAY_PUSH(self->samples, pair.value);
+    *place = self->samples.count;
+}
+
+/* Makes what cali-query makes for a row, in its order, which shows in the order of columns. A row
+ * like an earlier one makes nothing, so it does not matter how many of those come here. */
+static TG_COLD void introduce(cali_aggregation *self, const cali_entries *row) {
+    const cali_node *regions;
+    group *member = group_of(self, row, &regions);
+    for (size_t i = 0; i < self->aggregates.count; i++) {
+        const cali_aggregate *aggregate = &self->aggregates.items[i];
+        define_states(self->view, aggregate);
+        if (aggregate->call->function->is_inclusive && feeds(row, aggregate))
+            link_ancestors(self, member, regions);
+    }
+    for (size_t i = 0; i < row->count; i++) {
+        if (!row->items[i].node) take_sample(self, member, row->items[i].pair);
+    }
+}
+
+void cali_aggregation_merge(cali_aggregation *self, group_table *part) {
+    for (size_t i = 0; i < part->groups.count; i++) {
+        const group *quick = part->groups.items[i];
+        const cali_node *regions;
+        if (!quick->records) continue;
+        cali_unpack(key_of(part, quick), quick->key_size, &self->row);
+        group_merge(group_of(self, &self->row, &regions), quick, self->width);
+    }
+    groups_free(part);
+}
+
+/* ---- One thread's rows ---- */
+
+cali_collector cali_collector_new(cali_aggregation *whole) {
+    return (cali_collector){whole, .groups = groups_new(whole->width)};
+}
+
+TG_INLINE void add_number(number_summary *sums, const cali_value *value) {
+    if (value->type == CALI_UINT) summary_add_integer(sums, value->bits);
+    if (value->type == CALI_INT) summary_add_integer(sums, value->integer);
+    if (value->type == CALI_DOUBLE) summary_add_real(sums, value->real);
+}
+
+TG_INLINE void add_operand(group *member, const cali_entry *entry) {
+    const uint32_t *places = entry->pair.attribute->meaning->summaries;
+    const cali_value *value = &entry->pair.value;
+    if (places[CALI_OWN] && !entry->node)
+        add_number(&member->summaries[places[CALI_OWN] - 1], value);
+    if (places[CALI_OWN_OR_LEAF])
+        add_number(&member->summaries[places[CALI_OWN_OR_LEAF] - 1], value);
+    if (places[CALI_SQUARES] && cali_is_number(value->type)) {
+        summary_add_real(&member->summaries[places[CALI_SQUARES] - 1],
+                         cali_as_real(value) * cali_as_real(value));
+    }
+}
+
+bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_order) {
+    group_key *key = &self->key;
+    key->count = 0;
+    const cali_entry *end = row->items + row->count;
+    for (const cali_entry *entry = row->items; entry < end; entry++) {
+        const cali_attribute *attribute = entry->pair.attribute;
+        if (entry->node) {
+            if (entry->node->key) ARRAY_PUSH(*key, (uintptr_t)entry->node->key + CALI_PACKED_PATH);
+            continue;
+        }
+        if (attribute->is_key) cali_pack_entry(key, entry);
+        if (attribute->meaning->is_aggregated && entry->pair.value.type)
+            ARRAY_PUSH(*key, (uintptr_t)attribute + CALI_PACKED_MARK);
+    }
+    size_t known = self->groups.groups.count;
+    group *member = groups_find(&self->groups, key->items, key->count);
+    if (TG_UNLIKELY(member->index == known || self->follows_node)) {
+        self->follows_node = false;
+        if (!is_in_order) return false;
+        introduce(self->whole, row);
+    }
+    member->records++;
+    for (const cali_entry *entry = row->items; entry < end; entry++) {
+        if (entry->pair.attribute->meaning->is_aggregated) add_operand(member, entry);
+    }
+    return true;
+}

@@ -1,0 +1,73 @@
+/* GROUP BY and the aggregates.
+ *
+ * A group's key is nodes of the tree, and groups come in the order of their first rows. So only the
+ * thread that reads in order makes groups. Each thread adds rows up in a table of its own, under a
+ * quick key: the marks of the row's nodes, its own values that are keys, and which operands it has.
+ * A worker declines the first row of each quick key, so the first of all reaches that thread. So
+ * does the first row after a node, at which cali-query makes the attributes of new results.
+ *
+ * A group has a summary for each attribute that is an operand. results.c combines those.
+ */
+#ifndef TRACEGRAM_TOOLS_EXPAND_AGGREGATION_H
+#define TRACEGRAM_TOOLS_EXPAND_AGGREGATION_H
+
+#include "view.h"
+
+typedef struct cali_aggregate {
+    const cali_call *call;
+    cali_name *operands[2], *states[CALI_MOST_STATES], *result;
+} cali_aggregate;
+
+/* A group, and the one whose path is a node shorter. */
+typedef struct cali_link {
+    group *child, *parent;
+    size_t node; /* the id of the child's path */
+} cali_link;
+
+typedef struct cali_aggregation {
+    cali_view *view;
+    ARRAY(cali_aggregate) aggregates;
+    size_t
+        width; /* If one is inclusive, `groups` has each summary twice; then with the children. */
+    group_table groups;
+    ARRAY(cali_link) links;
+    tg_id_map linked;
+    /* A group's first value of an operand, for any() and for what is no number. */
+    tg_id_map sample_places;
+    ARRAY(cali_value) samples;
+    number_summary *totals; /* over all groups, at the end */
+    /* Room to work in. */
+    cali_entries row, pairs;
+    group_key key;
+} cali_aggregation;
+
+/* One thread's sums. */
+typedef struct cali_collector {
+    cali_aggregation *whole;
+    group_table groups;
+    group_key key;
+    bool follows_node; /* or may; its user sets it */
+} cali_collector;
+
+/* Before the view marks anything. */
+cali_aggregation *cali_aggregation_new(cali_view *view);
+cali_collector cali_collector_new(cali_aggregation *whole);
+
+/* Returns false to decline the row, which it never does if `is_in_order`. */
+bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_order);
+/* Adds a collector's groups, and frees them. Its declined rows must have been collected since. */
+void cali_aggregation_merge(cali_aggregation *self, group_table *part);
+
+static inline uint64_t cali_sample_id(const cali_aggregation *self, const group *member,
+                                      const cali_name *name) {
+    return member->index * self->width + name->summaries[CALI_OWN];
+}
+
+/* ---- results.c ---- */
+
+/* After the last merge. */
+void cali_aggregation_finish(cali_aggregation *self);
+/* Sets `row` to the key and the results of one of `groups`. */
+void cali_aggregation_row(cali_aggregation *self, const group *member, cali_entries *row);
+
+#endif

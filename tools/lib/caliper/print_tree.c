@@ -1,0 +1,241 @@
+/* FORMAT tree: rows under their paths, the newest branch first. Nothing here recurses, since a path
+ * may be of any depth. */
+#include "printer.h"
+
+enum { USUAL_LIMIT = 48 };
+
+typedef ARRAY(size_t) indices;
+
+typedef struct branch {
+    cali_value label;
+    size_t level; /* 1 at the top */
+    indices children, rows;
+    cali_value bound; /* the least or the greatest of a sort key, from here down */
+} branch;
+
+typedef struct column {
+    const cali_attribute *attribute;
+    tg_string heading;
+    size_t width;
+} column;
+
+typedef struct outline {
+    cali_printer *printer;
+    tg_id_map path_names;
+    ARRAY(branch) branches; /* the first is the root, and a parent comes before its children */
+    group_table known;      /* by parent and pair; a branch's index is one more */
+    group_key key;
+    ARRAY(column) met;
+    tg_id_map places; /* from an attribute to its place in `met`, from 1 */
+    size_t path_width, limit;
+} outline;
+
+static void name_path(cali_printer *printer) {
+    outline *self = printer->state = allocate(1, sizeof *self);
+    *self = (outline){printer, new_id_map(), .known = groups_new(0), .places = new_id_map()};
+    cali_words names = cali_split(cali_query_option(printer->view->query, "path-attributes"));
+    for (size_t i = 0; i < names.count; i++) {
+        if (cali_means_path(names.items[i])) continue;
+        *id_map_put(&self->path_names, (uintptr_t)cali_view_use(printer->view, names.items[i])) = 1;
+    }
+}
+
+static bool is_on_path(const outline *self, const cali_attribute *attribute) {
+    if (!self->path_names.count) return attribute->flags & CALI_NESTED;
+    return tg_id_map_get(&self->path_names, (uintptr_t)attribute->meaning);
+}
+
+/* The first value among the printer's `pairs`, or NULL. */
+static const cali_value *value_of(const outline *self, const cali_attribute *attribute) {
+    const cali_entries *pairs = &self->printer->pairs;
+    for (size_t i = 0; i < pairs->count; i++) {
+        if (pairs->items[i].pair.attribute != attribute) continue;
+        return is_on_path(self, attribute) ? NULL : &pairs->items[i].pair.value;
+    }
+    return NULL;
+}
+
+static void load_row(const outline *self, size_t index) {
+    cali_rows_get(&self->printer->held, index, &self->printer->row);
+    cali_flatten(&self->printer->row, &self->printer->pairs);
+}
+
+/* ---- Building ---- */
+
+static size_t child_of(outline *self, size_t parent, cali_pair pair) {
+    self->key.count = 0;
+    ARRAY_PUSH(self->key, parent);
+    cali_pack_entry(&self->key, &(cali_entry){.pair = pair});
+    size_t index = groups_find(&self->known, self->key.items, self->key.count)->index + 1;
+    if (index < self->branches.count) return index;
+    size_t level = self->branches.items[parent].level + 1;
+    ARRAY_PUSH(self->branches, (branch){pair.value, .level = level});
+    ARRAY_PUSH(self->branches.items[parent].children, index);
+    size_t width = 2 * (level - 1) + cali_text_of(self->printer, &pair.value).size;
+    if (width > self->path_width) self->path_width = width;
+    return index;
+}
+
+static void measure(outline *self, const cali_pair *pair) {
+    uint64_t *place = id_map_put(&self->places, (uintptr_t)pair->attribute);
+    if (!*place) {
+        tg_string heading = cali_heading_of(self->printer, pair->attribute);
+        heading.data = copy_text(heading.data, heading.size);
+        ARRAY_PUSH(self->met, (column){pair->attribute, heading, heading.size});
+        *place = self->met.count;
+    }
+    size_t size = cali_text_of(self->printer, &pair->value).size;
+    if (size > self->met.items[*place - 1].width) self->met.items[*place - 1].width = size;
+}
+
+/* A row with no path is left out. */
+static void add_row(outline *self, size_t index) {
+    load_row(self, index);
+    const cali_entries *pairs = &self->printer->pairs;
+    size_t at = 0;
+    for (size_t i = pairs->count; i--;) {
+        if (is_on_path(self, pairs->items[i].pair.attribute))
+            at = child_of(self, at, pairs->items[i].pair);
+    }
+    if (!at) return;
+    ARRAY_PUSH(self->branches.items[at].rows, index);
+    for (const cali_entry *each = pairs->items; each < pairs->items + pairs->count; each++) {
+        if (value_of(self, each->pair.attribute) == &each->pair.value) measure(self, &each->pair);
+    }
+}
+
+/* ---- Sorting ---- */
+
+static void widen(cali_value *bound, const cali_value *value, bool descends) {
+    int order = cali_order_values(value, bound);
+    if (!bound->type || (descends ? order > 0 : order < 0)) *bound = *value;
+}
+
+static int by_newest(const void *a, const void *b) {
+    return *(const size_t *)a > *(const size_t *)b ? -1 : 1;
+}
+
+/* Its children are sorted already. */
+static void sort_branch(outline *self, branch *at, const cali_attribute *key, bool descends) {
+    at->bound = (cali_value){0};
+    cali_sort_item *items = allocate(at->rows.count, sizeof *items);
+    for (size_t i = 0; i < at->rows.count; i++) {
+        load_row(self, at->rows.items[i]);
+        const cali_value *value = value_of(self, key);
+        items[i] = (cali_sort_item){.index = at->rows.items[i], .is_missing = !value};
+        if (value) items[i].value = *value;
+        if (value) widen(&at->bound, value, descends);
+    }
+    cali_sort(items, at->rows.count, descends, at->rows.items);
+
+    items = allocate(at->children.count, sizeof *items);
+    for (size_t i = 0; i < at->children.count; i++) {
+        size_t child = at->children.items[i];
+        items[i] = (cali_sort_item){self->branches.items[child].bound, .index = child};
+    }
+    /* A child with no value resets a least one, so their order counts. */
+    if (at->children.count)
+        qsort(at->children.items, at->children.count, sizeof(size_t), by_newest);
+    for (size_t i = 0; i < at->children.count; i++)
+        widen(&at->bound, &self->branches.items[at->children.items[i]].bound, descends);
+    cali_sort(items, at->children.count, descends, at->children.items);
+}
+
+static void sort_outline(outline *self) {
+    cali_view *view = self->printer->view;
+    for (size_t i = 0; i < self->branches.count; i++) {
+        indices *children = &self->branches.items[i].children;
+        if (children->count) qsort(children->items, children->count, sizeof(size_t), by_newest);
+    }
+    for (size_t i = 0; i < view->query->orders.count; i++) {
+        const cali_order *order = &view->query->orders.items[i];
+        const cali_attribute *key = cali_view_use(view, order->name)->attribute;
+        for (size_t j = self->branches.count; key && j--;)
+            sort_branch(self, &self->branches.items[j], key, order->descends);
+    }
+}
+
+/* ---- Printing ---- */
+
+static int by_id(const void *a, const void *b) {
+    return ((const column *)a)->attribute->node->id < ((const column *)b)->attribute->node->id ? -1
+                                                                                               : 1;
+}
+
+/* Leaves the columns to print in `met`. */
+static void choose_columns(outline *self) {
+    const cali_query *query = self->printer->view->query;
+    column *met = self->met.items;
+    size_t count = self->met.count;
+    memset(&self->met, 0, sizeof self->met);
+    for (size_t i = 0; query->has_selection && i < query->selected.count; i++) {
+        const char *name = query->selected.items[i];
+        const cali_attribute *attribute = cali_view_use(self->printer->view, name)->attribute;
+        uint64_t place = tg_id_map_get(&self->places, (uintptr_t)attribute);
+        if (attribute)
+            ARRAY_PUSH(self->met, place ? met[place - 1] : (column){attribute, {"", 0}, 0});
+        if (!attribute) job_report_at(TG_WARNING, NULL, 0, "there is no attribute '%s'", name);
+    }
+    if (query->has_selection || !count) return;
+    qsort(met, count, sizeof *met, by_id);
+    for (size_t i = 0; i < count; i++) {
+        if (query->selects_all || cali_is_shown(self->printer, met[i].attribute))
+            ARRAY_PUSH(self->met, met[i]);
+    }
+}
+
+static void print_indented(outline *self, const branch *at, tg_string text, bool is_clamped) {
+    tg_buffer *out = &self->printer->text;
+    size_t width = self->path_width, indent = 2 * (at->level - 1), start = out->size;
+    tg_buffer_printf(out, "%*s", (int)(indent < width - 2 ? indent : width - 2), "");
+    if (indent >= width) tg_buffer_append_text(out, "..");
+    if (indent < width) cali_append_clamped(out, text, is_clamped ? width - indent : SIZE_MAX);
+    size_t size = out->size - start;
+    tg_buffer_printf(out, "%*s", size < width ? (int)(width - size + 1) : 1, "");
+}
+
+static void print_branch(outline *self, const branch *at) {
+    cali_printer *printer = self->printer;
+    print_indented(self, at, cali_text_of(printer, &at->label), true);
+    for (size_t i = 0; i < at->rows.count; i++) {
+        if (at->rows.count > 1) {
+            cali_end_line(printer, "\n");
+            print_indented(self, at, string_of(" |-"), false);
+        }
+        load_row(self, at->rows.items[i]);
+        for (size_t j = 0; j < self->met.count; j++) {
+            const column *each = &self->met.items[j];
+            const cali_value *value = value_of(self, each->attribute);
+            cali_type type = each->attribute->type;
+            cali_append_column(&printer->text, value ? cali_text_of(printer, value) : string_of(""),
+                               each->width, cali_is_number(type) || type == CALI_ADDR);
+        }
+    }
+    cali_end_line(printer, "\n");
+}
+
+static void print_tree(cali_printer *printer) {
+    outline *self = printer->state;
+    self->limit = cali_begin_columns(printer, USUAL_LIMIT);
+    ARRAY_PUSH(self->branches, (branch){0});
+    for (size_t i = 0; i < printer->held.ends.count; i++) add_row(self, i);
+    sort_outline(self);
+    choose_columns(self);
+
+    self->path_width = cali_column_width(self->path_width, self->limit);
+    cali_append_column(&printer->text, string_of("Path"), self->path_width, false);
+    for (size_t i = 0; i < self->met.count; i++) {
+        column *each = &self->met.items[i];
+        each->width = cali_column_width(each->width, self->limit);
+        cali_append_column(&printer->text, each->heading, each->width, false);
+    }
+    cali_end_line(printer, "\n");
+    indices waiting = {0};
+    for (const branch *at = self->branches.items;; print_branch(self, at)) {
+        for (size_t i = at->children.count; i--;) ARRAY_PUSH(waiting, at->children.items[i]);
+        if (!waiting.count) break;
+        at = &self->branches.items[waiting.items[--waiting.count]];
+    }
+}
+
+const cali_style cali_tree_style = {.begin = name_path, .finish = print_tree};

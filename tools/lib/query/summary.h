@@ -1,0 +1,41 @@
+/* The count, sum, least and greatest of some numbers. Sums are exact, those of floats too, and are
+ * rounded once when they are read. So no result depends on the order of adding and merging. */
+#ifndef TRACEGRAM_LIB_QUERY_SUMMARY_H
+#define TRACEGRAM_LIB_QUERY_SUMMARY_H
+
+#include "tools/lib/context/job.h"
+
+#include <tracegram/internal/scalar.h>
+
+/* All zeros is empty. */
+typedef struct number_summary {
+    uint64_t integers;
+    struct real_summary *reals; /* NULL until there is one */
+    tg_u128 total;              /* of the integers, modulo 2^128 */
+    tg_wide min, max;
+} number_summary;
+
+TG_INLINE void summary_add_integer(number_summary *self, tg_wide value) {
+    if (TG_UNLIKELY(!self->integers++)) self->min = self->max = value;
+    if (TG_UNLIKELY(value < self->min)) self->min = value;
+    if (TG_UNLIKELY(value > self->max)) self->max = value;
+    self->total += (tg_u128)value;
+}
+
+/* A NaN makes the sum NaN, and is neither least nor greatest while there is any other value. */
+void summary_add_real(number_summary *self, double value);
+void summary_merge(number_summary *self, const number_summary *other);
+void summary_clear(number_summary *self);
+
+uint64_t summary_count(const number_summary *self);
+/* These three are absent if there is no value, and integers if all values are. */
+tg_scalar summary_least(const number_summary *self);
+tg_scalar summary_greatest(const number_summary *self);
+/* Fails the job if the integers could add up to more than 127 bits. */
+tg_scalar summary_total(const number_summary *self);
+
+/* Of a population of `count`, which is not 0. `squares` has the square of each value. */
+double summary_mean(const number_summary *self, uint64_t count);
+double summary_variance(const number_summary *self, const number_summary *squares, uint64_t count);
+
+#endif
