@@ -56,6 +56,8 @@ typedef struct condition {
 
 condition *parse_condition(generation *run, const grammar_file *file, size_t offset,
                            bool in_grammar);
+/* An item of a list, which a comma ends. */
+condition *parse_formula(generation *run, const grammar_file *file, size_t offset);
 
 /* ---- Typed ---- */
 
@@ -87,6 +89,9 @@ const term *type_condition(generation *run, condition *self, const scope *within
 
 /* The same for a number, such as a list's count. NULL if it makes no sense. */
 const term *type_amount(generation *run, condition *self, const scope *within);
+
+/* The same for a number that may have a fraction. */
+const term *type_formula(generation *run, condition *self, const scope *within);
 
 /* These tell what no scope so far could make sense of. Ask them in this order. */
 const expression *first_unknown_name(const condition *self);

@@ -11,10 +11,10 @@ typedef struct condition_lexer {
     generation *run;
     const grammar_file *file;
     condition *parsed;
-    const char *cursor, *noun; /* "filter" or "condition" */
+    const char *cursor, *noun; /* "filter", "condition" or "formula" */
     expression *token;
     unsigned depth, count;
-    bool after_name, in_arguments;
+    bool after_name, in_arguments, ends_at_comma;
 } condition_lexer;
 
 /* Returns a token of condition_parser.y. */

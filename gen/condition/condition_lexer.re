@@ -102,6 +102,7 @@ static int scan(condition_lexer *self) {
     const char *start = self->cursor, *marker, *context;
     if (self->in_arguments && scan_argument(self)) return as(self, OP_NAME, TOKEN_NAME);
     if (!*start || (self->parsed->in_grammar && strchr(";{}]", *start))) return TOKEN_END;
+    if (*start == ',' && self->ends_at_comma && !self->depth) return TOKEN_END;
     /*!re2c
         "("              { return open_bracket(self, start); }
         ")"              { self->depth--; self->in_arguments = false; return ')'; }

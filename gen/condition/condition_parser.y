@@ -100,7 +100,7 @@ arguments: NAME | arguments ',' NAME { $$ = join($3, NULL, $1); }
 
 %%
 
-static const char *expectation(const yypcontext_t *context, bool in_grammar) {
+static const char *expectation(const yypcontext_t *context, const condition_lexer *self) {
     yysymbol_kind_t symbols[YYNTOKENS];
     bool takes[YYNTOKENS] = {false};
     int count = yypcontext_expected_tokens(context, symbols, YYNTOKENS);
@@ -108,16 +108,24 @@ static const char *expectation(const yypcontext_t *context, bool in_grammar) {
     if (takes[YYSYMBOL_LITERAL]) return "a field or a value";
     if (takes[YYSYMBOL_NAME]) return "a field";
     if (takes[YYSYMBOL_YYEOF])
-        return in_grammar ? "an operator or the condition's end" : "an operator such as '==' or 'and'";
+        return self->ends_at_comma        ? "an operator or ','"
+               : self->parsed->in_grammar ? "an operator or the condition's end"
+                                          : "an operator such as '==' or 'and'";
     return takes[YYSYMBOL_AND] ? "an operator or ')'" : "')'";
 }
 
 static int yyreport_syntax_error(const yypcontext_t *context, condition_lexer *self) {
     const expression *found = self->token;
     refuse(self->run, found->at, NULL, "expected %s, found %s",
-           expectation(context, self->parsed->in_grammar),
+           expectation(context, self),
            *found->text ? arena_text(self->run, "'%.40s'", found->text)
                         : arena_text(self->run, "the end of the %s", self->noun));
+}
+
+static condition *parse(condition_lexer *lexer) {
+    condition_parse(lexer);
+    lexer->parsed->end = (size_t)(lexer->cursor - lexer->file->text);
+    return lexer->parsed;
 }
 
 condition *parse_condition(generation *run, const grammar_file *file, size_t offset,
@@ -125,7 +133,10 @@ condition *parse_condition(generation *run, const grammar_file *file, size_t off
     condition_lexer lexer = {run, file, NEW(run, condition), file->text + offset,
                              .noun = in_grammar ? "condition" : "filter"};
     lexer.parsed->in_grammar = in_grammar;
-    condition_parse(&lexer);
-    lexer.parsed->end = (size_t)(lexer.cursor - file->text);
-    return lexer.parsed;
+    return parse(&lexer);
+}
+
+condition *parse_formula(generation *run, const grammar_file *file, size_t offset) {
+    return parse(&(condition_lexer){run, file, NEW(run, condition), file->text + offset, "formula",
+                                    .ends_at_comma = true});
 }

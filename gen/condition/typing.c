@@ -271,14 +271,21 @@ const term *type_condition(generation *run, condition *self, const scope *within
     return type_logic((typist){run, within, .in_grammar = self->in_grammar}, self->root);
 }
 
-const term *type_amount(generation *run, condition *self, const scope *within) {
-    expression *root = self->root;
-    typist state = {run, within, self->in_grammar, &root->flaw, true};
-    const term *value = require_sort(&state, type_value(&state, root), SORT_NUMBER,
-                                     &(expression){.at = root->at, "[ ]"});
+static const term *type_root(typist self, expression *root, const char *user) {
+    self.flaw = &root->flaw;
+    const term *value = require_sort(&self, type_value(&self, root), SORT_NUMBER,
+                                     &(expression){.at = root->at, user});
     root->is_test = true;
-    root->is_typed = value;
+    root->is_typed |= value != NULL;
     return value;
+}
+
+const term *type_amount(generation *run, condition *self, const scope *within) {
+    return type_root((typist){run, within, self->in_grammar, .is_count = true}, self->root, "[ ]");
+}
+
+const term *type_formula(generation *run, condition *self, const scope *within) {
+    return type_root((typist){run, .within = within}, self->root, self->root->at.file->name);
 }
 
 const expression *first_unknown_name(const condition *self) {
@@ -292,7 +299,11 @@ flaw first_flaw(const condition *self) {
     EACH(const expression, node, self->nodes) {
         if (!node->is_test || node->is_typed) continue;
         if (node->flaw.message) return node->flaw;
-        return (flaw){node->at, "no record type has all the fields of this comparison", NULL};
+        return (flaw){node->at,
+                      node->kind == OP_CALCULATE
+                          ? "no record type has all the fields of this formula"
+                          : "no record type has all the fields of this comparison",
+                      NULL};
     }
     return (flaw){0};
 }

@@ -96,14 +96,18 @@ def stream(chance, rows=25):
         pairs = [",{}={}".format(key, "=".join(map(str, v))) for key, v in lists.items() if v]
         lines.append(f"__rec={kind}{''.join(pairs)}\n")
 
-    on_paths = ["region"] * 4 + chance.sample(["phase", "step", "rank", "kind", "ok", "secret", "pc", "host"], 3)
+    on_paths = ["region"] * 4 + chance.sample(
+        ["phase", "step", "rank", "kind", "ok", "secret", "pc", "host"], 3
+    )
     own = chance.sample(["n", "i", "t", "t", "count", "sum#t", "tag", "h"], 4)
     if "sum#t" in own:
         attribute("t")
     for _ in range(chance.randint(1, rows)):
         record("ctx", on_paths, sorted(set(own)))
     for _ in range(chance.randint(0, 3)):
-        record("globals", ["host", "size", "alone", "kind"], ["host", "size", "alone", "seed", "tag"])
+        record(
+            "globals", ["host", "size", "alone", "kind"], ["host", "size", "alone", "seed", "tag"]
+        )
     return "".join(lines)
 
 
@@ -146,11 +150,23 @@ def query(chance):
     numbers = ["scale(t,0.25)", "ratio(n,i,4)", "truncate(i,3)", "truncate(t,2)", "truncate(n)"]
     numbers += ["first(nowhere,t,sum#t)", "sum(t,sum#t)", "first(rank)", "leaf(rank)"]
     formats = ["table", "tree", "json", "json-split", "cali", "expand", "table(column-width=8)"]
-    formats += ["table(print-globals)", 'tree("kind,region",9)', "tree(column-width=5,print-globals)"]
-    formats += ["json(pretty,object)", "json(quote-all,separate-nested)", "json(split)", "json(object)"]
+    formats += [
+        "table(print-globals)",
+        'tree("kind,region",9)',
+        "tree(column-width=5,print-globals)",
+    ]
+    formats += [
+        "json(pretty,object)",
+        "json(quote-all,separate-nested)",
+        "json(split)",
+        "json(object)",
+    ]
     formats += ['format("%[12]region%:%t%")']
     clauses = [
-        (0.4, f"LET {let('x', numbers)}, {let('place', ['leaf()', 'leaf(region)', 'first(kind,tag)'])}"),
+        (
+            0.4,
+            f"LET {let('x', numbers)}, {let('place', ['leaf()', 'leaf(region)', 'first(kind,tag)'])}",
+        ),
         (0.9, "SELECT " + some(chance, column, 5)),
         (0.1 * aggregates, "AGGREGATE " + some(chance, lambda: aggregate(chance), 2)),
         (0.3, "WHERE " + some(chance, lambda: condition(chance), 2)),
@@ -163,10 +179,22 @@ def query(chance):
 
 
 def flags(chance):
-    more = [["-G"], ["--list-attributes"], ["-t"], ["-T"], ["-j"], ["-e"], ["-tG"], ["-s=region,-i"]]
+    more = [
+        ["-G"],
+        ["--list-attributes"],
+        ["-t"],
+        ["-T"],
+        ["-j"],
+        ["-e"],
+        ["-tG"],
+        ["-s=region,-i"],
+    ]
     more += [["--print-attributes", "region,t,count,host"], ["-S", "t,region"]]
     more += [["-f", "%region% took %[9]t%s"], ["-T", "--path-attributes=kind"]]
-    more += [["--aggregate", aggregate(chance)], ["--aggregate=count,sum(t)", "--aggregate-key=none"]]
+    more += [
+        ["--aggregate", aggregate(chance)],
+        ["--aggregate=count,sum(t)", "--aggregate-key=none"],
+    ]
     more += [["--aggregate", aggregate(chance), "--aggregate-key", "rank,path"]]
     given = [["-q", query(chance)]] * (chance.random() < 0.85)
     given += chance.sample(more, chance.choice([0, 0, 0, 1, 1, 2]))
@@ -180,7 +208,9 @@ def compare(ours, theirs, seed, folder):
         file.write_text(stream(chance))
     words = flags(chance)
     results = [
-        subprocess.run(["cali-query", *words, *files], executable=program, capture_output=True, check=False)
+        subprocess.run(
+            ["cali-query", *words, *files], executable=program, capture_output=True, check=False
+        )
         for program in (ours, theirs)
     ]
     results[1].stdout = NAMELESS.sub(b"", results[1].stdout)
@@ -193,7 +223,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for seed in range(first, first + count):
             words, mine, real = compare(*sys.argv[1:3], seed, Path(scratch))
-            if real.returncode >= 0 and (mine.stdout, mine.returncode) != (real.stdout, real.returncode):
+            if real.returncode >= 0 and (mine.stdout, mine.returncode) != (
+                real.stdout,
+                real.returncode,
+            ):
                 differences += 1
                 print(seed, mine.returncode, words)
     print(differences, "of", count, "differ")

@@ -196,7 +196,7 @@ class Steadiness(Case):
     def test_messages_name_the_mistake(self):
         log = EXAMPLES / "hello_world.log"
         for arguments, status, message in [
-            (["dump", "--where", 'file ~ "x"', EXAMPLES / "mpi"], 2, "unknown field 'file'"),
+            (["dump", "--where", 'dest ~ "x"', EXAMPLES / "mpi"], 2, "unknown field 'dest'"),
             (["dump", "--format", "g.tg", log], 2, "did you mean --grammar?"),
             (
                 ["to-goal", EXAMPLES / "lap2-trace-rank-0-of-1.txt"],

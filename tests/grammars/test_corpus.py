@@ -9,6 +9,7 @@ FOLDERS = [
     "corpus",
     "cases/losses",
     "cases/legion-prof",
+    "cases/query",
     "cases/tables",
     *["cases/as-kept"] * HAS_LIBARCHIVE,
 ]

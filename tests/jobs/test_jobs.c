@@ -110,7 +110,7 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
     if (!strcmp(wanted->job, "expand to Arrow"))
         return run_expand(host, &(expand_options){named, .receiver = receiver});
     if (!strcmp(wanted->job, "stats"))
-        return run_stats(host, &(stats_options){named, chosen, true});
+        return run_stats(host, &(stats_options){named, chosen, .form = STATS_JSONL});
     if (!strcmp(wanted->job, "validate")) {
         validate_summary summary;
         job_status status = run_validate(host, &(validate_options){.input = named}, &summary);
@@ -120,7 +120,8 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
     if (!strcmp(wanted->job, "to-goal"))
         return run_to_goal(host, &(to_goal_options){named, .translation = {1000, .copies = 1}});
     if (!strcmp(wanted->job, "expand"))
-        return run_expand(host, &(expand_options){named, .query = "SELECT * WHERE NOT absent"});
+        return run_expand(host,
+                          &(expand_options){named, .flags.query = "SELECT * WHERE NOT absent"});
     return run_formats(host, NULL);
 }
 

@@ -244,6 +244,19 @@ class Snapshots(Case):
         )
         self.expect_as_csv([EXAMPLES / "solver.cali"], "SELECT region, nothing WHERE region")
 
+    def test_groups(self):
+        solver = EXAMPLES / "solver.cali"
+        query = "SELECT path, count(), avg(time.duration.ns) GROUP BY path ORDER BY count DESC"
+        table = self.expect_as_csv([solver], query)
+        counts = table["count"].to_pylist()
+        self.assertEqual(counts, sorted(counts, reverse=True))
+        self.assertEqual(sum(counts), solver.read_text().count("__rec=ctx"))
+        query = "SELECT input.file, count() GROUP BY input.file FORMAT table"
+        self.assertEqual(
+            checked(tracegram.expand(solver, query, with_globals=True)).to_pylist(),
+            [{"input.file": str(solver), "count": sum(counts)}],
+        )
+
     def test_a_column_with_a_path_of_numbers_is_text(self):
         head = "__rec=node,id=20,attr=10,data=0,parent=1\n__rec=node,id=21,attr=8,data=n,parent=20\n__rec=node,id=22,attr=21,data=1\n__rec=node,id=23,attr=21,data=2,parent=22\n"
         plain = head + "__rec=ctx,ref=22\n" * 70000

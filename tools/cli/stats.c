@@ -2,18 +2,31 @@
 #include "commands.h"
 
 static job_status run(const arguments *given) {
-    stats_options wanted = {input_options_of(given), filter_options_of(given),
-                            option_choice(given, "to") == 1};
+    stats_options wanted = {input_options_of(given),
+                            filter_options_of(given),
+                            (stats_form)option_choice(given, "to"),
+                            option_text(given, "bucket"),
+                            option_text(given, "sort"),
+                            option_number(given, "top", 0, 1, UINT64_MAX)};
+    wanted.filters.keys = option_texts(given, "by");
     return run_stats(host_for(given, AT_THE_END), &wanted);
 }
 
 static const option_spec options[] = {
-    {"to", 0, "text|jsonl", "the form of the output"},
-    FILTER_OPTIONS("also the total, mean, least and greatest value of these fields"),
+    {"to", 0, "text|jsonl|csv", "the form of the output"},
+    {"by", 0, "A,B.C", "group by these fields or formulas, not by record type"},
+    {"bucket", 0, "TIME", "group by time too, in steps such as 10ms"},
+    {"sort", 0, "COLUMN", "count, bytes, total, mean, max, a key, or FIELD.total and the like"},
+    {"top", 0, "N", "show only the first N groups"},
+    FILTER_OPTIONS("also the total, mean, least and greatest of these fields or formulas"),
     {0},
 };
 
 const command stats_command = {
-    "stats",          "[FILE...]", "Count the records of traces, with their sizes and durations",
-    READS_ANY_FORMAT, options,     .run = run,
+    "stats",
+    "[FILE...]",
+    "Count and group the records of traces, with their sizes and durations",
+    READS_ANY_FORMAT,
+    options,
+    .run = run,
 };

@@ -298,9 +298,16 @@ void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
 
 /* ---- The end ---- */
 
+static int by_age(const void *a, const void *b) {
+    return (*(cali_attribute *const *)a)->node->id < (*(cali_attribute *const *)b)->node->id ? -1
+                                                                                             : 1;
+}
+
 static void list_globals(cali_expansion *self) {
     cali_query *wanted = self->query;
     cali_attributes all = cali_attributes_by_name(&self->tree);
+    if (self->target.layout != CALI_AS_TEXT)
+        qsort(all.items, all.count, sizeof(cali_attribute *), by_age);
     for (size_t i = 0; !wanted->has_selection && i < all.count; i++) {
         tg_string name = all.items[i]->name;
         if (all.items[i]->flags & CALI_GLOBAL)

@@ -98,18 +98,25 @@ static cali_pair compute(const cali_let *self, const cali_entries *row) {
     return pair;
 }
 
+/* cali-query makes it before there is a result, and like the operand. */
+static void define_leaf(const cali_let *self, cali_view *view) {
+    static const cali_attribute any_region = {.type = CALI_STRING};
+    const cali_attribute *model = self->count ? self->operands[0]->attribute : &any_region;
+    if (model)
+        cali_view_define(view, self->result, model->type, model->flags & ~(unsigned)CALI_NESTED);
+}
+
 bool cali_lets_apply(const cali_lets *self, cali_view *view, bool is_in_order, cali_entries *row) {
     for (const cali_let *let = self->items; let < self->items + self->count; let++) {
         if (let->call->condition && !cali_view_passes(view, let->call->condition, row)) continue;
         cali_pair pair = compute(let, row);
-        /* Only leaf() has no operand, and cali-query makes its attribute whatever it finds. */
-        if (!pair.value.type && let->count) continue;
-        if (!let->result->attribute && !is_in_order) return false;
-        bool inherits = let->call->function->operation == CALI_LEAF && let->count;
-        unsigned flags = inherits ? pair.attribute->flags & ~(unsigned)CALI_NESTED : 0;
-        const cali_attribute *result =
-            cali_view_define(view, let->result, let->count ? pair.value.type : CALI_STRING, flags);
-        if (pair.value.type) cali_add_own(row, result, pair.value);
+        bool is_leaf = let->call->function->operation == CALI_LEAF;
+        if (!let->result->attribute && (pair.value.type || is_leaf)) {
+            if (!is_in_order) return false;
+            if (is_leaf) define_leaf(let, view);
+            if (!is_leaf) cali_view_define(view, let->result, pair.value.type, 0);
+        }
+        if (pair.value.type) cali_add_own(row, let->result->attribute, pair.value);
     }
     return true;
 }

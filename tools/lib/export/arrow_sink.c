@@ -141,29 +141,25 @@ static void forget_plans(const row_types *rows) {
 
 /* A column at a time, which keeps its state in registers. */
 static void put_group(filling *self, const arrow_plan *plan, const void *const *records,
-                      size_t count, const char *file) {
+                      size_t count) {
     arrow_column *rows = &self->batch->rows;
     for (size_t i = 0; i < plan->count; i++) {
         const tg_field *field = &plan->cells[i].field;
         arrow_column *column = &rows->children[plan->cells[i].column];
-        if (field->type != &file_type)
-            self->size += arrow_column_put(column, rows->length, field, records, count);
-        for (size_t row = 0; field->type == &file_type && row < count; row++)
-            self->size += arrow_column_put(column, rows->length + row, field,
-                                           &(const void *){&(tg_string){file, strlen(file)}}, 1);
+        self->size += arrow_column_put(column, rows->length, field, records, count);
     }
     rows->length += count;
 }
 
 /* Takes the next record from `*left`, with others of its kind among the `candidates`. */
 static size_t take_group(const batch *records, uint64_t candidates, bool keeps_order,
-                         uint64_t *left, const void **group) {
+                         uint64_t *left, const void **taken) {
     uint32_t kind = batch_at(records, (size_t)__builtin_ctzll(*left))->kind;
     size_t count = 0;
     for (candidates &= *left; candidates;) {
         size_t index = batch_take_index(&candidates);
         if (batch_at(records, index)->kind == kind) {
-            group[count++] = batch_at(records, index);
+            taken[count++] = batch_at(records, index);
             *left ^= 1ULL << index;
         } else if (keeps_order) {
             break;
@@ -194,15 +190,15 @@ static void put_rows(row_source *file, unsigned worker, const batch *records, tg
     for (size_t i = 0; !self->is_one_table && i < records->count; i++)
         alike[batch_at(records, i)->kind % 64] |= 1ULL << i;
     for (uint64_t left = records->chosen; left;) {
-        const void *group[BATCH_SIZE];
+        const void *taken[BATCH_SIZE];
         uint32_t kind = batch_at(records, (size_t)__builtin_ctzll(left))->kind;
         size_t count = take_group(records, self->is_one_table ? left : alike[kind % 64],
-                                  self->is_one_table, &left, group);
+                                  self->is_one_table, &left, taken);
         const arrow_plan *plan = &plans[kind];
         arrow_table *table = &self->tables.items[plan->table];
         filling **target = part ? &part->fillings[plan->table] : &table->open;
         if (!*target) *target = new_filling(table);
-        put_group(*target, plan, group, count, file->name);
+        put_group(*target, plan, taken, count);
         if (!part && is_full(*target)) close_batch(self, table);
     }
 }
@@ -270,8 +266,10 @@ void write_arrow(query *source, arrow_receiver receiver, bool is_one_table) {
         const filter_names *names = &source->filters.fields;
         for (size_t i = 0; i < names->count; i++) {
             const char *name = names->items[i].name;
-            column_for(self->tables.items,
-                       &(tg_field){copy_text(name, strcspn(name, ".")), .type = &nothing_type});
+            column_for(
+                self->tables.items,
+                &(tg_field){names->items[i].formula ? name : copy_text(name, strcspn(name, ".")),
+                            .type = &nothing_type});
         }
         forget_plans(
             &(row_types){.count = chosen->rows.count, .prepared = plan_types(self, &chosen->rows)});

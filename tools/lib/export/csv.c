@@ -75,7 +75,7 @@ static void append_list(tg_buffer *out, const tg_type *type, const void *value) 
     memmove(out->data + start, out->data + start + size, out->size - start);
 }
 
-static void append_cell(tg_buffer *out, const tg_type *type, const void *value) {
+void csv_append_cell(tg_buffer *out, const tg_type *type, const void *value) {
     if (type->kind == TG_TYPE_STRING) {
         append_text(out, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_LIST && !type->meaning) {
@@ -103,7 +103,7 @@ void csv_add_column(csv_table *self, const char *name) {
 }
 
 plan csv_plan_row(csv_table *self, const tg_record_type *type) {
-    plan row = {.print_other = append_cell, .columns = type->name != NULL};
+    plan row = {.print_other = csv_append_cell, .columns = type->name != NULL};
     field_list fields = fields_flatten(type);
     const tg_field **cells = allocate(self->columns.count + 1, sizeof(tg_field *));
     for (size_t i = 0; i < fields.count; i++) {

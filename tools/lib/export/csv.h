@@ -15,6 +15,7 @@ csv_table csv_table_new(void);
 void csv_add_column(csv_table *self, const char *name);
 void csv_append_header(const csv_table *self, tg_buffer *out);
 
+void csv_append_cell(tg_buffer *out, const tg_type *type, const void *value);
 /* Prints the fields that have a column, up to the last of them. */
 plan csv_plan_row(csv_table *self, const tg_record_type *type);
 /* Ends a row of `size` bytes that reaches over so many `columns`. */

@@ -33,7 +33,8 @@ void write_perfetto(query *source, const char *path, bool from_zero);
 void write_arrow(query *source, arrow_receiver receiver, bool is_one_table);
 
 /* The results of `stats`. */
-void print_table(const format_stats *self, tg_buffer *out);
-void print_jsonl(const format_stats *self, tg_buffer *out);
+void write_stats_table(const ranking *all, output *out);
+void write_stats_jsonl(const ranking *all, output *out);
+void write_stats_csv(const ranking *all, output *out);
 
 #endif

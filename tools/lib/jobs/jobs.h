@@ -35,10 +35,14 @@ typedef struct tables_options {
 
 job_status run_tables(const job_host *host, const tables_options *options);
 
+typedef enum stats_form { STATS_TEXT, STATS_JSONL, STATS_CSV } stats_form;
+
 typedef struct stats_options {
     input_options input;
     filter_options filters;
-    bool as_json;
+    stats_form form;
+    const char *bucket, *order; /* as their flags have them, or NULL */
+    uint64_t top;               /* 0 shows all groups */
 } stats_options;
 
 job_status run_stats(const job_host *host, const stats_options *options);

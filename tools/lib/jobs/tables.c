@@ -5,7 +5,7 @@
 static void make_tables(const void *argument) {
     const tables_options *options = argument;
     filter_options wanted = options->filters;
-    wanted.offers_origin = true;
+    wanted.offers_record = true;
     query source;
     query_init(&source, &options->input, &wanted);
     write_arrow(&source, options->receiver, options->is_one_table);

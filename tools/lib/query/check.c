@@ -77,22 +77,46 @@ static bool may_choose_any(const selection_list *formats) {
     return false;
 }
 
+static void check_condition(generation *run, const condition *wanted,
+                            const selection_list *formats) {
+    const expression *unknown = first_unknown_name(wanted);
+    if (unknown) refuse_field(run, unknown->text, unknown->at, formats);
+    flaw found = first_flaw(wanted);
+    if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
+}
+
+static void check_fields(generation *run, const filter_names *names,
+                         const selection_list *formats) {
+    for (const filter_name *each = names->items; each < names->items + names->count; each++) {
+        if (each->formula) check_condition(run, each->formula, formats);
+        if (!each->formula && !each->is_known) refuse_field(run, each->source, each->at, formats);
+    }
+}
+
+static void check_key(generation *run, const filter_name *key) {
+    if (!key->compound) return;
+    if (key->compound->kind == TG_TYPE_LIST) {
+        refuse(run, key->at, format_text("'count(%s)' is its length", key->source),
+               "cannot group by a list");
+    }
+    refuse(run, key->at,
+           key->compound->count ? format_text("name one of its fields, such as '%s.%s'",
+                                              key->source, key->compound->fields[0].name)
+                                : NULL,
+           "cannot group by a struct");
+}
+
 void check_filters(const filters *wanted, const selection_list *formats) {
     generation *run = wanted->run;
     for (size_t i = 0; i < wanted->records.count; i++) {
         if (!wanted->records.items[i].is_known)
             refuse_record(run, &wanted->records.items[i], formats);
     }
-    for (size_t i = 0; i < wanted->conditions.count; i++) {
-        const expression *unknown = first_unknown_name(wanted->conditions.items[i]);
-        if (unknown) refuse_field(run, unknown->text, unknown->at, formats);
-        flaw found = first_flaw(wanted->conditions.items[i]);
-        if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
-    }
-    for (size_t i = 0; i < wanted->fields.count; i++) {
-        const filter_name *each = &wanted->fields.items[i];
-        if (!each->is_known) refuse_field(run, each->name, each->at, formats);
-    }
+    for (size_t i = 0; i < wanted->conditions.count; i++)
+        check_condition(run, wanted->conditions.items[i], formats);
+    check_fields(run, &wanted->fields, formats);
+    check_fields(run, &wanted->keys, formats);
+    for (size_t i = 0; i < wanted->keys.count; i++) check_key(run, &wanted->keys.items[i]);
     if (may_choose_any(formats)) return;
     job_report_at(TG_WARNING, NULL, 0, "no record type can meet the whole of --where");
 }

@@ -27,6 +27,10 @@ static tg_scalar calculate(const term *self, const tg_record *record) {
     return tg_calculate(a, self->sign, b);
 }
 
+tg_scalar term_value(const term *self, const tg_record *record) {
+    return evaluate(self, record);
+}
+
 /* ---- Tests ---- */
 
 /* `type` is the left side's, if that is a field. */

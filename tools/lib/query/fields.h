@@ -31,6 +31,10 @@ static inline bool type_is_number(const tg_type *type) {
     return type_is_integer(type) || type->kind == TG_TYPE_FLOAT;
 }
 
+static inline bool type_is_single(const tg_type *type) {
+    return type->kind != TG_TYPE_LIST && type->kind != TG_TYPE_STRUCT;
+}
+
 /* Widens an integer, a bool or an enum. */
 TG_INLINE tg_wide integer_value(const tg_type *type, const void *value) {
     if (type->kind == TG_TYPE_SIGNED) return tg_signed_value(type, value);

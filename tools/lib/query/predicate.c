@@ -45,17 +45,9 @@ static void make_quick(test *self) {
 
 typedef struct compiler {
     predicate *out;
-    const tg_record_type *type;
     uint32_t kind;
-    const tg_field *name_field;
+    const tg_type *name_type;
 } compiler;
-
-static bool find_field(void *context, const expression *name, term *found) {
-    const compiler *self = context;
-    if (fields_find(self->type, string_of(name->text), &found->field)) return true;
-    found->field = *self->name_field;
-    return !strcmp(name->text, self->name_field->name);
-}
 
 static test test_of(const term *node) {
     static const term truth = {OP_CONSTANT, SORT_BOOL,
@@ -84,10 +76,11 @@ static test_label compile(const compiler *self, const term *node, test_label if_
     }
     test added = test_of(node);
     /* A test of `record` has the same result for the whole type. */
-    if (added.left->field.type == self->name_field->type && added.right &&
-        added.right->constant.kind) {
+    if (added.left->field.type == self->name_type && added.right && added.right->constant.kind) {
         return test_passes(&added, &(tg_record){.kind = self->kind}) ? if_true : if_false;
     }
+    /* Only a field of the record's own counts as one that it has. */
+    if (added.kind == TEST_HAS && added.left->field.type == &file_type) return if_false;
     if (if_true == if_false || (added.kind == TEST_HAS && !added.left->field.has_offset))
         return if_true;
     added.if_true = if_true;
@@ -96,11 +89,9 @@ static test_label compile(const compiler *self, const term *node, test_label if_
     return (test_label)(self->out->tests.count - 1 + FIRST_TEST);
 }
 
-void predicate_require(predicate *self, generation *run, condition *wanted, const tg_format *format,
-                       uint32_t kind, const tg_field *name_field) {
-    compiler state = {self, &format->record_types[kind], kind, name_field};
-    const term *typed = type_condition(run, wanted, &(scope){find_field, &state, state.type->name});
-    self->start = compile(&state, typed, self->start, REJECT);
+void predicate_require(predicate *self, const term *wanted, uint32_t kind,
+                       const tg_type *name_type) {
+    self->start = compile(&(compiler){self, kind, name_type}, wanted, self->start, REJECT);
 }
 
 void predicate_finish(predicate *self) {

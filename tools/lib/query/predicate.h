@@ -43,12 +43,15 @@ typedef struct predicate {
     ARRAY(test) tests;
 } predicate;
 
-/* Narrows `self` to the records that meet `wanted` too. `name_field` is the field `record`. */
-void predicate_require(predicate *self, generation *run, condition *wanted, const tg_format *format,
-                       uint32_t kind, const tg_field *name_field);
+/* Narrows `self` to the records of this kind that meet `wanted` too. `name_type` is that of the
+ * field `record`. */
+void predicate_require(predicate *self, const term *wanted, uint32_t kind,
+                       const tg_type *name_type);
 /* Call it after the last predicate_require(). */
 void predicate_finish(predicate *self);
 
+/* Absent if a field is. */
+tg_scalar term_value(const term *self, const tg_record *record);
 bool test_passes(const test *self, const tg_record *record);
 /* Sets `chosen`. There is a predicate for each kind of record. */
 void predicates_choose(const predicate *predicates, batch *records);

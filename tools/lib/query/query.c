@@ -82,6 +82,7 @@ typedef struct file_task {
     query *query;
     const selection *chooser;
     row_source file;
+    char **wide_rows; /* room for a batch of them, for each worker */
 } file_task;
 
 /* Ends the batch with the last record that --limit allows. */
@@ -102,7 +103,13 @@ static void map_records(void *context, unsigned worker, const tg_record *records
     for (size_t done = 0; done < count && self->left; done += BATCH_SIZE) {
         batch part = {tg_record_at(chooser->format, records, done), chooser->format->record_size,
                       .count = count - done < BATCH_SIZE ? count - done : BATCH_SIZE};
-        selection_choose(chooser, &part);
+        if (chooser->wide_size) {
+            char **room = &task->wide_rows[worker];
+            if (!*room) *room = allocate(BATCH_SIZE, chooser->wide_size);
+            selection_choose_wide(chooser, &part, task->file.name, *room);
+        } else {
+            selection_choose(chooser, &part);
+        }
         if (self->left != UINT64_MAX) apply_limit(self, &part);
         self->sink->map(&task->file, worker, &part, out);
     }
@@ -155,7 +162,8 @@ static void read_file(void *context, size_t index, unsigned worker) {
     file_task task = {self,
                       chosen,
                       {self->sink->context, .name = in->name, .rows = &chosen->rows,
-                       .threads = self->reading.threads, .index = index}};
+                       .threads = self->reading.threads, .index = index},
+                      allocate(self->reading.threads, sizeof(char *))};
     if (self->sink->begin_file) self->sink->begin_file(&task.file);
     if (task.file.in_order || self->left != UINT64_MAX) {
         read_in_order(&task, in);
@@ -163,6 +171,8 @@ static void read_file(void *context, size_t index, unsigned worker) {
         input_map(in, &(tg_mapper){map_records, consume_bytes, &task});
     }
     if (self->sink->end_file) self->sink->end_file(&task.file);
+    for (unsigned i = 0; i < task.file.threads; i++) release(task.wide_rows[i]);
+    release(task.wide_rows);
     input_close(in);
 }
 

@@ -21,7 +21,7 @@ typedef struct row_types {
  * no value. The second is a list of `any_value`, which a table joins with '/'. */
 extern const tg_type nothing_type, path_type;
 
-/* Of a field that is in no row, and stands for the name of its file. */
+/* Of the string that names a record's file. */
 extern const tg_type file_type;
 
 typedef struct any_value {

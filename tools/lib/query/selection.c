@@ -41,49 +41,62 @@ static void keep_field(const char *path, const tg_field *all, size_t all_count, 
                &part->count);
 }
 
-/* Where a record came from. In a binary format its column is 0, which marks the line absent. */
-static void keep_origin(selection *self, filter_name *wanted, tg_record_type *type) {
-    static const tg_type number = {TG_TYPE_UNSIGNED, sizeof(uint64_t), .name = "u64"};
-    const tg_field origins[] = {
-        {"record", &self->name_type, .offset = offsetof(tg_record, kind)},
-        {"file", .type = &file_type},
-        {"line", &number, offsetof(tg_record, line),
-         .has_offset = self->format->binary ? offsetof(tg_record, column) : 0},
-        {"offset", &number, .offset = offsetof(tg_record, offset)}};
-    size_t index = index_of(wanted->name, origins, TG_COUNT(origins));
-    if (index == TG_COUNT(origins) || strchr(wanted->name, '.')) return;
-    wanted->is_known = true;
-    keep_field(wanted->name, origins, TG_COUNT(origins), (tg_field *)type->fields,
-               &type->field_count);
+/* The field that an item of --fields or --by stands for, under the item's name. */
+static bool find_item(selection *self, filters *wanted, size_t kind, filter_name *item,
+                      tg_field *found) {
+    if (item->formula) {
+        scope within = selection_scope(self, kind);
+        const term *value = type_formula(wanted->run, item->formula, &within);
+        if (!value) return false;
+        *found = selection_add_formula(self, kind, item->name, value);
+    } else if (!fields_find(&self->format->record_types[kind], string_of(item->source), found) &&
+               !selection_find_origin(self, item->source, found)) {
+        return false;
+    }
+    found->name = item->name;
+    return item->is_known = true;
 }
 
 static void keep_fields(selection *self, filters *wanted, size_t kind) {
     filter_names *names = &wanted->fields;
     const tg_record_type *whole = &self->format->record_types[kind];
     tg_field *kept = allocate(whole->field_count + names->count, sizeof *kept), found;
+    size_t *count = &self->rows.types[kind].field_count;
     self->rows.types[kind].fields = kept;
-    for (size_t i = 0; i < names->count; i++) {
-        filter_name *each = &names->items[i];
-        each->is_known |= !strcmp(each->name, "record"); /* it is always there */
-        if (!fields_find(whole, string_of(each->name), &found)) {
-            if (wanted->offers_origin) keep_origin(self, each, &self->rows.types[kind]);
-            continue;
+    for (filter_name *each = names->items; each < names->items + names->count; each++) {
+        if (!find_item(self, wanted, kind, each, &found)) continue;
+        bool is_plain = filter_is_plain(each);
+        if (is_plain &&
+            index_of(each->name, whole->fields, whole->field_count) < whole->field_count) {
+            keep_field(each->name, whole->fields, whole->field_count, kept, count);
+        } else if (!is_plain || (index_of(each->name, kept, *count) == *count &&
+                                 (found.type != &self->name_type || wanted->offers_record))) {
+            selection_require(self, &found);
+            kept[(*count)++] = found;
         }
-        each->is_known = true;
-        keep_field(each->name, whole->fields, whole->field_count, kept,
-                   &self->rows.types[kind].field_count);
+    }
+}
+
+static void find_keys(selection *self, filters *wanted, size_t kind) {
+    for (size_t i = 0; i < wanted->keys.count; i++) {
+        tg_field found;
+        filter_name *key = &wanted->keys.items[i];
+        if (!find_item(self, wanted, kind, key, &found)) continue;
+        if (type_is_single(found.type)) self->keys[kind][i] = found;
+
+        if (!type_is_single(found.type)) key->compound = found.type;
     }
 }
 
 static void select_kind(selection *self, filters *wanted, size_t kind) {
-    self->is_named[kind] = is_named(&wanted->records, self->rows.types[kind].name);
-    if (!self->is_named[kind]) return;
     if (wanted->fields.count) keep_fields(self, wanted, kind);
-    tg_field name_field = {"record", &self->name_type, .offset = offsetof(tg_record, kind)};
+    find_keys(self, wanted, kind);
     self->predicates[kind].start = ACCEPT;
+    scope within = selection_scope(self, kind);
     for (size_t i = 0; i < wanted->conditions.count; i++) {
-        predicate_require(&self->predicates[kind], wanted->run, wanted->conditions.items[i],
-                          self->format, (uint32_t)kind, &name_field);
+        predicate_require(&self->predicates[kind],
+                          type_condition(wanted->run, wanted->conditions.items[i], &within),
+                          (uint32_t)kind, &self->name_type);
     }
     predicate_finish(&self->predicates[kind]);
 }
@@ -95,6 +108,8 @@ selection *selection_new(filters *wanted, const tg_format *format, tg_unknown un
     self->rows = (row_types){format, allocate(count, sizeof(tg_record_type)), .count = count};
     self->is_named = allocate(count, sizeof *self->is_named);
     self->predicates = allocate(count, sizeof *self->predicates);
+    self->keys = allocate(count, sizeof(tg_field *));
+    self->formulas = allocate(count, sizeof *self->formulas);
     self->takes_all = !wanted->records.count && !wanted->conditions.count;
 
     const char **names = allocate(count, sizeof *names);
@@ -103,8 +118,12 @@ selection *selection_new(filters *wanted, const tg_format *format, tg_unknown un
         self->rows.types[kind] = format->record_types[kind];
         if (wanted->fields.count) self->rows.types[kind].field_count = 0;
         names[kind] = self->rows.types[kind].name;
+        self->keys[kind] = allocate(wanted->keys.count, sizeof(tg_field));
+        self->is_named[kind] =
+            (kind || unknown == TG_UNKNOWN_KEEP) && is_named(&wanted->records, names[kind]);
     }
-    for (size_t kind = unknown == TG_UNKNOWN_KEEP ? 0 : 1; kind < count; kind++)
-        select_kind(self, wanted, kind);
+    for (size_t kind = 0; kind < count; kind++) {
+        if (self->is_named[kind]) select_kind(self, wanted, kind);
+    }
     return self;
 }

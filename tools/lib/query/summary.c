@@ -139,16 +139,13 @@ static double rounded(const real_summary *reals, tg_wide integer) {
 }
 
 tg_scalar summary_total(const number_summary *self) {
-    tg_u128 largest =
-        size_of(self->min) > size_of(self->max) ? size_of(self->min) : size_of(self->max);
-    if (self->integers && largest > (~(tg_u128)0 >> 1) / self->integers)
-        job_fail("the numbers are too large to add up exactly in 128 bits");
+
     const real_summary *reals = self->reals;
-    if (!reals) return self->integers ? tg_integer_scalar((tg_wide)self->total) : (tg_scalar){0};
+    if (!reals) return self->integers ? tg_integer_scalar(self->total) : (tg_scalar){0};
     bool sinks = reals->min == -INFINITY, soars = reals->max == INFINITY;
     if (reals->nans || (sinks && soars)) return tg_real_scalar(NAN);
     if (sinks || soars) return tg_real_scalar(sinks ? -INFINITY : INFINITY);
-    return tg_real_scalar(rounded(reals, (tg_wide)self->total));
+    return tg_real_scalar(rounded(reals, self->total));
 }
 
 double summary_mean(const number_summary *self, uint64_t count) {

@@ -11,15 +11,15 @@
 typedef struct number_summary {
     uint64_t integers;
     struct real_summary *reals; /* NULL until there is one */
-    tg_u128 total;              /* of the integers, modulo 2^128 */
-    tg_wide min, max;
+    /* Of the integers. They have at most 82 bits, which leaves room for 2^45 of them. */
+    tg_wide total, min, max;
 } number_summary;
 
 TG_INLINE void summary_add_integer(number_summary *self, tg_wide value) {
     if (TG_UNLIKELY(!self->integers++)) self->min = self->max = value;
     if (TG_UNLIKELY(value < self->min)) self->min = value;
     if (TG_UNLIKELY(value > self->max)) self->max = value;
-    self->total += (tg_u128)value;
+    self->total += value;
 }
 
 /* A NaN makes the sum NaN, and is neither least nor greatest while there is any other value. */
@@ -31,7 +31,6 @@ uint64_t summary_count(const number_summary *self);
 /* These three are absent if there is no value, and integers if all values are. */
 tg_scalar summary_least(const number_summary *self);
 tg_scalar summary_greatest(const number_summary *self);
-/* Fails the job if the integers could add up to more than 127 bits. */
 tg_scalar summary_total(const number_summary *self);
 
 /* Of a population of `count`, which is not 0. `squares` has the square of each value. */

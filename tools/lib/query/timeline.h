@@ -68,6 +68,9 @@ TG_INLINE bool record_duration(const record_roles *roles, const tg_record *recor
 
 enum { NANOSECOND_DECIMALS = 9 };
 
+/* Of nanoseconds in an int64_t. */
+const tg_type *time_type(tg_meaning meaning);
+
 /* As RFC 3339 has it, but with no zone if the meaning has none. */
 void append_date(tg_buffer *out, int64_t nanoseconds, tg_meaning meaning);
 /* In decimal and exact, divided by 10 to the power `decimals`, which is at most 12. */
