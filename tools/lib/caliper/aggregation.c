@@ -171,25 +171,6 @@ cali_collector cali_collector_new(cali_aggregation *whole) {
     return (cali_collector){whole, .groups = groups_new(whole->width)};
 }
 
-TG_INLINE void add_number(number_summary *sums, const cali_value *value) {
-    if (value->type == CALI_UINT) summary_add_integer(sums, value->bits);
-    if (value->type == CALI_INT) summary_add_integer(sums, value->integer);
-    if (value->type == CALI_DOUBLE) summary_add_real(sums, value->real);
-}
-
-TG_INLINE void add_operand(group *member, const cali_entry *entry) {
-    const uint32_t *places = entry->pair.attribute->meaning->summaries;
-    const cali_value *value = &entry->pair.value;
-    if (places[CALI_OWN] && !entry->node)
-        add_number(&member->summaries[places[CALI_OWN] - 1], value);
-    if (places[CALI_OWN_OR_LEAF])
-        add_number(&member->summaries[places[CALI_OWN_OR_LEAF] - 1], value);
-    if (places[CALI_SQUARES] && cali_is_number(value->type)) {
-        summary_add_real(&member->summaries[places[CALI_SQUARES] - 1],
-                         cali_as_real(value) * cali_as_real(value));
-    }
-}
-
 bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_order) {
     group_key *key = &self->key;
     key->count = 0;
@@ -213,7 +194,8 @@ bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_orde
     }
     member->records++;
     for (const cali_entry *entry = row->items; entry < end; entry++) {
-        if (entry->pair.attribute->meaning->is_aggregated) add_operand(member, entry);
+        if (entry->pair.attribute->meaning->is_aggregated)
+            cali_add_operand(member, &entry->pair, !entry->node);
     }
     return true;
 }

@@ -58,6 +58,30 @@ bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_orde
 /* Adds a collector's groups, and frees them. Its declined rows must have been collected since. */
 void cali_aggregation_merge(cali_aggregation *self, group_table *part);
 
+TG_INLINE void cali_add_number(number_summary *sums, const cali_value *value) {
+    if (TG_LIKELY(value->type == CALI_UINT)) {
+        summary_add_integer(sums, value->bits);
+    } else if (value->type == CALI_INT) {
+        summary_add_integer(sums, value->integer);
+    } else if (value->type == CALI_DOUBLE) {
+        summary_add_real(sums, value->real);
+    }
+}
+
+/* The pair is a row's own, or else at a path's leaf. */
+TG_INLINE void cali_add_operand(group *member, const cali_pair *pair, bool is_own) {
+    const uint32_t *places = pair->attribute->meaning->summaries;
+    const cali_value *value = &pair->value;
+    if (places[CALI_OWN] && is_own)
+        cali_add_number(&member->summaries[places[CALI_OWN] - 1], value);
+    if (!places[CALI_OWN_OR_LEAF]) return;
+    cali_add_number(&member->summaries[places[CALI_OWN_OR_LEAF] - 1], value);
+    if (places[CALI_SQUARES] && cali_is_number(value->type)) {
+        summary_add_real(&member->summaries[places[CALI_SQUARES] - 1],
+                         cali_as_real(value) * cali_as_real(value));
+    }
+}
+
 static inline uint64_t cali_sample_id(const cali_aggregation *self, const group *member,
                                       const cali_name *name) {
     return member->index * self->width + name->summaries[CALI_OWN];

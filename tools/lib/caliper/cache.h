@@ -11,7 +11,7 @@ enum {
     CALI_CACHE_PADDING = 64 /* readable bytes after whatever the cache keeps */
 };
 
-/* What a slot's text is: a path, or the "name=" of an attribute that is a number. */
+/* What a slot's text is for: a path, or an attribute that is a number. */
 typedef enum cali_slot_role {
     CALI_SLOT_OTHER,
     CALI_SLOT_PATH,

@@ -78,7 +78,10 @@ const caliper_record *cali_render(cali_renderer *self, const caliper_record *rec
         !pipeline->lets.count && !pipeline->aggregation && !pipeline->printer && !pipeline->sink;
     if (is_plain_text && !pipeline->view.query->filter)
         return cali_text_of_records(self, record, end, out);
-    for (; record < end && out->size <= self->limit && record->kind == caliper_kind_Ctx; record++) {
+    for (; out->size <= self->limit; record++) {
+        if (pipeline->aggregation && !pipeline->lets.count)
+            record = cali_sums_of_records(self, record, end);
+        if (record == end || record->kind != caliper_kind_Ctx) break;
         if (!read_entries(self, &CALI_SNAPSHOT(record, record->as.Ctx))) break;
         if (is_plain_text ? is_chosen(&pipeline->view, &self->entries) &&
                                 cali_text_of_records(self, record, record + 1, out) == record

@@ -63,6 +63,9 @@ bool cali_render_entries(cali_renderer *self, const cali_entries *entries, tg_bu
 /* cali_render() for text, whatever the conditions say. */
 const caliper_record *cali_text_of_records(cali_renderer *self, const caliper_record *record,
                                            const caliper_record *end, tg_buffer *out);
+/* cali_render() for aggregates without LET. It leaves unusual snapshots to the caller. */
+const caliper_record *cali_sums_of_records(cali_renderer *self, const caliper_record *record,
+                                           const caliper_record *end);
 /* After `false` these may leave part of a row. */
 bool cali_text_of_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out);
 bool cali_row_of_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out);

@@ -39,13 +39,14 @@ static void grow(group_table *self) {
     for (size_t i = 0; i < self->groups.count; i++) place(self, self->groups.items[i]);
 }
 
-group *groups_add(group_table *self, const uint64_t *key, size_t size, uint64_t hash) {
+group *groups_add(group_table *self, const uint64_t *key, size_t size) {
     if (self->groups.count == MOST_GROUPS)
         job_fail("there are more than %d groups; group by less, or filter first", MOST_GROUPS);
     if (2 * self->groups.count > self->mask) grow(self);
     size_t head = sizeof(group) + self->width * sizeof(number_summary);
     group *made = memset(arena_allocate(&self->memory, head + size * sizeof *key), 0, head);
-    *made = (group){hash, .index = (uint32_t)self->groups.count, (uint32_t)size};
+    *made = (group){groups_hash(self, key, size), .index = (uint32_t)self->groups.count,
+                    (uint32_t)size};
     if (size) memcpy(made->summaries + self->width, key, size * sizeof *key);
     ARRAY_PUSH(self->groups, made);
     place(self, made);

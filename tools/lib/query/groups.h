@@ -46,24 +46,35 @@ TG_INLINE const uint64_t *key_of(const group_table *self, const group *member) {
     return (const uint64_t *)(member->summaries + self->width);
 }
 
-/* For groups_find(). Fails the job past MOST_GROUPS. */
-group *groups_add(group_table *self, const uint64_t *key, size_t size, uint64_t hash);
+/* For a new key. A group never moves. Fails the job past MOST_GROUPS. */
+group *groups_add(group_table *self, const uint64_t *key, size_t size);
 
-/* Adds an empty group if the key is new. A group never moves. */
-TG_INLINE group *groups_find(group_table *self, const uint64_t *key, size_t size) {
+TG_INLINE uint64_t groups_hash(const group_table *self, const uint64_t *key, size_t size) {
     uint64_t hash = self->seed;
     for (size_t i = 0; i < size; i++) {
         tg_u128 product = (tg_u128)(hash ^ key[i]) * 0x9e3779b97f4a7c15;
         hash = ((uint64_t)product ^ (uint64_t)(product >> 64)) + self->seed;
     }
+    return hash;
+}
+
+/* NULL if the key is new. */
+TG_INLINE group *groups_get(const group_table *self, const uint64_t *key, size_t size) {
+    uint64_t hash = groups_hash(self, key, size);
     for (size_t slot = hash;; slot++) {
         group *known = self->slots[slot & self->mask];
-        if (TG_UNLIKELY(!known)) return groups_add(self, key, size, hash);
+        if (TG_UNLIKELY(!known)) return NULL;
         if (TG_UNLIKELY(known->hash != hash || known->key_size != size)) continue;
-        size_t same = 0;
-        while (same < size && key_of(self, known)[same] == key[same]) same++;
-        if (TG_LIKELY(same == size)) return known;
+        uint64_t difference = 0;
+        for (size_t i = 0; i < size; i++) difference |= key_of(self, known)[i] ^ key[i];
+        if (TG_LIKELY(!difference)) return known;
     }
+}
+
+/* Adds an empty group if the key is new. */
+TG_INLINE group *groups_find(group_table *self, const uint64_t *key, size_t size) {
+    group *known = groups_get(self, key, size);
+    return TG_LIKELY(known) ? known : groups_add(self, key, size);
 }
 
 /* Adds the counts and the first `width` summaries of `other`. */
