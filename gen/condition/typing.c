@@ -273,10 +273,11 @@ const term *type_condition(generation *run, condition *self, const scope *within
 
 static const term *type_root(typist self, expression *root, const char *user) {
     self.flaw = &root->flaw;
+    bool was_typed = root->is_typed; /* a condition here would count as typed */
     const term *value = require_sort(&self, type_value(&self, root), SORT_NUMBER,
                                      &(expression){.at = root->at, user});
     root->is_test = true;
-    root->is_typed |= value != NULL;
+    root->is_typed = was_typed || value;
     return value;
 }
 

@@ -39,6 +39,8 @@ class Aggregates(Case):
         flat = self.tracegram("expand", stdin=PROFILE).stdout
         self.assertEqual(self.link("-e", stdin=self.link(stdin=PROFILE).stdout).stdout, flat)
         self.assertIn("n=100,t=8.000000\n", flat)
+        self.link("-eo", "new/folder/rows", stdin=PROFILE)
+        self.assertEqual((self.dir / "new/folder/rows").read_text(), flat)
         self.assertRegex(self.link("-V").stderr, r"^2\.15\.0 \(tracegram ")
         self.assertIn("usage: cali-query [options]", self.link("--help").stdout)
 
@@ -58,6 +60,17 @@ class Aggregates(Case):
                 {"path": ["main", "solve", "smooth"], "t": 1.5},
                 {"path": "main"},
             ],
+        )
+        rows = self.rows("select path, count() as c, count() group by path order by path desc, c")
+        self.assertEqual(
+            [(len(row.get("path", "")), row["c"]) for row in rows], [(2, 1), (4, 1), (0, 1), (3, 3)]
+        )
+        self.assertEqual(self.rows("select *, avg(n) where not r group by r"), [{"avg#n": 100}])
+        said = self.tracegram(
+            "expand", "-tq", "select count() group by a order by b", stdin=PROFILE
+        )
+        self.assertEqual(
+            re.findall("warning: there is no attribute '(.)'", said.stderr), ["a", "b"]
         )
         self.assertEqual([row["n"] for row in self.rows("order by n")], [1, 2, 7, 10, 15, 100])
 
@@ -118,6 +131,8 @@ class Aggregates(Case):
     def test_a_deep_path(self):
         depth = 200000
         chain = "".join(node(2000 + i, 20, "r", 1999 + i if i else None) for i in range(depth))
+        every = HEAD + chain + ctx(*(f"ref={2000 + i}" for i in range(depth)))
+        self.assertEqual(self.link("-q", "select count()", stdin=every).stdout.count("=ctx"), depth)
         stream = HEAD + chain + ctx(f"ref={1999 + depth},attr=23,data=5")
         self.assertEqual(self.link("-T", stdin=stream).stdout.count("\n"), depth + 1)
         self.assertEqual(self.link(stdin=stream).stdout.count("data=r,parent"), depth)
@@ -142,6 +157,7 @@ class Aggregates(Case):
 
     def test_rows_get_the_globals_of_their_own_file(self):
         other = PROFILE.replace("data=n1", "data=n2").replace("attr=27,data=2", "attr=27,data=4")
+        other = other.replace("data=513,", "data=577,")  # other flags, so another attribute
         other += attribute(50, "late", STRING, GLOBAL) + ctx(*["ref=46,attr=23,data=1"] * 30000)
         files = [self.write("a.cali", PROFILE).name, self.write("b.cali", other).name]
         query = "select input.file, host, size, sum(n) as n group by input.file, size"

@@ -63,6 +63,7 @@ ERRORS = [
     (["-q", "select sum(a,b)"], "--query:1:8: error: sum takes 1 argument, not 2"),
     (["-q", "select min(count())"], "--query:1:17: error: expected ',' or ')', found '('"),
     (["-q", "aggregate count" + ",count" * 256], "--query:1:1547: error: there are more than 256"),
+    (["-q", "select scale(a,1), scale(a,2)"], "--query:1:20: error: two different results"),
     (["-q", "format csv"], "--query:1:8: error: unknown format 'csv'"),
     (["-q", "format json(prety)"], "--query:1:13: error: unknown option 'prety'"),
     (["-q", "format table(wide)"], "--query:1:14: error: expected a column width"),

@@ -103,6 +103,8 @@ class Groups(Case):
             self.assertEqual([row["by"]["key"] for row in rows], keys, order)
         rows = self.rows("--by=key", "--top=1", *self.mixed(text))
         self.assertEqual([(row["count"], row["share"]) for row in rows], [(3, 3 / 7)])
+        said = self.tracegram("stats", "--fields=count", "--sort=count", MPI).stderr
+        self.assertIn("for the usual column; yours is 'count.total'", said)
         longest = [row["max_s"] for row in self.rows("--sort=max", "--top=5", MPI)]
         self.assertEqual(
             longest, sorted((row.get("max_s", 0) for row in self.rows(MPI)), reverse=True)[:5]
@@ -163,12 +165,18 @@ class Groups(Case):
     def test_a_field_of_the_format_keeps_its_name(self):
         own = [call for call in self.records(MPI) if "offset" in call or "file" in call]
         self.assertEqual(self.records("--where=offset >= 0 or has(file)", MPI), own)
+        self.assertIn(
+            "note: 'offset' here is the field",
+            self.tracegram("dump", "--where=offset > 0", MPI).stderr,
+        )
         self.assertTrue(self.records("--record=MPI_Bcast", "--where=offset > 0", MPI))
+        self.assertGreater(self.records("--fields=offset", MPI)[0]["offset"], 0)
 
     def test_mistakes(self):
         for arguments, message in [
             (["--by=dets"], "--by:1:1: error: unknown field 'dets'; did you mean 'dest'?"),
             (["--by=comm"], "cannot group by a struct; name one of its fields, such as 'comm.id'"),
+            (["--by=count > 5"], "--by:1:7: error: expected a value, found a condition"),
             (["--by=dest,dest"], "--by:1:6: error: two keys have the name 'dest'"),
             (["--fields=count *"], "--fields:1:8: error: expected a field or a value"),
             (["--fields=count tag"], "--fields:1:7: error: expected an operator or ','"),

@@ -1,6 +1,7 @@
 /* tracegram expand, with cali-query's flags, and the same as cali-query itself */
 #include "commands.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Whose behaviour is followed. */
@@ -19,6 +20,16 @@ static job_status print_version(void) {
     tg_buffer_append_text(&text, CALIPER_VERSION " (tracegram " TG_VERSION ")\n");
     print_and_free(&text, STDERR_FILENO);
     return JOB_FINE;
+}
+
+/* If one cannot be made, opening the file says why. */
+static void make_folders_for(const char *file) {
+    char *path = strdup(file);
+    for (char *slash = path; slash && *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777);
+    }
+    free(path);
 }
 
 static job_status run(const arguments *given) {
@@ -41,6 +52,7 @@ static job_status run(const arguments *given) {
         .adds_globals = option_text(given, "with-globals"),
         .names_files = option_text(given, "verbose"),
     };
+    if (wanted.output && given->command->stands_in) make_folders_for(wanted.output);
     return run_expand(host_for(given, wanted.output), &wanted);
 }
 

@@ -31,7 +31,8 @@ static cali_aggregate plan(cali_aggregation *self, const cali_call *call) {
 
 cali_aggregation *cali_aggregation_new(cali_view *view) {
     cali_aggregation *self = allocate(1, sizeof *self);
-    *self = (cali_aggregation){view, .linked = new_id_map(), .sample_places = new_id_map()};
+    *self = (cali_aggregation){view, .linked = new_id_map(), .sample_places = new_id_map(),
+                               .paths = {new_id_map(), new_id_map()}};
     const cali_query *query = view->query;
     bool is_inclusive = false;
     for (size_t i = 0; i < query->aggregates.count; i++) {
@@ -52,10 +53,9 @@ static int by_attribute(const void *left, const void *right) {
     return (id_a == id_b ? a < b : id_a < id_b) ? -1 : 1;
 }
 
-static void add_own_keys(cali_aggregation *self) {
+static void add_own_keys(cali_aggregation *self, const cali_entries *row) {
     ARRAY(const cali_entry *) own = {0};
-    for (size_t i = 0; i < self->pairs.count; i++) {
-        const cali_entry *entry = &self->pairs.items[i];
+    for (const cali_entry *entry = row->items; entry < row->items + row->count; entry++) {
         if (!entry->node && entry->pair.attribute->is_key) ARRAY_PUSH(own, entry);
     }
     if (own.count > 1) qsort(own.items, own.count, sizeof(cali_entry *), by_attribute);
@@ -63,16 +63,33 @@ static void add_own_keys(cali_aggregation *self) {
     release(own.items);
 }
 
+/* Puts the keys on the path to `leaf` under `base`. At a root, each node's result is kept, so that
+ * a deep path is not walked again for each step. */
+static const cali_node *graft(cali_aggregation *self, const cali_node *base, const cali_node *leaf,
+                              bool is_nested) {
+    cali_tree *tree = self->view->tree;
+    const cali_node *path = base;
+    for (const cali_node *node = leaf->key; node; node = node->parent ? node->parent->key : NULL) {
+        uint64_t known = base ? 0 : tg_id_map_get(&self->paths[is_nested], node->id);
+        if (known > 1) path = tree->nodes.items[known - 2];
+        if (known) break;
+        ARRAY_PUSH(self->steps, node);
+    }
+    while (self->steps.count) {
+        const cali_node *node = self->steps.items[--self->steps.count];
+        if (!!(node->pair.attribute->flags & CALI_NESTED) == is_nested)
+            path = cali_tree_child(tree, path, node->pair);
+        if (!base) *id_map_put(&self->paths[is_nested], node->id) = path ? path->id + 2 : 1;
+    }
+    return path;
+}
+
 /* Joins the keys on all paths into one path, which it adds to the key and returns; or NULL. */
-static const cali_node *add_path_keys(cali_aggregation *self, unsigned nested) {
+static const cali_node *add_path_keys(cali_aggregation *self, const cali_entries *row,
+                                      bool is_nested) {
     const cali_node *path = NULL;
-    for (size_t i = self->pairs.count; i--;) {
-        const cali_entry *entry = &self->pairs.items[i];
-        if (!entry->node || entry->node->key != entry->node ||
-            (entry->pair.attribute->flags & CALI_NESTED) != nested)
-            continue;
-        path = entry->node->parent == path ? entry->node
-                                           : cali_tree_child(self->view->tree, path, entry->pair);
+    for (size_t i = row->count; i--;) {
+        if (row->items[i].node) path = graft(self, path, row->items[i].node, is_nested);
     }
     if (path) cali_pack_entry(&self->key, &(cali_entry){.node = path});
     return path;
@@ -80,12 +97,12 @@ static const cali_node *add_path_keys(cali_aggregation *self, unsigned nested) {
 
 /* Leaves the group's key in `key`, and in `*regions` the nested path that ends it, or NULL. */
 static group *group_of(cali_aggregation *self, const cali_entries *row, const cali_node **regions) {
-    cali_flatten(row, &self->pairs);
+
     self->key.count = 0;
-    add_own_keys(self);
+    add_own_keys(self, row);
     job_lock();
-    add_path_keys(self, 0);
-    *regions = add_path_keys(self, CALI_NESTED);
+    add_path_keys(self, row, false);
+    *regions = add_path_keys(self, row, true);
     cali_view_mark(self->view, NULL, 0);
     job_unlock();
     return groups_find(&self->groups, self->key.items, self->key.count);

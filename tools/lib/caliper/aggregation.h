@@ -36,8 +36,12 @@ typedef struct cali_aggregation {
     tg_id_map sample_places;
     ARRAY(cali_value) samples;
     number_summary *totals; /* over all groups, at the end */
+    /* From a key's id to that of the path of the keys up to it, plus 2, or 1 for none; of those
+     * that are not nested, and of those that are. */
+    tg_id_map paths[2];
     /* Room to work in. */
-    cali_entries row, pairs;
+    cali_entries row;
+    ARRAY(const cali_node *) steps;
     group_key key;
 } cali_aggregation;
 
@@ -91,7 +95,9 @@ static inline uint64_t cali_sample_id(const cali_aggregation *self, const group 
 
 /* After the last merge. */
 void cali_aggregation_finish(cali_aggregation *self);
-/* Sets `row` to the key and the results of one of `groups`. */
-void cali_aggregation_row(cali_aggregation *self, const group *member, cali_entries *row);
+/* Sets `row` to the key and the results of one of `groups`. A typed row has each result once, and
+ * hidden ones only if they are selected. */
+void cali_aggregation_row(cali_aggregation *self, const group *member, bool is_typed,
+                          cali_entries *row);
 
 #endif

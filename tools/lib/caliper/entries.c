@@ -24,6 +24,15 @@ void cali_values_of(const cali_entries *row, const cali_attribute *attribute, ca
         add_pairs(out, &row->items[i], attribute);
 }
 
+void cali_regions_of(const cali_entries *row, cali_entries *out) {
+    cali_flatten(row, out);
+    size_t kept = 0;
+    for (size_t i = 0; i < out->count; i++) {
+        if (out->items[i].pair.attribute->flags & CALI_NESTED) out->items[kept++] = out->items[i];
+    }
+    out->count = kept;
+}
+
 void cali_append_joined(tg_buffer *out, const cali_entry *entries, size_t count) {
     while (count--) {
         cali_append_value(out, &entries[count].pair.value);

@@ -24,6 +24,8 @@ void cali_add_own(cali_entries *self, const cali_attribute *attribute, cali_valu
 void cali_flatten(const cali_entries *row, cali_entries *out);
 /* Sets `out` to the pairs of an attribute in the first entry that has any, from the leaf up. */
 void cali_values_of(const cali_entries *row, const cali_attribute *attribute, cali_entries *out);
+/* The same for all nested attributes, in all entries. */
+void cali_regions_of(const cali_entries *row, cali_entries *out);
 /* Appends values from the last to the first, with '/' between them. */
 void cali_append_joined(tg_buffer *out, const cali_entry *entries, size_t count);
 /* The same, without the empty ones at the leaf's end. */

@@ -35,10 +35,10 @@ struct cali_expansion {
     tg_buffer rows;
 };
 
-static void open_sink(cali_expansion *self) {
+static void open_sink(cali_expansion *self, bool has_columns) {
     const cali_view *view = &self->pipeline.view;
     column_list selected = {0};
-    for (size_t i = 0; i < view->labels.count; i++)
+    for (size_t i = 0; has_columns && i < view->labels.count; i++)
         ARRAY_PUSH(selected, view->labels.items[i]->key);
     const cali_target *target = &self->target;
     self->typed = target->layout == CALI_AS_ARROW ? arrow_sink(target->receiver, &selected)
@@ -50,7 +50,8 @@ static void open_sink(cali_expansion *self) {
     if (self->query->orders.count) self->pipeline.unsorted = allocate(1, sizeof(cali_rows));
 }
 
-static void open_pipeline(cali_expansion *self) {
+/* With `has_columns`, the selection gives those of a typed table. */
+static void open_pipeline(cali_expansion *self, bool has_columns) {
     const cali_query *wanted = self->query;
     cali_pipeline *pipeline = &self->pipeline;
     bool is_typed = self->target.layout != CALI_AS_TEXT;
@@ -60,7 +61,7 @@ static void open_pipeline(cali_expansion *self) {
         if (wanted->aggregates.count) pipeline->aggregation = cali_aggregation_new(&pipeline->view);
     }
     if (is_typed) {
-        open_sink(self);
+        open_sink(self, has_columns);
     } else if (wanted->format && wanted->format->operation != CALI_EXPAND) {
         pipeline->printer =
             cali_printer_new(&pipeline->view, &self->globals.entries, self->target.out);
@@ -74,7 +75,7 @@ cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cal
     cali_tree_init(&self->tree);
     cali_globals_init(&self->globals, &self->tree);
     /* Which attributes are global is known only at the end. */
-    if (subject != CALI_GLOBALS) open_pipeline(self);
+    if (subject != CALI_GLOBALS) open_pipeline(self, true);
     self->renderer = cali_renderer_new(&self->stream, true, &self->pipeline, self->source);
     return self;
 }
@@ -275,7 +276,7 @@ static void add_origin(cali_expansion *self, const char *file) {
     cali_view *view = &self->pipeline.view;
     const cali_attribute *attribute =
         cali_view_define(view, cali_view_use(view, CALI_FILE_ATTRIBUTE), CALI_STRING, 0);
-    cali_origin_end(&self->origin, (cali_pair){attribute, cali_string_value(string_of(file))},
+    cali_origin_end(&self->origin, view, (cali_pair){attribute, cali_string_value(string_of(file))},
                     take_made_row, self);
 }
 
@@ -298,24 +299,19 @@ void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
 
 /* ---- The end ---- */
 
-static int by_age(const void *a, const void *b) {
-    return (*(cali_attribute *const *)a)->node->id < (*(cali_attribute *const *)b)->node->id ? -1
-                                                                                             : 1;
-}
-
 static void list_globals(cali_expansion *self) {
     cali_query *wanted = self->query;
     cali_attributes all = cali_attributes_by_name(&self->tree);
-    if (self->target.layout != CALI_AS_TEXT)
-        qsort(all.items, all.count, sizeof(cali_attribute *), by_age);
+
     for (size_t i = 0; !wanted->has_selection && i < all.count; i++) {
         tg_string name = all.items[i]->name;
         if (all.items[i]->flags & CALI_GLOBAL)
             ARRAY_PUSH(wanted->selected, copy_text(name.data, name.size));
     }
+    bool has_columns = wanted->has_selection;
     wanted->has_selection = true;
     wanted->conditions.count = 0;
-    open_pipeline(self);
+    open_pipeline(self, has_columns);
     self->renderer->source = self->source;
     take_row(self, &self->globals.entries, true, 0);
 }
@@ -326,8 +322,11 @@ static void list_groups(cali_expansion *self, cali_aggregation *all) {
     for (size_t i = 0; i < self->workers.count; i++)
         cali_aggregation_merge(all, &self->workers.items[i]->collector.groups);
     cali_aggregation_finish(all);
+    for (size_t i = 0; i < self->query->keys.count; i++)
+        cali_view_require(all->view, self->query->keys.items[i]);
     for (size_t i = 0; i < all->groups.groups.count; i++) {
-        cali_aggregation_row(all, all->groups.groups.items[i], &self->renderer->entries);
+        cali_aggregation_row(all, all->groups.groups.items[i], self->pipeline.sink,
+                             &self->renderer->entries);
         take_row(self, &self->renderer->entries, true, 0);
     }
 }

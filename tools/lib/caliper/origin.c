@@ -41,10 +41,9 @@ static void replay_rows(replay *self, const uint64_t *words, size_t size) {
             if (attribute->flags & CALI_GLOBAL)
                 *id_map_put(&self->last_row_with, (uintptr_t)attribute) = self->rows;
         }
-        for (size_t i = self->globals.count; i--;) {
+        for (size_t i = 0; i < self->globals.count; i++) {
             cali_pair pair = self->globals.items[i].pair;
-            if ((pair.attribute->flags & (CALI_GLOBAL | CALI_HIDDEN)) == CALI_GLOBAL &&
-                tg_id_map_get(&self->last_row_with, (uintptr_t)pair.attribute) != self->rows)
+            if (tg_id_map_get(&self->last_row_with, (uintptr_t)pair.attribute) != self->rows)
                 cali_add_own(&self->row, pair.attribute, pair.value);
         }
         cali_add_own(&self->row, self->file.attribute, self->file.value);
@@ -52,9 +51,16 @@ static void replay_rows(replay *self, const uint64_t *words, size_t size) {
     }
 }
 
-void cali_origin_end(cali_origin *self, cali_pair file, cali_row_taker *take, void *context) {
+void cali_origin_end(cali_origin *self, cali_view *view, cali_pair file, cali_row_taker *take,
+                     void *context) {
     replay state = {file, take, context, .last_row_with = new_id_map()};
-    cali_flatten(&self->globals.entries, &state.globals);
+    cali_flatten(&self->globals.entries, &state.pairs);
+    /* Runs differ in their attributes' metadata, but are to be compared. */
+    for (size_t i = state.pairs.count; i--;) {
+        cali_pair pair = state.pairs.items[i].pair;
+        if ((pair.attribute->flags & (CALI_GLOBAL | CALI_HIDDEN)) == CALI_GLOBAL)
+            cali_add_own(&state.globals, cali_view_first(view, pair.attribute), pair.value);
+    }
     for (uint64_t offset = 0; offset < self->rows.size;) {
         size_t size;
         spool_read(&self->rows, offset, &size, sizeof size);

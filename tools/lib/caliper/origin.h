@@ -21,6 +21,7 @@ void cali_origin_hold(cali_origin *self, const cali_entries *row);
 typedef void cali_row_taker(void *context, cali_entries *row);
 /* Hands on each row with what it lacks of the globals, and frees the origin. `file` is the pair
  * with the file's name. */
-void cali_origin_end(cali_origin *self, cali_pair file, cali_row_taker *take, void *context);
+void cali_origin_end(cali_origin *self, cali_view *view, cali_pair file, cali_row_taker *take,
+                     void *context);
 
 #endif

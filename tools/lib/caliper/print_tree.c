@@ -149,7 +149,7 @@ static void sort_outline(outline *self) {
     }
     for (size_t i = 0; i < view->query->orders.count; i++) {
         const cali_order *order = &view->query->orders.items[i];
-        const cali_attribute *key = cali_view_use(view, order->name)->attribute;
+        const cali_attribute *key = cali_view_require(view, order->name);
         for (size_t j = self->branches.count; key && j--;)
             sort_branch(self, &self->branches.items[j], key, order->descends);
     }
@@ -170,11 +170,10 @@ static void choose_columns(outline *self) {
     memset(&self->met, 0, sizeof self->met);
     for (size_t i = 0; query->has_selection && i < query->selected.count; i++) {
         const char *name = query->selected.items[i];
-        const cali_attribute *attribute = cali_view_use(self->printer->view, name)->attribute;
+        const cali_attribute *attribute = cali_view_require(self->printer->view, name);
         uint64_t place = tg_id_map_get(&self->places, (uintptr_t)attribute);
         if (attribute)
             ARRAY_PUSH(self->met, place ? met[place - 1] : (column){attribute, {"", 0}, 0});
-        if (!attribute) job_report_at(TG_WARNING, NULL, 0, "there is no attribute '%s'", name);
     }
     if (query->has_selection || !count) return;
     qsort(met, count, sizeof *met, by_id);

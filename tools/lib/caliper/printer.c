@@ -101,6 +101,18 @@ static cali_value sort_value(const cali_entries *values, const cali_attribute *a
     return cali_parse_operand(attribute->type, text);
 }
 
+/* Typed rows also go by the names of their columns. */
+static const cali_attribute *find_key(cali_view *view, const char *name, bool as_printed) {
+    if (as_printed || cali_view_use(view, name)->attribute) return cali_view_require(view, name);
+    for (size_t i = 0; i < view->query->aliases.count; i++) {
+        const cali_alias *alias = &view->query->aliases.items[i];
+        if (!alias->label || strcmp(alias->label, name) != 0) continue;
+        name = alias->name;
+        break;
+    }
+    return cali_means_path(name) ? &view->path : cali_view_require(view, name);
+}
+
 size_t *cali_order_rows(const cali_rows *rows, cali_view *view, bool as_printed) {
     size_t count = rows->ends.count, *order = allocate(count, sizeof *order);
     for (size_t i = 0; i < count; i++) order[i] = i;
@@ -108,13 +120,14 @@ size_t *cali_order_rows(const cali_rows *rows, cali_view *view, bool as_printed)
     tg_buffer cell = new_buffer();
     for (size_t key = 0; key < view->query->orders.count; key++) {
         cali_order wanted = view->query->orders.items[key];
-        const cali_attribute *attribute = cali_view_use(view, wanted.name)->attribute;
+        const cali_attribute *attribute = find_key(view, wanted.name, as_printed);
         if (!attribute) continue;
         cali_sort_item *items = allocate(count, sizeof *items);
         arena texts = {0};
         for (size_t i = 0; i < count; i++) {
             cali_rows_get(rows, order[i], &row);
-            cali_values_of(&row, attribute, &values);
+            if (attribute == &view->path) cali_regions_of(&row, &values);
+            if (attribute != &view->path) cali_values_of(&row, attribute, &values);
             items[i] = (cali_sort_item){sort_value(&values, attribute, as_printed, &cell, &texts),
                                         .index = order[i]};
         }

@@ -46,12 +46,10 @@ static void add_to_cell(cali_renderer *self, size_t pair) {
 }
 
 static void add_regions(cali_renderer *self, const cali_entries *entries) {
-    cali_flatten(entries, &self->flat);
-    for (size_t i = self->flat.count; i--;) {
-        const cali_pair *pair = &self->flat.items[i].pair;
-        if (pair->attribute->flags & CALI_NESTED)
-            ARRAY_PUSH(self->pairs, (cali_pair){&self->pipeline->view.path, pair->value});
-    }
+    cali_regions_of(entries, &self->flat);
+    for (size_t i = self->flat.count; i--;)
+        ARRAY_PUSH(self->pairs,
+                   (cali_pair){&self->pipeline->view.path, self->flat.items[i].pair.value});
 }
 
 static bool gather(cali_renderer *self, const cali_entries *entries) {

@@ -189,8 +189,22 @@ static void add_percent(const reckoning *self) {
     add_real(self, 100 * tg_as_real(part) / tg_as_real(total));
 }
 
-void cali_aggregation_row(cali_aggregation *self, const group *member, cali_entries *row) {
+static void drop_needless(cali_entries *row, size_t first) {
+    size_t kept = first;
+    for (size_t i = first; i < row->count; i++) {
+        const cali_attribute *attribute = row->items[i].pair.attribute;
+        bool is_needed = !(attribute->flags & CALI_HIDDEN) || attribute->meaning->is_selected;
+        for (size_t j = first; j < kept; j++)
+            is_needed &= row->items[j].pair.attribute != attribute;
+        if (is_needed) row->items[kept++] = row->items[i];
+    }
+    row->count = kept;
+}
+
+void cali_aggregation_row(cali_aggregation *self, const group *member, bool is_typed,
+                          cali_entries *row) {
     cali_unpack(key_of(&self->groups, member), member->key_size, row);
+    size_t keys = row->count;
     for (size_t i = 0; i < self->aggregates.count; i++) {
         const cali_function *function = self->aggregates.items[i].call->function;
         const reckoning *one =
@@ -209,4 +223,5 @@ void cali_aggregation_row(cali_aggregation *self, const group *member, cali_entr
         default: add_count(one);
         }
     }
+    if (is_typed) drop_needless(row, keys);
 }

@@ -20,6 +20,14 @@ cali_name *cali_view_use(cali_view *self, const char *text) {
     return name;
 }
 
+const cali_attribute *cali_view_require(cali_view *self, const char *text) {
+    cali_name *name = cali_view_use(self, text);
+    if (!name->attribute && !name->was_missed)
+        job_report_at(TG_WARNING, NULL, 0, "there is no attribute '%s'", text);
+    name->was_missed = true;
+    return name->attribute;
+}
+
 /* Names that differ only in bytes that are not UTF-8 are told apart by "_2", "_3" and so on. */
 static char *claim_key(cali_view *self, tg_string text) {
     tg_buffer key = new_buffer();
@@ -35,6 +43,10 @@ static tg_string alias_of(cali_view *self, tg_string name) {
     return alias ? string_of(alias) : name;
 }
 
+const cali_attribute *cali_view_first(cali_view *self, const cali_attribute *attribute) {
+    return name_of(self, attribute->name)->attribute;
+}
+
 tg_string cali_view_title(cali_view *self, const cali_attribute *attribute) {
     return alias_of(self, attribute->name);
 }
@@ -46,10 +58,8 @@ static cali_label *label_for(cali_view *self, tg_string name) {
     if (known->label) return known->label;
     cali_label *label = known->label = allocate(1, sizeof *label);
     label->text = text;
-
     label->index = (uint32_t)self->labels.count;
     label->key = claim_key(self, text);
-
     ARRAY_PUSH(self->labels, label);
     return label;
 }
@@ -66,7 +76,7 @@ static void select_names(cali_view *self, size_t path_place) {
 }
 
 void cali_view_init(cali_view *self, const cali_query *query, cali_tree *tree, bool is_typed) {
-    *self = (cali_view){query, tree, .name_indices = new_id_map()};
+    *self = (cali_view){query, tree, .name_indices = new_id_map(), .path.type = CALI_STRING};
     for (size_t i = 0; i < query->aliases.count; i++) {
         const cali_alias *given = &query->aliases.items[i];
         cali_name *name = name_of(self, string_of(given->name));
@@ -177,7 +187,7 @@ static void mark_attribute(cali_view *self, cali_attribute *attribute, const cha
         attribute->label = label_for(self, attribute->name);
     if (!name->attribute) {
         name->attribute = attribute;
-    } else if (name->is_used) {
+    } else if (name->is_used && !(self->query->adds_globals && attribute->flags & CALI_GLOBAL)) {
         job_report_at(TG_WARNING, file, line,
                       "'%.*s' differs in type, flags or metadata from an earlier attribute of that "
                       "name, and the query sees only the first",

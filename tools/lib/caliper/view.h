@@ -27,6 +27,7 @@ typedef struct cali_name {
     /* As in cali-query, a name in a query means the first attribute that has it. */
     _Atomic(const cali_attribute *) attribute;
     bool is_used; /* in that sense */
+    bool was_missed;
     uint64_t conditions;
     bool is_key, is_aggregated, is_sampled;
     uint32_t summaries[CALI_READINGS]; /* their places in a group, from 1 */
@@ -53,11 +54,13 @@ typedef struct cali_view {
 /* The query must outlive the view. Only typed rows have a column for `SELECT path`. */
 void cali_view_init(cali_view *self, const cali_query *query, cali_tree *tree, bool is_typed);
 
-/* These three are for the thread that reads in order. Say what is wanted of a name before marking.
+/* These are for the thread that reads in order. Say what is wanted of a name before marking.
  */
 
 /* `text` must outlive the view. */
 cali_name *cali_view_use(cali_view *self, const char *text);
+/* At the end: the name's attribute, or else NULL and a warning. */
+const cali_attribute *cali_view_require(cali_view *self, const char *text);
 /* Marks the nodes that are new. `file` and `line` are for warnings. */
 void cali_view_mark(cali_view *self, const char *file, uint64_t line);
 /* The name's attribute, which is made if there is none. */
@@ -68,6 +71,8 @@ typedef ARRAY(const cali_attribute *) cali_attributes;
 
 /* The first attribute of each name, in the order of the names. */
 cali_attributes cali_attributes_by_name(const cali_tree *tree);
+/* The one that a query means by this one's name. */
+const cali_attribute *cali_view_first(cali_view *self, const cali_attribute *attribute);
 /* What AS calls the attribute, or else its name. */
 tg_string cali_view_title(cali_view *self, const cali_attribute *attribute);
 

@@ -21,7 +21,7 @@ static void widen_to(selection *self, size_t size) {
 
 /* ---- Origins ---- */
 
-/* `offset > 0` must not come to mean two things in one run. */
+/* `offset > 0` chose records by their own field before there were origins, and still must. */
 static bool is_taken(const selection *self, const tg_field *origin) {
     for (size_t kind = 0; kind < self->format->record_type_count; kind++) {
         tg_field own;
@@ -45,7 +45,7 @@ bool selection_find_origin(const selection *self, const char *name, tg_field *fo
     for (size_t i = 0; i < TG_COUNT(origins); i++) {
         if (strcmp(origins[i].name, name) != 0) continue;
         *found = origins[i];
-        return !i || !is_taken(self, found);
+        return true;
     }
     return false;
 }
@@ -77,8 +77,12 @@ static bool find_field(void *context, const expression *name, term *found) {
     const record_scope *self = context;
     if (fields_find(self->type, string_of(name->text), &found->field)) return true;
     if (!selection_find_origin(self->chosen, name->text, &found->field)) return false;
-    if (found->field.type != &self->chosen->name_type && names_enum_value(self->type, name->text))
+    if (found->field.type == &self->chosen->name_type) return true;
+    if (names_enum_value(self->type, name->text)) return false;
+    if (is_taken(self->chosen, &found->field)) {
+        self->chosen->hidden_origin = found->field.name;
         return false;
+    }
     selection_require(self->chosen, &found->field);
     return true;
 }

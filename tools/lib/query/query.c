@@ -22,6 +22,12 @@ static selection *selection_of(query *self, const tg_format *format) {
     selection *added = selection_new(&self->filters, format, self->reading.unknown);
     ARRAY_PUSH(self->selections, added);
     require_one_format(self);
+    if (added->hidden_origin) {
+        job_report_at(
+            TG_NOTE, NULL, 0,
+            "'%s' here is the field that some %s records have; for a record's place in its file, leave those out with --record",
+            added->hidden_origin, format->name);
+    }
     return added;
 }
 

@@ -100,6 +100,11 @@ sort_order sort_order_of(const counter *counted, const char *text) {
             "as in FIELD.total; not '%s'",
             text);
     }
+    bool is_key = find_key(&(sort_order){0}, counted, name);
+    if (order.subject < BY_MEASURE && (is_key || is_measure(counted->source, name))) {
+        job_report_at(TG_NOTE, NULL, 0, "--sort takes '%s' for the usual column; yours is '%s%s%s'",
+                      name, is_key ? "by." : "", name, is_key ? "" : ".total");
+    }
     order.descends = descends || (order.descends && !ascends);
     return order;
 }

@@ -26,7 +26,8 @@ typedef struct selection {
     /* Those of --by, with no type where a record lacks one. A file's name is not in the row. */
     tg_field **keys;
     formula_list *formulas;
-    size_t wide_size; /* 0 if the records serve as they are */
+    const char *hidden_origin; /* one that a condition names, but some record has as a field */
+    size_t wide_size;          /* 0 if the records serve as they are */
 
     tg_type name_type; /* of the field `record` */
 } selection;
@@ -48,7 +49,7 @@ static inline void selection_choose(const selection *self, batch *records) {
 
 /* ---- derived.c ---- */
 
-/* Finds `record`, `file`, `line` or `offset`, unless the name is taken. */
+/* Finds `record`, `file`, `line` or `offset`. */
 bool selection_find_origin(const selection *self, const char *name, tg_field *found);
 /* Finds a field of the record or of its origin, for a condition or a formula. */
 scope selection_scope(selection *self, size_t kind);

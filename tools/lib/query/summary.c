@@ -139,7 +139,6 @@ static double rounded(const real_summary *reals, tg_wide integer) {
 }
 
 tg_scalar summary_total(const number_summary *self) {
-
     const real_summary *reals = self->reals;
     if (!reals) return self->integers ? tg_integer_scalar(self->total) : (tg_scalar){0};
     bool sinks = reals->min == -INFINITY, soars = reals->max == INFINITY;
