@@ -7,7 +7,6 @@ project(tracegram VERSION ${version} LANGUAGES C
 option(TRACEGRAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TRACEGRAM_WERROR "Treat warnings as errors" OFF)
 option(TRACEGRAM_PORTABLE "Use no vector instructions" OFF)
-option(TRACEGRAM_ISAL "Inflate with ISA-L instead of zlib" OFF)
 option(TRACEGRAM_PYTHON "Build the Python package" OFF)
 option(TRACEGRAM_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 set(TRACEGRAM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

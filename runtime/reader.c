@@ -167,7 +167,8 @@ tg_status tg_reader_open_push(tg_reader *self, const char *name) {
 tg_status tg_reader_push(tg_reader *self, const void *data, size_t size) {
     tg_source *source = &self->feed.framer.source;
     if (self->finished) return tg_reader_status(self);
-    if (!source->more_will_be_lent || source->lent != source->lent_end) return TG_MISUSE;
+    if (self->pool || !source->more_will_be_lent || source->lent != source->lent_end)
+        return TG_MISUSE;
     source->lent = size ? data : "";
     source->lent_end = source->lent + size;
     return TG_OK;
@@ -175,7 +176,7 @@ tg_status tg_reader_push(tg_reader *self, const void *data, size_t size) {
 
 tg_status tg_reader_push_end(tg_reader *self) {
     tg_source *source = &self->feed.framer.source;
-    if (!source->more_will_be_lent) return TG_MISUSE;
+    if (self->pool || !source->more_will_be_lent) return TG_MISUSE;
     source->more_will_be_lent = false;
     return TG_OK;
 }
@@ -244,23 +245,28 @@ static bool rule_out_prefix(tg_reader *self) {
 }
 
 static bool wants_threads(const tg_reader *self) {
-    const struct tg_engine *engine = self->format->engine;
-    return self->options.threads > 1 && engine->encoding->may_change_context &&
-           !engine->is_serial && self->frames == FRAMES_BEFORE_THREADS &&
-           tg_source_is_at_hand(&self->feed.framer.source);
+    const tg_framer *framer = &self->feed.framer;
+    return self->options.threads > 1 && !self->pool && self->frames == FRAMES_BEFORE_THREADS &&
+           !framer->ended && tg_source_is_at_hand(&framer->source);
+}
+
+static bool pool_scans(const tg_reader *self) {
+    return self->pool && tg_scans_side_by_side(self->format);
 }
 
 static tg_chunk *scan_next_chunk(tg_reader *self) {
-    if (self->pool) return tg_pool_next(self->pool);
+    if (pool_scans(self)) return tg_pool_next(self->pool);
     if (!self->prefix.verdict && !rule_out_prefix(self)) return NULL;
     tg_chunk *chunk = &self->own;
     chunk->scan.format = self->format;
     if (!tg_chunk_has_input(chunk)) {
-        if (wants_threads(self)) {
-            self->pool = tg_pool_new(&self->feed, &chunk->scan, self->mapper);
-            if (self->pool) return tg_pool_next(self->pool);
+        if (wants_threads(self)) self->pool = tg_pool_new(&self->feed, &chunk->scan, self->mapper);
+        if (pool_scans(self)) return tg_pool_next(self->pool);
+        while (!tg_chunk_fill(chunk, &self->feed)) {
+            if (!self->pool || self->feed.framer.source.status != TG_NEED_INPUT) return NULL;
+
+            tg_pool_feed(self->pool);
         }
-        if (!tg_chunk_fill(chunk, &self->feed)) return NULL;
         self->frames++;
     }
     tg_chunk_scan(chunk, self->mapper, 0, false);
@@ -385,7 +391,7 @@ static bool consume_chunk(tg_reader *self) {
 
 tg_status tg_reader_map(tg_reader *self, const tg_mapper *mapper) {
     if (self->finished) return tg_reader_status(self);
-    if (self->pool || self->next_record < self->chunk->record_count) return TG_MISUSE;
+    if (pool_scans(self) || self->next_record < self->chunk->record_count) return TG_MISUSE;
     self->mapper = mapper;
     while (advance(self)) {
         if (consume_chunk(self)) continue;

@@ -6,12 +6,17 @@
 enum { SPINS_BEFORE_SLEEP = 4000 };
 
 void tg_turns_init(tg_turns *self) {
-    *self = (tg_turns){0, UINT64_MAX, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, {false}};
+    *self = (tg_turns){0, UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < TG_COUNT(self->turned); i++) pthread_cond_init(&self->turned[i], NULL);
 }
 
 void tg_turns_destroy(tg_turns *self) {
-    pthread_cond_destroy(&self->turned);
+    for (size_t i = 0; i < TG_COUNT(self->turned); i++) pthread_cond_destroy(&self->turned[i]);
     pthread_mutex_destroy(&self->lock);
+}
+
+static pthread_cond_t *signal_of(tg_turns *self, uint64_t number) {
+    return &self->turned[number % TG_COUNT(self->turned)];
 }
 
 static bool must_wait(const tg_turns *self, uint64_t number) {
@@ -26,7 +31,7 @@ bool tg_turns_await(tg_turns *self, uint64_t number) {
     }
     if (must_wait(self, number)) {
         pthread_mutex_lock(&self->lock);
-        while (must_wait(self, number)) pthread_cond_wait(&self->turned, &self->lock);
+        while (must_wait(self, number)) pthread_cond_wait(signal_of(self, number), &self->lock);
         pthread_mutex_unlock(&self->lock);
     }
     return number < self->end;
@@ -36,17 +41,17 @@ void tg_turns_pass(tg_turns *self, uint64_t number) {
     if (number >= TG_TURNS_AHEAD && !tg_turns_await(self, number + 1 - TG_TURNS_AHEAD)) return;
     pthread_mutex_lock(&self->lock);
     self->has_passed[number % TG_TURNS_AHEAD] = true;
-    bool has_turn = number == self->current;
-    for (bool *next; *(next = &self->has_passed[self->current % TG_TURNS_AHEAD]); self->current++)
+    for (bool *next; *(next = &self->has_passed[self->current % TG_TURNS_AHEAD]);) {
         *next = false;
-    if (has_turn) pthread_cond_broadcast(&self->turned);
+        pthread_cond_broadcast(signal_of(self, ++self->current));
+    }
     pthread_mutex_unlock(&self->lock);
 }
 
 void tg_turns_end_at(tg_turns *self, uint64_t number) {
     pthread_mutex_lock(&self->lock);
     if (number < self->end) self->end = number;
-    pthread_cond_broadcast(&self->turned);
+    for (size_t i = 0; i < TG_COUNT(self->turned); i++) pthread_cond_broadcast(&self->turned[i]);
     pthread_mutex_unlock(&self->lock);
 }
 

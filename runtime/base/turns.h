@@ -17,7 +17,7 @@ typedef struct tg_turns {
     _Atomic uint64_t current;
     _Atomic uint64_t end; /* no number from here on gets the turn */
     pthread_mutex_t lock;
-    pthread_cond_t turned;
+    pthread_cond_t turned[TG_MOST_THREADS]; /* by the number awaited, so that few others wake */
     bool has_passed[TG_TURNS_AHEAD];
 } tg_turns;
 

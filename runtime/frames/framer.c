@@ -1,14 +1,14 @@
 #include "framer.h"
 
 enum {
-    /* Small enough that the scanner finds it in the cache where read() left it. */
-    FRAME_READ_SIZE = 128 << 10,
+    /* Before a block there is room for so much of the one before. */
+    BLOCK_HEAD = 4 << 10,
     /* The search for the end of a line over the limit gives up after this much. */
     MOST_DROPPED = 128 << 20,
 };
 
 void tg_framer_init(tg_framer *self, const tg_allocator *allocator) {
-    *self = (tg_framer){.pending.allocator = *allocator};
+    *self = (tg_framer){.pending.allocator = *allocator, .start = TG_PADDING};
     tg_source_init(&self->source, allocator);
 }
 
@@ -37,9 +37,9 @@ static void frame_grew(tg_buffer *buffer, size_t size) {
 }
 
 bool tg_framer_read(tg_framer *self) {
-    char *room = self->ended ? NULL : frame_room(self, &self->pending, FRAME_READ_SIZE);
+    char *room = self->ended ? NULL : frame_room(self, &self->pending, TG_BLOCK_SIZE);
     if (!room) return false;
-    size_t size = tg_source_read(&self->source, room, FRAME_READ_SIZE);
+    size_t size = tg_source_read(&self->source, room, TG_BLOCK_SIZE);
     frame_grew(&self->pending, size);
     self->ended = !size && self->source.status != TG_NEED_INPUT;
     return size;
@@ -47,14 +47,42 @@ bool tg_framer_read(tg_framer *self) {
 
 tg_string tg_framer_pending(const tg_framer *self) {
     if (!self->pending.data || !self->pending.size) return (tg_string){"", 0};
-    return (tg_string){self->pending.data + TG_PADDING, self->pending.size - TG_PADDING};
+    return (tg_string){self->pending.data + self->start, self->pending.size - self->start};
+}
+
+static void swap_pending(tg_framer *self, tg_buffer *storage, size_t start) {
+    tg_buffer old = self->pending;
+    self->pending = *storage;
+    self->start = start;
+    *storage = old;
+}
+
+char *tg_block_room(tg_buffer *storage) {
+    storage->size = 0;
+    char *room = tg_buffer_reserve(storage, BLOCK_HEAD + TG_BLOCK_SIZE + 2 * TG_PADDING + 1);
+    return room ? room + BLOCK_HEAD : NULL;
+}
+
+void tg_framer_take_block(tg_framer *self, tg_buffer *storage, size_t size) {
+    tg_string rest = tg_framer_pending(self);
+    if (rest.size > BLOCK_HEAD - TG_PADDING) {
+        char *room = frame_room(self, &self->pending, size);
+        if (!room) return;
+        memcpy(room, storage->data + BLOCK_HEAD, size);
+    } else {
+        char *text = memcpy(storage->data + BLOCK_HEAD - rest.size, rest.data, rest.size);
+        memset(text - TG_PADDING, '\n', TG_PADDING);
+        storage->size = BLOCK_HEAD;
+        swap_pending(self, storage, BLOCK_HEAD - rest.size);
+    }
+    frame_grew(&self->pending, size);
 }
 
 static void drop_pending(tg_framer *self, size_t size) {
     if (!size) return;
-    char *text = self->pending.data + TG_PADDING;
+    char *text = self->pending.data + self->start;
     self->pending.size -= size;
-    memmove(text, text + size, self->pending.size - TG_PADDING);
+    memmove(text, text + size, self->pending.size - self->start);
     frame_grew(&self->pending, 0);
     self->offset += size;
     self->searched = 0;
@@ -68,9 +96,7 @@ static bool trade_buffers(tg_framer *self, tg_buffer *storage, size_t size) {
     if (!room) return false;
     memcpy(room, text.data + size, text.size - size);
     frame_grew(storage, text.size - size);
-    tg_buffer full = self->pending;
-    self->pending = *storage;
-    *storage = full;
+    swap_pending(self, storage, TG_PADDING);
     self->offset += size;
     return true;
 }
@@ -119,7 +145,7 @@ static size_t size_to_take(tg_framer *self, const tg_scan *scan, tg_string lines
 tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan *scan) {
     if (self->dropped && !drop_long_line(self)) return (tg_frame){0};
     /* Read into the caller's own buffer, which its processor's cache already holds. */
-    if (storage->capacity && tg_framer_pending(self).size < FRAME_READ_SIZE / 8 &&
+    if (storage->capacity && tg_framer_pending(self).size < TG_BLOCK_SIZE / 8 &&
         !trade_buffers(self, storage, 0)) {
         return (tg_frame){0};
     }
@@ -145,7 +171,7 @@ tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan
      * that were held back with it, unless they are so many that a stray quote is the likelier
      * cause. */
     tg_string rest = tg_framer_pending(self);
-    const char *newline = self->source.status && self->ended && rest.size > FRAME_READ_SIZE / 8
+    const char *newline = self->source.status && self->ended && rest.size > TG_BLOCK_SIZE / 8
                               ? memrchr(rest.data, '\n', rest.size)
                               : NULL;
     if (newline) return take_lines(self, storage, (size_t)(newline + 1 - rest.data), false);

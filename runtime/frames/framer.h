@@ -7,11 +7,16 @@
 
 #include <tracegram/internal/scan.h>
 
-enum { TG_MAX_SAMPLE = 1 << 20 /* read ahead to tell what the input is */ };
+enum {
+    TG_MAX_SAMPLE = 1 << 20, /* read ahead to tell what the input is */
+    /* Small enough that the scanner finds it in the cache where read() left it. */
+    TG_BLOCK_SIZE = 128 << 10,
+};
 
 typedef struct tg_framer {
     tg_source source;
-    tg_buffer pending; /* TG_PADDING bytes, then what was read and not yet framed */
+    tg_buffer pending; /* from `start` on, what was read and not yet framed */
+    size_t start;      /* TG_PADDING or more */
     size_t searched;   /* so many of those hold no whole line or message */
     size_t held;       /* so many were too few for a record of several lines */
     uint64_t offset;   /* of the first pending byte */
@@ -39,6 +44,10 @@ TG_LOCAL void tg_framer_free(tg_framer *self);
 
 /* Reads ahead once. Returns false if nothing came. */
 TG_LOCAL bool tg_framer_read(tg_framer *self);
+/* Empties `storage`, and returns where a block goes in it; NULL if memory runs out. */
+TG_LOCAL char *tg_block_room(tg_buffer *storage);
+/* In place of a read. It may trade buffers with `storage`. */
+TG_LOCAL void tg_framer_take_block(tg_framer *self, tg_buffer *storage, size_t size);
 /* What was read ahead. It is padded, and the padding after it is newlines. */
 TG_LOCAL tg_string tg_framer_pending(const tg_framer *self);
 

@@ -8,28 +8,42 @@ TG_INLINE uint32_t gzip_span(const char *at, const char *end) {
 #if defined(TG_WITH_ISAL)
 #include <isa-l/igzip_lib.h>
 
+/* isal_inflate() would read a header too, but forgets its flags if it comes in two pieces. */
+typedef struct gzip_member {
+    struct inflate_state stream;
+    struct isal_gzip_header header;
+    bool has_header;
+} gzip_member;
+
+static void gzip_begin_member(gzip_member *self) {
+    isal_inflate_init(&self->stream);
+    self->stream.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    isal_gzip_header_init(&self->header);
+    self->has_header = false;
+}
+
 static void *gzip_open(const tg_allocator *allocator) {
-    struct inflate_state *stream = tg_allocate(allocator, sizeof *stream);
-    if (!stream) return NULL;
-    isal_inflate_init(stream);
-    stream->crc_flag = ISAL_GZIP;
-    return stream;
+    gzip_member *self = tg_allocate(allocator, sizeof *self);
+    if (self) gzip_begin_member(self);
+    return self;
 }
 
 static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why_corrupt) {
-    struct inflate_state *stream = state;
+    gzip_member *self = state;
+    struct inflate_state *stream = &self->stream;
     stream->next_in = (uint8_t *)flow->in;
     stream->avail_in = gzip_span(flow->in, flow->in_end);
     stream->next_out = (uint8_t *)flow->out;
     stream->avail_out = gzip_span(flow->out, flow->out_end);
-    int result = isal_inflate(stream);
+    int result = self->has_header ? ISAL_DECOMP_OK : isal_read_gzip_header(stream, &self->header);
+    self->has_header = result == ISAL_DECOMP_OK;
+    if (self->has_header) result = isal_inflate(stream);
     flow->in = (const char *)stream->next_in;
     flow->out = (char *)stream->next_out;
     *why_corrupt = result == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid data";
     if (result < 0) return TG_CODEC_CORRUPT;
     if (stream->block_state != ISAL_BLOCK_FINISH) return TG_CODEC_MORE;
-    isal_inflate_reset(stream);
-    stream->crc_flag = ISAL_GZIP;
+    gzip_begin_member(self);
     return TG_CODEC_MEMBER_END;
 }
 

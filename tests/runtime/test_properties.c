@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <tracegram/internal/scan.h>
 #include <zlib.h>
 
 #include <cmocka.h>
@@ -168,9 +169,10 @@ static void expect_threads_change_nothing(const tg_buffer *text, const tg_format
     tg_buffer packed = gzipped(text);
     reading how = {format, {.max_diagnostics = 30}, .mapped = false};
     transcript alone = transcribe(view(text), how);
-    for (how.options.threads = 2; how.options.threads <= 5; how.options.threads++) {
+    for (how.options.threads = 2; how.options.threads <= 7; how.options.threads++) {
         how.mapped = !how.mapped;
-        expect_same(&alone, view(how.options.threads < 4 ? text : &packed), how);
+        how.from_file = how.options.threads % 3;
+        expect_same(&alone, view(how.options.threads < 6 ? text : &packed), how);
     }
     transcript_free(&alone);
     tg_buffer_free(&packed);
@@ -179,12 +181,47 @@ static void expect_threads_change_nothing(const tg_buffer *text, const tg_format
 static void threads_change_nothing(void **state) {
     (void)state;
     for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
-        if (format_of(sample)->binary) continue; /* it is read on one thread */
+
         tg_buffer text = load(sample, 900000);
+        if (format_of(sample)->binary) expect_threads_change_nothing(&text, format_of(sample));
         damage(&text, 60, sample);
         expect_threads_change_nothing(&text, format_of(sample));
         tg_buffer_free(&text);
     }
+}
+
+static void a_line_may_span_many_blocks(void **state) {
+    (void)state;
+    static const int sizes[] = {4000, 4100, 131072, 400000, TG_MAX_LINE + 1, 9};
+    tg_buffer text = {0};
+    for (size_t i = 0; i < TG_COUNT(sizes); i++) {
+        for (int j = 0; j < 30000; j++) tg_buffer_printf(&text, "calc %d\n", j);
+        tg_buffer_printf(&text, "calc%*d\n", sizes[i], 1);
+    }
+    text.size--;
+    expect_threads_change_nothing(&text, find_format("goal"));
+    tg_buffer_free(&text);
+}
+
+/* ISA-L by itself forgets a header's flags between two pieces. */
+static void a_gzip_header_may_have_every_part(void **state) {
+    (void)state;
+    tg_buffer text = load(2, 0), plain = gzipped(&text), packed = {0};
+    static const char head[] = "\x1f\x8b\x08\x1e\0\0\0\0\0\3"
+                               "\4\0ab\0\0"
+                               "name\0"
+                               "comment";
+    uint32_t sum = (uint32_t)crc32(0, (const Bytef *)head, sizeof head);
+    tg_buffer_append(&packed, head, sizeof head);
+    tg_buffer_append(&packed, &sum, 2);
+    tg_buffer_append(&packed, plain.data + 10, plain.size - 10);
+    reading how = {.format = format_of(2)};
+    transcript whole = transcribe(view(&text), how);
+    for (how.piece = 0; how.piece < 8; how.piece++) expect_same(&whole, view(&packed), how);
+    transcript_free(&whole);
+    tg_buffer_free(&text);
+    tg_buffer_free(&plain);
+    tg_buffer_free(&packed);
 }
 
 static void a_comment_may_span_many_chunks(void **state) {
@@ -256,6 +293,8 @@ int main(void) {
         cmocka_unit_test(a_packed_input_is_known_however_it_is_split),
         cmocka_unit_test(any_cut_gives_a_prefix),
         cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(a_line_may_span_many_blocks),
+        cmocka_unit_test(a_gzip_header_may_have_every_part),
         cmocka_unit_test(a_comment_may_span_many_chunks),
         cmocka_unit_test(each_failed_allocation_is_reported),
     };

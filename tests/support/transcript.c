@@ -1,5 +1,9 @@
 #include "transcript.h"
 
+#include "files.h"
+
+#include <unistd.h>
+
 #include "runtime/base/memory.h"
 #include "tools/lib/export/json.h"
 
@@ -82,12 +86,18 @@ transcript transcribe(tg_string input, reading how) {
     self.reader = how.format ? tg_reader_new(how.format, options)
                              : tg_reader_new_any(how.candidates, how.candidate_count, options);
     if (!self.reader) return (transcript){.status = TG_NO_MEMORY};
+    memory_file file = {.fd = -1};
     if (how.piece) {
         push_pieces(&self, input);
+    } else if (how.from_file) {
+        file = memory_file_with(input.data, input.size);
+        tg_reader_open_fd(self.reader, file.fd, "input");
+        lseek(file.fd, 0, SEEK_SET);
     } else {
         tg_reader_open_memory(self.reader, input.data, input.size, "input");
     }
     drain(&self);
+    if (file.fd >= 0) close(file.fd);
     self.result.status = self.lacked_validator ? TG_NO_MEMORY : tg_reader_status(self.reader);
     self.result.counts = tg_reader_counts(self.reader);
     tg_status verdict = self.validator ? tg_validator_finish(self.validator) : TG_OK;

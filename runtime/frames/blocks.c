@@ -1,0 +1,83 @@
+#include "blocks.h"
+
+#include "runtime/base/newline.h"
+
+#include <unistd.h>
+
+void tg_blocks_init(tg_blocks *self, tg_framer *framer) {
+    tg_source *source = &self->source;
+    *source = framer->source;
+    bool is_as_stored = !source->codec && source->stored_used == source->stored.size;
+    off_t position = is_as_stored && source->fd >= 0 ? lseek(source->fd, 0, SEEK_CUR) : -1;
+    self->is_plain_file = position >= 0;
+    self->start = self->position = (uint64_t)position;
+    tg_turns_init(&self->fetched);
+
+    tg_source_init(&framer->source, source->allocator);
+    framer->source.stored_total = source->stored_total;
+    framer->source.sniffed = framer->source.has_given = framer->source.more_will_be_lent = true;
+}
+
+void tg_blocks_stop(tg_blocks *self) {
+    tg_turns_end_at(&self->fetched, 0);
+}
+
+void tg_blocks_free(tg_blocks *self) {
+    tg_source_free(&self->source);
+    tg_turns_destroy(&self->fetched);
+}
+
+static void read_in_turn(tg_blocks *self, tg_block *block, char *room) {
+    if (!room) tg_source_fail(&self->source, TG_NO_MEMORY, "out of memory");
+    block->size = room ? tg_source_read(&self->source, room, TG_BLOCK_SIZE) : 0;
+    block->stored_total = self->source.stored_total;
+}
+
+tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage, bool counts_lines) {
+    tg_block block = {.number = number};
+    char *room = tg_block_room(storage);
+    if (self->is_plain_file) {
+        off_t offset = (off_t)(self->start + number * TG_BLOCK_SIZE);
+        if (room && pread(self->source.fd, room, TG_BLOCK_SIZE, offset) == TG_BLOCK_SIZE)
+            block.size = TG_BLOCK_SIZE;
+    } else if (tg_turns_await(&self->fetched, number)) {
+        /* After the end, the thread that hands over reads the source's status. */
+        read_in_turn(self, &block, room);
+        if (block.size) tg_turns_pass(&self->fetched, number);
+        if (!block.size) tg_turns_end_at(&self->fetched, number + 1);
+    }
+    if (counts_lines) block.newlines = tg_count_newlines(room, block.size);
+    return block;
+}
+
+/* Only whole blocks are taken as they were read. The rest of a file goes through the source, which
+ * tells a failure, or a file that shrank, from its end. */
+static void settle_file_block(tg_blocks *self, tg_block *block, tg_buffer *storage) {
+    if (block->size && self->position == self->start + block->number * TG_BLOCK_SIZE) {
+        block->stored_total = self->source.stored_total += block->size;
+    } else {
+        char *room = tg_block_room(storage);
+        lseek(self->source.fd, (off_t)self->position, SEEK_SET);
+        read_in_turn(self, block, room);
+        block->newlines = tg_count_newlines(room, block->size);
+    }
+    self->position += block->size;
+}
+
+void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage, tg_framer *framer) {
+    tg_source *stand_in = &framer->source;
+    if (framer->ended || !stand_in->more_will_be_lent) {
+        *block = (tg_block){.number = block->number};
+        return;
+    }
+    if (self->is_plain_file) settle_file_block(self, block, storage);
+    stand_in->stored_total = block->stored_total;
+    stand_in->status = TG_OK;
+    if (block->size) {
+        tg_framer_take_block(framer, storage, block->size);
+        return;
+    }
+    stand_in->more_will_be_lent = false;
+    stand_in->status = self->source.status;
+    memcpy(stand_in->failure, self->source.failure, sizeof stand_in->failure);
+}

@@ -1,0 +1,38 @@
+/* Reads an input ahead of its framer, in numbered blocks, on any thread.
+ *
+ * The blocks of a plain file are read side by side, each at its own offset. Those of any other
+ * source are made in turn. Either way the framer gets them in order and with no copy, so little is
+ * left that only one thread at a time can do. */
+#ifndef TRACEGRAM_RUNTIME_BLOCKS_H
+#define TRACEGRAM_RUNTIME_BLOCKS_H
+
+#include "framer.h"
+#include "runtime/base/turns.h"
+
+typedef struct tg_blocks {
+    tg_source source; /* the framer's, which has a stand-in */
+    bool is_plain_file;
+    uint64_t start, position; /* in that file: of block 0, and after the blocks handed over */
+    tg_turns fetched;
+} tg_blocks;
+
+typedef struct tg_block {
+    uint64_t number;
+    size_t size, newlines;
+    uint64_t stored_total;
+} tg_block;
+
+/* From here on the framer has only what it is handed. */
+TG_LOCAL void tg_blocks_init(tg_blocks *self, tg_framer *framer);
+/* Makes those who wait in tg_blocks_fetch() give up. */
+TG_LOCAL void tg_blocks_stop(tg_blocks *self);
+TG_LOCAL void tg_blocks_free(tg_blocks *self);
+
+/* Fills `storage`. Each number is fetched once. */
+TG_LOCAL tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage,
+                                  bool counts_lines);
+/* Gives the framer the next block, or the end of the input. One thread at a time. */
+TG_LOCAL void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage,
+                                  tg_framer *framer);
+
+#endif
