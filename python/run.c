@@ -96,7 +96,8 @@ static job_status do_job(run *self, const char **room) {
     if (!name) return JOB_TROUBLE;
     if (!strcmp(name, "validate")) {
         validate_options wanted = {inputs, allowed, number_of(self, "syntax_only", room),
-                                   .strict = number_of(self, "strict", room)};
+                                   .strict = number_of(self, "strict", room),
+                                   .eager_limit = number_of(self, "eager_limit", room)};
         return run_validate(&host, &wanted, &self->summary);
     }
     if (!strcmp(name, "expand"))

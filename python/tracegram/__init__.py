@@ -141,12 +141,15 @@ def validate(
     syntax_only: bool = False,
     strict: bool = False,
     allow: Texts = None,
+    eager_limit: int = 65535,
     max_errors: int = 20,
 ) -> Report:
     """Checks the syntax and the rules of the traces of a run. Damage is reported, and not raised.
 
     The report lists `max_errors` diagnostics of each severity, or all if that is 0.
     """
+    if not 0 <= eager_limit < 2**64:
+        raise ValueError("eager_limit must be from 0 to 2**64 - 1")
     wanted = _jobs.request(
         "validate",
         _jobs.listed(paths),
@@ -158,6 +161,7 @@ def validate(
         syntax_only=syntax_only,
         strict=strict,
         allow=allow,
+        eager_limit=eager_limit,
         max_errors=max_errors,
     )
     return _jobs.report_of(wanted)

@@ -10,6 +10,7 @@ FOLDERS = [
     "cases/losses",
     "cases/legion-prof",
     "cases/tables",
+    "cases/deadlock",
     *["cases/as-kept"] * HAS_LIBARCHIVE,
 ]
 

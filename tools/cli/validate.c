@@ -30,9 +30,13 @@ static void print_summary(const validate_summary *summary, job_status status, bo
 
 static job_status run(const arguments *given) {
     bool as_json = option_choice(given, "to") == 1;
-    validate_options wanted = {input_options_of(given), option_texts(given, "allow"),
-                               option_text(given, "syntax-only"), option_text(given, "strict"),
-                               option_text(given, "show-skipped")};
+    validate_options wanted = {
+        input_options_of(given),
+        option_texts(given, "allow"),
+        option_text(given, "syntax-only"),
+        option_text(given, "strict"),
+        option_text(given, "show-skipped"),
+        option_number(given, "eager-limit", DEFAULT_EAGER_LIMIT, 0, UINT64_MAX)};
     job_host host = *host_for(given, AT_THE_END);
     if (as_json) host.on_diagnostic = print_diagnostic_as_json;
     validate_summary summary;
@@ -45,6 +49,7 @@ static const option_spec options[] = {
     {"syntax-only", 0, NULL, "decode every record, but check no rule"},
     {"allow", 0, "RULE", "turn a rule off; may be repeated"},
     {"strict", 0, NULL, "fail on warnings too"},
+    {"eager-limit", 0, "BYTES", "in GOAL, a larger send waits for its receive (default 65535)"},
     {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
     {"show-skipped", 0, NULL, "list every line and file that is skipped"},
     {"to", 0, "text|jsonl",

@@ -1,6 +1,6 @@
 #include "cycles.h"
 
-#include "tools/lib/context/job.h"
+#include "runtime/base/id_pages.h"
 
 enum { MOST_LABELS_SHOWN = 8, LONGEST_LABEL_SHOWN = 40 };
 
@@ -19,6 +19,7 @@ typedef struct search {
     node *nodes;
     size_t *edge_after; /* the next of the same operation */
     ARRAY(size_t) path;
+    bool has_cycle;
 } search;
 
 void dependency_graph_init(dependency_graph *self) {
@@ -31,6 +32,79 @@ void dependency_graph_free(dependency_graph *self) {
     release(self->labels.items);
     release(self->edges.items);
 }
+
+void dependency_graph_clear(dependency_graph *self) {
+    tg_id_map_clear(&self->names);
+    self->labels.count = self->edges.count = 0;
+    self->last_label = 0;
+    self->may_have_cycle = false;
+}
+
+/* ---- Numbering ---- */
+
+/* Strides away from `*at`, ever wider, and then halves. Returns whether `id` is where it ends. */
+TG_INLINE bool seek(const uint64_t *ids, size_t count, uint64_t id, size_t *at) {
+    size_t low = *at, size = 1;
+    if (ids[low] > id) {
+        for (; size < low && ids[low - size] > id; size *= 2) low -= size;
+        size = size < low ? size : low;
+        low -= size;
+    } else {
+        for (; low + size < count && ids[low + size] <= id; size *= 2) low += size;
+        size = low + size < count ? size : count - low;
+    }
+    for (; size > 1; size -= size / 2) low += ids[low + size / 2] <= id ? size / 2 : 0;
+    return ids[*at = low] == id;
+}
+
+/* Labels that count upwards need no table, and an edge's are seldom far from the last edge's.
+ * Returns how many edges it has numbered. */
+static size_t number_by_order(dependency_graph *self) {
+    const uint64_t *ids = self->labels.items;
+    size_t count = self->labels.count, done = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (ids[i - 1] >= ids[i]) return 0;
+    }
+    for (size_t label = 0; count && done < self->edges.count; done++) {
+        dependency_edge *edge = &self->edges.items[done];
+        if (!seek(ids, count, edge->label, &label)) break;
+        size_t on = label;
+        if (!seek(ids, count, edge->on, &on)) break;
+        edge->label = label;
+        edge->on = on;
+    }
+    return done;
+}
+
+/* An operation that only an extension knows may be part of a cycle too. */
+static uint64_t look_up(dependency_graph *self, tg_id_pages *numbers, uint64_t id) {
+    uint64_t number = tg_id_pages_get(numbers, id);
+    if (number) return number - 1;
+    ARRAY_PUSH(self->labels, id);
+    tg_id_pages_set(numbers, id, self->labels.count);
+    return self->labels.count - 1;
+}
+
+bool dependency_graph_number(dependency_graph *self) {
+    size_t done = number_by_order(self);
+    if (done == self->edges.count) return true;
+    tg_id_pages numbers;
+    tg_id_pages_init(&numbers, &self->names.allocator);
+    bool are_unique = true;
+    for (size_t i = 0; i < self->labels.count; i++) {
+        are_unique &= !tg_id_pages_get(&numbers, self->labels.items[i]);
+        tg_id_pages_set(&numbers, self->labels.items[i], i + 1);
+    }
+    for (; done < self->edges.count; done++) {
+        dependency_edge *edge = &self->edges.items[done];
+        edge->label = look_up(self, &numbers, edge->label);
+        edge->on = look_up(self, &numbers, edge->on);
+    }
+    tg_id_pages_free(&numbers);
+    return are_unique;
+}
+
+/* ---- Cycles ---- */
 
 static void append_label(const search *self, tg_buffer *out, size_t index) {
     char room[8];
@@ -76,37 +150,27 @@ static void search_from(search *self, size_t root) {
         top->next_edge = self->edge_after[top->next_edge - 1];
         size_t depth = self->nodes[edge->on].depth;
         if (!depth) enter(self, edge->on);
-        if (depth && depth != FINISHED) report_cycle(self, edge);
+        if (!depth || depth == FINISHED) continue;
+        self->has_cycle = true;
+        if (self->rule) report_cycle(self, edge);
     }
 }
 
-/* Returns false if a label is defined twice: the grammar reports that, and the edges are moot. */
-static bool number_labels(dependency_graph *self) {
-    for (size_t i = 0; i < self->labels.count; i++) {
-        uint64_t *number = id_map_put(&self->names, self->labels.items[i]);
-        if (*number) return false;
-        *number = i + 1;
-    }
-    /* An operation that only an extension knows may be part of a cycle too. */
-    for (size_t i = 0; i < 2 * self->edges.count; i++) {
-        uint64_t name = i % 2 ? self->edges.items[i / 2].on : self->edges.items[i / 2].label;
-        uint64_t *number = id_map_put(&self->names, name);
-        if (*number) continue;
-        ARRAY_PUSH(self->labels, name);
-        *number = self->labels.count;
+static bool points_backwards(const dependency_graph *self) {
+    for (size_t i = 0; i < self->edges.count; i++) {
+        if (self->edges.items[i].on >= self->edges.items[i].label) return false;
     }
     return true;
 }
 
-static void find_cycles(dependency_graph *self, const char *file, const tg_rule *rule) {
+bool find_cycles(const dependency_graph *self, const char *file, const tg_rule *rule) {
+    if (!self->may_have_cycle || points_backwards(self)) return false;
     search state = {self, file, rule, allocate(self->labels.count, sizeof(node)),
                     .edge_after = allocate(self->edges.count, sizeof(size_t))};
     for (size_t i = self->edges.count; i--;) {
-        dependency_edge *edge = &self->edges.items[i];
-        edge->label = tg_id_map_get(&self->names, edge->label) - 1;
-        edge->on = tg_id_map_get(&self->names, edge->on) - 1;
-        state.edge_after[i] = state.nodes[edge->label].next_edge;
-        state.nodes[edge->label].next_edge = i + 1;
+        node *waiter = &state.nodes[self->edges.items[i].label];
+        state.edge_after[i] = waiter->next_edge;
+        waiter->next_edge = i + 1;
     }
     for (size_t i = 0; i < self->labels.count; i++) {
         if (!state.nodes[i].depth) search_from(&state, i);
@@ -114,12 +178,5 @@ static void find_cycles(dependency_graph *self, const char *file, const tg_rule 
     release(state.nodes);
     release(state.edge_after);
     release(state.path.items);
-}
-
-void dependency_graph_end_block(dependency_graph *self, const char *file, const tg_rule *rule) {
-    if (rule && self->may_have_cycle && number_labels(self)) find_cycles(self, file, rule);
-    tg_id_map_clear(&self->names);
-    self->labels.count = self->edges.count = 0;
-    self->last_label = 0;
-    self->may_have_cycle = false;
+    return state.has_cycle;
 }

@@ -1,35 +1,51 @@
+/* The schedule is kept and run, unless deadlocks are allowed: then each block is forgotten at its
+ * end, and messages are paired as they are read. A run that matches every message is itself a
+ * pairing, so only one that does not is followed by the search for the best. */
 #include "goal_check.h"
 
-#include "cycles.h"
+#include "deadlock.h"
+#include "dry_run.h"
 #include "goal.h"
-#include "pairing.h"
 
-enum { RULE_CYCLE, RULE_RECEIVE, RULE_SEND };
+enum { RULE_CYCLE, RULE_RECEIVE, RULE_SEND, RULE_DEADLOCK, RULE_SIZES };
 
 static const tg_rule rules[] = {
     [RULE_CYCLE] = {"dependency-cycle", TG_ERROR, "the dependencies form a cycle"},
     [RULE_RECEIVE] = {"unpaired-receive", TG_ERROR, "no send is left for the receive"},
     [RULE_SEND] = {"unpaired-send", TG_WARNING, "no receive is left for the send"},
+    [RULE_DEADLOCK] = {"deadlock", TG_ERROR, "the schedule hangs, whatever its messages' sizes"},
+    [RULE_SIZES] = {"eager-mismatch", TG_WARNING,
+                    "the receive and its send are on different sides of the eager limit"},
 };
 
 typedef struct goal_check {
-    const char *file;
     const bool *allowed;
+    uint64_t eager_limit;
+    bool keeps_schedule;
+    bool can_run; /* its dependencies are sound so far */
     uint32_t rank;
     dependency_graph graph;
+    schedule plan;
     message_pairing pairing;
 } goal_check;
 
 static void *begin_run(const bool *allowed) {
     goal_check *self = allocate(1, sizeof *self);
     self->allowed = allowed;
+    self->keeps_schedule = !allowed[RULE_DEADLOCK];
     return self;
+}
+
+void goal_check_set_eager_limit(void *state, uint64_t bytes) {
+    ((goal_check *)state)->eager_limit = bytes;
 }
 
 static void begin_file(void *state, const input *file) {
     goal_check *self = state;
-    *self = (goal_check){file->name, .allowed = self->allowed};
+    self->can_run = self->keeps_schedule;
+    self->rank = 0;
     dependency_graph_init(&self->graph);
+    schedule_init(&self->plan, file->name);
     pairing_init(&self->pairing);
 }
 
@@ -37,8 +53,34 @@ static const tg_rule *rule_if_on(const goal_check *self, size_t rule) {
     return self->allowed[rule] ? NULL : &rules[rule];
 }
 
+/* ---- Reading ---- */
+
 static void end_block(goal_check *self) {
-    dependency_graph_end_block(&self->graph, self->file, rule_if_on(self, RULE_CYCLE));
+    dependency_graph *graph = &self->graph;
+    const tg_rule *rule = rule_if_on(self, RULE_CYCLE);
+    if (self->can_run || (rule && graph->may_have_cycle)) {
+        size_t defined = graph->labels.count;
+        self->can_run &= dependency_graph_number(graph) &&
+                         !find_cycles(graph, self->plan.file, rule) &&
+                         graph->labels.count == defined;
+    }
+    schedule_end_block(&self->plan, self->rank, self->can_run ? graph : NULL);
+    dependency_graph_clear(graph);
+}
+
+TG_INLINE void pair(goal_check *self, operation own, uint32_t rank, uint64_t line) {
+    if (own.kind == OPERATION_SEND) pairing_add_send(&self->pairing, rank, own.peer, own.tag, line);
+    if (own.kind == OPERATION_RECEIVE)
+        pairing_add_receive(&self->pairing, own.peer, rank, own.tag, line);
+}
+
+TG_INLINE void add_operation(goal_check *self, tg_string label, operation added, uint64_t line) {
+    add_label(&self->graph, label);
+    if (self->keeps_schedule) {
+        schedule_add(&self->plan, added, label.size, line);
+    } else {
+        pair(self, added, self->rank, line);
+    }
 }
 
 /* txt2bin keeps the low 32 bits of a tag. */
@@ -50,25 +92,28 @@ static void check_record(goal_check *self, const goal_record *record) {
         self->rank = record->as.Rank.rank.value;
         break;
     case goal_kind_End: end_block(self); break;
-    case goal_kind_Calc: add_label(&self->graph, record->as.Calc.label); break;
+    case goal_kind_Calc:
+        add_operation(self, record->as.Calc.label, (operation){.kind = OPERATION_CALC}, line);
+        break;
     case goal_kind_Send: {
         const goal_Send *send = &record->as.Send;
-        add_label(&self->graph, send->label);
-        pairing_add_send(&self->pairing, self->rank, send->to.value, (uint32_t)send->tag, line);
+        operation added = {send->to.value, (uint32_t)send->tag, .kind = OPERATION_SEND,
+                           .is_large = send->size > self->eager_limit};
+        add_operation(self, send->label, added, line);
         break;
     }
     case goal_kind_Recv: {
         const goal_Recv *recv = &record->as.Recv;
-        add_label(&self->graph, recv->label);
-        pairing_add_receive(&self->pairing, (uint32_t)recv->from, self->rank, (uint32_t)recv->tag,
-                            line);
+        operation added = {(uint32_t)recv->from, (uint32_t)recv->tag, .kind = OPERATION_RECEIVE,
+                           .is_large = recv->size > self->eager_limit};
+        add_operation(self, recv->label, added, line);
         break;
     }
     case goal_kind_Requires:
-        add_edge(&self->graph, record->as.Requires.label, record->as.Requires.on, line);
+        add_edge(&self->graph, record->as.Requires.label, record->as.Requires.on, false, line);
         break;
     case goal_kind_Irequires:
-        add_edge(&self->graph, record->as.Irequires.label, record->as.Irequires.on, line);
+        add_edge(&self->graph, record->as.Irequires.label, record->as.Irequires.on, true, line);
         break;
     default: break;
     }
@@ -78,17 +123,39 @@ static void check(void *state, const tg_record *records, size_t count) {
     for (size_t i = 0; i < count; i++) check_record(state, (const goal_record *)records + i);
 }
 
+/* ---- Judging ---- */
+
+static void report_unpaired(goal_check *self) {
+    const schedule *plan = &self->plan;
+    for (size_t i = 0; i < plan->blocks.count; i++) {
+        rank_block block = plan->blocks.items[i];
+        for (uint32_t index = block.first; index < block.end; index++) {
+            operation own = plan->operations.items[index];
+            pair(self, own, block.rank, block.line + own.line);
+        }
+    }
+    pairing_report(&self->pairing, plan->file, rule_if_on(self, RULE_RECEIVE),
+                   rule_if_on(self, RULE_SEND));
+}
+
 /* In a damaged file, the partner may be on the very line that was refused. */
 static void end_file(void *state, bool damaged) {
     goal_check *self = state;
     end_block(self);
     dependency_graph_free(&self->graph);
-    if (!damaged)
-        pairing_report(&self->pairing, self->file, rule_if_on(self, RULE_RECEIVE),
-                       rule_if_on(self, RULE_SEND));
+    dry_run run = {&self->plan, .size_mismatch = rule_if_on(self, RULE_SIZES),
+                   .leaves_unmatched = !damaged};
+    if (!damaged && self->can_run) dry_run_perform(&run);
+    dry_run_free(&run);
+    uint64_t errors_before = job_counts().errors;
+    if (run.leaves_unmatched) report_unpaired(self);
     pairing_free(&self->pairing);
+    if (run.hangs && job_counts().errors == errors_before)
+        report_deadlocks(&self->plan, &rules[RULE_DEADLOCK], self->eager_limit);
+    schedule_free(&self->plan);
 }
 
+/* An extension may do without `size`: its messages are then all eager. */
 static const char *const fields[] = {"rank", "label", "on", "to", "from", "tag", NULL};
 
 const checker goal_checker = {&goal_format, fields, rules,    TG_COUNT(rules), begin_run,

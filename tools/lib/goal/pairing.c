@@ -131,6 +131,12 @@ static void append_number(tg_buffer *out, const char *before, const char *noun, 
     }
 }
 
+void append_channel(tg_buffer *out, uint32_t source, uint32_t target, uint32_t tag) {
+    append_number(out, "from", "rank", source);
+    append_number(out, "to", "rank", target);
+    append_number(out, "with", "tag", tag);
+}
+
 static void report_leftover(const message_pairing *self, const leftover *left, const char *file) {
     const tg_rule *rule = left->rule;
     if (!job_has_room(rule->severity)) {
@@ -142,9 +148,7 @@ static void report_leftover(const message_pairing *self, const leftover *left, c
     int64_t others = (left->balance < 0 ? -left->balance : left->balance) - 1;
     tg_buffer text = new_buffer();
     tg_buffer_printf(&text, "%s", rule->message);
-    append_number(&text, "from", "rank", route->source);
-    append_number(&text, "to", "rank", route->target);
-    append_number(&text, "with", "tag", left->channel.tag);
+    append_channel(&text, route->source, route->target, left->channel.tag);
     if (others) tg_buffer_printf(&text, ", nor for %" PRId64 " more like it", others);
     job_report(&(tg_diagnostic){rule->severity, file, left->channel.line, .message = text.data,
                                 .rule = rule->name});

@@ -41,4 +41,7 @@ void pairing_add_receive(message_pairing *self, uint32_t source, uint32_t target
 void pairing_report(message_pairing *self, const char *file, const tg_rule *of_receives,
                     const tg_rule *of_sends);
 
+/* As " from any rank to rank 1 with tag 2". */
+void append_channel(tg_buffer *out, uint32_t source, uint32_t target, uint32_t tag);
+
 #endif

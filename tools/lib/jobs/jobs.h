@@ -43,10 +43,14 @@ typedef struct stats_options {
 
 job_status run_stats(const job_host *host, const stats_options *options);
 
+/* LogGOPSim's default for -S. */
+enum { DEFAULT_EAGER_LIMIT = 65535 };
+
 typedef struct validate_options {
     input_options input;
     text_list allowed; /* the rules that are off */
     bool syntax_only, strict, shows_skipped;
+    uint64_t eager_limit; /* in bytes */
 } validate_options;
 
 typedef struct validate_summary {

@@ -105,6 +105,8 @@ static format_run begin_run(validation *self, const input *in) {
     for (size_t i = 0; i < run.extra->rule_count; i++)
         run.allowed[i] = is_allowed(self, run.extra->rules[i].name);
     run.state = run.extra->begin_run(run.allowed);
+    if (run.extra == &goal_checker)
+        goal_check_set_eager_limit(run.state, self->options->eager_limit);
     return run;
 }
 

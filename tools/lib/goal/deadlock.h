@@ -1,0 +1,10 @@
+/* Finds and words the cycles of waits in a schedule whose dry run hangs. */
+#ifndef TRACEGRAM_TOOLS_GOAL_DEADLOCK_H
+#define TRACEGRAM_TOOLS_GOAL_DEADLOCK_H
+
+#include "schedule.h"
+
+/* A wait that ends at an operation with no partner is left to the rules of pairing. */
+void report_deadlocks(const schedule *plan, const tg_rule *rule, uint64_t eager_limit);
+
+#endif

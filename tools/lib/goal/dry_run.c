@@ -1,0 +1,127 @@
+#include "dry_run.h"
+
+#include "match_queues.h"
+
+typedef ARRAY(ranked_operation) operation_list;
+
+/* Until the run stops, the link of a blocked operation counts its unmet dependencies. */
+typedef struct runner {
+    dry_run run;
+    match_queues queues;
+    operation_list freed;
+    size_t finished, unmatched;
+} runner;
+
+/* Which of an operation's dependents to tell: a bit for each value of `needs_only_start`. */
+enum { HAS_FINISHED = 1, HAS_STARTED = 2 };
+
+TG_INLINE void announce(runner *self, ranked_operation which, unsigned news) {
+    const schedule *plan = self->run.plan;
+    if (news & HAS_FINISHED) {
+        self->run.stages[which.index] = STAGE_FINISHED;
+        self->finished++;
+    }
+    EACH_DEPENDENT(i, plan, which.index) {
+        dependent each = plan->dependents.items[i];
+        if (!(news >> each.needs_only_start & 1) || --self->run.links[each.index]) continue;
+        self->run.stages[each.index] = STAGE_STARTED;
+        ARRAY_PUSH(self->freed, (ranked_operation){each.index, which.rank});
+    }
+}
+
+static bool awaits_partner(const dry_run *self, const operation *own) {
+    return own->kind == OPERATION_RECEIVE || (own->is_large && !self->is_all_eager);
+}
+
+static void report_mismatch(const dry_run *self, uint32_t send, uint32_t receive) {
+    const schedule *plan = self->plan;
+    const tg_rule *rule = self->size_mismatch;
+    bool is_send_large = plan->operations.items[send].is_large;
+    tg_diagnostic note = {TG_NOTE, plan->file, line_of(plan, send),
+                          .message = is_send_large
+                                         ? "the send is above it, and LogGOPSim never finishes it "
+                                           "if the message comes before the receive starts"
+                                         : "the send is within it, and LogGOPSim finishes it twice "
+                                           "if the message comes before the receive starts"};
+    job_report(&(tg_diagnostic){rule->severity, plan->file, line_of(plan, receive),
+                                .message = rule->message, .rule = rule->name, .note = &note});
+}
+
+TG_INLINE void start(runner *self, ranked_operation which) {
+    const operation *operations = self->run.plan->operations.items, *own = &operations[which.index];
+    ranked_operation partner = {0};
+    if (own->kind != OPERATION_CALC) {
+        partner = match(&self->queues, which, true);
+        self->unmatched += partner.index ? SIZE_MAX : 1;
+    }
+    bool waits = !partner.index && awaits_partner(&self->run, own);
+    announce(self, which, waits ? HAS_STARTED : HAS_STARTED | HAS_FINISHED);
+    if (!partner.index) return;
+    self->run.links[which.index] = partner.index;
+    if (self->run.stages[partner.index] != STAGE_FINISHED) announce(self, partner, HAS_FINISHED);
+    if (TG_UNLIKELY(own->is_large != operations[partner.index].is_large) &&
+        self->run.size_mismatch) {
+        bool is_send = own->kind == OPERATION_SEND;
+        report_mismatch(&self->run, is_send ? which.index : partner.index,
+                        is_send ? partner.index : which.index);
+    }
+}
+
+static void start_all(runner *self) {
+    const schedule *plan = self->run.plan;
+    for (size_t i = 0; i < plan->blocks.count; i++) {
+        rank_block block = plan->blocks.items[i];
+        for (uint32_t index = block.first; index < block.end; index++) {
+            if (self->run.links[index] || self->run.stages[index] != STAGE_BLOCKED) continue;
+            self->run.stages[index] = STAGE_STARTED;
+            start(self, (ranked_operation){index, block.rank});
+        }
+    }
+    operation_list wave = {0};
+    while (self->freed.count) {
+        operation_list spent = {wave.items, 0, wave.capacity};
+        wave = self->freed;
+        self->freed = spent;
+        for (size_t i = 0; i < wave.count; i++) start(self, wave.items[i]);
+    }
+    release(wave.items);
+    release(self->freed.items);
+}
+
+static void link_waits(runner *self) {
+    const schedule *plan = self->run.plan;
+    const uint8_t *stages = self->run.stages;
+    for (size_t at = 0; at < plan->blocks.count; at++) {
+        rank_block block = plan->blocks.items[at];
+        for (uint32_t index = block.first; index < block.end; index++) {
+            if (stages[index] == STAGE_FINISHED) continue;
+            bool is_blocked = stages[index] == STAGE_BLOCKED;
+            if (is_blocked && plan->operations.items[index].kind != OPERATION_CALC)
+                match(&self->queues, (ranked_operation){index, block.rank}, false);
+            EACH_DEPENDENT(i, plan, index) {
+                dependent each = plan->dependents.items[i];
+                if (is_blocked || !each.needs_only_start) self->run.links[each.index] = index;
+            }
+        }
+    }
+}
+
+void dry_run_perform(dry_run *self) {
+    const schedule *plan = self->plan;
+    self->stages = allocate(plan->operations.count, sizeof *self->stages);
+    self->links = allocate(plan->operations.count, sizeof *self->links);
+    for (size_t i = 0; i < plan->dependents.count; i++)
+        self->links[plan->dependents.items[i].index]++;
+    runner state = {.run = *self};
+    match_queues_init(&state.queues, plan, self->links);
+    start_all(&state);
+    self->hangs = state.finished < plan->operations.count - 1;
+    self->leaves_unmatched = self->hangs || state.unmatched;
+    if (self->hangs) link_waits(&state);
+    match_queues_free(&state.queues);
+}
+
+void dry_run_free(dry_run *self) {
+    release(self->stages);
+    release(self->links);
+}

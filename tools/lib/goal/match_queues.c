@@ -1,0 +1,111 @@
+/* An operation waits under each key that a partner may look for: its own, and in a schedule with
+ * wildcards up to three more. Once it has a partner its entries are stale, and are dropped by
+ * whoever comes across them. */
+#include "match_queues.h"
+
+enum { FEWEST_ENTRIES = 1024 };
+
+/* The key that has the operations of all tags, for a partner with any tag. */
+#define EVERY_TAG (1ULL << 32)
+
+typedef struct queue_entry {
+    ranked_operation waiter;
+    uint32_t hash, next;
+} queue_entry;
+
+typedef struct queue_chain {
+    uint32_t first, last;
+} queue_chain;
+
+static uint32_t hash_of(const match_queues *self, envelope key, uint64_t tag) {
+    uint64_t route = (uint64_t)key.source << 32 | key.target;
+    return (uint32_t)tg_id_mix(route + (tag << 2 | key.kind) * self->seed, self->seed);
+}
+
+static queue_chain *chain_of(const match_queues *self, uint32_t hash) {
+    return &self->chains[hash & (self->capacity / 2 - 1)];
+}
+
+TG_INLINE void append(match_queues *self, ranked_operation waiter, uint32_t hash) {
+    queue_chain *chain = chain_of(self, hash);
+    self->entries[++self->count] = (queue_entry){waiter, hash, 0};
+    *(chain->first ? &self->entries[chain->last].next : &chain->first) = self->count;
+    chain->last = self->count;
+}
+
+/* Drops the stale entries, and leaves at least half of the room free. */
+static void make_room(match_queues *self) {
+    uint32_t kept = 0;
+    for (uint32_t i = 1; i <= self->count; i++) {
+        if (!self->partners[self->entries[i].waiter.index])
+            self->entries[++kept] = self->entries[i];
+    }
+    size_t capacity = self->capacity;
+    while (capacity < FEWEST_ENTRIES || capacity < 2 * (size_t)kept)
+        self->entries = grow_array(self->entries, &capacity, sizeof *self->entries);
+    if (capacity > UINT32_MAX) out_of_memory();
+    self->capacity = (uint32_t)capacity;
+    release(self->chains);
+    self->chains = allocate(capacity / 2, sizeof *self->chains);
+    for (self->count = 0; self->count < kept;) {
+        queue_entry next = self->entries[self->count + 1];
+        append(self, next.waiter, next.hash);
+    }
+}
+
+void match_queues_init(match_queues *self, const schedule *plan, uint32_t *partners) {
+    *self = (match_queues){plan, partners, .seed = new_id_map().seed | 1};
+    make_room(self);
+}
+
+void match_queues_free(match_queues *self) {
+    release(self->entries);
+    release(self->chains);
+}
+
+/* Returns the first entry under the key that fits `own`, or `best` if that came earlier. */
+TG_INLINE uint32_t earliest(match_queues *self, envelope own, uint32_t hash, uint32_t best) {
+    queue_chain *chain = chain_of(self, hash);
+    for (uint32_t *link = &chain->first, before = 0; *link && *link < best;) {
+        queue_entry *entry = &self->entries[*link];
+        if (self->partners[entry->waiter.index]) {
+            if (!(*link = entry->next)) chain->last = before;
+            continue;
+        }
+        if (entry->hash == hash && envelopes_fit(own, envelope_of(self->plan, entry->waiter)))
+            return *link;
+        before = *link;
+        link = &entry->next;
+    }
+    return best;
+}
+
+TG_INLINE uint32_t find_by_tag(match_queues *self, envelope own, uint32_t source, uint32_t best) {
+    envelope key = {source, own.target, .kind = own.kind ^ OPERATION_SEND ^ OPERATION_RECEIVE};
+    if (own.tag == PAIRS_WITH_ANY) return earliest(self, own, hash_of(self, key, EVERY_TAG), best);
+    best = earliest(self, own, hash_of(self, key, own.tag), best);
+    return self->plan->has_any_tag ? earliest(self, own, hash_of(self, key, PAIRS_WITH_ANY), best)
+                                   : best;
+}
+
+TG_INLINE void file_by_tag(match_queues *self, ranked_operation waiter, envelope key) {
+    if (TG_UNLIKELY(self->count + 2 >= self->capacity)) make_room(self);
+    append(self, waiter, hash_of(self, key, key.tag));
+    if (self->plan->has_any_tag) append(self, waiter, hash_of(self, key, EVERY_TAG));
+}
+
+ranked_operation match(match_queues *self, ranked_operation newcomer, bool may_wait) {
+    envelope own = envelope_of(self->plan, newcomer);
+    bool serves_any_source = self->plan->has_any_source && own.kind == OPERATION_SEND;
+    uint32_t found = find_by_tag(self, own, own.source, UINT32_MAX);
+    if (serves_any_source) found = find_by_tag(self, own, PAIRS_WITH_ANY, found);
+    if (found != UINT32_MAX) {
+        ranked_operation partner = self->entries[found].waiter;
+        self->partners[partner.index] = newcomer.index;
+        return partner;
+    }
+    if (may_wait) file_by_tag(self, newcomer, own);
+    own.source = PAIRS_WITH_ANY;
+    if (may_wait && serves_any_source) file_by_tag(self, newcomer, own);
+    return (ranked_operation){0};
+}

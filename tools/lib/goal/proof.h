@@ -1,0 +1,21 @@
+/* Whether an operation that hangs in a dry run does so in every order of events.
+ *
+ * Time decides which of two receives gets a message if both fit it and neither depends on the
+ * other. So a waiting operation is hopeless only if each partner that fits it is hopeless too, or
+ * was taken by a rival that is served first in any order. A blocked operation is hopeless if one
+ * that it depends on is. The proof collects such a closed set, and fails at a rival that might
+ * lose.
+ */
+#ifndef TRACEGRAM_TOOLS_GOAL_PROOF_H
+#define TRACEGRAM_TOOLS_GOAL_PROOF_H
+
+#include "dry_run.h"
+
+typedef struct prover prover;
+
+prover *prover_new(const dry_run *run);
+void prover_delete(prover *self);
+/* All calls together take linear time: once that is spent, nothing more is proved. */
+bool hangs_in_any_order(prover *self, uint32_t index);
+
+#endif
