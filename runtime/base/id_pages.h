@@ -30,9 +30,15 @@ TG_INLINE uint64_t *tg_id_page_at(const tg_id_pages *self, uint64_t entry) {
     return (uint64_t *)(void *)(self->pages.data + entry) - 16;
 }
 
+/* The id's place if that is in the page that was written last, or NULL. */
+TG_INLINE uint64_t *tg_id_pages_at_hand(const tg_id_pages *self, uint64_t id) {
+    return id >> 4 == self->latest_group && self->latest_page ? &self->latest_page[id & 15] : NULL;
+}
+
 /* Returns 0 if the id is not there. */
 TG_INLINE uint64_t tg_id_pages_get(const tg_id_pages *self, uint64_t id) {
-    if (id >> 4 == self->latest_group && self->latest_page) return self->latest_page[id & 15];
+    const uint64_t *place = tg_id_pages_at_hand(self, id);
+    if (place) return *place;
     uint64_t entry = tg_id_map_get(&self->directory, id >> 4);
     if (entry & 1) return (entry >> 1 & 15) == (id & 15) ? entry >> 5 : 0;
     return entry ? tg_id_page_at(self, entry)[id & 15] : 0;
@@ -40,9 +46,9 @@ TG_INLINE uint64_t tg_id_pages_get(const tg_id_pages *self, uint64_t id) {
 
 /* Returns false if memory runs out. */
 TG_INLINE bool tg_id_pages_set(tg_id_pages *self, uint64_t id, uint64_t value) {
-    if (id >> 4 != self->latest_group || !self->latest_page)
-        return tg_id_pages_set_slowly(self, id, value);
-    self->latest_page[id & 15] = value;
+    uint64_t *place = tg_id_pages_at_hand(self, id);
+    if (!place) return tg_id_pages_set_slowly(self, id, value);
+    *place = value;
     return true;
 }
 

@@ -166,8 +166,8 @@ uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
     return id;
 }
 
-void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record *record,
-                    uint64_t id) {
+static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg_id_site *site,
+                                                    const tg_record *record, uint64_t id) {
     id_table *table = &self->tables[site->table];
     uint64_t known = tg_id_pages_get(&table->ids, id);
     if (TG_UNLIKELY(self->failure)) return;
@@ -179,6 +179,17 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
         return;
     }
     if (!tg_id_pages_set(&table->ids, id, place_of(self, record))) self->failure = TG_NO_MEMORY;
+}
+
+/* The usual case saves no register. */
+void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                    uint64_t id) {
+    uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
+    if (place && !*place) {
+        *place = place_of(self, record);
+    } else {
+        define_slowly(self, site, record, id);
+    }
 }
 
 static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, const tg_id_site *site,
@@ -202,11 +213,17 @@ static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, con
     tg_buffer_append(&table->waiting, &reference, sizeof reference);
 }
 
-void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
-                   uint64_t id) {
+static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_id_site *site,
+                                                   const tg_record *record, uint64_t id) {
     uint64_t known = tg_id_pages_get(&self->tables[site->table].ids, id);
     if (TG_UNLIKELY(!known || (known & UNDEFINED && site->above)) && !self->failure)
         refer_to_undefined(self, site, record, id);
+}
+
+void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                   uint64_t id) {
+    const uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
+    if (!place || !*place || *place & UNDEFINED) refer_slowly(self, site, record, id);
 }
 
 static void empty_table(tg_validator *self, id_table *table, bool report) {

@@ -15,6 +15,7 @@ typedef struct node {
 typedef struct search {
     const dependency_graph *graph;
     const char *file;
+    uint64_t block_line;
     const tg_rule *rule;
     node *nodes;
     size_t *edge_after; /* the next of the same operation */
@@ -30,21 +31,22 @@ void dependency_graph_init(dependency_graph *self) {
 void dependency_graph_free(dependency_graph *self) {
     tg_id_map_free(&self->names);
     release(self->labels.items);
+    release(self->deferred.items);
     release(self->edges.items);
 }
 
 void dependency_graph_clear(dependency_graph *self) {
     tg_id_map_clear(&self->names);
-    self->labels.count = self->edges.count = 0;
+    self->labels.count = self->deferred.count = self->edges.count = 0;
     self->last_label = 0;
-    self->may_have_cycle = false;
+    self->is_unordered = self->may_have_cycle = false;
 }
 
-/* ---- Numbering ---- */
+/* ---- Labels ---- */
 
-/* Strides away from `*at`, ever wider, and then halves. Returns whether `id` is where it ends. */
-TG_INLINE bool seek(const uint64_t *ids, size_t count, uint64_t id, size_t *at) {
-    size_t low = *at, size = 1;
+/* Strides away from `low`, ever wider, and then halves. Returns where `id` is, if anywhere. */
+static size_t gallop(const uint64_t *ids, size_t count, uint64_t id, size_t low) {
+    size_t size = 1;
     if (ids[low] > id) {
         for (; size < low && ids[low - size] > id; size *= 2) low -= size;
         size = size < low ? size : low;
@@ -54,40 +56,31 @@ TG_INLINE bool seek(const uint64_t *ids, size_t count, uint64_t id, size_t *at) 
         size = low + size < count ? size : count - low;
     }
     for (; size > 1; size -= size / 2) low += ids[low + size / 2] <= id ? size / 2 : 0;
-    return ids[*at = low] == id;
+    return low;
 }
 
-/* Labels that count upwards need no table, and an edge's are seldom far from the last edge's.
- * Returns how many edges it has numbered. */
-static size_t number_by_order(dependency_graph *self) {
-    const uint64_t *ids = self->labels.items;
-    size_t count = self->labels.count, done = 0;
-    for (size_t i = 1; i < count; i++) {
-        if (ids[i - 1] >= ids[i]) return 0;
+uint32_t seek_label(dependency_graph *self, uint64_t id) {
+    if (self->labels.count && !self->is_unordered) {
+        self->finger = gallop(self->labels.items, self->labels.count, id, self->finger);
+        if (self->labels.items[self->finger] == id) return (uint32_t)self->finger;
     }
-    for (size_t label = 0; count && done < self->edges.count; done++) {
-        dependency_edge *edge = &self->edges.items[done];
-        if (!seek(ids, count, edge->label, &label)) break;
-        size_t on = label;
-        if (!seek(ids, count, edge->on, &on)) break;
-        edge->label = label;
-        edge->on = on;
-    }
-    return done;
+    ARRAY_PUSH(self->deferred, id);
+    return DEFERRED_LABEL | (uint32_t)(self->deferred.count - 1);
 }
 
 /* An operation that only an extension knows may be part of a cycle too. */
-static uint64_t look_up(dependency_graph *self, tg_id_pages *numbers, uint64_t id) {
+static uint32_t resolve(dependency_graph *self, tg_id_pages *numbers, uint32_t held) {
+    if (!(held & DEFERRED_LABEL)) return held;
+    uint64_t id = self->deferred.items[held ^ DEFERRED_LABEL];
     uint64_t number = tg_id_pages_get(numbers, id);
-    if (number) return number - 1;
+    if (number) return (uint32_t)number - 1;
     ARRAY_PUSH(self->labels, id);
     tg_id_pages_set(numbers, id, self->labels.count);
-    return self->labels.count - 1;
+    return (uint32_t)self->labels.count - 1;
 }
 
-bool dependency_graph_number(dependency_graph *self) {
-    size_t done = number_by_order(self);
-    if (done == self->edges.count) return true;
+bool dependency_graph_resolve(dependency_graph *self) {
+    if (!self->edges.count || (!self->is_unordered && !self->deferred.count)) return true;
     tg_id_pages numbers;
     tg_id_pages_init(&numbers, &self->names.allocator);
     bool are_unique = true;
@@ -95,10 +88,10 @@ bool dependency_graph_number(dependency_graph *self) {
         are_unique &= !tg_id_pages_get(&numbers, self->labels.items[i]);
         tg_id_pages_set(&numbers, self->labels.items[i], i + 1);
     }
-    for (; done < self->edges.count; done++) {
-        dependency_edge *edge = &self->edges.items[done];
-        edge->label = look_up(self, &numbers, edge->label);
-        edge->on = look_up(self, &numbers, edge->on);
+    for (size_t i = 0; i < self->edges.count; i++) {
+        dependency_edge *edge = &self->edges.items[i];
+        edge->label = resolve(self, &numbers, edge->label);
+        edge->on = resolve(self, &numbers, edge->on);
     }
     tg_id_pages_free(&numbers);
     return are_unique;
@@ -126,8 +119,8 @@ static void report_cycle(const search *self, const dependency_edge *edge) {
     }
     if (size > MOST_LABELS_SHOWN)
         tg_buffer_printf(&text, ", and so on through %zu operations", size);
-    job_report(&(tg_diagnostic){TG_ERROR, self->file, edge->line, .message = text.data,
-                                .rule = self->rule->name});
+    job_report(&(tg_diagnostic){TG_ERROR, self->file, self->block_line + edge->line,
+                                .message = text.data, .rule = self->rule->name});
     tg_buffer_free(&text);
 }
 
@@ -163,9 +156,14 @@ static bool points_backwards(const dependency_graph *self) {
     return true;
 }
 
-bool find_cycles(const dependency_graph *self, const char *file, const tg_rule *rule) {
+bool find_cycles(const dependency_graph *self, const char *file, uint64_t block_line,
+                 const tg_rule *rule) {
     if (!self->may_have_cycle || points_backwards(self)) return false;
-    search state = {self, file, rule, allocate(self->labels.count, sizeof(node)),
+    search state = {self,
+                    file,
+                    block_line,
+                    rule,
+                    allocate(self->labels.count, sizeof(node)),
                     .edge_after = allocate(self->edges.count, sizeof(size_t))};
     for (size_t i = self->edges.count; i--;) {
         node *waiter = &state.nodes[self->edges.items[i].label];

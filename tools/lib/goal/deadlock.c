@@ -12,10 +12,6 @@ typedef struct search {
     uint64_t eager_limit;
 } search;
 
-static bool has_wildcards(const schedule *plan) {
-    return plan->has_any_source || plan->has_any_tag;
-}
-
 /* ---- Wording ---- */
 
 /* The waits of a cycle alternate: a started operation waits for its partner, and that, through any

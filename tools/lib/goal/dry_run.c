@@ -49,6 +49,11 @@ static void report_mismatch(const dry_run *self, uint32_t send, uint32_t receive
 
 TG_INLINE void start(runner *self, ranked_operation which) {
     const operation *operations = self->run.plan->operations.items, *own = &operations[which.index];
+    /* Ranks take turns, which hides from the processor that each goes through its block in order.
+     */
+    __builtin_prefetch(own + 16);
+    __builtin_prefetch(self->run.plan->dependents.items + own->dependents_end + 32);
+    __builtin_prefetch(self->run.links + which.index + 32);
     ranked_operation partner = {0};
     if (own->kind != OPERATION_CALC) {
         partner = match(&self->queues, which, true);

@@ -24,6 +24,7 @@ typedef struct goal_check {
     bool keeps_schedule;
     bool can_run; /* its dependencies are sound so far */
     uint32_t rank;
+    uint64_t block_line;
     dependency_graph graph;
     schedule plan;
     message_pairing pairing;
@@ -43,7 +44,7 @@ void goal_check_set_eager_limit(void *state, uint64_t bytes) {
 static void begin_file(void *state, const input *file) {
     goal_check *self = state;
     self->can_run = self->keeps_schedule;
-    self->rank = 0;
+    self->block_line = self->rank = 0;
     dependency_graph_init(&self->graph);
     schedule_init(&self->plan, file->name);
     pairing_init(&self->pairing);
@@ -60,36 +61,49 @@ static void end_block(goal_check *self) {
     const tg_rule *rule = rule_if_on(self, RULE_CYCLE);
     if (self->can_run || (rule && graph->may_have_cycle)) {
         size_t defined = graph->labels.count;
-        self->can_run &= dependency_graph_number(graph) &&
-                         !find_cycles(graph, self->plan.file, rule) &&
+        self->can_run &= dependency_graph_resolve(graph) &&
+                         !find_cycles(graph, self->plan.file, self->block_line, rule) &&
                          graph->labels.count == defined;
     }
-    schedule_end_block(&self->plan, self->rank, self->can_run ? graph : NULL);
+    schedule_end_block(&self->plan, self->rank, self->block_line, self->can_run ? graph : NULL);
     dependency_graph_clear(graph);
 }
 
-TG_INLINE void pair(goal_check *self, operation own, uint32_t rank, uint64_t line) {
+TG_INLINE void pair(goal_check *self, operation own, uint32_t rank, uint64_t block_line) {
+    uint64_t line = block_line + own.line;
     if (own.kind == OPERATION_SEND) pairing_add_send(&self->pairing, rank, own.peer, own.tag, line);
     if (own.kind == OPERATION_RECEIVE)
         pairing_add_receive(&self->pairing, own.peer, rank, own.tag, line);
 }
 
-TG_INLINE void add_operation(goal_check *self, tg_string label, operation added, uint64_t line) {
+TG_INLINE void add_operation(goal_check *self, tg_string label, operation added, uint32_t line) {
+    added.line = line & LAST_BLOCK_LINE;
     add_label(&self->graph, label);
     if (self->keeps_schedule) {
-        schedule_add(&self->plan, added, label.size, line);
+        schedule_add(&self->plan, added, label.size);
     } else {
-        pair(self, added, self->rank, line);
+        pair(self, added, self->rank, self->block_line);
     }
+}
+
+TG_INLINE uint32_t line_in_block(const goal_check *self, uint64_t line) {
+    if (TG_UNLIKELY(line - self->block_line > LAST_BLOCK_LINE)) {
+        job_fail_with(
+            &(tg_diagnostic){TG_ERROR, self->plan.file, line,
+                             .message = "the block is longer than the limit of 2^29 lines",
+                             .hint = "--syntax-only has no such limit"});
+    }
+    return (uint32_t)(line - self->block_line);
 }
 
 /* txt2bin keeps the low 32 bits of a tag. */
 static void check_record(goal_check *self, const goal_record *record) {
-    uint64_t line = record->base.line;
+    uint32_t line = line_in_block(self, record->base.line);
     switch (record->kind) {
     case goal_kind_Rank:
         end_block(self);
         self->rank = record->as.Rank.rank.value;
+        self->block_line = record->base.line;
         break;
     case goal_kind_End: end_block(self); break;
     case goal_kind_Calc:
@@ -129,10 +143,8 @@ static void report_unpaired(goal_check *self) {
     const schedule *plan = &self->plan;
     for (size_t i = 0; i < plan->blocks.count; i++) {
         rank_block block = plan->blocks.items[i];
-        for (uint32_t index = block.first; index < block.end; index++) {
-            operation own = plan->operations.items[index];
-            pair(self, own, block.rank, block.line + own.line);
-        }
+        for (uint32_t index = block.first; index < block.end; index++)
+            pair(self, plan->operations.items[index], block.rank, block.line);
     }
     pairing_report(&self->pairing, plan->file, rule_if_on(self, RULE_RECEIVE),
                    rule_if_on(self, RULE_SEND));

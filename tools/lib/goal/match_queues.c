@@ -3,7 +3,9 @@
  * whoever comes across them. */
 #include "match_queues.h"
 
-enum { FEWEST_ENTRIES = 1024 };
+enum { FEWEST_ENTRIES = 1024, MOST_KEYS = 4 };
+
+#define NO_ENTRY UINT32_MAX
 
 /* The key that has the operations of all tags, for a partner with any tag. */
 #define EVERY_TAG (1ULL << 32)
@@ -17,13 +19,14 @@ typedef struct queue_chain {
     uint32_t first, last;
 } queue_chain;
 
-static uint32_t hash_of(const match_queues *self, envelope key, uint64_t tag) {
-    uint64_t route = (uint64_t)key.source << 32 | key.target;
-    return (uint32_t)tg_id_mix(route + (tag << 2 | key.kind) * self->seed, self->seed);
+/* The sends and the receives of a key have neighbouring chains. */
+TG_INLINE uint32_t hash_of(const match_queues *self, envelope key, uint64_t tag) {
+    uint64_t sum = (tag * self->seed + key.source) * self->seed + key.target;
+    return (uint32_t)tg_id_mix(sum, self->seed) ^ (key.kind == OPERATION_SEND);
 }
 
 static queue_chain *chain_of(const match_queues *self, uint32_t hash) {
-    return &self->chains[hash & (self->capacity / 2 - 1)];
+    return &self->chains[hash & (self->capacity - 1)];
 }
 
 TG_INLINE void append(match_queues *self, ranked_operation waiter, uint32_t hash) {
@@ -46,7 +49,7 @@ static void make_room(match_queues *self) {
     if (capacity > UINT32_MAX) out_of_memory();
     self->capacity = (uint32_t)capacity;
     release(self->chains);
-    self->chains = allocate(capacity / 2, sizeof *self->chains);
+    self->chains = allocate(capacity, sizeof *self->chains);
     for (self->count = 0; self->count < kept;) {
         queue_entry next = self->entries[self->count + 1];
         append(self, next.waiter, next.hash);
@@ -89,23 +92,37 @@ TG_INLINE uint32_t find_by_tag(match_queues *self, envelope own, uint32_t source
 }
 
 TG_INLINE void file_by_tag(match_queues *self, ranked_operation waiter, envelope key) {
-    if (TG_UNLIKELY(self->count + 2 >= self->capacity)) make_room(self);
     append(self, waiter, hash_of(self, key, key.tag));
     if (self->plan->has_any_tag) append(self, waiter, hash_of(self, key, EVERY_TAG));
 }
 
-ranked_operation match(match_queues *self, ranked_operation newcomer, bool may_wait) {
+static __attribute__((noinline)) uint32_t
+find_or_file_widely(match_queues *self, ranked_operation newcomer, bool may_wait) {
     envelope own = envelope_of(self->plan, newcomer);
     bool serves_any_source = self->plan->has_any_source && own.kind == OPERATION_SEND;
-    uint32_t found = find_by_tag(self, own, own.source, UINT32_MAX);
+    uint32_t found = find_by_tag(self, own, own.source, NO_ENTRY);
     if (serves_any_source) found = find_by_tag(self, own, PAIRS_WITH_ANY, found);
-    if (found != UINT32_MAX) {
-        ranked_operation partner = self->entries[found].waiter;
-        self->partners[partner.index] = newcomer.index;
-        return partner;
-    }
-    if (may_wait) file_by_tag(self, newcomer, own);
+    if (found != NO_ENTRY || !may_wait) return found;
+    file_by_tag(self, newcomer, own);
     own.source = PAIRS_WITH_ANY;
-    if (may_wait && serves_any_source) file_by_tag(self, newcomer, own);
-    return (ranked_operation){0};
+    if (serves_any_source) file_by_tag(self, newcomer, own);
+    return NO_ENTRY;
+}
+
+/* The same for a schedule without wildcards, where an operation has one key. */
+TG_INLINE uint32_t find_or_file(match_queues *self, ranked_operation newcomer, bool may_wait) {
+    envelope own = envelope_of(self->plan, newcomer);
+    uint32_t hash = hash_of(self, own, own.tag), found = earliest(self, own, hash ^ 1, NO_ENTRY);
+    if (found == NO_ENTRY && may_wait) append(self, newcomer, hash);
+    return found;
+}
+
+ranked_operation match(match_queues *self, ranked_operation newcomer, bool may_wait) {
+    if (TG_UNLIKELY(self->count + MOST_KEYS >= self->capacity)) make_room(self);
+    uint32_t found = has_wildcards(self->plan) ? find_or_file_widely(self, newcomer, may_wait)
+                                               : find_or_file(self, newcomer, may_wait);
+    if (found == NO_ENTRY) return (ranked_operation){0};
+    ranked_operation partner = self->entries[found].waiter;
+    self->partners[partner.index] = newcomer.index;
+    return partner;
 }

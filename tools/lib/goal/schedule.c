@@ -1,7 +1,7 @@
 #include "schedule.h"
 
 void schedule_init(schedule *self, const char *file) {
-    *self = (schedule){file, .open.first = 1};
+    *self = (schedule){.file = file};
     ARRAY_PUSH(self->operations, (operation){0});
 }
 
@@ -12,27 +12,19 @@ void schedule_free(schedule *self) {
     release(self->labelled.items);
 }
 
-void schedule_refuse_size(const schedule *self, uint64_t line) {
-    job_fail_with(&(tg_diagnostic){
-        TG_ERROR, self->file, line,
-        .message = "the search for deadlocks takes fewer than 2^31 operations and dependencies, "
-                   "and 2^29 lines a block",
-        .hint = "--allow deadlock checks the rest"});
-}
-
 /* A counting sort, which keeps the order of the file. */
-static void add_dependents(schedule *self, const dependency_edge *edges, size_t count) {
-    if (self->dependents.count + count > INT32_MAX) schedule_refuse_size(self, self->open.line);
+static void add_dependents(schedule *self, size_t first, const dependency_edge *edges,
+                           size_t count) {
     operation *operations = self->operations.items;
     const uint32_t *labelled = self->labelled.items;
     for (size_t i = 0; i < count; i++) operations[labelled[edges[i].on]].dependents_end++;
     uint32_t total = (uint32_t)self->dependents.count;
-    for (size_t i = self->open.first; i < self->operations.count; i++) {
+    for (size_t i = first; i < self->operations.count; i++) {
         uint32_t own = operations[i].dependents_end;
         operations[i].dependents_end = total;
         total += own;
     }
-    while (self->dependents.capacity < total) {
+    while (self->dependents.capacity <= total) {
         self->dependents.items =
             grow_array(self->dependents.items, &self->dependents.capacity, sizeof(dependent));
     }
@@ -43,12 +35,19 @@ static void add_dependents(schedule *self, const dependency_edge *edges, size_t 
     }
 }
 
-void schedule_end_block(schedule *self, uint32_t rank, const dependency_graph *graph) {
-    if (!self->open.line) return;
-    add_dependents(self, graph ? graph->edges.items : NULL, graph ? graph->edges.count : 0);
-    uint32_t end = (uint32_t)self->operations.count;
-    ARRAY_PUSH(self->blocks, (rank_block){rank, self->open.first, end, self->open.line});
-    self->open = (rank_block){.first = end};
+void schedule_end_block(schedule *self, uint32_t rank, uint64_t line,
+                        const dependency_graph *graph) {
+    uint32_t first = self->blocks.count ? self->blocks.items[self->blocks.count - 1].end : 1;
+    size_t end = self->operations.count, edge_count = graph ? graph->edges.count : 0;
+    if (first == end) return;
+    if (end > INT32_MAX || self->dependents.count + edge_count > INT32_MAX) {
+        job_fail_with(&(tg_diagnostic){
+            TG_ERROR, self->file, line,
+            .message = "the schedule has 2^31 operations or dependencies, too many to run it",
+            .hint = "--allow deadlock checks the other rules"});
+    }
+    add_dependents(self, first, graph ? graph->edges.items : NULL, edge_count);
+    ARRAY_PUSH(self->blocks, (rank_block){rank, first, (uint32_t)end, line});
     self->labelled.count = 0;
 }
 

@@ -8,16 +8,14 @@
 #include "cycles.h"
 #include "pairing.h"
 
-enum { OPERATION_LINE_BITS = 29 };
-
 typedef enum operation_kind { OPERATION_CALC, OPERATION_SEND, OPERATION_RECEIVE } operation_kind;
 
 typedef struct operation {
     uint32_t peer, tag;
     uint32_t dependents_end; /* they begin where those of the operation before it end */
     unsigned kind : 2;
-    unsigned is_large : 1;               /* above the eager limit */
-    unsigned line : OPERATION_LINE_BITS; /* counted from its block's */
+    unsigned is_large : 1; /* above the eager limit */
+    unsigned line : BLOCK_LINE_BITS;
 } operation;
 
 typedef struct dependent {
@@ -27,7 +25,7 @@ typedef struct dependent {
 
 typedef struct rank_block {
     uint32_t rank, first, end;
-    uint64_t line;
+    uint64_t line; /* from which those of its operations are counted */
 } rank_block;
 
 typedef struct schedule {
@@ -36,8 +34,7 @@ typedef struct schedule {
     ARRAY(dependent) dependents;
     ARRAY(rank_block) blocks; /* that have operations */
     bool has_any_source, has_any_tag;
-    rank_block open;          /* being read; its line is 0 while it is empty */
-    ARRAY(uint32_t) labelled; /* of its operations */
+    ARRAY(uint32_t) labelled; /* of the block being read */
 } schedule;
 
 typedef struct ranked_operation {
@@ -52,23 +49,22 @@ typedef struct envelope {
 
 void schedule_init(schedule *self, const char *file);
 void schedule_free(schedule *self);
-_Noreturn void schedule_refuse_size(const schedule *self, uint64_t line);
-/* `graph` is numbered, or NULL if its dependencies are of no use. */
-void schedule_end_block(schedule *self, uint32_t rank, const dependency_graph *graph);
+/* `graph` is resolved, or NULL if its dependencies are of no use. */
+void schedule_end_block(schedule *self, uint32_t rank, uint64_t line,
+                        const dependency_graph *graph);
 
 const rank_block *block_of(const schedule *self, uint32_t index);
 uint64_t line_of(const schedule *self, uint32_t index);
 
-TG_INLINE void schedule_add(schedule *self, operation added, bool has_label, uint64_t line) {
-    if (!self->open.line) self->open.line = line;
-    line -= self->open.line;
-    if (TG_UNLIKELY(line >> OPERATION_LINE_BITS || self->operations.count > INT32_MAX))
-        schedule_refuse_size(self, self->open.line + line);
-    added.line = line & ((1U << OPERATION_LINE_BITS) - 1);
+TG_INLINE void schedule_add(schedule *self, operation added, bool has_label) {
     self->has_any_source |= added.peer == PAIRS_WITH_ANY;
     self->has_any_tag |= added.tag == PAIRS_WITH_ANY;
     if (has_label) ARRAY_PUSH(self->labelled, (uint32_t)self->operations.count);
     ARRAY_PUSH(self->operations, added);
+}
+
+TG_INLINE bool has_wildcards(const schedule *self) {
+    return self->has_any_source || self->has_any_tag;
 }
 
 #define EACH_DEPENDENT(each, plan, of)                                                             \
