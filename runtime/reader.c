@@ -276,7 +276,10 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     self->counts.skipped_lines += scan->counts.skipped_lines;
     self->counts.bytes = scan->origin_offset + (uint64_t)(scan->at - scan->origin);
     self->counts.stored_bytes = chunk->stored_bytes;
-    if (chunk->frame.unterminated && scan->at == scan->end) {
+    self->counts.other_dialect_line = scan->counts.other_dialect_line;
+    if (scan->counts.other_dialect_line) {
+        self->finished = true;
+    } else if (chunk->frame.unterminated && scan->at == scan->end) {
         self->counts.bytes--;
         self->counts.unterminated_line = scan->line - 1;
         if (!chunk->ends_whole) self->counts.doubtful_line = scan->line - 1;

@@ -307,7 +307,8 @@ typedef struct grammar {
     const char *separators; /* of a table */
     const char *clock_offset;
     unsigned clock_offset_per_second;
-    const regex *line_prefix;
+    const regex *line_prefix, *dialect_line;
+    const char *other_dialect;
     const char *comment_open, *comment_close;
     unsigned cut_size; /* of a line that its writer, `cut_by`, has cut; or 0 */
     const char *cut_by;

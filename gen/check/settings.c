@@ -53,6 +53,13 @@ static void add_prefix(grammar *self, const declaration *setting) {
     self->line_prefix = all ? regex_or(self->run, all, added) : added;
 }
 
+static void set_other_dialect(grammar *self, const declaration *setting) {
+    if (regex_matches_nothing(setting->pattern))
+        refuse(self->run, setting->at, "it would fit every line", "the pattern can be empty");
+    self->other_dialect = text_of(self, setting->words);
+    self->dialect_line = setting->pattern;
+}
+
 static void set_cut(grammar *self, const declaration *setting) {
     const word *size = setting->words, *writer = size->next;
     if (size->number < 1 || size->number > INT32_MAX || !writer || writer->next) {
@@ -107,13 +114,14 @@ static void apply_setting(grammar *self, const declaration *setting) {
         CLOCK_OFFSET,
         COMMENT,
         PREFIX,
+        OTHER_DIALECT,
         COUNT
     };
     static const char *const names[COUNT] = {
         "encoding",   "separator",    "assign",         "escape",      "quote",
         "marker",     "signature",    "example_header", "blanks",      "other_lines",
         "other_keys", "root",         "byte_order",     "declared_by", "cut_at",
-        "absent",     "clock_offset", "comment",        "prefix"};
+        "absent",     "clock_offset", "comment",        "prefix",      "other_dialect"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -124,7 +132,13 @@ static void apply_setting(grammar *self, const declaration *setting) {
                near_miss_hint(self->run, near, "a record begins with the word 'record'"),
                "unknown setting '%s'", name);
     }
-    if (!setting->pattern == (which == PREFIX)) {
+    if (which == OTHER_DIALECT && !(setting->pattern && setting->words)) {
+        refuse(self->run, setting->at, "as in: other_dialect \"version 2\" /v2:/;",
+               "expected the dialect's name, and a pattern");
+    }
+    if (which == PREFIX && setting->pattern && setting->words)
+        refuse(self->run, setting->words->at, "remove it", "'prefix' takes only a pattern");
+    if (which != OTHER_DIALECT && !setting->pattern == (which == PREFIX)) {
         refuse(self->run, setting->at, "as in: prefix /[0-9]+: /; comment \"#\";",
                "'%s' takes %s pattern", name, which == PREFIX ? "a" : "no");
     }
@@ -154,6 +168,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case DECLARED_BY: self->declared_by = setting; break;
     case CUT_AT: set_cut(self, setting); break;
     case PREFIX: add_prefix(self, setting); break;
+    case OTHER_DIALECT: set_other_dialect(self, setting); break;
     default: add_comment(self, setting);
     }
 }
@@ -179,7 +194,7 @@ static void refuse_repeat(const grammar *self, const declaration *setting) {
     EACH(declaration, later, setting->next) {
         if (later->kind == setting->kind && later->at.file == setting->at.file &&
             !strcmp(later->name->text, setting->name->text) &&
-            strcmp(later->name->text, "comment") != 0 && !later->pattern) {
+            strcmp(later->name->text, "comment") != 0 && (later->words || !later->pattern)) {
             refuse_again(self->run, later->at, setting->at, "remove one", "'%s' is set twice",
                          later->name->text);
         }
@@ -199,9 +214,9 @@ static void fit_to_encoding(grammar *self, const declaration *setting) {
     if (!strcmp(name, "separator") && is_table) set_separators(self, setting);
     if (!strcmp(name, "separator") && !is_table) only_argument(self, setting);
     if (!strcmp(name, "clock_offset")) check_comment_has_offset(self, setting);
-    bool is_for_lines =
-        strstr(" line prefix escape marker blanks cut_at ", arena_text(self->run, " %s ", name)) ||
-        (!strcmp(name, "comment") && setting->words->next);
+    bool is_for_lines = strstr(" line prefix escape marker blanks cut_at other_dialect ",
+                               arena_text(self->run, " %s ", name)) ||
+                        (!strcmp(name, "comment") && setting->words->next);
     if (is_table ? is_for_lines : !strcmp(name, "absent"))
         refuse(self->run, setting->at, "remove it", "%s'%s' is %s for 'encoding table'",
                strcmp(name, "comment") ? "" : "a block ", name, is_table ? "not" : "only");

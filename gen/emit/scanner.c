@@ -52,11 +52,11 @@ static void emit_token(printer *out, const type *token) {
     emit_token_shortcut(out, token);
 }
 
-static void emit_prefix(printer *out, const grammar *self) {
-    put_line(out, "static size_t measure_prefix(const char *at) {");
+static void emit_measure(printer *out, const char *name, const regex *pattern) {
+    put_line(out, "static size_t measure_%s(const char *at) {", name);
     open_re2c_block(out);
     put_line(out, "%s { return (size_t)((const char *)cursor - at); }",
-             re2c_regex(out->run, self->line_prefix));
+             re2c_regex(out->run, pattern));
     put_line(out, "* { return 0; }");
     put_line(out, "*/");
     put_line(out, "}\n");
@@ -131,7 +131,8 @@ void emit_value_readers(printer *out, const grammar *self) {
 
 void emit_line_scanner(printer *out, const grammar *self) {
     emit_value_readers(out, self);
-    if (self->line_prefix) emit_prefix(out, self);
+    if (self->line_prefix) emit_measure(out, "prefix", self->line_prefix);
+    if (self->dialect_line) emit_measure(out, "dialect", self->dialect_line);
     if (self->header) emit_step_reader(out, self, NULL, "header", self->header);
     if (self->header && self->recalls_header) emit_header_recall(out, self);
     if (self->trailer) emit_step_reader(out, self, NULL, "trailer", self->trailer);

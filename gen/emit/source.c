@@ -54,6 +54,9 @@ static void emit_syntax(printer *out, const grammar *self) {
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
     if (self->line_prefix && has_lines(self)) put_line(out, ".measure_prefix = measure_prefix,");
+    if (self->dialect_line && has_lines(self))
+        put_line(out, ".other_dialect = %s, .measure_dialect = measure_dialect,",
+                 c_string(run, self->other_dialect));
     if (self->encoding == ENCODING_TABLE) put_line(out, ".table = &table,");
     if (self->clock_offset)
         put_line(out, ".clock_offset = %s, .clock_offset_unit = 1.0 / %u,",

@@ -98,6 +98,7 @@ declaration
     : T_FORMAT name base ';'        { $$ = MAKE(declaration, .kind = DECLARE_FORMAT, .name = $2, .target = $3); }
     | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
     | T_NAME '/' pattern '/' ';'    { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .pattern = $3); }
+    | T_NAME T_STRING '/' pattern '/' ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .pattern = $4); }
     | T_LINE items ';'              { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_FRAME items ';'             { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_BYTE_ORDER T_NAME guard ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .condition = $3); }

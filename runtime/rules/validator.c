@@ -296,6 +296,10 @@ void tg_validator_end_file(tg_validator *self) {
     self->in_file = false;
 }
 
+void tg_validator_abandon_file(tg_validator *self) {
+    self->in_file = false;
+}
+
 void tg_validator_begin_file(tg_validator *self, const char *name) {
     tg_validator_end_file(self);
     if (self->failure) return;

@@ -35,7 +35,7 @@ static char *word_wait(const dry_run *run, uint32_t index) {
                          plan->operations.items[next].kind == OPERATION_SEND ? "send" : "receive",
                          line_of(plan, next));
     } else {
-        tg_buffer_printf(&text, " finds no send left");
+        tg_buffer_printf(&text, " finds no partner left");
     }
     return text.data;
 }
@@ -46,7 +46,7 @@ static void report_waits(const search *self, tg_severity severity, uint32_t firs
     const schedule *plan = self->run.plan;
     tg_diagnostic notes[MOST_WAITS_SHOWN + 1];
     tg_diagnostic finding = {severity, plan->file, line_of(plan, first), .message = message,
-                             .rule = self->rule->name};
+                             .rule = severity == TG_NOTE ? NULL : self->rule->name};
     size_t count = 0, shown = 0;
     for (uint32_t at = first; at && (!count || at != first); at = next_wait(&self->run, at)) {
         if (count++ >= MOST_WAITS_SHOWN || !job_has_room(severity)) continue;
@@ -109,16 +109,14 @@ static bool report_cycles(search *self) {
     uint32_t starved = 0;
     for (uint32_t index = 1; index < plan->operations.count; index++) {
         if (run->stages[index] != STAGE_STARTED) continue;
-        if (!starved && !run->links[index] &&
-            plan->operations.items[index].kind == OPERATION_RECEIVE)
-            starved = index;
+        if (!starved && !run->links[index]) starved = index;
         uint32_t first = walk(run, is_seen, index);
         bool is_certain = first && hangs_in_any_order(proofs, first);
         if (!first || (run->is_all_eager && !is_certain)) continue;
         (is_certain ? report_certainty : report_doubt)(self, first);
         has_reported = true;
     }
-    /* A wildcard took its message, though some pairing serves every receive. */
+    /* Its partner may have gone to a wildcard, which the rules of pairing do not see. */
     if (starved && !has_reported && !run->is_all_eager && has_wildcards(plan))
         report_doubt(self, starved);
     release(is_seen);

@@ -12,18 +12,16 @@ typedef struct runner {
     size_t finished, unmatched;
 } runner;
 
-/* Which of an operation's dependents to tell: a bit for each value of `needs_only_start`. */
-enum { HAS_FINISHED = 1, HAS_STARTED = 2 };
-
-TG_INLINE void announce(runner *self, ranked_operation which, unsigned news) {
+TG_INLINE void announce(runner *self, ranked_operation which, operation_stage news) {
     const schedule *plan = self->run.plan;
-    if (news & HAS_FINISHED) {
+    if (news == STAGE_FINISHED) {
         self->run.stages[which.index] = STAGE_FINISHED;
         self->finished++;
     }
     EACH_DEPENDENT(i, plan, which.index) {
         dependent each = plan->dependents.items[i];
-        if (!(news >> each.needs_only_start & 1) || --self->run.links[each.index]) continue;
+        if (each.needs_only_start != (news == STAGE_STARTED) || --self->run.links[each.index])
+            continue;
         self->run.stages[each.index] = STAGE_STARTED;
         ARRAY_PUSH(self->freed, (ranked_operation){each.index, which.rank});
     }
@@ -59,11 +57,11 @@ TG_INLINE void start(runner *self, ranked_operation which) {
         partner = match(&self->queues, which, true);
         self->unmatched += partner.index ? SIZE_MAX : 1;
     }
-    bool waits = !partner.index && awaits_partner(&self->run, own);
-    announce(self, which, waits ? HAS_STARTED : HAS_STARTED | HAS_FINISHED);
+    announce(self, which, STAGE_STARTED);
+    if (partner.index || !awaits_partner(&self->run, own)) announce(self, which, STAGE_FINISHED);
     if (!partner.index) return;
     self->run.links[which.index] = partner.index;
-    if (self->run.stages[partner.index] != STAGE_FINISHED) announce(self, partner, HAS_FINISHED);
+    if (self->run.stages[partner.index] != STAGE_FINISHED) announce(self, partner, STAGE_FINISHED);
     if (TG_UNLIKELY(own->is_large != operations[partner.index].is_large) &&
         self->run.size_mismatch) {
         bool is_send = own->kind == OPERATION_SEND;

@@ -155,6 +155,7 @@ static void check_rules(validation *self, input *in) {
         if (run.extra) run.extra->check(run.state, records, count);
     }
 
+    if (tg_reader_counts(in->reader).other_dialect_line) tg_validator_abandon_file(run.validator);
     tg_validator_end_file(run.validator);
     bool damaged =
         tg_reader_status(in->reader) || tg_validator_counts(run.validator).errors > errors_before;

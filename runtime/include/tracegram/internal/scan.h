@@ -108,8 +108,10 @@ typedef struct tg_line_syntax {
     const char *comment_open, *comment_close;
     const bool *closed_records; /* by kind: its text cannot be the start of a longer record's */
     size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
-    const char *clock_offset;                 /* the text before one */
-    double clock_offset_unit;                 /* in seconds */
+    const char *other_dialect;
+    size_t (*measure_dialect)(const char *at); /* gives 0 unless the line is of that */
+    const char *clock_offset;                  /* the text before one */
+    double clock_offset_unit;                  /* in seconds */
     const struct tg_table *table;
     const char *marker;
     size_t cut_size;

@@ -1,0 +1,241 @@
+"""What validate says of a GOAL schedule by running it, and of what LogGOPSim's tools get wrong."""
+
+import json
+import random
+import unittest
+from collections import Counter
+
+from model import LARGE, SMALL, outcomes, random_schedule, text_of
+from test_goal_check import schedule
+
+from harness import Case
+
+ERROR, WARNING, NOTE = ("deadlock", "error"), ("deadlock", "warning"), (None, "note")
+MISMATCH = ("eager-mismatch", "warning")
+
+
+def in_turn(*operations):
+    """A block in which each operation requires the one before."""
+    lines = [f"l{i}: {each}" for i, each in enumerate(operations)]
+    return "; ".join(lines + [f"l{i} requires l{i - 1}" for i in range(1, len(operations))])
+
+
+def sends_first(size):
+    return [in_turn(f"send {size}b to {peer}", f"recv {size}b from {peer}") for peer in (1, 0)]
+
+
+def ring(size):
+    return [
+        in_turn(f"recv 1b from {(rank + 1) % size}", f"send 1b to {(rank - 1) % size}")
+        for rank in range(size)
+    ]
+
+
+ECHO = in_turn("recv 1b from 0", "send 1b to 0")
+
+CASES = {
+    "a rank waits for itself": ([ECHO], [ERROR]),
+    "at the eager limit": (sends_first(65535), []),
+    "above it": (sends_first(65536), [WARNING]),
+    "an error hides the warning before it": (
+        [
+            in_turn(f"send {LARGE}b to {p}", f"recv {LARGE}b from {p}", *later)
+            for p in (1, 0)
+            for later in [(f"recv 1b from {p}", f"send 1b to {p}")]
+        ],
+        [ERROR],
+    ),
+    "each cycle is a finding": (
+        [in_turn(f"recv 1b from {r ^ 1}", f"send 1b to {r ^ 1}") for r in range(4)],
+        [ERROR, ERROR],
+    ),
+    "a rank that only waits for a cycle is none": (
+        [in_turn("recv 1b from 0", "send 1b to 0", "send 1b to 1"), "recv 1b from 0"],
+        [ERROR],
+    ),
+    "earlier messages on the channel": (
+        [
+            in_turn(*[f"send 1b to {p}", f"recv 1b from {p}"] * 3, *later)
+            for p in (1, 0)
+            for later in [(f"recv 1b from {p}", f"send 1b to {p}")]
+        ],
+        [ERROR],
+    ),
+    "two receives race for one message": (
+        [
+            "a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; c requires b",
+            in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+        ],
+        [WARNING],
+    ),
+    "the first to be posted wins": (
+        [
+            "a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; b irequires a; c requires b",
+            in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+        ],
+        [ERROR],
+    ),
+    "no sender is free to serve a wildcard": (
+        [in_turn("recv 1b from -1 tag -1", "send 1b to 1"), ECHO],
+        [ERROR],
+    ),
+    "an earlier receive took the only free message": (
+        [in_turn("recv 1b from 2", "recv 1b from -1", "send 1b to 1"), ECHO, "send 1b to 0"],
+        [ERROR],
+    ),
+    "wildcards that are done with": (
+        [
+            in_turn(*["recv 1b from -1 tag 1"] * 2, "recv 1b from 1", "send 1b to 1"),
+            f"send 1b to 0 tag 1; {ECHO}",
+            "send 1b to 0 tag 1",
+        ],
+        [ERROR],
+    ),
+    "a wildcard may take the other message": (
+        [in_turn("recv 1b from -1", "recv 1b from 1"), "send 1b to 0", "send 1b to 0"],
+        [NOTE],
+    ),
+    "a large send with no receive": (
+        [in_turn(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
+        [("unpaired-send", "warning")],
+    ),
+    "a large receive": (["send 65535b to 1", "recv 65536b from 0"], [MISMATCH]),
+    "a large send": (["send 65536b to 1", "recv 65535b from 0"], [MISMATCH]),
+    "sizes in the other order": (
+        [
+            in_turn("send 1b to 1", f"send {LARGE}b to 1"),
+            in_turn(f"recv {LARGE}b from 0", "recv 1b from 0"),
+        ],
+        [MISMATCH, MISMATCH],
+    ),
+    "the last cpu and nic": (["send 1b to 0 cpu 254 nic 254; recv 1b from 0"], []),
+    "past them": (
+        ["calc 1 cpu 255; send 1b to 0 nic 255; recv 1b from 0 cpu 256"],
+        [("cpu-range", "warning"), ("nic-range", "warning"), ("cpu-range", "warning")],
+    ),
+    "no rank": ([], [("no-ranks", "warning")]),
+}
+
+
+def kinds(findings):
+    return [(each.get("rule"), each["severity"]) for each in findings]
+
+
+def notes(finding):
+    while finding := finding.get("note"):
+        yield finding
+
+
+class Deadlock(Case):
+    def validate(self, *arguments):
+        result = self.tracegram("validate", "--to=jsonl", "--max-errors=0", *arguments, status=None)
+        found = [json.loads(line) for line in result.stdout.splitlines()[:-1]]
+        self.assertEqual(result.status, any(each["severity"] == "error" for each in found))
+        return found
+
+    def findings(self, blocks, *flags):
+        return self.validate(self.write("s.goal", schedule(blocks)), "--format=goal", *flags)
+
+    def test_cases(self):
+        for name, (blocks, expected) in CASES.items():
+            with self.subTest(name):
+                self.assertEqual(kinds(self.findings(blocks)), expected)
+
+    def test_the_waits_are_listed(self):
+        (found,) = self.findings([in_turn("recv 1b from 1", "calc 1", "send 1b to 1"), ECHO])
+        self.assertEqual([each["line"] for each in (found, *notes(found))], [3, 3, 11, 10, 5])
+        self.assertEqual(
+            [each["message"] for each in notes(found)][:2],
+            [
+                "the receive from rank 1 to rank 0 with tag 0 waits for the send on line 11",
+                "the send from rank 1 to rank 0 with tag 0 depends on the receive on line 10",
+            ],
+        )
+
+    def test_the_eager_limit_is_a_flag(self):
+        self.assertEqual(self.findings(sends_first(LARGE), f"--eager-limit={LARGE}"), [])
+        (found,) = self.findings(sends_first(1), "--eager-limit=0")
+        self.assertIn("more than 0 bytes", found["message"])
+        self.tracegram("validate", "--eager-limit=64k", "s.goal", status=2)
+
+    def test_rules_can_be_allowed(self):
+        blocks = [f"send {LARGE}b to 1; {ECHO}", "recv 1b from 0"]
+        self.assertEqual(kinds(self.findings(blocks)), [MISMATCH, ERROR])
+        self.assertEqual(kinds(self.findings(blocks, "--allow=eager-mismatch")), [ERROR])
+        self.assertEqual(self.findings(blocks, "--allow=deadlock"), [])
+        found = self.findings(["recv 1b from 0"], "--allow=deadlock")
+        self.assertEqual(
+            [(each["rule"], each["line"]) for each in found], [("unpaired-receive", 3)]
+        )
+
+    def test_blocks_out_of_order_are_run_all_the_same(self):
+        text = schedule(ring(2)[::-1]).replace("rank 1 {", "rank 0{").replace("rank 0 {", "rank 1{")
+        found = self.validate(self.write("s.goal", text))
+        self.assertEqual(kinds(found), [("rank-order", "warning"), ERROR])
+
+    def test_many_ranks(self):
+        (found,) = self.findings(ring(50_000))
+        self.assertEqual(kinds([found]), [ERROR])
+        self.assertEqual(list(notes(found))[-1]["message"], "and so on through 100000 waits")
+
+    def test_many_messages_wait(self):
+        tags = range(100_000)
+        sends = "; ".join(f"send 1b to 1 tag {tag}" for tag in tags)
+        for source in (0, -1):
+            receives = [f"recv 1b from {source} tag {tag}" for tag in reversed(tags)]
+            self.assertEqual(self.findings([sends, in_turn(*receives)]), [])
+
+    def judge(self, seed, **shape):
+        """Yields the severity for each of many schedules, and the outcomes without and with a limit."""
+        dice = random.Random(seed)
+        made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(400)]
+        paths = [self.write(f"{i}.goal", text_of(dice, 3, each)) for i, each in enumerate(made)]
+        found = self.validate("--allow=eager-mismatch", *paths)
+        self.assertEqual(set(kinds(found)) - {ERROR, WARNING, NOTE}, set())
+        severities = {each["file"]: each["severity"] for each in found}
+        for path, each in zip(paths, made, strict=True):
+            yield severities.get(str(path)), outcomes(each, LARGE), outcomes(each, SMALL)
+
+    def test_without_races_the_verdict_is_exact(self):
+        seen = Counter()
+        for severity, eager, limited in self.judge(1):
+            self.assertEqual((eager, limited), ({severity != "error"}, {severity is None}))
+            seen[severity] += 1
+        self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 20)
+
+    def test_with_races_what_is_said_is_true(self):
+        for wildcards in (0, 0.3):
+            seen = Counter()
+            for severity, eager, limited in self.judge(2, tags=2, wildcards=wildcards):
+                self.assertIn(severity is None, limited)
+                if severity == "error":
+                    self.assertEqual(eager, {False})
+                seen[severity] += 1
+            self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 20)
+
+
+class Portals(Case):
+    def test_one_message_names_the_dialect(self):
+        calcs = "calc 1; " * 100_000
+        for line in ["a: put 8b to 0 ct 0", "a : tappend 8b to priority_list", "test 0 for 1"]:
+            blocks = [f"{calcs}{line}; b: get 8b from 0; b requires a; {calcs}", "put 8b to 0"]
+            path = self.write("s.goal", schedule(blocks))
+            for command in (["validate"], ["validate", "--syntax-only"], ["stats"]):
+                for threads in (1, 3):
+                    result = self.tracegram(*command, f"--threads={threads}", path, status=1)
+                    self.assertEqual(result.stderr.count("error:"), 1)
+                    self.assertRegex(
+                        result.stderr, r"s.goal:100003:1: error: .*LogGOPSim2.*Portals"
+                    )
+
+    def test_its_words_are_still_labels(self):
+        text = schedule(["put: calc 1; test: calc 1; test requires put"])
+        self.tracegram("validate", "--strict", self.write("s.goal", text))
+
+    def test_its_lines_can_be_skipped(self):
+        path = self.write("s.goal", schedule(["put 8b to 0; calc 1"]))
+        self.assertEqual(len(self.records("--unknown=warn", path)), 4)
+
+
+if __name__ == "__main__":
+    unittest.main()
