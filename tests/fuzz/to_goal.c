@@ -40,10 +40,10 @@ static void convert(const void *argument) {
     convert_to_goal(&run->settings, &reading, &paths, output_open(NULL), NULL);
 }
 
-/* A damaged run need not pair its messages. */
+/* A damaged run need not pair its messages, nor end. */
 static void require_goal(const char *path) {
     validate_options options = {{&path, 1, .format = "goal"},
-                                .allowed = {(const char *[]){"unpaired-receive"}, 1}};
+                                .allowed = {(const char *[]){"unpaired-receive", "deadlock"}, 2}};
     if (run_validate(&(job_host){0}, &options, &(validate_summary){0})) abort();
 }
 

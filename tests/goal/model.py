@@ -73,9 +73,8 @@ def outcomes(operations, eager_limit):
 
     def arrive(index, started, finished, flying, waiting):
         for other in waiting:
-            if fits(operations[index], operations[other]) or fits(
-                operations[other], operations[index]
-            ):
+            pair = operations[index], operations[other]
+            if fits(*pair) or fits(*reversed(pair)):
                 left = tuple(i for i in waiting if i != other)
                 return started, finished | {index, other}, flying, left
         queued = sorted((*waiting, index), key=lambda i: (operations[i].kind, host(i)))

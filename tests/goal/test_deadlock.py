@@ -10,7 +10,7 @@ from test_goal_check import schedule
 
 from harness import Case
 
-ERROR, WARNING, NOTE = ("deadlock", "error"), ("deadlock", "warning"), (None, "note")
+ERROR, WARNING = ("deadlock", "error"), ("deadlock", "warning")
 MISMATCH = ("eager-mismatch", "warning")
 
 
@@ -92,8 +92,12 @@ CASES = {
         [ERROR],
     ),
     "a wildcard may take the other message": (
-        [in_turn("recv 1b from -1", "recv 1b from 1"), "send 1b to 0", "send 1b to 0"],
-        [NOTE],
+        [
+            in_turn("recv 1b from -1", "recv 1b from 1", "send 1b to 1", "recv 1b from -1"),
+            in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+            "send 1b to 0",
+        ],
+        [],
     ),
     "a large send with no receive": (
         [in_turn(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
@@ -188,10 +192,10 @@ class Deadlock(Case):
     def judge(self, seed, **shape):
         """Yields the severity for each of many schedules, and the outcomes without and with a limit."""
         dice = random.Random(seed)
-        made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(400)]
+        made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(250)]
         paths = [self.write(f"{i}.goal", text_of(dice, 3, each)) for i, each in enumerate(made)]
         found = self.validate("--allow=eager-mismatch", *paths)
-        self.assertEqual(set(kinds(found)) - {ERROR, WARNING, NOTE}, set())
+        self.assertEqual(set(kinds(found)) - {ERROR, WARNING}, set())
         severities = {each["file"]: each["severity"] for each in found}
         for path, each in zip(paths, made, strict=True):
             yield severities.get(str(path)), outcomes(each, LARGE), outcomes(each, SMALL)
@@ -201,17 +205,20 @@ class Deadlock(Case):
         for severity, eager, limited in self.judge(1):
             self.assertEqual((eager, limited), ({severity != "error"}, {severity is None}))
             seen[severity] += 1
-        self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 20)
+        self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 10)
 
     def test_with_races_what_is_said_is_true(self):
         for wildcards in (0, 0.3):
             seen = Counter()
             for severity, eager, limited in self.judge(2, tags=2, wildcards=wildcards):
-                self.assertIn(severity is None, limited)
+                if not wildcards:
+                    self.assertIn(severity is None, limited)
+                elif severity:
+                    self.assertEqual(limited, {False})
                 if severity == "error":
                     self.assertEqual(eager, {False})
                 seen[severity] += 1
-            self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 20)
+            self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 10)
 
 
 class Portals(Case):

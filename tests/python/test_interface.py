@@ -75,6 +75,12 @@ class Errors(Case):
         for wrong in {"errors": "ignore"}, {"threads": 0}, {"where": "a\0b"}:
             self.assertRaises(ValueError, tracegram.read, path, **wrong)
 
+    def test_the_eager_limit(self):
+        path = EXAMPLES / "deadlock.goal"
+        self.assertEqual([each.rule for each in tracegram.validate(path).diagnostics], ["deadlock"])
+        self.assertTrue(tracegram.validate(path, strict=True, eager_limit=2**20).ok)
+        self.assertRaises(ValueError, tracegram.validate, path, eager_limit=-1)
+
     def test_validate(self):
         report = tracegram.validate([self.write("in", LOG + BAD * 30)], max_errors=5)
         self.assertEqual(

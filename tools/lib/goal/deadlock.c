@@ -29,26 +29,22 @@ static char *word_wait(const dry_run *run, uint32_t index) {
     tg_buffer_printf(&text, own.kind == OPERATION_SEND ? "the send" : "the receive");
     append_channel(&text, own.source, own.target, own.tag);
     uint32_t next = next_wait(run, index);
-    if (next) {
-        tg_buffer_printf(&text, " %s the %s on line %" PRIu64,
-                         run->stages[index] == STAGE_STARTED ? "waits for" : "depends on",
-                         plan->operations.items[next].kind == OPERATION_SEND ? "send" : "receive",
-                         line_of(plan, next));
-    } else {
-        tg_buffer_printf(&text, " finds no partner left");
-    }
+    tg_buffer_printf(&text, " %s the %s on line %" PRIu64,
+                     run->stages[index] == STAGE_STARTED ? "waits for" : "depends on",
+                     plan->operations.items[next].kind == OPERATION_SEND ? "send" : "receive",
+                     line_of(plan, next));
     return text.data;
 }
 
-/* A note for each wait, from `first` until they end or come round. */
+/* A note for each wait, from `first` until they come round. */
 static void report_waits(const search *self, tg_severity severity, uint32_t first,
                          const char *message) {
     const schedule *plan = self->run.plan;
     tg_diagnostic notes[MOST_WAITS_SHOWN + 1];
     tg_diagnostic finding = {severity, plan->file, line_of(plan, first), .message = message,
-                             .rule = severity == TG_NOTE ? NULL : self->rule->name};
+                             .rule = self->rule->name};
     size_t count = 0, shown = 0;
-    for (uint32_t at = first; at && (!count || at != first); at = next_wait(&self->run, at)) {
+    for (uint32_t at = first; !count || at != first; at = next_wait(&self->run, at)) {
         if (count++ >= MOST_WAITS_SHOWN || !job_has_room(severity)) continue;
         notes[shown++] = (tg_diagnostic){TG_NOTE, plan->file, line_of(plan, at),
                                          .message = word_wait(&self->run, at)};
@@ -62,25 +58,20 @@ static void report_waits(const search *self, tg_severity severity, uint32_t firs
     for (size_t i = 0; i < shown; i++) release((char *)notes[i].message);
 }
 
-static void report_doubt(const search *self, uint32_t first) {
-    bool is_mere_note = has_wildcards(self->run.plan);
-    report_waits(self, is_mere_note ? TG_NOTE : TG_WARNING, first,
-                 is_mere_note ? "the schedule hangs in one order of messages, but its wildcards "
-                                "may allow another"
-                              : "the schedule hangs if messages with the same source, target and "
-                                "tag are paired in the order in which they become ready");
-}
-
-static void report_certainty(const search *self, uint32_t first) {
-    if (self->run.is_all_eager) {
+static void report_deadlock(const search *self, uint32_t first, bool is_certain) {
+    if (!is_certain) {
+        report_waits(self, TG_WARNING, first,
+                     "the schedule hangs if messages with the same source, target and tag are "
+                     "paired in the order in which they become ready");
+    } else if (self->run.is_all_eager) {
         report_waits(self, self->rule->severity, first, self->rule->message);
-        return;
+    } else {
+        char *message = format_text("the schedule hangs, since a send of more than %" PRIu64
+                                    " bytes waits for its receive",
+                                    self->eager_limit);
+        report_waits(self, TG_WARNING, first, message);
+        release(message);
     }
-    char *message = format_text("the schedule hangs, since a send of more than %" PRIu64
-                                " bytes waits for its receive",
-                                self->eager_limit);
-    report_waits(self, TG_WARNING, first, message);
-    release(message);
 }
 
 /* ---- Cycles ---- */
@@ -98,27 +89,24 @@ static uint32_t walk(const dry_run *run, bool *is_seen, uint32_t index) {
     return first == UINT32_MAX ? 0 : first;
 }
 
-/* A run with only eager sends reports what is certain, and leaves its doubts to the real one.
- * Returns whether it found a cycle to report. */
+/* A cycle that another order may avoid is worth a warning only if LogGOPSim is likely to have this
+ * one: with the real sizes, and no wildcard to hand a message to whoever is first. Returns whether
+ * any was reported. */
 static bool report_cycles(search *self) {
     dry_run *run = &self->run;
     const schedule *plan = run->plan;
     dry_run_perform(run);
     prover *proofs = prover_new(run);
     bool *is_seen = allocate(plan->operations.count, sizeof *is_seen), has_reported = false;
-    uint32_t starved = 0;
+    bool needs_proof = run->is_all_eager || has_wildcards(plan);
     for (uint32_t index = 1; index < plan->operations.count; index++) {
-        if (run->stages[index] != STAGE_STARTED) continue;
-        if (!starved && !run->links[index]) starved = index;
-        uint32_t first = walk(run, is_seen, index);
-        bool is_certain = first && hangs_in_any_order(proofs, first);
-        if (!first || (run->is_all_eager && !is_certain)) continue;
-        (is_certain ? report_certainty : report_doubt)(self, first);
+        uint32_t first = run->stages[index] == STAGE_STARTED ? walk(run, is_seen, index) : 0;
+        if (!first) continue;
+        bool is_certain = hangs_in_any_order(proofs, first);
+        if (needs_proof && !is_certain) continue;
+        report_deadlock(self, first, is_certain);
         has_reported = true;
     }
-    /* Its partner may have gone to a wildcard, which the rules of pairing do not see. */
-    if (starved && !has_reported && !run->is_all_eager && has_wildcards(plan))
-        report_doubt(self, starved);
     release(is_seen);
     prover_delete(proofs);
     dry_run_free(run);

@@ -150,20 +150,25 @@ static void report_unpaired(goal_check *self) {
                    rule_if_on(self, RULE_SEND));
 }
 
+static void judge(goal_check *self) {
+    dry_run run = {&self->plan, .size_mismatch = rule_if_on(self, RULE_SIZES)};
+    if (self->can_run) dry_run_perform(&run);
+    dry_run_free(&run);
+    uint64_t errors_before = job_counts().errors;
+    if (!self->can_run || run.leaves_unmatched) report_unpaired(self);
+    pairing_free(&self->pairing); /* leaves its memory to the search */
+    pairing_init(&self->pairing);
+    if (run.hangs && job_counts().errors == errors_before)
+        report_deadlocks(&self->plan, &rules[RULE_DEADLOCK], self->eager_limit);
+}
+
 /* In a damaged file, the partner may be on the very line that was refused. */
 static void end_file(void *state, bool damaged) {
     goal_check *self = state;
     end_block(self);
     dependency_graph_free(&self->graph);
-    dry_run run = {&self->plan, .size_mismatch = rule_if_on(self, RULE_SIZES),
-                   .leaves_unmatched = !damaged};
-    if (!damaged && self->can_run) dry_run_perform(&run);
-    dry_run_free(&run);
-    uint64_t errors_before = job_counts().errors;
-    if (run.leaves_unmatched) report_unpaired(self);
+    if (!damaged) judge(self);
     pairing_free(&self->pairing);
-    if (run.hangs && job_counts().errors == errors_before)
-        report_deadlocks(&self->plan, &rules[RULE_DEADLOCK], self->eager_limit);
     schedule_free(&self->plan);
 }
 
