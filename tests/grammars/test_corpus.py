@@ -11,6 +11,7 @@ FOLDERS = [
     "cases/legion-prof",
     "cases/query",
     "cases/tables",
+    "cases/deadlock",
     *["cases/as-kept"] * HAS_LIBARCHIVE,
 ]
 

@@ -105,6 +105,8 @@ static format_run begin_run(validation *self, const input *in) {
     for (size_t i = 0; i < run.extra->rule_count; i++)
         run.allowed[i] = is_allowed(self, run.extra->rules[i].name);
     run.state = run.extra->begin_run(run.allowed);
+    if (run.extra == &goal_checker)
+        goal_check_set_eager_limit(run.state, self->options->eager_limit);
     return run;
 }
 
@@ -153,6 +155,7 @@ static void check_rules(validation *self, input *in) {
         if (run.extra) run.extra->check(run.state, records, count);
     }
 
+    if (tg_reader_counts(in->reader).other_dialect_line) tg_validator_abandon_file(run.validator);
     tg_validator_end_file(run.validator);
     bool damaged =
         tg_reader_status(in->reader) || tg_validator_counts(run.validator).errors > errors_before;
