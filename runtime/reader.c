@@ -282,10 +282,13 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     self->counts.skipped_lines += scan->counts.skipped_lines;
     self->counts.bytes = scan->origin_offset + (uint64_t)(scan->at - scan->origin);
     self->counts.stored_bytes = chunk->stored_bytes;
-    self->counts.other_dialect_line = scan->counts.other_dialect_line;
-    if (scan->counts.other_dialect_line) {
-        self->finished = true;
-    } else if (chunk->frame.unterminated && scan->at == scan->end) {
+    if (!self->counts.other_dialect_line) {
+        self->counts.other_dialect_line = scan->counts.other_dialect_line;
+    } else if (scan->counts.other_dialect_line) {
+        self->counts.errors--;
+        self->counts.skipped_lines++;
+    }
+    if (chunk->frame.unterminated && scan->at == scan->end) {
         self->counts.bytes--;
         self->counts.unterminated_line = scan->line - 1;
         if (!chunk->ends_whole) self->counts.doubtful_line = scan->line - 1;
@@ -336,7 +339,9 @@ static bool advance(tg_reader *self) {
 
 static void list_fault(tg_reader *self, const tg_fault *fault) {
     tg_diagnostic diagnostic = tg_fault_diagnostic(fault, self->name);
-    list_diagnostic(self, &diagnostic);
+    uint64_t dialect = self->chunk->scan.counts.other_dialect_line;
+    if (fault->line != dialect || dialect == self->counts.other_dialect_line || !dialect)
+        list_diagnostic(self, &diagnostic);
     self->next_fault++;
 }
 

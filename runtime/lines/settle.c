@@ -153,20 +153,23 @@ static bool extends_keyword(const tg_scan *scan, const tg_record *record) {
     return end > word && !(*word & 0x20) && (unsigned char)*end <= ' ' && scan->miss.at < end;
 }
 
-/* One message says more than one for each such line, and for all that refers to it. */
-static bool stop_at_other_dialect(tg_scan *scan) {
+/* One message says more than one for each such line. The reader drops those of later chunks. */
+static bool pass_other_dialect(tg_scan *scan) {
     const tg_line_syntax *syntax = syntax_of(scan);
     if (!syntax->other_dialect || !syntax->measure_dialect(scan->body)) return false;
-    tg_scan_report(scan, TG_ERROR, scan->body,
-                   "expected %s, found %s; the rest of the file is not read", scan->format->name,
-                   syntax->other_dialect);
+    if (scan->counts.other_dialect_line) {
+        scan->counts.skipped_lines++;
+        return true;
+    }
+    tg_scan_report(scan, TG_ERROR, scan->body, "expected %s, found %s; all such lines are skipped",
+                   scan->format->name, syntax->other_dialect);
     scan->counts.other_dialect_line = scan->line;
     return true;
 }
 
 static bool settle_unknown(tg_scan *scan, tg_record *record, const char *newline) {
     tg_unknown policy = scan->options->unknown;
-    if (policy == TG_UNKNOWN_ERROR && stop_at_other_dialect(scan)) return false;
+    if (policy == TG_UNKNOWN_ERROR && pass_other_dialect(scan)) return false;
     if (policy != TG_UNKNOWN_KEEP) {
         tg_explain_unknown(scan, policy == TG_UNKNOWN_WARN ? TG_WARNING : TG_ERROR);
         return false;
@@ -242,7 +245,6 @@ bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
     bool kept = settle_whole_line(scan, record, end);
     if (scan->body) note_cut(scan, end);
     tg_move_past_line(scan, end);
-    if (scan->counts.other_dialect_line) scan->at = scan->end;
     /* The error stands for the lines that the record owns, too. */
     bool owns_lines = tg_encoding_of(scan->format) == &tg_indented_encoding && record->kind;
     while (owns_lines && scan->at < scan->end && tg_is_indented(scan->at))

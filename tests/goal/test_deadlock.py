@@ -234,6 +234,7 @@ class Portals(Case):
                     self.assertRegex(
                         result.stderr, r"s.goal:100003:1: error: .*LogGOPSim2.*Portals"
                     )
+            self.assertEqual(len(self.records(path, status=1)), 200_006)
 
     def test_its_words_are_still_labels(self):
         text = schedule(["put: calc 1; test: calc 1; test requires put"])

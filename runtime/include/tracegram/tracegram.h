@@ -136,7 +136,7 @@ typedef struct tg_counts {
      */
     uint64_t clock_offset_line;
     double clock_offset;
-    uint64_t other_dialect_line; /* where the grammar's `other_dialect` ended the reading, or 0 */
+    uint64_t other_dialect_line; /* the first of the grammar's `other_dialect`, or 0 */
 } tg_counts;
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -212,7 +212,7 @@ TG_API void tg_validator_begin_file(tg_validator *self, const char *name);
 TG_API void tg_validator_check(tg_validator *self, const tg_record *records, size_t count);
 /* Checks the rules about a whole file. The next call would do so anyway. */
 TG_API void tg_validator_end_file(tg_validator *self);
-/* Ends a file that was not read to its end, without those checks. */
+/* Ends a file that was not checked to its end, without those checks. */
 TG_API void tg_validator_abandon_file(tg_validator *self);
 /* Ends the last file and the run, and reports the references that were never defined. */
 TG_API tg_status tg_validator_finish(tg_validator *self);

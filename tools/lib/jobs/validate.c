@@ -140,6 +140,13 @@ static format_run run_of(validation *self, const input *in) {
     return self->runs.items[kept];
 }
 
+/* The records after that would break rules only because its lines are missing. */
+static size_t before_other_dialect(const input *in, const tg_record *records, size_t count) {
+    uint64_t line = tg_reader_counts(in->reader).other_dialect_line;
+    while (line && count && tg_record_at(in->format, records, count - 1)->line > line) count--;
+    return count;
+}
+
 static void check_rules(validation *self, input *in) {
     format_run run = run_of(self, in);
     tg_validator_begin_file(run.validator, in->name);
@@ -149,6 +156,7 @@ static void check_rules(validation *self, input *in) {
     size_t count;
     const char *new_type = NULL;
     for (const tg_record *records; (records = input_next_batch(in, &count));) {
+        if (!(count = before_other_dialect(in, records, count))) continue;
         tg_validator_check(run.validator, records, count);
         if (run.adapter) records = adapt(run.adapter, records, count, &new_type);
         if (new_type && run.extra && run.extra->doubt) run.extra->doubt(run.state);
