@@ -1,5 +1,7 @@
 #include "newline.h"
 
+#include <tracegram/internal/vector.h>
+
 static const uint64_t eight_newlines = 0x0a0a0a0a0a0a0a0a;
 
 const char *tg_find_break_portable(const char *at) {
@@ -48,11 +50,32 @@ TG_AVX2 static size_t count_newlines_avx2(const char *at, size_t size) {
     }
     return count + tg_count_newlines_portable(at, size);
 }
+#elif TG_NEON
+static const char *find_break_neon(const char *at) {
+    for (;; at += 16) {
+        tg_vector bytes = tg_load128(at);
+        size_t size =
+            tg_leading_zeros(tg_equal(bytes, tg_repeat('\n')) | tg_equal(bytes, tg_repeat(0)));
+        if (size < 16) return at + size;
+    }
+}
+
+static size_t count_newlines_neon(const char *at, size_t size) {
+    size_t count = 0;
+    for (; size >= 128; at += 128, size -= 128) {
+        tg_vector found = tg_repeat(0);
+        for (size_t i = 0; i < 128; i += 16) found -= tg_equal(tg_load128(at + i), tg_repeat('\n'));
+        count += vaddvq_u8(found);
+    }
+    return count + tg_count_newlines_portable(at, size);
+}
 #endif
 
 const char *tg_find_break(const char *at) {
 #if TG_X86
     if (__builtin_cpu_supports("avx2")) return find_break_avx2(at);
+#elif TG_NEON
+    return find_break_neon(at);
 #endif
     return tg_find_break_portable(at);
 }
@@ -60,6 +83,8 @@ const char *tg_find_break(const char *at) {
 size_t tg_count_newlines(const char *at, size_t size) {
 #if TG_X86
     if (__builtin_cpu_supports("avx2")) return count_newlines_avx2(at, size);
+#elif TG_NEON
+    return count_newlines_neon(at, size);
 #endif
     return tg_count_newlines_portable(at, size);
 }

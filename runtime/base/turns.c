@@ -7,16 +7,16 @@ enum { SPINS_BEFORE_SLEEP = 4000 };
 
 void tg_turns_init(tg_turns *self) {
     *self = (tg_turns){0, UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < TG_COUNT(self->turned); i++) pthread_cond_init(&self->turned[i], NULL);
+    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_init(&self->turned[i], NULL);
 }
 
 void tg_turns_destroy(tg_turns *self) {
-    for (size_t i = 0; i < TG_COUNT(self->turned); i++) pthread_cond_destroy(&self->turned[i]);
+    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_destroy(&self->turned[i]);
     pthread_mutex_destroy(&self->lock);
 }
 
 static pthread_cond_t *signal_of(tg_turns *self, uint64_t number) {
-    return &self->turned[number % TG_COUNT(self->turned)];
+    return &self->turned[number % TG_MOST_THREADS];
 }
 
 static bool must_wait(const tg_turns *self, uint64_t number) {
@@ -51,7 +51,7 @@ void tg_turns_pass(tg_turns *self, uint64_t number) {
 void tg_turns_end_at(tg_turns *self, uint64_t number) {
     pthread_mutex_lock(&self->lock);
     if (number < self->end) self->end = number;
-    for (size_t i = 0; i < TG_COUNT(self->turned); i++) pthread_cond_broadcast(&self->turned[i]);
+    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_broadcast(&self->turned[i]);
     pthread_mutex_unlock(&self->lock);
 }
 

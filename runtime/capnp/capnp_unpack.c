@@ -16,11 +16,7 @@ static inline size_t expand_portable(const uint8_t *bytes, size_t tag, uint64_t 
     return used;
 }
 
-#if TG_X86
-#include <nmmintrin.h>
-
-#define TG_SSSE3 __attribute__((target("ssse3,popcnt")))
-
+#if TG_VECTORS
 /* For each tag, a shuffle that takes byte i from the next unused input byte if bit i is set. */
 #define LANE(tag, i)                                                                               \
     ((uint64_t)((tag) >> (i)&1 ? __builtin_popcount((tag) & ((1 << (i)) - 1)) : 0x80) << 8 * (i))
@@ -33,12 +29,24 @@ static inline size_t expand_portable(const uint8_t *bytes, size_t tag, uint64_t 
     SHUFFLES_16(t), SHUFFLES_16((t) + 16), SHUFFLES_16((t) + 32), SHUFFLES_16((t) + 48)
 static const uint64_t tag_shuffles[256] = {SHUFFLES_64(0), SHUFFLES_64(64), SHUFFLES_64(128),
                                            SHUFFLES_64(192)};
+#endif
+
+#if TG_X86
+#include <nmmintrin.h>
+
+#define TG_SSSE3 __attribute__((target("ssse3,popcnt")))
 
 TG_SSSE3 static inline size_t expand_ssse3(const uint8_t *bytes, size_t tag, uint64_t *out) {
     __m128i word = _mm_shuffle_epi8(_mm_loadl_epi64((const void *)bytes),
                                     _mm_loadl_epi64((const void *)&tag_shuffles[tag]));
     _mm_storel_epi64((void *)out, word);
     return (size_t)_mm_popcnt_u64(tag);
+}
+#elif TG_NEON
+static inline size_t expand_neon(const uint8_t *bytes, size_t tag, uint64_t *out) {
+    uint8x8_t word = vtbl1_u8(vld1_u8(bytes), vcreate_u8(tag_shuffles[tag]));
+    *out = vget_lane_u64(vreinterpret_u64_u8(word), 0);
+    return (size_t)__builtin_popcountll(tag);
 }
 #endif
 
@@ -178,6 +186,8 @@ size_t tg_capnp_unpack(tg_scan *scan, tg_message *messages, size_t capacity) {
     if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt")) {
         return unpack_ssse3(scan, messages, capacity);
     }
+#elif TG_NEON
+    return unpack_batch(scan, messages, capacity, expand_neon);
 #endif
     return tg_capnp_unpack_portable(scan, messages, capacity);
 }

@@ -39,6 +39,9 @@ static void digit_kernels_agree(void **state) {
         size = tg_hex_run(at);
         assert_int_equal(size, tg_hex_run_portable(at));
         if (size) assert_int_equal(tg_hex_value(at, size), tg_hex_value_portable(at, size));
+        assert_int_equal(TG_RUN(TG_RANGE(at, 0, '8') | TG_RANGE(at, 'b', 0xf0)),
+                         __builtin_ctz(~(tg_range_bits_portable(at, 0, '8') |
+                                         tg_range_bits_portable(at, 'b', 0xf0))));
         assert_int_equal(tg_plain_run(at, 'a', '=', '\xff'),
                          tg_plain_run_portable(at, 'a', '=', '\xff'));
     }

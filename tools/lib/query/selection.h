@@ -43,7 +43,7 @@ static inline bool selection_may_choose(const selection *self, size_t kind) {
 }
 
 static inline void selection_choose(const selection *self, batch *records) {
-    records->chosen = UINT64_MAX >> (BATCH_SIZE - records->count);
+    records->chosen = records->count ? UINT64_MAX >> (BATCH_SIZE - records->count) : 0;
     if (!self->takes_all) predicates_choose(self->predicates, records);
 }
 

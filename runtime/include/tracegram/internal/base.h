@@ -16,6 +16,13 @@
 #else
 #define TG_X86 0
 #endif
+#if defined(__ARM_NEON) && !defined(TG_PORTABLE)
+#define TG_NEON 1
+#include <arm_neon.h>
+#else
+#define TG_NEON 0
+#endif
+#define TG_VECTORS (TG_X86 || TG_NEON)
 
 /* A standalone parser defines this as `static`. */
 #ifndef TG_LOCAL

@@ -1,12 +1,12 @@
 /* Kernels that measure and convert a run of up to 16 digits with no branch on its length.
  *
  * Each vector kernel stands beside its portable twin. They load 16 bytes from the start of the
- * run and 16 bytes up to its end, so they rely on TG_PADDING. SSE2 is part of every x86-64.
+ * run and 16 bytes up to its end, so they rely on TG_PADDING.
  */
 #ifndef TRACEGRAM_INTERNAL_DIGITS_H
 #define TRACEGRAM_INTERNAL_DIGITS_H
 
-#include <tracegram/internal/base.h>
+#include <tracegram/internal/vector.h>
 
 /* The value of a decimal digit, or 10 or more. */
 TG_INLINE uint64_t tg_digit_value(char byte) {
@@ -54,41 +54,36 @@ TG_INLINE uint64_t tg_hex_value_portable(const char *at, size_t size) {
     return value;
 }
 
-#if TG_X86
+#if TG_VECTORS
 
-TG_INLINE __m128i tg_load128(const void *at) {
-    return _mm_loadu_si128((const __m128i *)at);
+TG_INLINE size_t tg_decimal_run(const char *at) {
+    return tg_leading_ones(tg_inside(tg_load128(at), '0', '9'));
 }
 
-/* All ones in each byte from `first` to `last`. */
-TG_INLINE __m128i tg_inside(__m128i bytes, int first, int last) {
-    if (first == last) return _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)first));
-    __m128i shifted = _mm_add_epi8(bytes, _mm_set1_epi8((char)(127 - last)));
-    /* In assembly, since GCC turns a comparison with a constant into three instructions. */
-    __asm__("pcmpgtb %1, %0" : "+x"(shifted) : "xm"(_mm_set1_epi8((char)(126 - last + first))));
-    return shifted;
-}
-
-/* How many of the first bytes are all ones. */
-TG_INLINE size_t tg_leading_ones(__m128i bytes) {
-    return (size_t)__builtin_ctzll(~(uint64_t)(unsigned)_mm_movemask_epi8(bytes));
+TG_INLINE size_t tg_hex_run(const char *at) {
+    tg_vector bytes = tg_load128(at);
+    return tg_leading_ones(tg_inside(bytes, '0', '9') |
+                           tg_inside(bytes | tg_repeat(0x20), 'a', 'f'));
 }
 
 /* The low nibbles of the last `size` bytes, with zeros before them. */
-TG_INLINE __m128i tg_last_nibbles(__m128i bytes, size_t size) {
+TG_INLINE tg_vector tg_last_nibbles(tg_vector bytes, size_t size) {
     static const uint64_t window[]
         __attribute__((aligned(32))) = {0, 0, 0x0f0f0f0f0f0f0f0f, 0x0f0f0f0f0f0f0f0f};
-    return _mm_and_si128(bytes, tg_load128((const char *)window + size));
+    return bytes & tg_load128((const char *)window + size);
 }
+
+#else
+#define tg_decimal_run tg_decimal_run_portable
+#define tg_hex_run tg_hex_run_portable
+#endif
+
+#if TG_X86
 
 /* Hides a constant, which the compiler would turn from one multiplication into five shifts. */
 TG_INLINE __m128i tg_multiply16(__m128i lanes, short factor) {
     __asm__("pmullw %1, %0" : "+x"(lanes) : "xm"(_mm_set1_epi16(factor)));
     return lanes;
-}
-
-TG_INLINE size_t tg_decimal_run(const char *at) {
-    return tg_leading_ones(tg_inside(tg_load128(at), '0', '9'));
 }
 
 TG_INLINE uint64_t tg_decimal_value(const char *at, size_t size) {
@@ -100,12 +95,6 @@ TG_INLINE uint64_t tg_decimal_value(const char *at, size_t size) {
     return (halves & 0xffffffff) * 100000000 + (halves >> 32);
 }
 
-TG_INLINE size_t tg_hex_run(const char *at) {
-    __m128i bytes = tg_load128(at);
-    __m128i lower = _mm_or_si128(bytes, _mm_set1_epi8(0x20));
-    return tg_leading_ones(_mm_or_si128(tg_inside(bytes, '0', '9'), tg_inside(lower, 'a', 'f')));
-}
-
 TG_INLINE uint64_t tg_hex_value(const char *at, size_t size) {
     __m128i bytes = tg_load128(at + size - 16);
     __m128i nines = _mm_and_si128(_mm_cmpgt_epi8(bytes, _mm_set1_epi8('9')), _mm_set1_epi8(9));
@@ -114,13 +103,22 @@ TG_INLINE uint64_t tg_hex_value(const char *at, size_t size) {
     return __builtin_bswap64((uint64_t)_mm_cvtsi128_si64(_mm_packus_epi16(twos, twos)));
 }
 
-#else
+#elif TG_NEON
 
-#define tg_decimal_run tg_decimal_run_portable
+/* NEON has no multiplication that adds neighbours, so words do as well. */
 #define tg_decimal_value tg_decimal_value_portable
-#define tg_hex_run tg_hex_run_portable
-#define tg_hex_value tg_hex_value_portable
 
+TG_INLINE uint64_t tg_hex_value(const char *at, size_t size) {
+    tg_vector bytes = tg_load128(at + size - 16);
+    tg_vector nines = vcgtq_u8(bytes, tg_repeat('9')) & tg_repeat(9);
+    uint16x8_t twos = vreinterpretq_u16_u8(tg_last_nibbles(bytes + nines, size));
+    uint8x8_t joined = vmovn_u16(twos << 4 | twos >> 8);
+    return __builtin_bswap64(vget_lane_u64(vreinterpret_u64_u8(joined), 0));
+}
+
+#else
+#define tg_decimal_value tg_decimal_value_portable
+#define tg_hex_value tg_hex_value_portable
 #endif
 
 /* Reads a decimal float, "inf" or "nan", rounded correctly and whatever the locale. Returns its

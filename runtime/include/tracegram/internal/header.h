@@ -21,10 +21,9 @@ TG_INLINE uint64_t tg_equal_bytes_portable(const char *a, const char *b) {
     return bits;
 }
 
-#if TG_X86
+#if TG_VECTORS
 TG_INLINE uint64_t tg_equal_16(const char *a, const char *b, unsigned start) {
-    __m128i equal = _mm_cmpeq_epi8(tg_load128(a + start), tg_load128(b + start));
-    return (uint64_t)(unsigned)_mm_movemask_epi8(equal) << start;
+    return tg_bits_of(tg_equal(tg_load128(a + start), tg_load128(b + start))) << start;
 }
 
 TG_INLINE uint64_t tg_equal_bytes(const char *a, const char *b) {

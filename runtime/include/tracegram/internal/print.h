@@ -71,6 +71,14 @@ TG_INLINE char *tg_print_hex(char *out, uint64_t value) {
     _mm_storeu_si128((__m128i *)(void *)out, digits);
     return out + 16 - zeros;
 }
+#elif TG_NEON
+TG_INLINE char *tg_print_hex(char *out, uint64_t value) {
+    unsigned zeros = (unsigned)__builtin_clzll(value | 1) / 4;
+    uint8x16_t bytes = vreinterpretq_u8_u64(vdupq_n_u64(__builtin_bswap64(value << 4 * zeros)));
+    uint8x16_t digits = vzip1q_u8(bytes >> 4, bytes & 15);
+    vst1q_u8((uint8_t *)out, vqtbl1q_u8(vld1q_u8((const uint8_t *)"0123456789abcdef"), digits));
+    return out + 16 - zeros;
+}
 #else
 #define tg_print_hex tg_print_hex_portable
 #endif

@@ -57,7 +57,7 @@ TG_INLINE unsigned tg_range_bits_portable(const char *at, unsigned first, unsign
     return bits;
 }
 
-#if TG_X86
+#if TG_VECTORS
 #define TG_RANGE(at, first, last) tg_inside(tg_load128(at), first, last)
 #define TG_RUN tg_leading_ones
 #else
@@ -101,14 +101,11 @@ TG_INLINE size_t tg_plain_run_portable(const char *at, char a, char b, char c) {
     return size;
 }
 
-#if TG_X86
+#if TG_VECTORS
 TG_INLINE size_t tg_plain_run(const char *at, char a, char b, char c) {
-    __m128i bytes = tg_load128(at);
-    __m128i found = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8('\r')), bytes);
-    found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)));
-    found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b)));
-    found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)));
-    return (size_t)__builtin_ctzll((unsigned)_mm_movemask_epi8(found) | 0x10000);
+    tg_vector bytes = tg_load128(at);
+    return tg_leading_zeros(tg_inside(bytes, 0, '\r') | tg_equal(bytes, tg_repeat(a)) |
+                            tg_equal(bytes, tg_repeat(b)) | tg_equal(bytes, tg_repeat(c)));
 }
 #else
 #define tg_plain_run tg_plain_run_portable
