@@ -1,5 +1,6 @@
 /* The first line is a --where, and the rest a trace. A condition is refused with a caret that lies
- * in it, or each record meets either it or its negation. */
+ * in it, or each record meets either it or its negation. The line is also tried as keys and as
+ * fields. */
 #include "tests/support/files.h"
 #include "tools/lib/jobs/jobs.h"
 
@@ -24,6 +25,21 @@ static size_t size_chosen(const char *path, const char *text) {
     return status == JOB_TROUBLE ? SIZE_MAX : size;
 }
 
+static void group_by(const char *path, const char *text, size_t dice) {
+    memory_file out = memory_file_with("", 0);
+    job_host host = {.on_failure = require_caret, .output_fd = out.fd};
+    filter_options wanted = {.fields = {&text, dice % 4 != 0}, .keys = {&text, dice % 4 != 1}};
+    run_stats(&host, &(stats_options){{&path, .path_count = 1},
+                                      wanted,
+                                      (stats_form)(dice % 3),
+                                      .bucket = dice % 5 ? NULL : "1ms"});
+    wanted.keys.count = 0;
+    run_dump(&host, &(dump_options){{&path, .path_count = 1},
+                                    wanted,
+                                    .form = dice % 3 ? DUMP_CSV : DUMP_PERFETTO});
+    close(out.fd);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *bytes = (const char *)data, *newline = size ? memchr(bytes, '\n', size) : NULL;
     int length = (int)(newline ? (size_t)(newline - bytes) : size);
@@ -37,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (chosen != SIZE_MAX && others != SIZE_MAX &&
         chosen + others != size_chosen(trace.path, NULL))
         abort();
+    group_by(trace.path, plain.data, size);
     close(trace.fd);
     tg_buffer_free(&plain);
     tg_buffer_free(&negated);
