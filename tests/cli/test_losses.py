@@ -199,9 +199,9 @@ class Steadiness(Case):
             (["dump", "--where", 'file ~ "x"', EXAMPLES / "mpi"], 2, "unknown field 'file'"),
             (["dump", "--format", "g.tg", log], 2, "did you mean --grammar?"),
             (
-                ["to-goal", EXAMPLES / "lap2-trace-rank-0-of-1.txt"],
+                ["to-goal", log],
                 1,
-                "reads only liballprof, and this is a trace of liballprof2",
+                "reads only liballprof or liballprof2, and this is a trace of legion-spy",
             ),
             (["expand", log], 1, "expand reads only caliper"),
         ]:

@@ -103,36 +103,43 @@ class Machine:
         return unpaired + [each for each, blockers in self.blockers.items() if blockers]
 
 
-def trace(calls, rank, size, world=WORLD):
-    """`Send:0:8:B:1:7:W` is a call without its times. B is a datatype of one byte, W the world.
+def trace(calls, rank, size, world=WORLD, version=1):
+    """`Send:0:8:B:1:7:W` is a call without its times. B is a datatype of one byte, W the world,
+    and S a status. Version 2 is liballprof2.
 
     The clock starts at 100. Each call starts 3 after the one before has ended, and takes 7.
     """
     lines = ["MPI_Init:-:1:2:100"]
-    names = {"B": "1,1,1", "W": f"{world},{rank},{size}"}
+    names = {"B": "1,1,1", "W": f"{world},{rank},{size}", "S": "0"}
+    if version == 2:
+        lines = ["MPI_Init:0.00:1:0x8:0.00", "MPI_Wtime:100:100"]
+        names = {"B": "1", "W": "0", "S": "0x8:[0,0,0]"}
     for index, call in enumerate(calls):
         name, *arguments = call.split(":")
         start = 103 + 10 * index
         fields = [f"MPI_{name}", start, *(names.get(each, each) for each in arguments), start + 7]
-        lines.append(":".join(map(str, fields)))
-    return "\n".join([*lines, f"MPI_Finalize:{103 + 10 * len(calls)}:-", ""])
+        # liballprof2 has no colon after MPI_STATUS_IGNORE, which is I here.
+        lines.append(":".join(map(str, fields)).replace(":I:", ":0"))
+    end = 103 + 10 * len(calls)
+    return "\n".join([*lines, f"MPI_Finalize:{end}:{end if version == 2 else '-'}", ""])
 
 
 class GoalCase(Case):
     runs = count()
 
-    def write_run(self, programs, world=WORLD):
+    def write_run(self, programs, world=WORLD, version=1):
         """`programs` has each rank's calls, as a list or separated by blanks."""
         folder = self.dir / f"run{next(self.runs)}"
         folder.mkdir()
         for rank, calls in enumerate(programs):
             calls = calls.split() if isinstance(calls, str) else calls
-            (folder / f"rank-{rank}.txt").write_text(trace(calls, rank, len(programs), world))
+            text = trace(calls, rank, len(programs), world, version)
+            (folder / f"rank-{rank}.txt").write_text(text)
         return folder
 
-    def convert(self, programs, *flags, world=WORLD):
+    def convert(self, programs, *flags, world=WORLD, version=1):
         """Returns the schedule, in microseconds, and what was said."""
-        folder = self.write_run(programs, world)
+        folder = self.write_run(programs, world, version)
         result = self.tracegram("to-goal", "--timemult", "1", *flags, folder)
         return parse(result.stdout), result.stderr
 

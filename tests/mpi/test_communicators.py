@@ -1,138 +1,20 @@
-"""Programs that create communicators, written as the MPI library would log them. The model knows
-each message's true peer, which the translation has to work out."""
+"""Which communicator each handle is bound to, and that a guess is never silent."""
 
-import random
+import os
 import unittest
-from collections import Counter, defaultdict
+from itertools import product
 
-from schedules import WORLD, GoalCase, messages
+from programs import Comm, Program, random_program
+from schedules import WORLD, GoalCase
 
-
-class Program:
-    """A communicator is a dict from each world rank in it to its handle there, in rank order."""
-
-    def __init__(self, size):
-        self.calls = [[] for _ in range(size)]
-        self.sends = [Counter() for _ in range(size)]
-        self.live = [set() for _ in range(size)]
-        self.world = dict.fromkeys(range(size), WORLD)
-        self.address = 4096
-
-    def log(self, comm, call):
-        """`call` takes a rank in `comm` and the logged handle."""
-        for rank, (member, handle) in enumerate(comm.items()):
-            self.calls[member].append(call(rank, f"{handle},{rank},{len(comm)}"))
-
-    def create(self, parent, call, groups):
-        """`groups` lists ranks of the parent. Like malloc, it gives the lowest free handle."""
-        self.address += 8
-        self.log(parent, lambda rank, comm: f"{call(rank, comm)}:{self.address}")
-        made = []
-        for group in groups:
-            made.append({})
-            for member in (list(parent)[rank] for rank in group):
-                handle = min(set(range(100, 101 + len(self.live[member]))) - self.live[member])
-                self.live[member].add(handle)
-                made[-1][member] = handle
-        return made
-
-    def dup(self, parent):
-        return self.create(parent, lambda _, comm: f"Comm_dup:{comm}", [range(len(parent))])[0]
-
-    def split(self, parent, color, key=lambda rank: 0):
-        groups = defaultdict(list)
-        for rank in sorted(range(len(parent)), key=key):
-            groups[color(rank)].append(rank)
-        groups.pop(-1, None)
-        call = lambda rank, comm: f"Comm_split:{comm}:{color(rank)}:{key(rank)}"  # noqa: E731
-        return self.create(parent, call, groups.values())
-
-    def grid(self, parent, size):
-        return self.create(parent, lambda _, comm: f"Cart_create:{comm}:2:8:8:0", [range(size)])[0]
-
-    def reported(self, name, parent, groups):
-        return self.create(parent, lambda _, comm: f"{name}:{comm}:8", groups)
-
-    def free(self, comm, address):
-        for member, handle in comm.items():
-            self.calls[member].append(f"Comm_free:{address}")
-            self.live[member].remove(handle)
-
-    def shift(self, comms, size, tag=0):
-        """Each member sends to the next."""
-        for comm in comms:
-            members = list(comm)
-            for rank, member in enumerate(members):
-                after, before = (rank + 1) % len(comm), (rank - 1) % len(comm)
-                handle = f"{comm[member]},{rank},{len(comm)}"
-                envelope = f"{after}:{tag}:{before}:{tag}:{handle}"
-                self.calls[member].append(f"Sendrecv_replace:8:{size}:B:{envelope}:0")
-                self.sends[member][members[after], size] += 1
-
-    def scan(self, comms, size):
-        for comm in comms:
-            self.log(comm, lambda _, handle: f"Scan:8:16:{size}:B:3:{handle}")
-            for member, after in zip(comm, list(comm)[1:], strict=False):
-                self.sends[member][after, size] += 1
-
-
-def rows(count, width):
-    return [range(row * width, (row + 1) * width) for row in range(count)]
-
-
-def columns(count, width):
-    return [range(column, count * width, width) for column in range(width)]
-
-
-def create_some(program, parent, chance, calls):
-    """Returns the new communicators."""
-    size = len(parent)
-    width = chance.choice([each for each in range(1, size + 1) if size % each == 0])
-    how = chance.choice(calls)
-    if how == "dup":
-        return [program.dup(parent)]
-    if how == "grid":
-        return [program.grid(parent, chance.randint(min(2, size), size))]
-    if how == "Cart_sub":
-        return program.reported(how, parent, chance.choice([rows, columns])(size // width, width))
-    if how == "Comm_create":
-        return program.reported(how, parent, [chance.sample(range(size), chance.randint(1, size))])
-    colors = [0, *(chance.randint(-1, 2) for _ in parent)]
-    keys = [chance.randint(0, 3) for _ in parent]
-    return program.split(parent, colors.__getitem__, keys.__getitem__)
-
-
-def random_program(seed, calls, most_at_once):
-    """Creates communicators a few at a time, and first uses those in any order."""
-    chance = random.Random(seed)
-    program = Program(chance.randint(2, 12))
-    live = [([program.world], None)]
-    for step in range(10, 300, 10):
-        index = chance.randrange(len(live))
-        comms, address = live[index]
-        action = chance.choice(["create", "free", "shift", "scan"])
-        if action == "create":
-            parent, count = chance.choice(comms), chance.randint(1, most_at_once)
-            made = []
-            for _ in range(count):
-                made.append((create_some(program, parent, chance, calls), program.address))
-            live += made
-            for offset, (new, _) in enumerate(chance.sample(made, count)):
-                program.scan(new, step + offset)
-        elif action != "free":
-            getattr(program, action)(comms, step)
-        elif address:
-            for comm in comms:
-                program.free(comm, address)
-            del live[index]
-    return program
+RANDOM_PROGRAMS = int(os.environ.get("TRACEGRAM_RANDOM_PROGRAMS", "80"))
+GUESS = "more than one communicator fits a handle"
 
 
 class Communicators(GoalCase):
     def check(self, program, warning=None):
-        ranks, said = self.convert(program.calls)
-        self.assertEqual([messages(each, "send") for each in ranks], program.sends)
-        self.assert_runs(ranks)
+        ranks, said = self.convert(program.calls, version=program.version)
+        self.assertTrue(program.is_translated_by(ranks), said)
         if warning is None:
             self.assertNotIn("warning", said)
         else:
@@ -163,12 +45,57 @@ class Communicators(GoalCase):
                         getattr(program, tells)(comms, size)
                     self.check(program)
 
-    def test_the_oldest_is_taken_when_nothing_tells(self):
+    def test_a_guess_follows_the_other_ranks_and_fails_strict(self):
+        for order in (1, -1):
+            with self.subTest(order=order):
+                program = Program(9)
+                across = program.split(program.world, lambda rank: rank // 3)
+                down = program.split(program.world, lambda rank: rank % 3)
+                for comms in [across, down][::order]:
+                    program.scan(comms, 1)
+                self.check(program, f"rank-0.txt:4: warning: {GUESS}")
+                folder = self.write_run(program.calls)
+                result = self.tracegram("to-goal", "--strict", folder, status=1)
+                self.assertIn(f"error: {GUESS}", result.stderr)
+                self.assertEqual(result.stdout, "")
+
+    def test_two_groups_of_one_size_are_a_guess(self):
+        program = Program(4)
+        program.scan(program.from_groups(program.world, [[0, 1], [2, 3]]), 1)
+        self.check(program, GUESS)
+
+    def test_copies_with_the_same_collectives_are_no_guess(self):
+        program = Program(5)
+        copies = [program.dup(program.world) for _ in range(20)]
+        program.scan(copies[:2:-1], 1)
+        self.check(program)
+
+    def test_a_collective_of_all_ranks_parts_what_comes_before_and_after(self):
         program = Program(9)
         across = program.split(program.world, lambda rank: rank // 3)
         down = program.split(program.world, lambda rank: rank % 3)
-        program.scan(across + down, 1)
-        self.check(program, "took the oldest")
+        program.scan([*down, program.world, *across], 1)
+        self.check(program)
+
+    def test_many_communicators_leave_no_doubt(self):
+        for frees in (False, True):
+            with self.subTest(frees=frees):
+                program = Program(4)
+                lasting = program.dup(program.world)
+                for step in range(500):
+                    made = program.split(program.world, lambda rank, s=step: rank >> s % 2 & 1)
+                    program.shift([lasting, *made], 1)
+                    if frees:
+                        program.free(made)
+                self.check(program)
+
+    def test_a_search_that_is_cut_short_is_reported(self):
+        program = Program(40)
+        program.dup(program.world)
+        copy = program.dup(program.world)
+        for source in range(1, 40):
+            program.send(copy, source, 0, 1, from_any=True)
+        self.check(program, "too many communicators may fit a handle to try them all")
 
     def test_a_communicator_that_is_never_used(self):
         program = Program(9)
@@ -182,7 +109,8 @@ class Communicators(GoalCase):
         program.shift([program.dup(program.world)], 1, tag=2)
         for rank, calls in enumerate(program.calls):
             calls[:] = [calls[0], calls[2], *calls[1::2][:: 1 if rank % 3 else -1]]
-        ranks, _ = self.convert(program.calls)
+        ranks, said = self.convert(program.calls)
+        self.assertNotIn("warning", said)
         tags = {each.tag for rank in ranks for each in rank if each.verb != "calc"}
         self.assertEqual(len(tags), 2)
 
@@ -190,9 +118,9 @@ class Communicators(GoalCase):
         for count, width, spare in [(2, 3, 0), (3, 3, 0), (2, 2, 1)]:
             with self.subTest(count=count, width=width):
                 program = Program(count * width + spare)
-                grid = program.grid(program.world, count * width)
-                across = program.reported("Cart_sub", grid, rows(count, width))
-                down = program.reported("Cart_sub", grid, columns(count, width))
+                grid = program.grid(program.world, count, width)
+                across = program.slices(grid, 0, 1)
+                down = program.slices(grid, 1, 0)
                 program.scan(down, 1)
                 program.shift([*across, grid], 2)
                 self.check(program)
@@ -205,8 +133,8 @@ class Communicators(GoalCase):
 
     def test_groups_that_overlap(self):
         program = Program(5)
-        first = program.reported("Comm_create", program.world, [[3, 1, 2]])
-        second = program.reported("Comm_create", program.world, [[2, 4]])
+        first = program.from_groups(program.world, [[3, 1, 2]])
+        second = program.from_groups(program.world, [[2, 4]])
         halves = program.split(program.world, lambda rank: rank % 2)
         program.scan(halves, 3)
         program.scan(second, 2)
@@ -215,11 +143,16 @@ class Communicators(GoalCase):
 
     def test_nodes(self):
         program = Program(7)
-        groups = [[0, 1, 2], [3, 4, 5], [6]]
-        nodes = program.create(program.world, lambda _, c: f"Comm_split_type:{c}:0:0:0", groups)
-        program.scan([dict.fromkeys([0], 55)], 9)
+        nodes = program.nodes(program.world, [[0, 1, 2], [3, 4, 5], [6]])
+        program.scan([Comm({0: 55})], 9)
         program.shift(nodes, 1)
         self.check(program)
+
+    def test_nodes_that_are_dealt_in_turn_are_a_guess(self):
+        for version, warning in [(1, GUESS), (2, "the ranks do not tell who shares a node")]:
+            program = Program(6, version)
+            program.scan(program.nodes(program.world, [[0, 2, 4], [1, 3, 5]]), 1)
+            self.check(program, warning)
 
     def test_a_handle_is_given_again_after_a_free(self):
         for frees_a_copy in (False, True):
@@ -230,28 +163,31 @@ class Communicators(GoalCase):
                 for step, colors in enumerate(["0011", "0110", "0101", "0011"], 1):
                     made = program.split(program.world, lambda rank, c=colors: int(c[rank]))
                     program.shift([program.world, lasting, *made], step)
-                    for comm in made:
-                        program.free(comm, 8 if frees_a_copy else program.address)
+                    program.free(made, frees_a_copy)
                 self.check(program)
 
-    def test_random_programs(self):
-        known = ["dup", "split", "split"]
-        for calls, most_at_once in [(known, 3), ([*known, "grid", "Cart_sub", "Comm_create"], 1)]:
-            for seed in range(100):
-                with self.subTest(calls=calls, seed=seed):
-                    self.check(random_program(seed, calls, most_at_once), warning="to-goal:")
+    def test_no_random_program_is_bound_wrongly_in_silence(self):
+        guesses = 0
+        for seed, version in product(range(RANDOM_PROGRAMS), (1, 2)):
+            with self.subTest(seed=seed, version=version):
+                program = random_program(seed, version)
+                ranks, said = self.convert(program.calls, version=version)
+                is_guess = "took the likeliest" in said
+                guesses += is_guess
+                self.assertTrue(is_guess or program.is_translated_by(ranks), said)
+                self.assertTrue(is_guess or "warning" not in said, said)
+        self.assertLess(guesses, 2 * RANDOM_PROGRAMS / 4)
 
     def test_nodes_and_their_leaders(self):
         for sizes in ([1, 2], [2, 1], [1, 1]):
             with self.subTest(sizes=sizes):
                 program = Program(9)
-                call = lambda _, comm: f"Comm_split_type:{comm}:0:0:0"  # noqa: E731
-                nodes = program.create(program.world, call, rows(3, 3))
+                nodes = program.nodes(program.world, [[0, 1, 2], [3, 4, 5], [6, 7, 8]])
                 leaders = program.split(program.world, lambda rank: -1 if rank % 3 else 0)
                 uses = [(sizes[0], nodes), (sizes[1], leaders)]
                 for size, comms in sorted(uses, key=lambda pair: pair[0]):
                     program.scan(comms, size)
-                self.check(program, warning="to-goal:")
+                self.check(program, GUESS if sizes == [1, 1] else None)
 
     def test_members_that_disagree_are_reported(self):
         _, said = self.convert(["Barrier:W Barrier:W", "Barrier:W"])

@@ -1,8 +1,43 @@
 /* tracegram to-goal, with Schedgen's flags */
 #include "commands.h"
 
+static void choose_algorithm(goal_settings *settings, tg_string choice) {
+    const struct {
+        const char *text;
+        collective_algorithm *setting, algorithm;
+    } choices[] = {
+        {"allreduce=dissemination", &settings->allreduce, BY_DEFAULT},
+        {"allreduce=ring", &settings->allreduce, BY_RING},
+        {"allreduce=recursive-doubling", &settings->allreduce, BY_RECURSIVE_DOUBLING},
+        {"allgather=dissemination", &settings->allgather, BY_DEFAULT},
+        {"allgather=ring", &settings->allgather, BY_RING},
+        {"allgather=recursive-doubling", &settings->allgather, BY_RECURSIVE_DOUBLING},
+        {"bcast=binomial", &settings->bcast, BY_DEFAULT},
+        {"bcast=linear", &settings->bcast, BY_LINEAR},
+    };
+    for (size_t i = 0; i < TG_COUNT(choices); i++) {
+        if (!tg_string_is(choice, choices[i].text)) continue;
+        *choices[i].setting = choices[i].algorithm;
+        return;
+    }
+    refuse_usage("--collective takes allreduce= or allgather= with dissemination, ring or "
+                 "recursive-doubling, or bcast= with binomial or linear, not '%.*s'",
+                 (int)choice.size, choice.data);
+}
+
+static void choose_algorithms(goal_settings *settings, text_list given) {
+    for (size_t i = 0; i < given.count; i++) {
+        const char *at = given.items[i];
+        do {
+            size_t size = strcspn(at, ",");
+            choose_algorithm(settings, (tg_string){at, size});
+            at += size;
+        } while (*at++);
+    }
+}
+
 static goal_settings settings_of(const arguments *args) {
-    return (goal_settings){
+    goal_settings settings = {
         .time_factor = option_number(args, "timemult", 1000, 0, 1ULL << 53),
         .cpu = (uint32_t)option_number(args, "cpu", 0, 0, UINT32_MAX),
         .copies = (uint32_t)option_number(args, "traces-extr", 1, 1, MOST_GOAL_RANKS),
@@ -12,6 +47,7 @@ static goal_settings settings_of(const arguments *args) {
         .background = option_number(args, "nb", 0, 0, INT64_MAX),
         .background_piece = option_number(args, "nb-poll", 0, 0, INT64_MAX),
         .request_size = (unsigned)option_number(args, "request-size", 0, 1, 1024),
+        .eager_limit = option_number(args, "eager-limit", 65535, 0, UINT64_MAX),
         .resume_file = option_text(args, "traces-start"),
         .skips_messages = option_text(args, "traces-nop2p"),
         .skips_collectives = option_text(args, "traces-nocolls"),
@@ -19,6 +55,8 @@ static goal_settings settings_of(const arguments *args) {
         .describes_calls = option_number(args, "traces-print", 0, 0, INT32_MAX),
         .strict = option_text(args, "strict"),
     };
+    choose_algorithms(&settings, option_texts(args, "collective"));
+    return settings;
 }
 
 static const char *output_name_of(const arguments *args) {
@@ -44,7 +82,11 @@ static job_status run(const arguments *args) {
 
 static const option_spec options[] = {
     {"output", 'o', "FILE", "write the schedule here, not to standard output"},
-    {"strict", 0, NULL, "fail if a call that communicates is left out"},
+    {"strict", 0, NULL, "fail if a call is left out, or a communicator is a guess"},
+    {"collective", 0, "CALL=ALGORITHM",
+     "such as allreduce=ring, allgather=recursive-doubling, bcast=linear"},
+    {"eager-limit", 0, "BYTES",
+     "LogGOPSim's -S; warn of messages whose ends lie across it (65535)"},
     {"ignore-polls", 0, NULL, "do not guess at which poll a request ends"},
     {"request-size", 0, "BYTES", "the size of MPI_Request; by default it is worked out"},
     {"timemult", 0, "N", "GOAL time units per microsecond (1000)"},
@@ -67,7 +109,7 @@ static const option_spec options[] = {
 const command to_goal_command = {
     "to-goal",
     "RANK0_FILE | DIRECTORY | FILE...",
-    "Translate liballprof MPI traces to a GOAL schedule",
+    "Translate liballprof or liballprof2 traces to a GOAL schedule",
     READS_ONE_FORMAT,
     options,
     run,

@@ -11,13 +11,23 @@ static const char *find_packing(const char *base) {
     return base + strlen(base);
 }
 
+static const char *start_of_number(const char *base, const char *end) {
+    while (end > base && tg_is_digit(end[-1])) end--;
+    return end;
+}
+
 name_parts cut_name(const char *path) {
     const char *slash = strrchr(path, '/');
     name_parts self = {.base = slash ? slash + 1 : path};
     self.suffix = self.packing = find_packing(self.base);
     while (self.suffix > self.base && !tg_is_digit(self.suffix[-1])) self.suffix--;
-    self.digits = self.suffix;
-    while (self.digits > self.base && tg_is_digit(self.digits[-1])) self.digits--;
+    self.digits = start_of_number(self.base, self.suffix);
+    if (self.digits - self.base > 4 && !memcmp(self.digits - 4, "-of-", 4) &&
+        tg_is_digit(self.digits[-5])) {
+        self.total = strtoull(self.digits, NULL, 10);
+        self.suffix = self.digits - 4;
+        self.digits = start_of_number(self.base, self.suffix);
+    }
     self.has_number = self.digits < self.suffix;
     if (self.has_number) self.number = strtoull(self.digits, NULL, 10);
     return self;

@@ -7,11 +7,12 @@
 /* Places in a path such as "run/rank-07.txt.gz". */
 typedef struct name_parts {
     const char *base;    /* "rank-07.txt.gz" */
-    const char *digits;  /* "07.txt.gz": the last number; `base` if there is none */
+    const char *digits;  /* "07.txt.gz": the last number but a total; `base` if there is none */
     const char *suffix;  /* ".txt.gz" */
     const char *packing; /* ".gz", or the end */
     bool has_number;
     uint64_t number;
+    uint64_t total; /* 8 in "rank-3-of-8.txt", or 0 */
 } name_parts;
 
 name_parts cut_name(const char *path);

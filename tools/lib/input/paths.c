@@ -102,8 +102,10 @@ static bool is_named_like_trace(likeness *self, const char *path) {
     return true;
 }
 
-static bool is_wanted_trace(const input_path *path, const read_settings *settings) {
-    return path->format && (!settings->format || path->format == settings->format);
+/* `settings` must have a format. */
+static const char *wanted_names(const read_settings *settings) {
+    if (!settings->second_format) return settings->format->name;
+    return format_text("%s or %s", settings->format->name, settings->second_format->name);
 }
 
 static void note_skipped(const input_path *path, const read_settings *settings) {
@@ -116,7 +118,7 @@ static void note_skipped(const input_path *path, const read_settings *settings) 
         job_report_at(TG_NOTE, path->name, 0, "skipped: a trace of %s", path->format->name);
     } else {
         job_report_at(TG_NOTE, path->name, 0, "skipped: not a trace of %s",
-                      settings->format ? settings->format->name : "a known format");
+                      settings->format ? wanted_names(settings) : "a known format");
     }
 }
 
@@ -136,14 +138,14 @@ static void choose_traces(walk *self, input_path *files, size_t count) {
     bool are_all_pipes = true;
     for (input_path *path = files; path < files + count; path++) {
         if (!path->is_stream) examine_path(path, settings);
-        if (is_wanted_trace(path, settings)) learn_name(&names, path->name);
+        if (reads_format(settings, path->format)) learn_name(&names, path->name);
         are_all_pipes &= path->is_stream;
     }
     size_t run = settings->recursive ? ++self->runs : 0;
     for (input_path *path = files; path < files + count; path++) {
         bool is_refused = path->content == HOLDS_ARCHIVE && path->member;
         path->run = run;
-        if (is_wanted_trace(path, settings) || path->content == CANNOT_BE_READ || is_refused ||
+        if (reads_format(settings, path->format) || path->content == CANNOT_BE_READ || is_refused ||
             (are_all_pipes && count > 1) || is_named_like_trace(&names, path->name)) {
             ARRAY_PUSH(self->chosen, *path);
         } else {
@@ -234,7 +236,7 @@ static void add_contents(walk *self, const input_path *holder, bool is_archive) 
     if (self->chosen.count > before || job_counts().errors > errors) return;
     if (self->files) {
         job_report_at(TG_ERROR, shown_name(holder), 0, "none of the files is a trace%s%s",
-                      wanted ? " of " : "", wanted ? wanted->name : "");
+                      wanted ? " of " : "", wanted ? wanted_names(self->settings) : "");
     } else {
         job_report_at(TG_ERROR, shown_name(holder), 0, "the %s has no files",
                       is_archive ? "archive" : "directory");
@@ -250,10 +252,10 @@ static void add_file(walk *self, input_path *path) {
                  shown_name(path));
     if (path->content == HOLDS_ARCHIVE && !lack_of_libarchive) {
         add_contents(self, path, true);
-    } else if (settings->fixed_by && path->format && path->format != settings->format) {
+    } else if (settings->fixed_by && path->format && !reads_format(settings, path->format)) {
         /* One message says more than an error for each line. */
         job_report_at(TG_ERROR, shown_name(path), 0, "%s reads only %s, and this is a trace of %s",
-                      settings->fixed_by, settings->format->name, path->format->name);
+                      settings->fixed_by, wanted_names(settings), path->format->name);
     } else {
         ARRAY_PUSH(self->chosen, *path);
     }

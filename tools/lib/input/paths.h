@@ -21,8 +21,9 @@ typedef struct input_options {
 } input_options;
 
 typedef struct read_settings {
-    const tg_format *format; /* NULL to recognise it */
-    const char *fixed_by;    /* the command, if it reads no other format */
+    const tg_format *format;        /* NULL to recognise it */
+    const char *fixed_by;           /* the command, if it reads no other format */
+    const tg_format *second_format; /* but for this one, unless it is NULL */
     tg_unknown unknown;
     unsigned threads;
     bool recursive, follows;
@@ -30,6 +31,10 @@ typedef struct read_settings {
     bool allows_unterminated_line;
     bool counts_only_listed; /* for a job that may stop early: the reader's own counts run ahead */
 } read_settings;
+
+static inline bool reads_format(const read_settings *self, const tg_format *format) {
+    return format && (!self->format || format == self->format || format == self->second_format);
+}
 
 typedef enum content {
     NOT_EXAMINED,

@@ -1,6 +1,7 @@
 /* An MPI run as a GOAL schedule. */
 #include "jobs.h"
 #include "liballprof.h"
+#include "liballprof2.h"
 
 static void to_goal(const void *argument) {
     const to_goal_options *options = argument;
@@ -13,6 +14,7 @@ static void to_goal(const void *argument) {
 
     read_settings reading = settings_for(&options->input);
     reading.format = &liballprof_format;
+    reading.second_format = &liballprof2_format;
     reading.fixed_by = "to-goal";
     path_list paths = find_rank_files(&options->input, &reading);
     if (paths.count > MOST_GOAL_RANKS / settings.copies)

@@ -14,10 +14,10 @@ typedef struct agreement {
 static uint64_t compare_rank(const handle_log *log, agreement *of_comm) {
     const handle_use *uses = log->uses.items;
     for (size_t i = 0; i < log->uses.count; i++) {
-        if (uses[i].comm) of_comm[uses[i].comm->index].own = 0;
+        if (is_translatable(uses[i].comm)) of_comm[uses[i].comm->index].own = 0;
     }
     for (size_t i = 0; i < log->uses.count; i++) {
-        if (!uses[i].comm) continue;
+        if (!is_translatable(uses[i].comm)) continue;
         agreement *each = &of_comm[uses[i].comm->index];
         each->own = each->own * uses[i].traffic.scale + uses[i].traffic.sequence;
     }

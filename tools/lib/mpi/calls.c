@@ -1,6 +1,5 @@
 #include "calls.h"
 
-#include "liballprof.h"
 #include "tools/lib/context/job.h"
 
 stored_block spool_store(spool *self, call_block *block) {
@@ -37,8 +36,4 @@ void call_block_free(call_block *self) {
     release(self->calls.items);
     release(self->values.items);
     release(self->endings.items);
-}
-
-const char *mpi_call_name(unsigned kind) {
-    return liballprof_format.record_types[kind].name;
 }

@@ -24,7 +24,9 @@ typedef enum call_action {
     DO_LEAVE_OUT,
     /* The collectives, by pattern. */
     DO_LEAVE_OUT_COLLECTIVE,
-    DO_DISSEMINATE,
+    DO_BARRIER,
+    DO_ALLREDUCE,
+    DO_ALLGATHER,
     DO_BCAST,
     DO_REDUCE,
     DO_GATHER,
@@ -39,12 +41,16 @@ typedef enum call_action {
 enum {
     CALL_WRITES_REQUEST = 1,
     CALL_IS_PERSISTENT = 2,
-    CALL_VARIES = 4,     /* its sizes differ by rank, and a message of 0 bytes is left out */
-    CALL_LACKS_LIST = 8, /* and this rank did not log them */
-    CALL_SKIPS_LIST = 16 /* or it is not the root, so that they are not kept */
+    CALL_VARIES = 4,      /* its sizes differ by rank, and a message of 0 bytes is left out */
+    CALL_LACKS_LIST = 8,  /* and this rank did not log them */
+    CALL_SKIPS_LIST = 16, /* or it is not the root, so that they are not kept */
+    CALL_GOES_ON = 32     /* it is of the same record as the one before, and shares its calc */
 };
 
 enum { ANY_SOURCE = -1, NO_PEER = -2, ANY_TAG = -1 };
+
+/* Of a message whose datatype the trace does not describe. */
+#define UNKNOWN_SIZE UINT64_MAX
 
 /* What a collective keeps in its block's `values`. Lists are in bytes; receives follow sends. */
 enum { VALUE_NEXT_OFFSET, VALUE_ROOT_SIZE, VALUE_LISTS };
@@ -86,7 +92,5 @@ stored_block spool_store(spool *self, call_block *block);
 void spool_store_endings(spool *self, const call_block *block, stored_block *stored);
 void spool_load(const spool *self, const stored_block *stored, call_block *block);
 void call_block_free(call_block *self);
-
-const char *mpi_call_name(unsigned kind);
 
 #endif

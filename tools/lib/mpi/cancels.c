@@ -76,7 +76,8 @@ static void take_census(mpi_run *run, message_census *census) {
 
 void settle_cancels(mpi_run *run) {
     bool has_cancels = false;
-    for (uint32_t rank = 0; rank < run->size; rank++) has_cancels |= run->ranks[rank].has_cancels;
+    for (uint32_t rank = 0; rank < run->size; rank++)
+        has_cancels |= run->ranks[rank].handles.has_cancels;
     if (!has_cancels) return;
 
     message_census census = {0};

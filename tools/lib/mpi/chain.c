@@ -21,7 +21,7 @@ static TG_COLD void describe_call(translator *self, uint64_t time) {
                      (statement){call->line, .tag = call->kind, .kind = GOAL_COMMENT});
     job_remark("%s:%" PRIu64 ": rank %" PRIu32 ": calc %" PRIu64 ", then %s", self->trace->name,
                call->line, self->copy * self->run->size + self->rank, time,
-               mpi_call_name(call->kind));
+               mpi_call_name(self->run, call->kind));
 }
 
 void chain_begin_call(translator *self) {
@@ -32,7 +32,7 @@ void chain_begin_call(translator *self) {
         add_to_tally(self, &self->found.negative_times, call->line);
         gap = 0;
     }
-    if (settings->head_start && call->action >= DO_DISSEMINATE) {
+    if (settings->head_start && call->action >= DO_BARRIER) {
         early = gap < (double)settings->head_start ? gap : (double)settings->head_start;
     }
     statement calc = {to_goal_time(self, gap - early), .kind = GOAL_CALC};

@@ -1,41 +1,25 @@
 /* Replays the ranks' creating calls. A rank waits at each until all members of the parent are
- * there, as it did in the run; then the new communicators are made and their handles bound. */
+ * there, as it did in the run, and passes none while one of its earlier handles is unbound. */
 #include "binding.h"
 #include "tools/lib/context/job.h"
 
 #include <inttypes.h>
 
-enum { MOST_CREATIONS_SEARCHED = 1024, MOST_TRIES = 32 };
+typedef struct rank_queue {
+    uint32_t first, last; /* NO_INDEX if it is empty */
+} rank_queue;
 
-/* A member's part in a call whose result only the handles tell. That is worked out as late as can
- * be, when the calls with known members have taken their handles. */
-typedef struct postponed_part {
-    uint32_t world_rank;
-    comm_creation *creation;
-    size_t count;   /* of the call's parts */
-    unsigned tries; /* kept in the first of them */
-} postponed_part;
+typedef struct replayed_rank {
+    size_t creations; /* how many are behind it */
+    uint32_t next;    /* in its queue, or among those that wait at one parent */
+    bool is_done;
+} replayed_rank;
 
 typedef struct replay {
-    size_t creations, uses, frees; /* how many of each are behind it */
-    uint32_t unbound;
-    uint32_t stray_free;
-    uint32_t earlier_arrival; /* at the same parent */
-    ARRAY(size_t) postponed;  /* the first part of each of its calls */
-    size_t postponed_done;
-    bool has_merged, is_done;
+    binder binder;
+    replayed_rank *ranks;
+    rank_queue ready, stalled; /* the latter have a handle that is still in doubt */
 } replay;
-
-typedef struct binder {
-    mpi_run *run;
-    replay *replays;
-    ARRAY(uint32_t) ready;
-    creator *members, *late_members;
-    ARRAY(postponed_part) parts;
-    bool merge_reorders; /* a merged communicator has all ranks, but not in the world's order */
-    uint64_t guesses, guess_line;
-    uint32_t guess_rank;
-} binder;
 
 communicator *add_communicator(mpi_run *self, communicator comm) {
     if (self->comms.count == NO_INDEX) out_of_memory();
@@ -46,140 +30,73 @@ communicator *add_communicator(mpi_run *self, communicator comm) {
     return added;
 }
 
-static handle_log *log_of(const binder *self, uint32_t rank) {
-    return &self->run->ranks[rank].handles;
+communicator *communicator_of(mpi_run *run, const creating_call *call, uint32_t size) {
+    communicator comm = {call->parent->members, size, .origin = call->number};
+    if (call->rule == CREATES_COPY) comm.axes = call->parent->axes;
+    if (call->rule == CREATES_PREFIX) {
+        number_list axes = call->members->creation->axes;
+        comm.axes.count = axes.count;
+        if (axes.is_logged && axes.count)
+            comm.axes.extents = call->members->log->numbers.items + axes.first;
+    }
+    if (call->rule > CREATES_PREFIX || call->count < call->parent->size) {
+        uint32_t *members = allocate(size, sizeof *members);
+        for (uint32_t i = 0; i < size; i++) members[i] = call->members[i].world_rank;
+        comm.members = members;
+    }
+    return add_communicator(run, comm);
 }
 
-static void note_guess(binder *self, uint32_t rank, const comm_creation *creation) {
-    if (creation->comm && creation->comm->is_inter) return;
-    if (self->guesses++) return;
-    self->guess_rank = rank;
-    self->guess_line = creation->line;
+void note_doubt(binder *self, doubt why, uint32_t rank, uint64_t line) {
+    merge_tally(&self->doubts[why], (tally){1, line, self->run->ranks[rank].name});
 }
 
-static creator creator_of(const binder *self, uint32_t rank, comm_creation *creation) {
-    handle_log *log = log_of(self, rank);
-    return (creator){rank, log->uses.items[creation->parent].rank, log, creation,
-                     .unbound = &self->replays[rank].unbound};
-}
-
-/* ---- Communicators that are known by their handles ---- */
-
-static void postpone(binder *self, size_t count) {
-    size_t first = self->parts.count;
-    for (const creator *member = self->members; member < self->members + count; member++) {
-        ARRAY_PUSH(self->parts, (postponed_part){member->world_rank, member->creation, count, 0});
-        ARRAY_PUSH(self->replays[member->world_rank].postponed, first);
+static void report_doubts(const binder *self) {
+    static const char *const texts[] = {
+        [SEVERAL_FIT] = "more than one communicator fits a handle, and the calls on it do not tell "
+                        "which: took the likeliest",
+        [SEARCH_CUT_SHORT] = "too many communicators may fit a handle to try them all: took the "
+                             "likeliest",
+        [NONE_FITS] = "the calls on a handle fit no communicator: took the likeliest",
+        [NODES_UNCLEAR] = "the ranks do not tell who shares a node: took the likeliest",
+    };
+    for (size_t why = 0; why < DOUBTS; why++) {
+        const tally *each = &self->doubts[why];
+        if (!each->count) continue;
+        job_report_at(self->run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
+                      "%s (%" PRIu64 " time%s)", texts[why], each->count, plural(each->count));
     }
 }
 
-static creator *line_up_again(binder *self, const postponed_part *parts) {
-    for (size_t i = 0; i < parts->count; i++) {
-        self->late_members[i] = creator_of(self, parts[i].world_rank, parts[i].creation);
-        list_candidates(&self->late_members[i]);
-    }
-    return self->late_members;
+/* ---- Ranks ---- */
+
+static handle_log *log_of(const replay *self, uint32_t rank) {
+    return &self->binder.run->ranks[rank].handles;
 }
 
-static void create_late(binder *self, postponed_part *parts) {
-    if (parts->tries) return;
-    parts->tries++;
-    creator *members = line_up_again(self, parts);
-    bool guessed = members->creation->comm ? choose_prefix(members, parts->count)
-                                           : choose_reported(self->run, members, parts->count);
-    if (guessed) note_guess(self, members->world_rank, members->creation);
+static comm_creation *creation_of(const replay *self, uint32_t rank) {
+    return &log_of(self, rank)->creations.items[self->ranks[rank].creations];
 }
 
-/* Grids and their slices go first: their shapes are fixed, so they seldom take what is not theirs.
- */
-static void create_postponed(binder *self, uint32_t rank) {
-    replay *own = &self->replays[rank];
-    for (size_t i = own->postponed_done; i < own->postponed.count; i++) {
-        postponed_part *parts = &self->parts.items[own->postponed.items[i]];
-        if (parts->creation->rule != CREATES_AS_REPORTED) create_late(self, parts);
-    }
-    while (own->postponed_done < own->postponed.count) {
-        create_late(self, &self->parts.items[own->postponed.items[own->postponed_done++]]);
-    }
+static const handle_use *parent_of(const replay *self, uint32_t rank) {
+    return &log_of(self, rank)->uses.items[creation_of(self, rank)->parent];
 }
 
-typedef void chooser(mpi_run *run, creator *members, size_t count, const handle_use *use);
-
-/* A call may have been credited with the handle of another one nearby, and so have left its own. */
-static bool choose_again(binder *self, uint32_t rank, handle_use *use, chooser *choose) {
-    const replay *own = &self->replays[rank];
-    for (size_t i = own->postponed.count;
-         i-- && own->postponed.count - i <= MOST_TRIES && !use->comm;) {
-        postponed_part *parts = &self->parts.items[own->postponed.items[i]];
-        if (parts->tries == MOST_TRIES) continue;
-        parts->tries++;
-        choose(self->run, line_up_again(self, parts), parts->count, use);
-    }
-    return use->comm;
+static void enqueue(replay *self, rank_queue *queue, uint32_t rank) {
+    self->ranks[rank].next = NO_INDEX;
+    *(queue->first == NO_INDEX ? &queue->first : &self->ranks[queue->last].next) = rank;
+    queue->last = rank;
 }
 
-/* ---- Handles that no creating call has taken ---- */
-
-static bool bind_to_oldest_fit(binder *self, uint32_t rank, handle_use *use) {
-    handle_log *log = log_of(self, rank);
-    /* One member alone must not leave a communicator that may never have been freed. */
-    if (use->previous != NO_INDEX && log->uses.items[use->previous].had_rivals) return false;
-    comm_creation *oldest = NULL;
-    size_t end = use->creations_before, fits = 0;
-    for (size_t i = end; i-- && end - i <= MOST_CREATIONS_SEARCHED;) {
-        comm_creation *each = &log->creations.items[i];
-        if (use->previous != NO_INDEX && each->event <= log->uses.items[use->previous].last_event)
-            break;
-        if (each->is_bound || !fits_creation(use, each)) continue;
-        result_chance chance = chance_of_result(log, use, each);
-        if (chance == IS_NOT_RESULT || (chance == MAY_BE_RESULT && !use->follows_stray_free))
-            continue;
-        oldest = each;
-        fits++;
-    }
-    if (!oldest) return false;
-    if (fits > 1 && (use->traffic.collectives || use->traffic.has_messages))
-        note_guess(self, rank, oldest);
-    bind_handle(log, use, oldest, oldest->comm);
-    return true;
-}
-
-static bool may_be_new(const handle_log *log, const handle_use *use) {
-    if (use->is_world || use->size == 1 || !use->creations_before) return false;
-    if (use->previous == NO_INDEX) return true;
-    const handle_use *previous = &log->uses.items[use->previous];
-    return previous->creation != NO_INDEX && !previous->had_rivals &&
-           log->creations.items[previous->creation].free_event <= use->first_event;
-}
-
-static void settle_use(binder *self, uint32_t rank, handle_use *use) {
-    mpi_run *run = self->run;
-    communicator *world = run->comms.items[0];
-    if (!use->comm && !use->is_world && use->size > 1) create_postponed(self, rank);
-    if (use->comm) return;
-    bool is_new = may_be_new(log_of(self, rank), use);
-    if (is_new && choose_again(self, rank, use, choose_like)) return;
-    if (bind_to_oldest_fit(self, rank, use)) return;
-    if (is_new && use->previous == NO_INDEX && choose_again(self, rank, use, choose_unchecked))
-        return;
-    if (use->previous != NO_INDEX) {
-        const handle_use *previous = &log_of(self, rank)->uses.items[use->previous];
-        use->comm = previous->comm;
-        use->creation = previous->creation;
-        use->had_rivals = previous->had_rivals;
-    } else if (use->size == run->size) {
-        if (!self->merge_reorders || !self->replays[rank].has_merged) use->comm = world;
-    } else if (use->size == 1) {
-        use->comm =
-            add_communicator(run, (communicator){.members = &world->members[rank], .size = 1});
-    }
-    use->is_world = use->comm == world;
-    if (use->is_world) use->rank = rank;
+static uint32_t dequeue(const replay *self, rank_queue *queue) {
+    uint32_t rank = queue->first;
+    queue->first = self->ranks[rank].next;
+    return rank;
 }
 
 /* ---- Creating ---- */
 
-static int compare_colors(const void *left, const void *right) {
+static int compare_creators(const void *left, const void *right) {
     const creator *a = left, *b = right;
     if (a->creation->color != b->creation->color)
         return a->creation->color < b->creation->color ? -1 : 1;
@@ -187,129 +104,128 @@ static int compare_colors(const void *left, const void *right) {
     return (a->parent_rank > b->parent_rank) - (a->parent_rank < b->parent_rank);
 }
 
-static bool create_known(binder *self, creator *members, size_t count, communicator shape) {
-    shape.size = (uint32_t)count;
-    communicator *comm = add_communicator(self->run, shape);
-    for (uint32_t i = 0; i < count; i++) {
-        members[i].creation->comm = comm;
-        members[i].creation->rank = i;
-    }
-    if (shape.is_prefix) {
-        postpone(self, count);
-        return false;
-    }
-    for (uint32_t i = 0; i < count; i++) list_candidates(&members[i]);
-    /* Of two handles that nothing tells apart, the first belongs to the older call. */
-    bool is_stale = false;
-    for (uint32_t i = 0; i < count; i++) {
-        const replay *own = &self->replays[members[i].world_rank];
-        if (own->postponed_done == own->postponed.count || !has_twins(&members[i])) continue;
-        create_postponed(self, members[i].world_rank);
-        is_stale = true;
-    }
-    for (uint32_t i = 0; i < count && is_stale; i++) list_candidates(&members[i]);
-    return choose_known(members, count);
-}
-
-static bool create_by_color(binder *self, size_t count, bool is_inter) {
-    creator *members = self->members;
-    qsort(members, count, sizeof *members, compare_colors);
-    bool guessed = false;
+/* Makes a call of each color. */
+static void create(binder *self, const communicator *parent, creator *members, size_t count) {
+    bool is_logged = self->run->tracer->logs_results;
+    creation_rule rule = members->creation->rule;
+    if (is_logged && !color_members(parent, members, count)) return;
+    qsort(members, count, sizeof *members, compare_creators);
     for (size_t first = 0, end; first < count; first = end) {
         int64_t color = members[first].creation->color;
         for (end = first + 1; end < count && members[end].creation->color == color;) end++;
         if (color < 0) continue;
-        uint32_t *ranks = allocate(end - first, sizeof *ranks);
-        for (size_t i = first; i < end; i++) ranks[i - first] = members[i].world_rank;
-        guessed |= create_known(self, members + first, end - first,
-                                (communicator){ranks, ranks, .is_inter = is_inter});
+        creating_call *call = allocate(1, sizeof *call);
+        *call = (creating_call){
+            .rule = rule, parent, members + first, (uint32_t)(end - first), ++self->calls};
+        for (uint32_t i = 0; i < call->count; i++) {
+            call->members[i].creation->call = call;
+            call->members[i].creation->place = i;
+        }
+        if (is_logged) give_results(self, call);
     }
-    return guessed;
 }
 
-/* Returns whether it had to guess. */
-static bool create(binder *self, const communicator *parent, size_t count) {
-    creator *members = self->members;
-    creation_rule rule = members->creation->rule;
-    bool is_inter = parent->is_inter || rule == CREATES_INTERCOMM;
-    switch (rule) {
-    case CREATES_MERGED: return false;
-    case CREATES_BY_COLOR: return create_by_color(self, count, is_inter);
-    case CREATES_GRID_SLICE:
-    case CREATES_AS_REPORTED: postpone(self, count); return false;
-    default:
-        return create_known(self, members, count,
-                            (communicator){parent->members, .is_prefix = rule == CREATES_PREFIX,
-                                           .is_inter = is_inter});
+static int compare_parent_ranks(const void *left, const void *right) {
+    const creator *a = left, *b = right;
+    return (a->parent_rank > b->parent_rank) - (a->parent_rank < b->parent_rank);
+}
+
+/* The call explains no handle unless all members are there, for one function. */
+static void let_through(replay *self, communicator *parent) {
+    size_t count = parent->arrivals;
+    creator *members = allocate(count, sizeof *members);
+    bool is_whole = count == parent->size;
+    for (uint32_t i = 0, rank = parent->last_arrival; i < count; i++) {
+        members[i] = (creator){rank, parent_of(self, rank)->rank, log_of(self, rank),
+                               creation_of(self, rank)};
+        is_whole &= members[i].creation->rule == members->creation->rule;
+        rank = self->ranks[rank].next;
     }
+    parent->arrivals = 0;
+    qsort(members, count, sizeof *members, compare_parent_ranks);
+    for (const creator *each = members; each < members + count; each++) {
+        each->creation->is_closed |= !is_whole;
+        self->ranks[each->world_rank].creations++;
+        enqueue(self, &self->ready, each->world_rank);
+    }
+    if (is_whole) create(&self->binder, parent, members, count);
+}
+
+/* Returns false if it needs the other members. */
+static bool create_alone(replay *self, uint32_t rank) {
+    binder *own = &self->binder;
+    comm_creation *creation = creation_of(self, rank);
+    const communicator *parent = parent_of(self, rank)->comm;
+    bool is_logged = own->run->tracer->logs_results;
+    if (creation->rule == CREATES_MERGED) return true;
+    creation->is_inter = creation->rule == CREATES_INTERCOMM || (parent && parent->is_inter);
+    if (creation->is_inter && is_logged && creation->result != NO_INDEX)
+        log_of(self, rank)->uses.items[creation->result].comm = own->inter;
+    if (creation->is_inter) return true;
+    if (is_logged && creation->rule == CREATES_FROM_GROUP) {
+        create_from_group(own, rank, creation);
+        return true;
+    }
+    return !parent;
 }
 
 /* ---- The replay ---- */
 
-static comm_creation *creation_of(const binder *self, uint32_t rank) {
-    return &log_of(self, rank)->creations.items[self->replays[rank].creations];
-}
-
-static const handle_use *parent_of(const binder *self, uint32_t rank) {
-    return &log_of(self, rank)->uses.items[creation_of(self, rank)->parent];
-}
-
-/* Lines up those that wait at `parent`. Returns false unless they are all there, for one call. */
-static bool line_up(binder *self, const communicator *parent) {
-    creation_rule rule = creation_of(self, parent->last_arrival)->rule;
-    for (uint32_t i = 0, rank = parent->last_arrival; i < parent->arrivals; i++) {
-        const handle_use *use = parent_of(self, rank);
-        comm_creation *creation = creation_of(self, rank);
-        if (use->size != parent->arrivals || creation->rule != rule) return false;
-        self->members[use->rank] = creator_of(self, rank, creation);
-        rank = self->replays[rank].earlier_arrival;
+/* A trace with results has only two handles that no call gives. */
+static void bind_predefined(mpi_run *run, uint32_t rank) {
+    handle_log *log = &run->ranks[rank].handles;
+    communicator *world = run->comms.items[0];
+    for (handle_use *use = log->uses.items; use < log->uses.items + log->uses.count; use++) {
+        if (use->size)
+            use->comm = add_communicator(run, (communicator){.members = &world->members[rank], 1});
+        if (use->is_world) use->comm = world;
+        if (use->is_world) use->size = run->size;
     }
-    return true;
-}
-
-static void let_through(binder *self, communicator *parent) {
-    if (line_up(self, parent) && create(self, parent, parent->arrivals)) {
-        note_guess(self, self->members->world_rank, self->members->creation);
-    }
-    for (uint32_t rank = parent->last_arrival; parent->arrivals; parent->arrivals--) {
-        self->replays[rank].creations++;
-        ARRAY_PUSH(self->ready, rank);
-        rank = self->replays[rank].earlier_arrival;
-    }
-}
-
-static void catch_up(binder *self, uint32_t rank, size_t uses, uint32_t event) {
-    handle_log *log = log_of(self, rank);
-    replay *own = &self->replays[rank];
-    while (own->uses < uses) settle_use(self, rank, &log->uses.items[own->uses++]);
-    for (; own->frees < log->frees.count && log->frees.items[own->frees].event < event;
-         own->frees++) {
-        comm_free freed = log->frees.items[own->frees];
-        /* The handle of a call with unknown members may have been credited to another call. */
-        const comm_creation *creation =
-            freed.creation == NO_INDEX ? NULL : &log->creations.items[freed.creation];
-        if (!creation || (!creation->is_bound && !creation->comm)) own->stray_free = freed.event;
-    }
+    log->first_unbound = (uint32_t)log->uses.count;
 }
 
 /* Runs a rank until it has to wait, or to its end. */
-static void advance(binder *self, uint32_t rank) {
-    handle_log *log = log_of(self, rank);
-    replay *own = &self->replays[rank];
-    for (; own->creations < log->creations.count; own->creations++) {
-        comm_creation *creation = creation_of(self, rank);
-        catch_up(self, rank, creation->first_use, creation->event);
-        creation->stray_free = own->stray_free;
-        own->has_merged |= creation->rule == CREATES_MERGED;
-        const handle_use *use = parent_of(self, rank);
-        if (!use->comm) continue;
-        own->earlier_arrival = use->comm->last_arrival;
-        use->comm->last_arrival = rank;
-        if (++use->comm->arrivals == use->size) let_through(self, use->comm);
-        return;
+static void advance(replay *self, uint32_t rank) {
+    const handle_log *log = log_of(self, rank);
+    replayed_rank *own = &self->ranks[rank];
+    for (;; own->creations++) {
+        bool is_at_end = own->creations == log->creations.count;
+        size_t uses = is_at_end ? log->uses.count : creation_of(self, rank)->first_use;
+        if (!bind_sure_uses(&self->binder, rank, uses)) {
+            enqueue(self, &self->stalled, rank);
+            return;
+        }
+        own->is_done = is_at_end;
+        if (is_at_end) return;
+        if (!create_alone(self, rank)) break;
     }
-    catch_up(self, rank, log->uses.count, 0);
-    own->is_done = true;
+    communicator *parent = parent_of(self, rank)->comm;
+    own->next = parent->last_arrival;
+    parent->last_arrival = rank;
+    if (++parent->arrivals == parent->size) let_through(self, parent);
+}
+
+static void run_replay(replay *self) {
+    binder *own = &self->binder;
+    uint64_t bound_at_last_try = 0;
+    for (uint32_t first_waiting = 0; first_waiting < own->run->size;) {
+        if (self->ready.first != NO_INDEX) {
+            advance(self, dequeue(self, &self->ready));
+        } else if (self->stalled.first == NO_INDEX) {
+            if (self->ranks[first_waiting].is_done)
+                first_waiting++;
+            else /* some member never makes the call */
+                let_through(self, parent_of(self, first_waiting)->comm);
+        } else if (own->groups_bound > bound_at_last_try && search_has_reserve(own->search)) {
+            bound_at_last_try = own->groups_bound;
+            self->ready = self->stalled;
+            self->stalled.first = NO_INDEX;
+        } else {
+            uint32_t rank = dequeue(self, &self->stalled);
+            bind_likeliest(own, rank);
+            enqueue(self, &self->ready, rank);
+        }
+    }
 }
 
 static bool merge_reorders(const mpi_run *run, uint32_t rank) {
@@ -326,37 +242,22 @@ static bool merge_reorders(const mpi_run *run, uint32_t rank) {
 }
 
 void bind_communicators(mpi_run *self) {
-    binder state = {self, allocate(self->size, sizeof(replay)),
-                    .members = allocate(self->size, sizeof(creator)),
-                    .late_members = allocate(self->size, sizeof(creator))};
+    replay state = {{self, .search = search_new(self), .list_of_hash = new_id_map()},
+                    allocate(self->size, sizeof(replayed_rank)),
+                    .ready.first = NO_INDEX,
+                    .stalled.first = NO_INDEX};
     uint32_t *all = allocate(self->size, sizeof *all);
-    for (uint32_t rank = self->size; rank--;) {
+    add_communicator(self, (communicator){.members = all, self->size});
+    state.binder.inter = allocate(1, sizeof(communicator));
+    state.binder.inter->is_inter = true;
+    for (uint32_t rank = 0; rank < self->size; rank++) {
         all[rank] = rank;
-        state.merge_reorders |= merge_reorders(self, rank);
-        ARRAY_PUSH(state.ready, rank);
+        state.binder.merge_reorders |= merge_reorders(self, rank);
+        if (self->tracer->logs_results) bind_predefined(self, rank);
+        enqueue(&state, &state.ready, rank);
     }
-    add_communicator(self, (communicator){all, all, .size = self->size});
-    for (uint32_t first_waiting = 0; first_waiting < self->size;) {
-        if (state.ready.count) {
-            advance(&state, state.ready.items[--state.ready.count]);
-        } else if (state.replays[first_waiting].is_done) {
-            first_waiting++;
-        } else {
-            /* Some member never makes the call, so it explains no handle. */
-            let_through(&state, parent_of(&state, first_waiting)->comm);
-        }
-    }
-    if (state.guesses) {
-        job_report_at(
-            TG_WARNING, self->ranks[state.guess_rank].name, state.guess_line,
-            "more than one communicator fits a handle, and the calls on it do not tell which: took the oldest (%" PRIu64
-            " time%s)",
-            state.guesses, plural(state.guesses));
-    }
-    for (uint32_t rank = 0; rank < self->size; rank++) release(state.replays[rank].postponed.items);
-    release(state.replays);
-    release(state.late_members);
-    release(state.parts.items);
-    release(state.members);
-    release(state.ready.items);
+    run_replay(&state);
+    for (uint32_t rank = 0; rank < self->size && self->tracer->logs_results; rank++)
+        check_logged_uses(&state.binder, rank);
+    report_doubts(&state.binder);
 }

@@ -1,11 +1,14 @@
 /* The stages of a conversion. All that can be wrong with the input is found before the first byte
  * of the schedule is written. */
-#include "liballprof.h"
 #include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
+#include "tools/lib/input/content.h"
+#include "tools/lib/input/file_names.h"
 #include "translate.h"
 
 #include <inttypes.h>
+
+enum { MOST_LOGGOPSIM_CPU = 254 };
 
 typedef struct worker_state {
     spool calls;
@@ -31,6 +34,22 @@ typedef struct conversion {
 
 /* ---- Reading ---- */
 
+/* A run whose files are all damaged is taken for liballprof's. */
+static const tracer *tracer_of(const path_list *paths, const read_settings *reading) {
+    examine_path(paths->items, reading);
+    const input_path *first = NULL;
+    for (const input_path *each = paths->items; each < paths->items + paths->count; each++) {
+        if (!reads_format(reading, each->format)) continue;
+        if (!first) first = each;
+        if (each->format == first->format) continue;
+        job_report_at(TG_ERROR, shown_name(each), 0, "this is a trace of %s, but %s is one of %s",
+                      each->format->name, shown_name(first), first->format->name);
+        break;
+    }
+    return first && first->format == liballprof2_tracer.format ? &liballprof2_tracer
+                                                               : &liballprof_tracer;
+}
+
 static void read_rank(void *context, size_t rank, unsigned worker) {
     conversion *self = context;
     worker_state *own = &self->workers[worker];
@@ -38,16 +57,29 @@ static void read_rank(void *context, size_t rank, unsigned worker) {
     gather_rank(&self->run, (uint32_t)rank, &self->reading, &own->calls, &own->block);
 }
 
-/* Before its first creating call, a rank has only the world and itself. */
+/* Returns 0 if the trace does not tell. */
+static uint32_t logged_world_size(const mpi_run *run, const rank_trace *trace) {
+    const handle_use *uses = trace->handles.uses.items;
+    uint32_t size = 0;
+    if (run->tracer->logs_results) {
+        for (size_t i = 0; i < trace->handles.uses.count; i++) {
+            if (uses[i].is_world && uses[i].told_size) return uses[i].told_size;
+        }
+        uint64_t total = cut_name(trace->name).total;
+        return total < MOST_GOAL_RANKS ? (uint32_t)total : MOST_GOAL_RANKS;
+    }
+    /* Before its first creating call, a rank has only the world and itself. */
+    for (size_t i = 0; i < trace->handles.uses.count && !uses[i].creations_before; i++) {
+        if (uses[i].size > size && (uses[i].size > 1 || uses[i].id == MPICH_WORLD))
+            size = uses[i].size;
+    }
+    return size;
+}
+
 static void check_world_size(const mpi_run *run) {
     for (uint32_t rank = 0; rank < run->size; rank++) {
         const rank_trace *trace = &run->ranks[rank];
-        const handle_use *uses = trace->handles.uses.items;
-        uint32_t size = 0;
-        for (size_t i = 0; i < trace->handles.uses.count && !uses[i].creations_before; i++) {
-            if (uses[i].size > size && (uses[i].size > 1 || uses[i].id == MPICH_WORLD))
-                size = uses[i].size;
-        }
+        uint32_t size = logged_world_size(run, trace);
         if (size > run->size) {
             job_report_at(TG_ERROR, trace->name, 0,
                           "the trace of rank %" PRIu32 " is missing: the world has %" PRIu32
@@ -116,6 +148,7 @@ static void write_block(void *context, size_t number, unsigned worker) {
     if (!own->printer) {
         own->printer = allocate(1, sizeof *own->printer);
         own->printer->out = self->out;
+        own->printer->format = self->run.tracer->format;
         own->printer->cpu = self->run.settings->cpu;
         own->printer->text = new_buffer();
     }
@@ -161,19 +194,27 @@ static void write_schedule(conversion *self) {
 void convert_to_goal(const goal_settings *settings, const read_settings *reading,
                      const path_list *paths, output *out, tg_buffer *resume) {
     conversion self = {
-        .run = {settings, paths, allocate(paths->count, sizeof(rank_trace)),
-                .size = (uint32_t)paths->count, .scattered_tags = new_id_map()},
+        .run = {settings, paths, tracer_of(paths, reading),
+                allocate(paths->count, sizeof(rank_trace)), .size = (uint32_t)paths->count,
+                .scattered_tags = new_id_map()},
         .reading = *reading,
         .workers = allocate(reading->threads, sizeof(worker_state)),
         .threads = reading->threads,
         .out = out,
     };
+    self.reading.format = self.run.tracer->format;
+    if (settings->cpu > MOST_LOGGOPSIM_CPU) {
+        job_report_at(TG_WARNING, NULL, 0,
+                      "LogGOPSim counts cpus in 8 bits, and cannot run a --cpu above %d",
+                      MOST_LOGGOPSIM_CPU);
+    }
     read_run(&self);
     settle_cancels(&self.run);
     make_trial(&self.run);
     translator_init(&self.translator, &self.run);
     write_schedule(&self);
     report_findings(&self.run, &self.translator.found);
+    report_mixed_protocols(&self.translator);
     summarise_findings(&self.run, &self.translator.found);
     job_end_on_errors();
     if (settings->resume_file) print_resume_points(&self.run, resume);

@@ -1,5 +1,4 @@
 /* What the user is told at the end. */
-#include "liballprof.h"
 #include "tools/lib/context/job.h"
 #include "translate.h"
 
@@ -17,19 +16,38 @@ void report_omissions(const mpi_run *run, const findings *found) {
         [ON_INTERCOMM] = "the communicator is an intercommunicator",
         [ON_UNKNOWN_COMM] = "the traces do not tell the communicator's members",
     };
-    for (unsigned kind = 0; kind < liballprof_format.record_type_count; kind++) {
+    for (unsigned kind = 0; kind < run->tracer->format->record_type_count; kind++) {
         for (unsigned why = 0; why < OMISSIONS; why++) {
             const tally *each = &found->left_out[kind][why];
             if (!each->count) continue;
             job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
                           "left out %" PRIu64 " call%s of %s: %s", each->count, plural(each->count),
-                          mpi_call_name(kind), reasons[why]);
+                          mpi_call_name(run, kind), reasons[why]);
         }
     }
+    const tally *unknown = &found->unknown_sizes;
+    if (!unknown->count) return;
+    job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, unknown->file, unknown->line,
+                  "gave %" PRIu64
+                  " operation%s 1 byte: the trace does not tell the datatype's size",
+                  unknown->count, plural(unknown->count));
+}
+
+static void report_guesses(const mpi_run *run) {
+    tally endings = {0}, messages = {0};
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        merge_tally(&endings, run->ranks[rank].guessed_endings);
+        merge_tally(&messages, run->ranks[rank].guessed_messages);
+    }
+    warn_of(&endings, "request",
+            "may have ended at another wait: the tracer logs an ended one as MPI_REQUEST_NULL");
+    warn_of(&messages, "receive",
+            "may be of another probe: the tracer logs a received message as MPI_MESSAGE_NULL");
 }
 
 void report_findings(const mpi_run *run, const findings *found) {
     report_omissions(run, found);
+    report_guesses(run);
     warn_of(&found->negative_times, "call",
             "started before the one above ended; the negative time became calc 0");
     warn_of(&found->reopened, "request",
@@ -57,11 +75,11 @@ void summarise_findings(const mpi_run *run, const findings *found) {
         append_count(&text, before, found->cancelled, "cancelled operation");
         before = ", ";
     }
-    for (unsigned kind = 0; kind < liballprof_format.record_type_count; kind++) {
+    for (unsigned kind = 0; kind < run->tracer->format->record_type_count; kind++) {
         uint64_t count = 0;
         for (unsigned why = 0; why < OMISSIONS; why++) count += found->left_out[kind][why].count;
         if (!count) continue;
-        tg_buffer_printf(&text, "%s%" PRIu64 " %s", before, count, mpi_call_name(kind));
+        tg_buffer_printf(&text, "%s%" PRIu64 " %s", before, count, mpi_call_name(run, kind));
         before = ", ";
     }
     job_remark_on_unlisted();

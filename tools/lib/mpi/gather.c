@@ -8,30 +8,31 @@
 /* A block ends at about this many operations, so that its text stays in the cache. */
 enum { BLOCK_WEIGHT = 8192 };
 
-typedef struct probe {
-    int64_t source, tag;
-    uint32_t use;
-} probe;
-
 struct gatherer {
-    const goal_settings *settings;
+    const mpi_run *run;
     rank_trace *trace;
-    const liballprof_record *record;
+    void *decoder;
+    const tg_record *record;
     call_block *block;
     uint64_t weight;
     handle_tracker handles;
-    tg_id_map request_addresses, probe_of_message;
-    ARRAY(probe) probes;
+    tg_id_map request_addresses;
     uint64_t address_bits; /* of all requests together */
     uint64_t unknown_calls;
+    double start, end; /* of the record */
     double earliest, latest;
     bool began, ended, is_running, was_misplaced, has_polls;
+
+    /* The last gather_wait(), and what ends in its block. */
+    size_t wait_block;
+    uint32_t wait_call; /* NO_INDEX if it lies before the resume point */
+    uint64_t wait_line;
+    call_block ended_requests;
 };
 
 static TG_COLD void refuse(const gatherer *self, const char *why) {
-    const liballprof_record *record = self->record;
-    job_report_at(TG_ERROR, self->trace->name, record->base.line, "%s %s",
-                  mpi_call_name(record->kind), why);
+    job_report_at(TG_ERROR, self->trace->name, self->record->line, "%s %s",
+                  mpi_call_name(self->run, self->record->kind), why);
 }
 
 static handle_use *use_at(const gatherer *self, uint32_t index) {
@@ -43,7 +44,7 @@ static TG_COLD void note_fault(const gatherer *self, uint32_t index, const char 
     handle_use *use = use_at(self, index);
     if (use->fault) return;
     use->fault = fault;
-    use->fault_line = self->record->base.line;
+    use->fault_line = self->record->line;
 }
 
 static TG_COLD void widen_times(gatherer *self, double time) {
@@ -60,87 +61,111 @@ static inline void note_time(gatherer *self, double time) {
     }
 }
 
-static uint64_t offset_after(const liballprof_record *record) {
-    tg_string raw = record->base.raw;
-    return record->base.offset + raw.size + (raw.data[raw.size] == '\r') + 1;
+static uint64_t offset_after(const tg_record *record) {
+    tg_string raw = record->raw;
+    return record->offset + raw.size + (raw.data[raw.size] == '\r') + 1;
+}
+
+static bool is_before_resume_point(const gatherer *self) {
+    return self->record->offset < self->trace->start.offset;
 }
 
 static inline mpi_call *add_call(gatherer *self, call_action action) {
-    const liballprof_record *record = self->record;
+    const tg_record *record = self->record;
     if (TG_UNLIKELY(!self->is_running) && !self->was_misplaced) {
         refuse(self, self->ended ? "comes after MPI_Finalize" : "comes before MPI_Init");
         self->was_misplaced = true;
     }
-    double end = action == DO_FINALIZE ? record->tstart : record->tend;
-    note_time(self, record->tstart);
+    double end = action == DO_FINALIZE ? self->start : self->end;
+    note_time(self, self->start);
     note_time(self, end);
     self->weight += 2;
     ARRAY_PUSH(self->block->calls,
-               (mpi_call){record->tstart, end, record->base.line, .kind = (uint16_t)record->kind,
+               (mpi_call){self->start, end, record->line, .kind = (uint16_t)record->kind,
                           .action = (uint8_t)action});
     return &self->block->calls.items[self->block->calls.count - 1];
 }
 
-void gather_plain(gatherer *self, call_action action) {
-    add_call(self, action);
+mpi_call *gather_plain(gatherer *self, call_action action) {
+    return add_call(self, action);
 }
 
 void gather_init(gatherer *self) {
     if (self->began) refuse(self, "comes a second time: the file holds more than one trace");
     self->began = self->is_running = true;
-    resume_point *start = &self->trace->start;
-    if (!start->offset || start->offset <= self->record->base.offset)
-        start->clock = self->record->tend;
-    note_time(self, start->clock);
+}
+
+void gather_start_of_clock(gatherer *self, double time) {
+    if (!is_before_resume_point(self)) self->trace->start.clock = time;
+    note_time(self, self->trace->start.clock);
 }
 
 void gather_finalize(gatherer *self) {
     add_call(self, DO_FINALIZE);
-    self->trace->stop = (resume_point){offset_after(self->record), self->record->tstart};
+    self->trace->stop = (resume_point){offset_after(self->record), self->start};
     self->ended = true;
     self->is_running = false;
 }
 
 /* ---- Communicators ---- */
 
-uint32_t gather_handle(gatherer *self, const liballprof_type_Comm *comm) {
-    if (TG_LIKELY(comm->rank >= 0 && comm->rank < comm->size && comm->size <= MOST_GOAL_RANKS)) {
-        return track_use(&self->handles, comm->id, (uint32_t)comm->rank, (uint32_t)comm->size);
-    }
+handle_tracker *gather_handles(gatherer *self) {
+    return &self->handles;
+}
+
+uint32_t gather_handle(gatherer *self, uint64_t id, int64_t rank, int64_t size) {
+    if (TG_LIKELY(rank >= 0 && rank < size && size <= MOST_GOAL_RANKS))
+        return track_use(&self->handles, id, (uint32_t)rank, (uint32_t)size);
     refuse(self, "logs a rank that is outside its communicator");
-    return track_use(&self->handles, comm->id, 0, 1);
+    return track_use(&self->handles, id, 0, 1);
 }
 
-void gather_creation(gatherer *self, const liballprof_type_Comm *parent, comm_creation creation,
-                     uint64_t address) {
-    creation.parent = gather_handle(self, parent);
-    creation.line = self->record->base.line;
-    traffic_add_collective(&use_at(self, creation.parent)->traffic, self->record->kind, 0, 0);
-    track_creation(&self->handles, creation, address);
+void gather_creating_call(gatherer *self, uint32_t parent, bool blocks) {
+    track_collective(&self->handles, parent, self->record->kind, 0, 0, blocks);
 }
 
-void gather_comm_free(gatherer *self, uint64_t address) {
-    track_free(&self->handles, address);
+/* If the size is not known yet, the rank is checked when it is. */
+static inline bool may_have_rank(const gatherer *self, uint32_t index, int64_t rank) {
+    handle_use *use = use_at(self, index);
+    if (TG_LIKELY(rank >= 0 && rank < use->size)) return true;
+    if (use->size || rank < 0 || rank >= MOST_GOAL_RANKS) return false;
+    if (rank >= use->least_size) {
+        use->least_size = (uint32_t)rank + 1;
+        use->least_size_line = self->record->line;
+    }
+    return true;
+}
+
+static bool may_have_size(const gatherer *self, uint32_t index, size_t size) {
+    handle_use *use = use_at(self, index);
+    if (!use->size && !use->list_size) {
+        use->list_size = (uint32_t)size;
+        use->list_line = self->record->line;
+    }
+    return size && size == (use->size ? use->size : use->list_size);
 }
 
 /* ---- Messages ---- */
 
-static inline bool multiply(int64_t count, const liballprof_type_Datatype *type, uint64_t *bytes) {
-    *bytes = 0;
-    return !count ||
-           (count > 0 && type->size >= 0 && !__builtin_mul_overflow(count, type->size, bytes));
+static inline uint64_t product_of(int64_t count, int64_t type_size) {
+    uint64_t bytes;
+    if (!count) return 0;
+    return count > 0 && type_size >= 0 && !__builtin_mul_overflow(count, type_size, &bytes)
+               ? bytes
+               : UNKNOWN_SIZE;
 }
 
 static inline uint64_t bytes_of(const gatherer *self, uint32_t use, int64_t count,
-                                const liballprof_type_Datatype *type) {
-    uint64_t bytes;
-    if (!multiply(count, type, &bytes))
+                                int64_t type_size) {
+    uint64_t bytes = product_of(count, type_size);
+    if (TG_UNLIKELY(bytes == UNKNOWN_SIZE) &&
+        (count < 0 || type_size >= 0 || !self->run->tracer->logs_results))
         note_fault(self, use, "the size of the message is negative, or needs more than 64 bits");
     return bytes;
 }
 
 static inline int32_t peer_of(const gatherer *self, const mpi_call *call, int64_t peer) {
-    if (TG_LIKELY(peer >= 0 && peer < use_at(self, call->use)->size)) return (int32_t)peer;
+    if (TG_LIKELY(may_have_rank(self, call->use, peer))) return (int32_t)peer;
     if ((peer == -1 || peer == -2) && call->action != DO_RECV) return NO_PEER;
     if (peer == -1 || peer == -2)
         return peer == null_rank(self->trace->handles.is_mpich) ? NO_PEER : ANY_SOURCE;
@@ -148,141 +173,163 @@ static inline int32_t peer_of(const gatherer *self, const mpi_call *call, int64_
     return 0;
 }
 
-static inline void add_message(gatherer *self, call_action action, payload data, uint32_t use,
-                               int64_t peer, int64_t tag) {
+mpi_call *gather_message(gatherer *self, call_action action, payload data, envelope to) {
     mpi_call *call = add_call(self, action);
-    call->use = use;
-    call->peer = peer_of(self, call, peer);
-    if (call->peer == NO_PEER) return;
-    call->size = bytes_of(self, use, data.count, data.type);
-    call->tag = (int32_t)tag;
-    if (call->tag != tag) note_fault(self, use, "the tag needs more than 32 bits");
-    traffic_add_message(use_at(self, use), call);
+    call->use = to.comm;
+    call->peer = peer_of(self, call, to.peer);
+    if (call->peer == NO_PEER) return call;
+    call->size = bytes_of(self, to.comm, data.count, data.type_size);
+    call->tag = (int32_t)to.tag;
+    if (call->tag != to.tag) note_fault(self, to.comm, "the tag needs more than 32 bits");
+    track_message(&self->handles, call);
+    return call;
 }
 
-void gather_message(gatherer *self, call_action action, payload data, envelope to) {
-    add_message(self, action, data, gather_handle(self, to.comm), to.peer, to.tag);
+mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *probed) {
+    if (probed) return gather_message(self, DO_RECV, data, *probed);
+    return add_call(self, self->run->settings->skips_messages ? DO_NOTHING : DO_LEAVE_OUT);
 }
 
-void gather_probe(gatherer *self, envelope from, uint64_t message) {
-    probe found = {from.peer, from.tag, gather_handle(self, from.comm)};
-    uint64_t *known = id_map_put(&self->probe_of_message, message);
-    if (!*known) {
-        ARRAY_PUSH(self->probes, found);
-        *known = self->probes.count;
-    }
-    self->probes.items[*known - 1] = found;
-}
-
-void gather_probed_receive(gatherer *self, payload data, uint64_t message) {
-    uint64_t known = tg_id_map_get(&self->probe_of_message, message);
-    if (!known) {
-        add_call(self, self->settings->skips_messages ? DO_NOTHING : DO_LEAVE_OUT);
-        return;
-    }
-    probe found = self->probes.items[known - 1];
-    add_message(self, DO_RECV, data, found.use, found.source, found.tag);
+void gather_guessed_message(gatherer *self) {
+    merge_tally(&self->trace->guessed_messages, (tally){1, self->record->line, self->trace->name});
 }
 
 /* ---- Requests ---- */
 
-void gather_request(gatherer *self, uint64_t address, bool is_persistent) {
-    mpi_call *call = &self->block->calls.items[self->block->calls.count - 1];
+void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_persistent) {
     call->flags |= is_persistent ? CALL_WRITES_REQUEST | CALL_IS_PERSISTENT : CALL_WRITES_REQUEST;
     call->request = address;
+    if (is_persistent) use_at(self, call->use)->traffic.is_uncounted = true;
     self->address_bits |= address;
     *id_map_put(&self->request_addresses, address) = 1;
 }
 
-void gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count) {
+mpi_call *gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count) {
     if (count < 0) refuse(self, "has a negative count");
     mpi_call *call = add_call(self, action);
     call->request = address;
     call->size = (uint64_t)count;
     if (count) self->address_bits |= address;
     self->has_polls |= action == DO_WAITANY || action == DO_TEST;
-    self->trace->has_cancels |= action == DO_CANCEL;
+    self->trace->handles.has_cancels |= action == DO_CANCEL;
+    return call;
+}
+
+/* Their block must be stored already. */
+static void store_endings(gatherer *self) {
+    call_block *ended = &self->ended_requests;
+    request_ending *items = ended->endings.items;
+    if (!ended->endings.count) return;
+    for (size_t low = 0, high = ended->endings.count - 1; low < high; low++, high--) {
+        request_ending kept = items[low];
+        items[low] = items[high];
+        items[high] = kept;
+    }
+    spool_store_endings(self->trace->calls, ended, &self->trace->blocks.items[self->wait_block]);
+    ended->endings.count = 0;
+}
+
+mpi_call *gather_wait(gatherer *self, call_action action) {
+    if (self->wait_block != self->trace->blocks.count) store_endings(self);
+    self->wait_block = self->trace->blocks.count;
+    self->wait_call = is_before_resume_point(self) ? NO_INDEX : (uint32_t)self->block->calls.count;
+    self->wait_line = self->record->line;
+    return add_call(self, action);
+}
+
+void gather_ending(gatherer *self, uint32_t entry, bool is_guess) {
+    if (self->wait_call == NO_INDEX) return;
+    ARRAY_PUSH(self->ended_requests.endings, (request_ending){self->wait_call, entry});
+    merge_tally(&self->trace->guessed_endings,
+                (tally){is_guess, self->wait_line, self->trace->name});
 }
 
 /* ---- Collectives ---- */
 
-static mpi_call *add_collective(gatherer *self, call_action action,
-                                const liballprof_type_Comm *comm, int64_t root) {
-    uint32_t use = gather_handle(self, comm);
+static mpi_call *add_collective(gatherer *self, call_action action, uint32_t comm, int64_t root) {
     mpi_call *call = add_call(self, action);
-    call->use = use;
-    uint32_t size = use_at(self, use)->size;
-    if (root < 0 || root >= size) note_fault(self, use, "the root is outside the communicator");
+    call->use = comm;
+    if (!may_have_rank(self, comm, root))
+        note_fault(self, comm, "the root is outside the communicator");
     call->peer = (int32_t)root;
     call->values = (uint32_t)self->block->values.count;
     ARRAY_PUSH(self->block->values, offset_after(self->record));
     ARRAY_PUSH(self->block->values, 0);
-    self->weight += action >= DO_ALLTOALL ? 2 * (uint64_t)size : 8;
+    uint64_t size = use_at(self, comm)->size ? use_at(self, comm)->size : self->run->size;
+    self->weight += action >= DO_ALLTOALL ? 2 * size : 8;
     return call;
 }
 
-static void add_list(gatherer *self, mpi_call *call, payload data) {
-    call->flags |= CALL_VARIES;
-    if (!data.counts->has.values) {
-        call->flags |= CALL_LACKS_LIST;
-        return;
-    }
-    size_t count = data.counts->values.count;
-    if (count != use_at(self, call->use)->size)
+/* A list that `may_be_ignored` by MPI can hold anything. */
+static void add_list(gatherer *self, mpi_call *call, payload data, bool may_be_ignored) {
+    const count_list *list = data.list;
+    call->flags |= list->is_logged ? CALL_VARIES : CALL_VARIES | CALL_LACKS_LIST;
+    if (!list->is_logged) return;
+    if (!may_have_size(self, call->use, list->length))
         note_fault(self, call->use, "the list does not have a value for each rank");
-    for (size_t i = 0; i < count; i++) {
-        ARRAY_PUSH(self->block->values,
-                   bytes_of(self, call->use, data.counts->values.items[i], data.type));
+    for (size_t i = 0; i < list->length; i++) {
+        int64_t count = list->counts[i],
+                size = list->type_sizes ? list->type_sizes[i] : data.type_size;
+        ARRAY_PUSH(self->block->values, may_be_ignored ? product_of(count, size)
+                                                       : bytes_of(self, call->use, count, size));
     }
-    self->weight += count;
+    self->weight += list->length;
 }
 
-/* `size` is what all members agree on. */
-static void end_collective(gatherer *self, const mpi_call *call, uint64_t size) {
-    traffic_add_collective(&use_at(self, call->use)->traffic, call->kind, call->peer, size);
+static uint64_t *root_size_of(const gatherer *self, const mpi_call *call) {
+    return &self->block->values.items[call->values + VALUE_ROOT_SIZE];
 }
 
-void gather_collective(gatherer *self, call_action action, const liballprof_type_Comm *comm,
-                       int64_t root, payload data) {
+void gather_agreement(gatherer *self, const mpi_call *call, bool blocks) {
+    const handle_use *use = use_at(self, call->use);
+    uint64_t size = use->rank == (uint32_t)call->peer ? *root_size_of(self, call) : call->size;
+    bool is_known = !(call->flags & CALL_VARIES) && !self->run->tracer->logs_results;
+    track_collective(&self->handles, call->use, call->kind, call->peer, is_known ? size : 0,
+                     blocks);
+}
+
+mpi_call *gather_collective(gatherer *self, call_action action, uint32_t comm, int64_t root,
+                            payload data) {
     mpi_call *call = add_collective(self, action, comm, root);
-    call->size = bytes_of(self, call->use, data.count, data.type);
-    if (data.counts) add_list(self, call, data);
-    end_collective(self, call, call->size);
+    *root_size_of(self, call) = call->size = bytes_of(self, comm, data.count, data.type_size);
+    if (data.list) add_list(self, call, data, false);
+    return call;
 }
 
-/* MPI ignores the root's arguments on other ranks, and may ignore the others' on the root. */
-void gather_rooted(gatherer *self, call_action action, const liballprof_type_Comm *comm,
-                   int64_t root, payload of_root, payload of_others) {
+/* MPI ignores the root's arguments on other ranks, and may ignore the others' on the root. Both are
+ * kept, since it may turn out only later who the root is. */
+mpi_call *gather_rooted(gatherer *self, call_action action, uint32_t comm, int64_t root,
+                        payload of_root, payload of_others) {
     mpi_call *call = add_collective(self, action, comm, root);
-    bool is_root = root == use_at(self, call->use)->rank;
+    const handle_use *use = use_at(self, comm);
+    bool is_root = use->size && root == use->rank;
     payload own = is_root ? of_root : of_others;
-    uint64_t size = bytes_of(self, call->use, own.count, own.type);
-    self->block->values.items[call->values + VALUE_ROOT_SIZE] = size;
-    /* A copy of the root is no root, and sends what the root takes from each. */
-    if (!of_root.counts || !multiply(of_others.count, of_others.type, &call->size))
-        call->size = size;
-    if (of_root.counts && is_root) {
-        add_list(self, call, of_root);
-        self->trace->has_root_without_list |= !of_root.counts->has.values;
-    } else if (of_root.counts) {
+    if (use->size) bytes_of(self, comm, own.count, own.type_size);
+    *root_size_of(self, call) = product_of(of_root.count, of_root.type_size);
+    call->size = product_of(of_others.count, of_others.type_size);
+    const count_list *list = of_root.list;
+    if (!list) return call;
+    if (is_root || (!use->size && (list->length || !list->is_logged))) {
+        add_list(self, call, of_root, !is_root);
+        self->trace->has_root_without_list |= !list->is_logged;
+    } else {
         call->flags |= CALL_VARIES | CALL_SKIPS_LIST;
-        if (!of_root.counts->has.values) call->flags |= CALL_LACKS_LIST;
+        if (!list->is_logged) call->flags |= CALL_LACKS_LIST;
     }
-    end_collective(self, call, of_root.counts ? 0 : size);
+    return call;
 }
 
-void gather_alltoallv(gatherer *self, const liballprof_MPI_Alltoallv *call) {
-    mpi_call *added = add_collective(self, DO_ALLTOALLV, &call->comm, 0);
-    bool in_place = call->sendbuf == (self->trace->handles.is_mpich ? UINT64_MAX : 1);
-    payload sent = {0, &call->sendtype, &call->sendcounts};
-    payload received = {0, &call->recvtype, &call->recvcounts};
-    add_list(self, added, in_place ? received : sent);
-    add_list(self, added, received);
-    end_collective(self, added, 0);
+mpi_call *gather_alltoallv(gatherer *self, uint32_t comm, uint64_t send_buffer, payload sent,
+                           payload received) {
+    mpi_call *call = add_collective(self, DO_ALLTOALLV, comm, 0);
+    bool is_in_place = send_buffer == (self->trace->handles.is_mpich ? UINT64_MAX : 1);
+    add_list(self, call, is_in_place ? received : sent, false);
+    add_list(self, call, received, false);
+    return call;
 }
 
-void gather_opaque_collective(gatherer *self, const liballprof_type_Comm *comm) {
-    end_collective(self, add_collective(self, DO_LEAVE_OUT_COLLECTIVE, comm, 0), 0);
+mpi_call *gather_opaque_collective(gatherer *self, uint32_t comm) {
+    return add_collective(self, DO_LEAVE_OUT_COLLECTIVE, comm, 0);
 }
 
 /* ---- A whole trace ---- */
@@ -296,7 +343,7 @@ static void end_block(gatherer *self) {
 static void gather_early_record(gatherer *self) {
     call_block *block = self->block;
     size_t calls = block->calls.count, values = block->values.count;
-    decode_mpi_record(self, self->record);
+    self->run->tracer->decode(self->decoder, self->record);
     if (block->calls.count == calls) return;
     const mpi_call *call = &block->calls.items[calls];
     if (call->flags & CALL_IS_PERSISTENT || call->action == DO_FREE_REQUEST) return;
@@ -304,15 +351,20 @@ static void gather_early_record(gatherer *self) {
     block->values.count = values;
 }
 
-static void gather_records(gatherer *self, const liballprof_record *records, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        self->record = &records[i];
-        if (TG_UNLIKELY(records[i].kind == liballprof_kind_Unknown)) {
+static void gather_records(gatherer *self, const tg_record *records, size_t count) {
+    const tracer own = *self->run->tracer;
+    size_t size = own.format->record_size;
+    for (const char *at = (const char *)records; count--; at += size) {
+        self->record = (const tg_record *)at;
+        self->handles.line = self->record->line;
+        memcpy(&self->start, at + own.start_offset, sizeof self->start);
+        memcpy(&self->end, at + own.end_offset, sizeof self->end);
+        if (TG_UNLIKELY(self->record->kind == own.unknown_kind)) {
             self->unknown_calls++;
-        } else if (TG_UNLIKELY(records[i].base.offset < self->trace->start.offset)) {
+        } else if (TG_UNLIKELY(is_before_resume_point(self))) {
             gather_early_record(self);
         } else {
-            decode_mpi_record(self, self->record);
+            own.decode(self->decoder, self->record);
         }
         if (self->weight >= BLOCK_WEIGHT) end_block(self);
     }
@@ -321,7 +373,7 @@ static void gather_records(gatherer *self, const liballprof_record *records, siz
 static void check_whole(const gatherer *self, uint32_t rank, tg_counts counts) {
     const char *name = self->trace->name;
     if (self->unknown_calls) {
-        job_report_at(self->settings->strict ? TG_ERROR : TG_WARNING, name, 0,
+        job_report_at(self->run->settings->strict ? TG_ERROR : TG_WARNING, name, 0,
                       "left out %" PRIu64 " call%s of unknown functions", self->unknown_calls,
                       plural(self->unknown_calls));
     }
@@ -333,7 +385,7 @@ static void check_whole(const gatherer *self, uint32_t rank, tg_counts counts) {
     } else if (self->trace->start.offset > counts.bytes + 1) {
         job_report_at(TG_ERROR, name, 0, "cannot resume at byte %" PRIu64 ": the trace is shorter",
                       self->trace->start.offset);
-    } else if ((self->latest - self->earliest) * (double)self->settings->time_factor >=
+    } else if ((self->latest - self->earliest) * (double)self->run->settings->time_factor >=
                0x1.fffffp63) {
         job_report_at(
             TG_ERROR, name, 0,
@@ -343,7 +395,8 @@ static void check_whole(const gatherer *self, uint32_t rank, tg_counts counts) {
 
 static unsigned request_size_of(const gatherer *self) {
     const handle_log *log = &self->trace->handles;
-    if (self->settings->request_size) return self->settings->request_size;
+    if (self->run->tracer->logs_results) return NUMBERED_REQUEST_SIZE;
+    if (self->run->settings->request_size) return self->run->settings->request_size;
     return self->address_bits % 8 || log->is_mpich || log->is_fortran ? 4 : 8;
 }
 
@@ -355,17 +408,17 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spo
     trace->name = in->name;
     trace->calls = calls;
     block->calls.count = block->values.count = 0;
-    gatherer state = {self->settings, trace, .block = block, .earliest = INFINITY,
-                      .latest = -INFINITY};
+    gatherer state = {self, trace, .block = block, .earliest = INFINITY, .latest = -INFINITY};
     handle_tracker_init(&state.handles, &trace->handles, rank, self->size);
     state.request_addresses = new_id_map();
-    state.probe_of_message = new_id_map();
+    state.decoder = self->tracer->new_decoder(&state);
 
     size_t count;
     for (const tg_record *records; (records = input_next_batch(in, &count));) {
-        gather_records(&state, (const liballprof_record *)records, count);
+        gather_records(&state, records, count);
     }
     end_block(&state);
+    store_endings(&state);
     check_whole(&state, rank, input_close(in));
     trace->slots = slot_table_of(&state.request_addresses, request_size_of(&state));
     if (state.has_polls && !self->settings->ignores_polls) {
@@ -374,6 +427,6 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spo
 
     handle_tracker_free(&state.handles);
     tg_id_map_free(&state.request_addresses);
-    tg_id_map_free(&state.probe_of_message);
-    release(state.probes.items);
+    call_block_free(&state.ended_requests);
+    self->tracer->free_decoder(state.decoder);
 }

@@ -6,131 +6,198 @@
  */
 static const uint64_t digest_seed = 0xd6e8feb86659fd93, sequence_base = 0x9e3779b97f4a7c15;
 
+/* In `creation_at_address`: handles are copied from here, so it may hold any of them. */
+static const uint64_t passing_place = UINT64_MAX;
+
 void handle_tracker_init(handle_tracker *self, handle_log *log, uint32_t rank, uint32_t size) {
-    *self = (handle_tracker){.log = log, .world_rank = rank, .world_size = size};
+    *self = (handle_tracker){.log = log, .world_rank = rank, .world_size = size, .epoch = 1};
     log->logged_rank = rank;
     self->use_of_id = new_id_map();
     self->creation_at_address = new_id_map();
+    self->peer_of_key = new_id_map();
 }
 
 void handle_tracker_free(handle_tracker *self) {
     tg_id_map_free(&self->use_of_id);
     tg_id_map_free(&self->creation_at_address);
+    tg_id_map_free(&self->peer_of_key);
 }
 
-static uint32_t begin_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t size,
-                          uint32_t previous) {
+/* ---- Uses ---- */
+
+static handle_use *begin_use(handle_tracker *self, uint64_t id) {
     handle_log *log = self->log;
     if (log->uses.count == NO_INDEX - 1) out_of_memory();
     uint32_t index = (uint32_t)log->uses.count;
-    bool is_world = size == self->world_size && !log->creations.count;
-    if (is_world) log->logged_rank = rank;
+    uint64_t *known = id_map_put(&self->use_of_id, id);
     log->is_mpich |= id == MPICH_WORLD || id == MPICH_SELF;
-    log->is_fortran |= is_world && id == FORTRAN_WORLD;
     handle_use use = {.id = id,
-                      .rank = is_world ? self->world_rank : rank,
-                      .size = size,
                       .first_event = self->events,
                       .last_event = self->events,
                       .creations_before = (uint32_t)log->creations.count,
-                      .previous = previous,
+                      .previous = (uint32_t)*known - 1,
                       .next = NO_INDEX,
-                      .is_world = is_world,
+                      .epoch = self->epoch,
+                      .line = self->line,
                       .traffic = {.scale = 1, .lowest_tag = INT32_MAX, .highest_tag = INT32_MIN},
-                      .creation = NO_INDEX,
-                      .next_unbound = index + 1};
-    if (previous != NO_INDEX) {
-        log->uses.items[previous].next = index;
-        use.follows_stray_free = self->stray_free > log->uses.items[previous].last_event;
+                      .peers = NO_INDEX,
+                      .told_rank = NO_INDEX,
+                      .creation = NO_INDEX};
+    if (*known) {
+        log->uses.items[use.previous].next = index;
+        use.follows_stray_free = self->stray_free > log->uses.items[use.previous].last_event;
     }
+    *known = index + 1;
     ARRAY_PUSH(log->uses, use);
-    return index;
+    return &log->uses.items[index];
+}
+
+static TG_COLD uint32_t begin_sized_use(handle_tracker *self, uint64_t id, uint32_t rank,
+                                        uint32_t size) {
+    handle_log *log = self->log;
+    handle_use *use = begin_use(self, id);
+    use->is_world = size == self->world_size && !log->creations.count;
+    use->rank = use->is_world ? self->world_rank : rank;
+    use->size = size;
+    if (use->is_world) log->logged_rank = rank;
+    log->is_fortran |= use->is_world && id == FORTRAN_WORLD;
+    return (uint32_t)log->uses.count - 1;
 }
 
 uint32_t track_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t size) {
-    uint64_t *known = id_map_put(&self->use_of_id, id);
-    uint32_t index = NO_INDEX;
-    if (*known) {
-        handle_use *use = &self->log->uses.items[*known - 1];
-        /* The world cannot be freed, and some writers log rank 0 for it in every file. */
-        if (use->size == size && (use->rank == rank || use->is_world)) index = (uint32_t)*known - 1;
-        if (index != NO_INDEX && (use->is_world || use->last_event >= self->reuse_event)) {
-            use->last_event = self->events;
-            return index;
-        }
-    }
-    index = begin_use(self, id, rank, size, index);
-    *known = index + 1;
-    return index;
+    uint64_t known = tg_id_map_get(&self->use_of_id, id);
+    if (!known) return begin_sized_use(self, id, rank, size);
+    handle_use *use = &self->log->uses.items[known - 1];
+    /* The world cannot be freed, and some writers log rank 0 for it in every file. */
+    if (use->size != size ||
+        (!use->is_world && (use->rank != rank || use->last_event < self->reuse_event)))
+        return begin_sized_use(self, id, rank, size);
+    use->last_event = self->events;
+    return (uint32_t)known - 1;
 }
+
+uint32_t track_logged_use(handle_tracker *self, uint64_t id) {
+    uint64_t known = tg_id_map_get(&self->use_of_id, id);
+    if (known && !self->log->uses.items[known - 1].is_freed) return (uint32_t)known - 1;
+    handle_use *use = begin_use(self, id);
+    use->is_world = id == FORTRAN_WORLD || id == MPICH_WORLD;
+    if (use->is_world) use->rank = self->world_rank;
+    if (id == FORTRAN_SELF || id == MPICH_SELF) use->size = 1;
+    return (uint32_t)self->log->uses.count - 1;
+}
+
+/* ---- Events ---- */
 
 static uint32_t next_event(handle_tracker *self) {
     if (self->events == NO_INDEX - 1) out_of_memory();
     return ++self->events;
 }
 
+static void add_creation(handle_tracker *self, comm_creation creation) {
+    handle_log *log = self->log;
+    creation.line = self->line;
+    creation.event = next_event(self);
+    creation.free_event = creation.last_use = NO_INDEX;
+    creation.last_free = self->reuse_event = self->last_free;
+    creation.stray_free = self->stray_free;
+    creation.first_use = (uint32_t)log->uses.count;
+    creation.earlier = (uint32_t)log->creations.count - 1;
+    creation.is_closed = creation.color < 0;
+    ARRAY_PUSH(log->creations, creation);
+}
+
+/* Whether it has surely given this rank a handle that is not known to be freed. */
+static bool holds_handle(const comm_creation *self) {
+    return self->free_event == NO_INDEX && !self->is_closed && self->rule != CREATES_PREFIX &&
+           self->rule != CREATES_FROM_GROUP;
+}
+
 void track_creation(handle_tracker *self, comm_creation creation, uint64_t address) {
     handle_log *log = self->log;
-    creation.event = next_event(self);
-    creation.free_event = NO_INDEX;
-    if (log->frees.count) self->reuse_event = log->frees.items[log->frees.count - 1].event;
-    creation.last_free = self->reuse_event;
-    creation.first_use = (uint32_t)log->uses.count;
-    ARRAY_PUSH(log->creations, creation);
-    *id_map_put(&self->creation_at_address, address) = log->creations.count;
+    add_creation(self, creation);
+    uint64_t *known = id_map_put(&self->creation_at_address, address);
+    if (*known == passing_place) return;
+    *known = *known && holds_handle(&log->creations.items[*known - 1]) ? passing_place
+                                                                       : log->creations.count;
+}
+
+void track_logged_creation(handle_tracker *self, comm_creation creation, uint64_t result) {
+    bool is_null = result == FORTRAN_NULL || result == MPICH_NULL;
+    creation.result = is_null ? NO_INDEX : (uint32_t)self->log->uses.count;
+    if (is_null) creation.color = -1;
+    add_creation(self, creation);
+    if (!is_null) begin_use(self, result);
 }
 
 void track_free(handle_tracker *self, uint64_t address) {
-    handle_log *log = self->log;
-    comm_free freed = {next_event(self), NO_INDEX};
+    comm_creation *creations = self->log->creations.items;
+    self->last_free = next_event(self);
     uint64_t known = tg_id_map_get(&self->creation_at_address, address);
-    if (known && log->creations.items[known - 1].free_event == NO_INDEX) {
-        freed.creation = (uint32_t)known - 1;
-        log->creations.items[freed.creation].free_event = freed.event;
+    if (known && known != passing_place && !creations[known - 1].is_closed &&
+        creations[known - 1].free_event == NO_INDEX) {
+        creations[known - 1].free_event = self->last_free;
     } else {
-        self->stray_free = freed.event;
+        self->stray_free = self->last_free;
+        ARRAY_PUSH(self->log->stray_frees, self->stray_free);
     }
-    ARRAY_PUSH(log->frees, freed);
 }
 
-void traffic_add_message(handle_use *use, const mpi_call *call) {
-    traffic *self = &use->traffic;
-    bool receives = call->action == DO_RECV;
-    self->has_messages = true;
-    self->has_any_source |= call->peer == ANY_SOURCE;
-    self->has_any_tag |= receives && call->tag == ANY_TAG;
-    if (call->tag < self->lowest_tag) self->lowest_tag = call->tag;
-    if (call->tag > self->highest_tag) self->highest_tag = call->tag;
-    if (use->is_world) return;
+/* ---- Traffic ---- */
 
+static void add_to_peer(handle_tracker *self, handle_use *use, const mpi_call *call) {
+    handle_log *log = self->log;
     uint32_t peer = (uint32_t)call->peer;
-    const uint64_t parts[PAIR_LEVELS] = {[PAIR_BY_SIZE] = call->size,
-                                         [PAIR_BY_SOURCE] = receives ? peer : use->rank,
-                                         [PAIR_BY_TAG] = (uint32_t)call->tag,
-                                         [PAIR_BY_TARGET] = receives ? use->rank : peer};
-    uint64_t hash = 0;
-    for (size_t level = PAIR_LEVELS; level--;) {
-        hash = tg_id_mix(hash + parts[level], digest_seed);
-        self->balance[level] += receives ? 0 - hash : hash;
+    uint64_t *known = id_map_put(&self->peer_of_key, (uint64_t)call->use << 32 | peer);
+    if (!*known) {
+        if (log->peers.count == NO_INDEX - 1) out_of_memory();
+        ARRAY_PUSH(log->peers, (peer_traffic){.peer = peer, use->peers});
+        *known = log->peers.count;
+        use->peers = (uint32_t)*known - 1;
     }
+    peer_traffic *with = &log->peers.items[*known - 1];
+    bool receives = call->action == DO_RECV;
+    uint64_t route = receives ? (uint64_t)peer << 32 | use->rank : (uint64_t)use->rank << 32 | peer;
+    uint64_t hash = tg_id_mix(tg_id_mix(route, digest_seed) + (uint32_t)call->tag, digest_seed);
+    with->balance += receives ? 0 - hash : hash;
+    /* The cap keeps the sums from wrapping. */
+    *(receives ? &with->room : &with->sent) += call->size < UINT32_MAX ? call->size : UINT32_MAX;
 }
 
-void traffic_add_collective(traffic *self, unsigned kind, int32_t root, uint64_t size) {
+void track_message(handle_tracker *self, const mpi_call *call) {
+    handle_use *use = &self->log->uses.items[call->use];
+    traffic *own = &use->traffic;
+    bool receives = call->action == DO_RECV;
+    own->has_any_tag |= receives && call->tag == ANY_TAG;
+    if (call->tag < own->lowest_tag) own->lowest_tag = call->tag;
+    if (call->tag > own->highest_tag) own->highest_tag = call->tag;
+    if (use->is_world || !use->size) return;
+
+    own->has_messages = true;
+    own->surplus += receives ? -1 : 1;
+    own->has_any_source |= call->peer == ANY_SOURCE;
+    if (call->peer != ANY_SOURCE) add_to_peer(self, use, call);
+}
+
+void track_collective(handle_tracker *self, uint32_t use, unsigned kind, int32_t root,
+                      uint64_t size, bool blocks) {
+    traffic *own = &self->log->uses.items[use].traffic;
     uint64_t hash = tg_id_mix((uint64_t)kind << 32 | (uint32_t)root, digest_seed);
-    self->sequence = self->sequence * sequence_base + tg_id_mix(hash + size, digest_seed);
-    self->scale *= sequence_base;
-    self->collectives++;
+    own->sequence = own->sequence * sequence_base + tg_id_mix(hash + size, digest_seed);
+    own->scale *= sequence_base;
+    own->collectives++;
+    if (!blocks) return;
+    if (!own->epoch) own->epoch = self->epoch;
+    self->epoch += self->log->uses.items[use].size == self->world_size;
 }
 
 void traffic_append(traffic *self, const traffic *later) {
     self->collectives += later->collectives;
     self->sequence = self->sequence * later->scale + later->sequence;
     self->scale *= later->scale;
-    for (size_t level = 0; level < PAIR_LEVELS; level++)
-        self->balance[level] += later->balance[level];
-    if (later->lowest_tag < self->lowest_tag) self->lowest_tag = later->lowest_tag;
-    if (later->highest_tag > self->highest_tag) self->highest_tag = later->highest_tag;
+    if (!self->epoch) self->epoch = later->epoch;
+    self->surplus += later->surplus;
     self->has_messages |= later->has_messages;
     self->has_any_source |= later->has_any_source;
     self->has_any_tag |= later->has_any_tag;
+    self->is_uncounted |= later->is_uncounted;
 }

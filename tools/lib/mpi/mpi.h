@@ -1,4 +1,4 @@
-/* What liballprof's traces mean: the ranks of a run, their communicators, and the translation to a
+/* What MPI traces mean: the ranks of a run, their communicators, and the translation to a
  * GOAL schedule. run.h has the stages of that, and rank_check.c the rules for a run as a whole. */
 #ifndef TRACEGRAM_LIB_MPI_MPI_H
 #define TRACEGRAM_LIB_MPI_MPI_H
@@ -7,6 +7,14 @@
 #include "tools/lib/export/output.h"
 
 enum { MOST_GOAL_RANKS = INT32_MAX };
+
+/* The default is dissemination, or for a broadcast a binomial tree. */
+typedef enum collective_algorithm {
+    BY_DEFAULT,
+    BY_RING,
+    BY_RECURSIVE_DOUBLING,
+    BY_LINEAR
+} collective_algorithm;
 
 typedef struct goal_settings {
     uint64_t time_factor;
@@ -17,6 +25,8 @@ typedef struct goal_settings {
     bool has_background;       /* an independent calc on each rank */
     uint64_t background, background_piece;
     unsigned request_size; /* 0 to work it out */
+    uint64_t eager_limit;
+    collective_algorithm allreduce, allgather, bcast;
     const char *resume_file;
     bool skips_messages, skips_collectives, ignores_polls, describes_calls, strict;
 } goal_settings;

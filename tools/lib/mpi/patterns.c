@@ -17,6 +17,7 @@ static uint64_t add_transfer(const pattern *self, statement_kind kind, uint64_t 
     if (!size && self->call->flags & CALL_VARIES) return 0;
     if (self->members) peer = owner->copy * owner->run->size + self->members[peer];
     if (!after) after = calc_before(owner);
+    size = size_to_write(owner, size);
     return add_operation(owner,
                          (statement){size, after, (int32_t)peer, self->tag, .kind = (uint8_t)kind});
 }
@@ -35,6 +36,73 @@ static void disseminate(const pattern *self) {
             add_transfer(self, GOAL_RECV, from < self->size ? from : from - self->size, bytes, 0);
     }
     add_loose_end(self, received);
+}
+
+/* One round of an algorithm in which each passes on what the last one brought. */
+static void add_round(const pattern *self, uint64_t to, uint64_t sent, uint64_t from,
+                      uint64_t wanted, uint64_t *received) {
+    add_loose_end(self, add_transfer(self, GOAL_SEND, to, sent, *received));
+    *received = add_transfer(self, GOAL_RECV, from, wanted, *received);
+}
+
+/* An allreduce goes round twice, with a share of the data: to reduce it, and to spread it. */
+static void ring(const pattern *self) {
+    uint64_t bytes = self->call->size, rounds = self->size - 1, received = 0;
+    if (self->call->action == DO_ALLREDUCE) {
+        if (bytes != UNKNOWN_SIZE) bytes = bytes / self->size + (bytes % self->size > 0);
+        rounds *= 2;
+    }
+    uint64_t to = (self->rank + 1) % self->size, from = (self->rank + self->size - 1) % self->size;
+    while (rounds--) add_round(self, to, bytes, from, bytes, &received);
+    add_loose_end(self, received);
+}
+
+/* Of the data of so many ranks. */
+static uint64_t combined_bytes(const pattern *self, uint64_t ranks) {
+    uint64_t bytes = self->call->size;
+    if (self->call->action == DO_ALLREDUCE) return bytes;
+    return __builtin_mul_overflow(bytes, ranks, &bytes) ? UNKNOWN_SIZE : bytes;
+}
+
+/* The first `pairs` places have two ranks each. */
+static uint64_t first_rank_at(uint64_t place, uint64_t pairs) {
+    return place + (place < pairs ? place : pairs);
+}
+
+/* Of the `count` places around `place`. */
+static uint64_t bytes_around(const pattern *self, uint64_t place, uint64_t count, uint64_t pairs) {
+    uint64_t first = place & ~(count - 1);
+    return combined_bytes(self, first_rank_at(first + count, pairs) - first_rank_at(first, pairs));
+}
+
+/* It needs a power of two of places, so the first ranks pair up, and the odd one acts for both. */
+static void double_recursively(const pattern *self) {
+    uint64_t places = 1ULL << (63 - __builtin_clzll(self->size)), pairs = self->size - places;
+    uint64_t own = self->call->size, others = combined_bytes(self, self->size - 1), received = 0;
+    bool is_paired = self->rank < 2 * pairs;
+    if (is_paired && self->rank % 2 == 0) {
+        add_round(self, self->rank + 1, own, self->rank + 1, others, &received);
+        add_loose_end(self, received);
+        return;
+    }
+    if (is_paired) received = add_transfer(self, GOAL_RECV, self->rank - 1, own, 0);
+    uint64_t place = is_paired ? self->rank / 2 : self->rank - pairs;
+    for (uint64_t distance = 1; distance < places; distance *= 2) {
+        uint64_t other = place ^ distance, peer = first_rank_at(other + 1, pairs) - 1;
+        add_round(self, peer, bytes_around(self, place, distance, pairs), peer,
+                  bytes_around(self, other, distance, pairs), &received);
+    }
+    add_loose_end(self, is_paired ? add_transfer(self, GOAL_SEND, self->rank - 1, others, received)
+                                  : received);
+}
+
+static void combine_on_all(const pattern *self, collective_algorithm algorithm) {
+    if (algorithm == BY_RING)
+        ring(self);
+    else if (algorithm == BY_RECURSIVE_DOUBLING)
+        double_recursively(self);
+    else
+        disseminate(self);
 }
 
 /* From a rank to its place in the binomial tree, and back. */
@@ -78,7 +146,10 @@ static void reduce(const pattern *self) {
 
 static void meet_root(const pattern *self, statement_kind of_root, statement_kind of_others) {
     if (self->rank != self->root) {
-        add_loose_end(self, add_transfer(self, of_others, self->root, self->call->size, 0));
+        /* A copy of the root is no root, and its own share may be in place. */
+        bool is_copy = self->rank % self->translator->run->size == self->root;
+        uint64_t bytes = is_copy ? self->values[VALUE_ROOT_SIZE] : self->call->size;
+        add_loose_end(self, add_transfer(self, of_others, self->root, bytes, 0));
         return;
     }
     for (uint64_t peer = 0; peer < self->size; peer++) {
@@ -119,6 +190,7 @@ static void exchange(const pattern *self) {
 }
 
 uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32_t tag) {
+    const goal_settings *settings = self->run->settings;
     const mpi_call *call = self->call;
     const handle_use *use = &self->trace->handles.uses.items[call->use];
     pattern own = {
@@ -126,12 +198,19 @@ uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32
     if (use->is_world && !(call->flags & CALL_VARIES)) {
         own.members = NULL;
         own.rank += self->copy * own.size;
-        own.size *= self->run->settings->copies;
+        own.size *= settings->copies;
     }
     self->loose_ends.count = 0;
     switch (call->action) {
-    case DO_DISSEMINATE: disseminate(&own); break;
-    case DO_BCAST: broadcast(&own); break;
+    case DO_BARRIER: disseminate(&own); break;
+    case DO_ALLREDUCE: combine_on_all(&own, settings->allreduce); break;
+    case DO_ALLGATHER: combine_on_all(&own, settings->allgather); break;
+    case DO_BCAST:
+        if (settings->bcast == BY_LINEAR)
+            meet_root(&own, GOAL_SEND, GOAL_RECV);
+        else
+            broadcast(&own);
+        break;
     case DO_REDUCE: reduce(&own); break;
     case DO_GATHER: meet_root(&own, GOAL_RECV, GOAL_SEND); break;
     case DO_SCATTER: meet_root(&own, GOAL_SEND, GOAL_RECV); break;

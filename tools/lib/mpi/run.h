@@ -10,6 +10,34 @@
 
 enum { MOST_GOAL_TAGS = INT32_MAX };
 
+/* How often something happened, and where first. */
+typedef struct tally {
+    uint64_t count, line;
+    const char *file;
+} tally;
+
+static inline void merge_tally(tally *self, tally later) {
+    if (self->count)
+        self->count += later.count;
+    else
+        *self = later;
+}
+
+struct gatherer;
+
+/* What wrote the traces. */
+typedef struct tracer {
+    const tg_format *format;
+    bool logs_results; /* and bare handles, without their ranks and sizes */
+    unsigned unknown_kind;
+    size_t start_offset, end_offset; /* of a record's times */
+    void *(*new_decoder)(struct gatherer *to);
+    void (*decode)(void *decoder, const tg_record *record);
+    void (*free_decoder)(void *decoder);
+} tracer;
+
+extern const tracer liballprof_tracer, liballprof2_tracer;
+
 typedef struct resume_point {
     uint64_t offset; /* 0 is the start of the trace, whatever `clock` is */
     double clock;
@@ -22,16 +50,19 @@ typedef struct rank_trace {
     ARRAY(stored_block) blocks; /* at least one */
     slot_table slots;
     handle_log handles;
-    bool has_cancels, has_root_without_list;
+    bool has_root_without_list;
+    tally guessed_endings, guessed_messages;
     ARRAY(uint64_t) cancelled; /* the messages to leave out, by their number in the rank */
 } rank_trace;
 
 typedef struct communicator {
     const uint32_t *members; /* world ranks; NO_INDEX for one that never showed itself */
-    uint32_t *own_members;
     uint32_t size;
-    bool is_prefix; /* `size` is only a bound, and the handles tell the true one */
     bool is_inter, has_unknown_members;
+    struct {
+        const int64_t *extents; /* NULL if the trace has none */
+        size_t count;           /* 0 if it is not known to be a grid */
+    } axes;
 
     /* The members that wait at its next creating call. */
     uint32_t arrivals, last_arrival;
@@ -39,6 +70,7 @@ typedef struct communicator {
     /* GOAL tags. User tags take a range from `first_tag` if there is room for one. */
     int32_t lowest_tag, highest_tag;
     bool has_tag_range;
+    uint64_t origin, first_use; /* order the tags: its creating call, and then its handles */
     uint32_t index, first_tag, shared_tag, first_collective_tag;
     uint64_t collectives; /* the most of any member */
     uint64_t collectives_so_far;
@@ -49,6 +81,7 @@ typedef struct communicator {
 typedef struct mpi_run {
     const goal_settings *settings;
     const path_list *paths;
+    const tracer *tracer;
     rank_trace *ranks;
     uint32_t size;
     ARRAY(communicator *) comms; /* the world first */
@@ -67,13 +100,16 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spo
 void bind_communicators(mpi_run *self);
 /* Warns of those whose members log different collectives. */
 void check_communicators(const mpi_run *self);
-/* It takes over `own_members`. */
 communicator *add_communicator(mpi_run *self, communicator comm);
 
 void assign_tags(mpi_run *self);
 /* Sets `collectives_so_far` to 0 in a rank's communicators. */
 void reset_collective_counts(const handle_log *log);
 uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag);
+
+static inline const char *mpi_call_name(const mpi_run *self, unsigned kind) {
+    return self->tracer->format->record_types[kind].name;
+}
 
 static inline bool is_translatable(const communicator *comm) {
     return comm && !comm->is_inter;

@@ -1,6 +1,5 @@
 #include "statements.h"
 
-#include "calls.h"
 #include "tools/lib/context/tasks.h"
 
 #include "runtime/base/numbers.h"
@@ -48,10 +47,10 @@ TG_INLINE char *put_operation(goal_printer *self, char *at, const statement *eac
     return PUT(at, "\n");
 }
 
-static char *put_other(char *at, const statement *each) {
+static char *put_other(const goal_printer *self, char *at, const statement *each) {
     if (each->kind == GOAL_END) return PUT(at, "}\n");
     if (each->kind == GOAL_RANK) return PUT(tg_print_u64(PUT(at, "\nrank "), each->value), " {\n");
-    const char *name = mpi_call_name(each->tag);
+    const char *name = self->format->record_types[each->tag].name;
     at = mempcpy(PUT(at, "// "), name, strnlen(name, STATEMENT_ROOM / 2));
     return PUT(tg_print_u64(PUT(at, ", line "), each->value), "\n");
 }
@@ -63,7 +62,7 @@ static char *put_statements(goal_printer *self, char *at, const statement *each,
         if (each->kind < GOAL_DEPENDENCY) {
             at = put_operation(self, at, each, ++label);
         } else if (each->kind > GOAL_DEPENDENCY) {
-            at = put_other(at, each);
+            at = put_other(self, at, each);
         }
         if (!each->after) continue;
         at = put_label(self, at, label);

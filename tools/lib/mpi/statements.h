@@ -35,7 +35,8 @@ typedef struct label_text {
 
 /* One for each thread. */
 typedef struct goal_printer {
-    output *out; /* NULL to print nothing */
+    output *out;             /* NULL to print nothing */
+    const tg_format *format; /* names the calls in comments */
     uint32_t cpu;
     uint64_t label; /* of the last operation before `statements` */
     size_t count;

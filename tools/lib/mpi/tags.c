@@ -53,6 +53,27 @@ static bool survey_rank(const handle_log *log) {
     return takes_any_tag;
 }
 
+static int compare_origins(const void *left, const void *right) {
+    const communicator *a = *(communicator *const *)left, *b = *(communicator *const *)right;
+    if (a->origin != b->origin) return a->origin < b->origin ? -1 : 1;
+    if (a->first_use != b->first_use) return a->first_use < b->first_use ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/* So that the tags do not depend on the order in which the handles were bound. The world stays
+ * first, and so keeps the program's own tags. */
+static void sort_by_origin(mpi_run *self) {
+    for (size_t i = 0; i < self->comms.count; i++) self->comms.items[i]->first_use = UINT64_MAX;
+    for (uint32_t rank = 0; rank < self->size; rank++) {
+        const handle_log *log = &self->ranks[rank].handles;
+        for (uint64_t i = 0; i < log->uses.count; i++) {
+            communicator *comm = log->uses.items[i].comm;
+            if (comm && (i << 32 | rank) < comm->first_use) comm->first_use = i << 32 | rank;
+        }
+    }
+    qsort(self->comms.items + 1, self->comms.count - 1, sizeof *self->comms.items, compare_origins);
+}
+
 void assign_tags(mpi_run *self) {
     uint64_t wild_ranks = 0;
     const char *first_wild = NULL;
@@ -67,7 +88,7 @@ void assign_tags(mpi_run *self) {
             " rank%s with MPI_ANY_TAG, so all messages to such a rank on that communicator share one tag",
             wild_ranks, wild_ranks == 1 ? " receives" : "s receive");
     }
-    /* The world comes first, and so keeps the program's own tags. */
+    sort_by_origin(self);
     for (size_t i = 0; i < self->comms.count; i++) {
         communicator *comm = self->comms.items[i];
         uint64_t range = (uint64_t)((int64_t)comm->highest_tag - comm->lowest_tag) + 1;

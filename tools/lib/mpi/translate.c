@@ -1,11 +1,11 @@
 #include "translate.h"
 
-#include "liballprof.h"
-
 void translator_init(translator *self, mpi_run *run) {
     *self = (translator){.run = run};
     self->found.left_out =
-        allocate(liballprof_format.record_type_count, sizeof *self->found.left_out);
+        allocate(run->tracer->format->record_type_count, sizeof *self->found.left_out);
+    self->protocols =
+        (protocol_count){.surplus = allocate(run->size, sizeof(int64_t)), new_id_map()};
     for (uint32_t rank = 0; rank < run->size; rank++)
         self->lacks_root_lists |= run->ranks[rank].has_root_without_list;
 }
@@ -92,7 +92,7 @@ static void poll_requests(translator *self, const call_block *block, size_t *lef
         size_t slot = block->endings.items[*left - 1].slot;
         if (!slot_set_has(&self->open, slot)) continue;
         close_request(self, slot);
-        self->found.guessed_endings += !self->copy;
+        self->found.guessed_endings += !self->copy && !self->run->tracer->logs_results;
     }
 }
 
@@ -128,9 +128,14 @@ static uint64_t add_message(translator *self, const mpi_call *call, bool blocks,
         message_tag(self->run, comm, sends ? (uint32_t)call->peer : use->rank, call->tag);
     *message = (goal_message){self->messages, sends ? own : peer, sends ? peer : own, tag, sends};
     if (TG_UNLIKELY(self->census)) census_add(self->census, message);
+    uint64_t size = size_to_write(self, call->size);
+    if (!self->copy) {
+        self->protocols.surplus[message->target] += sends ? 1 : -1;
+        if (size > self->run->settings->eager_limit) count_large_message(self, message, call->line);
+    }
     uint64_t calc = calc_before(self);
     uint64_t label = add_operation(
-        self, (statement){call->size, calc, peer, tag, .kind = sends ? GOAL_SEND : GOAL_RECV});
+        self, (statement){size, calc, peer, tag, .kind = sends ? GOAL_SEND : GOAL_RECV});
     next_calc_needs(self, label, !blocks);
     return label;
 }
@@ -254,7 +259,7 @@ void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t inde
     size_t endings = block->endings.count;
     for (size_t i = 0; i < block->calls.count && !self->has_stopped; i++) {
         self->call = &block->calls.items[i];
-        self->calc = 0;
+        if (!(self->call->flags & CALL_GOES_ON)) self->calc = 0;
         translate_call(self, block, &endings);
         if (self->call->action != DO_SENDRECV) continue;
         /* The receive shares the calc of the send, and its place in any count of calls left out. */

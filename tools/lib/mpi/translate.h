@@ -6,18 +6,12 @@
 #include "run.h"
 #include "statements.h"
 
-/* How often something happened, and where first. */
-typedef struct tally {
-    uint64_t count, line;
-    const char *file;
-} tally;
-
 typedef enum omission { LACKS_ARGUMENTS, ON_INTERCOMM, ON_UNKNOWN_COMM, OMISSIONS } omission;
 
 typedef struct findings {
     uint64_t calcs, sends, receives;
     uint64_t guessed_endings, cancelled;
-    tally negative_times, reopened, unclosed;
+    tally negative_times, reopened, unclosed, unknown_sizes;
     tally (*left_out)[OMISSIONS]; /* by kind of record */
 } findings;
 
@@ -28,6 +22,19 @@ typedef struct goal_message {
     uint32_t tag;
     bool is_send;
 } goal_message;
+
+/* The messages above the eager limit to one target with one tag. */
+typedef struct large_inbox {
+    int32_t target;
+    tally sends, receives;
+} large_inbox;
+
+/* Counts messages, to find those that are small at one end and large at the other. */
+typedef struct protocol_count {
+    int64_t *surplus; /* all sends less all receives, by target */
+    tg_id_map inbox_of_key;
+    ARRAY(large_inbox) inboxes;
+} protocol_count;
 
 typedef struct request_state {
     uint64_t label, line;
@@ -46,6 +53,7 @@ typedef struct translator {
     struct message_census *census; /* set in the trial pass that cancels need */
     bool lacks_root_lists;
     findings found;
+    protocol_count protocols;
 
     /* The rank at hand. */
     rank_trace *trace;
@@ -85,6 +93,9 @@ void settle_cancels(mpi_run *run);
 void census_add(struct message_census *self, const goal_message *message);
 void census_cancel(struct message_census *self, const goal_message *message);
 
+void count_large_message(translator *self, const goal_message *message, uint64_t line);
+void report_mixed_protocols(const translator *self);
+
 void report_omissions(const mpi_run *run, const findings *found);
 void report_findings(const mpi_run *run, const findings *found);
 void summarise_findings(const mpi_run *run, const findings *found);
@@ -94,6 +105,13 @@ static inline void add_to_tally(const translator *self, tally *counted, uint64_t
     if (self->copy || counted->count++) return;
     counted->file = self->trace->name;
     counted->line = line;
+}
+
+/* Not 0, since the peer may know the size, and would not leave its end out. */
+static inline uint64_t size_to_write(translator *self, uint64_t size) {
+    if (TG_LIKELY(size != UNKNOWN_SIZE)) return size;
+    add_to_tally(self, &self->found.unknown_sizes, self->call->line);
+    return 1;
 }
 
 static inline uint64_t calc_before(translator *self) {

@@ -1,0 +1,405 @@
+/* liballprof2 logs results and the elements of arrays, but of a communicator or a datatype only the
+ * handle. So the calls that make them are followed here. */
+#include "completions.h"
+#include "datatypes.h"
+#include "liballprof2.h"
+
+typedef liballprof2_type_Ints ints;
+
+enum { OPEN_MPI_GROUP_EMPTY = 1, MPICH_GROUP_EMPTY = 0x48000000 };
+/* Keeps the time linear. With more messages probed, a status singles none out. */
+enum { MOST_PROBES_COMPARED = 256 };
+
+typedef struct probe {
+    envelope named;
+    int64_t source, tag; /* as found, or else as named */
+} probe;
+
+typedef struct decoder {
+    gatherer *to;
+    handle_tracker *handles;
+    completions *requests;
+    tg_id_map type_sizes, step_of_group;
+    ARRAY(int64_t) listed_sizes;
+    ARRAY(probe) probes; /* those from `first_probe` on are not received yet */
+    size_t first_probe;
+    bool awaits_clock;
+} decoder;
+
+#define FORMAT(name) liballprof2_##name
+#define INT(field) call->field.value
+#define ADDRESS(field) call->field.value
+#define SIZE(field) size_of_datatype(&self->type_sizes, INT(field))
+#define COMM(field) track_logged_use(self->handles, (uint64_t)INT(field))
+#define COUNTS(counts, sizes)                                                                      \
+    (&(count_list){call->counts.values.items, call->counts.values.count, call->counts.has.values,  \
+                   sizes})
+#define LIST(counts, datatype) ((payload){0, SIZE(datatype), COUNTS(counts, NULL)})
+#define REQUEST(added, is_persistent)                                                              \
+    open_logged_request(self->requests, added, INT(request), is_persistent)
+
+#include "functions.h"
+
+/* ---- Datatypes ---- */
+
+static int64_t sum_of(const ints *list) {
+    int64_t sum = list->has.values ? 0 : -1;
+    for (size_t i = 0; i < list->values.count; i++) sum = add_sizes(sum, list->values.items[i]);
+    return sum;
+}
+
+static int64_t product_of(const ints *list) {
+    int64_t product = list->has.values ? 1 : -1;
+    for (size_t i = 0; i < list->values.count; i++)
+        product = multiply_sizes(product, list->values.items[i]);
+    return product;
+}
+
+static int64_t size_at(const decoder *self, const ints *types, size_t index) {
+    if (index >= types->values.count) return -1;
+    return size_of_datatype(&self->type_sizes, types->values.items[index]);
+}
+
+static int64_t size_of_struct(const decoder *self, const ints *lengths, const ints *types) {
+    int64_t size = lengths->has.values ? 0 : -1;
+    for (size_t i = 0; i < lengths->values.count; i++)
+        size = add_sizes(size, multiply_sizes(lengths->values.items[i], size_at(self, types, i)));
+    return size;
+}
+
+/* The sizes for the sends of an Alltoallw, and then those for its receives. */
+static const int64_t *list_sizes(decoder *self, const ints *sent, const ints *received,
+                                 size_t sends, size_t receives) {
+    self->listed_sizes.count = 0;
+    for (size_t i = 0; i <= sends + receives; i++) {
+        ARRAY_PUSH(self->listed_sizes,
+                   i < sends ? size_at(self, sent, i) : size_at(self, received, i - sends));
+    }
+    return self->listed_sizes.items;
+}
+
+#define ALLTOALLW                                                                                  \
+    add_alltoallw(self, COMM(comm), ADDRESS(sendbuf), COUNTS(sendcounts, NULL),                    \
+                  COUNTS(recvcounts, NULL), &call->sendtypes, &call->recvtypes)
+
+static mpi_call *add_alltoallw(decoder *self, uint32_t comm, uint64_t send_buffer, count_list *sent,
+                               count_list *received, const ints *send_types,
+                               const ints *receive_types) {
+    sent->type_sizes = list_sizes(self, send_types, receive_types, sent->length, received->length);
+    received->type_sizes = sent->type_sizes + sent->length;
+    return gather_alltoallv(self->to, comm, send_buffer, (payload){.list = sent},
+                            (payload){.list = received});
+}
+
+/* ---- Probed messages. A receive logs MPI_MESSAGE_NULL. ---- */
+
+static void add_probe(decoder *self, envelope named, const liballprof2_type_Status *status) {
+    if (self->first_probe == self->probes.count) self->first_probe = self->probes.count = 0;
+    ARRAY_PUSH(self->probes, status->has.source ? (probe){named, status->source, status->tag}
+                                                : (probe){named, named.peer, named.tag});
+}
+
+/* The oldest that fits. `status` may be NULL. */
+static const envelope *take_probe(decoder *self, const liballprof2_type_Status *status) {
+    size_t count = self->probes.count - self->first_probe, fits = 0;
+    if (!count) return NULL;
+    probe *left = &self->probes.items[self->first_probe++], *taken = left;
+    for (size_t i = count > MOST_PROBES_COMPARED ? 0 : count;
+         status && status->has.source && i--;) {
+        if (left[i].source >= 0 && left[i].source != status->source) continue;
+        if (left[i].tag >= 0 && left[i].tag != status->tag) continue;
+        taken = &left[i];
+        fits++;
+    }
+    if (count > 1 && fits != 1) gather_guessed_message(self->to);
+    probe kept = *taken;
+    memmove(left + 1, left, (size_t)(taken - left) * sizeof *left);
+    *left = kept;
+    return &left->named;
+}
+
+/* ---- Waits ---- */
+
+static completing_call with_status(completing_call call, const liballprof2_type_Status *status) {
+    call.has_status = status->has.source;
+    call.source = status->source;
+    call.tag = status->tag;
+    return call;
+}
+
+static completing_call on_lone(const liballprof2_type_Int *request, bool has_ended) {
+    return (completing_call){.count = 1, &request->value, has_ended};
+}
+
+/* With MPI_STATUSES_IGNORE, MPI_Waitall logs no handle. */
+static completing_call on_array(const ints *array, int64_t count, int64_t ended,
+                                const int64_t *indices, bool always_joins) {
+    bool is_logged = count > 0 && array->values.count == (uint64_t)count;
+    return (completing_call){.always_joins = always_joins,
+                             array->address,
+                             count,
+                             is_logged ? array->values.items : NULL,
+                             ended,
+                             indices};
+}
+
+static completing_call on_some(const ints *array, int64_t count, int64_t ended, const ints *indices,
+                               bool always_joins) {
+    completing_call call = on_array(array, count, ended, indices->values.items, always_joins);
+    if (ended > 0 && indices->values.count != (uint64_t)ended) call.handles = NULL;
+    return call;
+}
+
+static void complete(const decoder *self, completing_call call) {
+    complete_logged_requests(self->requests, &call);
+}
+
+#define ALL(ended, joins) on_array(&call->array_of_requests, INT(count), ended, NULL, joins)
+#define ANY(has_ended, joins)                                                                      \
+    with_status(on_array(&call->array_of_requests, INT(count), (has_ended) && INT(index) >= 0,     \
+                         &INT(index), joins),                                                      \
+                &call->status)
+#define SOME(joins)                                                                                \
+    on_some(&call->array_of_requests, INT(incount), INT(outcount), &call->array_of_indices, joins)
+
+/* ---- Groups and communicators ---- */
+
+static number_list keep_numbers(const decoder *self, const ints *list) {
+    handle_log *log = self->handles->log;
+    number_list kept = {log->numbers.count, list->values.count, list->has.values};
+    for (size_t i = 0; i < kept.count; i++) ARRAY_PUSH(log->numbers, list->values.items[i]);
+    return kept;
+}
+
+static void keep_range(const decoder *self, number_list *kept, int64_t first, int64_t last,
+                       int64_t stride) {
+    const int64_t range[] = {first, last, stride};
+    for (size_t i = 0; i < TG_COUNT(range); i++, kept->count++)
+        ARRAY_PUSH(self->handles->log->numbers, range[i]);
+}
+
+static number_list keep_ranges(const decoder *self, const liballprof2_type_Ranges *list) {
+    number_list kept = {self->handles->log->numbers.count, 0, list->has.first};
+    for (size_t i = 0; i < list->first.count; i++)
+        keep_range(self, &kept, list->first.items[i], list->last.items[i], list->stride.items[i]);
+    return kept;
+}
+
+/* A run of ranks takes the room of one. */
+static number_list keep_ranks(const decoder *self, const ints *list) {
+    number_list kept = {self->handles->log->numbers.count, 0, list->has.values};
+    const int64_t *ranks = list->values.items;
+    for (size_t first = 0, last; first < list->values.count; first = last + 1) {
+        for (last = first; last + 1 < list->values.count &&
+                           (uint64_t)ranks[last] + 1 == (uint64_t)ranks[last + 1];)
+            last++;
+        keep_range(self, &kept, ranks[first], ranks[last], 1);
+    }
+    return kept;
+}
+
+static void add_group(decoder *self, int64_t handle, group_step step) {
+    handle_log *log = self->handles->log;
+    if (log->groups.count == NO_INDEX - 1) out_of_memory();
+    ARRAY_PUSH(log->groups, step);
+    *id_map_put(&self->step_of_group, (uint64_t)handle) = log->groups.count;
+}
+
+static uint32_t group_of(decoder *self, int64_t handle) {
+    if (handle == OPEN_MPI_GROUP_EMPTY || handle == MPICH_GROUP_EMPTY)
+        add_group(self, handle, (group_step){.rule = GROUP_EMPTY});
+    return (uint32_t)tg_id_map_get(&self->step_of_group, (uint64_t)handle) - 1;
+}
+
+static void create(const decoder *self, comm_creation creation, int64_t result) {
+    /* Only the group's members call MPI_Comm_create_group. */
+    if (creation.rule != CREATES_FROM_GROUP) gather_creating_call(self->to, creation.parent, true);
+    track_logged_creation(self->handles, creation, (uint64_t)result);
+}
+
+static handle_use *use_of(const decoder *self, uint32_t index) {
+    return &self->handles->log->uses.items[index];
+}
+
+static void tell_rank(const decoder *self, uint32_t index, int64_t rank) {
+    handle_use *use = use_of(self, index);
+    use->told_rank = (uint32_t)rank;
+    if (use->is_world) self->handles->log->logged_rank = use->told_rank;
+}
+
+#define CREATE(result, how, parent, ...)                                                           \
+    create(self, (comm_creation){.rule = how, COMM(parent), __VA_ARGS__}, INT(result))
+#define GROUP(field) group_of(self, INT(field))
+#define MAKE_GROUP(result, ...) add_group(self, INT(result), (group_step){.rule = __VA_ARGS__})
+#define SET_SIZE(type, size) set_size_of_datatype(&self->type_sizes, INT(type), size)
+#define REPEAT(times) SET_SIZE(newtype, multiply_sizes(times, SIZE(oldtype)))
+#define BLOCKS multiply_sizes(INT(count), INT(blocklength))
+#define PROBED(status)                                                                             \
+    gather_probed_receive(self->to, (payload){INT(count), SIZE(type), NULL},                       \
+                          take_probe(self, status))
+
+// clang-format off
+static bool decode_requests(decoder *self, const liballprof2_record *record) {
+    switch (record->kind) {
+    ON(Start, start_logged_requests(self->requests, &INT(request), 1))
+    ON(Startall, const ints *all = &call->array_of_requests;
+       if (INT(count)) start_logged_requests(self->requests, all->values.items, all->values.count))
+    ON(Wait, complete(self, with_status(on_lone(&call->request, true), &call->status)))
+    ON(Test, complete(self, with_status(on_lone(&call->request, INT(flag)), &call->status)))
+    ON(Waitall, complete(self, ALL(INT(count), true)))
+    ON(Testall, complete(self, ALL(INT(flag) ? INT(count) : 0, false)))
+    ON(Waitany, complete(self, ANY(true, true)))
+    ON(Testany, complete(self, ANY(INT(flag), false)))
+    ON(Waitsome, complete(self, SOME(true)))
+    ON(Testsome, complete(self, SOME(false)))
+    ON(Request_free, drop_logged_request(self->requests, DO_FREE_REQUEST, INT(request)))
+    ON(Cancel, drop_logged_request(self->requests, DO_CANCEL, INT(request)))
+    ON(Mprobe, add_probe(self, ENVELOPE(source, tag), &call->status))
+    ON(Improbe, if (INT(flag)) add_probe(self, ENVELOPE(source, tag), &call->status))
+    ON(Mrecv, PROBED(&call->status))
+    ON_OPEN(Imrecv, PROBED(NULL))
+    ON_OPEN(File_iread_all, NOTHING)
+    ON_OPEN(File_iread_at_all, NOTHING)
+    ON_OPEN(File_iwrite_all, NOTHING)
+    ON_OPEN(File_iwrite_at_all, NOTHING)
+    default: return false;
+    }
+}
+
+static bool decode_with_lists(decoder *self, const liballprof2_record *record) {
+    switch (record->kind) {
+    ON_STARTED(Iallgatherv, ALLGATHERV)
+    ON_STARTED(Ialltoallv, ALLTOALLV)
+    ON_STARTED(Igatherv, GATHERV)
+    ON_STARTED(Iscatterv, SCATTERV)
+    ON_STARTED(Ireduce_scatter, REDUCE_SCATTER)
+    ON_COLLECTIVE(Alltoallw, Ialltoallw, ALLTOALLW)
+    default: return false;
+    }
+}
+
+static bool decode_communicator(decoder *self, const liballprof2_record *record) {
+    switch (record->kind) {
+    ON(Comm_dup, CREATE(newcomm, CREATES_COPY, comm, 0))
+    ON(Comm_idup, CREATE(newcomm, CREATES_COPY, comm, 0); REQUEST(NOTHING, false))
+    ON(Comm_dup_with_info, CREATE(newcomm, CREATES_COPY, comm, 0))
+    ON(Dist_graph_create, CREATE(newcomm, CREATES_COPY, comm_old, 0))
+    ON(Dist_graph_create_adjacent, CREATE(comm_dist_graph, CREATES_COPY, comm_old, 0))
+    ON(Cart_create,
+       CREATE(comm_cart, CREATES_PREFIX, old_comm, .axes = keep_numbers(self, &call->dims)))
+    ON(Graph_create, CREATE(comm_graph, CREATES_PREFIX, comm_old, 0))
+    ON(Comm_split, CREATE(newcomm, CREATES_BY_COLOR, comm, INT(color), INT(key)))
+    ON(Cart_sub,
+       CREATE(new_comm, CREATES_GRID_SLICE, comm, .axes = keep_numbers(self, &call->remain_dims)))
+    ON(Comm_create, CREATE(newcomm, CREATES_FROM_GROUP, comm, .group = GROUP(group)))
+    ON(Comm_create_group, CREATE(newcomm, CREATES_FROM_GROUP, comm, .group = GROUP(group)))
+    ON(Comm_split_type, CREATE(newcomm, CREATES_NODES, comm, 0, INT(key)))
+    ON(Intercomm_create, CREATE(newintercomm, CREATES_INTERCOMM, local_comm, 0))
+    ON(Comm_accept, CREATE(newcomm, CREATES_INTERCOMM, comm, 0))
+    ON(Comm_connect, CREATE(newcomm, CREATES_INTERCOMM, comm, 0))
+    ON(Comm_spawn, CREATE(intercomm, CREATES_INTERCOMM, comm, 0))
+    ON(Comm_spawn_multiple, CREATE(intercomm, CREATES_INTERCOMM, comm, 0))
+    ON(Intercomm_merge, CREATE(newintercomm, CREATES_MERGED, intercomm, 0))
+    ON(Comm_free, use_of(self, COMM(comm))->is_freed = true)
+    ON(Comm_rank, tell_rank(self, COMM(comm), INT(rank)))
+    ON(Comm_size, use_of(self, COMM(comm))->told_size = (uint32_t)INT(size))
+    default: return false;
+    }
+}
+
+static bool decode_group(decoder *self, const liballprof2_record *record) {
+    switch (record->kind) {
+    ON(Comm_group, MAKE_GROUP(group, GROUP_OF_COMM, COMM(comm)))
+    ON(Group_incl,
+       MAKE_GROUP(newgroup, GROUP_INCLUDING, GROUP(group), 0, keep_ranks(self, &call->ranks)))
+    ON(Group_excl,
+       MAKE_GROUP(newgroup, GROUP_EXCLUDING, GROUP(group), 0, keep_ranks(self, &call->ranks)))
+    ON(Group_range_incl,
+       MAKE_GROUP(newgroup, GROUP_INCLUDING, GROUP(group), 0, keep_ranges(self, &call->ranges)))
+    ON(Group_range_excl,
+       MAKE_GROUP(newgroup, GROUP_EXCLUDING, GROUP(group), 0, keep_ranges(self, &call->ranges)))
+    ON(Group_union, MAKE_GROUP(newgroup, GROUP_UNION, GROUP(group1), GROUP(group2)))
+    ON(Group_intersection, MAKE_GROUP(newgroup, GROUP_INTERSECTION, GROUP(group1), GROUP(group2)))
+    ON(Group_difference, MAKE_GROUP(newgroup, GROUP_DIFFERENCE, GROUP(group1), GROUP(group2)))
+    ON(Comm_remote_group, MAKE_GROUP(group, GROUP_INCLUDING, NO_INDEX))
+    ON(Win_get_group, MAKE_GROUP(group, GROUP_INCLUDING, NO_INDEX))
+    ON(File_get_group, MAKE_GROUP(group, GROUP_INCLUDING, NO_INDEX))
+    default: return false;
+    }
+}
+
+static bool decode_datatype(decoder *self, const liballprof2_record *record) {
+    switch (record->kind) {
+    ON(Type_dup, SET_SIZE(newtype, SIZE(type)))
+    ON(Type_create_resized, REPEAT(1))
+    ON(Type_contiguous, REPEAT(INT(count)))
+    ON(Type_vector, REPEAT(BLOCKS))
+    ON(Type_create_hvector, REPEAT(BLOCKS))
+    ON(Type_create_indexed_block, REPEAT(BLOCKS))
+    ON(Type_create_hindexed_block, REPEAT(BLOCKS))
+    ON(Type_indexed, REPEAT(sum_of(&call->array_of_blocklengths)))
+    ON(Type_create_hindexed, REPEAT(sum_of(&call->array_of_blocklengths)))
+    ON(Type_create_subarray, REPEAT(product_of(&call->subsize_array)))
+    ON(Type_create_struct, SET_SIZE(newtype,
+       size_of_struct(self, &call->array_of_block_lengths, &call->array_of_types)))
+    ON(Type_match_size, SET_SIZE(type, INT(size)))
+    ON(Type_size, if (INT(size) >= 0) SET_SIZE(type, INT(size)))
+    ON(Type_size_x, SET_SIZE(type, INT(size)))
+    ON(Type_free, SET_SIZE(type, -1))
+    default: return false;
+    }
+}
+
+static bool decode_lifetime(decoder *self, const liballprof2_record *record) {
+    switch (record->kind) {
+    ON(Init, gather_init(self->to); self->awaits_clock = true)
+    ON(Init_thread, gather_init(self->to); self->awaits_clock = true)
+    ON(Finalize, gather_finalize(self->to))
+    default: return false;
+    }
+}
+// clang-format on
+
+static void decode(void *data, const tg_record *base) {
+    decoder *self = data;
+    const liballprof2_record *record = (const liballprof2_record *)base;
+    /* The tracer logs 0 for the times of MPI_Init. */
+    if (TG_UNLIKELY(self->awaits_clock)) gather_start_of_clock(self->to, record->tstart);
+    self->awaits_clock = false;
+    if (decode_point_to_point(self, record) || decode_requests(self, record)) return;
+    if (decode_collective(self, record) || decode_with_lists(self, record)) return;
+    if (decode_communicator(self, record) || decode_group(self, record)) return;
+    if (decode_datatype(self, record) || decode_untranslatable(self, record)) return;
+    decode_lifetime(self, record);
+    if (!self->awaits_clock || record->tend == 0) return;
+    gather_start_of_clock(self->to, record->tend);
+    self->awaits_clock = false;
+}
+
+static void *new_decoder(gatherer *to) {
+    decoder *self = allocate(1, sizeof *self);
+    *self =
+        (decoder){.to = to, gather_handles(to), completions_new(to), new_id_map(), new_id_map()};
+    return self;
+}
+
+static void free_decoder(void *data) {
+    decoder *self = data;
+    completions_free(self->requests);
+    tg_id_map_free(&self->type_sizes);
+    tg_id_map_free(&self->step_of_group);
+    release(self->listed_sizes.items);
+    release(self->probes.items);
+    release(self);
+}
+
+const tracer liballprof2_tracer = {
+    &liballprof2_format,
+    .logs_results = true,
+    liballprof2_kind_Unknown,
+    offsetof(liballprof2_record, tstart),
+    offsetof(liballprof2_record, tend),
+    new_decoder,
+    decode,
+    free_decoder,
+};

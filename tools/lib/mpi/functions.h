@@ -1,0 +1,134 @@
+/* What the MPI functions mean to a schedule, where the tracers log the same arguments. A function
+ * that is neither here nor in its tracer's decoder is computation.
+ *
+ * A decoder includes this once it has defined `decoder`, with a gatherer named `to`, and these:
+ *   FORMAT(name)           the format's name for a type or a constant
+ *   INT(field), COMM(field), SIZE(field), ADDRESS(field), LIST(counts, datatype)
+ *                          a field of `call`: a number, a use, a datatype's size, a buffer, a
+ * payload REQUEST(added, is_persistent)  takes note of the request that a call writes
+ */
+
+/* The case of a function, with its arguments as `call`. */
+#define ON(name, ...)                                                                              \
+    case FORMAT(kind_MPI_##name): {                                                                \
+        const FORMAT(MPI_##name) *call = &record->as.MPI_##name;                                   \
+        (void)call;                                                                                \
+        __VA_ARGS__;                                                                               \
+        return true;                                                                               \
+    }
+
+/* The same for a function that also writes a request. `added` adds its call. */
+#define ON_OPEN(name, added) ON(name, REQUEST(added, false))
+#define ON_INIT(name, added) ON(name, REQUEST(added, true))
+#define ON_BOTH(blocking, other, added) ON(blocking, added) ON_OPEN(other, added)
+
+#define ON_BLOCKING(name, added) ON(name, gather_agreement(self->to, added, true))
+#define ON_STARTED(name, added)                                                                    \
+    ON(name, mpi_call *started = added; gather_agreement(self->to, started, false);                \
+       REQUEST(started, false))
+#define ON_COLLECTIVE(blocking, other, added) ON_BLOCKING(blocking, added) ON_STARTED(other, added)
+
+#define DATA ((payload){INT(count), SIZE(datatype), NULL})
+#define SENT ((payload){INT(sendcount), SIZE(sendtype), NULL})
+#define RECEIVED ((payload){INT(recvcount), SIZE(recvtype), NULL})
+
+#define ENVELOPE(peer, tag) ((envelope){INT(peer), INT(tag), COMM(comm)})
+#define SEND gather_message(self->to, DO_SEND, DATA, ENVELOPE(dest, tag))
+#define RECV gather_message(self->to, DO_RECV, DATA, ENVELOPE(source, tag))
+#define SENDRECV(sent, received)                                                                   \
+    gather_message(self->to, DO_SENDRECV, sent, ENVELOPE(dest, sendtag));                          \
+    gather_message(self->to, DO_RECV, received, ENVELOPE(source, recvtag))
+#define COLLECTIVE(action, root, data) gather_collective(self->to, action, COMM(comm), root, data)
+#define ROOTED(action, of_root, of_others)                                                         \
+    gather_rooted(self->to, action, COMM(comm), INT(root), of_root, of_others)
+#define REDUCE_SCATTER COLLECTIVE(DO_REDUCE_SCATTER, 0, LIST(recvcounts, datatype))
+#define ALLGATHERV COLLECTIVE(DO_ALLGATHERV, 0, LIST(recvcounts, recvtype))
+#define GATHERV ROOTED(DO_GATHER, LIST(recvcounts, recvtype), SENT)
+#define SCATTERV ROOTED(DO_SCATTER, LIST(sendcounts, sendtype), RECEIVED)
+#define ALLTOALLV                                                                                  \
+    gather_alltoallv(self->to, COMM(comm), ADDRESS(sendbuf), LIST(sendcounts, sendtype),           \
+                     LIST(recvcounts, recvtype))
+#define OPAQUE gather_opaque_collective(self->to, COMM(comm))
+#define LEAVE_OUT gather_plain(self->to, DO_LEAVE_OUT)
+#define NOTHING gather_plain(self->to, DO_NOTHING)
+
+// clang-format off
+static bool decode_point_to_point(decoder *self, const FORMAT(record) *record) {
+    switch (record->kind) {
+    ON_BOTH(Send, Isend, SEND)
+    ON_BOTH(Ssend, Issend, SEND)
+    ON_BOTH(Bsend, Ibsend, SEND)
+    ON_BOTH(Rsend, Irsend, SEND)
+    ON_BOTH(Recv, Irecv, RECV)
+    ON_INIT(Send_init, SEND)
+    ON_INIT(Ssend_init, SEND)
+    ON_INIT(Bsend_init, SEND)
+    ON_INIT(Rsend_init, SEND)
+    ON_INIT(Recv_init, RECV)
+    ON(Sendrecv, SENDRECV(SENT, RECEIVED))
+    ON(Sendrecv_replace, SENDRECV(DATA, DATA))
+    default: return false;
+    }
+}
+
+static bool decode_collective(decoder *self, const FORMAT(record) *record) {
+    switch (record->kind) {
+    ON_COLLECTIVE(Barrier, Ibarrier, COLLECTIVE(DO_BARRIER, 0, ((payload){1, 1, NULL})))
+    ON_COLLECTIVE(Allreduce, Iallreduce, COLLECTIVE(DO_ALLREDUCE, 0, DATA))
+    ON_COLLECTIVE(Allgather, Iallgather, COLLECTIVE(DO_ALLGATHER, 0, RECEIVED))
+    ON_COLLECTIVE(Bcast, Ibcast, COLLECTIVE(DO_BCAST, INT(root), DATA))
+    ON_COLLECTIVE(Reduce, Ireduce, COLLECTIVE(DO_REDUCE, INT(root), DATA))
+    ON_COLLECTIVE(Alltoall, Ialltoall, COLLECTIVE(DO_ALLTOALL, 0, RECEIVED))
+    ON_COLLECTIVE(Gather, Igather, ROOTED(DO_GATHER, RECEIVED, SENT))
+    ON_COLLECTIVE(Scatter, Iscatter, ROOTED(DO_SCATTER, SENT, RECEIVED))
+    ON_COLLECTIVE(Scan, Iscan, COLLECTIVE(DO_SCAN, 0, DATA))
+    ON_COLLECTIVE(Exscan, Iexscan, COLLECTIVE(DO_SCAN, 0, DATA))
+    ON_COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block,
+                  COLLECTIVE(DO_ALLTOALL, 0, ((payload){INT(recvcount), SIZE(datatype), NULL})))
+    ON_BLOCKING(Reduce_scatter, REDUCE_SCATTER)
+    ON_BLOCKING(Allgatherv, ALLGATHERV)
+    ON_BLOCKING(Gatherv, GATHERV)
+    ON_BLOCKING(Scatterv, SCATTERV)
+    ON_BLOCKING(Alltoallv, ALLTOALLV)
+    default: return false;
+    }
+}
+
+/* Files are computation. For the rest, a schedule would need neighbours or a window's members. */
+static bool decode_untranslatable(decoder *self, const FORMAT(record) *record) {
+    switch (record->kind) {
+    ON_OPEN(File_iread, NOTHING)
+    ON_OPEN(File_iread_at, NOTHING)
+    ON_OPEN(File_iread_shared, NOTHING)
+    ON_OPEN(File_iwrite, NOTHING)
+    ON_OPEN(File_iwrite_at, NOTHING)
+    ON_OPEN(File_iwrite_shared, NOTHING)
+    ON_OPEN(Grequest_start, NOTHING)
+    ON_COLLECTIVE(Neighbor_allgather, Ineighbor_allgather, OPAQUE)
+    ON_COLLECTIVE(Neighbor_allgatherv, Ineighbor_allgatherv, OPAQUE)
+    ON_COLLECTIVE(Neighbor_alltoall, Ineighbor_alltoall, OPAQUE)
+    ON_COLLECTIVE(Neighbor_alltoallv, Ineighbor_alltoallv, OPAQUE)
+    ON_COLLECTIVE(Neighbor_alltoallw, Ineighbor_alltoallw, OPAQUE)
+    ON_BOTH(Put, Rput, LEAVE_OUT)
+    ON_BOTH(Get, Rget, LEAVE_OUT)
+    ON_BOTH(Accumulate, Raccumulate, LEAVE_OUT)
+    ON_BOTH(Get_accumulate, Rget_accumulate, LEAVE_OUT)
+    case FORMAT(kind_MPI_Compare_and_swap):
+    case FORMAT(kind_MPI_Fetch_and_op):
+    case FORMAT(kind_MPI_Win_fence):
+    case FORMAT(kind_MPI_Win_post):
+    case FORMAT(kind_MPI_Win_start):
+    case FORMAT(kind_MPI_Win_complete):
+    case FORMAT(kind_MPI_Win_wait):
+    case FORMAT(kind_MPI_Win_lock):
+    case FORMAT(kind_MPI_Win_lock_all):
+    case FORMAT(kind_MPI_Win_unlock):
+    case FORMAT(kind_MPI_Win_unlock_all):
+    case FORMAT(kind_MPI_Win_flush):
+    case FORMAT(kind_MPI_Win_flush_all):
+    case FORMAT(kind_MPI_Win_flush_local):
+    case FORMAT(kind_MPI_Win_flush_local_all): LEAVE_OUT; return true;
+    default: return false;
+    }
+}
+// clang-format on

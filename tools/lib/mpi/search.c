@@ -1,0 +1,481 @@
+/* Finds the groups that one handle can be in, for each call that may have given it.
+ *
+ * A group grows from that handle, by backtracking. Each rank of the new communicator is a *seat*.
+ * A seat is wanted once a seated handle has messages with it; a collective or a receive from any
+ * source wants all. So members that have nothing to do with each other are in different groups. */
+#include "binding.h"
+
+/* In steps. A search has a share for each seat, and all have one reserve beyond that. */
+enum { SHARE_OF_SEAT = 64, LEAST_SHARE = 4096, RESERVE_OF_USE = 1024, LEAST_RESERVE = 1 << 26 };
+enum { MOST_AXES = 32 };
+
+typedef struct seat {
+    const struct pick *taken_by; /* NULL until it is decided */
+    bool is_wanted;
+    uint32_t partners;            /* seated handles with messages to or from it */
+    uint64_t balance, sent, room; /* of those messages */
+    uint32_t first, end;          /* the members that have a handle for it, if any may take it */
+} seat;
+
+/* One level of the backtracking. */
+typedef struct pick {
+    uint32_t rank;
+    uint32_t member, member_end; /* those that are still to be tried */
+    offer offer;                 /* its `first` is NO_INDEX if the seat stays empty */
+    bool is_seated, had_offer;
+    size_t wanted_before;
+    uint64_t misfits_at_first, misfits_at_last;
+} pick;
+
+/* The axes that a slice keeps, the fastest first. */
+typedef struct slice {
+    uint32_t origin, axes;
+    uint32_t strides[MOST_AXES], extents[MOST_AXES];
+} slice;
+
+typedef struct search {
+    const mpi_run *run;
+    int64_t reserve, steps;
+    ARRAY(comm_creation *) givers;
+    seat *seats;
+    pick *picks; /* one for each seat that is wanted */
+    size_t wanted;
+    bool *is_seated; /* by world rank */
+    search_result result;
+
+    fit fit;
+    uint32_t use, size;
+    const creator *anchor; /* whose handle it is */
+    creating_call *call;
+    slice slice;
+    uint32_t seated, open_receivers, uncounted;
+    int64_t surplus;
+    uint64_t misfits; /* offers that failed, but might not if some offer were longer */
+} search;
+
+search *search_new(const mpi_run *run) {
+    search *self = allocate(1, sizeof *self);
+    *self = (search){run, LEAST_RESERVE, .seats = allocate(run->size, sizeof(seat)),
+                     .picks = allocate(run->size, sizeof(pick)),
+                     .is_seated = allocate(run->size, sizeof(bool))};
+    for (uint32_t rank = 0; rank < run->size; rank++)
+        self->reserve += RESERVE_OF_USE * (int64_t)run->ranks[rank].handles.uses.count;
+    return self;
+}
+
+bool search_has_reserve(const search *self) {
+    return self->reserve > 0;
+}
+
+static bool is_over(const search *self) {
+    return self->steps <= 0 || self->result.has_rival;
+}
+
+static const traffic *model_of(const search *self) {
+    return &self->picks[0].offer.traffic;
+}
+
+static bool is_empty(const pick *self) {
+    return self->offer.first == NO_INDEX;
+}
+
+/* ---- Who may take a seat ---- */
+
+static uint32_t member_of_slice(const slice *self, uint32_t rank) {
+    uint32_t member = self->origin;
+    for (uint32_t axis = 0; axis < self->axes; rank /= self->extents[axis++])
+        member += rank % self->extents[axis] * self->strides[axis];
+    return member;
+}
+
+/* Ranks on a node rise with the members' order, so the nearest seated ones are bounds. */
+static void bound_by_order(const search *self, pick *next) {
+    creating_call *call = self->call;
+    while (call->first_open < call->count && call->members[call->first_open].creation->is_closed)
+        call->first_open++;
+    next->member = call->first_open;
+    next->member_end = call->count;
+    const pick *known[] = {self->picks, next->rank ? self->seats[next->rank - 1].taken_by : NULL,
+                           next->rank + 1 < self->size ? self->seats[next->rank + 1].taken_by
+                                                       : NULL};
+    for (size_t i = 0; i < TG_COUNT(known); i++) {
+        if (!known[i] || is_empty(known[i])) continue;
+        uint32_t place = known[i]->offer.from->creation->place;
+        if (known[i]->rank < next->rank && place >= next->member) next->member = place + 1;
+        if (known[i]->rank > next->rank && place < next->member_end) next->member_end = place;
+    }
+}
+
+static void begin_pick(const search *self, pick *next) {
+    *next = (pick){next->rank, next->rank, .offer.first = NO_INDEX};
+    if (self->call->rule == CREATES_GRID_SLICE)
+        next->member = member_of_slice(&self->slice, next->rank);
+    next->member_end = next->member + 1;
+    if (self->call->rule == CREATES_NODES) bound_by_order(self, next);
+    if (self->call->rule != CREATES_FROM_GROUP) return;
+    next->member = self->seats[next->rank].first;
+    next->member_end = self->seats[next->rank].end;
+}
+
+/* One pass over the members, which saves one for each seat. */
+static void survey_members(search *self) {
+    const creating_call *call = self->call;
+    for (uint32_t rank = 0; rank < self->size; rank++)
+        self->seats[rank].first = self->seats[rank].end = 0;
+    const traffic *own = &self->anchor->log->uses.items[self->use].traffic;
+    uint64_t epoch = self->fit <= FIT_TRAFFIC ? own->epoch : 0;
+    for (uint32_t i = 0; i < call->count && --self->steps > 0; i++) {
+        offer each = offers_of(&call->members[i], epoch, &self->steps);
+        while (next_offer(&each, NO_INDEX, self->size, &self->steps)) {
+            seat *its = &self->seats[each.from->log->uses.items[each.first].rank];
+            if (!its->end) its->first = i;
+            its->end = i + 1;
+        }
+    }
+}
+
+/* ---- Messages ---- */
+
+static bool is_uncounted(const offer *self) {
+    return self->traffic.is_uncounted || self->from->log->has_cancels;
+}
+
+/* Whether its messages with each peer need not be those of the peer with it. */
+static bool is_vague(const offer *self) {
+    return self->traffic.has_any_source || self->traffic.has_any_tag || is_uncounted(self);
+}
+
+typedef struct peer_walk {
+    const offer *offer;
+    uint32_t use, entry;
+} peer_walk;
+
+static peer_walk peers_of(const offer *self) {
+    return (peer_walk){self, self->first, self->from->log->uses.items[self->first].peers};
+}
+
+static const peer_traffic *next_peer(search *self, peer_walk *walk) {
+    const handle_log *log = walk->offer->from->log;
+    for (self->steps--; walk->entry == NO_INDEX; self->steps--) {
+        if (walk->use == walk->offer->last) return NULL;
+        walk->use = log->uses.items[walk->use].next;
+        walk->entry = log->uses.items[walk->use].peers;
+    }
+    const peer_traffic *found = &log->peers.items[walk->entry];
+    walk->entry = found->next;
+    return found;
+}
+
+/* With the seated handles. A receive may be larger than its message. */
+static bool messages_pair(search *self, const pick *next) {
+    const seat *own = &self->seats[next->rank];
+    uint64_t balance = own->balance, sent = 0, room = 0;
+    peer_walk walk = peers_of(&next->offer);
+    for (const peer_traffic *with; (with = next_peer(self, &walk));) {
+        const pick *other = self->seats[with->peer].taken_by;
+        if (with->peer == next->rank) balance += with->balance;
+        if (other && is_empty(other)) return false;
+        if (!other || is_vague(&other->offer)) continue;
+        balance += with->balance;
+        sent += with->sent;
+        room += with->room;
+    }
+    return is_vague(&next->offer) || (!balance && sent <= own->room && own->sent <= room);
+}
+
+/* ---- Seating ---- */
+
+static void want(search *self, uint32_t rank) {
+    if (self->seats[rank].is_wanted) return;
+    self->seats[rank].is_wanted = true;
+    self->picks[self->wanted++].rank = rank;
+}
+
+/* `sign` is 1 to seat the offer, and -1 to take it back. */
+static void count_offer(search *self, const offer *counted, int sign) {
+    uint64_t times = (uint64_t)(int64_t)sign, exact_times = is_vague(counted) ? 0 : times;
+    self->is_seated[counted->from->world_rank] = sign > 0;
+    self->seated += (uint32_t)times;
+    self->open_receivers += (uint32_t)times * counted->traffic.has_any_source;
+    self->uncounted += (uint32_t)times * is_uncounted(counted);
+    self->surplus += sign * counted->traffic.surplus;
+    peer_walk walk = peers_of(counted);
+    for (const peer_traffic *with; (with = next_peer(self, &walk));) {
+        seat *other = &self->seats[with->peer];
+        other->partners += (uint32_t)times;
+        other->balance += exact_times * with->balance;
+        other->sent += exact_times * with->sent;
+        other->room += exact_times * with->room;
+        if (sign > 0) want(self, with->peer);
+    }
+}
+
+static void seat_pick(search *self, pick *next) {
+    next->is_seated = true;
+    next->wanted_before = self->wanted;
+    next->misfits_at_last = self->misfits;
+    self->seats[next->rank].taken_by = next;
+    if (is_empty(next)) return;
+    const traffic *own = &next->offer.traffic;
+    bool wants_all =
+        own->collectives || own->has_any_source || (own->has_messages && self->fit > FIT_TRAFFIC);
+    for (uint32_t rank = 0; wants_all && self->wanted < self->size; rank++, self->steps--)
+        want(self, rank);
+    count_offer(self, &next->offer, 1);
+}
+
+static void unseat_pick(search *self, pick *last) {
+    last->is_seated = false;
+    self->seats[last->rank].taken_by = NULL;
+    if (!is_empty(last)) count_offer(self, &last->offer, -1);
+    while (self->wanted > last->wanted_before)
+        self->seats[self->picks[--self->wanted].rank].is_wanted = false;
+}
+
+/* ---- Choosing ---- */
+
+typedef enum verdict { FITS, MAY_FIT_LONGER, OVERSHOOTS, NEVER_FITS } verdict;
+
+static uint32_t uses_since_call(const offer *self) {
+    return self->first - self->from->creation->first_use;
+}
+
+static verdict judge(search *self, const pick *next) {
+    const traffic *model = model_of(self), *own = &next->offer.traffic;
+    if (self->fit == FIT_SHAPE) return FITS;
+    if (self->fit == FIT_IN_STEP &&
+        uses_since_call(&next->offer) != uses_since_call(&self->picks[0].offer))
+        return NEVER_FITS;
+    if (self->fit <= FIT_TRAFFIC && own->epoch && model->epoch && own->epoch != model->epoch)
+        return NEVER_FITS;
+    if (own->collectives > model->collectives) return OVERSHOOTS;
+    if (own->collectives < model->collectives) return MAY_FIT_LONGER;
+    if (own->sequence != model->sequence) return NEVER_FITS;
+    /* An idle handle says no more than an empty seat. */
+    bool is_idle = !own->collectives && !own->has_messages;
+    if (is_idle && next != self->picks && !next->offer.claim) return MAY_FIT_LONGER;
+    return self->fit > FIT_TRAFFIC || messages_pair(self, next) ? FITS : MAY_FIT_LONGER;
+}
+
+/* Takes the offer at hand, or a longer one. */
+static bool settle_on_length(search *self, pick *next) {
+    verdict found;
+    do {
+        found = judge(self, next);
+        self->misfits += found == MAY_FIT_LONGER || found == OVERSHOOTS;
+    } while (found == MAY_FIT_LONGER && lengthen_offer(&next->offer, &self->steps));
+    return found == FITS;
+}
+
+static bool next_handle(search *self, pick *next) {
+    uint64_t epoch = self->fit <= FIT_TRAFFIC ? model_of(self)->epoch : 0;
+    while (!next->offer.from || !next_offer(&next->offer, next->rank, self->size, &self->steps)) {
+        if (next->member >= next->member_end || --self->steps <= 0) return false;
+        const creator *member = &self->call->members[next->member++];
+        if (!self->is_seated[member->world_rank])
+            next->offer = offers_of(member, epoch, &self->steps);
+    }
+    return true;
+}
+
+static bool may_stay_empty(const search *self, const pick *next) {
+    if (model_of(self)->collectives && self->fit != FIT_SHAPE) return false;
+    if (self->fit <= FIT_TRAFFIC && self->seats[next->rank].partners) return false;
+    return !knows_members(self->call) || !next->offer.claim || !next->had_offer;
+}
+
+/* Goes to the next way to fill the seat, or to leave it empty. */
+static bool advance_pick(search *self, pick *next) {
+    if (next->is_seated) {
+        unseat_pick(self, next);
+        if (is_empty(next) || is_over(self)) return false;
+        /* If nothing failed for want of length, longer offers give no other groups. */
+        if (self->misfits == next->misfits_at_last) {
+            self->misfits = next->misfits_at_first;
+        } else if (lengthen_offer(&next->offer, &self->steps) && settle_on_length(self, next)) {
+            return true;
+        }
+        if (next == self->picks) return false;
+    }
+    while (next_handle(self, next)) {
+        next->had_offer = true;
+        next->misfits_at_first = self->misfits;
+        if (settle_on_length(self, next)) return true;
+    }
+    return !is_over(self) && may_stay_empty(self, next);
+}
+
+/* ---- Groups ---- */
+
+static void keep_group(search *self) {
+    search_result *result = &self->result;
+    result->call = self->call;
+    result->group.count = 0;
+    for (const pick *each = self->picks; each < self->picks + self->wanted; each++) {
+        if (is_empty(each)) continue;
+        ARRAY_PUSH(result->group, (group_member){each->offer.from, each->rank, each->offer.first,
+                                                 each->offer.last});
+    }
+}
+
+/* A group within another is no rival: what the larger has beyond it is a group too. */
+static void compare_groups(search *self) {
+    search_result *result = &self->result;
+    size_t shared = 0;
+    bool is_longer = false, is_shorter = false;
+    for (const group_member *kept = result->group.items;
+         kept < result->group.items + result->group.count; kept++) {
+        const pick *found = self->seats[kept->rank].taken_by;
+        if (!found || is_empty(found) || found->offer.from->log != kept->from->log ||
+            found->offer.first != kept->first)
+            continue;
+        shared++;
+        is_longer |= found->offer.last > kept->last;
+        is_shorter |= found->offer.last < kept->last;
+    }
+    bool has_more = self->seated > shared, has_fewer = result->group.count > shared;
+    bool may_lack_senders = self->fit > FIT_TRAFFIC || (self->open_receivers && self->uncounted);
+    result->has_other_call |= result->call != self->call;
+    result->has_rival = ((has_more || is_longer) && (has_fewer || is_shorter)) ||
+                        (may_lack_senders && (has_more || has_fewer));
+    if (!result->has_rival && (has_fewer || is_shorter)) keep_group(self);
+}
+
+static void note_group(search *self) {
+    if (self->fit <= FIT_TRAFFIC && !self->uncounted && self->surplus) {
+        self->misfits++;
+        return;
+    }
+    const handle_use *uses = self->anchor->log->uses.items;
+    uint32_t previous = uses[self->use].previous;
+    self->result.may_continue |=
+        previous != NO_INDEX && uses[previous].last_event >= self->anchor->creation->event;
+    self->steps -= (int64_t)self->wanted;
+    if (self->result.group.count)
+        compare_groups(self);
+    else
+        keep_group(self);
+}
+
+static void fill_seats(search *self) {
+    pick *first = self->picks;
+    *first = (pick){self->anchor->log->uses.items[self->use].rank, .offer.from = self->anchor};
+    if (!begin_offer(&first->offer, self->use, &self->steps) || !settle_on_length(self, first))
+        return;
+    want(self, first->rank);
+    seat_pick(self, first);
+    /* All picks before `depth` are seated. */
+    for (size_t depth = 1; depth;) {
+        if (depth < self->wanted)
+            begin_pick(self, &self->picks[depth++]);
+        else
+            note_group(self);
+        while (depth && !advance_pick(self, &self->picks[depth - 1])) depth--;
+        if (depth) seat_pick(self, &self->picks[depth - 1]);
+    }
+    self->seats[first->rank].is_wanted = false;
+    self->wanted = 0;
+}
+
+/* ---- Calls ---- */
+
+/* What is left of a grid's shape, as its axes are tried from the fastest on. */
+typedef struct grid_rest {
+    uint32_t stride, kept, dropped; /* products of extents: so far, and of those still to come */
+    uint32_t rank, axes;
+    bool keeps; /* the next axis. Neighbours that are both kept or both dropped act as one. */
+} grid_rest;
+
+static void try_slices(search *self, grid_rest rest);
+
+static void try_axis(search *self, grid_rest rest, uint32_t extent) {
+    slice *own = &self->slice;
+    uint32_t at = self->anchor->parent_rank / rest.stride % extent, stride = rest.stride;
+    if (extent == 1 || (rest.keeps && rest.rank % extent != at)) return;
+    grid_rest next = rest;
+    next.stride *= extent;
+    next.axes--;
+    next.keeps = !rest.keeps;
+    if (rest.keeps) {
+        next.kept /= extent;
+        next.rank /= extent;
+        own->strides[own->axes] = stride;
+        own->extents[own->axes++] = extent;
+    } else {
+        next.dropped /= extent;
+        own->origin += at * stride;
+    }
+    try_slices(self, next);
+    own->axes -= rest.keeps;
+    own->origin -= rest.keeps ? 0 : at * stride;
+}
+
+/* The trace has neither the extents of the grid nor the axes that are kept. */
+static void try_slices(search *self, grid_rest rest) {
+    if (rest.kept == 1 && rest.dropped == 1) {
+        fill_seats(self);
+        return;
+    }
+    uint32_t left = rest.keeps ? rest.kept : rest.dropped;
+    for (uint32_t low = 1; rest.axes && low * low <= left && !is_over(self); low++, self->steps--) {
+        if (left % low) continue;
+        try_axis(self, rest, left / low);
+        if (low * low < left) try_axis(self, rest, low);
+    }
+}
+
+static void try_call(search *self, const comm_creation *creation) {
+    creating_call *call = self->call = creation->call;
+    self->anchor = &call->members[creation->place];
+    if (call->rule == CREATES_FROM_GROUP) survey_members(self);
+    if (call->rule != CREATES_GRID_SLICE) {
+        fill_seats(self);
+        return;
+    }
+    size_t axes = call->parent->axes.count;
+    grid_rest whole = {1,
+                       self->size,
+                       call->count / self->size,
+                       self->anchor->log->uses.items[self->use].rank,
+                       axes && axes < MOST_AXES ? (uint32_t)axes : MOST_AXES,
+                       true};
+    try_slices(self, whole);
+    whole.keeps = false;
+    try_slices(self, whole);
+}
+
+/* A handle most likely comes from the calls since the last new one, and from the oldest of them. */
+static int compare_givers(const void *left, const void *right) {
+    const comm_creation *a = *(comm_creation *const *)left, *b = *(comm_creation *const *)right;
+    if (a->first_use != b->first_use) return a->first_use > b->first_use ? -1 : 1;
+    if (knows_members(a->call) != knows_members(b->call)) return knows_members(a->call) ? -1 : 1;
+    return (a->event > b->event) - (a->event < b->event);
+}
+
+const search_result *find_groups(search *self, uint32_t rank, uint32_t use, fit wanted) {
+    handle_log *log = &self->run->ranks[rank].handles;
+    const handle_use *own = &log->uses.items[use];
+    self->fit = wanted;
+    self->use = use;
+    self->size = own->size;
+    self->result =
+        (search_result){.group = {self->result.group.items, 0, self->result.group.capacity}};
+    int64_t share = LEAST_SHARE + SHARE_OF_SEAT * (int64_t)own->size + 4 * (int64_t)self->run->size;
+    int64_t loan = self->reserve / 8 + (self->reserve > 0), listing = (share + loan) / 8;
+    self->steps = share + loan - listing;
+
+    self->givers.count = 0;
+    for (comm_creation *each = NULL; (each = next_giver(log, own, each, &listing));) {
+        if (each->call) ARRAY_PUSH(self->givers, each);
+    }
+    if (self->givers.count)
+        qsort(self->givers.items, self->givers.count, sizeof *self->givers.items, compare_givers);
+    self->steps += listing;
+    for (size_t i = 0; i < self->givers.count && !is_over(self); i++)
+        try_call(self, self->givers.items[i]);
+
+    self->result.is_cut_short = listing <= 0 || self->steps <= 0;
+    if (self->steps < loan) self->reserve -= loan - self->steps;
+    if (self->reserve < share) self->reserve = 0;
+    return &self->result;
+}
