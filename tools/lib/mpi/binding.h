@@ -97,6 +97,7 @@ comm_creation *next_giver(handle_log *log, const handle_use *use, comm_creation 
 /* A handle that a creation may have given, as the stretches from `first` to `last`. */
 typedef struct offer {
     const creator *from;
+    bool may_be_part; /* it may end with any stretch, and not only at a free */
     uint32_t first, last;
     traffic traffic;
     uint64_t epoch;

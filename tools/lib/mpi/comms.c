@@ -5,8 +5,11 @@
 
 #include <inttypes.h>
 
+/* A guess may leave other handles without doubt, but to try them all again after each is slow. */
+enum { RANKS_RETRIED_PER_GUESS = 16 };
+
 typedef struct rank_queue {
-    uint32_t first, last; /* NO_INDEX if it is empty */
+    uint32_t first, last, count;
 } rank_queue;
 
 typedef struct replayed_rank {
@@ -83,14 +86,15 @@ static const handle_use *parent_of(const replay *self, uint32_t rank) {
 }
 
 static void enqueue(replay *self, rank_queue *queue, uint32_t rank) {
-    self->ranks[rank].next = NO_INDEX;
-    *(queue->first == NO_INDEX ? &queue->first : &self->ranks[queue->last].next) = rank;
+    *(queue->count ? &self->ranks[queue->last].next : &queue->first) = rank;
     queue->last = rank;
+    queue->count++;
 }
 
 static uint32_t dequeue(const replay *self, rank_queue *queue) {
     uint32_t rank = queue->first;
     queue->first = self->ranks[rank].next;
+    queue->count--;
     return rank;
 }
 
@@ -207,22 +211,25 @@ static void advance(replay *self, uint32_t rank) {
 
 static void run_replay(replay *self) {
     binder *own = &self->binder;
-    uint64_t bound_at_last_try = 0;
+    uint64_t bound_at_last_try = 0, guesses = 0;
     for (uint32_t first_waiting = 0; first_waiting < own->run->size;) {
-        if (self->ready.first != NO_INDEX) {
+        if (self->ready.count) {
             advance(self, dequeue(self, &self->ready));
-        } else if (self->stalled.first == NO_INDEX) {
+        } else if (!self->stalled.count) {
             if (self->ranks[first_waiting].is_done)
                 first_waiting++;
             else /* some member never makes the call */
                 let_through(self, parent_of(self, first_waiting)->comm);
-        } else if (own->groups_bound > bound_at_last_try && search_has_reserve(own->search)) {
+        } else if (own->groups_bound > bound_at_last_try && search_has_reserve(own->search) &&
+                   (!guesses || guesses * RANKS_RETRIED_PER_GUESS >= self->stalled.count)) {
             bound_at_last_try = own->groups_bound;
             self->ready = self->stalled;
-            self->stalled.first = NO_INDEX;
+            self->stalled.count = 0;
+            guesses = 0;
         } else {
             uint32_t rank = dequeue(self, &self->stalled);
             bind_likeliest(own, rank);
+            guesses++;
             enqueue(self, &self->ready, rank);
         }
     }
@@ -243,9 +250,7 @@ static bool merge_reorders(const mpi_run *run, uint32_t rank) {
 
 void bind_communicators(mpi_run *self) {
     replay state = {{self, .search = search_new(self), .list_of_hash = new_id_map()},
-                    allocate(self->size, sizeof(replayed_rank)),
-                    .ready.first = NO_INDEX,
-                    .stalled.first = NO_INDEX};
+                    .ranks = allocate(self->size, sizeof(replayed_rank))};
     uint32_t *all = allocate(self->size, sizeof *all);
     add_communicator(self, (communicator){.members = all, self->size});
     state.binder.inter = allocate(1, sizeof(communicator));

@@ -157,10 +157,9 @@ static void add_to_peer(handle_tracker *self, handle_use *use, const mpi_call *c
     peer_traffic *with = &log->peers.items[*known - 1];
     bool receives = call->action == DO_RECV;
     uint64_t route = receives ? (uint64_t)peer << 32 | use->rank : (uint64_t)use->rank << 32 | peer;
-    uint64_t hash = tg_id_mix(tg_id_mix(route, digest_seed) + (uint32_t)call->tag, digest_seed);
-    with->balance += receives ? 0 - hash : hash;
-    /* The cap keeps the sums from wrapping. */
-    *(receives ? &with->room : &with->sent) += call->size < UINT32_MAX ? call->size : UINT32_MAX;
+    flow *own = receives ? &with->receives : &with->sends;
+    own->hash += tg_id_mix(tg_id_mix(route, digest_seed) + (uint32_t)call->tag, digest_seed);
+    own->bytes += call->size < UINT32_MAX ? call->size : UINT32_MAX; /* so that no sum wraps */
 }
 
 void track_message(handle_tracker *self, const mpi_call *call) {
@@ -173,7 +172,8 @@ void track_message(handle_tracker *self, const mpi_call *call) {
     if (use->is_world || !use->size) return;
 
     own->has_messages = true;
-    own->surplus += receives ? -1 : 1;
+    uint64_t target = tg_id_mix(receives ? use->rank : (uint32_t)call->peer, digest_seed);
+    own->surplus += receives ? 0 - target : target;
     own->has_any_source |= call->peer == ANY_SOURCE;
     if (call->peer != ANY_SOURCE) add_to_peer(self, use, call);
 }

@@ -25,17 +25,22 @@ typedef struct traffic {
     uint64_t collectives;
     uint64_t sequence, scale; /* a polynomial hash of them, and its base to their number */
     uint64_t epoch;           /* of the first that blocks, or 0 */
-    int64_t surplus;          /* sends less receives */
+    uint64_t surplus;         /* hashes of the targets of its sends, less those of its receives */
     int32_t lowest_tag, highest_tag;
     bool has_messages, has_any_source, has_any_tag;
     bool is_uncounted; /* a persistent or cancelled operation need not give one message */
 } traffic;
 
+/* Messages in one direction. */
+typedef struct flow {
+    uint64_t hash; /* the sum of one for each: of its source, its target and its tag */
+    uint64_t bytes;
+} flow;
+
 /* The messages between a handle and one peer. */
 typedef struct peer_traffic {
     uint32_t peer, next;
-    uint64_t balance;    /* hashes of the sends less those of the receives: the peer's cancels it */
-    uint64_t sent, room; /* bytes of the sends, and of the receives */
+    flow sends, receives;
 } peer_traffic;
 
 /* A stretch of calls in which a handle must mean one communicator. */

@@ -7,7 +7,7 @@ typedef struct blind_givers {
     uint32_t count, of_any_kind;
 } blind_givers;
 
-enum { MOST_GIVERS_SURVEYED = 4096 };
+enum { MOST_GIVERS_SURVEYED = 256 };
 
 static blind_givers survey_givers(handle_log *log, const handle_use *use) {
     blind_givers found = {0};
@@ -114,7 +114,7 @@ static communicator *communicator_for(mpi_run *run, const search_result *found, 
                                            .has_unknown_members = found->group.count < use->size});
 }
 
-/* Twin calls stay open to other handles, unless it is a guess anyway. */
+/* Unless it `is_sure` which call gave the group, all stay open to other handles. */
 static void bind_group(binder *self, const search_result *found, bool is_sure) {
     communicator *comm = communicator_for(self->run, found, is_sure);
     for (size_t i = 0; i < found->group.count; i++) {
@@ -156,20 +156,21 @@ static bool needs_search(const binder *self, const handle_use *use) {
     return !use->is_world && use->size > 1 && use->size <= self->run->size;
 }
 
-static bool bind_if_sure(binder *self, uint32_t rank, uint32_t index) {
+/* Returns NULL if it is bound, and else what was found. */
+static const search_result *bind_if_sure(binder *self, uint32_t rank, uint32_t index) {
     handle_log *log = &self->run->ranks[rank].handles;
     const handle_use *use = &log->uses.items[index];
     blind_givers givers = survey_givers(log, use);
     if (!needs_search(self, use) || givers.count == givers.of_any_kind) {
         bind_alone(self, rank, index, givers);
-        return true;
+        return NULL;
     }
     const search_result *found = find_groups(self->search, rank, index, FIT_TRAFFIC);
-    if (found->is_cut_short || found->has_rival) return false;
+    if (found->is_cut_short || found->has_rival) return found;
     if (!found->group.count && givers.count) bind_alone(self, rank, index, givers);
     if (found->group.count && (!givers.count || is_idle(found->group.items)))
         bind_group(self, found, !found->has_other_call && !givers.count);
-    return use->is_bound;
+    return use->is_bound ? NULL : found;
 }
 
 static void skip_bound_uses(handle_log *log) {
@@ -181,7 +182,7 @@ bool bind_sure_uses(binder *self, uint32_t rank, size_t end) {
     handle_log *log = &self->run->ranks[rank].handles;
     place_stray_frees(log);
     for (uint32_t i = log->first_unbound; i < end; i++) {
-        if (!log->uses.items[i].is_bound && !bind_if_sure(self, rank, i) &&
+        if (!log->uses.items[i].is_bound && bind_if_sure(self, rank, i) &&
             !search_has_reserve(self->search))
             break;
         skip_bound_uses(log);
@@ -193,19 +194,20 @@ void bind_likeliest(binder *self, uint32_t rank) {
     handle_log *log = &self->run->ranks[rank].handles;
     uint32_t index = log->first_unbound;
     const handle_use *use = &log->uses.items[index];
-    if (use->is_bound || bind_if_sure(self, rank, index)) return;
+    const search_result *found = use->is_bound ? NULL : bind_if_sure(self, rank, index);
+    if (!found) return;
 
-    const search_result *found = find_groups(self->search, rank, index, FIT_TRAFFIC);
     doubt why = found->is_cut_short && !found->has_rival ? SEARCH_CUT_SHORT : SEVERAL_FIT;
     bool is_guess = found->group.count || found->is_cut_short;
     for (fit each = is_guess ? FIT_IN_STEP : FIT_COLLECTIVES; each <= FIT_SHAPE; each++) {
         found = find_groups(self->search, rank, index, each);
         if (!found->group.count) continue;
-        /* Messages that are lost or never received are no reason to doubt the only fit. */
-        if (!is_guess && each == FIT_SHAPE) why = NONE_FITS;
-        is_guess |= each == FIT_SHAPE || found->has_rival || found->is_cut_short;
-        if (is_guess) note_doubt(self, why, rank, use->line);
-        bind_group(self, found, is_guess || !found->has_other_call);
+        bool is_sure = !found->has_other_call && !found->is_cut_short;
+        if (!is_guess && !found->has_rival) why = NONE_FITS;
+        /* A message that was never received is no reason to doubt the only fit. */
+        if (is_guess || each == FIT_SHAPE || found->has_rival || !is_sure)
+            note_doubt(self, why, rank, use->line);
+        bind_group(self, found, is_sure);
         return;
     }
     bind_alone(self, rank, index, survey_givers(log, use));

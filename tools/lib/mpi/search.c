@@ -5,16 +5,17 @@
  * source wants all. So members that have nothing to do with each other are in different groups. */
 #include "binding.h"
 
-/* In steps. A search has a share for each seat, and all have one reserve beyond that. */
-enum { SHARE_OF_SEAT = 64, LEAST_SHARE = 4096, RESERVE_OF_USE = 1024, LEAST_RESERVE = 1 << 26 };
+/* In steps. All searches draw on one reserve. Once that is spent, each has only a share for each
+ * seat, and stops at the first group. */
+enum { SHARE_OF_SEAT = 64, LEAST_SHARE = 1024, RESERVE_OF_USE = 512, LEAST_RESERVE = 1 << 25 };
 enum { MOST_AXES = 32 };
 
 typedef struct seat {
     const struct pick *taken_by; /* NULL until it is decided */
     bool is_wanted;
-    uint32_t partners;            /* seated handles with messages to or from it */
-    uint64_t balance, sent, room; /* of those messages */
-    uint32_t first, end;          /* the members that have a handle for it, if any may take it */
+    uint32_t partners;    /* seated handles with messages to or from it */
+    flow sends, receives; /* of those handles, where they are exact */
+    uint32_t first, end;  /* the members that have a handle for it, if any may take it */
 } seat;
 
 /* One level of the backtracking. */
@@ -44,12 +45,16 @@ typedef struct search {
     search_result result;
 
     fit fit;
+    bool takes_parts;
+    bool has_one_giver,
+        is_proven; /* then, if no other call can have given any handle of the group */
+    bool kept_open_receivers;
     uint32_t use, size;
     const creator *anchor; /* whose handle it is */
     creating_call *call;
     slice slice;
     uint32_t seated, open_receivers, uncounted;
-    int64_t surplus;
+    uint64_t surplus;
     uint64_t misfits; /* offers that failed, but might not if some offer were longer */
 } search;
 
@@ -68,7 +73,8 @@ bool search_has_reserve(const search *self) {
 }
 
 static bool is_over(const search *self) {
-    return self->steps <= 0 || self->result.has_rival;
+    return self->steps <= 0 || self->result.has_rival || self->is_proven ||
+           (!self->reserve && self->result.group.count);
 }
 
 static const traffic *model_of(const search *self) {
@@ -126,6 +132,7 @@ static void survey_members(search *self) {
     uint64_t epoch = self->fit <= FIT_TRAFFIC ? own->epoch : 0;
     for (uint32_t i = 0; i < call->count && --self->steps > 0; i++) {
         offer each = offers_of(&call->members[i], epoch, &self->steps);
+        each.may_be_part = true;
         while (next_offer(&each, NO_INDEX, self->size, &self->steps)) {
             seat *its = &self->seats[each.from->log->uses.items[each.first].rank];
             if (!its->end) its->first = i;
@@ -140,9 +147,19 @@ static bool is_uncounted(const offer *self) {
     return self->traffic.is_uncounted || self->from->log->has_cancels;
 }
 
-/* Whether its messages with each peer need not be those of the peer with it. */
-static bool is_vague(const offer *self) {
+/* Whether its receives from each peer need not be that peer's sends to it. */
+static bool receives_vaguely(const offer *self) {
     return self->traffic.has_any_source || self->traffic.has_any_tag || is_uncounted(self);
+}
+
+static void add_flow(flow *self, flow more, uint64_t times) {
+    self->hash += times * more.hash;
+    self->bytes += times * more.bytes;
+}
+
+/* A receive may be larger than its message. */
+static bool flows_pair(flow sends, flow receives) {
+    return sends.hash == receives.hash && sends.bytes <= receives.bytes;
 }
 
 typedef struct peer_walk {
@@ -166,21 +183,20 @@ static const peer_traffic *next_peer(search *self, peer_walk *walk) {
     return found;
 }
 
-/* With the seated handles. A receive may be larger than its message. */
+/* With the seated handles. */
 static bool messages_pair(search *self, const pick *next) {
-    const seat *own = &self->seats[next->rank];
-    uint64_t balance = own->balance, sent = 0, room = 0;
+    flow sends = {0}, receives = {0};
     peer_walk walk = peers_of(&next->offer);
     for (const peer_traffic *with; (with = next_peer(self, &walk));) {
         const pick *other = self->seats[with->peer].taken_by;
-        if (with->peer == next->rank) balance += with->balance;
-        if (other && is_empty(other)) return false;
-        if (!other || is_vague(&other->offer)) continue;
-        balance += with->balance;
-        sent += with->sent;
-        room += with->room;
+        if (!other) continue;
+        if (is_empty(other)) return false;
+        add_flow(&sends, with->sends, !receives_vaguely(&other->offer));
+        add_flow(&receives, with->receives, !is_uncounted(&other->offer));
     }
-    return is_vague(&next->offer) || (!balance && sent <= own->room && own->sent <= room);
+    const seat *own = &self->seats[next->rank];
+    return (is_uncounted(&next->offer) || flows_pair(sends, own->receives)) &&
+           (receives_vaguely(&next->offer) || flows_pair(own->sends, receives));
 }
 
 /* ---- Seating ---- */
@@ -193,19 +209,18 @@ static void want(search *self, uint32_t rank) {
 
 /* `sign` is 1 to seat the offer, and -1 to take it back. */
 static void count_offer(search *self, const offer *counted, int sign) {
-    uint64_t times = (uint64_t)(int64_t)sign, exact_times = is_vague(counted) ? 0 : times;
+    uint64_t times = (uint64_t)(int64_t)sign;
     self->is_seated[counted->from->world_rank] = sign > 0;
     self->seated += (uint32_t)times;
     self->open_receivers += (uint32_t)times * counted->traffic.has_any_source;
     self->uncounted += (uint32_t)times * is_uncounted(counted);
-    self->surplus += sign * counted->traffic.surplus;
+    self->surplus += times * counted->traffic.surplus;
     peer_walk walk = peers_of(counted);
     for (const peer_traffic *with; (with = next_peer(self, &walk));) {
         seat *other = &self->seats[with->peer];
         other->partners += (uint32_t)times;
-        other->balance += exact_times * with->balance;
-        other->sent += exact_times * with->sent;
-        other->room += exact_times * with->room;
+        add_flow(&other->sends, with->sends, is_uncounted(counted) ? 0 : times);
+        add_flow(&other->receives, with->receives, receives_vaguely(counted) ? 0 : times);
         if (sign > 0) want(self, with->peer);
     }
 }
@@ -272,8 +287,9 @@ static bool next_handle(search *self, pick *next) {
     while (!next->offer.from || !next_offer(&next->offer, next->rank, self->size, &self->steps)) {
         if (next->member >= next->member_end || --self->steps <= 0) return false;
         const creator *member = &self->call->members[next->member++];
-        if (!self->is_seated[member->world_rank])
-            next->offer = offers_of(member, epoch, &self->steps);
+        if (self->is_seated[member->world_rank]) continue;
+        next->offer = offers_of(member, epoch, &self->steps);
+        next->offer.may_be_part = self->picks->offer.may_be_part;
     }
     return true;
 }
@@ -290,7 +306,7 @@ static bool advance_pick(search *self, pick *next) {
         unseat_pick(self, next);
         if (is_empty(next) || is_over(self)) return false;
         /* If nothing failed for want of length, longer offers give no other groups. */
-        if (self->misfits == next->misfits_at_last) {
+        if (self->misfits == next->misfits_at_last && !next->offer.traffic.has_any_source) {
             self->misfits = next->misfits_at_first;
         } else if (lengthen_offer(&next->offer, &self->steps) && settle_on_length(self, next)) {
             return true;
@@ -311,14 +327,19 @@ static void keep_group(search *self) {
     search_result *result = &self->result;
     result->call = self->call;
     result->group.count = 0;
+    self->kept_open_receivers = self->open_receivers;
+    bool are_all_claims = true;
     for (const pick *each = self->picks; each < self->picks + self->wanted; each++) {
         if (is_empty(each)) continue;
+        are_all_claims &= each == self->picks || each->offer.claim;
         ARRAY_PUSH(result->group, (group_member){each->offer.from, each->rank, each->offer.first,
                                                  each->offer.last});
     }
+    self->is_proven = are_all_claims && self->has_one_giver && knows_members(self->call);
 }
 
-/* A group within another is no rival: what the larger has beyond it is a group too. */
+/* A group within another is no rival, since what the larger has beyond it is a group too. That
+ * needs the source of each receive. */
 static void compare_groups(search *self) {
     search_result *result = &self->result;
     size_t shared = 0;
@@ -334,11 +355,11 @@ static void compare_groups(search *self) {
         is_shorter |= found->offer.last < kept->last;
     }
     bool has_more = self->seated > shared, has_fewer = result->group.count > shared;
-    bool may_lack_senders = self->fit > FIT_TRAFFIC || (self->open_receivers && self->uncounted);
+    bool is_exact = self->fit <= FIT_TRAFFIC && !self->open_receivers && !self->kept_open_receivers;
+    bool is_larger = has_more || is_longer, is_smaller = has_fewer || is_shorter;
     result->has_other_call |= result->call != self->call;
-    result->has_rival = ((has_more || is_longer) && (has_fewer || is_shorter)) ||
-                        (may_lack_senders && (has_more || has_fewer));
-    if (!result->has_rival && (has_fewer || is_shorter)) keep_group(self);
+    result->has_rival = is_exact ? is_larger && is_smaller : is_larger || is_smaller;
+    if (!result->has_rival && is_smaller) keep_group(self);
 }
 
 static void note_group(search *self) {
@@ -360,6 +381,8 @@ static void note_group(search *self) {
 static void fill_seats(search *self) {
     pick *first = self->picks;
     *first = (pick){self->anchor->log->uses.items[self->use].rank, .offer.from = self->anchor};
+    /* A long life need not be read to its end to see that it begins with the group at hand. */
+    first->offer.may_be_part = self->takes_parts && (self->result.group.count || !self->reserve);
     if (!begin_offer(&first->offer, self->use, &self->steps) || !settle_on_length(self, first))
         return;
     want(self, first->rank);
@@ -452,30 +475,41 @@ static int compare_givers(const void *left, const void *right) {
     return (a->event > b->event) - (a->event < b->event);
 }
 
+static void try_givers(search *self, bool takes_parts) {
+    search_result *result = &self->result;
+    *result = (search_result){.group = {result->group.items, 0, result->group.capacity}};
+    self->takes_parts = takes_parts;
+    self->is_proven = false;
+    for (size_t i = 0; i < self->givers.count && !is_over(self); i++)
+        try_call(self, self->givers.items[i]);
+}
+
 const search_result *find_groups(search *self, uint32_t rank, uint32_t use, fit wanted) {
     handle_log *log = &self->run->ranks[rank].handles;
     const handle_use *own = &log->uses.items[use];
     self->fit = wanted;
     self->use = use;
     self->size = own->size;
-    self->result =
-        (search_result){.group = {self->result.group.items, 0, self->result.group.capacity}};
-    int64_t share = LEAST_SHARE + SHARE_OF_SEAT * (int64_t)own->size + 4 * (int64_t)self->run->size;
-    int64_t loan = self->reserve / 8 + (self->reserve > 0), listing = (share + loan) / 8;
+    int64_t share = LEAST_SHARE + SHARE_OF_SEAT * (int64_t)own->size + 8 * (int64_t)self->run->size;
+    int64_t loan = self->reserve / 8, listing = (share + loan) / 8;
     self->steps = share + loan - listing;
 
     self->givers.count = 0;
-    for (comm_creation *each = NULL; (each = next_giver(log, own, each, &listing));) {
+    size_t givers = 0;
+    for (comm_creation *each = NULL; (each = next_giver(log, own, each, &listing)); givers++) {
         if (each->call) ARRAY_PUSH(self->givers, each);
     }
     if (self->givers.count)
         qsort(self->givers.items, self->givers.count, sizeof *self->givers.items, compare_givers);
     self->steps += listing;
-    for (size_t i = 0; i < self->givers.count && !is_over(self); i++)
-        try_call(self, self->givers.items[i]);
+    self->has_one_giver = givers == 1 && listing > 0;
+    try_givers(self, true);
+    if (self->result.has_rival && self->reserve) try_givers(self, false);
 
-    self->result.is_cut_short = listing <= 0 || self->steps <= 0;
-    if (self->steps < loan) self->reserve -= loan - self->steps;
+    bool is_hurried = !self->reserve && self->result.group.count;
+    self->result.is_cut_short =
+        !self->is_proven && (listing <= 0 || self->steps <= 0 || is_hurried);
+    self->reserve -= share + loan - self->steps;
     if (self->reserve < share) self->reserve = 0;
     return &self->result;
 }
