@@ -3,6 +3,7 @@
  *
  * A seed is a run's files joined by form feeds. An input with none is given to three ranks. */
 #include "liballprof.h"
+#include "liballprof2.h"
 #include "tests/support/files.h"
 #include "tools/lib/jobs/jobs.h"
 
@@ -14,9 +15,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static goal_settings settings_from(uint8_t bits) {
     return (goal_settings){
-
         .time_factor = 1000,
         .copies = bits & 1 ? 2 : 1,
+        .allreduce = bits & 2 ? BY_RING : BY_RECURSIVE_DOUBLING,
+        .allgather = bits & 2 ? BY_RECURSIVE_DOUBLING : BY_DEFAULT,
+        .bcast = bits & 8 ? BY_LINEAR : BY_DEFAULT,
         .ignores_polls = bits & 4,
         .skips_messages = bits & 16,
         .skips_collectives = bits & 32,
@@ -36,7 +39,7 @@ static void convert(const void *argument) {
     path_list paths = {0};
     for (size_t i = 0; i < run->count; i++)
         ARRAY_PUSH(paths, (input_path){.name = run->ranks[i].path});
-    read_settings reading = {&liballprof_format, .threads = 1};
+    read_settings reading = {&liballprof_format, "to-goal", &liballprof2_format, .threads = 1};
     convert_to_goal(&run->settings, &reading, &paths, output_open(NULL), NULL);
 }
 

@@ -4,6 +4,9 @@ import re
 
 from harness import EXAMPLES, ROOT, Case
 
+LAP2_MPICH = [ROOT / "tests/mpi/traces/mpich/lap2-trace-rank-1-of-4.txt"]
+LAP2_FORTRAN = [ROOT / "tests/mpi/traces/fortran/lap2-trace-rank-0-of-2.txt"]
+# Of a program that calls nearly every function, most of them to no purpose.
 LAP2 = [EXAMPLES / "lap2-trace-rank-0-of-1.txt"]
 GWR_TEXT = [EXAMPLES / "gwr-text.log"]
 ACCESS_LOG = ["--grammar", EXAMPLES / "access-log.tg", EXAMPLES / "access.log"]
@@ -11,26 +14,47 @@ LOGFMT = ["--grammar", EXAMPLES / "logfmt.tg", EXAMPLES / "logfmt.log"]
 
 # A record's place in its sample, and some of its fields. None is an absent field.
 LAP2_FIELDS = [
-    (0, {"flag": 0, "backtrace": "0x401196: (main+0x20) <- 0x7f3a1c02724a:NO_SYMBOL"}),
-    (2, {"status": {"address": "0x7ffc5a40", "source": 1, "tag": 99, "error": 0}, "tend": 18.5}),
+    (0, {"flag": 0, "tend": 0.0}),
+    (3, {"displs": {"address": "0x7ffdf4a2daa8", "count": 1}, "recvtype": 39, "backtrace": None}),
+    (7, {"array_of_statuses": {"ignored": "null"}, "tend": 8495.74}),
     (
-        3,
+        169,
         {
-            "buf": "0x0",
-            "source": -1,
-            "status": {"ignored": "null"},
-            "tend": 21.75,
-            "backtrace": None,
+            "ranges": {
+                "address": "0x7ffdf4a2d6c4",
+                "count": 1,
+                "first": [0],
+                "last": [0],
+                "stride": [1],
+            }
         },
     ),
-    (4, {"request": 738197504, "status": {"ignored": "one"}, "tend": 23}),
-    (5, {"displs": {"address": "0x7ffc5a90", "count": 2}, "recvtype": 7}),
-    (6, {"array_of_requests": {"address": "0x0", "count": 0}, "tend": 27}),
-    (9, {"array_of_requests": {"address": "0x7ffc5ab0", "count": 0, "values": []}}),
-    (10, {"record": "MPI_Init", "argc": None, "tend": 35}),
-    (12, {"buf": "0xffffffffbff00000", "status": {"first": 1}, "tend": 39}),
-    (14, {"datarep": {"address": "0x7ffc5a20", "count": 2, "values": ["101", "-61"]}}),
-    (21, {"recvcounts": {"address": "0x7ffc5a40", "count": 2, "values": [1, 2]}}),
+    (
+        233,
+        {
+            "datarep": {
+                "address": "0x5573883eae6d",
+                "count": 10,
+                "values": ["e", "x", "t", "e", "r", "n", "a", "l", "3", "2"],
+            }
+        },
+    ),
+    (
+        240,
+        {
+            "source": -2,
+            "status": {"address": "0x7ffdf4a2b0d0", "source": -2, "tag": -1, "error": 0},
+        },
+    ),
+]
+LAP2_MPICH_FIELDS = [
+    (6, {"comm": -2080374779, "status": {"ignored": "one"}, "tend": 1784017558.52}),
+    (30, {"array_of_requests": {"address": "0x7ffecc751060", "count": 0, "values": []}}),
+    (63, {"recvcounts": {"address": "0x7ffecc750f80", "count": 4, "values": [20, 21, 22, 23]}}),
+]
+LAP2_FORTRAN_FIELDS = [
+    (0, {"record": "MPI_Init", "argc": None}),
+    (5, {"sendbuf": "0xfffffffffffffff9", "status": {"first": 0}}),
 ]
 GWR_TEXT_FIELDS = [
     (0, {"record": "CreateEntity", "created_by": 1, "id": 2, "name": "top::source"}),
@@ -63,6 +87,8 @@ LOGFMT_FIELDS = [
 ]
 SAMPLES = [
     (LAP2, LAP2_FIELDS),
+    (LAP2_MPICH, LAP2_MPICH_FIELDS),
+    (LAP2_FORTRAN, LAP2_FORTRAN_FIELDS),
     (GWR_TEXT, GWR_TEXT_FIELDS),
     (ACCESS_LOG, ACCESS_LOG_FIELDS),
     (LOGFMT, LOGFMT_FIELDS),
@@ -94,10 +120,16 @@ class FurtherFormats(Case):
             self.tracegram("validate", "--strict", *arguments)
 
     def test_samples_hold_every_record(self):
+        # An aborted run leaves no trace, a join needs a second job, and a run has one MPI_Init.
+        absent = {"MPI_Abort", "MPI_Comm_join", "MPI_Init"}
         for arguments, grammar in [(LAP2, "liballprof2.tg"), (GWR_TEXT, "gwr-text.tg")]:
             self.assertEqual(
-                {record["record"] for record in self.records(*arguments)}, record_names(grammar)
+                {record["record"] for record in self.records(*arguments)},
+                record_names(grammar) - absent,
             )
+
+    def test_a_backtrace_is_a_field(self):
+        self.assertRegex(self.records(*LAP2)[2]["backtrace"], r"^0x\w+: \(MPI_Barrier.*\)$")
 
     def test_gwr_text_has_the_records_and_fields_of_gwr(self):
         self.assertEqual(record_names("gwr-text.tg"), record_names("gwr.tg"))

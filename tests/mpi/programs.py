@@ -123,7 +123,7 @@ class Program:
     def ask(self, comms):
         for comm in comms:
             self.log(comm, lambda rank, handle: f"Comm_rank:{handle}:{rank}")
-            self.log(comm, lambda _, handle, size=len(comm): f"Comm_size:{handle}:{size}")
+            self.log(comm, lambda _, handle, comm=comm: f"Comm_size:{handle}:{len(comm)}")
 
     def note(self, comm, verb, rank, peer, size, tag):
         members = list(comm.handles)

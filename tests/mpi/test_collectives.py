@@ -1,6 +1,7 @@
 """Each collective's pattern, and that its messages pair at any number of ranks."""
 
 import unittest
+from itertools import product
 
 from schedules import GoalCase, messages, parse, spell
 
@@ -66,6 +67,24 @@ PATTERNS = [
 ]
 
 
+# The same for --collective.
+ALGORITHMS = [
+    ("allgather=ring", 1, "3 3>2(1) 3<0(1) 3>2(3) 3<0(3) 3>2(5) 3<0(5) 3>2(7) 3<0(7)"),
+    ("allreduce=ring", 4, "3 3>0(1) 3<3(1) 3>0(3) 3<3(3)"),
+    ("allreduce=recursive-doubling", 0, "3 12>1(1) 12<1(1) 0(2 3)"),
+    ("allreduce=recursive-doubling", 1, "3 12<0(1) 12>2(2) 12<2(2) 12>3(4) 12<3(4) 12>0(6)"),
+    ("allgather=recursive-doubling", 0, "3 3>1(1) 12<1(1) 0(2 3)"),
+    ("allgather=recursive-doubling", 2, "3 3>1(1) 6<1(1) 9>4(3) 6<4(3) 0(2 4 5)"),
+    ("bcast=linear", 2, "3 4>0(1) 4>1(1) 4>3(1) 4>4(1) 0(2 3 4 5)"),
+    ("bcast=linear", 4, "3 4<2(1) 0(2)"),
+]
+CHOSEN = {
+    "allreduce": "Allreduce:8:16:12:B:3:W",
+    "allgather": "Allgather:8:3:B:16:3:B:W",
+    "bcast": "Bcast:8:4:B:2:W",
+}
+
+
 class Collectives(GoalCase):
     def test_patterns(self):
         for calls, rank, expected in PATTERNS:
@@ -82,6 +101,35 @@ class Collectives(GoalCase):
                 # Both forms of Alltoall, which alone sends 4 bytes.
                 sent = messages(ranks[0], "send")
                 self.assertEqual([sent[peer, 4] for peer in range(1, size)], [2] * (size - 1))
+
+    def test_chosen_algorithms(self):
+        for choice, rank, start in ALGORITHMS:
+            with self.subTest(choice=choice, rank=rank):
+                ranks, _ = self.convert([CHOSEN[choice.split("=")[0]]] * 5, "--collective", choice)
+                self.assertEqual(spell(ranks[rank])[: len(start)], start)
+
+    def test_chosen_algorithms_run_and_move_all_the_data(self):
+        for size, algorithm in product(range(1, 18), ["ring", "recursive-doubling"]):
+            with self.subTest(size=size, algorithm=algorithm):
+                flags = ["--collective", f"allreduce={algorithm},allgather={algorithm}"]
+                flags += ["--collective", "bcast=linear", "--traces-extr", str(1 + size % 2)]
+                programs = [every_collective(rank, size) for rank in range(size)]
+                self.assert_runs(self.convert(programs, *flags)[0])
+                ranks, _ = self.convert([CHOSEN["allgather"]] * size, *flags[:2])
+                received = {sum(e.amount for e in each if e.verb == "recv") for each in ranks}
+                self.assertEqual(received, {3 * (size - 1)})
+
+    def test_a_ring_allreduce_goes_round_twice(self):
+        ranks, _ = self.convert([CHOSEN["allreduce"]] * 4, "--collective", "allreduce=ring")
+        self.assertEqual(messages(ranks[3], "send"), {(0, 3): 6})
+
+    def test_the_defaults_have_names_and_other_names_are_refused(self):
+        names = "allreduce=dissemination,allgather=dissemination,bcast=binomial"
+        run = ["to-goal", EXAMPLES / "mpi"]
+        self.assertEqual(self.tracegram(*run, "--collective", names).raw, self.tracegram(*run).raw)
+        for wrong in ("bcast=ring", "allreduce", "allreduce=ring,"):
+            said = self.tracegram(*run, "--collective", wrong, status=2).stderr
+            self.assertIn("--collective takes", said)
 
     def test_copies_share_only_collectives_without_lists(self):
         programs = [every_collective(rank, 3) for rank in range(3)]
@@ -105,8 +153,9 @@ class Collectives(GoalCase):
         self.assertGreater(len(sound), 10)
         for path in sound:
             with self.subTest(path=path):
-                ranks = parse(self.tracegram("to-goal", path).stdout)
-                self.assert_runs(ranks, same_sizes=False)
+                result = self.tracegram("to-goal", path)
+                self.assert_runs(parse(result.stdout), same_sizes=False)
+                self.assertNotIn("likeliest", result.stderr)
 
 
 if __name__ == "__main__":

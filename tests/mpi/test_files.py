@@ -103,6 +103,28 @@ class Files(GoalCase):
             self.write_run(["New:1"]), "left out 1 call", "--strict", "--unknown=keep"
         )
 
+    def test_a_cpu_that_loggopsim_cannot_count(self):
+        self.assertNotIn("warning", self.convert([""], "--cpu", "254")[1])
+        self.assertIn("cannot run a --cpu above 254", self.convert([""], "--cpu", "255")[1])
+
+    def test_a_pair_across_the_eager_limit(self):
+        warning = "rank-1.txt:3: warning: the send and the receive of 1 message are on different"
+        for sent, room, source, flags, warns in [
+            (65535, 65536, 0, [], True),
+            (8, 65536, -1, [], True),
+            (8, 65535, 0, [], False),
+            (65536, 99999, 0, [], False),
+            (8, 9, 0, ["--eager-limit", "8"], True),
+            (8, 65536, 0, ["--eager-limit", "65536"], False),
+        ]:
+            with self.subTest(sent=sent, room=room, flags=flags):
+                sends = f"Send:8:{10**6}:B:1:1:W Send:8:{sent}:B:1:2:W"
+                receives = f"Recv:8:{10**6}:B:0:1:W:0 Recv:8:{room}:B:{source}:2:W:0"
+                _, said = self.convert([sends, receives], *flags)
+                self.assertIn(warning if warns else "to-goal: 2 ranks", said)
+                self.assertEqual("warning" in said, warns)
+        self.assertNotIn("warning", self.convert(["", "Recv:8:65536:B:0:1:W:0"])[1])
+
     def test_bad_resume_files(self):
         folder = self.write_run(["", ""])
         for text, error in [

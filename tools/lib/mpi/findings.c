@@ -53,7 +53,9 @@ void report_findings(const mpi_run *run, const findings *found) {
     warn_of(&found->reopened, "request",
             "opened again while open: the program copied the handle, so a wait is missing");
     warn_of(&found->unclosed, "request",
-            "never closed: if the program copied the handle, a wait is missing");
+            run->tracer->logs_results
+                ? "never closed: a wait is missing, or is not known to be theirs"
+                : "never closed: if the program copied the handle, a wait is missing");
 }
 
 static void append_count(tg_buffer *out, const char *before, uint64_t count, const char *thing) {

@@ -174,7 +174,7 @@ void track_message(handle_tracker *self, const mpi_call *call) {
     own->has_messages = true;
     uint64_t target = tg_id_mix(receives ? use->rank : (uint32_t)call->peer, digest_seed);
     own->surplus += receives ? 0 - target : target;
-    own->has_any_source |= call->peer == ANY_SOURCE;
+    own->open_receives += call->peer == ANY_SOURCE;
     if (call->peer != ANY_SOURCE) add_to_peer(self, use, call);
 }
 
@@ -197,7 +197,7 @@ void traffic_append(traffic *self, const traffic *later) {
     if (!self->epoch) self->epoch = later->epoch;
     self->surplus += later->surplus;
     self->has_messages |= later->has_messages;
-    self->has_any_source |= later->has_any_source;
+    self->open_receives += later->open_receives;
     self->has_any_tag |= later->has_any_tag;
     self->is_uncounted |= later->is_uncounted;
 }

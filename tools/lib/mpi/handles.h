@@ -26,8 +26,9 @@ typedef struct traffic {
     uint64_t sequence, scale; /* a polynomial hash of them, and its base to their number */
     uint64_t epoch;           /* of the first that blocks, or 0 */
     uint64_t surplus;         /* hashes of the targets of its sends, less those of its receives */
+    uint64_t open_receives;   /* those from any source */
     int32_t lowest_tag, highest_tag;
-    bool has_messages, has_any_source, has_any_tag;
+    bool has_messages, has_any_tag;
     bool is_uncounted; /* a persistent or cancelled operation need not give one message */
 } traffic;
 

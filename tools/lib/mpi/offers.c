@@ -93,7 +93,7 @@ offer offers_of(const creator *from, uint64_t epoch, int64_t *steps) {
 static bool may_end(const offer *self) {
     const handle_use *uses = self->from->log->uses.items;
     uint32_t next = uses[self->last].next, freed = self->from->creation->free_event;
-    if (next == NO_INDEX || (self->may_be_part && !self->traffic.has_any_source)) return true;
+    if (next == NO_INDEX || (self->may_be_part && !self->traffic.open_receives)) return true;
     return freed == NO_INDEX ? uses[next].follows_stray_free : uses[next].first_event >= freed;
 }
 

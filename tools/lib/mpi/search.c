@@ -48,12 +48,12 @@ typedef struct search {
     bool takes_parts;
     bool has_one_giver,
         is_proven; /* then, if no other call can have given any handle of the group */
-    bool kept_open_receivers;
     uint32_t use, size;
     const creator *anchor; /* whose handle it is */
     creating_call *call;
     slice slice;
-    uint32_t seated, open_receivers, uncounted;
+    uint32_t seated, uncounted;
+    uint64_t open_receives, kept_open_receives;
     uint64_t surplus;
     uint64_t misfits; /* offers that failed, but might not if some offer were longer */
 } search;
@@ -149,7 +149,7 @@ static bool is_uncounted(const offer *self) {
 
 /* Whether its receives from each peer need not be that peer's sends to it. */
 static bool receives_vaguely(const offer *self) {
-    return self->traffic.has_any_source || self->traffic.has_any_tag || is_uncounted(self);
+    return self->traffic.open_receives || self->traffic.has_any_tag || is_uncounted(self);
 }
 
 static void add_flow(flow *self, flow more, uint64_t times) {
@@ -212,7 +212,7 @@ static void count_offer(search *self, const offer *counted, int sign) {
     uint64_t times = (uint64_t)(int64_t)sign;
     self->is_seated[counted->from->world_rank] = sign > 0;
     self->seated += (uint32_t)times;
-    self->open_receivers += (uint32_t)times * counted->traffic.has_any_source;
+    self->open_receives += times * counted->traffic.open_receives;
     self->uncounted += (uint32_t)times * is_uncounted(counted);
     self->surplus += times * counted->traffic.surplus;
     peer_walk walk = peers_of(counted);
@@ -233,7 +233,7 @@ static void seat_pick(search *self, pick *next) {
     if (is_empty(next)) return;
     const traffic *own = &next->offer.traffic;
     bool wants_all =
-        own->collectives || own->has_any_source || (own->has_messages && self->fit > FIT_TRAFFIC);
+        own->collectives || own->open_receives || (own->has_messages && self->fit > FIT_TRAFFIC);
     for (uint32_t rank = 0; wants_all && self->wanted < self->size; rank++, self->steps--)
         want(self, rank);
     count_offer(self, &next->offer, 1);
@@ -306,7 +306,7 @@ static bool advance_pick(search *self, pick *next) {
         unseat_pick(self, next);
         if (is_empty(next) || is_over(self)) return false;
         /* If nothing failed for want of length, longer offers give no other groups. */
-        if (self->misfits == next->misfits_at_last && !next->offer.traffic.has_any_source) {
+        if (self->misfits == next->misfits_at_last && !next->offer.traffic.open_receives) {
             self->misfits = next->misfits_at_first;
         } else if (lengthen_offer(&next->offer, &self->steps) && settle_on_length(self, next)) {
             return true;
@@ -327,7 +327,7 @@ static void keep_group(search *self) {
     search_result *result = &self->result;
     result->call = self->call;
     result->group.count = 0;
-    self->kept_open_receivers = self->open_receivers;
+    self->kept_open_receives = self->open_receives;
     bool are_all_claims = true;
     for (const pick *each = self->picks; each < self->picks + self->wanted; each++) {
         if (is_empty(each)) continue;
@@ -338,8 +338,8 @@ static void keep_group(search *self) {
     self->is_proven = are_all_claims && self->has_one_giver && knows_members(self->call);
 }
 
-/* A group within another is no rival, since what the larger has beyond it is a group too. That
- * needs the source of each receive. */
+/* A group within another is no rival, since what the larger has beyond it is a group too. But
+ * receives from any source could be parted from their senders. */
 static void compare_groups(search *self) {
     search_result *result = &self->result;
     size_t shared = 0;
@@ -355,7 +355,9 @@ static void compare_groups(search *self) {
         is_shorter |= found->offer.last < kept->last;
     }
     bool has_more = self->seated > shared, has_fewer = result->group.count > shared;
-    bool is_exact = self->fit <= FIT_TRAFFIC && !self->open_receivers && !self->kept_open_receivers;
+    bool is_exact = self->fit <= FIT_TRAFFIC &&
+                    (!self->open_receives || !self->kept_open_receives ||
+                     (self->open_receives == self->kept_open_receives && !self->uncounted));
     bool is_larger = has_more || is_longer, is_smaller = has_fewer || is_shorter;
     result->has_other_call |= result->call != self->call;
     result->has_rival = is_exact ? is_larger && is_smaller : is_larger || is_smaller;
