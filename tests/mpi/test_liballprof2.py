@@ -49,6 +49,8 @@ CHAINS = [
         "3 5<1(1) 3(~2) 6<1(3) 3(~4) 0(5) 3(6) 0(2 4 7) 3(8)",
         True,
     ),
+    # The first wait may have been for a null request.
+    (f"{irecv(2)} Wait:0:I Wait:0:I", "3 7<1(1) 3(~2) 0(2 3) 13(4)", True),
     # The handle that is given again tells which one the first wait was for.
     (
         f"{irecv(2, 5)} {irecv(3, 6)} Wait:0:I {isend(3)} Waitall:2:0x10,0[]:I",

@@ -28,6 +28,7 @@ struct completions {
     entry_list lists[LISTS]; /* the active ones */
     tg_id_map entry_of_handle, entry_seen_at;
     uint64_t calls, waits;
+    bool has_counted;  /* some were ended only because as many had ended as could */
     uint64_t unplaced; /* how many have ended, and it is not known which */
 };
 
@@ -260,14 +261,17 @@ void complete_logged_requests(completions *self, const completing_call *call) {
     self->waits++;
     uint64_t unnamed = end_named(self, call);
     suspects left = note_survivors(self, call);
+    size_t done = left.counts[DONE_AT_ONCE];
+    size_t all = left.counts[ORDINARY] + left.counts[PERSISTENT] + done;
+    bool says_null = call->has_status && call->source < 0;
+    if (unnamed && !all && self->has_counted && !says_null) gather_doubtful_ending(self->to);
     if (!unnamed || (unnamed == 1 && call->has_status && end_by_status(self, call))) return;
 
-    bool was_clear = !self->unplaced;
-    size_t done = left.counts[DONE_AT_ONCE];
-    if (self->unplaced + unnamed >= left.counts[ORDINARY] + left.counts[PERSISTENT] + done) {
+    if (self->unplaced + unnamed >= all) {
         for (size_t list = 0; list < LISTS; list++)
-            end_some(self, list, left.counts[list], !was_clear);
+            end_some(self, list, left.counts[list], self->unplaced);
         self->unplaced = 0;
+        self->has_counted |= all > 0;
         return;
     }
     /* No handle will tell when one that was done at once has ended, and ending it blocks nothing.

@@ -3,7 +3,8 @@
  *
  * A request is known to have ended once a status or its place in an array singles it out, once as
  * many have ended as could, or once its handle is given again. It is then taken to end at the last
- * wait so far. That may be too late, but never too early, which could make a deadlock.
+ * wait so far. That errs on the late side, since too early could make a deadlock. Only a wait for
+ * a request that was null already can make the count wrong.
  */
 #ifndef TRACEGRAM_TOOLS_TO_GOAL_COMPLETIONS_H
 #define TRACEGRAM_TOOLS_TO_GOAL_COMPLETIONS_H

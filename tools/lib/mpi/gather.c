@@ -190,6 +190,10 @@ mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *pr
     return add_call(self, self->run->settings->skips_messages ? DO_NOTHING : DO_LEAVE_OUT);
 }
 
+void gather_doubtful_ending(gatherer *self) {
+    merge_tally(&self->trace->guessed_endings, (tally){1, self->record->line, self->trace->name});
+}
+
 void gather_guessed_message(gatherer *self) {
     merge_tally(&self->trace->guessed_messages, (tally){1, self->record->line, self->trace->name});
 }

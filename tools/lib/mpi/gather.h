@@ -62,6 +62,8 @@ void gather_creating_call(gatherer *self, uint32_t parent, bool blocks);
 enum { NUMBERED_REQUEST_SIZE = 8 };
 mpi_call *gather_wait(gatherer *self, call_action action);
 void gather_ending(gatherer *self, uint32_t entry, bool is_guess);
+/* The call at hand suggests that a request was ended too early. */
+void gather_doubtful_ending(gatherer *self);
 /* It is not known which of several probed messages the call at hand receives. */
 void gather_guessed_message(gatherer *self);
 
