@@ -52,7 +52,7 @@ typedef struct search {
     const creator *anchor; /* whose handle it is */
     creating_call *call;
     slice slice;
-    uint32_t seated, uncounted;
+    uint32_t seated, uncounted, kept_uncounted;
     uint64_t open_receives, kept_open_receives;
     uint64_t surplus;
     uint64_t misfits; /* offers that failed, but might not if some offer were longer */
@@ -327,6 +327,7 @@ static void keep_group(search *self) {
     search_result *result = &self->result;
     result->call = self->call;
     result->group.count = 0;
+    self->kept_uncounted = self->uncounted;
     self->kept_open_receives = self->open_receives;
     bool are_all_claims = true;
     for (const pick *each = self->picks; each < self->picks + self->wanted; each++) {
@@ -335,11 +336,12 @@ static void keep_group(search *self) {
         ARRAY_PUSH(result->group, (group_member){each->offer.from, each->rank, each->offer.first,
                                                  each->offer.last});
     }
-    self->is_proven = are_all_claims && self->has_one_giver && knows_members(self->call);
+    self->is_proven =
+        are_all_claims && !self->uncounted && self->has_one_giver && knows_members(self->call);
 }
 
 /* A group within another is no rival, since what the larger has beyond it is a group too. But
- * receives from any source could be parted from their senders. */
+ * uncounted messages, and receives from any source, could be parted from their partners. */
 static void compare_groups(search *self) {
     search_result *result = &self->result;
     size_t shared = 0;
@@ -355,9 +357,10 @@ static void compare_groups(search *self) {
         is_shorter |= found->offer.last < kept->last;
     }
     bool has_more = self->seated > shared, has_fewer = result->group.count > shared;
-    bool is_exact = self->fit <= FIT_TRAFFIC &&
-                    (!self->open_receives || !self->kept_open_receives ||
-                     (self->open_receives == self->kept_open_receives && !self->uncounted));
+    bool keeps_senders = !self->open_receives || !self->kept_open_receives ||
+                         self->open_receives == self->kept_open_receives;
+    bool is_exact =
+        self->fit <= FIT_TRAFFIC && keeps_senders && !(self->uncounted && self->kept_uncounted);
     bool is_larger = has_more || is_longer, is_smaller = has_fewer || is_shorter;
     result->has_other_call |= result->call != self->call;
     result->has_rival = is_exact ? is_larger && is_smaller : is_larger || is_smaller;
@@ -369,6 +372,7 @@ static void note_group(search *self) {
         self->misfits++;
         return;
     }
+    self->misfits += self->uncounted > 0; /* nothing shows that its offers are long enough */
     const handle_use *uses = self->anchor->log->uses.items;
     uint32_t previous = uses[self->use].previous;
     self->result.may_continue |=
