@@ -111,7 +111,7 @@ offer offers_of(const creator *from, uint64_t epoch, int64_t *steps);
 bool next_offer(offer *self, uint32_t rank, uint32_t size, int64_t *steps);
 /* Goes to the handle of a use. */
 bool begin_offer(offer *self, uint32_t first, int64_t *steps);
-/* Goes on to the next place where the communicator may have been freed. */
+/* Goes on to the next place where the offer may end. */
 bool lengthen_offer(offer *self, int64_t *steps);
 
 /* ---- search.c ---- */

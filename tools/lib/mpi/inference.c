@@ -108,9 +108,7 @@ static communicator *communicator_for(mpi_run *run, const search_result *found, 
     for (size_t i = 0; i < found->group.count; i++)
         members[anchor[i].rank] = anchor[i].from->world_rank;
     return add_communicator(run,
-                            (communicator){.origin = call->number,
-                                           .members = members,
-                                           use->size,
+                            (communicator){members, use->size, .origin = call->number,
                                            .has_unknown_members = found->group.count < use->size});
 }
 

@@ -4,11 +4,11 @@
  * A seat is wanted once a seated handle has messages with it; a collective or a receive from any
  * source wants all. So members that have nothing to do with each other are in different groups. */
 #include "binding.h"
+#include "slices.h"
 
 /* In steps. All searches draw on one reserve. Once that is spent, each has only a share for each
  * seat, and stops at the first group. */
 enum { SHARE_OF_SEAT = 64, LEAST_SHARE = 1024, RESERVE_OF_USE = 512, LEAST_RESERVE = 1 << 25 };
-enum { MOST_AXES = 32 };
 
 typedef struct seat {
     const struct pick *taken_by; /* NULL until it is decided */
@@ -28,12 +28,6 @@ typedef struct pick {
     uint64_t misfits_at_first, misfits_at_last;
 } pick;
 
-/* The axes that a slice keeps, the fastest first. */
-typedef struct slice {
-    uint32_t origin, axes;
-    uint32_t strides[MOST_AXES], extents[MOST_AXES];
-} slice;
-
 typedef struct search {
     const mpi_run *run;
     int64_t reserve, steps;
@@ -44,17 +38,21 @@ typedef struct search {
     bool *is_seated; /* by world rank */
     search_result result;
 
+    /* The search at hand. */
     fit fit;
-    bool takes_parts;
-    bool has_one_giver,
-        is_proven; /* then, if no other call can have given any handle of the group */
     uint32_t use, size;
-    const creator *anchor; /* whose handle it is */
+    bool takes_parts; /* of the handles' lives, which is quicker and may find more rivals */
+    bool has_one_giver;
+    bool is_proven; /* no other call can have given any handle of the group that is kept */
+    uint32_t kept_uncounted;
+    uint64_t kept_open_receives;
+
+    /* The call at hand, and sums over the seated handles. */
     creating_call *call;
-    slice slice;
-    uint32_t seated, uncounted, kept_uncounted;
-    uint64_t open_receives, kept_open_receives;
-    uint64_t surplus;
+    const creator *anchor; /* whose handle is searched for */
+    const slice *slice;
+    uint32_t seated, uncounted;
+    uint64_t open_receives, surplus;
     uint64_t misfits; /* offers that failed, but might not if some offer were longer */
 } search;
 
@@ -87,13 +85,6 @@ static bool is_empty(const pick *self) {
 
 /* ---- Who may take a seat ---- */
 
-static uint32_t member_of_slice(const slice *self, uint32_t rank) {
-    uint32_t member = self->origin;
-    for (uint32_t axis = 0; axis < self->axes; rank /= self->extents[axis++])
-        member += rank % self->extents[axis] * self->strides[axis];
-    return member;
-}
-
 /* Ranks on a node rise with the members' order, so the nearest seated ones are bounds. */
 static void bound_by_order(const search *self, pick *next) {
     creating_call *call = self->call;
@@ -115,7 +106,7 @@ static void bound_by_order(const search *self, pick *next) {
 static void begin_pick(const search *self, pick *next) {
     *next = (pick){next->rank, next->rank, .offer.first = NO_INDEX};
     if (self->call->rule == CREATES_GRID_SLICE)
-        next->member = member_of_slice(&self->slice, next->rank);
+        next->member = member_of_slice(self->slice, next->rank);
     next->member_end = next->member + 1;
     if (self->call->rule == CREATES_NODES) bound_by_order(self, next);
     if (self->call->rule != CREATES_FROM_GROUP) return;
@@ -408,49 +399,11 @@ static void fill_seats(search *self) {
 
 /* ---- Calls ---- */
 
-/* What is left of a grid's shape, as its axes are tried from the fastest on. */
-typedef struct grid_rest {
-    uint32_t stride, kept, dropped; /* products of extents: so far, and of those still to come */
-    uint32_t rank, axes;
-    bool keeps; /* the next axis. Neighbours that are both kept or both dropped act as one. */
-} grid_rest;
-
-static void try_slices(search *self, grid_rest rest);
-
-static void try_axis(search *self, grid_rest rest, uint32_t extent) {
-    slice *own = &self->slice;
-    uint32_t at = self->anchor->parent_rank / rest.stride % extent, stride = rest.stride;
-    if (extent == 1 || (rest.keeps && rest.rank % extent != at)) return;
-    grid_rest next = rest;
-    next.stride *= extent;
-    next.axes--;
-    next.keeps = !rest.keeps;
-    if (rest.keeps) {
-        next.kept /= extent;
-        next.rank /= extent;
-        own->strides[own->axes] = stride;
-        own->extents[own->axes++] = extent;
-    } else {
-        next.dropped /= extent;
-        own->origin += at * stride;
-    }
-    try_slices(self, next);
-    own->axes -= rest.keeps;
-    own->origin -= rest.keeps ? 0 : at * stride;
-}
-
-/* The trace has neither the extents of the grid nor the axes that are kept. */
-static void try_slices(search *self, grid_rest rest) {
-    if (rest.kept == 1 && rest.dropped == 1) {
-        fill_seats(self);
-        return;
-    }
-    uint32_t left = rest.keeps ? rest.kept : rest.dropped;
-    for (uint32_t low = 1; rest.axes && low * low <= left && !is_over(self); low++, self->steps--) {
-        if (left % low) continue;
-        try_axis(self, rest, left / low);
-        if (low * low < left) try_axis(self, rest, low);
-    }
+static bool try_slice(void *context, const slice *found) {
+    search *self = context;
+    self->slice = found;
+    fill_seats(self);
+    return !is_over(self);
 }
 
 static void try_call(search *self, const comm_creation *creation) {
@@ -461,16 +414,9 @@ static void try_call(search *self, const comm_creation *creation) {
         fill_seats(self);
         return;
     }
-    size_t axes = call->parent->axes.count;
-    grid_rest whole = {1,
-                       self->size,
-                       call->count / self->size,
-                       self->anchor->log->uses.items[self->use].rank,
-                       axes && axes < MOST_AXES ? (uint32_t)axes : MOST_AXES,
-                       true};
-    try_slices(self, whole);
-    whole.keeps = false;
-    try_slices(self, whole);
+    visit_slices(&(slice_query){
+        call->count, self->size, call->parent->axes.count, self->anchor->parent_rank,
+        self->anchor->log->uses.items[self->use].rank, &self->steps, try_slice, self});
 }
 
 /* A handle most likely comes from the calls since the last new one, and from the oldest of them. */
