@@ -47,7 +47,7 @@ static goal_settings settings_of(const arguments *args) {
         .background = option_number(args, "nb", 0, 0, INT64_MAX),
         .background_piece = option_number(args, "nb-poll", 0, 0, INT64_MAX),
         .request_size = (unsigned)option_number(args, "request-size", 0, 1, 1024),
-        .eager_limit = option_number(args, "eager-limit", 65535, 0, UINT64_MAX),
+        .eager_limit = option_number(args, "eager-limit", DEFAULT_EAGER_LIMIT, 0, UINT64_MAX),
         .resume_file = option_text(args, "traces-start"),
         .skips_messages = option_text(args, "traces-nop2p"),
         .skips_collectives = option_text(args, "traces-nocolls"),

@@ -55,7 +55,7 @@ static int by_attribute(const void *left, const void *right) {
 
 static void add_own_keys(cali_aggregation *self, const cali_entries *row) {
     ARRAY(const cali_entry *) own = {0};
-    for (const cali_entry *entry = row->items; entry < row->items + row->count; entry++) {
+    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++) {
         if (!entry->node && entry->pair.attribute->is_key) ARRAY_PUSH(own, entry);
     }
     if (own.count > 1) qsort(own.items, own.count, sizeof(cali_entry *), by_attribute);
@@ -121,7 +121,7 @@ static void link_ancestors(cali_aggregation *self, group *child, const cali_node
 }
 
 static bool feeds(const cali_entries *row, const cali_aggregate *aggregate) {
-    for (const cali_entry *entry = row->items; entry < row->items + row->count; entry++) {
+    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++) {
         const cali_name *name = entry->pair.attribute->meaning;
         if (entry->node || !entry->pair.value.type) continue;
         for (size_t i = 0; i < TG_COUNT(aggregate->operands); i++) {
@@ -191,7 +191,7 @@ cali_collector cali_collector_new(cali_aggregation *whole) {
 bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_order) {
     group_key *key = &self->key;
     key->count = 0;
-    const cali_entry *end = row->items + row->count;
+    const cali_entry *end = ARRAY_END(*row);
     for (const cali_entry *entry = row->items; entry < end; entry++) {
         const cali_attribute *attribute = entry->pair.attribute;
         if (entry->node) {

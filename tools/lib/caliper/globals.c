@@ -93,7 +93,7 @@ static void add_pair(cali_globals *self, cali_pair pair) {
 }
 
 void cali_globals_add(cali_globals *self, const cali_entries *record) {
-    for (const cali_entry *entry = record->items; entry < record->items + record->count; entry++) {
+    for (const cali_entry *entry = record->items; entry < ARRAY_END(*record); entry++) {
         if (entry->node) add_ref(self, entry->node);
         if (!entry->node) add_pair(self, entry->pair);
     }

@@ -25,7 +25,7 @@ cali_lets cali_lets_of(cali_view *view) {
 
 /* The last of a name in the first entry that has it. Without a name, the last region. */
 static cali_pair find(const cali_entries *row, const cali_name *name) {
-    for (const cali_entry *entry = row->items; entry < row->items + row->count; entry++) {
+    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++) {
         if (name && entry->pair.attribute->meaning == name && entry->pair.value.type)
             return entry->pair;
         for (const cali_node *node = entry->node; node; node = node->parent) {
@@ -107,7 +107,7 @@ static void define_leaf(const cali_let *self, cali_view *view) {
 }
 
 bool cali_lets_apply(const cali_lets *self, cali_view *view, bool is_in_order, cali_entries *row) {
-    for (const cali_let *let = self->items; let < self->items + self->count; let++) {
+    for (const cali_let *let = self->items; let < ARRAY_END(*self); let++) {
         if (let->call->condition && !cali_view_passes(view, let->call->condition, row)) continue;
         cali_pair pair = compute(let, row);
         bool is_leaf = let->call->function->operation == CALI_LEAF;

@@ -77,8 +77,7 @@ static void append_joined(cali_printer *self,
 void cali_append_json_globals(cali_printer *self, const char *opening, const char *joint) {
     cali_flatten(self->globals, &self->pairs);
     member_list all = {0};
-    for (const cali_entry *each = self->pairs.items; each < self->pairs.items + self->pairs.count;
-         each++)
+    for (const cali_entry *each = self->pairs.items; each < ARRAY_END(self->pairs); each++)
         ARRAY_PUSH(
             all, (member){false, each->pair.attribute->name, each->pair.attribute->node->id, each});
     if (all.count) qsort(all.items, all.count, sizeof(member), by_key);
@@ -107,8 +106,7 @@ static void read_options(cali_printer *self) {
 
 static void gather_members(cali_printer *self, json_printer *json) {
     json->members.count = 0;
-    for (const cali_entry *each = self->pairs.items; each < self->pairs.items + self->pairs.count;
-         each++) {
+    for (const cali_entry *each = self->pairs.items; each < ARRAY_END(self->pairs); each++) {
         const cali_attribute *attribute = each->pair.attribute;
         if (self->view->has_selection ? !attribute->label : !cali_is_shown(self, attribute))
             continue;

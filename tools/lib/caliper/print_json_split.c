@@ -56,8 +56,7 @@ static void choose_columns(split_printer *self) {
 /* A row's own value stands for what describes its attribute. */
 static void find_path(cali_printer *self, const column *wanted) {
     self->pairs.count = 0;
-    for (const cali_entry *entry = self->row.items; entry < self->row.items + self->row.count;
-         entry++) {
+    for (const cali_entry *entry = self->row.items; entry < ARRAY_END(self->row); entry++) {
         for (const cali_node *node = entry->node ? entry->node : entry->pair.attribute->node; node;
              node = node->parent) {
             for (size_t i = 0; i < wanted->attributes.count; i++) {
@@ -86,8 +85,7 @@ static void print_path(split_printer *self, const column *wanted) {
 }
 
 static void print_value(cali_printer *self, const cali_attribute *attribute) {
-    for (const cali_entry *entry = self->row.items; entry < self->row.items + self->row.count;
-         entry++) {
+    for (const cali_entry *entry = self->row.items; entry < ARRAY_END(self->row); entry++) {
         if (entry->pair.attribute != attribute) continue;
         cali_append_json(self, &entry->pair.value, cali_is_number(attribute->type));
         return;

@@ -99,7 +99,7 @@ static void add_row(outline *self, size_t index) {
     }
     if (!at) return;
     ARRAY_PUSH(self->branches.items[at].rows, index);
-    for (const cali_entry *each = pairs->items; each < pairs->items + pairs->count; each++) {
+    for (const cali_entry *each = pairs->items; each < ARRAY_END(*pairs); each++) {
         if (value_of(self, each->pair.attribute) == &each->pair.value) measure(self, &each->pair);
     }
 }

@@ -19,8 +19,7 @@ void cali_aggregation_finish(cali_aggregation *self) {
     }
     if (!self->links.count) return;
     qsort(self->links.items, self->links.count, sizeof(cali_link), by_newest_node);
-    for (const cali_link *link = self->links.items; link < self->links.items + self->links.count;
-         link++) {
+    for (const cali_link *link = self->links.items; link < ARRAY_END(self->links); link++) {
         for (size_t j = width; j < 2 * width; j++)
             summary_merge(&link->parent->summaries[j], &link->child->summaries[j]);
     }

@@ -141,7 +141,7 @@ static uint64_t conditions_met(const cali_view *self, const cali_pair *pair) {
 
 bool cali_view_passes(const cali_view *self, uint64_t conditions, const cali_entries *row) {
     uint64_t met = 0;
-    for (const cali_entry *entry = row->items; entry < row->items + row->count; entry++)
+    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++)
         met |= entry->node ? entry->node->met : conditions_met(self, &entry->pair);
     return !((met ^ self->required) & conditions);
 }

@@ -54,6 +54,9 @@ static inline tg_string string_of(const char *text) {
         size_t count, capacity;                                                                    \
     }
 
+/* Not even 0 may be added to a null pointer. */
+#define ARRAY_END(array) ((array).count ? (array).items + (array).count : (array).items)
+
 #define ARRAY_PUSH(array, ...)                                                                     \
     do {                                                                                           \
         if (TG_UNLIKELY((array).count == (array).capacity)) {                                      \

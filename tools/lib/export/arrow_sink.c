@@ -231,8 +231,7 @@ static void begin_file(row_source *file) {
 
 static void finish_tables(void *context) {
     arrow_writer *self = context;
-    for (arrow_table *table = self->tables.items; table < self->tables.items + self->tables.count;
-         table++) {
+    for (arrow_table *table = self->tables.items; table < ARRAY_END(self->tables); table++) {
         if (!table->open && self->is_growing && !self->held.count) table->open = new_filling(table);
         if (table->open) close_batch(self, table);
     }

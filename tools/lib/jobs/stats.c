@@ -55,7 +55,7 @@ static picoseconds bucket_of(const char *text) {
 static counter counter_for(query *source, const char *bucket) {
     counter made = {source, .bucket = bucket ? bucket_of(bucket) : 0};
     const filter_names *keys = &source->filters.keys;
-    for (const filter_name *key = keys->items; key < keys->items + keys->count; key++) {
+    for (const filter_name *key = keys->items; key < ARRAY_END(*keys); key++) {
         bool is_taken = bucket && !strcmp(key->name, BUCKET_KEY);
         for (const filter_name *other = keys->items; other < key; other++)
             is_taken |= !strcmp(other->name, key->name);

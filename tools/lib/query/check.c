@@ -87,7 +87,7 @@ static void check_condition(generation *run, const condition *wanted,
 
 static void check_fields(generation *run, const filter_names *names,
                          const selection_list *formats) {
-    for (const filter_name *each = names->items; each < names->items + names->count; each++) {
+    for (const filter_name *each = names->items; each < ARRAY_END(*names); each++) {
         if (each->formula) check_condition(run, each->formula, formats);
         if (!each->formula && !each->is_known) refuse_field(run, each->source, each->at, formats);
     }

@@ -166,7 +166,7 @@ void selection_choose_wide(const selection *self, batch *records, const char *fi
         char *row = room + batch_take_index(&left) * self->wide_size;
         const tg_record *record = (const void *)row;
         const formula_list *all = &self->formulas[record->kind];
-        for (const formula *each = all->items; each < all->items + all->count; each++)
+        for (const formula *each = all->items; each < ARRAY_END(*all); each++)
             *(slot *)(void *)(row + each->field.offset) = compute(each, record, file);
     }
 }

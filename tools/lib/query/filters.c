@@ -60,7 +60,7 @@ static void take_field(generation *run, filter_name *item) {
 static void require_own_name(generation *run, const filter_names *names, const filter_name *item) {
     if (!filter_is_plain(item) && !strcmp(item->name, "record"))
         refuse(run, item->at, NULL, "'record' is the name of a record's type");
-    for (const filter_name *other = names->items; other < names->items + names->count; other++) {
+    for (const filter_name *other = names->items; other < ARRAY_END(*names); other++) {
         if (filter_is_plain(item) && filter_is_plain(other)) continue;
         const filter_name *plain = filter_is_plain(item) ? item : other,
                           *made = plain == item ? other : item;

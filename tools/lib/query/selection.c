@@ -63,7 +63,7 @@ static void keep_fields(selection *self, filters *wanted, size_t kind) {
     tg_field *kept = allocate(whole->field_count + names->count, sizeof *kept), found;
     size_t *count = &self->rows.types[kind].field_count;
     self->rows.types[kind].fields = kept;
-    for (filter_name *each = names->items; each < names->items + names->count; each++) {
+    for (filter_name *each = names->items; each < ARRAY_END(*names); each++) {
         if (!find_item(self, wanted, kind, each, &found)) continue;
         bool is_plain = filter_is_plain(each);
         if (is_plain &&
