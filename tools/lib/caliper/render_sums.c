@@ -6,26 +6,34 @@
 
 enum { MOST_ENTRIES = 32 };
 
-static TG_COLD const cali_slot *prepare_slot(cali_renderer *self, uint64_t id) {
+/* Its role stays CALI_SLOT_OTHER if the id is unknown, or needs more than is done here. */
+TG_OUTLINE const cali_slot *prepare_slot(cali_renderer *self, uint64_t id) {
+    static const cali_slot unknown = {0};
     cali_slot *slot = cali_cache_slot(&self->cache, id);
-    if (!slot) return NULL;
+    if (!slot) return &unknown;
+    if (slot->role) return slot;
     const cali_node *node = slot->node;
     const cali_attribute *attribute = cali_leaf_pair(node).attribute;
     const cali_name *name = attribute->meaning;
-    if (name->summaries[CALI_OWN_OR_LEAF] && !node->defines) return slot;
-    if (!node->defines) {
+    if (!node->defines && !name->summaries[CALI_OWN_OR_LEAF]) {
         slot->role = CALI_SLOT_PATH;
         slot->text = (const char *)node->key;
-    } else if (cali_is_number(node->type) && !attribute->is_key && !name->conditions) {
+    } else if (node->defines && cali_is_number(node->type) && !attribute->is_key &&
+               !name->conditions) {
         slot->role = node->type == CALI_DOUBLE ? CALI_SLOT_DOUBLE : CALI_SLOT_INTEGER;
         slot->text = name->is_aggregated ? (const char *)attribute + CALI_PACKED_MARK : NULL;
     }
     return slot;
 }
 
-TG_INLINE const cali_slot *slot_of(cali_renderer *self, uint64_t id) {
-    const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
-    return TG_LIKELY(slot->id == id) && TG_LIKELY(slot->role) ? slot : prepare_slot(self, id);
+/* Any number but a few digits. Returns NULL to decline. */
+TG_OUTLINE const cali_slot *read_slowly(cali_renderer *self, uint64_t id, tg_string text,
+                                        cali_value *value) {
+    const cali_slot *slot = prepare_slot(self, id);
+    return slot->role >= CALI_SLOT_INTEGER && cali_parse_value(slot->node->type, text, value) &&
+                   value->type
+               ? slot
+               : NULL;
 }
 
 TG_INLINE bool add_up(cali_renderer *self, const caliper_record *record) {
@@ -33,27 +41,28 @@ TG_INLINE bool add_up(cali_renderer *self, const caliper_record *record) {
     if (ctx->attr.count != ctx->data.count || ctx->ref.count + ctx->attr.count > MOST_ENTRIES)
         return false;
     uint64_t key[MOST_ENTRIES], *word = key, met = 0;
-    for (size_t i = 0; i < ctx->ref.count; i++) {
-        const cali_slot *slot = slot_of(self, ctx->ref.items[i].value);
-        if (TG_UNLIKELY(!slot || slot->role != CALI_SLOT_PATH)) return false;
+    const caliper_id_Node *ref = ctx->ref.items;
+    for (size_t left = ctx->ref.count; left; left--, ref++) {
+        const cali_slot *slot = &self->cache.slots[cali_slot_index(ref->value)];
+        if ((TG_UNLIKELY(slot->id != ref->value) || TG_UNLIKELY(slot->role != CALI_SLOT_PATH)) &&
+            (slot = prepare_slot(self, ref->value))->role != CALI_SLOT_PATH)
+            return false;
         *word = (uintptr_t)slot->text;
         word += slot->text != NULL;
         met |= slot->node->met;
     }
     cali_pair operands[MOST_ENTRIES], *end = operands;
-    for (size_t i = 0; i < ctx->attr.count; i++) {
-        const cali_slot *slot = slot_of(self, ctx->attr.items[i].value);
-        tg_string text = ctx->data.items[i];
-        if (TG_UNLIKELY(!slot)) return false;
-        if (TG_LIKELY(slot->role == CALI_SLOT_INTEGER) &&
-            cali_is_short_number(text, record->base.raw)) {
+    const caliper_id_Attribute *attribute = ctx->attr.items;
+    const tg_string *text = ctx->data.items, raw = record->base.raw;
+    for (size_t left = ctx->attr.count; left; left--, attribute++, text++) {
+        const cali_slot *slot = &self->cache.slots[cali_slot_index(attribute->value)];
+        if (TG_LIKELY(slot->id == attribute->value) && TG_LIKELY(slot->role == CALI_SLOT_INTEGER) &&
+            cali_is_short_number(*text, raw)) {
             if (!slot->text) continue;
-            end->value = cali_uint_value(tg_decimal_value(text.data, text.size));
-        } else if (slot->role < CALI_SLOT_INTEGER ||
-                   !cali_parse_value(slot->node->type, text, &end->value)) {
-            return false;
-        } else if (!slot->text || !end->value.type) {
-            continue;
+            end->value = cali_uint_value(tg_decimal_value(text->data, text->size));
+        } else {
+            if (!(slot = read_slowly(self, attribute->value, *text, &end->value))) return false;
+            if (!slot->text) continue;
         }
         *word++ = (uintptr_t)slot->text;
         end++->attribute = slot->node->defines;
