@@ -99,6 +99,15 @@ CASES = {
         ],
         [],
     ),
+    "a race hides no other cycle": (
+        [
+            in_turn("recv 1b from -1", "send 1b to 1", "recv 1b from -1") + "; send 1b to 1",
+            "a: recv 1b from 0; b: recv 1b from 0; c: send 1b to 0; c requires b",
+            in_turn("recv 1b from 3", "send 1b to 3", "send 1b to 0"),
+            in_turn("recv 1b from 2", "send 1b to 2"),
+        ],
+        [ERROR],
+    ),
     "a large send with no receive": (
         [in_turn(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
         [("unpaired-send", "warning")],
@@ -181,6 +190,26 @@ class Deadlock(Case):
         (found,) = self.findings(ring(50_000))
         self.assertEqual(kinds([found]), [ERROR])
         self.assertEqual(list(notes(found))[-1]["message"], "and so on through 100000 waits")
+
+    def test_many_ranks_wait_for_any(self):
+        size = 20_000
+        blocks = [in_turn("recv 1b from -1", f"send 1b to {(r + 1) % size}") for r in range(size)]
+        self.assertEqual(kinds(self.findings(blocks)), [ERROR])
+
+    def test_a_proof_that_is_given_up_is_a_warning(self):
+        size = 5000
+        for source in (0, -1):
+            blocks = [
+                "; ".join(
+                    f"r{i}: recv 1b from {peer or source} tag {i}; "
+                    f"s{i}: send 1b to {peer} tag {(i + peer) % size}; s{i} requires r{i}"
+                    for i in range(size)
+                )
+                for peer in (1, 0)
+            ]
+            (found,) = self.findings(blocks)
+            self.assertEqual(kinds([found]), [WARNING])
+            self.assertIn("too large to prove", found["message"])
 
     def test_many_messages_wait(self):
         tags = range(100_000)

@@ -90,8 +90,8 @@ static uint32_t walk(const dry_run *run, bool *is_seen, uint32_t index) {
 }
 
 /* A cycle that another order may avoid is worth a warning only if LogGOPSim is likely to have this
- * one: with the real sizes, and no wildcard to hand a message to whoever is first. Returns whether
- * any was reported. */
+ * one: with the real sizes, and no wildcard to hand a message to whoever is first. So is one
+ * whose proof was given up. Returns whether any was reported. */
 static bool report_cycles(search *self) {
     dry_run *run = &self->run;
     const schedule *plan = run->plan;
@@ -103,8 +103,16 @@ static bool report_cycles(search *self) {
         uint32_t first = run->stages[index] == STAGE_STARTED ? walk(run, is_seen, index) : 0;
         if (!first) continue;
         bool is_certain = hangs_in_any_order(proofs, first);
-        if (needs_proof && !is_certain) continue;
-        report_deadlock(self, first, is_certain);
+        if (!is_certain && has_given_up(proofs)) {
+            if (run->is_all_eager || has_reported) break;
+            report_waits(self, TG_WARNING, first,
+                         "the schedule hangs in the order that was run, and is too large to prove "
+                         "that it does in every order");
+        } else if (is_certain || !needs_proof) {
+            report_deadlock(self, first, is_certain);
+        } else {
+            continue;
+        }
         has_reported = true;
     }
     release(is_seen);

@@ -17,5 +17,6 @@ prover *prover_new(const dry_run *run);
 void prover_delete(prover *self);
 /* All calls together take linear time: once that is spent, nothing more is proved. */
 bool hangs_in_any_order(prover *self, uint32_t index);
+bool has_given_up(const prover *self);
 
 #endif
