@@ -112,6 +112,24 @@ CASES = {
         [in_turn(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
         [("unpaired-send", "warning")],
     ),
+    "a starved receive hides no cycle": (
+        [
+            "recv 1b from -1; a: recv 1b from 1 tag 7; x: recv 1b from 2; c: send 1b to 1 tag 7; "
+            "d: calc 1; d requires x; c requires a; c requires d",
+            in_turn("recv 1b from 0 tag 7", "send 1b to 0 tag 7", "send 1b to 0"),
+            "send 1b to 0",
+        ],
+        [ERROR],
+    ),
+    "nor does a wait for what a send with no receive holds up": (
+        [
+            f"a: send {LARGE}b to 1; x: recv 1b from 2; c: recv {LARGE}b from 1; "
+            "c requires a; c requires x",
+            sends_first(LARGE)[1],
+            in_turn(f"send {LARGE}b to 1", "send 1b to 0"),
+        ],
+        [("unpaired-send", "warning"), WARNING],
+    ),
     "a large receive": (["send 65535b to 1", "recv 65536b from 0"], [MISMATCH]),
     "a large send": (["send 65536b to 1", "recv 65535b from 0"], [MISMATCH]),
     "sizes in the other order": (

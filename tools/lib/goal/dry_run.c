@@ -91,22 +91,70 @@ static void start_all(runner *self) {
     release(self->freed.items);
 }
 
-static void link_waits(runner *self) {
+/* ---- After a hang ---- */
+
+/* Gives each waiting operation the blocked partner that it would get, and returns the reverse. */
+static tg_id_map link_partners(runner *self) {
     const schedule *plan = self->run.plan;
-    const uint8_t *stages = self->run.stages;
+    tg_id_map waiter_for = new_id_map();
     for (size_t at = 0; at < plan->blocks.count; at++) {
         rank_block block = plan->blocks.items[at];
         for (uint32_t index = block.first; index < block.end; index++) {
-            if (stages[index] == STAGE_FINISHED) continue;
-            bool is_blocked = stages[index] == STAGE_BLOCKED;
-            if (is_blocked && plan->operations.items[index].kind != OPERATION_CALC)
-                match(&self->queues, (ranked_operation){index, block.rank}, false);
-            EACH_DEPENDENT(i, plan, index) {
-                dependent each = plan->dependents.items[i];
-                if (is_blocked || !each.needs_only_start) self->run.links[each.index] = index;
-            }
+            if (self->run.stages[index] != STAGE_BLOCKED ||
+                plan->operations.items[index].kind == OPERATION_CALC)
+                continue;
+            uint32_t waiter =
+                match(&self->queues, (ranked_operation){index, block.rank}, false).index;
+            if (waiter && self->run.stages[waiter] == STAGE_STARTED)
+                *id_map_put(&waiter_for, index) = waiter;
         }
     }
+    return waiter_for;
+}
+
+static bool holds_up(const dry_run *self, uint32_t index, dependent each) {
+    return self->stages[index] == STAGE_BLOCKED || !each.needs_only_start;
+}
+
+/* A dead end is an operation all of whose waits lead to one that has no partner. */
+static bool *link_dead_ends(const dry_run *self, const tg_id_map *waiter_for) {
+    const schedule *plan = self->plan;
+    bool *is_dead_end = allocate(plan->operations.count, sizeof *is_dead_end);
+    ARRAY(uint32_t) found = {0};
+    for (uint32_t index = 1; index < plan->operations.count; index++) {
+        if (self->stages[index] == STAGE_STARTED && !self->links[index]) ARRAY_PUSH(found, index);
+    }
+    while (found.count) {
+        uint32_t index = found.items[--found.count];
+        uint32_t waiter = (uint32_t)tg_id_map_get(waiter_for, index);
+        is_dead_end[index] = true;
+        if (waiter) ARRAY_PUSH(found, waiter);
+        EACH_DEPENDENT(i, plan, index) {
+            dependent each = plan->dependents.items[i];
+            if (!holds_up(self, index, each) || --self->links[each.index]) continue;
+            self->links[each.index] = index;
+            ARRAY_PUSH(found, (uint32_t)each.index);
+        }
+    }
+    release(found.items);
+    return is_dead_end;
+}
+
+/* An operation has one link, which would hide a cycle if it led to a dead end. */
+static void link_waits(runner *self) {
+    const dry_run *run = &self->run;
+    const schedule *plan = run->plan;
+    tg_id_map waiter_for = link_partners(self);
+    bool *is_dead_end = link_dead_ends(run, &waiter_for);
+    for (uint32_t index = 1; index < plan->operations.count; index++) {
+        if (run->stages[index] == STAGE_FINISHED || is_dead_end[index]) continue;
+        EACH_DEPENDENT(i, plan, index) {
+            dependent each = plan->dependents.items[i];
+            if (holds_up(run, index, each)) run->links[each.index] = index;
+        }
+    }
+    release(is_dead_end);
+    tg_id_map_free(&waiter_for);
 }
 
 void dry_run_perform(dry_run *self) {

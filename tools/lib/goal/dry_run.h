@@ -15,7 +15,8 @@ typedef struct dry_run {
 
     uint8_t *stages; /* by operation */
     /* By operation, with 0 for none. If it finished, its partner. If it only started, the blocked
-     * partner that it would get. If it is blocked, an operation that it depends on in vain. */
+     * partner that it would get. If it is blocked, an operation that it depends on in vain:
+     * if there is a choice, one that leads to a cycle. */
     uint32_t *links;
     bool hangs, leaves_unmatched;
 } dry_run;
