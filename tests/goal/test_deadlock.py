@@ -31,6 +31,19 @@ def ring(size):
     ]
 
 
+def relays(size, source=0, shift=0, tags=None):
+    """Two ranks post all their receives at once, and answer each."""
+    tags = tags or size
+    return [
+        "; ".join(
+            f"r{i}: recv 1b from {peer or source} tag {i % tags}; "
+            f"s{i}: send 1b to {peer} tag {(i + peer * shift) % tags}; s{i} requires r{i}"
+            for i in range(size)
+        )
+        for peer in (1, 0)
+    ]
+
+
 ECHO = in_turn("recv 1b from 0", "send 1b to 0")
 
 CASES = {
@@ -214,20 +227,24 @@ class Deadlock(Case):
         blocks = [in_turn("recv 1b from -1", f"send 1b to {(r + 1) % size}") for r in range(size)]
         self.assertEqual(kinds(self.findings(blocks)), [ERROR])
 
+    def test_many_receives_of_a_rank_wait(self):
+        size = 10_000
+        for source in (0, -1):
+            self.assertEqual(kinds(self.findings(relays(size, source, shift=1))), [ERROR])
+        for tags in (size, 1):
+            self.assertEqual(kinds(self.findings(relays(size, tags=tags))), [ERROR] * size)
+
     def test_a_proof_that_is_given_up_is_a_warning(self):
         size = 5000
-        for source in (0, -1):
-            blocks = [
-                "; ".join(
-                    f"r{i}: recv 1b from {peer or source} tag {i}; "
-                    f"s{i}: send 1b to {peer} tag {(i + peer) % size}; s{i} requires r{i}"
-                    for i in range(size)
-                )
-                for peer in (1, 0)
-            ]
-            (found,) = self.findings(blocks)
-            self.assertEqual(kinds([found]), [WARNING])
-            self.assertIn("too large to prove", found["message"])
+        blocks = relays(size, shift=1)
+        for rank, peer in enumerate((1, 0)):
+            rivals = [f"recv 1b from {peer} tag {i}" for i in range(size)]
+            sends = [f"send 1b to {peer} tag {i}" for i in range(size)]
+            waits = [f"r{i} requires l{2 * size - 1}" for i in range(size)]
+            blocks[rank] = "; ".join([in_turn(*sends, *rivals), blocks[rank], *waits])
+        (found,) = self.findings(blocks)
+        self.assertEqual(kinds([found]), [WARNING])
+        self.assertIn("too large to prove", found["message"])
 
     def test_many_messages_wait(self):
         tags = range(100_000)

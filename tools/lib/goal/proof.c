@@ -9,29 +9,26 @@ typedef struct search_step {
     uint32_t index, next_dependent;
 } search_step;
 
+/* The sends and receives, in chains by a hash of their envelope. */
+typedef struct channel_index {
+    uint32_t *last;   /* by hash */
+    uint32_t *before; /* by operation */
+} channel_index;
+
+enum { IGNORES_SOURCE = 1, IGNORES_TAG = 2, INDEX_COUNT = 4, OPERATIONS_PER_CHAIN = 4 };
+
 struct prover {
     const dry_run *run;
     const schedule *plan;
     int64_t steps_left;
-    tg_id_map block_of_rank; /* counted from 1 */
-    tg_id_map last_send_to;  /* by target, and only for receives from any source */
-    uint32_t *send_before;   /* by send: the one before it to the same target, or 0 */
+    channel_index indices[INDEX_COUNT]; /* by what they ignore; each is made when first needed */
+    tg_id_map unrivalled; /* by hash: a waiting operation whose partners are all blocked */
     uint8_t *verdicts;
-    uint8_t *ancestries;    /* as to the waiting operation in hand, within its block */
-    ARRAY(uint32_t) closed; /* the set of this proof, taken as hopeless until it fails */
+    uint8_t *ancestries;     /* as to the waiting operation in hand */
+    ARRAY(uint32_t) visited; /* those whose ancestry is known */
+    ARRAY(uint32_t) closed;  /* the set of this proof, taken as hopeless until it fails */
     ARRAY(search_step) path;
 };
-
-static void list_sends_by_target(prover *self) {
-    const schedule *plan = self->plan;
-    self->send_before = allocate(plan->operations.count, sizeof *self->send_before);
-    for (uint32_t index = 1; index < plan->operations.count; index++) {
-        if (plan->operations.items[index].kind != OPERATION_SEND) continue;
-        uint64_t *last = id_map_put(&self->last_send_to, plan->operations.items[index].peer);
-        self->send_before[index] = (uint32_t)*last;
-        *last = index;
-    }
-}
 
 prover *prover_new(const dry_run *run) {
     const schedule *plan = run->plan;
@@ -40,29 +37,64 @@ prover *prover_new(const dry_run *run) {
     *self = (prover){run,
                      plan,
                      FREE_STEPS + STEPS_PER_ITEM * (int64_t)(count + plan->dependents.count),
-                     new_id_map(),
-                     new_id_map(),
+                     .unrivalled = new_id_map(),
                      .verdicts = allocate(count, 1),
-                     .ancestries = allocate_raw(count)};
-    for (size_t i = 0; i < plan->blocks.count; i++)
-        *id_map_put(&self->block_of_rank, plan->blocks.items[i].rank) = i + 1;
+                     .ancestries = allocate(count, 1)};
     return self;
 }
 
 void prover_delete(prover *self) {
-    tg_id_map_free(&self->block_of_rank);
-    tg_id_map_free(&self->last_send_to);
-    release(self->send_before);
+    for (size_t i = 0; i < INDEX_COUNT; i++) {
+        release(self->indices[i].last);
+        release(self->indices[i].before);
+    }
+    tg_id_map_free(&self->unrivalled);
     release(self->verdicts);
     release(self->ancestries);
+    release(self->visited.items);
     release(self->closed.items);
     release(self->path.items);
     release(self);
 }
 
+/* ---- Channels ---- */
+
+static envelope envelope_at(const prover *self, uint32_t index) {
+    return envelope_of(self->plan, (ranked_operation){index, block_of(self->plan, index)->rank});
+}
+
+static uint64_t hash_of(const prover *self, envelope key) {
+    uint64_t seed = self->unrivalled.seed;
+    return tg_id_mix(tg_id_mix((uint64_t)key.source << 32 | key.target, seed) ^
+                         ((uint64_t)key.kind << 32 | key.tag),
+                     seed);
+}
+
+static size_t chain_count(const prover *self) {
+    return self->plan->operations.count / OPERATIONS_PER_CHAIN + 1;
+}
+
+static const channel_index *index_that(prover *self, unsigned ignores) {
+    channel_index *made = &self->indices[ignores];
+    if (made->last) return made;
+    made->last = allocate(chain_count(self), sizeof *made->last);
+    made->before = allocate(self->plan->operations.count, sizeof *made->before);
+    for (uint32_t index = 1; index < self->plan->operations.count; index++) {
+        if (self->plan->operations.items[index].kind == OPERATION_CALC) continue;
+        envelope key = envelope_at(self, index);
+        if (ignores & IGNORES_SOURCE) key.source = PAIRS_WITH_ANY;
+        if (ignores & IGNORES_TAG) key.tag = PAIRS_WITH_ANY;
+        uint32_t *last = &made->last[hash_of(self, key) % chain_count(self)];
+        made->before[index] = *last;
+        *last = index;
+    }
+    return made;
+}
+
 /* ---- Rivals ---- */
 
 static void enter(prover *self, uint32_t index) {
+    ARRAY_PUSH(self->visited, index);
     self->ancestries[index] = self->run->stages[index] == STAGE_BLOCKED ? UNRELATED : UNKNOWN;
     if (self->ancestries[index] == UNRELATED) return;
     ARRAY_PUSH(self->path,
@@ -117,43 +149,50 @@ static bool include(prover *self, uint32_t index) {
     return self->verdicts[index] == HOPELESS;
 }
 
-static bool rule_out(prover *self, ranked_operation other, const rank_block *home, envelope own) {
-    if (!envelopes_fit(own, envelope_of(self->plan, other))) return true;
-    return self->run->stages[other.index] == STAGE_BLOCKED
-               ? include(self, other.index)
-               : is_served_first(self, self->run->links[other.index], home, own);
-}
-
-static bool include_senders(prover *self, const rank_block *home, envelope own) {
-    if (!self->send_before) list_sends_by_target(self);
-    for (uint32_t index = (uint32_t)tg_id_map_get(&self->last_send_to, own.target); index;
-         index = self->send_before[index]) {
-        ranked_operation send = {index, block_of(self->plan, index)->rank};
-        if (--self->steps_left < 0 || !rule_out(self, send, home, own)) return false;
+/* Rules out the partners that are filed under `key`. */
+static bool include_channel(prover *self, const rank_block *home, envelope own, envelope key,
+                            bool *has_rivals) {
+    const channel_index *chains =
+        index_that(self, (own.source == PAIRS_WITH_ANY ? IGNORES_SOURCE : 0) |
+                             (own.tag == PAIRS_WITH_ANY ? IGNORES_TAG : 0));
+    for (uint32_t index = chains->last[hash_of(self, key) % chain_count(self)]; index;
+         index = chains->before[index]) {
+        if (!envelopes_fit(own, envelope_at(self, index))) continue;
+        bool is_taken = self->run->stages[index] != STAGE_BLOCKED;
+        *has_rivals |= is_taken;
+        if (--self->steps_left < 0 ||
+            !(is_taken ? is_served_first(self, self->run->links[index], home, own)
+                       : include(self, index)))
+            return false;
     }
     return true;
 }
 
 static bool include_partners(prover *self, uint32_t waiter) {
-    const schedule *plan = self->plan;
-    const rank_block *home = block_of(plan, waiter);
-    envelope own = envelope_of(plan, (ranked_operation){waiter, home->rank});
-    if ((self->steps_left -= (home->end - home->first) / 16) < 0) return false;
-    memset(self->ancestries + home->first, UNKNOWN, home->end - home->first);
+    const rank_block *home = block_of(self->plan, waiter);
+    envelope own = envelope_at(self, waiter);
+    /* Without rivals, one operation's proof serves for all that have its envelope. */
+    uint32_t twin = (uint32_t)tg_id_map_get(&self->unrivalled, hash_of(self, own));
+    if (twin && twin != waiter && self->verdicts[twin] == HOPELESS) {
+        envelope other = envelope_at(self, twin);
+        if (!memcmp(&own, &other, sizeof own)) return true;
+    }
+    while (self->visited.count)
+        self->ancestries[self->visited.items[--self->visited.count]] = UNKNOWN;
+    ARRAY_PUSH(self->visited, waiter);
     self->ancestries[waiter] = ANCESTOR;
 
-    uint32_t peer = plan->operations.items[waiter].peer;
-    if (peer == PAIRS_WITH_ANY) return include_senders(self, home, own);
-    size_t end = tg_id_map_get(&self->block_of_rank, peer), first = end ? end - 1 : 0;
-    /* A rank has several blocks only if that rule is allowed. */
-    if (self->block_of_rank.count < plan->blocks.count) first = 0, end = plan->blocks.count;
-    for (size_t i = first; i < end; i++) {
-        rank_block block = plan->blocks.items[i];
-        if ((self->steps_left -= block.end - block.first) < 0) return false;
-        for (uint32_t index = block.first; index < block.end; index++) {
-            if (!rule_out(self, (ranked_operation){index, block.rank}, home, own)) return false;
+    /* A partner may have a wildcard where this has none. */
+    uint32_t sources[] = {own.source, PAIRS_WITH_ANY}, tags[] = {own.tag, PAIRS_WITH_ANY};
+    operation_kind kind = own.kind == OPERATION_SEND ? OPERATION_RECEIVE : OPERATION_SEND;
+    bool has_rivals = false;
+    for (int i = 0; i <= (self->plan->has_any_source && own.kind == OPERATION_SEND); i++) {
+        for (int j = 0; j <= (self->plan->has_any_tag && own.tag != PAIRS_WITH_ANY); j++) {
+            envelope key = {sources[i], own.target, tags[j], kind};
+            if (!include_channel(self, home, own, key, &has_rivals)) return false;
         }
     }
+    if (!has_rivals) *id_map_put(&self->unrivalled, hash_of(self, own)) = waiter;
     return true;
 }
 

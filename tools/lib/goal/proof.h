@@ -15,7 +15,8 @@ typedef struct prover prover;
 
 prover *prover_new(const dry_run *run);
 void prover_delete(prover *self);
-/* All calls together take linear time: once that is spent, nothing more is proved. */
+/* No linear way is known to tell which of many rivals come first. So all calls together have a
+ * linear budget: once that is spent, nothing more is proved. */
 bool hangs_in_any_order(prover *self, uint32_t index);
 bool has_given_up(const prover *self);
 
