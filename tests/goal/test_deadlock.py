@@ -11,6 +11,7 @@ from test_goal_check import schedule
 from harness import Case
 
 ERROR, WARNING = ("deadlock", "error"), ("deadlock", "warning")
+NOTE = ("deadlock", "note")
 MISMATCH = ("eager-mismatch", "warning")
 
 
@@ -110,7 +111,20 @@ CASES = {
             in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
             "send 1b to 0",
         ],
-        [],
+        [NOTE],
+    ),
+    "a receive is starved in every order": (
+        [
+            "a: recv 1b from -1; b: recv 1b from 1; c: send 1b to 1; d: send 1b to 2; "
+            "c requires b; d requires b",
+            ECHO,
+            ECHO,
+        ],
+        [ERROR],
+    ),
+    "the send that is left is not the last in the file": (
+        [f"a: send {LARGE}b to 1; b: send 1b to 1; a requires b", "recv 1b from 0"],
+        [("unpaired-send", "warning"), WARNING],
     ),
     "a race hides no other cycle": (
         [
@@ -196,6 +210,18 @@ class Deadlock(Case):
             ],
         )
 
+    def test_a_starved_receive_gets_a_note(self):
+        thief = in_turn("recv 1b from -1", "send 1b to 2", "recv 1b from 1")
+        (found,) = self.findings([thief, "send 1b to 0", ECHO], "--strict")
+        self.assertEqual((kinds([found]), found["line"]), ([NOTE], 5))
+        self.assertIn("in the order that was run; in another order it may not", found["message"])
+
+    def test_a_large_send_with_no_receive_never_finishes(self):
+        for flags in ([], ["--allow=deadlock"]):
+            for size in (SMALL, LARGE):
+                (found,) = self.findings([f"send {size}b to 0"], *flags)
+                self.assertEqual("never finishes" in found["message"], size == LARGE)
+
     def test_the_eager_limit_is_a_flag(self):
         self.assertEqual(self.findings(sends_first(LARGE), f"--eager-limit={LARGE}"), [])
         (found,) = self.findings(sends_first(1), "--eager-limit=0")
@@ -259,7 +285,7 @@ class Deadlock(Case):
         made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(250)]
         paths = [self.write(f"{i}.goal", text_of(dice, 3, each)) for i, each in enumerate(made)]
         found = self.validate("--allow=eager-mismatch", *paths)
-        self.assertEqual(set(kinds(found)) - {ERROR, WARNING}, set())
+        self.assertEqual(set(kinds(found)) - {ERROR, WARNING, NOTE}, set())
         severities = {each["file"]: each["severity"] for each in found}
         for path, each in zip(paths, made, strict=True):
             yield severities.get(str(path)), outcomes(each, LARGE), outcomes(each, SMALL)
@@ -275,9 +301,8 @@ class Deadlock(Case):
         for wildcards in (0, 0.3):
             seen = Counter()
             for severity, eager, limited in self.judge(2, tags=2, wildcards=wildcards):
-                if not wildcards:
-                    self.assertIn(severity is None, limited)
-                elif severity:
+                self.assertIn(severity is None, limited)
+                if wildcards and severity in ("warning", "error"):
                     self.assertEqual(limited, {False})
                 if severity == "error":
                     self.assertEqual(eager, {False})

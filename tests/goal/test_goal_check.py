@@ -67,7 +67,8 @@ class GoalCheck(Case):
     def findings(self, blocks, status, *flags):
         path = self.write("schedule.goal", schedule(blocks))
         result = self.tracegram("validate", "--to", "jsonl", *flags, path, status=status)
-        return [json.loads(line) for line in result.stdout.splitlines()[:-1]]
+        found = [json.loads(line) for line in result.stdout.splitlines()[:-1]]
+        return [each for each in found if each["severity"] != "note"]
 
     def test_cases(self):
         for blocks, expected in CASES:

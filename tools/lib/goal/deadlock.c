@@ -10,6 +10,8 @@ typedef struct search {
     dry_run run;
     const tg_rule *rule;
     uint64_t eager_limit;
+    bool is_explained, has_reported;
+    uint32_t unproved; /* a waiting operation that another order may serve */
 } search;
 
 /* ---- Wording ---- */
@@ -22,13 +24,22 @@ static uint32_t next_wait(const dry_run *run, uint32_t index) {
     return index;
 }
 
-static char *word_wait(const dry_run *run, uint32_t index) {
-    const schedule *plan = run->plan;
+static tg_buffer word_operation(const schedule *plan, uint32_t index) {
     envelope own = envelope_of(plan, (ranked_operation){index, block_of(plan, index)->rank});
     tg_buffer text = new_buffer();
     tg_buffer_printf(&text, own.kind == OPERATION_SEND ? "the send" : "the receive");
     append_channel(&text, own.source, own.target, own.tag);
+    return text;
+}
+
+static char *word_wait(const dry_run *run, uint32_t index) {
+    const schedule *plan = run->plan;
+    tg_buffer text = word_operation(plan, index);
     uint32_t next = next_wait(run, index);
+    if (!next) {
+        tg_buffer_printf(&text, " is left with no partner");
+        return text.data;
+    }
     tg_buffer_printf(&text, " %s the %s on line %" PRIu64,
                      run->stages[index] == STAGE_STARTED ? "waits for" : "depends on",
                      plan->operations.items[next].kind == OPERATION_SEND ? "send" : "receive",
@@ -36,7 +47,7 @@ static char *word_wait(const dry_run *run, uint32_t index) {
     return text.data;
 }
 
-/* A note for each wait, from `first` until they come round. */
+/* A note for each wait, from `first` until they come round or end. */
 static void report_waits(const search *self, tg_severity severity, uint32_t first,
                          const char *message) {
     const schedule *plan = self->run.plan;
@@ -44,7 +55,7 @@ static void report_waits(const search *self, tg_severity severity, uint32_t firs
     tg_diagnostic finding = {severity, plan->file, line_of(plan, first), .message = message,
                              .rule = self->rule->name};
     size_t count = 0, shown = 0;
-    for (uint32_t at = first; !count || at != first; at = next_wait(&self->run, at)) {
+    for (uint32_t at = first; at && (!count || at != first); at = next_wait(&self->run, at)) {
         if (count++ >= MOST_WAITS_SHOWN || !job_has_room(severity)) continue;
         notes[shown++] = (tg_diagnostic){TG_NOTE, plan->file, line_of(plan, at),
                                          .message = word_wait(&self->run, at)};
@@ -74,6 +85,15 @@ static void report_deadlock(const search *self, uint32_t first, bool is_certain)
     }
 }
 
+static void note_unproved(const search *self) {
+    const schedule *plan = self->run.plan;
+    tg_buffer text = word_operation(plan, self->unproved);
+    tg_buffer_printf(&text, " hangs in the order that was run; in another order it may not");
+    job_report(&(tg_diagnostic){TG_NOTE, plan->file, line_of(plan, self->unproved),
+                                .message = text.data, .rule = self->rule->name});
+    tg_buffer_free(&text);
+}
+
 /* ---- Cycles ---- */
 
 /* Follows the links from `index` up to those of an earlier walk. Returns the first started
@@ -89,39 +109,52 @@ static uint32_t walk(const dry_run *run, bool *is_seen, uint32_t index) {
     return first == UINT32_MAX ? 0 : first;
 }
 
-/* A cycle that another order may avoid is worth a warning only if LogGOPSim is likely to have this
+/* A hang that another order may avoid is worth a warning only if LogGOPSim is likely to have this
  * one: with the real sizes, and no wildcard to hand a message to whoever is first. So is one
- * whose proof was given up. Returns whether any was reported. */
-static bool report_cycles(search *self) {
+ * whose proof was given up. */
+static void judge_hang(search *self, prover *proofs, uint32_t first) {
+    const dry_run *run = &self->run;
+    bool is_certain = hangs_in_any_order(proofs, first);
+    if (!is_certain && has_given_up(proofs)) {
+        if (run->is_all_eager || self->has_reported) return;
+        report_waits(self, TG_WARNING, first,
+                     "the schedule hangs in the order that was run, and is too large to prove "
+                     "that it does in every order");
+    } else if (is_certain || !(run->is_all_eager || has_wildcards(run->plan))) {
+        report_deadlock(self, first, is_certain);
+    } else {
+        if (!run->is_all_eager && !self->unproved) self->unproved = first;
+        return;
+    }
+    self->has_reported = true;
+}
+
+/* The cycles; failing those, an operation whose partners all went to others. */
+static void report_hangs(search *self, bool is_all_eager) {
+    const schedule *plan = self->run.plan;
     dry_run *run = &self->run;
-    const schedule *plan = run->plan;
+    run->is_all_eager = is_all_eager;
     dry_run_perform(run);
     prover *proofs = prover_new(run);
-    bool *is_seen = allocate(plan->operations.count, sizeof *is_seen), has_reported = false;
-    bool needs_proof = run->is_all_eager || has_wildcards(plan);
+    bool *is_seen = allocate(plan->operations.count, sizeof *is_seen);
     for (uint32_t index = 1; index < plan->operations.count; index++) {
         uint32_t first = run->stages[index] == STAGE_STARTED ? walk(run, is_seen, index) : 0;
-        if (!first) continue;
-        bool is_certain = hangs_in_any_order(proofs, first);
-        if (!is_certain && has_given_up(proofs)) {
-            if (run->is_all_eager || has_reported) break;
-            report_waits(self, TG_WARNING, first,
-                         "the schedule hangs in the order that was run, and is too large to prove "
-                         "that it does in every order");
-        } else if (is_certain || !needs_proof) {
-            report_deadlock(self, first, is_certain);
-        } else {
-            continue;
-        }
-        has_reported = true;
+        if (first) judge_hang(self, proofs, first);
+    }
+    for (uint32_t index = 1; index < plan->operations.count; index++) {
+        if (self->has_reported || self->is_explained) break;
+        if (run->stages[index] == STAGE_STARTED && !run->links[index])
+            judge_hang(self, proofs, index);
     }
     release(is_seen);
     prover_delete(proofs);
     dry_run_free(run);
-    return has_reported;
 }
 
-void report_deadlocks(const schedule *plan, const tg_rule *rule, uint64_t eager_limit) {
-    if (!report_cycles(&(search){{plan, .is_all_eager = true}, rule, eager_limit}))
-        report_cycles(&(search){{plan, .is_all_eager = false}, rule, eager_limit});
+void report_deadlocks(const schedule *plan, const tg_rule *rule, uint64_t eager_limit,
+                      bool is_explained) {
+    search state = {{.plan = plan}, rule, eager_limit, .is_explained = is_explained};
+    report_hangs(&state, true);
+    if (!state.has_reported) report_hangs(&state, false);
+    if (!state.has_reported && state.unproved) note_unproved(&state);
 }

@@ -4,7 +4,8 @@
 
 #include "schedule.h"
 
-/* A wait that ends at an operation with no partner is left to the rules of pairing. */
-void report_deadlocks(const schedule *plan, const tg_rule *rule, uint64_t eager_limit);
+/* If the rules of pairing have explained a hang, an operation with no partner is left to them. */
+void report_deadlocks(const schedule *plan, const tg_rule *rule, uint64_t eager_limit,
+                      bool is_explained);
 
 #endif

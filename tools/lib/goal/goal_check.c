@@ -71,7 +71,8 @@ static void end_block(goal_check *self) {
 
 TG_INLINE void pair(goal_check *self, operation own, uint32_t rank, uint64_t block_line) {
     uint64_t line = block_line + own.line;
-    if (own.kind == OPERATION_SEND) pairing_add_send(&self->pairing, rank, own.peer, own.tag, line);
+    if (own.kind == OPERATION_SEND)
+        pairing_add_send(&self->pairing, rank, own.peer, own.tag, line, own.is_large);
     if (own.kind == OPERATION_RECEIVE)
         pairing_add_receive(&self->pairing, own.peer, rank, own.tag, line);
 }
@@ -139,15 +140,15 @@ static void check(void *state, const tg_record *records, size_t count) {
 
 /* ---- Judging ---- */
 
-static void report_unpaired(goal_check *self) {
+static bool report_unpaired(goal_check *self) {
     const schedule *plan = &self->plan;
     for (size_t i = 0; i < plan->blocks.count; i++) {
         rank_block block = plan->blocks.items[i];
         for (uint32_t index = block.first; index < block.end; index++)
             pair(self, plan->operations.items[index], block.rank, block.line);
     }
-    pairing_report(&self->pairing, plan->file, rule_if_on(self, RULE_RECEIVE),
-                   rule_if_on(self, RULE_SEND));
+    return pairing_report(&self->pairing, plan->file, rule_if_on(self, RULE_RECEIVE),
+                          rule_if_on(self, RULE_SEND));
 }
 
 static void judge(goal_check *self) {
@@ -155,11 +156,11 @@ static void judge(goal_check *self) {
     if (self->can_run) dry_run_perform(&run);
     dry_run_free(&run);
     uint64_t errors_before = job_counts().errors;
-    if (!self->can_run || run.leaves_unmatched) report_unpaired(self);
+    bool is_explained = (!self->can_run || run.leaves_unmatched) && report_unpaired(self);
     pairing_free(&self->pairing); /* leaves its memory to the search */
     pairing_init(&self->pairing);
     if (run.hangs && job_counts().errors == errors_before)
-        report_deadlocks(&self->plan, &rules[RULE_DEADLOCK], self->eager_limit);
+        report_deadlocks(&self->plan, &rules[RULE_DEADLOCK], self->eager_limit, is_explained);
 }
 
 /* In a damaged file, the partner may be on the very line that was refused. */

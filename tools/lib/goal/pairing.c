@@ -37,7 +37,7 @@ TG_INLINE uint32_t route_of(message_pairing *self, uint32_t source, uint32_t tar
 /* Returns its number, counted from 1. */
 static uint32_t add_channel(message_pairing *self, uint32_t route, uint32_t tag) {
     if (self->channels.count == UINT32_MAX - 1) out_of_memory();
-    ARRAY_PUSH(self->channels, (message_channel){route, tag, 0});
+    ARRAY_PUSH(self->channels, (message_channel){route, tag, 0, false});
     ARRAY_PUSH(self->balances, 0);
     self->has_wildcards |=
         tag == PAIRS_WITH_ANY || self->routes.items[route].source == PAIRS_WITH_ANY;
@@ -58,17 +58,18 @@ static uint32_t any_tag_sends_of(message_pairing *self, uint32_t route) {
 }
 
 void pairing_add_send(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
-                      uint64_t line) {
+                      uint64_t line, bool is_large) {
     uint32_t route = route_of(self, source, target);
     uint32_t channel =
         tag == PAIRS_WITH_ANY ? any_tag_sends_of(self, route) : channel_of(self, route, tag);
-    if (++self->balances.items[channel] > 0) self->channels.items[channel].line = line;
+    if (++self->balances.items[channel] > 0)
+        self->channels.items[channel] = (message_channel){route, tag, line & INT64_MAX, is_large};
 }
 
 void pairing_add_receive(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
                          uint64_t line) {
     uint32_t channel = channel_of(self, route_of(self, source, target), tag);
-    if (--self->balances.items[channel] < 0) self->channels.items[channel].line = line;
+    if (--self->balances.items[channel] < 0) self->channels.items[channel].line = line & INT64_MAX;
 }
 
 /* ---- Wildcards ---- */
@@ -150,21 +151,26 @@ static void report_leftover(const message_pairing *self, const leftover *left, c
     tg_buffer_printf(&text, "%s", rule->message);
     append_channel(&text, route->source, route->target, left->channel.tag);
     if (others) tg_buffer_printf(&text, ", nor for %" PRId64 " more like it", others);
+    if (left->balance > 0 && left->channel.is_large)
+        tg_buffer_printf(&text, "; it is above the eager limit, so without one it never finishes");
     job_report(&(tg_diagnostic){rule->severity, file, left->channel.line, .message = text.data,
                                 .rule = rule->name});
     tg_buffer_free(&text);
 }
 
-void pairing_report(message_pairing *self, const char *file, const tg_rule *of_receives,
+bool pairing_report(message_pairing *self, const char *file, const tg_rule *of_receives,
                     const tg_rule *of_sends) {
     if (self->has_wildcards && (of_receives || of_sends)) pair_wildcards(self);
     ARRAY(leftover) left = {0};
+    bool hangs = false;
     for (size_t i = 0; i < self->channels.count; i++) {
         int64_t balance = self->balances.items[i];
         const tg_rule *rule = balance < 0 ? of_receives : of_sends;
+        hangs |= balance < 0 || (balance && self->channels.items[i].is_large);
         if (balance && rule) ARRAY_PUSH(left, (leftover){self->channels.items[i], balance, rule});
     }
     if (left.count) qsort(left.items, left.count, sizeof *left.items, compare_lines);
     for (size_t i = 0; i < left.count; i++) report_leftover(self, &left.items[i], file);
     release(left.items);
+    return hangs;
 }

@@ -20,7 +20,8 @@ typedef struct message_route {
 /* The messages of a route with one tag. */
 typedef struct message_channel {
     uint32_t route, tag;
-    uint64_t line; /* of the last one that had no partner yet */
+    uint64_t line : 63;    /* of the last one that had no partner yet */
+    uint64_t is_large : 1; /* if that is a send: it is above the eager limit */
 } message_channel;
 
 typedef struct message_pairing {
@@ -34,11 +35,12 @@ typedef struct message_pairing {
 void pairing_init(message_pairing *self);
 void pairing_free(message_pairing *self);
 void pairing_add_send(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
-                      uint64_t line);
+                      uint64_t line, bool is_large);
 void pairing_add_receive(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
                          uint64_t line);
-/* Reports what finds no partner. A rule that is NULL is off. */
-void pairing_report(message_pairing *self, const char *file, const tg_rule *of_receives,
+/* Reports what finds no partner. A rule that is NULL is off. Returns whether a receive or a large
+ * send is left, which explains a hang. */
+bool pairing_report(message_pairing *self, const char *file, const tg_rule *of_receives,
                     const tg_rule *of_sends);
 
 /* As " from any rank to rank 1 with tag 2". */
