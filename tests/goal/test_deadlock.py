@@ -47,6 +47,13 @@ def relays(size, source=0, shift=0, tags=None):
 
 ECHO = in_turn("recv 1b from 0", "send 1b to 0")
 
+# It hangs if the calc starts first, since `a` then takes the message.
+SEND_OR_CALC = [
+    "x: calc 1; y: send 1b to 1 tag 1; a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; "
+    "a requires x; b requires y; c requires b",
+    "recv 1b from 0 tag 1; " + in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+]
+
 CASES = {
     "a rank waits for itself": ([ECHO], [ERROR]),
     "at the eager limit": (sends_first(65535), []),
@@ -81,6 +88,11 @@ CASES = {
             in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
         ],
         [WARNING],
+    ),
+    "a send starts before a calc": (SEND_OR_CALC, []),
+    "and so when one event frees both": (
+        [SEND_OR_CALC[0] + "; w: calc 1; x requires w; y requires w", SEND_OR_CALC[1]],
+        [],
     ),
     "the first to be posted wins": (
         [

@@ -70,22 +70,52 @@ TG_INLINE void start(runner *self, ranked_operation which) {
     }
 }
 
+/* Of the operations that one event frees, LogGOPSim starts sends, then receives, then calcs. */
+static const operation_kind order[] = {OPERATION_SEND, OPERATION_RECEIVE, OPERATION_CALC};
+
+static void sort_freed(runner *self, size_t first) {
+    operation_list *freed = &self->freed;
+    size_t end = freed->count;
+    for (size_t turn = 0; turn < TG_COUNT(order); turn++) {
+        for (size_t i = first; i < end; i++) {
+            ranked_operation each = freed->items[i];
+            if (self->run.plan->operations.items[each.index].kind == order[turn])
+                ARRAY_PUSH(*freed, each);
+        }
+    }
+    memcpy(freed->items + first, freed->items + end, (end - first) * sizeof *freed->items);
+    freed->count = end;
+}
+
+TG_INLINE void start_and_sort(runner *self, ranked_operation which) {
+    size_t first = self->freed.count;
+    start(self, which);
+    if (self->freed.count > first + 1) sort_freed(self, first);
+}
+
+/* In the same order, but by a pass for each kind: a list of them could be as long as the file. */
+static void start_unblocked(runner *self, rank_block block, operation_kind kind) {
+    for (uint32_t index = block.first; index < block.end; index++) {
+        if (self->run.links[index] || self->run.stages[index] != STAGE_BLOCKED ||
+            self->run.plan->operations.items[index].kind != kind)
+            continue;
+        self->run.stages[index] = STAGE_STARTED;
+        start_and_sort(self, (ranked_operation){index, block.rank});
+    }
+}
+
 static void start_all(runner *self) {
     const schedule *plan = self->run.plan;
     for (size_t i = 0; i < plan->blocks.count; i++) {
-        rank_block block = plan->blocks.items[i];
-        for (uint32_t index = block.first; index < block.end; index++) {
-            if (self->run.links[index] || self->run.stages[index] != STAGE_BLOCKED) continue;
-            self->run.stages[index] = STAGE_STARTED;
-            start(self, (ranked_operation){index, block.rank});
-        }
+        for (size_t turn = 0; turn < TG_COUNT(order); turn++)
+            start_unblocked(self, plan->blocks.items[i], order[turn]);
     }
     operation_list wave = {0};
     while (self->freed.count) {
         operation_list spent = {wave.items, 0, wave.capacity};
         wave = self->freed;
         self->freed = spent;
-        for (size_t i = 0; i < wave.count; i++) start(self, wave.items[i]);
+        for (size_t i = 0; i < wave.count; i++) start_and_sort(self, wave.items[i]);
     }
     release(wave.items);
     release(self->freed.items);
