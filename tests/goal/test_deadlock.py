@@ -11,6 +11,7 @@ from test_goal_check import schedule
 from harness import Case
 
 ERROR, WARNING = ("deadlock", "error"), ("deadlock", "warning")
+NOTE = ("deadlock", "note")
 MISMATCH = ("eager-mismatch", "warning")
 
 
@@ -31,7 +32,27 @@ def ring(size):
     ]
 
 
+def relays(size, source=0, shift=0, tags=None):
+    """Two ranks post all their receives at once, and answer each."""
+    tags = tags or size
+    return [
+        "; ".join(
+            f"r{i}: recv 1b from {peer or source} tag {i % tags}; "
+            f"s{i}: send 1b to {peer} tag {(i + peer * shift) % tags}; s{i} requires r{i}"
+            for i in range(size)
+        )
+        for peer in (1, 0)
+    ]
+
+
 ECHO = in_turn("recv 1b from 0", "send 1b to 0")
+
+# It hangs if the calc starts first, since `a` then takes the message.
+SEND_OR_CALC = [
+    "x: calc 1; y: send 1b to 1 tag 1; a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; "
+    "a requires x; b requires y; c requires b",
+    "recv 1b from 0 tag 1; " + in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+]
 
 CASES = {
     "a rank waits for itself": ([ECHO], [ERROR]),
@@ -68,6 +89,11 @@ CASES = {
         ],
         [WARNING],
     ),
+    "a send starts before a calc": (SEND_OR_CALC, []),
+    "and so when one event frees both": (
+        [SEND_OR_CALC[0] + "; w: calc 1; x requires w; y requires w", SEND_OR_CALC[1]],
+        [],
+    ),
     "the first to be posted wins": (
         [
             "a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; b irequires a; c requires b",
@@ -97,11 +123,51 @@ CASES = {
             in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
             "send 1b to 0",
         ],
-        [],
+        [NOTE],
+    ),
+    "a receive is starved in every order": (
+        [
+            "a: recv 1b from -1; b: recv 1b from 1; c: send 1b to 1; d: send 1b to 2; "
+            "c requires b; d requires b",
+            ECHO,
+            ECHO,
+        ],
+        [ERROR],
+    ),
+    "the send that is left is not the last in the file": (
+        [f"a: send {LARGE}b to 1; b: send 1b to 1; a requires b", "recv 1b from 0"],
+        [("unpaired-send", "warning"), WARNING],
+    ),
+    "a race hides no other cycle": (
+        [
+            in_turn("recv 1b from -1", "send 1b to 1", "recv 1b from -1") + "; send 1b to 1",
+            "a: recv 1b from 0; b: recv 1b from 0; c: send 1b to 0; c requires b",
+            in_turn("recv 1b from 3", "send 1b to 3", "send 1b to 0"),
+            in_turn("recv 1b from 2", "send 1b to 2"),
+        ],
+        [ERROR],
     ),
     "a large send with no receive": (
         [in_turn(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
         [("unpaired-send", "warning")],
+    ),
+    "a starved receive hides no cycle": (
+        [
+            "recv 1b from -1; a: recv 1b from 1 tag 7; x: recv 1b from 2; c: send 1b to 1 tag 7; "
+            "d: calc 1; d requires x; c requires a; c requires d",
+            in_turn("recv 1b from 0 tag 7", "send 1b to 0 tag 7", "send 1b to 0"),
+            "send 1b to 0",
+        ],
+        [ERROR],
+    ),
+    "nor does a wait for what a send with no receive holds up": (
+        [
+            f"a: send {LARGE}b to 1; x: recv 1b from 2; c: recv {LARGE}b from 1; "
+            "c requires a; c requires x",
+            sends_first(LARGE)[1],
+            in_turn(f"send {LARGE}b to 1", "send 1b to 0"),
+        ],
+        [("unpaired-send", "warning"), WARNING],
     ),
     "a large receive": (["send 65535b to 1", "recv 65536b from 0"], [MISMATCH]),
     "a large send": (["send 65536b to 1", "recv 65535b from 0"], [MISMATCH]),
@@ -156,6 +222,18 @@ class Deadlock(Case):
             ],
         )
 
+    def test_a_starved_receive_gets_a_note(self):
+        thief = in_turn("recv 1b from -1", "send 1b to 2", "recv 1b from 1")
+        (found,) = self.findings([thief, "send 1b to 0", ECHO], "--strict")
+        self.assertEqual((kinds([found]), found["line"]), ([NOTE], 5))
+        self.assertIn("in the order that was run; in another order it may not", found["message"])
+
+    def test_a_large_send_with_no_receive_never_finishes(self):
+        for flags in ([], ["--allow=deadlock"]):
+            for size in (SMALL, LARGE):
+                (found,) = self.findings([f"send {size}b to 0"], *flags)
+                self.assertEqual("never finishes" in found["message"], size == LARGE)
+
     def test_the_eager_limit_is_a_flag(self):
         self.assertEqual(self.findings(sends_first(LARGE), f"--eager-limit={LARGE}"), [])
         (found,) = self.findings(sends_first(1), "--eager-limit=0")
@@ -182,6 +260,30 @@ class Deadlock(Case):
         self.assertEqual(kinds([found]), [ERROR])
         self.assertEqual(list(notes(found))[-1]["message"], "and so on through 100000 waits")
 
+    def test_many_ranks_wait_for_any(self):
+        size = 20_000
+        blocks = [in_turn("recv 1b from -1", f"send 1b to {(r + 1) % size}") for r in range(size)]
+        self.assertEqual(kinds(self.findings(blocks)), [ERROR])
+
+    def test_many_receives_of_a_rank_wait(self):
+        size = 10_000
+        for source in (0, -1):
+            self.assertEqual(kinds(self.findings(relays(size, source, shift=1))), [ERROR])
+        for tags in (size, 1):
+            self.assertEqual(kinds(self.findings(relays(size, tags=tags))), [ERROR] * size)
+
+    def test_a_proof_that_is_given_up_is_a_warning(self):
+        size = 5000
+        blocks = relays(size, shift=1)
+        for rank, peer in enumerate((1, 0)):
+            rivals = [f"recv 1b from {peer} tag {i}" for i in range(size)]
+            sends = [f"send 1b to {peer} tag {i}" for i in range(size)]
+            waits = [f"r{i} requires l{2 * size - 1}" for i in range(size)]
+            blocks[rank] = "; ".join([in_turn(*sends, *rivals), blocks[rank], *waits])
+        (found,) = self.findings(blocks)
+        self.assertEqual(kinds([found]), [WARNING])
+        self.assertIn("too large to prove", found["message"])
+
     def test_many_messages_wait(self):
         tags = range(100_000)
         sends = "; ".join(f"send 1b to 1 tag {tag}" for tag in tags)
@@ -195,7 +297,7 @@ class Deadlock(Case):
         made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(250)]
         paths = [self.write(f"{i}.goal", text_of(dice, 3, each)) for i, each in enumerate(made)]
         found = self.validate("--allow=eager-mismatch", *paths)
-        self.assertEqual(set(kinds(found)) - {ERROR, WARNING}, set())
+        self.assertEqual(set(kinds(found)) - {ERROR, WARNING, NOTE}, set())
         severities = {each["file"]: each["severity"] for each in found}
         for path, each in zip(paths, made, strict=True):
             yield severities.get(str(path)), outcomes(each, LARGE), outcomes(each, SMALL)
@@ -211,9 +313,8 @@ class Deadlock(Case):
         for wildcards in (0, 0.3):
             seen = Counter()
             for severity, eager, limited in self.judge(2, tags=2, wildcards=wildcards):
-                if not wildcards:
-                    self.assertIn(severity is None, limited)
-                elif severity:
+                self.assertIn(severity is None, limited)
+                if wildcards and severity in ("warning", "error"):
                     self.assertEqual(limited, {False})
                 if severity == "error":
                     self.assertEqual(eager, {False})
