@@ -63,6 +63,12 @@ class Groups(Case):
             rows = self.rows("--by=record", EXAMPLES / name)
             self.assertEqual([{**row.pop("by"), **row} for row in rows], self.rows(EXAMPLES / name))
 
+    def test_a_pipe_is_judged_by_its_own_format(self):
+        text = (EXAMPLES / "mpi2/lap2-trace-rank-0-of-4.txt").read_text()
+        self.assertTrue(self.rows("--record=MPI_Comm_rank", "--by=comm", "-", stdin=text))
+        text = (MPI / "pmpi-trace-rank-0.txt").read_text()
+        self.assertIn("a struct", self.tracegram("stats", "--by=comm", stdin=text, status=2).stderr)
+
     def test_records_without_a_key_are_counted_in_a_note(self):
         lacking = sum("dest" not in call for call in self.records(MPI))
         note = f"tracegram: note: {lacking} liballprof records have no 'dest', and are left out\n"

@@ -61,6 +61,7 @@ static void check_filters_ahead(const query *self, const filter_options *given) 
     selection_list all = {0};
     for (size_t i = 0; i < built_in_format_count; i++)
         ARRAY_PUSH(all, selection_new(&again, built_in_formats[i], self->reading.unknown));
+    for (size_t i = 0; i < again.keys.count; i++) again.keys.items[i].compound = NULL;
     check_filters(&again, &all);
 }
 
