@@ -97,6 +97,17 @@ class Communicators(GoalCase):
             program.send(copy, source, 0, 1, from_any=True)
         self.check(program, "too many communicators may fit a handle to try them all")
 
+    def test_a_long_loop_that_frees_copies_of_its_handles(self):
+        program = Program(4)
+        for step in range(700):
+            made = [program.dup(program.world)]
+            made += program.split(program.world, lambda rank, s=step: rank >> s % 2 & 1)
+            program.shift(made, 1)
+            program.free(made, through_copy=True)
+        ranks, said = self.convert(program.calls)
+        self.assertNotIn("left out", said)
+        self.assertTrue(program.is_translated_by(ranks))
+
     def test_a_communicator_that_is_never_used(self):
         program = Program(9)
         program.split(program.world, lambda rank: rank // 3)

@@ -106,7 +106,7 @@ typedef struct offer {
 } offer;
 
 /* Handles that are first used after `epoch` are left out, unless that is 0. */
-offer offers_of(const creator *from, uint64_t epoch, int64_t *steps);
+offer offers_of(const creator *from, uint64_t epoch, int64_t steps_for_claim, int64_t *steps);
 /* Goes to the next handle of this size, and of this rank unless it is NO_INDEX. */
 bool next_offer(offer *self, uint32_t rank, uint32_t size, int64_t *steps);
 /* Goes to the handle of a use. */

@@ -176,12 +176,21 @@ static void skip_bound_uses(handle_log *log) {
         log->first_unbound++;
 }
 
+/* A search without reserve stops at the first group, which proves nothing if several calls may have
+ * given the handle. It would only be repeated for each member. */
+static bool must_be_guessed(const binder *self, handle_log *log, const handle_use *use) {
+    if (search_has_reserve(self->search) || !needs_search(self, use)) return false;
+    blind_givers givers = survey_givers(log, use);
+    return !givers.count && givers.of_any_kind > 1;
+}
+
 bool bind_sure_uses(binder *self, uint32_t rank, size_t end) {
     handle_log *log = &self->run->ranks[rank].handles;
     place_stray_frees(log);
     for (uint32_t i = log->first_unbound; i < end; i++) {
-        if (!log->uses.items[i].is_bound && bind_if_sure(self, rank, i) &&
-            !search_has_reserve(self->search))
+        const handle_use *use = &log->uses.items[i];
+        if (!use->is_bound && must_be_guessed(self, log, use)) break;
+        if (!use->is_bound && bind_if_sure(self, rank, i) && !search_has_reserve(self->search))
             break;
         skip_bound_uses(log);
     }

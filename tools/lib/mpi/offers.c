@@ -68,7 +68,7 @@ static bool is_too_late(const offer *self, const handle_use *use) {
            (self->epoch && use->epoch > self->epoch);
 }
 
-offer offers_of(const creator *from, uint64_t epoch, int64_t *steps) {
+offer offers_of(const creator *from, uint64_t epoch, int64_t steps_for_claim, int64_t *steps) {
     const handle_log *log = from->log;
     const comm_creation *creation = from->creation;
     offer self = {from, .first = NO_INDEX, .epoch = epoch, .end = (uint32_t)log->uses.count};
@@ -80,13 +80,16 @@ offer offers_of(const creator *from, uint64_t epoch, int64_t *steps) {
             self.next = log->uses.items[self.next].next;
         if (self.next != NO_INDEX) self.end = self.next + 1;
     }
+    int64_t left = steps_for_claim < *steps ? steps_for_claim : *steps;
+    *steps -= left;
     for (uint32_t i = self.next; i < self.end && i - self.next < MOST_USES_TO_A_CLAIM; i++) {
         const handle_use *use = &log->uses.items[i];
-        if (--*steps <= 0 || is_too_late(&self, use)) break;
-        if (!is_claim(from, use, steps)) continue;
+        if (--left <= 0 || is_too_late(&self, use)) break;
+        if (!is_claim(from, use, &left)) continue;
         self.claim = use;
         self.end = i + 1;
     }
+    *steps += left;
     return self;
 }
 

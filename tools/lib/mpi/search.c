@@ -75,6 +75,11 @@ static bool is_over(const search *self) {
            (!self->reserve && self->result.group.count);
 }
 
+/* The search for a claim must leave enough for the group itself. */
+static int64_t steps_for_claim(const search *self) {
+    return SHARE_OF_SEAT / 2 + self->reserve / 16;
+}
+
 static const traffic *model_of(const search *self) {
     return &self->picks[0].offer.traffic;
 }
@@ -122,7 +127,7 @@ static void survey_members(search *self) {
     const traffic *own = &self->anchor->log->uses.items[self->use].traffic;
     uint64_t epoch = self->fit <= FIT_TRAFFIC ? own->epoch : 0;
     for (uint32_t i = 0; i < call->count && --self->steps > 0; i++) {
-        offer each = offers_of(&call->members[i], epoch, &self->steps);
+        offer each = offers_of(&call->members[i], epoch, steps_for_claim(self), &self->steps);
         each.may_be_part = true;
         while (next_offer(&each, NO_INDEX, self->size, &self->steps)) {
             seat *its = &self->seats[each.from->log->uses.items[each.first].rank];
@@ -279,7 +284,7 @@ static bool next_handle(search *self, pick *next) {
         if (next->member >= next->member_end || --self->steps <= 0) return false;
         const creator *member = &self->call->members[next->member++];
         if (self->is_seated[member->world_rank]) continue;
-        next->offer = offers_of(member, epoch, &self->steps);
+        next->offer = offers_of(member, epoch, steps_for_claim(self), &self->steps);
         next->offer.may_be_part = self->picks->offer.may_be_part;
     }
     return true;
