@@ -51,6 +51,18 @@ CHAINS = [
     ),
     # The first wait may have been for a null request.
     (f"{irecv(2)} Wait:0:I Wait:0:I", "3 7<1(1) 3(~2) 0(2 3) 13(4)", True),
+    (
+        f"{irecv(2)} Waitall:2:0x20,0[]:I {isend(3)} Waitall:2:0x10,0[]:I",
+        "3 7<1(1) 3(~2) 0(2 3) 3(4) 4>1(5) 3(~6) 0(6 7) 3(8)",
+        True,
+    ),
+    (f"{isend(2)} Wait:0:0x8:[-1,-1,0] Wait:0:0x8:[0,7,0]", "3 4>1(1) 3(~2) 0(2 3) 13(4)", True),
+    # Null entries are no reason for doubt if one array is waited for again and again.
+    (
+        f"{irecv(2)} {isend(3)} Waitall:4:0x10,0[]:I {irecv(2)} Waitall:4:0x10,0[]:I",
+        "3 7<1(1) 3(~2) 4>1(3) 3(~4) 0(2 4 5) 3(6) 7<1(7) 3(~8) 0(8 9) 3(10)",
+        False,
+    ),
     # The handle that is given again tells which one the first wait was for.
     (
         f"{irecv(2, 5)} {irecv(3, 6)} Wait:0:I {isend(3)} Waitall:2:0x10,0[]:I",
@@ -94,12 +106,13 @@ GROUPS = [
 ]
 
 
-def random_requests(seed):
+def random_requests(seed, has_nulls=False):
     """Returns calls, and for each operation the number of the wait that ends it."""
     chance = random.Random(seed)
     calls, endings, active, waits = [], [], {}, 0
-    while len(calls) < 30 or active:
-        if len(calls) < 30 and (not active or chance.random() < 0.55):
+    length = 7 if has_nulls else 30
+    while len(calls) < length or active:
+        if len(calls) < length and (not active or chance.random() < 0.55):
             handle, tag = min(set(range(2, 99)) - set(active)), chance.choice([None, 5, 6, 7])
             calls.append(irecv(handle, tag) if tag else isend(handle))
             active[handle] = (len(endings), tag)
@@ -110,7 +123,10 @@ def random_requests(seed):
         ended = named if how == "Waitall" else named[:1]
         status = chance.choice(["I", f"0x8:[1,{active[named[0]][1] or 0},0]"])
         array = f"0x{len(calls) + 1}0,{len(named)}[0;{''.join(f'{h};' for h in named[1:])}]"
-        arguments = {"Wait": "0", "Waitall": f"{len(named)}:0x10,0[]"}
+        nulls = chance.randint(0, 2) if has_nulls else 0
+        if nulls == 2 and how != "Waitany":
+            ended, status = [], chance.choice(["I", "0x8:[-1,-1,0]"])
+        arguments = {"Wait": "0", "Waitall": f"{len(ended) + nulls}:0x{len(calls) + 1}0,0[]"}
         calls.append(f"{how}:{arguments.get(how, f'{len(named)}:{array}:0')}:{status}")
         for handle in ended:
             endings[active.pop(handle)[0]] = waits
@@ -172,6 +188,37 @@ class Liballprof2(GoalCase):
                     self.assertTrue(label in ends or "never closed" in said)
                 exact += LATE not in said
         self.assertGreater(exact, 30)
+
+    def test_a_null_request_misleads_only_with_a_warning(self):
+        for seed in range(300):
+            with self.subTest(seed=seed):
+                calls, expected = random_requests(seed, has_nulls=True)
+                ranks, said = self.convert([calls, ""])
+                # A wait that ends nothing may have no join, so count the calls by their times:
+                # 3 before each that is translated, and 10 for each that is skipped.
+                passed, ends = 0, {}
+                for each in ranks[0]:
+                    if each.verb == "calc" and each.amount:
+                        passed += each.amount // 10 + 1
+                    elif each.verb == "calc":
+                        ends.update({label: passed for label, _ in each.needs})
+                labels = [n for n, each in enumerate(ranks[0], 1) if each.verb != "calc"]
+                waits = [n for n, call in enumerate(calls, 1) if call.startswith("Wait")]
+                if "warning" not in said:
+                    self.assertEqual([ends[n] for n in labels], [waits[n] for n in expected], calls)
+
+    def test_strict_fails_on_a_guess(self):
+        null = "Wait:0:0x8:[-1,-1,0]"
+        for calls in (
+            f"{irecv(2)} {irecv(3)} Wait:0:I Wait:0:I",
+            f"{irecv(2)} {isend(3)} Wait:0:I {null} Wait:0:0x8:[1,7,0]",
+            f"{isend(2)} {null} {irecv(3)} {irecv(4)} Waitany:1:0x10,1[0;]:0:I",
+            "Mprobe:1:5:W:2:I Mprobe:1:6:W:3:I Mrecv:8:6:B:0:I Mrecv:8:5:B:0:I",
+        ):
+            folder = self.write_run([calls, ""], version=2)
+            result = self.tracegram("to-goal", "--strict", folder, status=1)
+            self.assertRegex(result.stderr, r"error: \d+ \w+ may ")
+            self.assertEqual(result.stdout, "")
 
     def test_a_request_may_end_in_an_earlier_block(self):
         sends = ["Send:8:4:B:1:7:W"] * 9000

@@ -28,13 +28,18 @@ struct completions {
     entry_list lists[LISTS]; /* the active ones */
     tg_id_map entry_of_handle, entry_seen_at;
     uint64_t calls, waits;
-    bool has_counted;  /* some were ended only because as many had ended as could */
     uint64_t unplaced; /* how many have ended, and it is not known which */
+
+    /* Requests whose endings are unproven, in all and by the key of the array that ended them. */
+    uint64_t unproven;
+    tg_id_map array_of_unproven, unproven_of_array;
+    bool has_counted_done; /* no handle will prove the ending of one that was done at once */
 };
 
 completions *completions_new(gatherer *to) {
     completions *self = allocate(1, sizeof *self);
-    *self = (completions){to, .entry_of_handle = new_id_map(), .entry_seen_at = new_id_map()};
+    *self = (completions){to, .entry_of_handle = new_id_map(), .entry_seen_at = new_id_map(),
+                          .array_of_unproven = new_id_map(), .unproven_of_array = new_id_map()};
     return self;
 }
 
@@ -44,6 +49,8 @@ void completions_free(completions *self) {
     for (size_t i = 0; i < LISTS; i++) release(self->lists[i].items);
     tg_id_map_free(&self->entry_of_handle);
     tg_id_map_free(&self->entry_seen_at);
+    tg_id_map_free(&self->array_of_unproven);
+    tg_id_map_free(&self->unproven_of_array);
     release(self);
 }
 
@@ -116,10 +123,31 @@ static void end_earlier(completions *self, request *own) {
     end_request(self, own, self->waits - own->waits_before > 1);
 }
 
+/* ---- Endings that a wait for a null request would explain too ---- */
+
+enum { NO_ARRAY = 1 };
+
+static void add_unproven(completions *self, int64_t handle, uint64_t array) {
+    self->unproven++;
+    ++*id_map_put(&self->unproven_of_array, array);
+    if (!is_shared(handle)) *id_map_put(&self->array_of_unproven, (uint64_t)handle) = array;
+}
+
+/* Returns whether the handle was one of them. */
+static bool drop_unproven(completions *self, int64_t handle) {
+    uint64_t array = tg_id_map_get(&self->array_of_unproven, (uint64_t)handle);
+    if (!array) return false;
+    self->unproven--;
+    --*id_map_put(&self->unproven_of_array, array);
+    *id_map_put(&self->array_of_unproven, (uint64_t)handle) = 0;
+    return true;
+}
+
 /* ---- Calls that name their requests ---- */
 
 void open_logged_request(completions *self, mpi_call *call, int64_t handle, bool is_persistent) {
     request *own = request_of(self, handle);
+    drop_unproven(self, handle);
     if (own) end_earlier(self, own);
     if (own && own->handle == handle) forget(self, own);
     if (!self->unused.count) {
@@ -142,6 +170,7 @@ void start_logged_requests(completions *self, const int64_t *handles, size_t cou
     for (size_t i = 0; handles && i < count; i++) {
         request *own = request_of(self, handles[i]);
         if (own && !own->is_persistent) own = NULL;
+        drop_unproven(self, handles[i]);
         if (own) end_earlier(self, own);
         if (own && own->place == NO_INDEX) activate(self, own);
         mpi_call *added =
@@ -153,6 +182,7 @@ void start_logged_requests(completions *self, const int64_t *handles, size_t cou
 void drop_logged_request(completions *self, call_action action, int64_t handle) {
     const entry_list *done = &self->lists[DONE_AT_ONCE];
     request *own = request_of(self, handle);
+    if (drop_unproven(self, handle) && !own) gather_doubtful_ending(self->to);
     /* It is too late to cancel one that is done. */
     if (!own && is_shared(handle) && done->count && action == DO_FREE_REQUEST)
         own = &self->entries.items[done->items[done->count - 1]];
@@ -223,8 +253,32 @@ static bool fits_status(const request *own, const completing_call *call) {
             (own->tag == ANY_TAG || own->tag == call->tag));
 }
 
-/* Returns whether the status settles it. If none fits, the wait was for MPI_REQUEST_NULL. */
-static bool end_by_status(completions *self, const completing_call *call) {
+/* Not 0. A wait for all of an array leaves nothing in it for the next. */
+static uint64_t array_key(const completing_call *call) {
+    return call->array && !call->indices ? place_key(call, call->count) | 2 : NO_ARRAY;
+}
+
+/* Whether the call may be the true end of a request that an earlier one was taken to end. */
+static bool may_end_unproven(const completions *self, const completing_call *call) {
+    /* Open MPI's empty status. MPICH leaves the status of a send as it was. */
+    if (call->has_status && call->source == ANY_SOURCE && !gather_handles(self->to)->log->is_mpich)
+        return false;
+    uint64_t array = array_key(call);
+    return self->unproven >
+           (array == NO_ARRAY ? 0 : tg_id_map_get(&self->unproven_of_array, array));
+}
+
+/* `has_rival` is may_end_unproven() from before the call. */
+static void end_unnamed(completions *self, const completing_call *call, request *own,
+                        bool has_rival, bool is_guess) {
+    bool may_be_null = !call->indices && (!call->has_status || call->source < 0);
+    if (has_rival || (may_be_null && !is_shared(own->handle)))
+        add_unproven(self, own->handle, array_key(call));
+    end_request(self, own, is_guess);
+}
+
+/* Returns whether the status settles it. If none fits, the wait was for no open request. */
+static bool end_by_status(completions *self, const completing_call *call, bool has_rival) {
     if (self->lists[ORDINARY].count + self->lists[DONE_AT_ONCE].count > MOST_COMPARED_TO_A_STATUS)
         return false;
     request *found = NULL;
@@ -236,22 +290,28 @@ static bool end_by_status(completions *self, const completing_call *call) {
             found = own;
         }
     }
-    if (found) end_request(self, found, false);
+    bool is_guess = self->unplaced && call->source < 0; /* an earlier wait may have ended it */
+    if (found) end_unnamed(self, call, found, has_rival, is_guess);
+    if (!found && has_rival) gather_doubtful_ending(self->to);
     return true;
 }
 
 /* Ends up to `count` of a list that the call did not show. */
-static void end_some(completions *self, size_t list, size_t count, bool is_guess) {
+static void end_some(completions *self, const completing_call *call, size_t list, size_t count,
+                     bool has_rival, bool is_guess) {
     for (size_t i = self->lists[list].count; count && i--;) {
         request *own = &self->entries.items[self->lists[list].items[i]];
         if (own->seen_in_call == self->calls) continue;
-        end_request(self, own, is_guess);
+        end_unnamed(self, call, own, has_rival, is_guess);
         count--;
     }
 }
 
 void complete_logged_requests(completions *self, const completing_call *call) {
     self->calls++;
+    for (int64_t i = 0; self->unproven && call->handles && i < call->count; i++) {
+        if (drop_unproven(self, call->handles[i])) gather_doubtful_ending(self->to);
+    }
     if (call->ended <= 0) {
         if (call->always_joins) gather_plain(self->to, DO_WAITANY);
         note_survivors(self, call);
@@ -264,20 +324,25 @@ void complete_logged_requests(completions *self, const completing_call *call) {
     size_t done = left.counts[DONE_AT_ONCE];
     size_t all = left.counts[ORDINARY] + left.counts[PERSISTENT] + done;
     bool says_null = call->has_status && call->source < 0;
-    if (unnamed && !all && self->has_counted && !says_null) gather_doubtful_ending(self->to);
-    if (!unnamed || (unnamed == 1 && call->has_status && end_by_status(self, call))) return;
+    bool has_rival = may_end_unproven(self, call);
+    if (unnamed && !all && self->has_counted_done && !says_null && !has_rival)
+        gather_doubtful_ending(self->to);
+    if (!unnamed || (unnamed == 1 && call->has_status && end_by_status(self, call, has_rival)))
+        return;
 
     if (self->unplaced + unnamed >= all) {
+        if (has_rival && self->unplaced + unnamed > all) gather_doubtful_ending(self->to);
         for (size_t list = 0; list < LISTS; list++)
-            end_some(self, list, left.counts[list], self->unplaced);
+            end_some(self, call, list, left.counts[list], has_rival, self->unplaced);
         self->unplaced = 0;
-        self->has_counted |= all > 0;
+        self->has_counted_done |= done > 0;
         return;
     }
+    if (has_rival) gather_doubtful_ending(self->to);
     /* No handle will tell when one that was done at once has ended, and ending it blocks nothing.
      */
     if (done > unnamed) done = unnamed;
-    end_some(self, DONE_AT_ONCE, done, true);
+    end_some(self, call, DONE_AT_ONCE, done, has_rival, true);
     self->unplaced += unnamed - done;
     added->action = DO_WAITANY; /* its time is no computation, whatever ends here */
 }

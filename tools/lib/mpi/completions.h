@@ -4,7 +4,8 @@
  * A request is known to have ended once a status or its place in an array singles it out, once as
  * many have ended as could, or once its handle is given again. It is then taken to end at the last
  * wait so far. That errs on the late side, since too early could make a deadlock. Only a wait for
- * a request that was null already can make the count wrong.
+ * a request that was null already can make the count wrong. So such an ending is *unproven* until
+ * the handle is given again, and is doubted if a wait meanwhile has more to end than is open.
  */
 #ifndef TRACEGRAM_TOOLS_TO_GOAL_COMPLETIONS_H
 #define TRACEGRAM_TOOLS_TO_GOAL_COMPLETIONS_H

@@ -127,6 +127,7 @@ static void read_run(conversion *self) {
     check_logged_ranks(run);
     job_end_on_errors();
 
+    report_guesses(run);
     bind_communicators(run);
     for (uint32_t rank = 0; rank < run->size; rank++) report_faults(&run->ranks[rank]);
     job_end_on_errors();

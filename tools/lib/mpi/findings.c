@@ -4,10 +4,14 @@
 
 #include <inttypes.h>
 
-static void warn_of(const tally *self, const char *thing, const char *what) {
+static void report_tally(const tally *self, bool is_error, const char *thing, const char *what) {
     if (!self->count) return;
-    job_report_at(TG_WARNING, self->file, self->line, "%" PRIu64 " %s%s %s", self->count, thing,
-                  plural(self->count), what);
+    job_report_at(is_error ? TG_ERROR : TG_WARNING, self->file, self->line, "%" PRIu64 " %s%s %s",
+                  self->count, thing, plural(self->count), what);
+}
+
+static void warn_of(const tally *self, const char *thing, const char *what) {
+    report_tally(self, false, thing, what);
 }
 
 void report_omissions(const mpi_run *run, const findings *found) {
@@ -33,21 +37,21 @@ void report_omissions(const mpi_run *run, const findings *found) {
                   unknown->count, plural(unknown->count));
 }
 
-static void report_guesses(const mpi_run *run) {
+void report_guesses(const mpi_run *run) {
     tally endings = {0}, messages = {0};
     for (uint32_t rank = 0; rank < run->size; rank++) {
         merge_tally(&endings, run->ranks[rank].guessed_endings);
         merge_tally(&messages, run->ranks[rank].guessed_messages);
     }
-    warn_of(&endings, "request",
-            "may have ended at another wait: the tracer logs an ended one as MPI_REQUEST_NULL");
-    warn_of(&messages, "receive",
-            "may be of another probe: the tracer logs a received message as MPI_MESSAGE_NULL");
+    report_tally(
+        &endings, run->settings->strict, "request",
+        "may have ended at another wait: the tracer logs an ended one as MPI_REQUEST_NULL");
+    report_tally(&messages, run->settings->strict, "receive",
+                 "may be of another probe: the tracer logs a received message as MPI_MESSAGE_NULL");
 }
 
 void report_findings(const mpi_run *run, const findings *found) {
     report_omissions(run, found);
-    report_guesses(run);
     warn_of(&found->negative_times, "call",
             "started before the one above ended; the negative time became calc 0");
     warn_of(&found->reopened, "request",

@@ -97,6 +97,8 @@ void count_large_message(translator *self, const goal_message *message, uint64_t
 void report_mixed_protocols(const translator *self);
 
 void report_omissions(const mpi_run *run, const findings *found);
+/* Of the requests and probed messages of liballprof2. */
+void report_guesses(const mpi_run *run);
 void report_findings(const mpi_run *run, const findings *found);
 void summarise_findings(const mpi_run *run, const findings *found);
 
