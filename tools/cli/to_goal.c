@@ -82,7 +82,7 @@ static job_status run(const arguments *args) {
 
 static const option_spec options[] = {
     {"output", 'o', "FILE", "write the schedule here, not to standard output"},
-    {"strict", 0, NULL, "fail if a call is left out, or a communicator is a guess"},
+    {"strict", 0, NULL, "fail if a call is left out, or a communicator or a wait is a guess"},
     {"collective", 0, "CALL=ALGORITHM",
      "such as allreduce=ring, allgather=recursive-doubling, bcast=linear"},
     {"eager-limit", 0, "BYTES",
