@@ -4,7 +4,7 @@
 #include "runtime/base/newline.h"
 
 /* More threads than this cannot fetch faster than one scans. */
-enum { CHUNKS_PER_THREAD = 2, MOST_THREADS_THAT_ONLY_FETCH = 3 };
+enum { CHUNKS_PER_THREAD = 2, MOST_THREADS_THAT_ONLY_FETCH = 3, BLOCKS_AHEAD = 16 };
 
 typedef struct pool_slot {
     tg_block block;
@@ -81,11 +81,16 @@ static bool claim(tg_pool *self, uint64_t *number) {
     return false;
 }
 
+/* A thread that only fetches is mostly ahead, so it sleeps until there is room for many blocks. */
+static bool await_room(tg_pool *self, uint64_t number) {
+    if (self->scans) return tg_turns_await(&self->released, number + 1 - self->chunk_count);
+    return tg_turns_sleep_until(&self->released, number - self->chunk_count / 2);
+}
+
 static void run_worker(void *context, unsigned worker) {
     tg_pool *self = context;
-    for (uint64_t number; claim(self, &number)
-                              ? work_on(self, number, worker)
-                              : tg_turns_await(&self->released, number + 1 - self->chunk_count);) {
+    for (uint64_t number;
+         claim(self, &number) ? work_on(self, number, worker) : await_room(self, number);) {
     }
 }
 
@@ -94,7 +99,7 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_scan *lead, const tg_mapper *mapper) {
     bool scans = tg_scans_side_by_side(lead->format);
     unsigned most = scans ? TG_MOST_THREADS : MOST_THREADS_THAT_ONLY_FETCH;
     unsigned threads = options->threads < most ? options->threads : most;
-    unsigned chunk_count = threads * CHUNKS_PER_THREAD;
+    unsigned chunk_count = scans ? threads * CHUNKS_PER_THREAD : BLOCKS_AHEAD;
     tg_pool *self =
         tg_allocate(&options->allocator, sizeof *self + chunk_count * sizeof(pool_slot));
     if (!self) return NULL;
