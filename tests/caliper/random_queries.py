@@ -106,7 +106,9 @@ def stream(chance, rows=25):
         record("ctx", on_paths, sorted(set(own)))
     for _ in range(chance.randint(0, 3)):
         record(
-            "globals", ["host", "size", "alone", "kind"], ["host", "size", "alone", "seed", "tag"]
+            "globals",
+            ["host", "size", "alone", "kind", "seed"],
+            ["host", "size", "alone", "seed", "tag"],
         )
     return "".join(lines)
 

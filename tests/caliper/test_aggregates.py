@@ -155,6 +155,16 @@ class Aggregates(Case):
             self.rows("select sum(n) as n group by none", stream=stream, status=1), [{"n": 135}]
         )
 
+    def test_a_global_value_replaces_the_path_that_it_ends(self):
+        stream = HEAD + node(47, 27, 1, 46) + node(48, 27, 2)
+        for records, expected in [
+            (["ref=47,attr=27,data=3", "attr=26,data=n1"], "size=3,host=n1\n"),
+            (["ref=47=48,attr=27,data=3", "ref=48=47"], "size=3,size=2,size=1,host=n1\n"),
+            (["ref=26=26,attr=26,data=n2"], "host=host,host=n2\n"),
+        ]:
+            text = stream + "".join(f"__rec=globals,{record}\n" for record in records)
+            self.assertEqual(self.link("-eG", stdin=text).stdout, expected)
+
     def test_rows_get_the_globals_of_their_own_file(self):
         other = PROFILE.replace("data=n1", "data=n2").replace("attr=27,data=2", "attr=27,data=4")
         other = other.replace("data=513,", "data=577,")  # other flags, so another attribute

@@ -155,10 +155,11 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
 }
 
 static void take_globals(cali_expansion *self, const caliper_record *record) {
+    const cali_entries *entries = &self->renderer->entries;
+    size_t refs = record->as.Globals.ref.count;
     job_lock();
-    cali_globals_add(&self->globals, &self->renderer->entries);
-    if (self->query->adds_globals)
-        cali_globals_add(&self->origin.globals, &self->renderer->entries);
+    cali_globals_add(&self->globals, entries, refs);
+    if (self->query->adds_globals) cali_globals_add(&self->origin.globals, entries, refs);
     mark_tree(self, record);
     job_unlock();
 }

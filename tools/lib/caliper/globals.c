@@ -3,66 +3,73 @@
 void cali_globals_init(cali_globals *self, cali_tree *tree) {
     *self = (cali_globals){.tree = tree};
     self->places = new_id_map();
-    self->visited = new_id_map();
+    self->uses = new_id_map();
     self->values = groups_new(0);
 }
 
 void cali_globals_free(cali_globals *self) {
     tg_id_map_free(&self->places);
-    tg_id_map_free(&self->visited);
+    tg_id_map_free(&self->uses);
     groups_free(&self->values);
     release(self->entries.items);
     release(self->key.items);
 }
 
-/* Returns false if it was there already. */
-static bool add_to_set(tg_id_map *set, uint64_t member) {
-    uint64_t *slot = id_map_put(set, member);
-    bool is_new = !*slot;
-    *slot = 1;
-    return is_new;
-}
-
-/* Its `records` say how many entries have the pair. */
+/* Its `records` say how many nodes in use have the pair. */
 static group *value_of(cali_globals *self, cali_pair pair) {
     self->key.count = 0;
     cali_pack_entry(&self->key, &(cali_entry){.pair = pair});
     return groups_find(&self->values, self->key.items, self->key.count);
 }
 
-static void note_values(cali_globals *self, const cali_node *node) {
-    for (; node && add_to_set(&self->visited, (uintptr_t)node); node = node->parent) {
-        if (node->pair.attribute->flags & CALI_GLOBAL) value_of(self, node->pair)->records++;
+/* A node is in use while an entry, or a child in use, leads to it. `change` is 1 or -1. */
+static void count_uses(cali_globals *self, const cali_entry *entry, int change) {
+    for (const cali_node *node = entry->node; node; node = node->parent) {
+        uint64_t *uses = id_map_put(&self->uses, (uintptr_t)node);
+        *uses = (*uses ? *uses : 1) + (uint64_t)change;
+        if (*uses != (change > 0 ? 2 : 1)) return;
+        if (node->pair.attribute->flags & CALI_GLOBAL)
+            value_of(self, node->pair)->records += (uint64_t)change;
     }
 }
 
-/* The first entry that is this node, or whose own pair has this attribute. NULL if there is none,
- * also where that entry has been replaced since. */
-static cali_entry *find_entry(const cali_globals *self, const void *key) {
-    uint64_t place = tg_id_map_get(&self->places, (uintptr_t)key);
-    cali_entry *entry = place ? &self->entries.items[place - 1] : NULL;
-    return entry && (entry->node == key || entry->pair.attribute == key) ? entry : NULL;
+/* The index of the first entry that is this node, or whose last pair has this attribute; or else
+ * the number of entries. */
+static size_t find_entry(cali_globals *self, const void *key) {
+    uint64_t *place = id_map_put(&self->places, (uintptr_t)key);
+    size_t index = *place ? *place - 1 : self->entries.count;
+    while (index < self->entries.count && self->entries.items[index].node != key &&
+           self->entries.items[index].pair.attribute != key)
+        index++;
+    *place = index + 1;
+    return index;
 }
 
 static void note_place(cali_globals *self, const void *key, size_t index) {
-    if (!key || find_entry(self, key)) return;
     uint64_t *place = id_map_put(&self->places, (uintptr_t)key);
-    *place = index + 1;
+    if (!*place || index < *place) *place = index + 1;
 }
 
 /* An `index` past the last entry appends. */
 static void set_entry(cali_globals *self, size_t index, cali_entry entry) {
+    count_uses(self, &entry, 1);
+    if (index < self->entries.count) count_uses(self, &self->entries.items[index], -1);
     if (index == self->entries.count) ARRAY_PUSH(self->entries, entry);
     self->entries.items[index] = entry;
     note_place(self, entry.node, index);
     note_place(self, entry.pair.attribute, index);
-    note_values(self, entry.node);
 }
 
-static void add_ref(cali_globals *self, const cali_node *node) {
-    bool is_new =
-        node->defines ? add_to_set(&self->visited, (uintptr_t)node) : !find_entry(self, node);
-    if (is_new) set_entry(self, self->entries.count, cali_entry_of(node));
+static void add_ref(cali_globals *self, const cali_entry *entry) {
+    size_t index =
+        find_entry(self, entry->node ? (const void *)entry->node : entry->pair.attribute);
+    for (; index < self->entries.count; index++) {
+        const cali_entry *other = &self->entries.items[index];
+        if (other->node == entry->node && other->pair.attribute == entry->pair.attribute &&
+            cali_values_equal(&other->pair.value, &entry->pair.value))
+            return;
+    }
+    set_entry(self, index, *entry);
 }
 
 static size_t find_first_path(cali_globals *self) {
@@ -77,11 +84,9 @@ static size_t find_first_path(cali_globals *self) {
 static void add_pair(cali_globals *self, cali_pair pair) {
     unsigned flags = pair.attribute->flags;
     if (!(flags & CALI_GLOBAL)) return;
-
     size_t index = self->entries.count;
     if (flags & CALI_AS_VALUE) {
-        const cali_entry *earlier = find_entry(self, pair.attribute);
-        if (earlier) index = (size_t)(earlier - self->entries.items);
+        index = find_entry(self, pair.attribute);
         cali_tree_keep(self->tree, &pair.value);
         set_entry(self, index, (cali_entry){.pair = pair});
     } else if (!value_of(self, pair)->records) {
@@ -92,9 +97,9 @@ static void add_pair(cali_globals *self, cali_pair pair) {
     }
 }
 
-void cali_globals_add(cali_globals *self, const cali_entries *record) {
-    for (const cali_entry *entry = record->items; entry < ARRAY_END(*record); entry++) {
-        if (entry->node) add_ref(self, entry->node);
-        if (!entry->node) add_pair(self, entry->pair);
+void cali_globals_add(cali_globals *self, const cali_entries *record, size_t refs) {
+    for (size_t i = 0; i < record->count; i++) {
+        if (i < refs) add_ref(self, &record->items[i]);
+        if (i >= refs) add_pair(self, record->items[i].pair);
     }
 }
