@@ -306,6 +306,11 @@ static bool passed_as_one_line(const tg_reader *self, const tg_chunk *chunk) {
            tg_find_lone_cr(frame->text, frame->text + frame->size - 1);
 }
 
+static void stop_threads(tg_reader *self) {
+    tg_pool_delete(self->pool);
+    self->pool = NULL;
+}
+
 /* Makes `chunk` the next stretch of records and faults. Returns false if there is none. */
 static bool advance(tg_reader *self) {
     if (!self->name && !self->finished) self->status = TG_MISUSE;
@@ -318,6 +323,7 @@ static bool advance(tg_reader *self) {
         self->own.record_count = self->own.scan.faults.size = 0;
         if (chunk) fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
         if (!chunk) wait_or_finish(self);
+        stop_threads(self); /* the caller may now close its descriptor, or free its memory */
         return false;
     }
     self->chunk = chunk;
@@ -406,9 +412,7 @@ tg_status tg_reader_map(tg_reader *self, const tg_mapper *mapper) {
         self->status = TG_STOPPED;
         self->finished = true;
     }
-    /* The workers must not outlive the mapper. */
-    tg_pool_delete(self->pool);
-    self->pool = NULL;
+    stop_threads(self); /* they must not outlive the mapper */
     self->mapper = NULL;
     self->chunk = &self->own;
     self->own.scan.faults.size = 0;
