@@ -111,12 +111,14 @@ static void read_pairs(step_reader *self, holder *within, const step *pairs) {
         put_line(&self->variables, "bool seen_%u_%u = false;", seen, index++);
         if (key->field->optional) mark_absent(self, within, key->field);
     }
+    const char *separator = c_char(self->run, *pairs->text);
     if (pairs->field) begin_list(self, within, pairs->field, count);
     put_line(&self->body, "for (bool first = %s; tg_next_pair(&at, %s, first); first = false) {",
-             pairs->at_least_one ? "true" : "false", c_char(self->run, *pairs->text));
+             pairs->at_least_one ? "true" : "false", separator);
     index = 0;
     EACH(const step, key, pairs->body) {
         put_line(&self->body, "if (%s) {", match_test(self->run, "at", key->text));
+        if (index) put_line(&self->body, "key_%u_%u:", seen, index);
         put_line(&self->body,
                  "if (seen_%u_%u) return tg_miss_value(scan, at, NULL, \"each key only once\");",
                  seen, index);
@@ -124,6 +126,11 @@ static void read_pairs(step_reader *self, holder *within, const step *pairs) {
                  strlen(key->text));
         self->fail = "return NULL;";
         read_steps(self, within, key->body);
+        /* A writer mostly keeps to the grammar's order, so the next key is tried first. */
+        if (key->next) {
+            put_line(&self->body, "if (TG_LIKELY(*at == %s && %s)) { at++; goto key_%u_%u; }",
+                     separator, match_test(self->run, "at + 1", key->next->text), seen, index);
+        }
         put_line(&self->body, "continue;");
         put_line(&self->body, "}");
     }

@@ -97,6 +97,10 @@ static void read_string(step_reader *self, const step *value, const char *target
     default:
         if (*escape && *quote) {
             attempt_read(self, "tg_read_string_slowly(scan, at, %s, &%s, %s)", stops, target, name);
+        } else if (value->field->type->element) {
+            attempt_read(self, "tg_read_item(scan, at, %s, %s, &%s, &%s, %s)", stops,
+                         c_char(self->run, *(*escape ? escape : quote)),
+                         declare_local(self, "tg_stops_ahead", "ahead", "{0}"), target, name);
         } else {
             attempt_read(self, "tg_read_string(scan, at, %s, %s, &%s, %s)", stops,
                          c_char(self->run, *(*escape ? escape : quote)), target, name);

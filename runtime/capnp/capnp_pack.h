@@ -7,6 +7,9 @@
 
 enum { TG_MAX_SEGMENTS = 512, TG_MAX_MESSAGE_WORDS = (64 << 20) / 8 };
 
-TG_LOCAL size_t tg_capnp_unpack_portable(tg_scan *scan, tg_message *messages, size_t capacity);
+/* Of the usual first word: a pointer to the struct right after it, which has data and pointers. */
+enum { TG_ROOT_POINTER_TAG = 0x50 };
+
+TG_LOCAL tg_word_unpacker tg_unpack_words_portable;
 
 #endif

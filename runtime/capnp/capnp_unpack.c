@@ -69,18 +69,52 @@ static unpack_result unpack_words(const uint8_t **from, const uint8_t *end, uint
     return at <= end ? UNPACKED : CUT_SHORT;
 }
 
-/* The same for input that is known to be long enough. Returns its end, or NULL. */
+/* The same for input that is known to be long enough. A branch that is predicted lets the next word
+ * start before this one's tag is counted. */
 TG_INLINE const uint8_t *unpack_quickly(const uint8_t *at, uint64_t *out, const uint64_t *full,
                                         word_expander *expand) {
-    do {
-        size_t tag = *at++;
-        at += expand(at, tag, out++);
-        if ((uint8_t)(tag + 1) > 1 || !*at++) continue;
-        size_t run = at[-1];
+    if (*at == TG_ROOT_POINTER_TAG) {
+        *out++ = (uint64_t)at[1] << 32 | (uint64_t)at[2] << 48;
+        at += 3;
+    }
+    while (out < full) {
+        size_t tag = *at;
+        if (!tag && !at[1]) {
+            *out++ = 0;
+            at += 2;
+            continue;
+        }
+        at += 1 + expand(at + 1, tag, out++);
+        if (TG_LIKELY((uint8_t)(tag + 1) > 1)) continue;
+        size_t run = *at++;
         if (run > (size_t)(full - out)) return NULL;
         for (; run; run--, at += tag & 8) *out++ = tag ? tg_load64(at) : 0;
-    } while (out < full);
+    }
     return at;
+}
+
+const uint8_t *tg_unpack_words_portable(const uint8_t *at, uint64_t *out, const uint64_t *full) {
+    return unpack_quickly(at, out, full, expand_portable);
+}
+
+#if TG_X86
+TG_SSSE3 static const uint8_t *unpack_ssse3(const uint8_t *at, uint64_t *out,
+                                            const uint64_t *full) {
+    return unpack_quickly(at, out, full, expand_ssse3);
+}
+#elif TG_NEON
+static const uint8_t *unpack_neon(const uint8_t *at, uint64_t *out, const uint64_t *full) {
+    return unpack_quickly(at, out, full, expand_neon);
+}
+#endif
+
+tg_word_unpacker *tg_capnp_word_unpacker(void) {
+#if TG_X86
+    if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt")) return unpack_ssse3;
+#elif TG_NEON
+    return unpack_neon;
+#endif
+    return tg_unpack_words_portable;
 }
 
 static bool give_up(tg_scan *scan, unpack_result result) {
@@ -113,9 +147,9 @@ static bool refuse_size(tg_scan *scan, uint64_t claimed, const char *unit, const
     return false;
 }
 
-/* Any message, and everything that can be wrong with its framing. */
-static bool unpack_any_message(tg_scan *scan, tg_message *message) {
+bool tg_capnp_unpack(tg_scan *scan, tg_message *message) {
     const uint8_t *at = (const uint8_t *)scan->at, *end = (const uint8_t *)scan->end;
+    if (at == end || scan->out_of_memory) return false;
     if (!*at) return pass_zero_run(scan);
     scan->in_zeros = false;
     uint64_t table[TG_MAX_SEGMENTS / 2 + 1] = {0};
@@ -143,51 +177,4 @@ static bool unpack_any_message(tg_scan *scan, tg_message *message) {
         tg_scan_report(scan, TG_ERROR, raw.data, "expected a root pointer, found an empty segment");
     }
     return message->first.size;
-}
-
-/* The usual message has one segment of up to 255 words, so its table packs to two bytes. */
-TG_INLINE size_t unpack_batch(tg_scan *scan, tg_message *messages, size_t capacity,
-                              word_expander *expand) {
-    enum { BATCH_WORDS = 2048, SMALL_TABLE_TAG = 0x10, LONGEST_PACKED_WORD = 10 };
-    uint64_t *words = tg_scratch_take(scan, (size_t)BATCH_WORDS * 8);
-    if (!words || scan->stuck || scan->at == scan->end) return 0;
-    const uint8_t *at = (const uint8_t *)scan->at, *end = (const uint8_t *)scan->end;
-    tg_message *message = messages;
-    for (const uint64_t *last_start = words + BATCH_WORDS - 256; message < messages + capacity;
-         message++) {
-        size_t size = at[1];
-        if (at[0] != SMALL_TABLE_TAG || !size || words > last_start) break;
-        if (size * LONGEST_PACKED_WORD + 2 > (size_t)(end - at)) break;
-        *words++ = 0;
-        const uint8_t *next = unpack_quickly(at + 2, words, words + size, expand);
-        if (!next) break;
-        *message = (tg_message){{words, size}, {(const char *)at, (size_t)(next - at)}};
-        words += size;
-        at = next;
-    }
-    if (message == messages) return unpack_any_message(scan, messages);
-    scan->at = (const char *)at;
-    scan->in_zeros = false;
-    return (size_t)(message - messages);
-}
-
-size_t tg_capnp_unpack_portable(tg_scan *scan, tg_message *messages, size_t capacity) {
-    return unpack_batch(scan, messages, capacity, expand_portable);
-}
-
-#if TG_X86
-TG_SSSE3 static size_t unpack_ssse3(tg_scan *scan, tg_message *messages, size_t capacity) {
-    return unpack_batch(scan, messages, capacity, expand_ssse3);
-}
-#endif
-
-size_t tg_capnp_unpack(tg_scan *scan, tg_message *messages, size_t capacity) {
-#if TG_X86
-    if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt")) {
-        return unpack_ssse3(scan, messages, capacity);
-    }
-#elif TG_NEON
-    return unpack_batch(scan, messages, capacity, expand_neon);
-#endif
-    return tg_capnp_unpack_portable(scan, messages, capacity);
 }

@@ -27,10 +27,13 @@ typedef struct tg_struct {
     tg_segment segment;
 } tg_struct;
 
-enum { TG_MESSAGE_BATCH = 64 };
-
-/* Returns how many whole messages it unpacked into the scratch area. */
-TG_API size_t tg_capnp_unpack(tg_scan *scan, tg_message *messages, size_t capacity);
+/* Unpacks words up to `full` from input that is known to be long enough. Returns the input's end,
+ * or NULL. */
+typedef const uint8_t *tg_word_unpacker(const uint8_t *at, uint64_t *out, const uint64_t *full);
+/* The fastest that this processor has. */
+TG_API tg_word_unpacker *tg_capnp_word_unpacker(void);
+/* Unpacks any message into the scratch area, and reports all that can be wrong with its framing. */
+TG_API bool tg_capnp_unpack(tg_scan *scan, tg_message *message);
 
 /* These two follow any kind of pointer. A bad one is reported, and gives false. */
 TG_API bool tg_capnp_struct_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
@@ -102,17 +105,44 @@ TG_INLINE uint64_t tg_capnp_bits(const tg_struct *self, size_t offset, unsigned 
 
 typedef bool tg_message_reader(tg_scan *scan, const tg_message *message, tg_record *record);
 
+/* The usual message has one segment of up to 255 words, so its table packs to two bytes. */
+enum { TG_SMALL_TABLE_TAG = 0x10, TG_LONGEST_PACKED_WORD = 10 };
+
+TG_INLINE bool tg_capnp_unpack_small(tg_scan *scan, const char *at, tg_word_unpacker *unpack,
+                                     tg_message *message) {
+    size_t size = (uint8_t)at[1];
+    if (*at != TG_SMALL_TABLE_TAG || !size ||
+        size * TG_LONGEST_PACKED_WORD + 2 > (size_t)(scan->end - at))
+        return false;
+    uint64_t *words = tg_scratch_take(scan, (size + 1) * 8);
+    if (!words) return false;
+    *words++ = 0;
+    const char *next = (const char *)unpack((const uint8_t *)at + 2, words, words + size);
+    *message = (tg_message){{words, size}, {at, (size_t)((uintptr_t)next - (uintptr_t)at)}};
+    return next;
+}
+
+/* Each tag says where the next is, so unpacking mostly waits. Reading the fields of the message
+ * before fills that time. */
 TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capacity,
                                   size_t record_size, tg_message_reader *read_message) {
-    tg_message messages[TG_MESSAGE_BATCH];
-    size_t count =
-        tg_capnp_unpack(scan, messages, capacity < TG_MESSAGE_BATCH ? capacity : TG_MESSAGE_BATCH);
+    tg_word_unpacker *unpack = tg_capnp_word_unpacker();
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
+    const char *at = scan->at;
     char *slot = (char *)records;
-    for (const tg_message *message = messages; message < messages + count; message++) {
+    for (bool first = true; capacity && !scan->stuck; capacity--, first = false) {
+        tg_message message;
+        if (TG_UNLIKELY(!tg_capnp_unpack_small(scan, at, unpack, &message))) {
+            /* A large message is a batch of its own. */
+            if (!first || !tg_capnp_unpack(scan, &message)) break;
+            capacity = 1;
+        }
+        size_t size = message.raw.size;
+        scan->in_zeros = false;
         tg_record *record = (tg_record *)(void *)slot;
-        *record = (tg_record){.offset = (uintptr_t)message->raw.data + shift, .raw = message->raw};
-        if (TG_LIKELY(read_message(scan, message, record))) slot += record_size;
+        *record = (tg_record){.offset = (uintptr_t)at + shift, .raw = {at, size}};
+        scan->at = at += size;
+        if (TG_LIKELY(read_message(scan, &message, record))) slot += record_size;
     }
     return (size_t)(slot - (char *)records) / record_size;
 }

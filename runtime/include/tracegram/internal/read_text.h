@@ -102,10 +102,14 @@ TG_INLINE size_t tg_plain_run_portable(const char *at, char a, char b, char c) {
 }
 
 #if TG_VECTORS
-TG_INLINE size_t tg_plain_run(const char *at, char a, char b, char c) {
+TG_INLINE tg_vector tg_not_plain(const char *at, char a, char b, char c) {
     tg_vector bytes = tg_load128(at);
-    return tg_leading_zeros(tg_inside(bytes, 0, '\r') | tg_equal(bytes, tg_repeat(a)) |
-                            tg_equal(bytes, tg_repeat(b)) | tg_equal(bytes, tg_repeat(c)));
+    return tg_inside(bytes, 0, '\r') | tg_equal(bytes, tg_repeat(a)) |
+           tg_equal(bytes, tg_repeat(b)) | tg_equal(bytes, tg_repeat(c));
+}
+
+TG_INLINE size_t tg_plain_run(const char *at, char a, char b, char c) {
+    return tg_leading_zeros(tg_not_plain(at, a, b, c));
 }
 #else
 #define tg_plain_run tg_plain_run_portable
@@ -125,6 +129,36 @@ TG_INLINE const char *tg_read_string(tg_scan *scan, const char *at, const char *
         }
         if (run < 16) return tg_read_string_slowly(scan, at, stops, out, field);
     }
+}
+
+/* The separators and escapes that one search found past the end of a string. */
+typedef struct tg_stops_ahead {
+    const char *base, *next; /* of the bits; and where a string must begin for them to hold */
+    uint64_t bits;
+} tg_stops_ahead;
+
+/* The same for an item of a list. One search serves several, so none waits for the one before. */
+TG_INLINE const char *tg_read_item(tg_scan *scan, const char *at, const char *stops, char special,
+                                   tg_stops_ahead *ahead, tg_string *out, const char *field) {
+#if TG_VECTORS
+    char a = stops[0], b = stops[a != 0];
+    if (at != ahead->next || !ahead->bits) {
+        ahead->base = at;
+        ahead->bits = tg_bits_of(tg_not_plain(at, a, b, special)) |
+                      tg_bits_of(tg_not_plain(at + 16, a, b, special)) << 16;
+    }
+    if (TG_LIKELY(ahead->bits)) {
+        const char *end = ahead->base + (unsigned)__builtin_ctzll(ahead->bits);
+        ahead->bits &= ahead->bits - 1;
+        ahead->next = end + 1;
+        if (TG_LIKELY((b && *end == b) || (a && *end == a) || *end == '\n')) {
+            *out = (tg_string){at, (size_t)(end - at)};
+            return end;
+        }
+    }
+#endif
+    (void)ahead;
+    return tg_read_string(scan, at, stops, special, out, field);
 }
 
 #endif
