@@ -121,6 +121,19 @@ TG_INLINE uint64_t tg_hex_value(const char *at, size_t size) {
 #define tg_hex_value tg_hex_value_portable
 #endif
 
+/* A constant that the compiler cannot trade for a variable of the same value. */
+TG_INLINE size_t tg_opaque(size_t constant) {
+    __asm__ volatile("" : "+r"(constant));
+    return constant;
+}
+
+/* Gives a run's size back, by a branch if it is that of an address or a clock. Those keep their
+ * length, so the processor predicts it, and begins the next field before this one is measured. */
+TG_INLINE size_t tg_predict_size(size_t size) {
+    if (size < 14) return size;
+    return size == 14 ? tg_opaque(14) : size == 15 ? tg_opaque(15) : tg_opaque(16);
+}
+
 /* Reads a decimal float, "inf" or "nan", rounded correctly and whatever the locale. Returns its
  * end, or NULL if there is none or it is too large for a double. It looks at no byte past `end`. */
 TG_API const char *tg_parse_f64(const char *at, const char *end, double *out);

@@ -52,7 +52,7 @@ TG_INLINE const char *tg_inline_decimal(tg_scan *scan, const char *at, char lead
             *out = (first * 10 + second) * 10 + third;
             return digits + 3;
         }
-        size_t size = tg_decimal_run(digits);
+        size_t size = tg_predict_size(tg_decimal_run(digits));
         if (TG_LIKELY(size < 16 || !tg_is_digit(digits[16]))) {
             *out = tg_decimal_value(digits, size);
             return digits + size;
@@ -84,7 +84,7 @@ TG_INLINE const char *tg_inline_wrap32(tg_scan *scan, const char *at, char lead,
 TG_INLINE const char *tg_inline_hex(tg_scan *scan, const char *at, char lead, uint64_t *out,
                                     const char *field) {
     const char *digits = at + 1;
-    size_t size = tg_hex_run(digits);
+    size_t size = tg_predict_size(tg_hex_run(digits));
     /* Whatever follows 16 digits must not be a 17th; a separator is usually below '0'. */
     if (TG_LIKELY(*at == lead && size && (digits[16] < '0') | (size < 16))) {
         *out = tg_hex_value(digits, size);
@@ -120,7 +120,7 @@ TG_INLINE const char *tg_inline_f64(tg_scan *scan, const char *at, char lead, do
         size_t whole = 1;
         uint64_t value = (uint64_t)(digits[0] - '0');
         if (digits[1] != '.') {
-            whole = tg_decimal_run(digits);
+            whole = tg_predict_size(tg_decimal_run(digits));
             value = tg_decimal_value(digits, whole);
         }
         const char *end = digits + whole;
