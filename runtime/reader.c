@@ -23,7 +23,7 @@ struct tg_reader {
 
     tg_chunk own;
     tg_pool *pool;
-    const tg_mapper *mapper;
+    const tg_mapper *mapper, *pool_mapper;
     tg_chunk *chunk; /* being delivered */
     size_t next_record, next_fault;
 
@@ -192,8 +192,7 @@ tg_status tg_reader_open_memory(tg_reader *self, const void *data, size_t size, 
 static void report_unfinished(tg_reader *self) {
     const tg_encoding *encoding = tg_encoding_of(self->format);
     tg_scan *scan = &self->own.scan;
-    scan->counts = (tg_counts){0};
-    scan->faults.size = 0;
+    tg_scan_start(scan, "", 0, self->feed.framer.offset, self->feed.line);
     if (encoding->finish) encoding->finish(scan);
     self->counts.errors += scan->counts.errors;
     if (!scan->faults.size) return;
@@ -246,31 +245,38 @@ static bool rule_out_prefix(tg_reader *self) {
 
 static bool wants_threads(const tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
-    return self->options.threads > 1 && !self->pool && self->frames == FRAMES_BEFORE_THREADS &&
-           !framer->ended && tg_source_is_at_hand(&framer->source);
+    return self->options.threads > 1 && self->frames == FRAMES_BEFORE_THREADS && !framer->ended &&
+           tg_source_is_at_hand(&framer->source);
 }
 
-static bool pool_scans(const tg_reader *self) {
-    return self->pool && tg_scans_side_by_side(self->format);
+/* Returns false if there is no frame. The threads may start instead. */
+static bool fill_own_chunk(tg_reader *self) {
+    tg_chunk *chunk = &self->own;
+    chunk->scan.format = self->format;
+    tg_chunk_leave_rest(chunk, &self->feed, &chunk->scan);
+    chunk->frame.size = 0;
+    if (wants_threads(self))
+        self->pool = tg_pool_new(&self->feed, chunk, self->pool_mapper = self->mapper);
+    if (self->pool || !tg_chunk_fill(chunk, &self->feed)) return false;
+    self->frames++;
+    return true;
+}
+
+/* Threads that started before there was a mapper go on without it. */
+static tg_chunk *take_pool_chunk(tg_reader *self) {
+    tg_chunk *chunk = tg_pool_next(self->pool);
+    if (chunk && self->mapper && self->mapper != self->pool_mapper)
+        tg_chunk_map(chunk, self->mapper, 0);
+    return chunk;
 }
 
 static tg_chunk *scan_next_chunk(tg_reader *self) {
-    if (pool_scans(self)) return tg_pool_next(self->pool);
     if (!self->prefix.verdict && !rule_out_prefix(self)) return NULL;
-    tg_chunk *chunk = &self->own;
-    chunk->scan.format = self->format;
-    if (!tg_chunk_has_input(chunk)) {
-        if (wants_threads(self)) self->pool = tg_pool_new(&self->feed, &chunk->scan, self->mapper);
-        if (pool_scans(self)) return tg_pool_next(self->pool);
-        while (!tg_chunk_fill(chunk, &self->feed)) {
-            if (!self->pool || self->feed.framer.source.status != TG_NEED_INPUT) return NULL;
-
-            tg_pool_feed(self->pool);
-        }
-        self->frames++;
-    }
+    tg_chunk *chunk = self->chunk;
+    if (!tg_chunk_has_input(chunk) && (self->pool || !fill_own_chunk(self)))
+        return self->pool ? take_pool_chunk(self) : NULL;
     tg_chunk_scan(chunk, self->mapper, 0, false);
-    self->feed.line = chunk->scan.line;
+    if (!self->pool) self->feed.line = chunk->scan.line;
     return chunk;
 }
 
@@ -319,11 +325,11 @@ static bool advance(tg_reader *self) {
     tg_chunk *chunk = scan_next_chunk(self);
     self->next_record = self->next_fault = 0;
     if (!chunk || chunk->scan.out_of_memory) {
+        stop_threads(self); /* the caller may now close its descriptor, or free its memory */
         self->chunk = &self->own;
         self->own.record_count = self->own.scan.faults.size = 0;
         if (chunk) fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
         if (!chunk) wait_or_finish(self);
-        stop_threads(self); /* the caller may now close its descriptor, or free its memory */
         return false;
     }
     self->chunk = chunk;
@@ -405,7 +411,7 @@ static bool consume_chunk(tg_reader *self) {
 
 tg_status tg_reader_map(tg_reader *self, const tg_mapper *mapper) {
     if (self->finished) return tg_reader_status(self);
-    if (pool_scans(self) || self->next_record < self->chunk->record_count) return TG_MISUSE;
+    if (self->next_record < self->chunk->record_count) return TG_MISUSE;
     self->mapper = mapper;
     while (advance(self)) {
         if (consume_chunk(self)) continue;

@@ -29,10 +29,6 @@ bool tg_turns_await(tg_turns *self, uint64_t number) {
         _mm_pause();
 #endif
     }
-    return tg_turns_sleep_until(self, number);
-}
-
-bool tg_turns_sleep_until(tg_turns *self, uint64_t number) {
     if (must_wait(self, number)) {
         pthread_mutex_lock(&self->lock);
         while (must_wait(self, number)) pthread_cond_wait(signal_of(self, number), &self->lock);

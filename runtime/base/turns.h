@@ -31,8 +31,6 @@ TG_INLINE bool tg_turn_has_come(const tg_turns *self, uint64_t number) {
 
 /* Waits for that. Returns false if `number` lies past the end. */
 TG_LOCAL bool tg_turns_await(tg_turns *self, uint64_t number);
-/* The same for a wait that may be long, which spinning would only take from other threads. */
-TG_LOCAL bool tg_turns_sleep_until(tg_turns *self, uint64_t number);
 /* It waits only if `number` is TG_TURNS_AHEAD or more ahead of the turn. */
 TG_LOCAL void tg_turns_pass(tg_turns *self, uint64_t number);
 /* Says that `number` and all above it will never come, and wakes those who wait for them. */

@@ -142,14 +142,14 @@ bool tg_settle_binary(tg_scan *scan, const tg_record *record) {
     bool is_newer = flaw.kind == TG_FLAW_UNKNOWN && flaw.resume;
     tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw.at);
     if (fault) say_flaw(fault, scan, &flaw, record->kind);
-    scan->stuck = !flaw.resume;
+    scan->context.stuck = !flaw.resume;
     if (flaw.resume) scan->at = flaw.resume;
     return flaw.resume;
 }
 
 static void finish_binary(tg_scan *scan) {
     unsigned done = scan->context.headers_read;
-    if (scan->stuck || !done || done == scan->format->engine->header_count) return;
+    if (scan->context.stuck || !done || done == scan->format->engine->header_count) return;
     tg_scan_report(scan, TG_ERROR, scan->at,
                    "expected the rest of the file's header, found the end of the input");
 }

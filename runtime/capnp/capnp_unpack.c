@@ -124,18 +124,18 @@ static bool give_up(tg_scan *scan, unpack_result result) {
         result == CUT_SHORT
             ? "expected the rest of this message, found the end of the input"
             : "a run of packed words passes the end of its message; nothing more can be read");
-    scan->stuck = true;
+    scan->context.stuck = true;
     return false;
 }
 
 /* No message begins with a zero byte, but a crashed job leaves runs of them. */
 static bool pass_zero_run(tg_scan *scan) {
-    if (!scan->in_zeros) {
+    if (!scan->context.in_zeros) {
         tg_scan_report(scan, TG_ERROR, scan->at,
                        "expected a message, found zero bytes, as a crashed writer leaves");
     }
     while (scan->at < scan->end && !*scan->at) scan->at++;
-    scan->in_zeros = scan->at == scan->end;
+    scan->context.in_zeros = scan->at == scan->end;
     return false;
 }
 
@@ -143,7 +143,7 @@ static bool refuse_size(tg_scan *scan, uint64_t claimed, const char *unit, const
     tg_scan_report(scan, TG_ERROR, scan->at,
                    "a message claims %" PRIu64 " %s, but the limit is %s; nothing more can be read",
                    claimed, unit, limit);
-    scan->stuck = true;
+    scan->context.stuck = true;
     return false;
 }
 
@@ -151,7 +151,7 @@ bool tg_capnp_unpack(tg_scan *scan, tg_message *message) {
     const uint8_t *at = (const uint8_t *)scan->at, *end = (const uint8_t *)scan->end;
     if (at == end || scan->out_of_memory) return false;
     if (!*at) return pass_zero_run(scan);
-    scan->in_zeros = false;
+    scan->context.in_zeros = false;
     uint64_t table[TG_MAX_SEGMENTS / 2 + 1] = {0};
     unpack_result result = unpack_words(&at, end, table, 1);
     if (result) return give_up(scan, result);

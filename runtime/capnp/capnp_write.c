@@ -82,4 +82,9 @@ static void pack_segment(tg_buffer *out, const tg_buffer *segment) {
     pack_words(out, segment->data, segment->data + segment->size);
 }
 
-const tg_encoding tg_capnp_encoding = {.largest_record = SIZE_MAX, .pack = pack_segment};
+static bool seems_small_message(const char *at) {
+    return at[0] == TG_SMALL_TABLE_TAG && at[1] && !(at[2] & TG_POINTER_OFFSET_TAGS);
+}
+
+const tg_encoding tg_capnp_encoding = {
+    .largest_record = SIZE_MAX, .seems_to_begin = seems_small_message, .pack = pack_segment};

@@ -11,6 +11,7 @@ void tg_blocks_init(tg_blocks *self, tg_framer *framer) {
     off_t position = is_as_stored && source->fd >= 0 ? lseek(source->fd, 0, SEEK_CUR) : -1;
     self->is_plain_file = position >= 0;
     self->start = self->position = (uint64_t)position;
+    self->offset = framer->offset + tg_framer_pending(framer).size;
     tg_turns_init(&self->fetched);
 
     tg_source_init(&framer->source, source->allocator);
@@ -36,16 +37,21 @@ static void read_in_turn(tg_blocks *self, tg_block *block, char *room) {
 tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage, bool counts_lines) {
     tg_block block = {.number = number};
     char *room = tg_block_room(storage);
+    block.text = room;
     if (self->is_plain_file) {
+        block.offset = self->offset + number * TG_BLOCK_SIZE;
         off_t offset = (off_t)(self->start + number * TG_BLOCK_SIZE);
         if (room && pread(self->source.fd, room, TG_BLOCK_SIZE, offset) == TG_BLOCK_SIZE)
             block.size = TG_BLOCK_SIZE;
     } else if (tg_turns_await(&self->fetched, number)) {
         /* After the end, the thread that hands over reads the source's status. */
         read_in_turn(self, &block, room);
+        block.offset = self->offset;
+        self->offset += block.size;
         if (block.size) tg_turns_pass(&self->fetched, number);
         if (!block.size) tg_turns_end_at(&self->fetched, number + 1);
     }
+    if (block.size) memset(room + block.size, '\n', TG_PADDING + 1);
     if (counts_lines) block.newlines = tg_count_newlines(room, block.size);
     return block;
 }

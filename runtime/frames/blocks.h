@@ -13,12 +13,15 @@ typedef struct tg_blocks {
     tg_source source; /* the framer's, which has a stand-in */
     bool is_plain_file;
     uint64_t start, position; /* in that file: of block 0, and after the blocks handed over */
+    uint64_t offset; /* in the input: of block 0 of such a file, or else of the next to be made */
     tg_turns fetched;
 } tg_blocks;
 
 typedef struct tg_block {
     uint64_t number;
     size_t size, newlines;
+    const char *text;
+    uint64_t offset; /* unless the file changes */
     uint64_t stored_total;
 } tg_block;
 

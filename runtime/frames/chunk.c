@@ -5,6 +5,7 @@
 enum {
     RECORD_BATCH = 64, /* stays in the first-level cache */
     OUTPUT_BATCH = 128 << 10,
+    MOST_KEPT = 3 << 20,
 };
 
 void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options) {
@@ -22,27 +23,42 @@ void tg_chunk_free(tg_chunk *self) {
 
 bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
     tg_scan *scan = &self->scan;
-    if (scan->stuck) return false;
-    size_t used = self->frame.size ? (size_t)(scan->at - scan->origin) : 0;
+    if (scan->context.stuck) return false;
     tg_context_prepare(scan);
     tg_context_keep_texts(scan);
     self->frame = tg_encoding_of(scan->format)->has_lines
                       ? tg_framer_next_lines(&feed->framer, &self->text, scan)
-                      : tg_framer_next_bytes(&feed->framer, used);
-    const tg_frame *frame = &self->frame;
-    tg_scan_start(scan, frame->size ? frame->text : "", frame->size, frame->offset,
-                  feed->line + (frame->kind == TG_FRAME_LONG_LINE));
-    scan->input_ends = frame->last;
-    self->stalled = false;
-    self->ends_whole = frame->unterminated && frame->text[frame->size - 2] == '\r';
+                      : tg_framer_next_bytes(&feed->framer);
     self->first_line = feed->line;
     self->stored_bytes = feed->framer.source.stored_total;
-    return frame->kind != TG_FRAME_NONE;
+    if (!self->guessed_start) tg_chunk_start(self);
+    return self->frame.kind != TG_FRAME_NONE;
+}
+
+static void drop_results(tg_chunk *self) {
+    self->records.size = self->output.size = self->record_count = self->scan.faults.size = 0;
+    self->scan.counts = (tg_counts){0};
+    tg_scratch_clear(&self->scan);
+}
+
+void tg_chunk_start(tg_chunk *self) {
+    const tg_frame *frame = &self->frame;
+    drop_results(self);
+    tg_scan_start(&self->scan, frame->size ? frame->text : "", frame->size, frame->offset,
+                  self->first_line + (frame->kind == TG_FRAME_LONG_LINE));
+    self->scan.input_ends = frame->last;
+    self->stalled = false;
+    self->ends_whole = frame->unterminated && frame->text[frame->size - 2] == '\r';
+}
+
+void tg_chunk_leave_rest(tg_chunk *self, tg_feed *feed, const tg_scan *scan) {
+    if (!self->frame.size || tg_encoding_of(scan->format)->has_lines) return;
+    tg_framer_part_with(&feed->framer, &self->text, (size_t)(scan->at - self->frame.text));
 }
 
 bool tg_chunk_has_input(const tg_chunk *self) {
     const tg_scan *scan = &self->scan;
-    return scan->at != scan->end && !self->stalled && !scan->stuck && !scan->out_of_memory;
+    return scan->at != scan->end && !self->stalled && !scan->context.stuck && !scan->out_of_memory;
 }
 
 static bool closes_text(const tg_scan *scan, const tg_record *last) {
@@ -50,56 +66,73 @@ static bool closes_text(const tg_scan *scan, const tg_record *last) {
            *tg_skip_blanks(last->raw.data + last->raw.size) == '\n';
 }
 
+/* Returns where the batch begins, in room that `records` does not count yet. */
+static tg_record *scan_batch(tg_chunk *self, size_t *count) {
+    tg_scan *scan = &self->scan;
+    tg_record *records =
+        (void *)tg_buffer_room(&self->records, RECORD_BATCH * scan->format->record_size);
+    const char *before = scan->at;
+    scan->out_of_memory |= !records;
+    *count = records ? scan->format->engine->scan(scan, records, RECORD_BATCH) : 0;
+    self->stalled = scan->at == before;
+    scan->counts.records += *count;
+    if (self->frame.unterminated && *count)
+        self->ends_whole |= closes_text(scan, tg_record_at(scan->format, records, *count - 1));
+    return records;
+}
+
 /* Each fault from `first_fault` on learns how much output comes before it. */
-static void map_batch(tg_chunk *self, const tg_mapper *mapper, unsigned worker,
-                      const tg_record *records, size_t count, size_t first_fault) {
+static void map_records(tg_chunk *self, const tg_mapper *mapper, unsigned worker,
+                        const tg_record *records, size_t count, size_t first_fault) {
     const tg_format *format = self->scan.format;
     for (size_t done = 0, next = first_fault;; next++) {
         tg_fault *fault = tg_scan_fault_at(&self->scan, next);
         size_t end = fault ? done : count;
         while (end < count && tg_record_at(format, records, end)->offset <= fault->offset) end++;
-        if (end > done && mapper->map) {
-            mapper->map(mapper->context, worker, tg_record_at(format, records, done), end - done,
-                        &self->output);
+        for (size_t size; done < end; done += size) {
+            size = end - done < RECORD_BATCH ? end - done : RECORD_BATCH;
+            if (mapper->map)
+                mapper->map(mapper->context, worker, tg_record_at(format, records, done), size,
+                            &self->output);
         }
-        if (!fault) return;
+        if (!fault) break;
         fault->output_before = self->output.size;
-        done = end;
     }
+    self->scan.out_of_memory |= self->output.failed;
 }
 
-static void scan_batch(tg_chunk *self, const tg_mapper *mapper, unsigned worker) {
-    tg_scan *scan = &self->scan;
-    size_t record_size = scan->format->record_size;
-    tg_record *records = (void *)tg_buffer_room(&self->records, RECORD_BATCH * record_size);
-    if (!records) {
-        scan->out_of_memory = true;
+void tg_chunk_decode(tg_chunk *self, const tg_mapper *mapper) {
+    size_t count;
+    scan_batch(self, &count);
+    if (mapper && !mapper->map) {
+        tg_scratch_clear(&self->scan);
         return;
     }
-    const char *before = scan->at;
-    size_t first_fault = scan->faults.size / sizeof(tg_fault);
-    size_t count = scan->format->engine->scan(scan, records, RECORD_BATCH);
-    self->stalled = scan->at == before;
-    scan->counts.records += count;
-    if (self->frame.unterminated && count)
-        self->ends_whole |= closes_text(scan, tg_record_at(scan->format, records, count - 1));
-    if (!mapper) {
-        self->records.size += count * record_size;
-        self->record_count += count;
-        return;
-    }
-    map_batch(self, mapper, worker, records, count, first_fault);
-    scan->out_of_memory |= self->output.failed;
-    tg_scratch_clear(scan);
+    self->records.size += count * self->scan.format->record_size;
+    self->record_count += count;
+}
+
+void tg_chunk_map(tg_chunk *self, const tg_mapper *mapper, unsigned worker) {
+    map_records(self, mapper, worker, (const void *)self->records.data, self->record_count, 0);
+    self->record_count = 0;
+}
+
+bool tg_chunk_is_full(const tg_chunk *self) {
+    return self->records.size + tg_scratch_used(&self->scan) > MOST_KEPT;
 }
 
 void tg_chunk_scan(tg_chunk *self, const tg_mapper *mapper, unsigned worker, bool whole) {
     tg_scan *scan = &self->scan;
-    self->records.size = self->output.size = self->record_count = scan->faults.size = 0;
-    scan->counts = (tg_counts){0};
-    tg_scratch_clear(scan);
+    drop_results(self);
     while (tg_chunk_has_input(self)) {
-        scan_batch(self, mapper, worker);
+        if (mapper) {
+            size_t count, first_fault = scan->faults.size / sizeof(tg_fault);
+            const tg_record *records = scan_batch(self, &count);
+            map_records(self, mapper, worker, records, count, first_fault);
+            tg_scratch_clear(scan);
+        } else {
+            tg_chunk_decode(self, NULL);
+        }
         if (!whole && (!mapper || self->output.size + scan->faults.size > OUTPUT_BATCH)) break;
     }
 }

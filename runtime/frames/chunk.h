@@ -19,7 +19,7 @@ typedef struct tg_chunk {
     bool ends_whole; /* its last line lacks a newline, but nothing else */
     bool stalled;    /* what is left is part of a message */
     uint64_t first_line, stored_bytes;
-    bool scanned;
+    const char *guessed_start; /* see guess.h */
 } tg_chunk;
 
 TG_LOCAL void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options);
@@ -28,10 +28,21 @@ TG_LOCAL void tg_chunk_free(tg_chunk *self);
 /* Takes the feed's next frame. Returns false if there is none. The feed's line is the
  * caller's to move on. */
 TG_LOCAL bool tg_chunk_fill(tg_chunk *self, tg_feed *feed);
+/* Points the scan at the frame, with no results. */
+TG_LOCAL void tg_chunk_start(tg_chunk *self);
+/* Leaves the feed the part of a binary frame that `scan` has not read. Call it once for a frame. */
+TG_LOCAL void tg_chunk_leave_rest(tg_chunk *self, tg_feed *feed, const tg_scan *scan);
 TG_LOCAL bool tg_chunk_has_input(const tg_chunk *self);
 
 /* Drops the last results, and scans the `whole` frame or a little of it. With a mapper, the records
  * become `output` and are not kept. */
 TG_LOCAL void tg_chunk_scan(tg_chunk *self, const tg_mapper *mapper, unsigned worker, bool whole);
+
+/* The same in two steps. The first adds a batch to the results, and keeps its records if `mapper`
+ * will want them. */
+TG_LOCAL void tg_chunk_decode(tg_chunk *self, const tg_mapper *mapper);
+TG_LOCAL void tg_chunk_map(tg_chunk *self, const tg_mapper *mapper, unsigned worker);
+/* Whether the results take so much memory that no more should be added. */
+TG_LOCAL bool tg_chunk_is_full(const tg_chunk *self);
 
 #endif

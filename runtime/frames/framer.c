@@ -179,8 +179,13 @@ tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan
     return take_lines(self, storage, rest.size, rest.data[rest.size - 1] != '\n');
 }
 
-tg_frame tg_framer_next_bytes(tg_framer *self, size_t used) {
-    drop_pending(self, used);
+void tg_framer_part_with(tg_framer *self, tg_buffer *storage, size_t used) {
+    if (!used) return;
+    if (!trade_buffers(self, storage, used)) self->pending.size = self->start;
+    self->searched = 0;
+}
+
+tg_frame tg_framer_next_bytes(tg_framer *self) {
     /* Doubling keeps the attempts at a large message linear in its size. */
     size_t wanted = self->searched < 4096 ? self->searched + 1 : 2 * self->searched;
     while (tg_framer_pending(self).size < wanted && tg_framer_read(self)) {

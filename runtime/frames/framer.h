@@ -54,7 +54,10 @@ TG_LOCAL tg_string tg_framer_pending(const tg_framer *self);
 /* The frame's text lives in `storage`, whose old content is dropped. It ends between two records of
  * `scan`'s format. */
 TG_LOCAL tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan *scan);
-/* The frame's text lives in the framer. `used` bytes of the frame before are dropped first. */
-TG_LOCAL tg_frame tg_framer_next_bytes(tg_framer *self, size_t used);
+/* The frame's text lives in the framer, until the next call says how much of it was whole records.
+ */
+TG_LOCAL tg_frame tg_framer_next_bytes(tg_framer *self);
+/* From then on those live in `storage`, whose old content is dropped. */
+TG_LOCAL void tg_framer_part_with(tg_framer *self, tg_buffer *storage, size_t used);
 
 #endif

@@ -1,10 +1,12 @@
 #include "pool.h"
 
 #include "blocks.h"
+#include "guess.h"
 #include "runtime/base/newline.h"
 
-/* More threads than this cannot fetch faster than one scans. */
-enum { CHUNKS_PER_THREAD = 2, MOST_THREADS_THAT_ONLY_FETCH = 3, BLOCKS_AHEAD = 16 };
+enum { CHUNKS_PER_THREAD = 2 };
+/* Where every frame is decoded in its turn, more threads than these would only wait for it. */
+enum { MOST_THREADS_THAT_FETCH = 3, MOST_THREADS_THAT_MAP = 8 };
 
 typedef struct pool_slot {
     tg_block block;
@@ -14,10 +16,9 @@ typedef struct pool_slot {
 /* Each chunk of the input has a number, and goes through three stages after it is fetched. */
 struct tg_pool {
     tg_feed *feed;
-    tg_scan *lead; /* its context is the one at the start of the next frame */
+    tg_chunk *lead; /* its context is the one at the start of the next frame */
     const tg_options *options;
     const tg_mapper *mapper;
-    bool scans;
 
     _Atomic uint64_t claimed; /* numbers so far */
     uint64_t delivered;
@@ -39,35 +40,81 @@ static size_t lines_of(const tg_frame *frame, const tg_block *block, const tg_fr
            tg_count_newlines(rest.data, rest.size);
 }
 
+/* Two bytes of a packed message may stand for thousands. What a chunk has no room for is passed
+ * here only to find its end, and decoded again by the caller, a little at a time. */
+static void pass_rest(tg_pool *self, tg_chunk *chunk) {
+    tg_chunk *lead = self->lead;
+    const tg_scan *scan = &chunk->scan;
+    tg_context_copy(&chunk->scan, &lead->scan);
+    lead->frame = chunk->frame;
+    tg_chunk_start(lead);
+    lead->scan.at = scan->at;
+    while (tg_chunk_has_input(lead)) tg_chunk_scan(lead, NULL, 0, false);
+}
+
+/* The chunk has the lead's context, and gives it back. */
+static void decode_in_turn(tg_pool *self, tg_chunk *chunk) {
+    tg_scan *scan = &chunk->scan, *lead = &self->lead->scan;
+    bool may_stop = !tg_encoding_of(scan->format)->has_lines && !scan->format->engine->is_serial;
+    tg_settle_guess(chunk);
+    tg_context_pin_texts(scan);
+    while (tg_chunk_has_input(chunk) && !(may_stop && tg_chunk_is_full(chunk)))
+        tg_chunk_decode(chunk, self->mapper);
+    tg_context_keep_texts(scan);
+    chunk->stalled = !tg_chunk_has_input(chunk);
+    tg_context_swap(scan, lead);
+    if (!chunk->stalled) pass_rest(self, chunk);
+    tg_chunk_leave_rest(chunk, self->feed, chunk->stalled ? scan : lead);
+    scan->out_of_memory |= lead->out_of_memory;
+}
+
+static bool may_scan_apart(const tg_format *format) {
+    return format->engine->encoding->may_change_context && !format->engine->is_serial;
+}
+
 /* Returns false if the input has ended before this chunk. A block need not finish a frame. */
-static bool fill_and_scan(tg_pool *self, pool_slot *slot, unsigned worker) {
+static bool fill(tg_pool *self, pool_slot *slot) {
     tg_chunk *chunk = &slot->chunk;
+    tg_scan *lead = &self->lead->scan;
     tg_framer *framer = &self->feed->framer;
-    uint64_t number = slot->block.number;
-    if (!tg_turns_await(&self->filled, number)) return false;
+    if (lead->context.stuck) return false;
     tg_blocks_hand_over(&self->blocks, &slot->block, &chunk->text, framer);
-    tg_context_copy(&chunk->scan, self->lead);
+    tg_context_swap(&chunk->scan, lead);
     if (!tg_chunk_fill(chunk, self->feed) && framer->source.status != TG_NEED_INPUT) {
-        tg_turns_end_at(&self->filled, number);
-        tg_turns_end_at(&self->scanned, number + 1);
+        tg_context_swap(&chunk->scan, lead);
         return false;
     }
-    self->feed->line = chunk->scan.line + lines_of(&chunk->frame, &slot->block, framer);
-    bool scanned_first = tg_encoding_of(chunk->scan.format)->may_change_context(&chunk->scan);
-    if (scanned_first) {
-        tg_chunk_scan(chunk, self->mapper, worker, true);
-        tg_context_copy(self->lead, &chunk->scan);
-        chunk->scan.out_of_memory |= self->lead->out_of_memory;
-    }
-    tg_turns_pass(&self->filled, number);
-    if (!scanned_first) tg_chunk_scan(chunk, self->mapper, worker, true);
+    if (tg_encoding_of(lead->format)->has_lines)
+        self->feed->line = chunk->scan.line + lines_of(&chunk->frame, &slot->block, framer);
     return true;
 }
 
 static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
     pool_slot *slot = &self->slots[number % self->chunk_count];
-    slot->block = tg_blocks_fetch(&self->blocks, number, &slot->chunk.text, self->scans);
-    if (self->scans && !fill_and_scan(self, slot, worker)) return false;
+    tg_chunk *chunk = &slot->chunk;
+    const tg_encoding *encoding = tg_encoding_of(chunk->scan.format);
+    tg_block block = slot->block =
+        tg_blocks_fetch(&self->blocks, number, &chunk->text, encoding->has_lines);
+    tg_guess_records(chunk,
+                     (tg_frame){TG_FRAME_TEXT, block.text, block.size, .offset = block.offset},
+                     self->mapper);
+
+    if (!tg_turns_await(&self->filled, number)) return false;
+    if (!fill(self, slot)) {
+        tg_turns_end_at(&self->filled, number);
+        tg_turns_end_at(&self->scanned, number + 1);
+        return false;
+    }
+    if (may_scan_apart(chunk->scan.format) && !encoding->may_change_context(&chunk->scan)) {
+        tg_context_swap(&chunk->scan, &self->lead->scan);
+        tg_context_copy(&chunk->scan, &self->lead->scan);
+        tg_turns_pass(&self->filled, number);
+        tg_chunk_scan(chunk, self->mapper, worker, true);
+    } else {
+        decode_in_turn(self, chunk);
+        tg_turns_pass(&self->filled, number);
+        if (self->mapper) tg_chunk_map(chunk, self->mapper, worker);
+    }
     tg_turns_pass(&self->scanned, number);
     return true;
 }
@@ -81,25 +128,24 @@ static bool claim(tg_pool *self, uint64_t *number) {
     return false;
 }
 
-/* A thread that only fetches is mostly ahead, so it sleeps until there is room for many blocks. */
-static bool await_room(tg_pool *self, uint64_t number) {
-    if (self->scans) return tg_turns_await(&self->released, number + 1 - self->chunk_count);
-    return tg_turns_sleep_until(&self->released, number - self->chunk_count / 2);
-}
-
 static void run_worker(void *context, unsigned worker) {
     tg_pool *self = context;
-    for (uint64_t number;
-         claim(self, &number) ? work_on(self, number, worker) : await_room(self, number);) {
+    for (uint64_t number; claim(self, &number)
+                              ? work_on(self, number, worker)
+                              : tg_turns_await(&self->released, number + 1 - self->chunk_count);) {
     }
 }
 
-tg_pool *tg_pool_new(tg_feed *feed, tg_scan *lead, const tg_mapper *mapper) {
-    const tg_options *options = lead->options;
-    bool scans = tg_scans_side_by_side(lead->format);
-    unsigned most = scans ? TG_MOST_THREADS : MOST_THREADS_THAT_ONLY_FETCH;
+static unsigned most_useful_threads(const tg_format *format, const tg_mapper *mapper) {
+    if (may_scan_apart(format) || tg_encoding_of(format)->seems_to_begin) return TG_MOST_THREADS;
+    return mapper && mapper->map ? MOST_THREADS_THAT_MAP : MOST_THREADS_THAT_FETCH;
+}
+
+tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
+    const tg_options *options = lead->scan.options;
+    unsigned most = most_useful_threads(lead->scan.format, mapper);
     unsigned threads = options->threads < most ? options->threads : most;
-    unsigned chunk_count = scans ? threads * CHUNKS_PER_THREAD : BLOCKS_AHEAD;
+    unsigned chunk_count = threads * CHUNKS_PER_THREAD;
     tg_pool *self =
         tg_allocate(&options->allocator, sizeof *self + chunk_count * sizeof(pool_slot));
     if (!self) return NULL;
@@ -107,10 +153,9 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_scan *lead, const tg_mapper *mapper) {
     self->lead = lead;
     self->options = options;
     self->mapper = mapper;
-    self->scans = scans;
     self->chunk_count = chunk_count;
     for (unsigned i = 0; i < chunk_count; i++)
-        tg_chunk_init(&self->slots[i].chunk, lead->format, options);
+        tg_chunk_init(&self->slots[i].chunk, lead->scan.format, options);
     tg_blocks_init(&self->blocks, &feed->framer);
     tg_turns_init(&self->filled);
     tg_turns_init(&self->scanned);
@@ -149,9 +194,4 @@ tg_chunk *tg_pool_next(tg_pool *self) {
     while (slot && !slot->chunk.frame.kind && !slot->chunk.scan.out_of_memory)
         slot = next_slot(self);
     return slot ? &slot->chunk : NULL;
-}
-
-void tg_pool_feed(tg_pool *self) {
-    pool_slot *slot = next_slot(self);
-    tg_blocks_hand_over(&self->blocks, &slot->block, &slot->chunk.text, &self->feed->framer);
 }

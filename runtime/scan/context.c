@@ -87,6 +87,21 @@ void tg_context_keep_texts(tg_scan *self) {
     }
 }
 
+void tg_context_pin_texts(tg_scan *self) {
+    tg_kept_text *texts = self->context.values;
+    for (size_t i = 0; i < kept_text_count(self); i++) {
+        tg_string *view = &texts[i].view;
+        char *copy = view->data ? tg_scratch_take(self, view->size / 8 * 8 + 8) : NULL;
+        if (copy) view->data = memcpy(copy, view->data, view->size);
+    }
+}
+
+void tg_context_swap(tg_scan *a, tg_scan *b) {
+    tg_context held = a->context;
+    a->context = b->context;
+    b->context = held;
+}
+
 void tg_context_copy(tg_scan *to, const tg_scan *from) {
     tg_context_prepare(to);
     tg_kept_text *texts = to->context.values;

@@ -50,6 +50,13 @@ void tg_scratch_clear(tg_scan *self) {
     self->scratch.top = newest->bytes;
 }
 
+size_t tg_scratch_used(const tg_scan *self) {
+    size_t size = 0;
+    for (const struct tg_scratch_block *block = self->scratch.blocks; block; block = block->older)
+        size += block->size;
+    return size - ((uintptr_t)self->scratch.end - (uintptr_t)self->scratch.top);
+}
+
 void *tg_list_grow(tg_scan *scan, const void *items, size_t count, size_t item_size) {
     void *larger = tg_scratch_take(scan, 2 * count * item_size);
     return larger ? memcpy(larger, items, count * item_size) : NULL;
@@ -116,7 +123,7 @@ bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *rec
     if (self->out_of_memory) return false;
     self->input_ends = true;
     self->context.comment_line = 0;
-    self->stuck = self->in_zeros = false;
+    self->context.stuck = self->context.in_zeros = false;
     return self->format->engine->scan(self, record, 1) == 1 && self->at == self->end;
 }
 

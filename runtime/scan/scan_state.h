@@ -23,13 +23,17 @@ TG_LOCAL void tg_scan_free(tg_scan *self);
 TG_LOCAL void tg_scan_start(tg_scan *self, const char *text, size_t size, uint64_t offset,
                             uint64_t line);
 TG_LOCAL void tg_scratch_clear(tg_scan *self);
+TG_LOCAL size_t tg_scratch_used(const tg_scan *self);
 
 /* context.c. A failed allocation shows in the scan. */
 TG_LOCAL void tg_context_prepare(tg_scan *self);
 TG_LOCAL void tg_context_free(tg_scan *self);
 /* Copies the strings that records have set, while their text is still there. */
 TG_LOCAL void tg_context_keep_texts(tg_scan *self);
-/* Not for a format with names, which is read on one thread. */
+/* Copies them to the scratch area, so that records which carry them outlast a change. */
+TG_LOCAL void tg_context_pin_texts(tg_scan *self);
+TG_LOCAL void tg_context_swap(tg_scan *a, tg_scan *b);
+/* Not for a format with names. */
 TG_LOCAL void tg_context_copy(tg_scan *to, const tg_scan *from);
 
 TG_INLINE const tg_encoding *tg_encoding_of(const tg_format *format) {

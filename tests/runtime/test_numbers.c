@@ -74,17 +74,25 @@ static void unpackers_undo_packing(void **state) {
         char words[8 * 600], padding[TG_PADDING] = {0};
         tg_buffer segment = {words, .size = 8 * (1 + round % 600)}, packed = {0};
         fill(words, sizeof words, round % 3 ? "x\0" : "\0x", 1 + round % 2, &seed);
+        if (round % 5 == 0)
+            memcpy(words, &(uint64_t){1ULL << 48 | 3ULL << 32}, 8); /* a root pointer */
         tg_capnp_encoding.pack(&packed, &segment);
         size_t size = packed.size;
         tg_buffer_append(&packed, padding, sizeof padding);
-        for (int portable = 0; portable < 2; portable++) {
-            tg_message message;
-            tg_scan_start(&scan, packed.data, size, 0, 0);
-            assert_int_equal(
-                (portable ? tg_capnp_unpack_portable : tg_capnp_unpack)(&scan, &message, 1), 1);
-            assert_int_equal(message.raw.size, size);
-            assert_int_equal(message.first.size * 8, segment.size);
-            assert_memory_equal(message.first.words, words, segment.size);
+        tg_message message;
+        tg_scan_start(&scan, packed.data, size, 0, 0);
+        assert_true(tg_capnp_unpack(&scan, &message));
+        assert_int_equal(message.raw.size, size);
+        assert_int_equal(message.first.size * 8, segment.size);
+        assert_memory_equal(message.first.words, words, segment.size);
+        for (int portable = 0; portable < 2 && message.first.size < 256; portable++) {
+            uint64_t out[256];
+            tg_word_unpacker *unpack =
+                portable ? tg_unpack_words_portable : tg_capnp_word_unpacker();
+            assert_ptr_equal(
+                unpack((const uint8_t *)packed.data + 2, out, out + message.first.size),
+                packed.data + size);
+            assert_memory_equal(out, words, segment.size);
         }
         tg_buffer_free(&packed);
     }

@@ -203,6 +203,57 @@ static void a_line_may_span_many_blocks(void **state) {
     tg_buffer_free(&text);
 }
 
+/* An EndActivity of gwr, with `extra` words after it that nothing points at. */
+static void begin_message(tg_buffer *out, int id, int extra) {
+    const char bytes[] = {0x10, (char)(5 + extra), 0x50, 3, 1, 1, (char)(1 + id % 200), 1, 10, 0,
+                          1};
+    tg_buffer_append(out, bytes, sizeof bytes);
+}
+
+static void a_message_within_another_is_no_record(void **state) {
+    (void)state;
+    tg_buffer text = {0};
+    for (int i = 0; i < 900; i++) {
+        begin_message(&text, i, 1 + 121);
+        tg_buffer_printf(&text,
+                         "\xff"
+                         "raw word%c",
+                         121);
+        for (int j = 0; j < 88; j++) begin_message(&text, j, 0);
+    }
+    transcript alone = transcribe(view(&text), (reading){.format = find_format("gwr")});
+    assert_int_equal(alone.status, TG_OK);
+    assert_int_equal(alone.counts.records, 900);
+    expect_threads_change_nothing(&text, find_format("gwr"));
+    transcript_free(&alone);
+    tg_buffer_free(&text);
+}
+
+static void *resize_below_4_mib(void *context, void *block, size_t size) {
+    (void)context;
+    if (!size) free(block);
+    return size && size < 4 << 20 ? realloc(block, size) : NULL;
+}
+
+static void messages_of_zeros_take_little_memory(void **state) {
+    (void)state;
+    tg_buffer text = {0};
+    for (int i = 0; i < 60000; i++) {
+        begin_message(&text, i, 250);
+        tg_buffer_append(&text, "\0\xf9", 2);
+    }
+    text.size--;
+    reading how = {find_format("gwr"), {.allocator.resize = resize_below_4_mib}, .mapped = false};
+    transcript alone = transcribe(view(&text), how);
+    assert_int_equal(alone.counts.records, 59999);
+    how.options.threads = 3;
+    expect_same(&alone, view(&text), how);
+    how.mapped = true;
+    expect_same(&alone, view(&text), how);
+    transcript_free(&alone);
+    tg_buffer_free(&text);
+}
+
 /* ISA-L by itself forgets a header's flags between two pieces. */
 static void a_gzip_header_may_have_every_part(void **state) {
     (void)state;
@@ -294,6 +345,8 @@ int main(void) {
         cmocka_unit_test(any_cut_gives_a_prefix),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_line_may_span_many_blocks),
+        cmocka_unit_test(a_message_within_another_is_no_record),
+        cmocka_unit_test(messages_of_zeros_take_little_memory),
         cmocka_unit_test(a_gzip_header_may_have_every_part),
         cmocka_unit_test(a_comment_may_span_many_chunks),
         cmocka_unit_test(each_failed_allocation_is_reported),

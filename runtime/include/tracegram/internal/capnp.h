@@ -130,7 +130,7 @@ TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capa
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
     const char *at = scan->at;
     char *slot = (char *)records;
-    for (bool first = true; capacity && !scan->stuck; capacity--, first = false) {
+    for (bool first = true; capacity && !scan->context.stuck; capacity--, first = false) {
         tg_message message;
         if (TG_UNLIKELY(!tg_capnp_unpack_small(scan, at, unpack, &message))) {
             /* A large message is a batch of its own. */
@@ -138,7 +138,7 @@ TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capa
             capacity = 1;
         }
         size_t size = message.raw.size;
-        scan->in_zeros = false;
+        scan->context.in_zeros = false;
         tg_record *record = (tg_record *)(void *)slot;
         *record = (tg_record){.offset = (uintptr_t)at + shift, .raw = {at, size}};
         scan->at = at += size;

@@ -56,6 +56,8 @@ typedef struct tg_kept_text {
 typedef struct tg_context {
     uint64_t comment_line; /* where the block comment that is still open began, or 0 */
     bool skips_unclaimed;  /* one error has told of the prefix that such lines have */
+    bool in_zeros;         /* within a run of zero bytes that was already reported */
+    bool stuck;            /* the framing is lost: nothing more can be read */
     unsigned headers_read;
     struct tg_names *names; /* see tg_recall_name() */
     void *values;           /* the format's own: first its kept texts, then plain data */
@@ -86,9 +88,7 @@ typedef struct tg_scan {
     const tg_format *format;
     const tg_options *options;
     tg_context context;
-    bool in_zeros;   /* within a run of zero bytes that was already reported */
     bool input_ends; /* nothing follows `end` */
-    bool stuck;      /* the framing is lost: nothing more can be read */
     bool out_of_memory;
     tg_counts counts;
     uint64_t understood; /* bytes of bad lines that did match: evidence of the format */
@@ -131,9 +131,11 @@ typedef struct tg_encoding {
     size_t largest_record;
     /* If a record may have several lines: how much of `text` is surely whole records. */
     size_t (*whole_records)(const tg_scan *scan, tg_string text);
-    /* Whether the frame that the scan points at may change the context. An encoding without this is
-     * read on one thread. */
+    /* Whether the frame that the scan points at may change the context. Without this, each frame is
+     * decoded in its turn. */
     bool (*may_change_context)(const tg_scan *scan);
+    /* Whether a record seems to begin here, in an encoding that is not framed by lines. */
+    bool (*seems_to_begin)(const char *at);
     /* Makes a record's bytes of what its generated writer gave. */
     void (*pack)(tg_buffer *out, const tg_buffer *written);
     /* Reports what the end of the input has left unfinished. */
