@@ -2,6 +2,7 @@
 #include "runtime/base/id_pages.h"
 #include "runtime/diagnostics/locate.h"
 #include "runtime/scan/scan_state.h"
+#include "scout.h"
 
 #include <tracegram/internal/print.h>
 #include <tracegram/internal/rules.h>
@@ -20,7 +21,7 @@ typedef struct run_file {
 
 /* The first reference to an id that is not defined yet. */
 typedef struct waiting_reference {
-    const tg_id_site *site; /* NULL once it is defined */
+    tg_id_site site; /* its field is NULL once it is defined */
     uint64_t id, place;
     uint32_t column, size;
     char *line;
@@ -41,6 +42,7 @@ struct tg_validator {
     uint64_t first_place, last_place; /* of this file, and of its latest record */
     bool *allowed;
     void *state;
+    tg_scout *scout; /* NULL unless it is one */
     id_table tables[];
 };
 
@@ -98,7 +100,7 @@ static void point_at_field(const tg_validator *self, tg_diagnostic *diagnostic, 
 }
 
 static void report_id(tg_validator *self, const waiting_reference *use, uint64_t first_place) {
-    const tg_id_site *site = use->site;
+    const tg_id_site *site = &use->site;
     if (!begin_finding(self, site->rule)) return;
     char digits[TG_NUMBER_ROOM];
     tg_string value = {digits, 0};
@@ -127,7 +129,7 @@ static void report_id(tg_validator *self, const waiting_reference *use, uint64_t
 
 static waiting_reference use_in(const tg_validator *self, const tg_id_site *site,
                                 const tg_record *record, uint64_t id) {
-    return (waiting_reference){site,
+    return (waiting_reference){*site,
                                id,
                                place_of(self, record),
                                record->column,
@@ -137,11 +139,14 @@ static waiting_reference use_in(const tg_validator *self, const tg_id_site *site
 
 void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const char *field,
                     const char *values, ...) {
-    if (!begin_finding(self, rule)) return;
+    if (self->scout ? self->allowed[rule] : !begin_finding(self, rule)) return;
     va_list arguments;
     va_start(arguments, values);
-    tg_buffer_vprintf(&self->message, values, arguments);
+    if (self->scout)
+        tg_scout_finding(self->scout, (tg_id_site){field, .rule = rule}, record, values, arguments);
+    if (!self->scout) tg_buffer_vprintf(&self->message, values, arguments);
     va_end(arguments);
+    if (self->scout) return;
     tg_diagnostic diagnostic =
         diagnostic_at(self, record ? place_of(self, record) : self->last_place);
     if (record)
@@ -161,6 +166,10 @@ static void stop_waiting(tg_validator *self, waiting_reference *reference) {
 }
 
 uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
+    if (TG_UNLIKELY(self->scout)) {
+        self->scout->name = name;
+        return 0;
+    }
     uint64_t id = tg_id_map_name(&self->tables[table].ids.directory, name);
     if (id == UINT64_MAX) self->failure = TG_NO_MEMORY;
     return id;
@@ -187,6 +196,8 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
     uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
     if (place && !*place) {
         *place = place_of(self, record);
+    } else if (self->scout) {
+        tg_scout_id(self->scout, true, site, record, id);
     } else {
         define_slowly(self, site, record, id);
     }
@@ -223,13 +234,18 @@ static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_
 void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
                    uint64_t id) {
     const uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
-    if (!place || !*place || *place & UNDEFINED) refer_slowly(self, site, record, id);
+    if (place && *place && !(*place & UNDEFINED)) return;
+    if (self->scout) {
+        tg_scout_id(self->scout, false, site, record, id);
+    } else {
+        refer_slowly(self, site, record, id);
+    }
 }
 
 static void empty_table(tg_validator *self, id_table *table, bool report) {
     for (size_t i = 0; i < table->waiting.size / sizeof(waiting_reference); i++) {
         waiting_reference *reference = waiting_in(table, i);
-        if (report && reference->site && !self->failure) report_id(self, reference, 0);
+        if (report && reference->site.field && !self->failure) report_id(self, reference, 0);
         stop_waiting(self, reference);
     }
     table->waiting.size = 0;
@@ -281,6 +297,7 @@ void tg_validator_delete(tg_validator *self) {
     tg_buffer_free(&self->message);
     tg_release(&allocator, self->allowed);
     tg_release(&allocator, self->state);
+    tg_release(&allocator, self->scout);
     tg_release(&allocator, self);
 }
 
@@ -320,6 +337,31 @@ void tg_validator_check(tg_validator *self, const tg_record *records, size_t cou
     if (self->failure || !count) return;
     self->format->engine->check(self, self->state, records, count);
     self->last_place = place_of(self, tg_record_at(self->format, records, count - 1));
+}
+
+void tg_validator_scout(tg_validator *self, const tg_record *records, size_t count,
+                        tg_buffer *notes) {
+    if (!self->scout) self->scout = tg_allocate(&self->options.allocator, sizeof *self->scout);
+    notes->failed |= !self->scout;
+    if (!self->scout) return;
+    self->scout->notes = notes;
+    self->format->engine->check(self, self->state, records, count);
+}
+
+void tg_validator_take_note(tg_validator *self, const tg_rule_note *note) {
+    if (self->failure) return;
+    const tg_id_site *site = &note->site;
+    tg_string text = {(const char *)(note + 1), note->text_size};
+    self->last_place = place_of(self, &note->record);
+    if (note->kind == TG_NOTE_BROKEN) {
+        tg_rule_broken(self, site->rule, &note->record, site->field, "%.*s", (int)text.size,
+                       text.data);
+        return;
+    }
+    uint64_t id =
+        site->kind == TG_TYPE_STRING ? tg_rule_name_id(self, site->table, text) : note->id;
+    (note->kind == TG_NOTE_DEFINITION ? tg_rule_define : tg_rule_refer)(self, site, &note->record,
+                                                                        id);
 }
 
 tg_status tg_validator_finish(tg_validator *self) {

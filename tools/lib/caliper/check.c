@@ -9,26 +9,21 @@ static const tg_rule rules[] = {
 };
 
 typedef struct checked_file {
-    const bool *allowed;
     cali_tree tree;
     cali_stream stream;
 } checked_file;
 
-static void *begin_run(const bool *allowed) {
+static void *begin_file(const check_settings *settings, void *run, const input *file) {
+    (void)run;
     checked_file *self = allocate(1, sizeof *self);
-    self->allowed = allowed;
-    return self;
-}
-
-static void begin_file(void *state, const input *file) {
-    checked_file *self = state;
     cali_tree_init(&self->tree);
     cali_stream_init(&self->stream, &self->tree, file->name);
     for (size_t fault = 0; fault < CALI_FAULT_COUNT; fault++) {
         bool is_own = fault < TG_COUNT(rules);
-        self->stream.muted[fault] = !is_own || self->allowed[fault];
+        self->stream.muted[fault] = !is_own || settings->allowed[fault];
         if (is_own) self->stream.rules[fault] = rules[fault].name;
     }
+    return self;
 }
 
 static void check(void *state, const tg_record *batch, size_t count) {
@@ -49,6 +44,7 @@ static void end_file(void *state, bool damaged) {
     (void)damaged;
     cali_stream_end(&self->stream);
     cali_tree_free(&self->tree);
+    release(self);
 }
 
 static void doubt(void *state) {
@@ -57,5 +53,11 @@ static void doubt(void *state) {
 
 static const char *const fields[] = {"id", "attr", "data", "parent", "ref", NULL};
 
-const checker caliper_checker = {&caliper_format, fields, rules,    TG_COUNT(rules), begin_run,
-                                 begin_file,      check,  end_file, release,         doubt};
+const checker caliper_checker = {&caliper_format,
+                                 fields,
+                                 rules,
+                                 TG_COUNT(rules),
+                                 .begin_file = begin_file,
+                                 .check = check,
+                                 .end_file = end_file,
+                                 .doubt = doubt};

@@ -5,6 +5,11 @@
 
 #include "tools/lib/input/input.h"
 
+typedef struct check_settings {
+    const bool *allowed;  /* which of the checker's rules are off */
+    uint64_t eager_limit; /* a send of more bytes waits for its receive */
+} check_settings;
+
 /* It reports through job_report(), with its rule's name, and not what the grammar's rules report.
  */
 typedef struct checker {
@@ -12,17 +17,21 @@ typedef struct checker {
     const char *const *fields; /* that it reads, then NULL */
     const tg_rule *rules;
     size_t rule_count;
-    /* Returns the state for one run. `allowed` says which of `rules` are off, and lasts as long. */
-    void *(*begin_run)(const bool *allowed);
-    void (*begin_file)(void *state, const input *file);
-    void (*check)(void *state, const tg_record *records, size_t count);
-    /* A `damaged` file had errors already, which may be why others seem to follow. */
-    void (*end_file)(void *state, bool damaged);
-    /* Frees the state. */
-    void (*end_run)(void *state);
+    bool keeps_whole_file; /* so files take turns; otherwise they may be checked side by side */
+
+    /* Returns the state for one file. `run` is what begin_run() gave. */
+    void *(*begin_file)(const check_settings *settings, void *run, const input *file);
+    void (*check)(void *file, const tg_record *records, size_t count);
+    /* Frees that state. A `damaged` file had errors already, which may be why others seem to
+     * follow. */
+    void (*end_file)(void *file, bool damaged);
     /* The next batch has a record that only an extension knows, which may supply what seems to be
      * missing. The file will count as damaged; this is for what is reported sooner, or NULL. */
-    void (*doubt)(void *state);
+    void (*doubt)(void *file);
+
+    /* NULL unless it compares the files of a run. The second frees what the first returns. */
+    void *(*begin_run)(const check_settings *settings);
+    void (*end_run)(void *run);
 } checker;
 
 #endif

@@ -30,24 +30,16 @@ typedef struct goal_check {
     message_pairing pairing;
 } goal_check;
 
-static void *begin_run(const bool *allowed) {
+static void *begin_file(const check_settings *settings, void *run, const input *file) {
+    (void)run;
     goal_check *self = allocate(1, sizeof *self);
-    self->allowed = allowed;
-    self->keeps_schedule = !allowed[RULE_DEADLOCK];
-    return self;
-}
-
-void goal_check_set_eager_limit(void *state, uint64_t bytes) {
-    ((goal_check *)state)->eager_limit = bytes;
-}
-
-static void begin_file(void *state, const input *file) {
-    goal_check *self = state;
-    self->can_run = self->keeps_schedule;
-    self->block_line = self->rank = 0;
+    self->allowed = settings->allowed;
+    self->eager_limit = settings->eager_limit;
+    self->can_run = self->keeps_schedule = !self->allowed[RULE_DEADLOCK];
     dependency_graph_init(&self->graph);
     schedule_init(&self->plan, file->name);
     pairing_init(&self->pairing);
+    return self;
 }
 
 static const tg_rule *rule_if_on(const goal_check *self, size_t rule) {
@@ -171,10 +163,17 @@ static void end_file(void *state, bool damaged) {
     if (!damaged) judge(self);
     pairing_free(&self->pairing);
     schedule_free(&self->plan);
+    release(self);
 }
 
 /* An extension may do without `size`: its messages are then all eager. */
 static const char *const fields[] = {"rank", "label", "on", "to", "from", "tag", NULL};
 
-const checker goal_checker = {&goal_format, fields, rules,    TG_COUNT(rules), begin_run,
-                              begin_file,   check,  end_file, release,         NULL};
+const checker goal_checker = {&goal_format,
+                              fields,
+                              rules,
+                              TG_COUNT(rules),
+                              .keeps_whole_file = true,
+                              .begin_file = begin_file,
+                              .check = check,
+                              .end_file = end_file};

@@ -6,7 +6,4 @@
 
 extern const checker goal_checker;
 
-/* For the state of a run: a send of more `bytes` waits for its receive. */
-void goal_check_set_eager_limit(void *state, uint64_t bytes);
-
 #endif

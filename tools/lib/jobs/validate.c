@@ -3,41 +3,28 @@
 #include "runtime/base/text.h"
 #include "tools/lib/caliper/check.h"
 #include "tools/lib/check/adapter.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/check/format_run.h"
 #include "tools/lib/context/tasks.h"
-#include "tools/lib/export/output.h"
 #include "tools/lib/goal/goal_check.h"
 #include "tools/lib/input/formats.h"
 
 #include <stdatomic.h>
 
-/* The files of one run that have one format. */
-typedef struct format_run {
+typedef struct open_run {
     const tg_format *format;
-    size_t run;
-    tg_validator *validator;
-    const checker *extra;
-    adapter *adapter; /* if that was written for another format */
-    bool *allowed;    /* of its rules */
-    void *state;
-} format_run;
+    size_t number; /* as in input_path */
+    format_run *checks;
+} open_run;
 
 typedef struct validation {
     const validate_options *options;
     validate_summary *summary;
-    path_list paths;
+    check_choice choice;
+    path_list batch; /* the files at hand, of one run */
     read_settings reading;
-    ARRAY(format_run) runs;
-    tg_counts found, listed; /* of the validators' diagnostics */
+    ARRAY(open_run) runs;
     _Atomic uint64_t skipped_lines;
 } validation;
-
-static bool is_allowed(const validation *self, const char *rule) {
-    for (size_t i = 0; i < self->options->allowed.count; i++) {
-        if (!strcmp(self->options->allowed.items[i], rule)) return true;
-    }
-    return false;
-}
 
 static const checker *checker_of(const tg_format *format) {
     static const checker *const checkers[] = {&caliper_checker, &goal_checker, &rank_checker, NULL};
@@ -67,146 +54,92 @@ static void require_rule(const tg_format *named, const char *name) {
     job_fail("unknown rule '%s'; a diagnostic ends with its rule's name in brackets", name);
 }
 
-static void on_finding(void *context, const tg_diagnostic *diagnostic) {
-    validation *self = context;
-    ++*(diagnostic->severity == TG_ERROR ? &self->listed.errors : &self->listed.warnings);
-    job_report(diagnostic);
-}
-
-static void adapt_checker(format_run *run) {
-    const tg_format *base = run->extra->format;
-    const char *lacked;
-    run->adapter = adapter_new(run->format, base, run->extra->fields, &lacked);
-    if (run->adapter) return;
-    tg_buffer names = new_buffer();
-    for (size_t i = 0; i < run->extra->rule_count; i++)
-        tg_buffer_printf(&names, "%s%s", i ? ", " : "", run->extra->rules[i].name);
-    job_report_at(
-        TG_NOTE, NULL, 0,
-        "the grammar has no %s like that of the built-in %s, so these are not checked: %s", lacked,
-        base->name, names.data);
-    tg_buffer_free(&names);
-    run->extra = NULL;
-}
-
-static format_run begin_run(validation *self, const input *in) {
-    const tg_format *format = in->format;
-    tg_options options = {on_finding, self, .max_diagnostics = job_get_host()->max_diagnostics,
-                          .allocator = runtime_allocator()};
-    format_run run = {format, in->path.run, must(tg_validator_new(format, &options)),
-                      .extra = checker_of(format)};
-    for (size_t i = 0; i < format->rule_count; i++) {
-        if (is_allowed(self, format->rules[i].name))
-            tg_validator_allow(run.validator, format->rules[i].name);
+static format_run *run_of(validation *self, const tg_format *format) {
+    size_t number = self->batch.items->run;
+    for (const open_run *each = self->runs.items; each < ARRAY_END(self->runs); each++) {
+        if (each->format == format && each->number == number) return each->checks;
     }
-    if (run.extra && run.extra->format != format) adapt_checker(&run);
-    if (!run.extra) return run;
-    run.allowed = allocate(run.extra->rule_count, sizeof *run.allowed);
-    for (size_t i = 0; i < run.extra->rule_count; i++)
-        run.allowed[i] = is_allowed(self, run.extra->rules[i].name);
-    run.state = run.extra->begin_run(run.allowed);
-    if (run.extra == &goal_checker)
-        goal_check_set_eager_limit(run.state, self->options->eager_limit);
-    return run;
+    format_run *added = format_run_new(format, checker_of(format), &self->choice);
+    ARRAY_PUSH(self->runs, (open_run){format, number, added});
+    return added;
 }
 
-static void end_run(validation *self, const format_run *run) {
-    if (tg_validator_finish(run->validator) == TG_NO_MEMORY) out_of_memory();
-    self->found.errors += tg_validator_counts(run->validator).errors;
-    self->found.warnings += tg_validator_counts(run->validator).warnings;
-    tg_validator_delete(run->validator);
-    if (run->extra) run->extra->end_run(run->state);
-    if (run->adapter) adapter_delete(run->adapter);
-    release(run->allowed);
-}
-
-/* A directory's files come together, so its run ends where another begins. */
-static format_run run_of(validation *self, const input *in) {
+/* A directory's files come together, so its run ends where another begins. Those that are named
+ * may come before and after it. */
+static void end_runs(validation *self, bool named_too) {
     size_t kept = 0;
     for (size_t i = 0; i < self->runs.count; i++) {
-        format_run each = self->runs.items[i];
-        if (each.run && each.run != in->path.run) {
-            end_run(self, &each);
+        open_run each = self->runs.items[i];
+        if (each.number || named_too) {
+            format_run_end(each.checks);
         } else {
             self->runs.items[kept++] = each;
         }
     }
     self->runs.count = kept;
-    for (size_t i = 0; i < kept; i++) {
-        format_run each = self->runs.items[i];
-        if (each.format == in->format && each.run == in->path.run) return each;
-    }
-    ARRAY_PUSH(self->runs, begin_run(self, in));
-    return self->runs.items[kept];
 }
 
-/* The records after that would break rules only because its lines are missing. */
-static size_t before_other_dialect(const input *in, const tg_record *records, size_t count) {
-    uint64_t line = tg_reader_counts(in->reader).other_dialect_line;
-    while (line && count && tg_record_at(in->format, records, count - 1)->line > line) count--;
-    return count;
-}
-
-static void check_rules(validation *self, input *in) {
-    format_run run = run_of(self, in);
-    tg_validator_begin_file(run.validator, in->name);
-    uint64_t errors_before = tg_validator_counts(run.validator).errors;
-    if (run.extra) run.extra->begin_file(run.state, in);
-
-    size_t count;
-    const char *new_type = NULL;
-    for (const tg_record *records; (records = input_next_batch(in, &count));) {
-        if (!(count = before_other_dialect(in, records, count))) continue;
-        tg_validator_check(run.validator, records, count);
-        if (run.adapter) records = adapt(run.adapter, records, count, &new_type);
-        if (new_type && run.extra && run.extra->doubt) run.extra->doubt(run.state);
-        if (run.extra) run.extra->check(run.state, records, count);
+/* Begins the runs of those that may be, so that no task has to. */
+static bool may_go_side_by_side(validation *self) {
+    if (self->options->syntax_only) return true;
+    bool are_apart = true;
+    for (const input_path *each = self->batch.items; each < ARRAY_END(self->batch); each++) {
+        const tg_format *format = self->reading.format ? self->reading.format : each->format;
+        are_apart &=
+            format ? checks_files_apart(format, checker_of(format)) : each->content != NOT_EXAMINED;
+        if (format && are_apart) run_of(self, format);
     }
-
-    if (tg_reader_counts(in->reader).other_dialect_line) tg_validator_abandon_file(run.validator);
-    tg_validator_end_file(run.validator);
-    bool damaged =
-        tg_reader_status(in->reader) || tg_validator_counts(run.validator).errors > errors_before;
-    if (new_type) {
-        job_report_at(
-            TG_NOTE, in->name, 0,
-            "the checks of %s do not know %s, so they look for no missing partner or node",
-            run.extra->format->name, new_type);
-    }
-    if (run.extra) run.extra->end_file(run.state, damaged || new_type);
+    return are_apart;
 }
 
 static void validate_file(void *context, size_t index, unsigned worker) {
     validation *self = context;
     (void)worker;
-    input *in = input_open(&self->paths.items[index], &self->reading);
+    input *in = input_open(&self->batch.items[index], &self->reading);
     if (!in) return;
     if (self->options->syntax_only) {
         input_map(in, &(tg_mapper){0});
     } else {
-        check_rules(self, in);
+        job_lock();
+        format_run *run = run_of(self, in->format);
+        job_unlock();
+        format_run_check(run, in);
     }
     self->skipped_lines += input_close(in).skipped_lines;
+}
+
+static void validate_paths(validation *self, const path_list *paths) {
+    unsigned threads = self->reading.threads;
+    for (size_t done = 0; done < paths->count; done += self->batch.count) {
+        end_runs(self, false);
+        input_path *first = &paths->items[done];
+        size_t count = 1;
+        while (done + count < paths->count &&
+               (self->options->syntax_only || first[count].run == first->run))
+            count++;
+        self->batch = (path_list){first, .count = count};
+        self->reading.threads = threads;
+        unsigned side_by_side =
+            may_go_side_by_side(self) ? share_threads(&self->batch, &self->reading) : 1;
+        run_tasks(count, side_by_side, validate_file, self);
+    }
+    end_runs(self, true);
 }
 
 static void validate(const void *argument) {
     validation *self = (validation *)argument;
     const validate_options *options = self->options;
+    self->choice =
+        (check_choice){options->allowed.items, options->allowed.count, options->eager_limit};
     self->reading = settings_for(&options->input);
-    self->reading.allows_unterminated_line = is_allowed(self, UNTERMINATED_LINE_RULE);
+    self->reading.allows_unterminated_line = is_allowed(&self->choice, UNTERMINATED_LINE_RULE);
     self->reading.notes_skipped_lines = options->shows_skipped;
     if (options->shows_skipped) job_list_all_notes();
     for (size_t i = 0; i < options->allowed.count; i++)
         require_rule(self->reading.format, options->allowed.items[i]);
-    self->paths = find_inputs(&options->input, &self->reading);
-
-    /* Rules need the files one after another. */
-    unsigned side_by_side = options->syntax_only ? share_threads(&self->paths, &self->reading) : 1;
-    run_tasks(self->paths.count, side_by_side, validate_file, self);
-    for (size_t i = 0; i < self->runs.count; i++) end_run(self, &self->runs.items[i]);
-    job_count((tg_counts){.errors = self->found.errors - self->listed.errors,
-                          .warnings = self->found.warnings - self->listed.warnings});
-    *self->summary = (validate_summary){true, self->paths.count, self->paths.skipped, job_counts()};
+    path_list paths = find_inputs(&options->input, &self->reading);
+    validate_paths(self, &paths);
+    *self->summary = (validate_summary){true, paths.count, paths.skipped, job_counts()};
     self->summary->counts.skipped_lines = self->skipped_lines;
 }
 

@@ -248,30 +248,37 @@ static void check_series(const rank_check *self, rank_file *first, rank_file *en
 
 /* ---- The checker ---- */
 
-static void *begin_run(const bool *allowed) {
+typedef struct open_file {
+    rank_check *run;
+    rank_file found;
+} open_file;
+
+static void *begin_run(const check_settings *settings) {
     rank_check *self = allocate(1, sizeof *self);
-    *self = (rank_check){allowed, .shapes = call_shapes_new()};
+    *self = (rank_check){settings->allowed, .shapes = call_shapes_new()};
     return self;
 }
 
-static rank_file *latest_file(rank_check *self) {
-    return &self->files.items[self->files.count - 1];
-}
-
-static void begin_file(void *state, const input *file) {
-    rank_check *self = state;
-    ARRAY_PUSH(self->files,
-               (rank_file){file->name, cut_name(file->name), .was_found = file->path.was_found});
+static void *begin_file(const check_settings *settings, void *run, const input *file) {
+    (void)settings;
+    open_file *self = allocate(1, sizeof *self);
+    *self = (open_file){run, {file->name, cut_name(file->name), .was_found = file->path.was_found}};
+    return self;
 }
 
 static void check(void *state, const tg_record *records, size_t count) {
-    rank_check *self = state;
-    digest_calls(&latest_file(self)->digest, self->shapes, (const liballprof_record *)records,
-                 count);
+    open_file *self = state;
+    digest_calls(&self->found.digest, self->run->shapes, (const liballprof_record *)records, count);
 }
 
+/* The files may end in any order, since they are sorted before they are compared. */
 static void end_file(void *state, bool damaged) {
-    latest_file(state)->is_damaged = damaged;
+    open_file *self = state;
+    self->found.is_damaged = damaged;
+    job_lock();
+    ARRAY_PUSH(self->run->files, self->found);
+    job_unlock();
+    release(self);
 }
 
 static void end_run(void *state) {
@@ -289,5 +296,12 @@ static void end_run(void *state) {
 
 static const char *const fields[] = {"comm", "dest", "source", "root", NULL};
 
-const checker rank_checker = {&liballprof_format, fields, rules,    TG_COUNT(rules), begin_run,
-                              begin_file,         check,  end_file, end_run,         NULL};
+const checker rank_checker = {&liballprof_format,
+                              fields,
+                              rules,
+                              TG_COUNT(rules),
+                              .begin_file = begin_file,
+                              .check = check,
+                              .end_file = end_file,
+                              .begin_run = begin_run,
+                              .end_run = end_run};

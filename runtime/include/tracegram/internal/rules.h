@@ -29,6 +29,29 @@ TG_API TG_COLD TG_PRINTF(5, 6) void tg_rule_broken(tg_validator *self, int rule,
                                                    const tg_record *record, const char *field,
                                                    const char *values, ...);
 
+/* ---- Checking on several threads, for rules that need no order ---- */
+
+/* What a scout has met: a broken condition, or an id. `text_size` bytes follow it, padded to a
+ * multiple of 8: the condition's operands, or the id if that is a name. */
+typedef struct tg_rule_note {
+    enum { TG_NOTE_BROKEN, TG_NOTE_DEFINITION, TG_NOTE_REFERENCE } kind;
+    uint32_t text_size;
+    tg_id_site site; /* of a condition, only the field and the rule */
+    uint64_t id;
+    tg_record record;
+} tg_rule_note;
+
+TG_INLINE const tg_rule_note *tg_next_note(const tg_rule_note *self) {
+    return (const void *)((const char *)(self + 1) + (self->text_size + 7ULL) / 8 * 8);
+}
+
+/* Checks batches of one file in any order, on a validator that does nothing else. It appends notes,
+ * and leaves out those that an earlier one makes needless. A failed allocation shows in `notes`. */
+TG_API void tg_validator_scout(tg_validator *self, const tg_record *records, size_t count,
+                               tg_buffer *notes);
+/* In place of tg_validator_check(). The notes come in input order, while their text is there. */
+TG_API void tg_validator_take_note(tg_validator *self, const tg_rule_note *note);
+
 TG_INLINE uint64_t tg_later(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }

@@ -154,6 +154,8 @@ struct tg_engine {
     void (*check_end_of_file)(tg_validator *validator, void *state);
     size_t rule_state_size;
     size_t id_table_count;
+    bool ids_span_files;
+    bool rules_need_order; /* some look at more than one record and its ids */
     const char *signature; /* text that begins a line of this format and of no other */
     tg_line_syntax syntax;
     size_t context_size, kept_text_count;

@@ -1,0 +1,190 @@
+#include "format_run.h"
+
+#include "adapter.h"
+
+#include <tracegram/internal/rules.h>
+#include <tracegram/internal/scan.h>
+
+/* A validator whose findings reach the job. */
+typedef struct rule_check {
+    tg_validator *validator;
+    tg_counts listed;
+} rule_check;
+
+struct format_run {
+    const tg_format *format;
+    const check_choice *choice;
+    rule_check *shared; /* NULL if each file has its own */
+    const checker *extra;
+    check_settings settings;
+    void *state;
+};
+
+bool is_allowed(const check_choice *self, const char *rule) {
+    for (size_t i = 0; i < self->allowed_count; i++) {
+        if (!strcmp(self->allowed[i], rule)) return true;
+    }
+    return false;
+}
+
+bool checks_files_apart(const tg_format *format, const checker *extra) {
+    return !format->engine->ids_span_files && !(extra && extra->keeps_whole_file);
+}
+
+/* ---- The grammar's rules ---- */
+
+static void on_finding(void *context, const tg_diagnostic *diagnostic) {
+    rule_check *self = context;
+    ++*(diagnostic->severity == TG_ERROR ? &self->listed.errors : &self->listed.warnings);
+    job_report(diagnostic);
+}
+
+static rule_check *begin_rules(const format_run *run) {
+    rule_check *self = allocate(1, sizeof *self);
+    tg_options options = {on_finding, self, .max_diagnostics = job_get_host()->max_diagnostics,
+                          .allocator = runtime_allocator()};
+    self->validator = must(tg_validator_new(run->format, &options));
+    for (size_t i = 0; i < run->choice->allowed_count; i++)
+        tg_validator_allow(self->validator, run->choice->allowed[i]);
+    return self;
+}
+
+static void end_rules(rule_check *self) {
+    if (tg_validator_finish(self->validator) == TG_NO_MEMORY) out_of_memory();
+    tg_counts found = tg_validator_counts(self->validator);
+    job_count((tg_counts){.errors = found.errors - self->listed.errors,
+                          .warnings = found.warnings - self->listed.warnings});
+    tg_validator_delete(self->validator);
+    release(self);
+}
+
+/* ---- One file ---- */
+
+typedef struct file_check {
+    const format_run *run;
+    input *in;
+    tg_validator *validator;
+    rule_check **scouts;  /* by worker */
+    void *state;          /* the checker's */
+    const char *new_type; /* that the checker does not know */
+} file_check;
+
+static void scout_records(void *context, unsigned worker, const tg_record *records, size_t count,
+                          tg_buffer *notes) {
+    file_check *self = context;
+    if (!self->scouts[worker]) self->scouts[worker] = begin_rules(self->run);
+    tg_validator_scout(self->scouts[worker]->validator, records, count, notes);
+}
+
+static bool take_notes(void *context, const char *data, size_t size) {
+    file_check *self = context;
+    for (const tg_rule_note *note = (const void *)data; (const char *)note < data + size;
+         note = tg_next_note(note))
+        tg_validator_take_note(self->validator, note);
+    return true;
+}
+
+static void check_on_workers(file_check *self) {
+    unsigned threads = self->in->settings->threads;
+    self->scouts = allocate(threads, sizeof(rule_check *));
+    input_map(self->in, &(tg_mapper){scout_records, take_notes, self});
+    for (unsigned i = 0; i < threads; i++) {
+        if (self->scouts[i]) end_rules(self->scouts[i]);
+    }
+    release(self->scouts);
+}
+
+/* The records after that would break rules only because its lines are missing. */
+static size_t before_other_dialect(const input *in, const tg_record *records, size_t count) {
+    uint64_t line = tg_reader_counts(in->reader).other_dialect_line;
+    while (line && count && tg_record_at(in->format, records, count - 1)->line > line) count--;
+    return count;
+}
+
+static adapter *new_adapter(const format_run *self, const char **lacked) {
+    return adapter_new(self->format, self->extra->format, self->extra->fields, lacked);
+}
+
+static void check_in_order(file_check *self) {
+    const checker *extra = self->run->extra;
+    const char *lacked;
+    adapter *adapting =
+        extra && extra->format != self->run->format ? new_adapter(self->run, &lacked) : NULL;
+    size_t count;
+    for (const tg_record *records; (records = input_next_batch(self->in, &count));) {
+        if (!(count = before_other_dialect(self->in, records, count))) continue;
+        tg_validator_check(self->validator, records, count);
+        if (!extra) continue;
+        if (adapting) records = adapt(adapting, records, count, &self->new_type);
+        if (self->new_type && extra->doubt) extra->doubt(self->state);
+        extra->check(self->state, records, count);
+    }
+    if (adapting) adapter_delete(adapting);
+}
+
+void format_run_check(format_run *self, input *in) {
+    const checker *extra = self->extra;
+    rule_check *rules = self->shared ? self->shared : begin_rules(self);
+    file_check file = {self, in, .validator = rules->validator};
+    tg_validator_begin_file(file.validator, in->name);
+    uint64_t errors_before = tg_validator_counts(file.validator).errors;
+    if (extra) file.state = extra->begin_file(&self->settings, self->state, in);
+
+    bool needs_order = extra || self->format->engine->rules_need_order;
+    (needs_order || in->settings->threads < 2 ? check_in_order : check_on_workers)(&file);
+
+    if (tg_reader_counts(in->reader).other_dialect_line) tg_validator_abandon_file(file.validator);
+    tg_validator_end_file(file.validator);
+    bool damaged =
+        tg_reader_status(in->reader) || tg_validator_counts(file.validator).errors > errors_before;
+    if (extra && file.new_type) {
+        job_report_at(
+            TG_NOTE, in->name, 0,
+            "the checks of %s do not know %s, so they look for no missing partner or node",
+            extra->format->name, file.new_type);
+    }
+    if (extra) extra->end_file(file.state, damaged || file.new_type);
+    if (!self->shared) end_rules(rules);
+}
+
+/* ---- The run ---- */
+
+static bool can_adapt(const format_run *self) {
+    const char *lacked;
+    adapter *trial = new_adapter(self, &lacked);
+    if (trial) {
+        adapter_delete(trial);
+        return true;
+    }
+    tg_buffer names = new_buffer();
+    for (size_t i = 0; i < self->extra->rule_count; i++)
+        tg_buffer_printf(&names, "%s%s", i ? ", " : "", self->extra->rules[i].name);
+    job_report_at(
+        TG_NOTE, NULL, 0,
+        "the grammar has no %s like that of the built-in %s, so these are not checked: %s", lacked,
+        self->extra->format->name, names.data);
+    tg_buffer_free(&names);
+    return false;
+}
+
+format_run *format_run_new(const tg_format *format, const checker *extra,
+                           const check_choice *choice) {
+    format_run *self = allocate(1, sizeof *self);
+    *self = (format_run){format, choice, .extra = extra};
+    if (format->engine->ids_span_files) self->shared = begin_rules(self);
+    if (extra && extra->format != format && !can_adapt(self)) self->extra = extra = NULL;
+    if (!extra) return self;
+    bool *allowed = allocate(extra->rule_count, sizeof *allowed);
+    for (size_t i = 0; i < extra->rule_count; i++)
+        allowed[i] = is_allowed(choice, extra->rules[i].name);
+    self->settings = (check_settings){allowed, choice->eager_limit};
+    if (extra->begin_run) self->state = extra->begin_run(&self->settings);
+    return self;
+}
+
+void format_run_end(format_run *self) {
+    if (self->shared) end_rules(self->shared);
+    if (self->state) self->extra->end_run(self->state);
+    release((void *)self->settings.allowed);
+    release(self);
+}
