@@ -4,7 +4,8 @@
 
 #include <unistd.h>
 
-void tg_blocks_init(tg_blocks *self, tg_framer *framer) {
+void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format) {
+    self->format = format;
     tg_source *source = &self->source;
     *source = framer->source;
     bool is_as_stored = !source->codec && source->stored_used == source->stored.size;
@@ -34,10 +35,21 @@ static void read_in_turn(tg_blocks *self, tg_block *block, char *room) {
     block->stored_total = self->source.stored_total;
 }
 
-tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage, bool counts_lines) {
+/* All that the turn needs to know of the whole text. */
+static void survey(const tg_blocks *self, tg_block *block, char *room) {
+    const tg_encoding *encoding = self->format->engine->encoding;
+    block->text = room;
+    block->newlines = block->signs = 0;
+    if (!block->size) return;
+    memset(room + block->size, '\n', TG_PADDING + 1);
+    if (encoding->has_lines) block->newlines = tg_count_newlines(room, block->size);
+    if (encoding->signs_of_change)
+        block->signs = encoding->signs_of_change(self->format, (tg_string){room, block->size});
+}
+
+tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
     tg_block block = {.number = number};
     char *room = tg_block_room(storage);
-    block.text = room;
     if (self->is_plain_file) {
         block.offset = self->offset + number * TG_BLOCK_SIZE;
         off_t offset = (off_t)(self->start + number * TG_BLOCK_SIZE);
@@ -51,8 +63,7 @@ tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage, b
         if (block.size) tg_turns_pass(&self->fetched, number);
         if (!block.size) tg_turns_end_at(&self->fetched, number + 1);
     }
-    if (block.size) memset(room + block.size, '\n', TG_PADDING + 1);
-    if (counts_lines) block.newlines = tg_count_newlines(room, block.size);
+    survey(self, &block, room);
     return block;
 }
 
@@ -65,7 +76,7 @@ static void settle_file_block(tg_blocks *self, tg_block *block, tg_buffer *stora
         char *room = tg_block_room(storage);
         lseek(self->source.fd, (off_t)self->position, SEEK_SET);
         read_in_turn(self, block, room);
-        block->newlines = tg_count_newlines(room, block->size);
+        survey(self, block, room);
     }
     self->position += block->size;
 }

@@ -11,6 +11,7 @@
 
 typedef struct tg_blocks {
     tg_source source; /* the framer's, which has a stand-in */
+    const tg_format *format;
     bool is_plain_file;
     uint64_t start, position; /* in that file: of block 0, and after the blocks handed over */
     uint64_t offset; /* in the input: of block 0 of such a file, or else of the next to be made */
@@ -20,20 +21,20 @@ typedef struct tg_blocks {
 typedef struct tg_block {
     uint64_t number;
     size_t size, newlines;
+    uint64_t signs; /* of a new context */
     const char *text;
     uint64_t offset; /* unless the file changes */
     uint64_t stored_total;
 } tg_block;
 
 /* From here on the framer has only what it is handed. */
-TG_LOCAL void tg_blocks_init(tg_blocks *self, tg_framer *framer);
+TG_LOCAL void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format);
 /* Makes those who wait in tg_blocks_fetch() give up. */
 TG_LOCAL void tg_blocks_stop(tg_blocks *self);
 TG_LOCAL void tg_blocks_free(tg_blocks *self);
 
 /* Fills `storage`. Each number is fetched once. */
-TG_LOCAL tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage,
-                                  bool counts_lines);
+TG_LOCAL tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage);
 /* Gives the framer the next block, or the end of the input. One thread at a time. */
 TG_LOCAL void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage,
                                   tg_framer *framer);

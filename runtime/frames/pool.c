@@ -72,6 +72,19 @@ static bool may_scan_apart(const tg_format *format) {
     return format->engine->encoding->may_change_context && !format->engine->is_serial;
 }
 
+static bool needs_turn(const pool_slot *slot, const tg_framer *framer) {
+    const tg_scan *scan = &slot->chunk.scan;
+    const tg_encoding *encoding = tg_encoding_of(scan->format);
+    if (!may_scan_apart(scan->format)) return true;
+    /* The block's survey lacks the lines that began before it. */
+    size_t size = (size_t)(scan->end - scan->at), known = size + tg_framer_pending(framer).size;
+    size_t older = known > slot->block.size ? known - slot->block.size : 0;
+    const char *newline = older < size ? memchr(scan->at + older, '\n', size - older) : NULL;
+    tg_string head = {scan->at, newline ? (size_t)(newline - scan->at) : size};
+    uint64_t signs = head.size ? encoding->signs_of_change(scan->format, head) : 0;
+    return encoding->may_change_context(scan, signs | slot->block.signs);
+}
+
 /* Returns false if the input has ended before this chunk. A block need not finish a frame. */
 static bool fill(tg_pool *self, pool_slot *slot) {
     tg_chunk *chunk = &slot->chunk;
@@ -92,9 +105,7 @@ static bool fill(tg_pool *self, pool_slot *slot) {
 static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
     pool_slot *slot = &self->slots[number % self->chunk_count];
     tg_chunk *chunk = &slot->chunk;
-    const tg_encoding *encoding = tg_encoding_of(chunk->scan.format);
-    tg_block block = slot->block =
-        tg_blocks_fetch(&self->blocks, number, &chunk->text, encoding->has_lines);
+    tg_block block = slot->block = tg_blocks_fetch(&self->blocks, number, &chunk->text);
     tg_guess_records(chunk,
                      (tg_frame){TG_FRAME_TEXT, block.text, block.size, .offset = block.offset},
                      self->mapper);
@@ -105,7 +116,7 @@ static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
         tg_turns_end_at(&self->scanned, number + 1);
         return false;
     }
-    if (may_scan_apart(chunk->scan.format) && !encoding->may_change_context(&chunk->scan)) {
+    if (!needs_turn(slot, &self->feed->framer)) {
         tg_context_swap(&chunk->scan, &self->lead->scan);
         tg_context_copy(&chunk->scan, &self->lead->scan);
         tg_turns_pass(&self->filled, number);
@@ -156,7 +167,7 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
     self->chunk_count = chunk_count;
     for (unsigned i = 0; i < chunk_count; i++)
         tg_chunk_init(&self->slots[i].chunk, lead->scan.format, options);
-    tg_blocks_init(&self->blocks, &feed->framer);
+    tg_blocks_init(&self->blocks, &feed->framer, lead->scan.format);
     tg_turns_init(&self->filled);
     tg_turns_init(&self->scanned);
     tg_turns_init(&self->released);

@@ -2,14 +2,16 @@
 
 #include <tracegram/internal/lines.h>
 
-/* Only a scan can tell whether a block comment is open at the end of a frame. */
-static bool may_end_in_comment(const tg_scan *scan) {
-    const char *open = scan->format->engine->syntax.comment_open;
-    if (!open || scan->at == scan->end) return false;
-    if (scan->context.comment_line) return true;
+static uint64_t opens_comment(const tg_format *format, tg_string text) {
+    const char *open = format->engine->syntax.comment_open;
     /* This is far faster than memmem(). */
-    const char *first = memchr(scan->at, *open, (size_t)(scan->end - scan->at));
-    return first && memmem(first, (size_t)(scan->end - first), open, strlen(open));
+    const char *first = open ? memchr(text.data, *open, text.size) : NULL;
+    return first && memmem(first, (size_t)(text.data + text.size - first), open, strlen(open));
+}
+
+/* Only a scan can tell whether a block comment is open at the end of a frame. */
+static bool may_end_in_comment(const tg_scan *scan, uint64_t opens) {
+    return opens || scan->context.comment_line;
 }
 
 static void finish_lines(tg_scan *scan) {
@@ -18,8 +20,8 @@ static void finish_lines(tg_scan *scan) {
                         "expected the end of this comment, found the end of the input");
 }
 
-const tg_encoding tg_lines_encoding = {true, TG_MAX_LINE, NULL, may_end_in_comment,
-                                       .finish = finish_lines};
+const tg_encoding tg_lines_encoding = {true,          TG_MAX_LINE,        NULL,
+                                       opens_comment, may_end_in_comment, .finish = finish_lines};
 
 /* More may follow the last line that is not indented, unless it is blank. */
 static size_t before_last_owner(const tg_scan *scan, tg_string lines) {
@@ -33,5 +35,6 @@ static size_t before_last_owner(const tg_scan *scan, tg_string lines) {
     return (size_t)(start - lines.data);
 }
 
-const tg_encoding tg_indented_encoding = {true, TG_MAX_LINE, before_last_owner, may_end_in_comment,
-                                          .finish = finish_lines};
+const tg_encoding tg_indented_encoding = {
+    true,          TG_MAX_LINE,        before_last_owner,
+    opens_comment, may_end_in_comment, .finish = finish_lines};

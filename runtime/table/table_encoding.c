@@ -3,8 +3,17 @@
 
 typedef unsigned char sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
 
+/* Most tables lack some letter of a name altogether, which memchr() finds out far sooner. */
+static bool has_letters_of(tg_string text, const char *name) {
+    while (*name &&
+           (memchr(text.data, *name, text.size) || memchr(text.data, *name ^ 0x20, text.size)))
+        name++;
+    return !*name;
+}
+
 /* Sixteen places at a time are tried for its first and its last byte. */
 static bool mentions_name(tg_string text, const char *name) {
+    if (!has_letters_of(text, name)) return false;
     size_t size = strlen(name), last = size - 1 < TG_PADDING - 16 ? size - 1 : 0;
     unsigned char first_byte = (unsigned char)(*name | 0x20),
                   last_byte = (unsigned char)(name[last] | 0x20);
@@ -20,18 +29,20 @@ static bool mentions_name(tg_string text, const char *name) {
     return false;
 }
 
-static bool may_hold_header(const tg_scan *scan, tg_string text) {
-    const tg_table *table = tg_table_of(scan);
-    const tg_header_row *header = scan->context.values;
-    if (!scan->context.headers_read) return true;
-    size_t wanted = header->count - header->other_count > 1 ? 2 : 1;
-    for (size_t i = 0; wanted && i + wanted <= table->column_count; i++)
-        wanted -= mentions_name(text, table->columns[i].name);
-    return !wanted;
+/* A bit for each column that is named, as far as it matters. */
+static uint64_t columns_named(const tg_format *format, tg_string text) {
+    const tg_table *table = format->engine->syntax.table;
+    uint64_t found = 0;
+    for (size_t i = 0; i < table->column_count && !(found & (found - 1)); i++) {
+        if (mentions_name(text, table->columns[i].name)) found |= i < 64 ? 1ULL << i : 3;
+    }
+    return found;
 }
 
-static bool may_change_header(const tg_scan *scan) {
-    return may_hold_header(scan, (tg_string){scan->at, (size_t)(scan->end - scan->at)});
+static bool may_hold_header(const tg_scan *scan, uint64_t named) {
+    const tg_header_row *header = scan->context.values;
+    if (!header || !scan->context.headers_read) return true;
+    return header->count - header->other_count > 1 ? named & (named - 1) : named;
 }
 
 /* What comes after the blanks beside `at`, going by `step`. The padding is newlines. */
@@ -63,7 +74,7 @@ static size_t whole_rows(const tg_scan *scan, tg_string lines) {
         if (!is_sure && ((before != *own && tg_is_one_of(before, all)) ||
                          (after != *own && tg_is_one_of(after, all)))) {
             is_sure = true;
-            if (may_hold_header(scan, lines)) separators = all;
+            if (may_hold_header(scan, columns_named(scan->format, lines))) separators = all;
         }
         if (!is_cell_border(beside_quote(open, -1, separators), separators)) continue;
         if (!close) return (size_t)(row - lines.data);
@@ -87,5 +98,5 @@ static void finish_table(tg_scan *scan) {
                      each == table->separators ? ", separated by" : " or", *each);
 }
 
-const tg_encoding tg_table_encoding = {true, TG_MAX_LINE, whole_rows, may_change_header,
-                                       .finish = finish_table};
+const tg_encoding tg_table_encoding = {true,          TG_MAX_LINE,     whole_rows,
+                                       columns_named, may_hold_header, .finish = finish_table};

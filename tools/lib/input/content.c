@@ -1,6 +1,7 @@
 #include "content.h"
 
 #include "formats.h"
+#include "tools/lib/context/tasks.h"
 #include "unpack.h"
 
 typedef struct look {
@@ -65,4 +66,22 @@ void examine_path(input_path *path, const read_settings *settings) {
     } else {
         feed_close(stored);
     }
+}
+
+typedef struct examination {
+    input_path *paths;
+    const read_settings *settings;
+} examination;
+
+static void examine_if_file(void *context, size_t index, unsigned worker) {
+    const examination *self = context;
+    (void)worker;
+    if (!self->paths[index].is_stream) examine_path(&self->paths[index], self->settings);
+}
+
+void examine_files(input_path *paths, size_t count, const read_settings *settings) {
+    enum { FILES_WORTH_A_THREAD = 16 };
+    size_t most = count / FILES_WORTH_A_THREAD + 1;
+    run_tasks(count, most < settings->threads ? (unsigned)most : settings->threads, examine_if_file,
+              &(examination){paths, settings});
 }

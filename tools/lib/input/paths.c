@@ -136,8 +136,8 @@ static void choose_traces(walk *self, input_path *files, size_t count) {
     const read_settings *settings = self->settings;
     likeness names = {new_id_map(), new_buffer()};
     bool are_all_pipes = true;
+    examine_files(files, count, settings);
     for (input_path *path = files; path < files + count; path++) {
-        if (!path->is_stream) examine_path(path, settings);
         if (reads_format(settings, path->format)) learn_name(&names, path->name);
         are_all_pipes &= path->is_stream;
     }
@@ -274,21 +274,26 @@ read_settings settings_for(const input_options *options) {
 
 path_list find_inputs(const input_options *options, const read_settings *settings) {
     walk found = {settings, .visited = new_id_map()};
-    bool has_stream = false;
+    input_path *named = allocate(options->path_count, sizeof *named);
+    bool *is_directory = allocate(options->path_count, sizeof *is_directory), has_stream = false;
     for (size_t i = 0; i < options->path_count; i++) {
         struct stat status;
-        input_path path = path_of(options->paths[i], &status);
-        if (settings->follows && (options->path_count > 1 || S_ISDIR(status.st_mode)))
+        named[i] = path_of(options->paths[i], &status);
+        is_directory[i] = S_ISDIR(status.st_mode);
+        if (settings->follows && (options->path_count > 1 || is_directory[i]))
             job_fail("--follow takes one file");
-        job_protect(path.name);
-        if (S_ISDIR(status.st_mode)) {
-            add_contents(&found, &path, false);
+        if (settings->follows) named[i] = (input_path){named[i].name, .is_stream = true};
+        job_protect(named[i].name);
+    }
+    examine_files(named, options->path_count, settings);
+    for (input_path *path = named; path < named + options->path_count; path++) {
+        if (is_directory[path - named]) {
+            add_contents(&found, path, false);
             continue;
         }
-        if (settings->follows) path = (input_path){path.name, .is_stream = true};
-        if (!path.is_stream || !has_stream) examine_path(&path, settings);
-        has_stream |= path.is_stream;
-        add_file(&found, &path);
+        if (!has_stream) examine_path(path, settings);
+        has_stream |= path->is_stream;
+        add_file(&found, path);
     }
     for (size_t i = 0; i < found.chosen.count; i++) {
         const input_path *each = &found.chosen.items[i];

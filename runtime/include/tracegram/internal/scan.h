@@ -131,9 +131,11 @@ typedef struct tg_encoding {
     size_t largest_record;
     /* If a record may have several lines: how much of `text` is surely whole records. */
     size_t (*whole_records)(const tg_scan *scan, tg_string text);
-    /* Whether the frame that the scan points at may change the context. Without this, each frame is
-     * decoded in its turn. */
-    bool (*may_change_context)(const tg_scan *scan);
+    /* A bit for each sign of a new context that padded `text` has. No sign spans two lines. */
+    uint64_t (*signs_of_change)(const tg_format *format, tg_string text);
+    /* Whether a frame with those may change the context. Without these two, each frame is decoded
+     * in its turn. */
+    bool (*may_change_context)(const tg_scan *scan, uint64_t signs);
     /* Whether a record seems to begin here, in an encoding that is not framed by lines. */
     bool (*seems_to_begin)(const char *at);
     /* Makes a record's bytes of what its generated writer gave. */
