@@ -119,6 +119,15 @@ class Tables(Case):
         result = self.tracegram("validate", SHEET, stdin='id,note,x\n1,"a,x\n2,b,x\n3,5",x\n')
         self.assertIn("2:3: warning: the 3 lines in these quotes", result.stderr)
 
+    def test_a_header_or_a_comment_that_a_block_cuts(self):
+        for before in range(0, 26, 3):
+            rows = "id,note\n" + "1,abcde\n" * ((4 << 17) // 8 - 5)
+            rows += "2," + "b" * (29 - before) + "\n"
+            path = self.write("in", rows + '# a "quote\nnote;id\n' + "c;3\n" * 100000)
+            result = self.tracegram("stats", SHEET, "--threads=3", "--by=id", "--to=csv", path)
+            counts = [line.split(",")[:2] for line in result.stdout.splitlines()[1:]]
+            self.assertCountEqual(counts, [["1", "65531"], ["2", "1"], ["3", "100000"]])
+
     def test_later_headers(self):
         first = "id;note\n" + "1;a\n" * 200000
         other = "id,note\n" + ('2,"a\n' + "b" * 99 + '"\n') * 9000

@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-/* Reading is serial, so more threads than this seldom pay. */
+/* The default leaves room for others on a login node. */
 enum { MOST_DEFAULT_THREADS = 8, HELP_COLUMN = 30 };
 
 static const option_spec shared_options[] = {

@@ -177,15 +177,17 @@ tg_counts input_close(input *self) {
     return counts;
 }
 
-/* Files take turns at the threads unless one of them is so large that it would finish alone. */
+/* As many as there are threads, unless one file is so large that it would then finish alone. */
 unsigned share_threads(const path_list *paths, read_settings *settings) {
-    unsigned threads = settings->threads;
-    uint64_t total = paths_total_size(paths);
-    for (size_t i = 0; i < paths->count; i++) {
-        if (!paths->items[i].size || paths->items[i].member ||
-            paths->items[i].size > total / threads * 5 / 4)
-            return 1;
+    uint64_t largest = 1, threads = settings->threads;
+    for (const input_path *each = paths->items; each < ARRAY_END(*paths); each++) {
+        if (!each->size || each->member) return 1;
+        if (each->size > largest) largest = each->size;
     }
-    settings->threads = 1;
-    return threads;
+    uint64_t most = paths_total_size(paths) / 4 * 5 / largest;
+    if (most > paths->count) most = paths->count;
+    if (most < 2) return 1;
+    uint64_t files = threads / ((threads + most - 1) / most);
+    settings->threads = (unsigned)(threads / files);
+    return (unsigned)files;
 }
