@@ -30,7 +30,7 @@ struct tg_reader {
     tg_counts counts;
     tg_counts listed; /* the diagnostics that came with a message */
     tg_status status;
-    bool finished;
+    bool finished, is_narrowed;
 };
 
 /* ---- Diagnostics ---- */
@@ -215,8 +215,8 @@ static void wait_or_finish(tg_reader *self) {
         return;
     }
     if (self->format && framer->offset) report_unfinished(self);
-    bool has_header = self->own.scan.context.headers_read;
-    if (!self->counts.records && !self->counts.errors && !self->counts.warnings && !has_header)
+    bool may_be_bare = self->own.scan.context.headers_read || self->is_narrowed;
+    if (!self->counts.records && !self->counts.errors && !self->counts.warnings && !may_be_bare)
         report_no_records(self);
 }
 
@@ -229,7 +229,7 @@ const tg_format *tg_reader_format(tg_reader *self) {
 }
 
 /* Reads ahead to the first record. Returns false if that has to wait for input. */
-static bool rule_out_prefix(tg_reader *self) {
+static bool rule_out_prefix(tg_reader *self, bool reports) {
     tg_framer *framer = &self->feed.framer;
     for (;;) {
         tg_search_prefix(&self->prefix, framer, self->format, self->options.unknown);
@@ -238,9 +238,25 @@ static bool rule_out_prefix(tg_reader *self) {
     }
     if (self->prefix.verdict != TG_PREFIX_FOUND) return true;
     tg_buffer words = {.allocator = self->options.allocator};
-    report_input_error(self, tg_explain_prefix(&self->prefix, framer, self->format, &words));
+    if (reports)
+        report_input_error(self, tg_explain_prefix(&self->prefix, framer, self->format, &words));
     tg_buffer_free(&words);
     return self->own.scan.context.skips_unclaimed = true;
+}
+
+bool tg_reader_may_narrow(const tg_reader *self) {
+    const struct tg_engine *engine = self->format ? self->format->engine : NULL;
+    return engine && engine->encoding == &tg_lines_encoding && !engine->context_size &&
+           !engine->is_serial && !engine->header_count && !engine->syntax.comment_open &&
+           !engine->syntax.other_dialect && !self->feed.framer.source.codec;
+}
+
+void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line) {
+    tg_framer *framer = &self->feed.framer;
+    if (self->finished || !rule_out_prefix(self, !begin) || framer->source.status) return;
+    self->is_narrowed = true;
+    self->feed.line = line;
+    tg_framer_narrow(framer, begin, end);
 }
 
 static bool wants_threads(const tg_reader *self) {
@@ -271,7 +287,7 @@ static tg_chunk *take_pool_chunk(tg_reader *self) {
 }
 
 static tg_chunk *scan_next_chunk(tg_reader *self) {
-    if (!self->prefix.verdict && !rule_out_prefix(self)) return NULL;
+    if (!self->prefix.verdict && !rule_out_prefix(self, true)) return NULL;
     tg_chunk *chunk = self->chunk;
     if (!tg_chunk_has_input(chunk) && (self->pool || !fill_own_chunk(self)))
         return self->pool ? take_pool_chunk(self) : NULL;

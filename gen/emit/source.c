@@ -95,13 +95,14 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".check_end_of_file = check_end_of_file,");
     put_line(out, ".rule_state_size = sizeof(struct rule_state),");
     put_line(out, ".id_table_count = %u,", self->table_count);
-    bool spans_files = false,
-         needs_order = self->state_members || self->final_checks || self->dialect_line;
+    bool needs_order = self->state_members || self->final_checks || self->dialect_line;
+    put_line(out, ".spans_files = (const bool[]){");
     EACH(id_table, table, self->tables) {
-        spans_files |= !table->per_file && !table->scope;
+        put_line(out, "%d,", !table->per_file);
         needs_order |= table->scope != NULL;
     }
-    put_line(out, ".ids_span_files = %d, .rules_need_order = %d,", spans_files, needs_order);
+    put_line(out, "0},");
+    put_line(out, ".rules_need_order = %d,", needs_order);
     put_line(out, ".signature = %s,", c_string_or_null(out->run, self->signature));
     emit_syntax(out, self);
     if (has_context(self)) put_line(out, ".context_size = sizeof(struct context),");

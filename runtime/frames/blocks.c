@@ -53,7 +53,9 @@ tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
     if (self->is_plain_file) {
         block.offset = self->offset + number * TG_BLOCK_SIZE;
         off_t offset = (off_t)(self->start + number * TG_BLOCK_SIZE);
-        if (room && pread(self->source.fd, room, TG_BLOCK_SIZE, offset) == TG_BLOCK_SIZE)
+        bool is_wanted = !self->source.end || (uint64_t)offset + TG_BLOCK_SIZE <= self->source.end;
+        if (room && is_wanted &&
+            pread(self->source.fd, room, TG_BLOCK_SIZE, offset) == TG_BLOCK_SIZE)
             block.size = TG_BLOCK_SIZE;
     } else if (tg_turns_await(&self->fetched, number)) {
         /* After the end, the thread that hands over reads the source's status. */

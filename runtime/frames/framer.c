@@ -101,6 +101,13 @@ static bool trade_buffers(tg_framer *self, tg_buffer *storage, size_t size) {
     return true;
 }
 
+void tg_framer_narrow(tg_framer *self, uint64_t begin, uint64_t end) {
+    drop_pending(self, tg_framer_pending(self).size);
+    self->offset = begin;
+    self->ended = false;
+    tg_source_narrow(&self->source, begin, end);
+}
+
 static tg_frame take_lines(tg_framer *self, tg_buffer *storage, size_t size, bool unterminated) {
     tg_frame frame = {TG_FRAME_TEXT, tg_framer_pending(self).data, size + unterminated,
                       self->offset, .unterminated = unterminated};

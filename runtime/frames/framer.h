@@ -42,6 +42,9 @@ typedef struct tg_frame {
 TG_LOCAL void tg_framer_init(tg_framer *self, const tg_allocator *allocator);
 TG_LOCAL void tg_framer_free(tg_framer *self);
 
+/* Drops what was read ahead, and calls tg_source_narrow(). */
+TG_LOCAL void tg_framer_narrow(tg_framer *self, uint64_t begin, uint64_t end);
+
 /* Reads ahead once. Returns false if nothing came. */
 TG_LOCAL bool tg_framer_read(tg_framer *self);
 /* Empties `storage`, and returns where a block goes in it; NULL if memory runs out. */

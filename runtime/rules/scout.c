@@ -23,17 +23,17 @@ static bool is_known(tg_scout *self, bool defines, const tg_id_site *site, uint6
     return false;
 }
 
-void tg_scout_id(tg_scout *self, bool defines, const tg_id_site *site, const tg_record *record,
-                 uint64_t id) {
-    bool is_name = site->kind == TG_TYPE_STRING;
-    if (!is_name && is_known(self, defines, site, record->offset, id)) return;
+void tg_scout_id(tg_scout *self, const tg_id_use *use) {
+    bool is_name = use->site->kind == TG_TYPE_STRING;
+    if (!is_name && is_known(self, use->defines, use->site, use->record->offset, use->id)) return;
     size_t start = self->notes->size;
     tg_rule_note *note = (void *)tg_buffer_room(self->notes, sizeof *note);
     if (!note) return;
-    *note = (tg_rule_note){defines ? TG_NOTE_DEFINITION : TG_NOTE_REFERENCE, 0, *site, id, *record};
+    *note = (tg_rule_note){use->defines ? TG_NOTE_DEFINITION : TG_NOTE_REFERENCE, 0, *use->site,
+                           use->id, *use->record};
     self->notes->size += sizeof *note;
     if (!is_name) return;
-    tg_buffer_append(self->notes, self->name.data, self->name.size);
+    tg_buffer_append(self->notes, use->name.data, use->name.size);
     end_note(self->notes, start);
 }
 

@@ -10,7 +10,6 @@ enum { TG_RECENT_ID_BITS = 10 };
 
 typedef struct tg_scout {
     tg_buffer *notes;
-    tg_string name; /* the id at hand, if it is one */
     struct tg_recent_id {
         uint64_t id, offset;
         unsigned table; /* from 1 */
@@ -18,8 +17,7 @@ typedef struct tg_scout {
     } recent[1 << TG_RECENT_ID_BITS];
 } tg_scout;
 
-TG_LOCAL void tg_scout_id(tg_scout *self, bool defines, const tg_id_site *site,
-                          const tg_record *record, uint64_t id);
+TG_LOCAL void tg_scout_id(tg_scout *self, const tg_id_use *use);
 TG_LOCAL TG_PRINTF(4, 0) void tg_scout_finding(tg_scout *self, tg_id_site site,
                                                const tg_record *record, const char *format,
                                                va_list values);

@@ -30,6 +30,7 @@ typedef struct waiting_reference {
 typedef struct id_table {
     tg_id_pages ids; /* its directory also numbers the names */
     tg_buffer waiting;
+    bool is_deferred;
 } id_table;
 
 struct tg_validator {
@@ -43,6 +44,9 @@ struct tg_validator {
     bool *allowed;
     void *state;
     tg_scout *scout; /* NULL unless it is one */
+    tg_id_judge *judge;
+    void *judge_context;
+    tg_string name; /* the id at hand, if it is one and no table is to keep it */
     id_table tables[];
 };
 
@@ -53,8 +57,10 @@ static uint64_t place_of(const tg_validator *self, const tg_record *record) {
 }
 
 static tg_diagnostic diagnostic_at(const tg_validator *self, uint64_t place) {
-    const run_file *file = (const run_file *)(void *)(self->files.data + self->files.size) - 1;
-    while (file->first_place > place) file--;
+    const run_file *file = (const run_file *)(void *)self->files.data;
+    for (size_t count = self->files.size / sizeof *file; count > 1; count -= count / 2) {
+        if (file[count / 2].first_place <= place) file += count / 2;
+    }
     tg_diagnostic diagnostic = {.file = file->name, .has_offset = self->format->binary};
     *(self->format->binary ? &diagnostic.offset : &diagnostic.line) = place - file->first_place;
     return diagnostic;
@@ -99,7 +105,7 @@ static void point_at_field(const tg_validator *self, tg_diagnostic *diagnostic, 
     diagnostic->column = column + caret;
 }
 
-static void report_id(tg_validator *self, const waiting_reference *use, uint64_t first_place) {
+static void report_id(tg_validator *self, const waiting_reference *use, tg_diagnostic *first) {
     const tg_id_site *site = &use->site;
     if (!begin_finding(self, site->rule)) return;
     char digits[TG_NUMBER_ROOM];
@@ -115,14 +121,13 @@ static void report_id(tg_validator *self, const waiting_reference *use, uint64_t
     tg_buffer_printf(
         &self->message, " (%s is %s%.*s)", site->field, site->kind == TG_TYPE_HEX ? "0x" : "",
         value.size < LONGEST_SHOWN_NAME ? (int)value.size : LONGEST_SHOWN_NAME, value.data);
-    tg_diagnostic diagnostic = diagnostic_at(self, use->place), note;
+    tg_diagnostic diagnostic = diagnostic_at(self, use->place);
     point_at_field(self, &diagnostic, (tg_string){use->line, use->size}, use->column, site->field,
                    value);
-    if (first_place) {
-        note = diagnostic_at(self, first_place);
-        note.severity = TG_NOTE;
-        note.message = "the first definition is here";
-        diagnostic.note = &note;
+    if (first) {
+        first->severity = TG_NOTE;
+        first->message = "the first definition is here";
+        diagnostic.note = first;
     }
     end_finding(self, site->rule, &diagnostic);
 }
@@ -165,26 +170,75 @@ static void stop_waiting(tg_validator *self, waiting_reference *reference) {
     *reference = (waiting_reference){0};
 }
 
-uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
-    if (TG_UNLIKELY(self->scout)) {
-        self->scout->name = name;
-        return 0;
-    }
+static uint64_t id_of_name(tg_validator *self, unsigned table, tg_string name) {
     uint64_t id = tg_id_map_name(&self->tables[table].ids.directory, name);
     if (id == UINT64_MAX) self->failure = TG_NO_MEMORY;
     return id;
 }
 
+uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
+    if (TG_LIKELY(!self->scout && !self->tables[table].is_deferred))
+        return id_of_name(self, table, name);
+    self->name = name;
+    return 0;
+}
+
+static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                               uint64_t id) {
+    id_table *table = &self->tables[site->table];
+    waiting_reference reference = use_in(self, site, record, id);
+    if (site->above) {
+        report_id(self, &reference, NULL);
+        return;
+    }
+    if (self->allowed[site->rule]) return;
+    if (self->format->binary) reference.size = 0;
+    if (reference.size > LONGEST_KEPT_LINE) reference.size = LONGEST_KEPT_LINE;
+    reference.line = tg_duplicate(&self->options.allocator, reference.line, reference.size);
+    uint64_t index = table->waiting.size / sizeof reference;
+    if (!reference.line || !tg_buffer_reserve(&table->waiting, sizeof reference) ||
+        (!table->is_deferred && !tg_id_pages_set(&table->ids, id, UNDEFINED | index))) {
+        tg_release(&self->options.allocator, reference.line);
+        self->failure = TG_NO_MEMORY;
+        return;
+    }
+    tg_buffer_append(&table->waiting, &reference, sizeof reference);
+}
+
+/* Of a scout, or of a deferred table. */
+static void pass_on(tg_validator *self, tg_id_use use) {
+    const tg_id_site *site = use.site;
+    use.name = self->name;
+    if (self->scout) {
+        tg_scout_id(self->scout, &use);
+        return;
+    }
+    tg_diagnostic first = {0};
+    use.has_rule = site->rule != TG_NO_RULE && !self->allowed[site->rule];
+    if (!use.defines && !use.has_rule) return;
+    if (!self->judge(self->judge_context, &use, &first)) return;
+    if (site->kind == TG_TYPE_STRING) use.id = id_of_name(self, site->table, use.name);
+    if (self->failure) return;
+    waiting_reference again = use_in(self, site, use.record, use.id);
+    if (use.defines) report_id(self, &again, &first);
+    if (!use.defines) refer_to_undefined(self, site, use.record, use.id);
+}
+
 static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg_id_site *site,
                                                     const tg_record *record, uint64_t id) {
     id_table *table = &self->tables[site->table];
+    if (self->scout || table->is_deferred) {
+        pass_on(self, (tg_id_use){site, record, true, .id = id});
+        return;
+    }
     uint64_t known = tg_id_pages_get(&table->ids, id);
     if (TG_UNLIKELY(self->failure)) return;
     if (TG_UNLIKELY(known & UNDEFINED)) {
         stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
     } else if (TG_UNLIKELY(known)) {
         waiting_reference again = use_in(self, site, record, id);
-        report_id(self, &again, known);
+        tg_diagnostic first = diagnostic_at(self, known);
+        report_id(self, &again, &first);
         return;
     }
     if (!tg_id_pages_set(&table->ids, id, place_of(self, record))) self->failure = TG_NO_MEMORY;
@@ -196,37 +250,19 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
     uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
     if (place && !*place) {
         *place = place_of(self, record);
-    } else if (self->scout) {
-        tg_scout_id(self->scout, true, site, record, id);
     } else {
         define_slowly(self, site, record, id);
     }
 }
 
-static __attribute__((noinline)) void refer_to_undefined(tg_validator *self, const tg_id_site *site,
-                                                         const tg_record *record, uint64_t id) {
-    id_table *table = &self->tables[site->table];
-    waiting_reference reference = use_in(self, site, record, id);
-    if (site->above) {
-        report_id(self, &reference, 0);
-        return;
-    }
-    if (self->allowed[site->rule]) return;
-    if (self->format->binary) reference.size = 0;
-    if (reference.size > LONGEST_KEPT_LINE) reference.size = LONGEST_KEPT_LINE;
-    reference.line = tg_duplicate(&self->options.allocator, reference.line, reference.size);
-    if (!reference.line || !tg_buffer_reserve(&table->waiting, sizeof reference) ||
-        !tg_id_pages_set(&table->ids, id, UNDEFINED | table->waiting.size / sizeof reference)) {
-        tg_release(&self->options.allocator, reference.line);
-        self->failure = TG_NO_MEMORY;
-        return;
-    }
-    tg_buffer_append(&table->waiting, &reference, sizeof reference);
-}
-
 static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_id_site *site,
                                                    const tg_record *record, uint64_t id) {
-    uint64_t known = tg_id_pages_get(&self->tables[site->table].ids, id);
+    const id_table *table = &self->tables[site->table];
+    if (self->scout || table->is_deferred) {
+        pass_on(self, (tg_id_use){site, record, false, .id = id});
+        return;
+    }
+    uint64_t known = tg_id_pages_get(&table->ids, id);
     if (TG_UNLIKELY(!known || (known & UNDEFINED && site->above)) && !self->failure)
         refer_to_undefined(self, site, record, id);
 }
@@ -234,18 +270,20 @@ static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_
 void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
                    uint64_t id) {
     const uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
-    if (place && *place && !(*place & UNDEFINED)) return;
-    if (self->scout) {
-        tg_scout_id(self->scout, false, site, record, id);
-    } else {
-        refer_slowly(self, site, record, id);
-    }
+    if (!place || !*place || *place & UNDEFINED) refer_slowly(self, site, record, id);
+}
+
+void tg_validator_defer(tg_validator *self, tg_id_judge *judge, void *context) {
+    self->judge = judge;
+    self->judge_context = context;
+    for (size_t i = 0; i < self->format->engine->id_table_count; i++)
+        self->tables[i].is_deferred = self->format->engine->spans_files[i];
 }
 
 static void empty_table(tg_validator *self, id_table *table, bool report) {
     for (size_t i = 0; i < table->waiting.size / sizeof(waiting_reference); i++) {
         waiting_reference *reference = waiting_in(table, i);
-        if (report && reference->site.field && !self->failure) report_id(self, reference, 0);
+        if (report && reference->site.field && !self->failure) report_id(self, reference, NULL);
         stop_waiting(self, reference);
     }
     table->waiting.size = 0;

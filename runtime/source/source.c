@@ -47,8 +47,8 @@ static int64_t size_of_file(int fd) {
 /* The files of /proc and /sys have made-up sizes, but those do not change. */
 static size_t check_for_shrinking(tg_source *self) {
     int64_t size = self->first_size ? size_of_file(self->fd) : 0;
-    if (size == self->first_size ||
-        (size > self->first_size && size >= lseek(self->fd, 0, SEEK_CUR)))
+    if (!self->end && (size == self->first_size ||
+                       (size > self->first_size && size >= lseek(self->fd, 0, SEEK_CUR))))
         return 0;
     return tg_source_fail(self, TG_IO_ERROR, "the file shrank to %lld bytes while it was read",
                           (long long)size);
@@ -56,7 +56,8 @@ static size_t check_for_shrinking(tg_source *self) {
 
 static size_t read_descriptor(tg_source *self, char *out, size_t room) {
     if (!self->stored_total) self->first_size = size_of_file(self->fd);
-    for (;;) {
+    if (self->end && room > self->end - self->stored_total) room = self->end - self->stored_total;
+    while (room) {
         ssize_t size = read(self->fd, out, room);
         if (size >= 0) return size ? (size_t)size : check_for_shrinking(self);
         if (errno == EAGAIN) {
@@ -65,6 +66,16 @@ static size_t read_descriptor(tg_source *self, char *out, size_t room) {
             return tg_source_fail_with_errno(self, "read");
         }
     }
+    return 0;
+}
+
+void tg_source_narrow(tg_source *self, uint64_t begin, uint64_t end) {
+    self->stored_used = self->stored.size;
+    self->stored_total = begin;
+    self->stored_ended = false;
+    self->end = end;
+    if (self->first_size < (int64_t)begin) self->first_size = (int64_t)begin; /* it has shrunk */
+    if (lseek(self->fd, (off_t)begin, SEEK_SET) < 0) tg_source_fail_with_errno(self, "seek");
 }
 
 static size_t read_stored(tg_source *self, char *out, size_t room) {

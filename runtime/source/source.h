@@ -9,6 +9,7 @@ typedef struct tg_source {
     int fd; /* -1 for memory */
     bool owns_fd;
     int64_t first_size;          /* of a regular file, when the first byte was read */
+    uint64_t end;                /* of the part of such a file that is wanted, or 0 */
     const char *lent, *lent_end; /* what is left of the memory */
     bool more_will_be_lent;
 
@@ -32,6 +33,8 @@ TG_LOCAL void tg_source_init(tg_source *self, const tg_allocator *allocator);
 TG_LOCAL void tg_source_free(tg_source *self);
 /* Returns as soon as there are any bytes. */
 TG_LOCAL size_t tg_source_read(tg_source *self, char *out, size_t room);
+/* Goes on at `begin` of a plain file, and ends at `end` unless that is 0. */
+TG_LOCAL void tg_source_narrow(tg_source *self, uint64_t begin, uint64_t end);
 /* Whether a read never waits for another process. */
 TG_LOCAL bool tg_source_is_at_hand(const tg_source *self);
 /* Sets a final status and its message. Returns 0. */

@@ -16,4 +16,7 @@ extern const command cali_query_command;
 /* In the order of the help. NULL ends the list. */
 extern const command *const commands[];
 
+/* Picks a subcommand and runs it. Returns the exit code. */
+int run_command_line(int argc, char **argv);
+
 #endif

@@ -9,6 +9,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static const terminal_team *joined;
+
+void terminal_join(const terminal_team *team) {
+    joined = team;
+}
+
+bool terminal_has_team(void) {
+    return joined;
+}
+
 /* ---- Ending ---- */
 
 /* A CSV directory has a table for each record type. A signal handler reads these. */
@@ -64,13 +74,17 @@ void handle_signals(void) {
 /* Other threads may still be running, so nothing is torn down. */
 static _Noreturn void end_in_trouble(void) {
     remove_temporaries();
-    _exit(JOB_TROUBLE);
+    _exit(joined ? joined->finish(JOB_TROUBLE) : JOB_TROUBLE);
 }
 
 /* ---- Printing ---- */
 
 void print_and_free(tg_buffer *text, int fd) {
     progress_clear();
+    if (joined && joined->team.rank) {
+        tg_buffer_free(text);
+        return;
+    }
     if (text->failed) {
         fputs("tracegram: error: out of memory\n", stderr);
         end_in_trouble();
@@ -87,12 +101,24 @@ static bool wants_colour(void) {
     return isatty(STDERR_FILENO) && term && strcmp(term, "dumb") != 0 && !(refusal && *refusal);
 }
 
-static void print_diagnostic(void *context, const tg_diagnostic *diagnostic) {
-    (void)context;
+static tg_buffer text_of(const tg_diagnostic *diagnostic) {
     tg_buffer text = {0};
     if (!diagnostic->file) tg_buffer_append_text(&text, "tracegram: ");
     tg_diagnostic_print(diagnostic, wants_colour(), &text);
+    return text;
+}
+
+static void print_diagnostic(void *context, const tg_diagnostic *diagnostic) {
+    (void)context;
+    tg_buffer text = text_of(diagnostic);
     print_and_free(&text, STDERR_FILENO);
+}
+
+static void print_failure(void *context, const tg_diagnostic *diagnostic) {
+    (void)context;
+    tg_buffer text = text_of(diagnostic);
+    if (joined) joined->on_failure(&text);
+    if (!joined) print_and_free(&text, STDERR_FILENO);
 }
 
 void print_diagnostic_as_json(void *context, const tg_diagnostic *diagnostic) {
@@ -117,13 +143,13 @@ void refuse_usage(const char *format, ...) {
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
-    print_diagnostic(NULL, &(tg_diagnostic){.message = message});
+    print_failure(NULL, &(tg_diagnostic){.message = message});
     end_in_trouble();
 }
 
 const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress) {
     static job_host host = {.on_diagnostic = print_diagnostic,
-                            .on_failure = print_diagnostic,
+                            .on_failure = print_failure,
                             .on_remark = print_remark,
                             .keeps_following = keeps_following,
                             .on_temporary = note_temporary,
@@ -131,5 +157,7 @@ const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress) 
                             .output_fd = STDOUT_FILENO};
     host.max_diagnostics = max_diagnostics;
     if (may_show_progress && isatty(STDERR_FILENO)) host.on_progress = progress_show;
+    if (joined) host.on_progress = joined->on_progress;
+    if (joined) host.team = &joined->team;
     return &host;
 }

@@ -14,6 +14,20 @@ void print_diagnostic_as_json(void *context, const tg_diagnostic *diagnostic);
 void print_and_free(tg_buffer *text, int fd);
 _Noreturn TG_PRINTF(1, 2) void refuse_usage(const char *format, ...);
 
+/* What a front end for several processes does otherwise. */
+typedef struct terminal_team {
+    job_team team;
+    bool (*on_progress)(void *context, uint64_t done, uint64_t total);
+    /* Keeps the text, since only one process may print its own. */
+    void (*on_failure)(tg_buffer *text);
+    /* Comes before the process ends, on any thread. Returns the exit code. */
+    int (*finish)(int status);
+} terminal_team;
+
+/* From then on only the team's first process prints. */
+void terminal_join(const terminal_team *team);
+bool terminal_has_team(void);
+
 /* Makes signals that end the process remove the unfinished outputs first. */
 void handle_signals(void);
 void follow_until_signal(void);

@@ -144,15 +144,25 @@ static void define_states(cali_view *view, const cali_aggregate *aggregate) {
     }
 }
 
+void cali_define_states(cali_aggregation *self) {
+    for (size_t i = 0; i < self->aggregates.count; i++)
+        define_states(self->view, &self->aggregates.items[i]);
+}
+
+void cali_offer_sample(cali_aggregation *self, const group *member, size_t place,
+                       cali_value value) {
+    uint64_t *index = id_map_put(&self->sample_places, cali_sample_id(self, member, place));
+    if (*index) return;
+    cali_tree_keep(self->view->tree, &value);
+    ARRAY_PUSH(self->samples, value);
+    *index = self->samples.count;
+}
+
 static void take_sample(cali_aggregation *self, const group *member, cali_pair pair) {
     const cali_name *name = pair.attribute->meaning;
     if (!name->summaries[CALI_OWN] || !pair.value.type) return;
-    if (!name->is_sampled && cali_is_number(pair.value.type)) return;
-    uint64_t *place = id_map_put(&self->sample_places, cali_sample_id(self, member, name));
-    if (*place) return;
-    cali_tree_keep(self->view->tree, &pair.value);
-    ARRAY_PUSH(self->samples, pair.value);
-    *place = self->samples.count;
+    if (name->is_sampled || !cali_is_number(pair.value.type))
+        cali_offer_sample(self, member, name->summaries[CALI_OWN], pair.value);
 }
 
 /* Makes what cali-query makes for a row, in its order, which shows in the order of columns. A row

@@ -86,10 +86,16 @@ TG_INLINE void cali_add_operand(group *member, const cali_pair *pair, bool is_ow
     }
 }
 
+/* `place` is that of the operand's summary. */
 static inline uint64_t cali_sample_id(const cali_aggregation *self, const group *member,
-                                      const cali_name *name) {
-    return member->index * self->width + name->summaries[CALI_OWN];
+                                      size_t place) {
+    return member->index * self->width + place;
 }
+
+/* Keeps the value if it is the group's first. */
+void cali_offer_sample(cali_aggregation *self, const group *member, size_t place, cali_value value);
+/* Makes the attributes that any next row would. */
+void cali_define_states(cali_aggregation *self);
 
 /* ---- results.c ---- */
 

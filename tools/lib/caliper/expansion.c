@@ -4,35 +4,15 @@
  * whoever renders them. */
 #include "expansion.h"
 
-#include "globals.h"
-#include "handoff.h"
-#include "origin.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/export/pieces.h"
 #include "tools/lib/export/writers.h"
+#include "transfer.h"
 
 enum {
     PIECE_SIZE = 64 << 10, /* of output; it stays in the processor's cache */
     BATCH_LIMIT = 2 << 20, /* of the rows that are rendered before any is written */
     LONGEST_ROW_MIB = 256,
-};
-
-struct cali_expansion {
-    cali_query *query;
-    cali_subject subject;
-    cali_target target;
-    cali_tree tree;
-    cali_globals globals;
-    cali_pipeline pipeline;
-    sink typed; /* all zeros for text */
-    row_source source;
-
-    cali_stream stream;
-    cali_origin origin;
-    cali_renderer *renderer;
-    ARRAY(cali_renderer *) workers;
-    cali_strings handed_values;
-    tg_buffer rows;
 };
 
 static void open_sink(cali_expansion *self, bool has_columns) {
@@ -71,12 +51,14 @@ static void open_pipeline(cali_expansion *self, bool has_columns) {
 
 cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cali_target target) {
     cali_expansion *self = allocate(1, sizeof *self);
-    *self = (cali_expansion){wanted, subject, target, .rows = new_buffer()};
+    *self = (cali_expansion){wanted, subject, target, .later_globals = new_buffer(),
+                             .rows = new_buffer()};
     cali_tree_init(&self->tree);
     cali_globals_init(&self->globals, &self->tree);
     /* Which attributes are global is known only at the end. */
     if (subject != CALI_GLOBALS) open_pipeline(self, true);
     self->renderer = cali_renderer_new(&self->stream, true, &self->pipeline, self->source);
+    self->inherited = self->tree.nodes.count;
     return self;
 }
 
@@ -154,11 +136,25 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
     if (node && node->defines) list_attribute(self, node, record->base.line);
 }
 
+/* Merging them makes nodes, which depend on all globals before. So only the first process can. */
+void cali_expansion_add_globals(cali_expansion *self, const cali_entries *record, size_t refs) {
+    if (team_leads()) {
+        cali_globals_add(&self->globals, record, refs);
+        return;
+    }
+    group_key words = {0};
+    for (size_t i = 0; i < record->count; i++) cali_pack_entry(&words, &record->items[i]);
+    pack_word(&self->later_globals, self->tree.nodes.count);
+    pack_word(&self->later_globals, refs);
+    cali_pack_words(words.items, words.count, &self->later_globals);
+    release(words.items);
+}
+
 static void take_globals(cali_expansion *self, const caliper_record *record) {
     const cali_entries *entries = &self->renderer->entries;
     size_t refs = record->as.Globals.ref.count;
     job_lock();
-    cali_globals_add(&self->globals, entries, refs);
+    cali_expansion_add_globals(self, entries, refs);
     if (self->query->adds_globals) cali_globals_add(&self->origin.globals, entries, refs);
     mark_tree(self, record);
     job_unlock();
@@ -282,6 +278,7 @@ static void add_origin(cali_expansion *self, const char *file) {
 }
 
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
+    self->has_read = true;
     cali_stream_init(&self->stream, &self->tree, in->name);
     if (self->query->adds_globals) self->origin = cali_origin_new(&self->tree);
     if (threads > 1 && suits_workers(self)) {
@@ -317,11 +314,17 @@ static void list_globals(cali_expansion *self) {
     take_row(self, &self->globals.entries, true, 0);
 }
 
-static void list_groups(cali_expansion *self, cali_aggregation *all) {
+void cali_expansion_collect(cali_expansion *self) {
+    cali_aggregation *all = self->pipeline.aggregation;
+    if (!self->renderer->collector.whole) return;
     cali_aggregation_merge(all, &self->renderer->collector.groups);
     self->renderer->collector = (cali_collector){0};
     for (size_t i = 0; i < self->workers.count; i++)
         cali_aggregation_merge(all, &self->workers.items[i]->collector.groups);
+}
+
+static void list_groups(cali_expansion *self, cali_aggregation *all) {
+    cali_expansion_collect(self);
     cali_aggregation_finish(all);
     for (size_t i = 0; i < self->query->keys.count; i++)
         cali_view_require(all->view, self->query->keys.items[i]);

@@ -106,6 +106,12 @@ static void define_leaf(const cali_let *self, cali_view *view) {
         cali_view_define(view, self->result, model->type, model->flags & ~(unsigned)CALI_NESTED);
 }
 
+void cali_lets_define(const cali_lets *self, cali_view *view) {
+    for (const cali_let *let = self->items; let < ARRAY_END(*self); let++) {
+        if (let->call->function->operation == CALI_LEAF) define_leaf(let, view);
+    }
+}
+
 bool cali_lets_apply(const cali_lets *self, cali_view *view, bool is_in_order, cali_entries *row) {
     for (const cali_let *let = self->items; let < ARRAY_END(*self); let++) {
         if (let->call->condition && !cali_view_passes(view, let->call->condition, row)) continue;

@@ -10,5 +10,7 @@ cali_lets cali_lets_of(cali_view *view);
 /* A result's attribute is made when it is first needed. Unless `is_in_order`, this then returns
  * false instead. */
 bool cali_lets_apply(const cali_lets *self, cali_view *view, bool is_in_order, cali_entries *row);
+/* Makes the attributes that a next row may, whatever it holds. */
+void cali_lets_define(const cali_lets *self, cali_view *view);
 
 #endif

@@ -63,8 +63,8 @@ static cali_value value_of(tg_scalar number, const cali_name *name) {
 
 static cali_value sample_of(const reckoning *self, const cali_name *name) {
     const cali_aggregation *whole = self->whole;
-    uint64_t place =
-        tg_id_map_get(&whole->sample_places, cali_sample_id(whole, self->member, name));
+    uint64_t place = tg_id_map_get(&whole->sample_places,
+                                   cali_sample_id(whole, self->member, name->summaries[CALI_OWN]));
     return place ? whole->samples.items[place - 1] : (cali_value){0};
 }
 

@@ -32,6 +32,7 @@ typedef struct cali_attribute {
     struct cali_label *label;        /* NULL if it is not printed */
     const struct cali_name *meaning; /* what the query wants of it */
     bool is_key;                     /* wherever it stands, and not only on a path */
+    bool has_warning;
 } cali_attribute;
 
 typedef struct cali_pair {

@@ -146,7 +146,7 @@ bool cali_view_passes(const cali_view *self, uint64_t conditions, const cali_ent
     return !((met ^ self->required) & conditions);
 }
 
-static void read_operands(cali_view *self, const cali_attribute *attribute, const char *file,
+static void read_operands(cali_view *self, cali_attribute *attribute, const char *file,
                           uint64_t line) {
     for (uint64_t left = attribute->meaning->conditions; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
@@ -155,6 +155,8 @@ static void read_operands(cali_view *self, const cali_attribute *attribute, cons
         self->operands[i] = cali_parse_operand(attribute->type, condition->value);
         if (cali_parse_value(attribute->type, string_of(condition->value), &(cali_value){0}))
             continue;
+        attribute->has_warning = true;
+        if (self->is_quiet) continue;
         job_report_at(TG_WARNING, file, line,
                       "a condition compares '%s' with '%s', which is not %s", condition->name,
                       condition->value, cali_type_description(attribute->type));
@@ -188,6 +190,8 @@ static void mark_attribute(cali_view *self, cali_attribute *attribute, const cha
     if (!name->attribute) {
         name->attribute = attribute;
     } else if (name->is_used && !(self->query->adds_globals && attribute->flags & CALI_GLOBAL)) {
+        attribute->has_warning = true;
+        if (self->is_quiet) return;
         job_report_at(TG_WARNING, file, line,
                       "'%.*s' differs in type, flags or metadata from an earlier attribute of that "
                       "name, and the query sees only the first",

@@ -32,6 +32,9 @@ typedef struct checker {
     /* NULL unless it compares the files of a run. The second frees what the first returns. */
     void *(*begin_run)(const check_settings *settings);
     void (*end_run)(void *run);
+    /* With those: takes all that it knows of files out of a run, and adds that to another. */
+    void (*empty_run)(void *run, tg_buffer *out);
+    void (*fill_run)(void *run, tg_string in);
 } checker;
 
 #endif

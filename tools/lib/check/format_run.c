@@ -1,6 +1,7 @@
 #include "format_run.h"
 
 #include "adapter.h"
+#include "tools/lib/context/team.h"
 
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/scan.h>
@@ -15,6 +16,7 @@ struct format_run {
     const tg_format *format;
     const check_choice *choice;
     rule_check *shared; /* NULL if each file has its own */
+    id_owners *owners;
     const checker *extra;
     check_settings settings;
     void *state;
@@ -27,8 +29,24 @@ bool is_allowed(const check_choice *self, const char *rule) {
     return false;
 }
 
+static size_t spanning_tables(const tg_format *format) {
+    size_t count = 0;
+    for (size_t i = 0; i < format->engine->id_table_count; i++)
+        count += format->engine->spans_files[i];
+    return count;
+}
+
 bool checks_files_apart(const tg_format *format, const checker *extra) {
-    return !format->engine->ids_span_files && !(extra && extra->keeps_whole_file);
+    return !spanning_tables(format) && !(extra && extra->keeps_whole_file);
+}
+
+bool checks_whole_runs(const tg_format *format, const checker *extra) {
+    return spanning_tables(format) || (extra && (extra->begin_run || extra->format != format));
+}
+
+bool checks_lines_apart(const tg_format *format, const checker *extra) {
+    return !extra && !format->engine->rules_need_order &&
+           spanning_tables(format) == format->engine->id_table_count;
 }
 
 /* ---- The grammar's rules ---- */
@@ -49,13 +67,17 @@ static rule_check *begin_rules(const format_run *run) {
     return self;
 }
 
+static void drop_rules(rule_check *self) {
+    tg_validator_delete(self->validator);
+    release(self);
+}
+
 static void end_rules(rule_check *self) {
     if (tg_validator_finish(self->validator) == TG_NO_MEMORY) out_of_memory();
     tg_counts found = tg_validator_counts(self->validator);
     job_count((tg_counts){.errors = found.errors - self->listed.errors,
                           .warnings = found.warnings - self->listed.warnings});
-    tg_validator_delete(self->validator);
-    release(self);
+    drop_rules(self);
 }
 
 /* ---- One file ---- */
@@ -127,11 +149,14 @@ void format_run_check(format_run *self, input *in) {
     rule_check *rules = self->shared ? self->shared : begin_rules(self);
     file_check file = {self, in, .validator = rules->validator};
     tg_validator_begin_file(file.validator, in->name);
+    if (self->owners) id_owners_begin_file(self->owners, &in->path);
     uint64_t errors_before = tg_validator_counts(file.validator).errors;
     if (extra) file.state = extra->begin_file(&self->settings, self->state, in);
 
     bool needs_order = extra || self->format->engine->rules_need_order;
-    (needs_order || in->settings->threads < 2 ? check_in_order : check_on_workers)(&file);
+    /* Scouts also spare the owners the uses that repeat. */
+    bool wants_scouts = in->settings->threads > 1 || (self->owners && self->shared);
+    (wants_scouts && !needs_order ? check_on_workers : check_in_order)(&file);
 
     if (tg_reader_counts(in->reader).other_dialect_line) tg_validator_abandon_file(file.validator);
     tg_validator_end_file(file.validator);
@@ -167,11 +192,17 @@ static bool can_adapt(const format_run *self) {
     return false;
 }
 
+static void begin_shared_rules(format_run *self) {
+    if (!spanning_tables(self->format)) return;
+    self->shared = begin_rules(self);
+    if (self->owners) id_owners_serve(self->owners, self->format, self->shared->validator);
+}
+
 format_run *format_run_new(const tg_format *format, const checker *extra,
-                           const check_choice *choice) {
+                           const check_choice *choice, id_owners *owners) {
     format_run *self = allocate(1, sizeof *self);
-    *self = (format_run){format, choice, .extra = extra};
-    if (format->engine->ids_span_files) self->shared = begin_rules(self);
+    *self = (format_run){format, choice, .owners = owners, extra};
+    begin_shared_rules(self);
     if (extra && extra->format != format && !can_adapt(self)) self->extra = extra = NULL;
     if (!extra) return self;
     bool *allowed = allocate(extra->rule_count, sizeof *allowed);
@@ -182,8 +213,29 @@ format_run *format_run_new(const tg_format *format, const checker *extra,
     return self;
 }
 
+void format_run_restart(format_run *self) {
+    if (self->shared) drop_rules(self->shared);
+    begin_shared_rules(self);
+    tg_buffer unwanted = new_buffer();
+    if (self->state) self->extra->empty_run(self->state, &unwanted);
+    tg_buffer_free(&unwanted);
+}
+
+/* Undefined ids are listed by table, and only then by place. */
+static void end_rules_in_team(const format_run *self) {
+    for (unsigned i = 0; i < self->format->engine->id_table_count; i++) {
+        team_part(false);
+        tg_rule_end_scope(self->shared->validator, i);
+        if (i + 1 == self->format->engine->id_table_count) end_rules(self->shared);
+        team_join();
+    }
+}
+
 void format_run_end(format_run *self) {
-    if (self->shared) end_rules(self->shared);
+    if (self->shared && self->owners) end_rules_in_team(self);
+    if (self->shared && !self->owners) end_rules(self->shared);
+    if (self->state && self->owners)
+        team_merge(self->extra->empty_run, self->extra->fill_run, self->state);
     if (self->state) self->extra->end_run(self->state);
     release((void *)self->settings.allowed);
     release(self);

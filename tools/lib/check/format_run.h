@@ -4,6 +4,7 @@
 #define TRACEGRAM_TOOLS_CHECK_FORMAT_RUN_H
 
 #include "checker.h"
+#include "id_owners.h"
 
 typedef struct format_run format_run;
 
@@ -18,10 +19,17 @@ bool is_allowed(const check_choice *self, const char *rule);
 
 /* Whether files of the format may be checked side by side. */
 bool checks_files_apart(const tg_format *format, const checker *extra);
+/* Whether a run of them finds or says anything that its files would not alone. */
+bool checks_whole_runs(const tg_format *format, const checker *extra);
+/* Whether the parts of one may be checked by several processes. */
+bool checks_lines_apart(const tg_format *format, const checker *extra);
 
-/* `extra` may be NULL. `choice` must last. */
+/* `extra` may be NULL. `choice` must last. With `owners` the whole team has the run: all call this
+ * and format_run_end(), and each checks its share. */
 format_run *format_run_new(const tg_format *format, const checker *extra,
-                           const check_choice *choice);
+                           const check_choice *choice, id_owners *owners);
+/* Forgets the files that this process has checked. */
+void format_run_restart(format_run *self);
 /* Reads the input to its end. */
 void format_run_check(format_run *self, input *in);
 /* Reports what only the whole run shows, and frees it. */

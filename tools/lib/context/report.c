@@ -26,15 +26,23 @@ void job_list_all_notes(void) {
     job_current()->lists_all_notes = true;
 }
 
-void job_report(const tg_diagnostic *diagnostic) {
+void list_diagnostic(const tg_diagnostic *diagnostic) {
     job *self = job_current();
-    self->counted[diagnostic->severity]++;
     if (!job_has_room(diagnostic->severity) || !lock_host_in_turn(self)) return;
     if (job_has_room(diagnostic->severity)) {
         self->listed[diagnostic->severity]++;
-        if (self->host->on_diagnostic) self->host->on_diagnostic(self->host->context, diagnostic);
+        if (self->holds) {
+            hold_diagnostic(self, diagnostic);
+        } else if (self->host->on_diagnostic) {
+            self->host->on_diagnostic(self->host->context, diagnostic);
+        }
     }
     pthread_mutex_unlock(&self->host_lock);
+}
+
+void job_report(const tg_diagnostic *diagnostic) {
+    job_current()->counted[diagnostic->severity]++;
+    list_diagnostic(diagnostic);
 }
 
 void job_report_at(tg_severity severity, const char *file, uint64_t line, const char *format, ...) {
@@ -55,7 +63,11 @@ void job_remark(const char *format, ...) {
     va_end(values);
     job *self = job_current();
     if (!lock_host_in_turn(self)) return;
-    if (self->host->on_remark) self->host->on_remark(self->host->context, line);
+    if (self->holds) {
+        hold_remark(self, line);
+    } else if (self->host->on_remark) {
+        self->host->on_remark(self->host->context, line);
+    }
     pthread_mutex_unlock(&self->host_lock);
 }
 

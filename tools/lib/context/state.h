@@ -21,6 +21,11 @@ typedef struct job_heap {
     block_header plain, resources;
 } job_heap;
 
+typedef struct job_tally {
+    uint64_t records, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
+    bool has_trouble;
+} job_tally;
+
 struct job {
     const job_host *host;
     job_heap heap;
@@ -34,6 +39,10 @@ struct job {
 
     atomic_bool has_trouble, has_ended;
     bool was_cancelled, was_cut_short;
+
+    bool has_parted, holds; /* see team.h */
+    tg_buffer held;
+    job_tally at_parting;
 };
 
 /* A thread's place in its job. */
@@ -48,6 +57,12 @@ typedef struct job_frame {
 job_frame *current_frame(void);
 /* Returns false if the task's turn will never come, since the job has ended. */
 bool await_own_turn(void);
+
+/* job_report() for one that is counted already. */
+void list_diagnostic(const tg_diagnostic *diagnostic);
+/* With the host's lock. A failed allocation shows in `held`. */
+void hold_diagnostic(job *self, const tg_diagnostic *diagnostic);
+void hold_remark(job *self, const char *line);
 
 void heap_init(job_heap *self, tg_allocator source);
 /* Drops the resources, the newest first, and then frees all blocks. */

@@ -2,6 +2,7 @@
 #include "csv.h"
 #include "names.h"
 #include "pieces.h"
+#include "tools/lib/context/team.h"
 #include "writers.h"
 
 #include <errno.h>
@@ -35,6 +36,7 @@ static void write_table(query *source, const selection *chosen, const char *path
     output *out = output_open(path);
     sink rows = csv_sink(out, &(column_list){table.columns.items, .count = table.columns.count});
     query_run(source, &rows);
+    output_join(out);
     output_finish(out);
 }
 
@@ -53,6 +55,7 @@ typedef struct table_directory {
     const char *path;
     table_file *files; /* for each kind */
     name_set names;
+    tg_buffer kinds; /* that have rows, in the order of the first */
 } table_directory;
 
 static void print_tagged_rows(row_source *file, unsigned worker, const batch *records,
@@ -69,19 +72,39 @@ static void print_tagged_rows(row_source *file, unsigned worker, const batch *re
     }
 }
 
+static void open_table(table_directory *self, const row_types *rows, size_t kind) {
+    table_file *own = &self->files[kind];
+    const char *name = name_set_claim(&self->names, rows->types[kind].name);
+    own->out = output_open(format_text("%s/%s.csv", self->path, name));
+    if (team_leads()) csv_append_header(&own->table, &own->text);
+}
+
 static void sort_rows(row_source *file, const char *data, size_t size) {
     table_directory *self = file->context;
     for (const char *end = data + size; data < end;) {
         size_t kind;
         tg_string row = piece_take(&data, &kind);
         table_file *own = &self->files[kind];
-        if (!own->out) {
-            const char *name = name_set_claim(&self->names, file->rows->types[kind].name);
-            own->out = output_open(format_text("%s/%s.csv", self->path, name));
-            csv_append_header(&own->table, &own->text);
-        }
+        if (!own->out) pack_word(&self->kinds, kind);
+        if (!own->out) open_table(self, file->rows, kind);
         tg_buffer_append(&own->text, row.data, row.size);
         if (own->text.size >= WORTH_WRITING) output_drain(own->out, &own->text);
+    }
+}
+
+/* No table replaces an earlier one until all are written. */
+static void finish_tables(table_directory *self, const row_types *rows) {
+    team_gather(&self->kinds);
+    for (tg_string kinds = bytes_in(&self->kinds); kinds.size;) {
+        size_t kind = unpack_word(&kinds);
+        if (!self->files[kind].out) open_table(self, rows, kind);
+    }
+    for (table_file *own = self->files; own < self->files + rows->count; own++) {
+        if (own->out) output_drain(own->out, &own->text);
+        if (own->out) output_join(own->out);
+    }
+    for (table_file *own = self->files; own < self->files + rows->count; own++) {
+        if (own->out) output_finish(own->out);
     }
 }
 
@@ -91,9 +114,9 @@ static void remove_directory(void *name) {
 
 static void write_directory(query *source, const row_types *rows, const char *path) {
     const char **made = allocate_resource(sizeof *made, remove_directory);
-    if (mkdir(path, 0777) == 0) *made = path;
-    if (!*made && errno != EEXIST) fail_to_write(path);
-    table_directory self = {path, .files = allocate(rows->count, sizeof(table_file))};
+    if (team_leads() && mkdir(path, 0777) == 0) *made = path;
+    if (team_leads() && !*made && errno != EEXIST) fail_to_write(path);
+    table_directory self = {path, allocate(rows->count, sizeof(table_file)), .kinds = new_buffer()};
     table_file *end = self.files + rows->count;
     for (table_file *own = self.files; own < end; own++) {
         const tg_record_type *type = &rows->types[own - self.files];
@@ -103,14 +126,7 @@ static void write_directory(query *source, const row_types *rows, const char *pa
     }
     query_run(source, &(sink){FILES_ONE_BY_ONE, .map = print_tagged_rows, .consume = sort_rows,
                               .context = &self});
-
-    /* No table replaces an earlier one until all are written. */
-    for (table_file *own = self.files; own < end; own++) {
-        if (own->out) output_drain(own->out, &own->text);
-    }
-    for (table_file *own = self.files; own < end; own++) {
-        if (own->out) output_finish(own->out);
-    }
+    finish_tables(&self, rows);
     if (!job_has_failed()) *made = NULL;
 }
 
@@ -137,7 +153,7 @@ void write_csv(query *source, const char *path) {
     for (size_t kind = 0; kind < chosen->format->record_type_count; kind++)
         kinds += selection_may_choose(chosen, kind);
     bool needs_several = kinds > 1 && !source->filters.fields.count;
-    if (means_directory(path, needs_several)) {
+    if (team_sum(team_leads() && means_directory(path, needs_several))) {
         write_directory(source, &chosen->rows, path);
     } else if (needs_several) {
         job_fail(

@@ -1,6 +1,6 @@
 /* --to native: the records in their own format, through its generated writer. */
 #include "pieces.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/context/team.h"
 #include "writers.h"
 
 #include <stdatomic.h>
@@ -104,7 +104,8 @@ void write_native(query *source, const char *path) {
                  chosen->format->name);
     query_run(source, &(sink){FILES_IN_TURN, .begin_file = begin_file, encode_records, put_records,
                               end_file, .context = &self});
-    if (!self.has_records && job_status_so_far() == JOB_FINE) {
+    output_join(self.out);
+    if (!team_sum(self.has_records) && job_status_so_far() == JOB_FINE) {
         job_report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
     }
     output_finish(self.out);

@@ -2,6 +2,7 @@
 
 #include "runtime/base/text.h"
 #include "tools/lib/context/tasks.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/input/file_names.h"
 
 #include <fcntl.h>
@@ -48,7 +49,9 @@ output *output_open(const char *path) {
     *self = (output){-1, .owns_fd = path && strcmp(path, "-") != 0, .path = path};
     struct stat status;
     char target[PATH_MAX];
-    if (!self->owns_fd) {
+    if (!team_leads()) {
+        self->owns_fd = false;
+    } else if (!self->owns_fd) {
         self->fd = job_get_host()->output_fd;
         self->path = "the output";
         if (fstat(self->fd, &status) == 0) refuse_input(self->path, &status);
@@ -64,7 +67,8 @@ output *output_open(const char *path) {
     } else if ((self->fd = open(path, O_WRONLY | O_CLOEXEC)) < 0) {
         fail_to_write(path);
     }
-    self->is_terminal = isatty(self->fd);
+    /* A launcher may give a terminal of its own, wherever its output goes. */
+    self->is_terminal = isatty(self->fd) && (self->owns_fd || !job_get_host()->team);
     return self;
 }
 
@@ -107,6 +111,10 @@ static void append_visible_lines(tg_buffer *out, const char *at, const char *end
 }
 
 static void write_piece(output *self, const char *data, size_t size) {
+    if (!team_leads()) {
+        if (size) spool_append(&self->part, data, size);
+        return;
+    }
     tg_buffer visible = new_buffer();
     if (self->is_terminal && size) {
         append_visible_lines(&visible, data, data + size);
@@ -121,7 +129,8 @@ static void write_piece(output *self, const char *data, size_t size) {
 void output_flush(output *self) {
     int count = self->gathered_count;
     self->gathered_count = 0;
-    ssize_t written = count && !self->is_terminal ? writev(self->fd, self->gathered, count) : 0;
+    ssize_t written =
+        count && !self->is_terminal && team_leads() ? writev(self->fd, self->gathered, count) : 0;
     size_t done = written > 0 ? (size_t)written : 0;
     for (const struct iovec *piece = self->gathered; piece < self->gathered + count; piece++) {
         size_t skipped = done < piece->iov_len ? done : piece->iov_len;

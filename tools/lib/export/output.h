@@ -14,6 +14,7 @@ typedef struct output {
     const char *temporary; /* NULL for the host's descriptor, a device or a pipe */
     struct iovec gathered[64];
     int gathered_count;
+    spool part; /* in a team, what waits for output_join() */
 } output;
 
 /* NULL or "-" is the host's descriptor. Refuses to replace a file that the job protects. */
@@ -30,6 +31,12 @@ void output_drain(output *self, tg_buffer *buffer);
 void output_finish(output *self);
 /* All of that for one text. */
 void write_whole_output(const char *path, tg_buffer *text);
+
+/* In a team only the first process has the file. What the others write is kept in TMPDIR, until all
+ * call this to append it in their order. */
+void output_join(output *self);
+/* Drops what is kept. */
+void output_retract(output *self);
 
 /* Whether the two would end up as one file. */
 bool outputs_collide(const output *a, const output *b);

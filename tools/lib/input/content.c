@@ -1,8 +1,11 @@
 #include "content.h"
 
 #include "formats.h"
+#include "shares.h"
 #include "tools/lib/context/tasks.h"
 #include "unpack.h"
+
+#include <tracegram/internal/scan.h>
 
 typedef struct look {
     tg_reader *reader;
@@ -34,6 +37,7 @@ static void recognise(input_path *path, feed *bytes, const read_settings *settin
     while (!(path->format = tg_reader_format(reader)) && pieces-- && feed_push(bytes, reader)) {
     }
     if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
+    path->is_divisible = tg_reader_may_narrow(reader) && !path->is_compressed;
     path->content = path->format ? HOLDS_TRACE : self->found;
     release(self);
 }
@@ -81,7 +85,9 @@ static void examine_if_file(void *context, size_t index, unsigned worker) {
 
 void examine_files(input_path *paths, size_t count, const read_settings *settings) {
     enum { FILES_WORTH_A_THREAD = 16 };
-    size_t most = count / FILES_WORTH_A_THREAD + 1;
-    run_tasks(count, most < settings->threads ? (unsigned)most : settings->threads, examine_if_file,
-              &(examination){paths, settings});
+    path_list own = own_slice(paths, count);
+    size_t most = own.count / FILES_WORTH_A_THREAD + 1;
+    run_tasks(own.count, most < settings->threads ? (unsigned)most : settings->threads,
+              examine_if_file, &(examination){own.items, settings});
+    share_findings(paths, count, settings->format);
 }

@@ -3,8 +3,10 @@
 #include "content.h"
 #include "formats.h"
 #include "members.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/context/team.h"
 #include "unpack.h"
+
+#include <tracegram/internal/scan.h>
 
 static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) {
     if (diagnostic->cause != TG_CAUSE_PACKED) return diagnostic->hint;
@@ -70,6 +72,9 @@ input *input_open(const input_path *path, const read_settings *settings) {
         while (!(self->format = tg_reader_format(self->reader)) && refill(self)) {
         }
     }
+    const file_part *part = &path->part;
+    if (self->format && part->line)
+        tg_reader_narrow(self->reader, part->begin, part->end, part->line);
     if (self->format) return self;
     input_close(self);
     return NULL;
@@ -153,6 +158,7 @@ static void report_failed_feed(const input *self, uint64_t offset) {
 tg_counts input_close(input *self) {
     tg_counts counts = tg_reader_counts(self->reader);
     tg_status status = tg_reader_status(self->reader);
+    if (status == TG_NO_MEMORY && team_has_parted()) out_of_memory();
     if (status == TG_NO_MEMORY) job_fail_with(NULL); /* the reader has said so */
     if (status == TG_IO_ERROR || status == TG_MISUSE) job_note_trouble();
     if (!self->settings->counts_only_listed) {

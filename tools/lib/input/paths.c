@@ -6,7 +6,8 @@
 #include "members.h"
 #include "runtime/base/id_map.h"
 #include "runtime/base/turns.h"
-#include "tools/lib/context/job.h"
+#include "shares.h"
+#include "tools/lib/context/team.h"
 #include "unpack.h"
 
 #include <dirent.h>
@@ -15,12 +16,22 @@
 
 /* ---- Directories ---- */
 
-static input_path path_of(const char *name, struct stat *status) {
-    *status = (struct stat){.st_mode = S_IFREG}; /* a file that cannot be seen is reported later */
-    if (!strcmp(name, "-")) return (input_path){name, .is_stream = true};
-    stat(name, status);
-    if (!S_ISREG(status->st_mode)) return (input_path){name, .is_stream = true};
-    return (input_path){name, .size = (uint64_t)status->st_size};
+/* A file that cannot be seen is reported later. */
+static void look_up(input_path *path) {
+    struct stat status = {.st_mode = strcmp(path->name, "-") ? S_IFREG : S_IFIFO};
+    if (S_ISREG(status.st_mode)) stat(path->name, &status);
+    path->is_directory = S_ISDIR(status.st_mode);
+    path->is_stream = !S_ISREG(status.st_mode);
+    path->size = path->is_stream ? 0 : (uint64_t)status.st_size;
+}
+
+static input_path *paths_of(const char *const *names, size_t count) {
+    input_path *paths = allocate(count, sizeof *paths);
+    for (size_t i = 0; i < count; i++) paths[i].name = names[i];
+    path_list own = own_slice(paths, count);
+    for (size_t i = 0; i < own.count; i++) look_up(&own.items[i]);
+    share_findings(paths, count, NULL);
+    return paths;
 }
 
 static int in_version_order(const void *a, const void *b) {
@@ -48,16 +59,25 @@ static name_list visible_entries(const char *directory) {
     return names;
 }
 
+static name_list entries_for_all(const char *directory) {
+    name_list names = team_leads() ? visible_entries(directory) : (name_list){0};
+    tg_buffer bytes = new_buffer();
+    for (size_t i = 0; team_size() > 1 && i < names.count; i++) pack_text(&bytes, names.items[i]);
+    team_broadcast(&bytes);
+    for (tg_string in = bytes_in(&bytes); !team_leads() && in.size;)
+        ARRAY_PUSH(names, unpack_text(&in));
+    return names;
+}
+
 /* `below` may be NULL. */
 static path_list files_in(const char *directory, name_list *below) {
-    name_list entries = visible_entries(directory);
-    path_list files = {0};
+    name_list entries = entries_for_all(directory);
+    path_list files = {paths_of(entries.items, entries.count), .capacity = entries.count};
     for (size_t i = 0; i < entries.count; i++) {
-        struct stat status;
-        input_path path = path_of(entries.items[i], &status);
+        input_path path = files.items[i];
         path.was_found = true;
-        if (!S_ISDIR(status.st_mode))
-            ARRAY_PUSH(files, path);
+        if (!path.is_directory)
+            files.items[files.count++] = path;
         else if (below)
             ARRAY_PUSH(*below, path.name);
     }
@@ -268,29 +288,32 @@ read_settings settings_for(const input_options *options) {
     settings.threads = options->threads < TG_MOST_THREADS ? options->threads : TG_MOST_THREADS;
     settings.threads += !settings.threads;
     if (options->format) settings.format = find_format(options->format);
-    if (options->grammar) settings.format = load_grammar(options->grammar);
+    if (!options->grammar) return settings;
+    /* The others wait, and then find it in the cache if they share that. */
+    if (team_leads()) settings.format = load_grammar(options->grammar);
+    team_sum(0);
+    if (!team_leads()) settings.format = load_grammar(options->grammar);
     return settings;
 }
 
 path_list find_inputs(const input_options *options, const read_settings *settings) {
     walk found = {settings, .visited = new_id_map()};
-    input_path *named = allocate(options->path_count, sizeof *named);
-    bool *is_directory = allocate(options->path_count, sizeof *is_directory), has_stream = false;
+    input_path *named = paths_of(options->paths, options->path_count);
+    bool has_stream = false;
+    if (settings->follows) team_refuse("--follow");
     for (size_t i = 0; i < options->path_count; i++) {
-        struct stat status;
-        named[i] = path_of(options->paths[i], &status);
-        is_directory[i] = S_ISDIR(status.st_mode);
-        if (settings->follows && (options->path_count > 1 || is_directory[i]))
+        if (settings->follows && (options->path_count > 1 || named[i].is_directory))
             job_fail("--follow takes one file");
         if (settings->follows) named[i] = (input_path){named[i].name, .is_stream = true};
         job_protect(named[i].name);
     }
     examine_files(named, options->path_count, settings);
     for (input_path *path = named; path < named + options->path_count; path++) {
-        if (is_directory[path - named]) {
+        if (path->is_directory) {
             add_contents(&found, path, false);
             continue;
         }
+        refuse_undivided(path);
         if (!has_stream) examine_path(path, settings);
         has_stream |= path->is_stream;
         add_file(&found, path);
@@ -307,4 +330,11 @@ uint64_t paths_total_size(const path_list *self) {
     uint64_t total = 0;
     for (size_t i = 0; i < self->count; i++) total += self->items[i].size;
     return total;
+}
+
+path_list run_at(const path_list *self, size_t first) {
+    path_list run = {&self->items[first], .count = 1};
+    while (first + run.count < self->count && run.items[run.count].run == run.items->run)
+        run.count++;
+    return run;
 }

@@ -46,10 +46,17 @@ typedef enum content {
 
 typedef struct archive_member archive_member;
 
+/* Some whole lines of a file. */
+typedef struct file_part {
+    uint64_t begin, end; /* the last part's end is 0 */
+    uint64_t line;       /* the first; 0 stands for the whole file */
+} file_part;
+
 typedef struct input_path {
-    const char *name;       /* "-" is standard input */
-    uint64_t size;          /* 0 if it is not known */
-    bool is_stream;         /* it can be read only once */
+    const char *name; /* "-" is standard input */
+    uint64_t size;    /* 0 if it is not known */
+    bool is_stream;   /* it can be read only once */
+    bool is_directory;
     bool was_found;         /* in a directory or an archive */
     size_t run;             /* under --recursive each directory has its own; otherwise 0 */
     archive_member *member; /* if it lies in an archive */
@@ -58,6 +65,10 @@ typedef struct input_path {
     const tg_format *format; /* if it is recognised */
     bool is_compressed;      /* in a way that the runtime does not know */
     struct feed *stream;     /* once that has been looked into */
+
+    bool is_divisible; /* into parts */
+    file_part part;
+    size_t index; /* in the list that a share was taken from */
 } input_path;
 
 /* For messages. */
@@ -80,5 +91,7 @@ path_list find_inputs(const input_options *options, const read_settings *setting
 path_list list_directory(const char *directory);
 
 uint64_t paths_total_size(const path_list *self);
+/* The files from `first` on that are of its run, up to one that is not. */
+path_list run_at(const path_list *self, size_t first);
 
 #endif

@@ -1,11 +1,13 @@
 /* The records of traces, in one of several forms. */
 #include "jobs.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/export/writers.h"
 
 static void write_lines(query *source, const char *path, bool as_json) {
     output *out = output_open(path);
     sink lines = as_json ? jsonl_sink(out) : text_sink(out, source->paths.count > 1);
     query_run(source, &lines);
+    output_join(out);
     output_finish(out);
 }
 
@@ -13,6 +15,8 @@ static void dump(const void *argument) {
     const dump_options *options = argument;
     if (options->from_zero && options->form != DUMP_PERFETTO)
         job_fail("--from-zero is for --to perfetto");
+    if (options->form == DUMP_SQLITE) team_refuse("--to sqlite");
+    if (options->form == DUMP_PERFETTO) team_refuse("--to perfetto");
     query source;
     query_init(&source, &options->input, &options->filters);
     switch (options->form) {

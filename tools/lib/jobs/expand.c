@@ -1,5 +1,8 @@
 /* The snapshots of Caliper streams, through a query. */
 #include "jobs.h"
+#include "tools/lib/caliper/division.h"
+#include "tools/lib/context/team.h"
+#include "tools/lib/input/shares.h"
 
 /* In a smaller file the workers would hand most records on, as their nodes are still new. */
 enum { SMALLEST_SHARED_FILE = 256 << 10 };
@@ -26,11 +29,25 @@ static void expand(const void *argument) {
     output *out = options->layout == CALI_AS_ARROW ? NULL : output_open(options->output);
     cali_expansion *expansion = cali_expansion_new(
         &query, options->subject, (cali_target){options->layout, out, options->receiver});
-    for (size_t i = 0; i < paths.count; i++) {
-        if (options->names_files) job_remark("reading %s", shown_name(&paths.items[i]));
-        expand_file(expansion, &paths.items[i], reading);
+    cali_require_divisible(expansion);
+    path_list share = own_share(&paths, SHARE_FILES);
+    team_part(false);
+    for (cali_expansion *fresh = expansion; team_sum(fresh != NULL);
+         fresh = cali_reconsider(expansion)) {
+        if (!fresh) continue;
+        if (fresh != expansion) {
+            team_retract();
+            output_retract(out);
+        }
+        expansion = fresh;
+        for (size_t i = 0; i < share.count; i++) {
+            if (options->names_files) job_remark("reading %s", shown_name(&share.items[i]));
+            expand_file(expansion, &share.items[i], reading);
+        }
     }
-    cali_expansion_finish(expansion);
+    team_join();
+    cali_unite(expansion);
+    if (team_leads()) cali_expansion_finish(expansion);
     if (out) output_finish(out);
 }
 

@@ -1,6 +1,6 @@
 /* Counts, sizes and durations by record type, or by keys. */
 #include "jobs.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/export/output.h"
 #include "tools/lib/export/writers.h"
 
@@ -102,7 +102,11 @@ static void stats(const void *argument) {
     counter counted = counter_for(&source, options->bucket);
     sort_order order = sort_order_of(&counted, options->order);
     sink counting = counting_sink(&counted);
+    for (input_path *each = source.paths.items; each < ARRAY_END(source.paths); each++)
+        each->is_divisible = each->is_divisible && !format_has_role(each->format, TG_ROLE_CLOCK);
     query_run(&source, &counting);
+    merge_counts(&source);
+    if (!team_leads()) return;
     job_remark_on_unlisted();
     job_list_all_notes();
 

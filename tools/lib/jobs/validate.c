@@ -5,8 +5,10 @@
 #include "tools/lib/check/adapter.h"
 #include "tools/lib/check/format_run.h"
 #include "tools/lib/context/tasks.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/goal/goal_check.h"
 #include "tools/lib/input/formats.h"
+#include "tools/lib/input/shares.h"
 
 #include <stdatomic.h>
 
@@ -20,7 +22,8 @@ typedef struct validation {
     const validate_options *options;
     validate_summary *summary;
     check_choice choice;
-    path_list batch; /* the files at hand, of one run */
+    path_list batch;   /* the files at hand, of one run */
+    id_owners *owners; /* if the whole team checks that run */
     read_settings reading;
     ARRAY(open_run) runs;
     _Atomic uint64_t skipped_lines;
@@ -54,14 +57,21 @@ static void require_rule(const tg_format *named, const char *name) {
     job_fail("unknown rule '%s'; a diagnostic ends with its rule's name in brackets", name);
 }
 
-static format_run *run_of(validation *self, const tg_format *format) {
-    size_t number = self->batch.items->run;
+static format_run *run_of(validation *self, const tg_format *format, const input_path *file) {
     for (const open_run *each = self->runs.items; each < ARRAY_END(self->runs); each++) {
-        if (each->format == format && each->number == number) return each->checks;
+        if (each->format == format && each->number == file->run) return each->checks;
     }
-    format_run *added = format_run_new(format, checker_of(format), &self->choice);
-    ARRAY_PUSH(self->runs, (open_run){format, number, added});
+    if (self->owners && team_has_parted())
+        job_fail("%s changed after it was recognised", shown_name(file));
+    format_run *added = format_run_new(format, checker_of(format), &self->choice, self->owners);
+    ARRAY_PUSH(self->runs, (open_run){format, file->run, added});
     return added;
+}
+
+/* NULL if it has no rules to check. */
+static const tg_format *format_of(const validation *self, const input_path *file) {
+    if (self->options->syntax_only) return NULL;
+    return self->reading.format ? self->reading.format : file->format;
 }
 
 /* A directory's files come together, so its run ends where another begins. Those that are named
@@ -84,10 +94,10 @@ static bool may_go_side_by_side(validation *self) {
     if (self->options->syntax_only) return true;
     bool are_apart = true;
     for (const input_path *each = self->batch.items; each < ARRAY_END(self->batch); each++) {
-        const tg_format *format = self->reading.format ? self->reading.format : each->format;
+        const tg_format *format = format_of(self, each);
         are_apart &=
             format ? checks_files_apart(format, checker_of(format)) : each->content != NOT_EXAMINED;
-        if (format && are_apart) run_of(self, format);
+        if (format && are_apart) run_of(self, format, each);
     }
     return are_apart;
 }
@@ -101,30 +111,76 @@ static void validate_file(void *context, size_t index, unsigned worker) {
         input_map(in, &(tg_mapper){0});
     } else {
         job_lock();
-        format_run *run = run_of(self, in->format);
+        format_run *run = run_of(self, in->format, &in->path);
         job_unlock();
         format_run_check(run, in);
     }
     self->skipped_lines += input_close(in).skipped_lines;
 }
 
-static void validate_paths(validation *self, const path_list *paths) {
+static void validate_batch(validation *self, path_list files) {
     unsigned threads = self->reading.threads;
-    for (size_t done = 0; done < paths->count; done += self->batch.count) {
+    self->batch = files;
+    unsigned side_by_side = may_go_side_by_side(self) ? share_threads(&files, &self->reading) : 1;
+    run_tasks(files.count, side_by_side, validate_file, self);
+    self->reading.threads = threads;
+}
+
+static void validate_paths(validation *self, const path_list *paths,
+                           void (*validate_run)(validation *, path_list)) {
+    for (size_t done = 0; done < paths->count;) {
         end_runs(self, false);
-        input_path *first = &paths->items[done];
-        size_t count = 1;
-        while (done + count < paths->count &&
-               (self->options->syntax_only || first[count].run == first->run))
-            count++;
-        self->batch = (path_list){first, .count = count};
-        self->reading.threads = threads;
-        unsigned side_by_side =
-            may_go_side_by_side(self) ? share_threads(&self->batch, &self->reading) : 1;
-        run_tasks(count, side_by_side, validate_file, self);
+        path_list files = self->options->syntax_only ? *paths : run_at(paths, done);
+        validate_run(self, files);
+        done += files.count;
     }
     end_runs(self, true);
 }
+
+/* ---- In a team ---- */
+
+static void validate_together(validation *self, path_list files) {
+    size_t first = self->runs.count;
+    if (first && !files.items->run) team_refuse("a run that is named on both sides of a directory");
+    self->owners = id_owners_new(&files);
+    for (const input_path *each = files.items; each < ARRAY_END(files); each++) {
+        if (format_of(self, each)) run_of(self, format_of(self, each), each);
+    }
+    path_list share = own_share(&files, SHARE_LINES);
+    uint64_t skipped_before = self->skipped_lines;
+    team_part(id_owners_may_object(self->owners));
+    validate_batch(self, share);
+    if (id_owners_settle(self->owners)) {
+        team_retract();
+        self->skipped_lines = skipped_before;
+        for (size_t i = first; i < self->runs.count; i++)
+            format_run_restart(self->runs.items[i].checks);
+        validate_batch(self, share);
+    }
+    team_join();
+    id_owners_delete(self->owners);
+    release(share.items);
+}
+
+static void validate_in_team(validation *self, const path_list *paths) {
+    bool has_runs = false;
+    for (input_path *each = paths->items; each < ARRAY_END(*paths); each++) {
+        const tg_format *format = format_of(self, each);
+        has_runs |= format && checks_whole_runs(format, checker_of(format));
+        each->is_divisible &= !format || checks_lines_apart(format, checker_of(format));
+    }
+    if (has_runs && !suits_whole_runs(paths)) {
+        validate_paths(self, paths, validate_together);
+    } else {
+        path_list share = own_share(paths, has_runs ? SHARE_RUNS : SHARE_LINES);
+        team_part(false);
+        validate_paths(self, &share, validate_batch);
+        team_join();
+    }
+    self->skipped_lines = team_sum(self->skipped_lines);
+}
+
+/* ---- The job ---- */
 
 static void validate(const void *argument) {
     validation *self = (validation *)argument;
@@ -138,7 +194,8 @@ static void validate(const void *argument) {
     for (size_t i = 0; i < options->allowed.count; i++)
         require_rule(self->reading.format, options->allowed.items[i]);
     path_list paths = find_inputs(&options->input, &self->reading);
-    validate_paths(self, &paths);
+    if (team_size() > 1) validate_in_team(self, &paths);
+    if (team_size() == 1) validate_paths(self, &paths, validate_batch);
     *self->summary = (validate_summary){true, paths.count, paths.skipped, job_counts()};
     self->summary->counts.skipped_lines = self->skipped_lines;
 }

@@ -36,7 +36,7 @@ void chain_begin_call(translator *self) {
         early = gap < (double)settings->head_start ? gap : (double)settings->head_start;
     }
     statement calc = {to_goal_time(self, gap - early), .kind = GOAL_CALC};
-    if (settings->describes_calls && !self->census) describe_call(self, calc.value);
+    if (settings->describes_calls && self->printer->out) describe_call(self, calc.value);
     if (self->next_needs.count) {
         calc.after = self->next_needs.items[0].label;
         calc.after_start = self->next_needs.items[0].after_start;

@@ -51,7 +51,7 @@ communicator *communicator_of(mpi_run *run, const creating_call *call, uint32_t 
 }
 
 void note_doubt(binder *self, doubt why, uint32_t rank, uint64_t line) {
-    merge_tally(&self->doubts[why], (tally){1, line, self->run->ranks[rank].name});
+    merge_tally(&self->doubts[why], (tally){1, line, rank});
 }
 
 static void report_doubts(const binder *self) {
@@ -66,8 +66,9 @@ static void report_doubts(const binder *self) {
     for (size_t why = 0; why < DOUBTS; why++) {
         const tally *each = &self->doubts[why];
         if (!each->count) continue;
-        job_report_at(self->run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
-                      "%s (%" PRIu64 " time%s)", texts[why], each->count, plural(each->count));
+        job_report_at(self->run->settings->strict ? TG_ERROR : TG_WARNING,
+                      self->run->ranks[each->rank].name, each->line, "%s (%" PRIu64 " time%s)",
+                      texts[why], each->count, plural(each->count));
     }
 }
 

@@ -1,9 +1,10 @@
 /* The stages of a conversion. All that can be wrong with the input is found before the first byte
  * of the schedule is written. */
-#include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/input/content.h"
 #include "tools/lib/input/file_names.h"
+#include "tools/lib/input/shares.h"
 #include "translate.h"
 
 #include <inttypes.h>
@@ -50,11 +51,12 @@ static const tracer *tracer_of(const path_list *paths, const read_settings *read
                                                                : &liballprof_tracer;
 }
 
-static void read_rank(void *context, size_t rank, unsigned worker) {
+static void read_rank(void *context, size_t index, unsigned worker) {
     conversion *self = context;
     worker_state *own = &self->workers[worker];
 
-    gather_rank(&self->run, (uint32_t)rank, &self->reading, &own->calls, &own->block);
+    gather_rank(&self->run, self->run.first_own + (uint32_t)index, &self->reading, &own->calls,
+                &own->block);
 }
 
 /* Returns 0 if the trace does not tell. */
@@ -119,9 +121,17 @@ static void read_run(conversion *self) {
     mpi_run *run = &self->run;
     if (run->settings->resume_file) load_resume_points(run);
     job_end_on_errors();
+    path_list share = own_share(run->paths, SHARE_FILES);
+    run->first_own = share.count ? (uint32_t)share.items->index : 0;
+    run->end_own = run->first_own + (uint32_t)share.count;
+    for (uint32_t rank = 0; rank < run->size; rank++)
+        run->ranks[rank].name = shown_name(&run->paths->items[rank]);
     job_begin_pass(paths_total_size(run->paths));
-    run_tasks(run->size, share_threads(run->paths, &self->reading), read_rank, self);
+    team_part(false);
+    run_tasks(share.count, share_threads(&share, &self->reading), read_rank, self);
+    team_join();
     job_end_on_errors();
+    share_summaries(run);
     check_world_size(run);
     job_end_on_errors();
     check_logged_ranks(run);
@@ -163,15 +173,32 @@ static void write_block(void *context, size_t number, unsigned worker) {
     job_advance(self->run.paths->items[task.rank].size / trace->blocks.count);
 }
 
+static bool has_scattered_tags(const mpi_run *run) {
+    bool found = false;
+    for (size_t i = 0; i < run->comms.count; i++) found |= !run->comms.items[i]->has_tag_range;
+    return found;
+}
+
+/* They are given out in the order of their first use, which a team must find out first. */
+static void agree_on_scattered_tags(mpi_run *run) {
+    if (team_size() == 1 || !has_scattered_tags(run)) return;
+    uint64_t first = run->tag_count;
+    translator trial;
+    translator_init(&trial, run);
+    team_part(true);
+    translate_on_trial(&trial);
+    team_retract();
+    team_join();
+    share_scattered_tags(run, first);
+}
+
 /* Only translating finds the calls that are left out, and whether scattered tags run out. */
 static void make_trial(mpi_run *run) {
-    bool may_fail = run->settings->strict;
-    for (size_t i = 0; i < run->comms.count; i++) may_fail |= !run->comms.items[i]->has_tag_range;
-    if (!may_fail) return;
-
+    if (!run->settings->strict && !has_scattered_tags(run)) return;
     translator trial;
     translator_init(&trial, run);
     translate_on_trial(&trial);
+    merge_findings(&trial);
     if (run->settings->strict) report_omissions(run, &trial.found);
     job_end_on_errors();
 }
@@ -179,17 +206,23 @@ static void make_trial(mpi_run *run) {
 static void write_schedule(conversion *self) {
     const mpi_run *run = &self->run;
     const goal_settings *settings = run->settings;
-    for (uint32_t rank = 0; rank < run->size; rank++) {
+    for (uint32_t rank = run->first_own; rank < run->end_own; rank++) {
         for (size_t i = 0; i < run->ranks[rank].blocks.count; i++)
             ARRAY_PUSH(self->tasks, (block_task){rank, i});
     }
     tg_buffer head = new_buffer();
     tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * settings->copies);
-    output_drain(self->out, &head);
+    if (team_leads()) output_drain(self->out, &head);
 
     job_begin_pass(paths_total_size(run->paths) * settings->copies);
-    for (self->copy = 0; self->copy < settings->copies; self->copy++)
+    for (self->copy = 0; self->copy < settings->copies; self->copy++) {
+        team_part(false);
         run_tasks(self->tasks.count, self->threads, write_block, self);
+        team_join();
+        output_join(self->out);
+    }
+    merge_findings(&self->translator);
+    if (settings->resume_file) share_stops(&self->run);
 }
 
 void convert_to_goal(const goal_settings *settings, const read_settings *reading,
@@ -210,10 +243,12 @@ void convert_to_goal(const goal_settings *settings, const read_settings *reading
                       MOST_LOGGOPSIM_CPU);
     }
     read_run(&self);
+    agree_on_scattered_tags(&self.run);
     settle_cancels(&self.run);
     make_trial(&self.run);
     translator_init(&self.translator, &self.run);
     write_schedule(&self);
+    if (!team_leads()) return;
     report_findings(&self.run, &self.translator.found);
     report_mixed_protocols(&self.translator);
     summarise_findings(&self.run, &self.translator.found);

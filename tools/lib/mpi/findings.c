@@ -4,14 +4,15 @@
 
 #include <inttypes.h>
 
-static void report_tally(const tally *self, bool is_error, const char *thing, const char *what) {
+static void report_tally(const mpi_run *run, const tally *self, bool is_error, const char *thing,
+                         const char *what) {
     if (!self->count) return;
-    job_report_at(is_error ? TG_ERROR : TG_WARNING, self->file, self->line, "%" PRIu64 " %s%s %s",
-                  self->count, thing, plural(self->count), what);
+    job_report_at(is_error ? TG_ERROR : TG_WARNING, run->ranks[self->rank].name, self->line,
+                  "%" PRIu64 " %s%s %s", self->count, thing, plural(self->count), what);
 }
 
-static void warn_of(const tally *self, const char *thing, const char *what) {
-    report_tally(self, false, thing, what);
+static void warn_of(const mpi_run *run, const tally *self, const char *thing, const char *what) {
+    report_tally(run, self, false, thing, what);
 }
 
 void report_omissions(const mpi_run *run, const findings *found) {
@@ -24,14 +25,16 @@ void report_omissions(const mpi_run *run, const findings *found) {
         for (unsigned why = 0; why < OMISSIONS; why++) {
             const tally *each = &found->left_out[kind][why];
             if (!each->count) continue;
-            job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, each->file, each->line,
+            job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING,
+                          run->ranks[each->rank].name, each->line,
                           "left out %" PRIu64 " call%s of %s: %s", each->count, plural(each->count),
                           mpi_call_name(run, kind), reasons[why]);
         }
     }
     const tally *unknown = &found->unknown_sizes;
     if (!unknown->count) return;
-    job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, unknown->file, unknown->line,
+    job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, run->ranks[unknown->rank].name,
+                  unknown->line,
                   "gave %" PRIu64
                   " operation%s 1 byte: the trace does not tell the datatype's size",
                   unknown->count, plural(unknown->count));
@@ -44,19 +47,19 @@ void report_guesses(const mpi_run *run) {
         merge_tally(&messages, run->ranks[rank].guessed_messages);
     }
     report_tally(
-        &endings, run->settings->strict, "request",
+        run, &endings, run->settings->strict, "request",
         "may have ended at another wait: the tracer logs an ended one as MPI_REQUEST_NULL");
-    report_tally(&messages, run->settings->strict, "receive",
+    report_tally(run, &messages, run->settings->strict, "receive",
                  "may be of another probe: the tracer logs a received message as MPI_MESSAGE_NULL");
 }
 
 void report_findings(const mpi_run *run, const findings *found) {
     report_omissions(run, found);
-    warn_of(&found->negative_times, "call",
+    warn_of(run, &found->negative_times, "call",
             "started before the one above ended; the negative time became calc 0");
-    warn_of(&found->reopened, "request",
+    warn_of(run, &found->reopened, "request",
             "opened again while open: the program copied the handle, so a wait is missing");
-    warn_of(&found->unclosed, "request",
+    warn_of(run, &found->unclosed, "request",
             run->tracer->logs_results
                 ? "never closed: a wait is missing, or is not known to be theirs"
                 : "never closed: if the program copied the handle, a wait is missing");

@@ -191,11 +191,13 @@ mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *pr
 }
 
 void gather_doubtful_ending(gatherer *self) {
-    merge_tally(&self->trace->guessed_endings, (tally){1, self->record->line, self->trace->name});
+    merge_tally(&self->trace->guessed_endings,
+                (tally){1, self->record->line, self->handles.world_rank});
 }
 
 void gather_guessed_message(gatherer *self) {
-    merge_tally(&self->trace->guessed_messages, (tally){1, self->record->line, self->trace->name});
+    merge_tally(&self->trace->guessed_messages,
+                (tally){1, self->record->line, self->handles.world_rank});
 }
 
 /* ---- Requests ---- */
@@ -245,7 +247,7 @@ void gather_ending(gatherer *self, uint32_t entry, bool is_guess) {
     if (self->wait_call == NO_INDEX) return;
     ARRAY_PUSH(self->ended_requests.endings, (request_ending){self->wait_call, entry});
     merge_tally(&self->trace->guessed_endings,
-                (tally){is_guess, self->wait_line, self->trace->name});
+                (tally){is_guess, self->wait_line, self->handles.world_rank});
 }
 
 /* ---- Collectives ---- */
@@ -409,7 +411,6 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spo
     input *in = input_open(&self->paths->items[rank], reading);
     if (!in) return;
     rank_trace *trace = &self->ranks[rank];
-    trace->name = in->name;
     trace->calls = calls;
     block->calls.count = block->values.count = 0;
     gatherer state = {self, trace, .block = block, .earliest = INFINITY, .latest = -INFINITY};

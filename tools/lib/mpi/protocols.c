@@ -8,15 +8,17 @@
 
 #include <inttypes.h>
 
-void count_large_message(translator *self, const goal_message *message, uint64_t line) {
-    protocol_count *own = &self->protocols;
-    uint64_t *known =
-        id_map_put(&own->inbox_of_key, (uint64_t)message->target << 32 | message->tag);
+large_inbox *large_inbox_of(protocol_count *self, int32_t target, uint32_t tag) {
+    uint64_t *known = id_map_put(&self->inbox_of_key, (uint64_t)target << 32 | tag);
     if (!*known) {
-        ARRAY_PUSH(own->inboxes, (large_inbox){.target = message->target});
-        *known = own->inboxes.count;
+        ARRAY_PUSH(self->inboxes, (large_inbox){.target = target, .tag = tag});
+        *known = self->inboxes.count;
     }
-    large_inbox *inbox = &own->inboxes.items[*known - 1];
+    return &self->inboxes.items[*known - 1];
+}
+
+void count_large_message(translator *self, const goal_message *message, uint64_t line) {
+    large_inbox *inbox = large_inbox_of(&self->protocols, message->target, message->tag);
     add_to_tally(self, message->is_send ? &inbox->sends : &inbox->receives, line);
 }
 
@@ -32,7 +34,7 @@ void report_mixed_protocols(const translator *self) {
         merge_tally(&mixed, more);
     }
     if (!mixed.count) return;
-    job_report_at(TG_WARNING, mixed.file, mixed.line,
+    job_report_at(TG_WARNING, self->run->ranks[mixed.rank].name, mixed.line,
                   "the send and the receive of %" PRIu64
                   " message%s are on different sides of the eager limit of %" PRIu64
                   " bytes, so LogGOPSim may mix the protocols",

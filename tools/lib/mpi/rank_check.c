@@ -4,7 +4,7 @@
 #include "mpi.h"
 
 #include "digest.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/input/file_names.h"
 
 #include <inttypes.h>
@@ -294,6 +294,25 @@ static void end_run(void *state) {
     release(self);
 }
 
+static void empty_run(void *state, tg_buffer *out) {
+    rank_check *self = state;
+    for (const rank_file *file = self->files.items; file < ARRAY_END(self->files); file++) {
+        PACK(out, *file);
+        pack_text(out, file->name);
+    }
+    self->files.count = 0;
+}
+
+static void fill_run(void *state, tg_string in) {
+    while (in.size) {
+        rank_file file;
+        UNPACK(&in, file);
+        file.name = format_text("%s", unpack_text(&in));
+        file.parts = cut_name(file.name);
+        ARRAY_PUSH(((rank_check *)state)->files, file);
+    }
+}
+
 static const char *const fields[] = {"comm", "dest", "source", "root", NULL};
 
 const checker rank_checker = {&liballprof_format,
@@ -304,4 +323,6 @@ const checker rank_checker = {&liballprof_format,
                               .check = check,
                               .end_file = end_file,
                               .begin_run = begin_run,
-                              .end_run = end_run};
+                              .end_run = end_run,
+                              .empty_run = empty_run,
+                              .fill_run = fill_run};

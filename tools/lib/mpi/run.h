@@ -13,7 +13,7 @@ enum { MOST_GOAL_TAGS = INT32_MAX };
 /* How often something happened, and where first. */
 typedef struct tally {
     uint64_t count, line;
-    const char *file;
+    uint32_t rank;
 } tally;
 
 static inline void merge_tally(tally *self, tally later) {
@@ -84,8 +84,10 @@ typedef struct mpi_run {
     const tracer *tracer;
     rank_trace *ranks;
     uint32_t size;
+    uint32_t first_own, end_own; /* the ranks whose calls this process has */
     ARRAY(communicator *) comms; /* the world first */
     tg_id_map scattered_tags;
+    ARRAY(uint64_t) scattered_keys; /* in the order of their tags */
     uint64_t tag_count;
 } mpi_run;
 
@@ -95,6 +97,10 @@ void print_resume_points(const mpi_run *self, tg_buffer *out);
 /* Parses a rank's trace into `spool`. `block` is scratch space. */
 void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,
                  call_block *block);
+
+/* Gives every process of a team all that binding needs to know of each rank. */
+void share_summaries(mpi_run *self);
+void share_stops(mpi_run *self);
 
 /* Gives each use of a handle its communicator. */
 void bind_communicators(mpi_run *self);
@@ -106,6 +112,8 @@ void assign_tags(mpi_run *self);
 /* Sets `collectives_so_far` to 0 in a rank's communicators. */
 void reset_collective_counts(const handle_log *log);
 uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag);
+/* Takes back the tags from `first` on, and gives those of all processes in their order. */
+void share_scattered_tags(mpi_run *self, uint64_t first);
 
 static inline const char *mpi_call_name(const mpi_run *self, unsigned kind) {
     return self->tracer->format->record_types[kind].name;

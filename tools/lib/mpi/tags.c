@@ -1,6 +1,6 @@
 /* Gives each pair of communicator and user tag, and each collective call, a GOAL tag of its own. */
 #include "run.h"
-#include "tools/lib/context/job.h"
+#include "tools/lib/context/team.h"
 
 #include <inttypes.h>
 
@@ -18,11 +18,28 @@ static uint32_t take_tags(mpi_run *self, uint64_t count) {
     return (uint32_t)first;
 }
 
-uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
-    uint64_t *known =
-        id_map_put(&self->scattered_tags, (uint64_t)comm->index << 32 | (uint32_t)tag);
-    if (!*known) *known = (uint64_t)take_tags(self, 1) + 1;
+static uint32_t tag_of_key(mpi_run *self, uint64_t key) {
+    uint64_t *known = id_map_put(&self->scattered_tags, key);
+    if (!*known) {
+        *known = (uint64_t)take_tags(self, 1) + 1;
+        ARRAY_PUSH(self->scattered_keys, key);
+    }
     return (uint32_t)(*known - 1);
+}
+
+uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
+    return tag_of_key(self, (uint64_t)comm->index << 32 | (uint32_t)tag);
+}
+
+void share_scattered_tags(mpi_run *self, uint64_t first) {
+    tg_buffer keys = new_buffer();
+    pack(&keys, self->scattered_keys.items, self->scattered_keys.count * sizeof(uint64_t));
+    team_gather(&keys);
+    tg_id_map_clear(&self->scattered_tags);
+    self->scattered_keys.count = 0;
+    self->tag_count = first;
+    for (tg_string in = bytes_in(&keys); in.size;) tag_of_key(self, unpack_word(&in));
+    tg_buffer_free(&keys);
 }
 
 void reset_collective_counts(const handle_log *log) {

@@ -276,7 +276,7 @@ void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t inde
 void translate_on_trial(translator *self) {
     self->printer = allocate(1, sizeof *self->printer);
     call_block block = {0};
-    for (uint32_t rank = 0; rank < self->run->size; rank++) {
+    for (uint32_t rank = self->run->first_own; rank < self->run->end_own; rank++) {
         const rank_trace *trace = &self->run->ranks[rank];
         for (size_t i = 0; i < trace->blocks.count; i++) {
             spool_load(trace->calls, &trace->blocks.items[i], &block);

@@ -26,6 +26,7 @@ typedef struct goal_message {
 /* The messages above the eager limit to one target with one tag. */
 typedef struct large_inbox {
     int32_t target;
+    uint32_t tag;
     tally sends, receives;
 } large_inbox;
 
@@ -78,8 +79,10 @@ void translator_init(translator *self, mpi_run *run);
 void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
                      const call_block *block);
 
-/* Translates all ranks once, and prints nothing. */
+/* Translates this process's ranks once, and prints nothing. */
 void translate_on_trial(translator *self);
+/* Brings what a team's translators have found to its first. */
+void merge_findings(translator *self);
 
 /* Adds the calc before the call at hand, and moves the clock past the call. */
 void chain_begin_call(translator *self);
@@ -93,6 +96,7 @@ void settle_cancels(mpi_run *run);
 void census_add(struct message_census *self, const goal_message *message);
 void census_cancel(struct message_census *self, const goal_message *message);
 
+large_inbox *large_inbox_of(protocol_count *self, int32_t target, uint32_t tag);
 void count_large_message(translator *self, const goal_message *message, uint64_t line);
 void report_mixed_protocols(const translator *self);
 
@@ -105,7 +109,7 @@ void summarise_findings(const mpi_run *run, const findings *found);
 /* Extra copies of a rank have nothing new to say. */
 static inline void add_to_tally(const translator *self, tally *counted, uint64_t line) {
     if (self->copy || counted->count++) return;
-    counted->file = self->trace->name;
+    counted->rank = self->rank;
     counted->line = line;
 }
 

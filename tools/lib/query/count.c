@@ -293,7 +293,7 @@ static void end_file(row_source *file) {
         if (sums->kinds) end_worker(self, sums);
         settle_clock(sums);
         job_lock();
-        self->files += sums == all;
+        self->files += sums == all && !file->continues;
         self->left_out += sums->left_out;
         summary_merge(&self->times, &sums->times);
         job_unlock();

@@ -1,5 +1,7 @@
 #include "groups.h"
 
+#include "tools/lib/context/packing.h"
+
 enum { FIRST_SLOTS = 256 };
 
 void key_add_bytes(group_key *self, tg_string bytes) {
@@ -57,4 +59,16 @@ void group_merge(group *self, const group *other, size_t width) {
     self->records += other->records;
     self->bytes += other->bytes;
     for (size_t i = 0; i < width; i++) summary_merge(&self->summaries[i], &other->summaries[i]);
+}
+
+void group_pack(const group *self, size_t width, tg_buffer *out) {
+    pack_word(out, self->records);
+    pack_word(out, self->bytes);
+    for (size_t i = 0; i < width; i++) summary_pack(&self->summaries[i], out);
+}
+
+void group_merge_packed(group *self, size_t width, tg_string *in) {
+    self->records += unpack_word(in);
+    self->bytes += unpack_word(in);
+    for (size_t i = 0; i < width; i++) summary_merge_packed(&self->summaries[i], in);
 }

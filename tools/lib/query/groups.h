@@ -79,5 +79,8 @@ TG_INLINE group *groups_find(group_table *self, const uint64_t *key, size_t size
 
 /* Adds the counts and the first `width` summaries of `other`. */
 void group_merge(group *self, const group *other, size_t width);
+/* The same by way of bytes. */
+void group_pack(const group *self, size_t width, tg_buffer *out);
+void group_merge_packed(group *self, size_t width, tg_string *in);
 
 #endif

@@ -1,9 +1,10 @@
 #include "query.h"
 
 #include "check.h"
-#include "tools/lib/context/job.h"
 #include "tools/lib/context/tasks.h"
+#include "tools/lib/context/team.h"
 #include "tools/lib/input/formats.h"
+#include "tools/lib/input/shares.h"
 
 /* Output that waits for its turn is held only up to a few MiB, so larger files gain nothing side
  * by side, and each takes all the threads instead. */
@@ -68,6 +69,7 @@ static void check_filters_ahead(const query *self, const filter_options *given) 
 void query_init(query *self, const input_options *inputs, const filter_options *given) {
     *self = (query){.reading = settings_for(inputs),
                     .left = given->has_limit ? given->limit : UINT64_MAX};
+    if (given->has_limit) team_refuse("--limit");
     /* Threads would read past the last record, and count errors that lie beyond it. */
     self->reading.counts_only_listed = self->left != UINT64_MAX;
     if (self->left != UINT64_MAX) self->reading.threads = 1;
@@ -144,7 +146,7 @@ static void read_in_order(file_task *task, input *in) {
     tg_buffer_free(&out);
 }
 
-static const selection *prepared_selection(query *self, const tg_format *format) {
+const selection *query_prepare(query *self, const tg_format *format) {
     job_lock();
     selection *found = selection_of(self, format);
     if (!found->rows.prepared && self->sink->prepare) {
@@ -157,10 +159,10 @@ static const selection *prepared_selection(query *self, const tg_format *format)
 static void read_file(void *context, size_t index, unsigned worker) {
     (void)worker;
     query *self = context;
-    const input_path *path = &self->paths.items[index];
+    const input_path *path = &self->share.items[index];
     if (index && !self->left) return;
     input *in = input_open(path, &self->reading);
-    const selection *chosen = in ? prepared_selection(self, in->format) : NULL;
+    const selection *chosen = in ? query_prepare(self, in->format) : NULL;
     bool ends_survey =
         path->content == NOT_EXAMINED && self->unseen_streams && !--self->unseen_streams;
     if (ends_survey && filters_are_given(&self->filters))
@@ -169,7 +171,8 @@ static void read_file(void *context, size_t index, unsigned worker) {
     file_task task = {self,
                       chosen,
                       {self->sink->context, .name = in->name, .rows = &chosen->rows,
-                       .threads = self->reading.threads, .index = index},
+                       .threads = self->reading.threads, .index = path->index,
+                       .continues = path->part.begin != 0},
                       allocate(self->reading.threads, sizeof(char *))};
     if (self->sink->begin_file) self->sink->begin_file(&task.file);
     if (task.file.in_order || self->left != UINT64_MAX) {
@@ -185,12 +188,16 @@ static void read_file(void *context, size_t index, unsigned worker) {
 
 void query_run(query *self, const sink *target) {
     self->sink = target;
+    if (team_size() > 1) query_survey(self); /* so that all have the same selections */
+    self->share = own_share(&self->paths, SHARE_LINES);
 
-    bool are_small = paths_total_size(&self->paths) <= self->paths.count * LARGEST_FILE_IN_TURN;
+    bool are_small = paths_total_size(&self->share) <= self->share.count * LARGEST_FILE_IN_TURN;
     bool side_by_side =
         target->files == FILES_IN_TURN ? are_small : target->files == FILES_SIDE_BY_SIDE;
 
-    unsigned threads = side_by_side ? share_threads(&self->paths, &self->reading) : 1;
-    run_tasks(self->paths.count, threads, read_file, self);
+    unsigned threads = side_by_side ? share_threads(&self->share, &self->reading) : 1;
+    team_part(false);
+    run_tasks(self->share.count, threads, read_file, self);
+    team_join();
     if (target->finish) target->finish(target->context);
 }

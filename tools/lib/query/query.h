@@ -6,7 +6,7 @@
 #include "tools/lib/input/input.h"
 
 typedef struct query {
-    path_list paths;
+    path_list paths, share; /* the second is this process's */
     read_settings reading;
     filters filters;
     selection_list selections; /* one for each format met so far */
@@ -27,5 +27,7 @@ void query_survey(query *self);
  * several, now or later. `purpose` is for that message. */
 const selection *query_one_format(query *self, const char *purpose);
 void query_run(query *self, const sink *target);
+/* The format's selection, for which that sink has prepared. */
+const selection *query_prepare(query *self, const tg_format *format);
 
 #endif

@@ -3,6 +3,8 @@
  * the digits that some value has touched are there: two or three, as a rule. */
 #include "summary.h"
 
+#include "tools/lib/context/packing.h"
+
 #include <math.h>
 
 enum { MANTISSA_BITS = 52, PLACE_OF_ONE = 1074, MOST_DIGITS = 36 };
@@ -82,6 +84,27 @@ void summary_merge(number_summary *self, const number_summary *other) {
 void summary_clear(number_summary *self) {
     release(self->reals);
     *self = (number_summary){0};
+}
+
+void summary_pack(const number_summary *self, tg_buffer *out) {
+    const real_summary *reals = self->reals;
+    pack_word(out, self->integers);
+    if (self->integers)
+        pack(out, (tg_wide[]){self->total, self->min, self->max}, 3 * sizeof(tg_wide));
+    pack_bytes(out, reals, reals ? sizeof *reals + reals->size * sizeof(tg_wide) : 0);
+}
+
+void summary_merge_packed(number_summary *self, tg_string *in) {
+    number_summary other = {.integers = unpack_word(in)};
+    if (other.integers) {
+        UNPACK(in, other.total);
+        UNPACK(in, other.min);
+        UNPACK(in, other.max);
+    }
+    tg_string reals = unpack_bytes(in);
+    if (reals.size) other.reals = memcpy(allocate_raw(reals.size), reals.data, reals.size);
+    summary_merge(self, &other);
+    summary_clear(&other);
 }
 
 /* ---- Results ---- */

@@ -26,6 +26,8 @@ TG_INLINE void summary_add_integer(number_summary *self, tg_wide value) {
 void summary_add_real(number_summary *self, double value);
 void summary_merge(number_summary *self, const number_summary *other);
 void summary_clear(number_summary *self);
+void summary_pack(const number_summary *self, tg_buffer *out);
+void summary_merge_packed(number_summary *self, tg_string *in);
 
 uint64_t summary_count(const number_summary *self);
 /* These three are absent if there is no value, and integers if all values are. */

@@ -41,6 +41,8 @@ typedef struct counter {
 
 /* It prepares a format_stats for each selection. */
 sink counting_sink(counter *self);
+/* Brings a team's counts to its first process. */
+void merge_counts(query *source);
 /* The fields of a type that can be added up. */
 field_list numbers_of(const tg_record_type *type);
 

@@ -52,6 +52,21 @@ TG_API void tg_validator_scout(tg_validator *self, const tg_record *records, siz
 /* In place of tg_validator_check(). The notes come in input order, while their text is there. */
 TG_API void tg_validator_take_note(tg_validator *self, const tg_rule_note *note);
 
+/* ---- Checking on several processes ---- */
+
+typedef struct tg_id_use {
+    const tg_id_site *site;
+    const tg_record *record;
+    bool defines, has_rule; /* that is on */
+    uint64_t id;
+    tg_string name; /* in place of that, if the site is a string */
+} tg_id_use;
+
+/* Returns whether the use breaks its rule. For a definition it then sets the place of `first`. */
+typedef bool tg_id_judge(void *context, const tg_id_use *use, tg_diagnostic *first);
+/* The validator then keeps none of the ids that span files, and words what `judge` finds. */
+TG_API void tg_validator_defer(tg_validator *self, tg_id_judge *judge, void *context);
+
 TG_INLINE uint64_t tg_later(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }

@@ -156,9 +156,9 @@ struct tg_engine {
     void (*check_end_of_file)(tg_validator *validator, void *state);
     size_t rule_state_size;
     size_t id_table_count;
-    bool ids_span_files;
-    bool rules_need_order; /* some look at more than one record and its ids */
-    const char *signature; /* text that begins a line of this format and of no other */
+    const bool *spans_files; /* by table */
+    bool rules_need_order;   /* some look at more than one record and its ids */
+    const char *signature;   /* text that begins a line of this format and of no other */
     tg_line_syntax syntax;
     size_t context_size, kept_text_count;
     const tg_field *context_fields; /* the values that records set */
@@ -172,6 +172,12 @@ struct tg_engine {
  * Returns false if it is not known, or memory runs out. */
 TG_API bool tg_recall_name(tg_scan *scan, uint32_t table, uint32_t id, tg_string *name,
                            bool is_given);
+
+/* Whether the reader's input is plain, and has a format whose lines mean the same alone. */
+TG_API bool tg_reader_may_narrow(const tg_reader *self);
+/* Before the first record of such a file: reads only from `begin`, where `line` begins, to `end`,
+ * or to the file's end if that is 0. */
+TG_API void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line);
 
 TG_API void *tg_scratch_grow(tg_scan *scan, size_t size);
 

@@ -1,0 +1,146 @@
+#include "transfer.h"
+
+/* ---- Values and nodes ---- */
+
+static void pack_value(const cali_value *value, tg_buffer *out) {
+    cali_value plain = {
+        .bits = value->type == CALI_STRING ? 0 : value->bits, value->size, value->type};
+    PACK(out, plain);
+    if (value->type == CALI_STRING) pack(out, value->text, value->size);
+}
+
+static cali_value unpack_value(tg_string *in) {
+    cali_value value;
+    UNPACK(in, value);
+    if (value.type == CALI_STRING) value.text = unpack(in, value.size);
+    return value;
+}
+
+/* Its value follows. */
+typedef struct packed_node {
+    uint64_t id, parent, attribute, age; /* the parent's id is plus 1 */
+} packed_node;
+
+void cali_pack_nodes(const cali_tree *tree, bool only_attributes, tg_buffer *out) {
+    bool *is_wanted = allocate(tree->nodes.count, sizeof *is_wanted);
+    for (size_t id = tree->nodes.count; id-- > CALI_BUILT_IN_IDS;) {
+        const cali_node *node = tree->nodes.items[id];
+        if (!(is_wanted[id] |= !only_attributes || node->defines)) continue;
+        is_wanted[node->pair.attribute->node->id] = true;
+        if (node->parent) is_wanted[node->parent->id] = true;
+    }
+    tg_buffer nodes = new_buffer();
+    for (size_t id = CALI_BUILT_IN_IDS; id < tree->nodes.count; id++) {
+        const cali_node *node = tree->nodes.items[id];
+        if (!is_wanted[id]) continue;
+        packed_node packed = {id, node->parent ? node->parent->id + 1 : 0,
+                              node->pair.attribute->node->id,
+                              node->defines ? node->defines->age : 0};
+        PACK(&nodes, packed);
+        pack_value(&node->pair.value, &nodes);
+    }
+    pack_word(out, tree->nodes.count);
+    pack_word(out, tree->clock);
+    pack_bytes(out, nodes.data, nodes.size);
+    tg_buffer_free(&nodes);
+    release(is_wanted);
+}
+
+cali_intake cali_intake_new(cali_tree *tree, tg_string *in) {
+    cali_intake self = {tree, .first_age = tree->clock,
+                        .by_id = allocate(unpack_word(in), sizeof(cali_node *))};
+    tree->clock += unpack_word(in);
+    self.nodes = unpack_bytes(in);
+    for (size_t id = 0; id < CALI_BUILT_IN_IDS; id++) self.by_id[id] = tree->nodes.items[id];
+    return self;
+}
+
+void cali_intake_free(cali_intake *self) {
+    release(self->by_id);
+    release(self->words.items);
+}
+
+void cali_take_nodes(cali_intake *self, size_t end) {
+    while (self->nodes.size && ((const packed_node *)(const void *)self->nodes.data)->id < end) {
+        const packed_node *node = unpack(&self->nodes, sizeof *node);
+        cali_pair pair = {self->by_id[node->attribute]->defines, unpack_value(&self->nodes)};
+        size_t index =
+            cali_tree_merge(self->tree, node->parent ? self->by_id[node->parent - 1] : NULL, pair,
+                            self->first_age + node->age);
+        self->by_id[node->id] = self->tree->nodes.items[index];
+    }
+}
+
+/* ---- Entries ---- */
+
+/* Of the entry that begins at `word`. */
+static size_t words_of_entry(const uint64_t *word) {
+    if (*word % CALI_PACKED_KINDS == CALI_PACKED_PATH) return 1;
+    return 2 + ((cali_type)(uint32_t)word[1] == CALI_STRING ? ((word[1] >> 32) + 7) / 8 : 1);
+}
+
+void cali_pack_words(const uint64_t *words, size_t count, tg_buffer *out) {
+    pack_word(out, count);
+    for (size_t at = 0; at < count; at += words_of_entry(words + at)) {
+        uint64_t kind = words[at] % CALI_PACKED_KINDS;
+        const void *address = (const void *)(uintptr_t)(words[at] - kind);
+        const cali_node *node =
+            kind == CALI_PACKED_PATH ? address : ((const cali_attribute *)address)->node;
+        pack_word(out, node->id * CALI_PACKED_KINDS + kind);
+        pack(out, words + at + 1, (words_of_entry(words + at) - 1) * sizeof *words);
+    }
+}
+
+void cali_take_words(cali_intake *self, tg_string *in) {
+    self->words.count = 0;
+    for (size_t count = unpack_word(in); count; count--) ARRAY_PUSH(self->words, unpack_word(in));
+    for (uint64_t *word = self->words.items; word < ARRAY_END(self->words);
+         word += words_of_entry(word)) {
+        uint64_t kind = *word % CALI_PACKED_KINDS;
+        const cali_node *node = self->by_id[*word / CALI_PACKED_KINDS];
+        *word = (kind == CALI_PACKED_PATH ? (uintptr_t)node : (uintptr_t)node->defines) + kind;
+    }
+}
+
+/* ---- Groups ---- */
+
+void cali_pack_groups(const cali_aggregation *from, tg_buffer *out) {
+    const group_table *table = &from->groups;
+    pack_word(out, table->groups.count);
+    for (size_t i = 0; i < table->groups.count; i++) {
+        const group *member = table->groups.items[i];
+        cali_pack_words(key_of(table, member), member->key_size, out);
+        group_pack(member, from->width, out);
+        for (size_t place = 1; place <= from->width; place++) {
+            uint64_t sample =
+                tg_id_map_get(&from->sample_places, cali_sample_id(from, member, place));
+            if (sample) pack_word(out, place);
+            if (sample) pack_value(&from->samples.items[sample - 1], out);
+        }
+        pack_word(out, 0);
+    }
+    pack_word(out, from->links.count);
+    for (const cali_link *link = from->links.items; link < ARRAY_END(from->links); link++)
+        pack(out, (uint64_t[]){link->child->index, link->parent->index, link->node},
+             3 * sizeof(uint64_t));
+}
+
+void cali_take_groups(cali_intake *self, cali_aggregation *into, tg_string *in) {
+    size_t count = unpack_word(in);
+    group **members = allocate(count, sizeof(group *));
+    for (size_t i = 0; i < count; i++) {
+        cali_take_words(self, in);
+        members[i] = groups_find(&into->groups, self->words.items, self->words.count);
+        group_merge_packed(members[i], into->width, in);
+        for (size_t place; (place = unpack_word(in));)
+            cali_offer_sample(into, members[i], place, unpack_value(in));
+    }
+    for (size_t links = unpack_word(in); links; links--) {
+        const uint64_t *link = unpack(in, 3 * sizeof *link);
+        group *child = members[link[0]];
+        if (tg_id_map_get(&into->linked, child->index)) continue;
+        *id_map_put(&into->linked, child->index) = 1;
+        ARRAY_PUSH(into->links, (cali_link){child, members[link[1]], self->by_id[link[2]]->id});
+    }
+    release(members);
+}
