@@ -13,4 +13,4 @@ _tracegram() {
     fi
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }
-complete -o default -F _tracegram tracegram
+complete -o default -F _tracegram tracegram tracegram-mpi

@@ -94,11 +94,14 @@ void team_retract(void) {
     set_tally(self, &self->at_parting);
 }
 
+/* Only what came since the parting: before it, the first process may have counted more. */
 static void pack_part(void *context, tg_buffer *out) {
     const job *self = context;
-    job_tally now = tally_of(self);
+    job_tally since = tally_of(self);
+    since.records -= self->at_parting.records;
+    for (size_t i = 0; i <= TG_NOTE; i++) since.counted[i] -= self->at_parting.counted[i];
     if (self->held.failed) out_of_memory();
-    PACK(out, now);
+    PACK(out, since);
     pack(out, self->held.data, self->held.size);
 }
 
@@ -106,10 +109,9 @@ static void take_part(void *context, tg_string in) {
     job *self = context;
     job_tally other;
     UNPACK(&in, other);
-    self->records += other.records - self->at_parting.records;
+    self->records += other.records;
     if (other.has_trouble) job_note_trouble();
-    for (size_t i = 0; i <= TG_NOTE; i++)
-        self->counted[i] += other.counted[i] - self->at_parting.counted[i];
+    for (size_t i = 0; i <= TG_NOTE; i++) self->counted[i] += other.counted[i];
     say_held(in);
 }
 
