@@ -206,29 +206,29 @@ static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const
 }
 
 /* Of a scout, or of a deferred table. */
-static void pass_on(tg_validator *self, tg_id_use use) {
-    const tg_id_site *site = use.site;
-    use.name = self->name;
+static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record *record,
+                    bool defines, uint64_t id) {
+    bool has_rule = site->rule != TG_NO_RULE && !self->allowed[site->rule];
+    if (!defines && !has_rule) return;
+    tg_id_use use = {site, record, defines, has_rule, id, self->name};
     if (self->scout) {
         tg_scout_id(self->scout, &use);
         return;
     }
-    tg_diagnostic first = {0};
-    use.has_rule = site->rule != TG_NO_RULE && !self->allowed[site->rule];
-    if (!use.defines && !use.has_rule) return;
+    tg_diagnostic first;
     if (!self->judge(self->judge_context, &use, &first)) return;
-    if (site->kind == TG_TYPE_STRING) use.id = id_of_name(self, site->table, use.name);
+    if (site->kind == TG_TYPE_STRING) id = id_of_name(self, site->table, use.name);
     if (self->failure) return;
-    waiting_reference again = use_in(self, site, use.record, use.id);
-    if (use.defines) report_id(self, &again, &first);
-    if (!use.defines) refer_to_undefined(self, site, use.record, use.id);
+    waiting_reference again = use_in(self, site, record, id);
+    if (defines) report_id(self, &again, &first);
+    if (!defines) refer_to_undefined(self, site, record, id);
 }
 
 static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg_id_site *site,
                                                     const tg_record *record, uint64_t id) {
     id_table *table = &self->tables[site->table];
     if (self->scout || table->is_deferred) {
-        pass_on(self, (tg_id_use){site, record, true, .id = id});
+        pass_on(self, site, record, true, id);
         return;
     }
     uint64_t known = tg_id_pages_get(&table->ids, id);
@@ -259,7 +259,7 @@ static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_
                                                    const tg_record *record, uint64_t id) {
     const id_table *table = &self->tables[site->table];
     if (self->scout || table->is_deferred) {
-        pass_on(self, (tg_id_use){site, record, false, .id = id});
+        pass_on(self, site, record, false, id);
         return;
     }
     uint64_t known = tg_id_pages_get(&table->ids, id);

@@ -6,7 +6,7 @@
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/scan.h>
 
-enum { USES_IN_A_ROUND = 1 << 17, PLACE_BITS = TG_ID_VALUE_BITS - 1 };
+enum { PLACE_BITS = TG_ID_VALUE_BITS - 1 };
 
 /* A place is a file's number from 1, and below that a line or an offset, so places are in input
  * order. An owner maps an id to its first definition, or with this bit to its first reference. */
@@ -30,6 +30,8 @@ typedef struct verdict {
 
 typedef struct owned_table {
     tg_id_pages owned;
+    size_t undefined; /* how many of those */
+    bool has_names;
     tg_id_map verdicts; /* from an id to an index, plus 1 */
 } owned_table;
 
@@ -47,7 +49,7 @@ struct id_owners {
     ARRAY(owned_table) tables;
 
     tg_buffer *outboxes;
-    size_t unsent;
+    size_t team_size, unsent;
     ARRAY(id_note) doubtful; /* uses that may break a rule */
     ARRAY(verdict) verdicts;
     bool is_settled;
@@ -55,29 +57,34 @@ struct id_owners {
 
 /* ---- Notes ---- */
 
-static void pack_note(tg_buffer *out, id_note note, tg_string name) {
+TG_INLINE void pack_note(tg_buffer *out, id_note note, tg_string name) {
     if (note.is_name) note.id = name.size;
-    PACK(out, note);
+    *(id_note *)(void *)tg_buffer_room(out, sizeof note) = note;
+    out->size += sizeof note;
     if (note.is_name) pack(out, name.data, name.size);
 }
 
 /* A name gets its id from the map that will hold it. */
-static id_note unpack_note(id_owners *self, tg_string *in, bool is_verdict) {
-    id_note note;
-    UNPACK(in, note);
+TG_INLINE id_note unpack_note(id_owners *self, tg_string *in, bool is_verdict) {
+    id_note note = *(const id_note *)unpack(in, sizeof note);
     owned_table *table = &self->tables.items[note.table];
     tg_id_map *names = is_verdict ? &table->verdicts : &table->owned.directory;
     if (note.is_name) note.id = tg_id_map_name(names, (tg_string){unpack(in, note.id), note.id});
     return note;
 }
 
+/* In notes. A round has a message for each process, which must be worth its latency. */
+static size_t round_size(const id_owners *self) {
+    return (1 << 15) + 256 * self->team_size;
+}
+
 /* Neighbours stay together, and so share a page. */
-static size_t owner_of(const tg_id_use *use, bool is_name) {
+static size_t owner_of(const id_owners *self, const tg_id_use *use, bool is_name) {
     const uint64_t seed = 0x2545f4914f6cdd1d;
     uint64_t hash = is_name ? 0 : use->id >> 4;
     for (size_t i = 0; is_name && i < use->name.size; i++)
         hash = tg_id_mix(hash + (unsigned char)use->name.data[i], seed);
-    return (size_t)((tg_u128)tg_id_mix(hash, seed) * team_size() >> 64);
+    return (size_t)((tg_u128)tg_id_mix(hash, seed) * self->team_size >> 64);
 }
 
 /* ---- The first pass ---- */
@@ -87,17 +94,33 @@ static void take_notes(void *context, tg_string in) {
     id_owners *self = context;
     while (in.size) {
         id_note note = unpack_note(self, &in, false);
-        tg_id_pages *owned = &self->tables.items[note.table].owned;
-        uint64_t known = tg_id_pages_get(owned, note.id), value = note.place;
+        owned_table *table = &self->tables.items[note.table];
+        uint64_t known = tg_id_pages_get(&table->owned, note.id), value = note.place;
         if (note.kind >= REFERS) value |= UNDEFINED;
         bool is_first = note.kind != REFERS_ABOVE && (!known || value < known);
-        if (is_first) tg_id_pages_set(owned, note.id, value);
+        if (is_first) {
+            tg_id_pages_set(&table->owned, note.id, value);
+            table->undefined += value / UNDEFINED - known / UNDEFINED;
+            table->has_names = note.is_name;
+        }
         bool is_defined = known && !(known & UNDEFINED);
         if (note.kind == DEFINES_ONCE && is_first) note.place = known;
-        if (note.kind == DEFINES_ONCE   ? is_defined
-            : note.kind == REFERS_ABOVE ? !is_defined || known >= note.place
-                                        : note.kind == REFERS && is_first)
+        if ((note.kind == DEFINES_ONCE && is_defined) ||
+            (note.kind == REFERS_ABOVE && (!is_defined || known >= note.place)))
             ARRAY_PUSH(self->doubtful, note);
+    }
+}
+
+static void doubt_undefined(id_owners *self, uint32_t index) {
+    const owned_table *table = &self->tables.items[index];
+    const tg_id_map *groups = &table->owned.directory;
+    for (size_t slot = 0; table->undefined && slot <= groups->mask; slot++) {
+        for (uint64_t i = 0; groups->entries[slot].value && i < 16; i++) {
+            uint64_t id = groups->entries[slot].id << 4 | i,
+                     known = tg_id_pages_get(&table->owned, id);
+            id_note note = {id, known ^ UNDEFINED, index, REFERS, table->has_names};
+            if (known & UNDEFINED) ARRAY_PUSH(self->doubtful, note);
+        }
     }
 }
 
@@ -108,10 +131,10 @@ static bool send_round(id_owners *self, bool has_more) {
     return team_sum(has_more);
 }
 
-static void send_use(id_owners *self, id_note note, const tg_id_use *use) {
+TG_INLINE void send_use(id_owners *self, id_note note, const tg_id_use *use) {
     if (!self->first_place) self->first_place = note.place;
-    pack_note(&self->outboxes[owner_of(use, note.is_name)], note, use->name);
-    if (++self->unsent == USES_IN_A_ROUND) send_round(self, true);
+    pack_note(&self->outboxes[owner_of(self, use, note.is_name)], note, use->name);
+    if (++self->unsent == round_size(self)) send_round(self, true);
 }
 
 /* ---- Verdicts ---- */
@@ -130,7 +153,6 @@ static void send_verdict(id_owners *self, id_note note, const uint64_t *first_pl
     uint64_t known = tg_id_pages_get(owned, note.id);
     verdict found = {known & UNDEFINED ? 0 : known, known & UNDEFINED ? known ^ UNDEFINED : 0,
                      false};
-    if (note.kind == REFERS && found.undefined_at != note.place) return;
     if (note.kind == REFERS_ABOVE && found.definition && found.definition < note.place) return;
     char room[8];
     tg_buffer *out = &self->outboxes[holder_of(first_places, note.place)];
@@ -156,6 +178,7 @@ bool id_owners_settle(id_owners *self) {
     if (!id_owners_may_object(self)) return false;
     while (send_round(self, false)) {
     }
+    for (uint32_t i = 0; i < self->tables.count; i++) doubt_undefined(self, i);
     tg_buffer gathered = new_buffer();
     pack_word(&gathered, self->first_place ? self->first_place : UINT64_MAX);
     team_gather(&gathered);
@@ -165,7 +188,7 @@ bool id_owners_settle(id_owners *self) {
             first_places[rank - 1] = first_places[rank];
     }
     do {
-        for (self->unsent = 0; self->doubtful.count && self->unsent < USES_IN_A_ROUND;)
+        for (self->unsent = 0; self->doubtful.count && self->unsent < round_size(self);)
             send_verdict(self, self->doubtful.items[--self->doubtful.count], first_places);
         team_deal(self->outboxes, take_verdicts, self);
     } while (team_sum(self->doubtful.count));
@@ -211,15 +234,16 @@ static bool judge(void *context, const tg_id_use *use, tg_diagnostic *first) {
     if (!self->is_settled) send_use(self, note, use);
     if (!self->is_settled || !is_broken(self, note, use->name, &place)) return false;
     if (!place) return true;
-    first->file = shown_name(&self->files->items[(place >> self->line_bits) - 1]);
-    first->has_offset = is_binary;
+    const input_path *file = &self->files->items[(place >> self->line_bits) - 1];
+    *first = (tg_diagnostic){.file = shown_name(file), .has_offset = is_binary};
     *(is_binary ? &first->offset : &first->line) = place & ((1ULL << self->line_bits) - 1);
     return true;
 }
 
 id_owners *id_owners_new(const path_list *files) {
     id_owners *self = allocate(1, sizeof *self);
-    *self = (id_owners){files, PLACE_BITS, .outboxes = allocate(team_size(), sizeof(tg_buffer))};
+    *self = (id_owners){files, PLACE_BITS, .outboxes = allocate(team_size(), sizeof(tg_buffer)),
+                        team_size()};
     for (size_t count = files->count; count; count /= 2) self->line_bits--;
     for (size_t rank = 0; rank < team_size(); rank++) self->outboxes[rank] = new_buffer();
     return self;

@@ -62,7 +62,8 @@ typedef struct tg_id_use {
     tg_string name; /* in place of that, if the site is a string */
 } tg_id_use;
 
-/* Returns whether the use breaks its rule. For a definition it then sets the place of `first`. */
+/* Returns whether the use breaks its rule. For a definition it then makes `first` the place of the
+ * first. */
 typedef bool tg_id_judge(void *context, const tg_id_use *use, tg_diagnostic *first);
 /* The validator then keeps none of the ids that span files, and words what `judge` finds. */
 TG_API void tg_validator_defer(tg_validator *self, tg_id_judge *judge, void *context);
