@@ -11,6 +11,8 @@
 
 /* An input of no more frames than this is not worth starting threads for. */
 enum { FRAMES_BEFORE_THREADS = 2 };
+/* From a frame's bytes to its records'. */
+enum { MOST_GROWTH = 24 };
 
 struct tg_reader {
     const tg_format *format;
@@ -259,10 +261,17 @@ void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t li
     tg_framer_narrow(framer, begin, end);
 }
 
+/* Where values are carried, a frame's records are all kept until they are mapped. */
+static bool would_crowd_threads(const tg_reader *self) {
+    const tg_counts *seen = &self->counts;
+    return self->format->engine->is_serial &&
+           seen->records * self->format->record_size > MOST_GROWTH * seen->bytes;
+}
+
 static bool wants_threads(const tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
     return self->options.threads > 1 && self->frames == FRAMES_BEFORE_THREADS && !framer->ended &&
-           tg_source_is_at_hand(&framer->source);
+           tg_source_is_at_hand(&framer->source) && !would_crowd_threads(self);
 }
 
 /* Returns false if there is no frame. The threads may start instead. */

@@ -30,9 +30,10 @@ void tg_blocks_free(tg_blocks *self) {
 }
 
 static void read_in_turn(tg_blocks *self, tg_block *block, char *room) {
-    if (!room) tg_source_fail(&self->source, TG_NO_MEMORY, "out of memory");
+    if (!room && !self->source.status) tg_source_fail(&self->source, TG_NO_MEMORY, "out of memory");
     block->size = room ? tg_source_read(&self->source, room, TG_BLOCK_SIZE) : 0;
     block->stored_total = self->source.stored_total;
+    block->has_failed = self->source.status;
 }
 
 /* All that the turn needs to know of the whole text. */
@@ -92,10 +93,8 @@ void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage, t
     if (self->is_plain_file) settle_file_block(self, block, storage);
     stand_in->stored_total = block->stored_total;
     stand_in->status = TG_OK;
-    if (block->size) {
-        tg_framer_take_block(framer, storage, block->size);
-        return;
-    }
+    if (block->size) tg_framer_take_block(framer, storage, block->size);
+    if (block->size && !block->has_failed) return;
     stand_in->more_will_be_lent = false;
     stand_in->status = self->source.status;
     memcpy(stand_in->failure, self->source.failure, sizeof stand_in->failure);

@@ -25,6 +25,7 @@ typedef struct tg_block {
     const char *text;
     uint64_t offset; /* unless the file changes */
     uint64_t stored_total;
+    bool has_failed; /* the source, right after these bytes */
 } tg_block;
 
 /* From here on the framer has only what it is handed. */

@@ -17,7 +17,7 @@ typedef struct tg_chunk {
     tg_scan scan;
     size_t record_count;
     bool ends_whole; /* its last line lacks a newline, but nothing else */
-    bool stalled;    /* what is left is part of a message */
+    bool stalled;    /* what is left belongs to the next frame */
     uint64_t first_line, stored_bytes;
     const char *guessed_start; /* see guess.h */
 } tg_chunk;

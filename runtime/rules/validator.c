@@ -147,11 +147,13 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
     if (self->scout ? self->allowed[rule] : !begin_finding(self, rule)) return;
     va_list arguments;
     va_start(arguments, values);
-    if (self->scout)
+    if (self->scout) {
         tg_scout_finding(self->scout, (tg_id_site){field, .rule = rule}, record, values, arguments);
-    if (!self->scout) tg_buffer_vprintf(&self->message, values, arguments);
+        va_end(arguments);
+        return;
+    }
+    tg_buffer_vprintf(&self->message, values, arguments);
     va_end(arguments);
-    if (self->scout) return;
     tg_diagnostic diagnostic =
         diagnostic_at(self, record ? place_of(self, record) : self->last_place);
     if (record)

@@ -11,6 +11,7 @@
 #include <mpi.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { DATA, ALARM };
@@ -193,7 +194,7 @@ static int finish(int status) {
     tg_buffer_append(&failure, scratch, (size_t)last[1]);
     print_and_free(&failure, STDERR_FILENO);
     MPI_Finalize();
-    return last[0];
+    exit(last[0]); /* MPICH takes leave of its launcher in an exit handler */
 }
 
 int main(int argc, char **argv) {

@@ -187,7 +187,8 @@ tg_counts input_close(input *self) {
 unsigned share_threads(const path_list *paths, read_settings *settings) {
     uint64_t largest = 1, threads = settings->threads;
     for (const input_path *each = paths->items; each < ARRAY_END(*paths); each++) {
-        if (!each->size || each->member) return 1;
+        bool has_unknown_size = !each->size && (each->is_stream || each->is_compressed);
+        if (has_unknown_size || each->member) return 1;
         if (each->size > largest) largest = each->size;
     }
     uint64_t most = paths_total_size(paths) / 4 * 5 / largest;
