@@ -9,7 +9,9 @@
 /* A row as one separator divides it. */
 typedef struct row_survey {
     char separator;
-    size_t cells, filled, named;      /* the last are those with a column's name */
+    size_t cells, filled, named; /* the last are those with a column's name */
+    size_t named_early;          /* on its first line */
+    bool has_more_lines;
     const char *end;                  /* its newline; if a quote does not close, that line's */
     const char *open_quote, *surplus; /* the first cell past the header's */
     const tg_column *missing;         /* the first required one */
@@ -41,7 +43,9 @@ static row_survey survey_row(const tg_scan *scan, const char *at, char separator
         if (row.cells == header->count) row.surplus = cell.start;
         if (column && has_column(&row, column - 1)) row.repeated = cell;
         if (column) row.seen[(column - 1) / 64] |= 1ULL << (column - 1) % 64;
+        row.has_more_lines |= !cell.end || memchr(at, '\n', (size_t)(cell.end - at));
         row.named += column > 0;
+        row.named_early += column && !row.has_more_lines;
         row.filled += cell.text.size || !cell.end;
         if (!cell.end) row.open_quote = cell.start;
         at = cell.end ? cell.end : memchr(cell.start, '\n', (size_t)(scan->end - cell.start));
@@ -54,11 +58,15 @@ static row_survey survey_row(const tg_scan *scan, const char *at, char separator
     return row;
 }
 
-/* By the separator that finds the most names, or else the most cells. */
+/* By the separator that finds the most names, or else the most cells. A new one must show in the
+ * first line, since a frame may end there. */
 static row_survey survey_as_header(const tg_scan *scan, const char *at) {
+    const tg_header_row *header = scan->context.values;
     row_survey best = {0};
     for (const char *each = tg_table_of(scan)->separators; *each; each++) {
         row_survey row = survey_row(scan, at, *each);
+        bool is_new = scan->context.headers_read && *each != header->separator;
+        if (is_new && row.has_more_lines && row.named_early < 2) continue;
         if (row.named > best.named || (row.named == best.named && row.cells > best.cells))
             best = row;
     }

@@ -138,3 +138,9 @@ class Tables(Case):
             self.assertIn(
                 "209000 records in 1 file, 200000 other lines skipped, 1 error", result.stdout
             )
+
+    def test_a_new_separator_must_show_in_the_first_line(self):
+        """Or else it would matter whether a block ends within the header."""
+        self.records(SHEET, stdin='id;note\n1;x\nid,note,"a\nb"\n2,x,y\n')
+        result = self.tracegram("dump", SHEET, stdin='id;note\n1;x\n"a\nb",id,note\n', status=1)
+        self.assertIn("<stdin>:3:1: error: Row: expected", result.stderr)

@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import re
 import shutil
 import tarfile
 
@@ -27,7 +28,10 @@ if os.geteuid() == 0:
 class Team(Case):
     def launch(self, *words, status=None):
         is_open_mpi = "Open" in self.execute(LAUNCHER, "--version").stdout
-        return self.execute(LAUNCHER, *["--oversubscribe"] * is_open_mpi, *words, status=status)
+        result = self.execute(LAUNCHER, *["--oversubscribe"] * is_open_mpi, *words, status=status)
+        # The launcher's own libevent says this now and then.
+        result.stderr = re.sub(r"\[warn\] Epoll .*\n", "", result.stderr)
+        return result
 
     def take_outputs(self):
         folder = self.dir / "out"
@@ -58,7 +62,7 @@ class Jobs(Team):
         for words in [
             ["stats", "--by=dest", "--fields=count", EXAMPLES / "mpi"],
             ["validate", EXAMPLES / "mpi"],
-            ["dump", "-o", "out/a:b", EXAMPLES / "mpi"],
+            ["dump", "-o", "out/a", EXAMPLES / "mpi"],
             ["to-goal", "-o", "out/goal", EXAMPLES / "mpi"],
             ["expand", *streams],
             ["expand", "-q", tree, *streams],
@@ -82,6 +86,14 @@ class Jobs(Team):
         text = "".join(f"r {i:0>40000}\n" for i in range(1000))
         words = "stats", "--grammar", grammar, "--by=key", "--sort=key", "--to=csv"
         self.compare(*words, self.write("in", text), counts=(2,))
+
+    def test_an_output_with_an_awkward_path(self):
+        spy = EXAMPLES / "hello_world.log"
+        for folder in "a:b", "long" * 60:
+            (self.dir / folder).mkdir()
+            self.launch("-n", 2, PROGRAM, "dump", "-o", f"{folder}/a", spy, spy, status=0)
+            written = [path.read_bytes() for path in (self.dir / folder).iterdir()]
+            self.assertEqual(written, [self.tracegram("dump", spy, spy).raw])
 
     def test_only_it_links_mpi(self):
         for program, links in (TRACEGRAM, False), (PROGRAM, True):
@@ -114,6 +126,8 @@ class Parts(Team):
         self.compare(
             "stats", self.write("long", SPY * 9 + b"x" * (40 << 20) + b"\n" + SPY), status=1
         )
+        head = b"".join((EXAMPLES / "mpi/pmpi-trace-rank-0.txt").read_bytes().splitlines(True)[:2])
+        self.compare("stats", self.write("no-record", head + b"# comment\n" * 150000), status=1)
         self.compare("stats", self.write("packed", gzip.compress(SPY * 20, 0)))
 
 
@@ -204,6 +218,7 @@ class Failures(Team):
         spy, cali = EXAMPLES / "hello_world.log", EXAMPLES / "solver.cali"
         with tarfile.open(self.dir / "in.tar", "w") as archive:
             archive.add(spy, "a.log")
+        self.write("runs/a/0.log", SPY)
         for name, words in [
             ("the pipe <stdin>", ["stats", "-"]),
             ("the archive in.tar", ["stats", "in.tar"]),
@@ -212,6 +227,7 @@ class Failures(Team):
             ("--to sqlite", ["dump", "--to=sqlite", "-o", "a", spy]),
             ("--to perfetto", ["dump", "--to=perfetto", spy]),
             ("FORMAT table without an aggregate", ["expand", "-t", cali]),
+            ("a run that is named on .*", ["validate", "--recursive", spy, "runs", spy]),
             ("--list-attributes", ["expand", "--list-attributes", cali]),
         ]:
             result = self.launch("-n", 3, PROGRAM, *words, status=2)

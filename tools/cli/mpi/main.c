@@ -130,16 +130,15 @@ static const char *copy_chunks(int source, uint64_t size, MPI_File file, uint64_
 }
 
 /* Each opens the file alone: a collective call would hang if another process had failed. The name
- * goes through a descriptor, since ROMIO takes what stands before a colon for a file system's type.
- */
+ * goes through a descriptor, since ROMIO takes what stands before a colon for a file system's type,
+ * and Open MPI overflows a buffer with a long name, and makes one lock file beside it for all. */
 static const char *copy_into(int source, uint64_t size, const char *path, uint64_t offset) {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0) return errno == ENOENT ? "not every process sees its directory" : strerror(errno);
     char alias[32];
     snprintf(alias, sizeof alias, "/proc/self/fd/%d", fd);
     MPI_File file;
-    int error = MPI_File_open(MPI_COMM_SELF, strchr(path, ':') ? alias : path, MPI_MODE_WRONLY,
-                              MPI_INFO_NULL, &file);
+    int error = MPI_File_open(MPI_COMM_SELF, alias, MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
     const char *why = error ? NULL : copy_chunks(source, size, file, offset);
     if (!error) error = MPI_File_close(&file);
     close(fd);

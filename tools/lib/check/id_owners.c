@@ -32,6 +32,7 @@ typedef struct owned_table {
     tg_id_pages owned;
     size_t undefined; /* how many of those */
     bool has_names;
+    tg_id_map *doubts;  /* by holder: from an id to the earliest use there that may break a rule */
     tg_id_map verdicts; /* from an id to an index, plus 1 */
 } owned_table;
 
@@ -44,13 +45,13 @@ typedef struct served_format {
 struct id_owners {
     const path_list *files;
     unsigned line_bits;
-    uint64_t file_place, first_place; /* the second is that of this process's first use */
+    uint64_t file_place;
+    tg_buffer first_places; /* of each process's share */
     ARRAY(served_format *) formats;
     ARRAY(owned_table) tables;
 
     tg_buffer *outboxes;
     size_t team_size, unsent;
-    ARRAY(id_note) doubtful; /* uses that may break a rule */
     ARRAY(verdict) verdicts;
     bool is_settled;
 };
@@ -87,7 +88,37 @@ static size_t owner_of(const id_owners *self, const tg_id_use *use, bool is_name
     return (size_t)((tg_u128)tg_id_mix(hash, seed) * self->team_size >> 64);
 }
 
+/* The process that has the place: the last to begin at or before it. */
+static size_t holder_of(const id_owners *self, uint64_t place) {
+    const uint64_t *first_places = (const void *)self->first_places.data;
+    size_t rank = 0;
+    for (size_t count = self->team_size; count > 1; count -= count / 2) {
+        if (first_places[rank + count / 2] <= place) rank += count / 2;
+    }
+    return rank;
+}
+
+/* Returns whether any process has more to come. */
+static bool send_round(id_owners *self, team_taker *take, bool has_more) {
+    team_deal(self->outboxes, take, self);
+    self->unsent = 0;
+    return team_sum(has_more);
+}
+
+static void send_last_rounds(id_owners *self, team_taker *take) {
+    while (send_round(self, take, false)) {
+    }
+}
+
 /* ---- The first pass ---- */
+
+/* A second definition is at fault wherever it stands, and so counts as before all places. */
+static void doubt(id_owners *self, id_note note) {
+    tg_id_map *doubts = &self->tables.items[note.table].doubts[holder_of(self, note.place)];
+    uint64_t *earliest = id_map_put(doubts, note.id),
+             place = note.kind == DEFINES_ONCE ? 1 : note.place;
+    if (!*earliest || place < *earliest) *earliest = place;
+}
 
 /* They come in no order. */
 static void take_notes(void *context, tg_string in) {
@@ -98,69 +129,25 @@ static void take_notes(void *context, tg_string in) {
         uint64_t known = tg_id_pages_get(&table->owned, note.id), value = note.place;
         if (note.kind >= REFERS) value |= UNDEFINED;
         bool is_first = note.kind != REFERS_ABOVE && (!known || value < known);
+        table->has_names = note.is_name;
         if (is_first) {
             tg_id_pages_set(&table->owned, note.id, value);
             table->undefined += value / UNDEFINED - known / UNDEFINED;
-            table->has_names = note.is_name;
         }
         bool is_defined = known && !(known & UNDEFINED);
         if (note.kind == DEFINES_ONCE && is_first) note.place = known;
         if ((note.kind == DEFINES_ONCE && is_defined) ||
             (note.kind == REFERS_ABOVE && (!is_defined || known >= note.place)))
-            ARRAY_PUSH(self->doubtful, note);
+            doubt(self, note);
     }
-}
-
-static void doubt_undefined(id_owners *self, uint32_t index) {
-    const owned_table *table = &self->tables.items[index];
-    const tg_id_map *groups = &table->owned.directory;
-    for (size_t slot = 0; table->undefined && slot <= groups->mask; slot++) {
-        for (uint64_t i = 0; groups->entries[slot].value && i < 16; i++) {
-            uint64_t id = groups->entries[slot].id << 4 | i,
-                     known = tg_id_pages_get(&table->owned, id);
-            id_note note = {id, known ^ UNDEFINED, index, REFERS, table->has_names};
-            if (known & UNDEFINED) ARRAY_PUSH(self->doubtful, note);
-        }
-    }
-}
-
-/* Returns whether any process has more to come. */
-static bool send_round(id_owners *self, bool has_more) {
-    team_deal(self->outboxes, take_notes, self);
-    self->unsent = 0;
-    return team_sum(has_more);
 }
 
 TG_INLINE void send_use(id_owners *self, id_note note, const tg_id_use *use) {
-    if (!self->first_place) self->first_place = note.place;
     pack_note(&self->outboxes[owner_of(self, use, note.is_name)], note, use->name);
-    if (++self->unsent == round_size(self)) send_round(self, true);
+    if (++self->unsent == round_size(self)) send_round(self, take_notes, true);
 }
 
 /* ---- Verdicts ---- */
-
-/* The process that has the place: the last to begin at or before it. */
-static size_t holder_of(const uint64_t *first_places, uint64_t place) {
-    size_t rank = 0;
-    for (size_t count = team_size(); count > 1; count -= count / 2) {
-        if (first_places[rank + count / 2] <= place) rank += count / 2;
-    }
-    return rank;
-}
-
-static void send_verdict(id_owners *self, id_note note, const uint64_t *first_places) {
-    const tg_id_pages *owned = &self->tables.items[note.table].owned;
-    uint64_t known = tg_id_pages_get(owned, note.id);
-    verdict found = {known & UNDEFINED ? 0 : known, known & UNDEFINED ? known ^ UNDEFINED : 0,
-                     false};
-    if (note.kind == REFERS_ABOVE && found.definition && found.definition < note.place) return;
-    char room[8];
-    tg_buffer *out = &self->outboxes[holder_of(first_places, note.place)];
-    pack_note(out, note,
-              note.is_name ? tg_id_map_spell(&owned->directory, note.id, room) : (tg_string){0});
-    PACK(out, found);
-    self->unsent++;
-}
 
 static void take_verdicts(void *context, tg_string in) {
     id_owners *self = context;
@@ -174,25 +161,54 @@ static void take_verdicts(void *context, tg_string in) {
     }
 }
 
+static void send_verdict(id_owners *self, uint32_t index, uint64_t id, size_t holder) {
+    const owned_table *table = &self->tables.items[index];
+    uint64_t known = tg_id_pages_get(&table->owned, id);
+    verdict found = {known & UNDEFINED ? 0 : known, known & UNDEFINED ? known ^ UNDEFINED : 0,
+                     false};
+    char room[8];
+    tg_buffer *out = &self->outboxes[holder];
+    pack_note(out, (id_note){id, .table = index, .is_name = table->has_names},
+              table->has_names ? tg_id_map_spell(&table->owned.directory, id, room)
+                               : (tg_string){0});
+    PACK(out, found);
+    if (++self->unsent == round_size(self)) send_round(self, take_verdicts, true);
+}
+
+static void tell_of_undefined(id_owners *self, uint32_t index) {
+    const owned_table *table = &self->tables.items[index];
+    const tg_id_map *groups = &table->owned.directory;
+    for (size_t slot = 0; table->undefined && slot <= groups->mask; slot++) {
+        for (uint64_t i = 0; groups->entries[slot].value && i < 16; i++) {
+            uint64_t id = groups->entries[slot].id << 4 | i,
+                     known = tg_id_pages_get(&table->owned, id);
+            if (known & UNDEFINED)
+                send_verdict(self, index, id, holder_of(self, known ^ UNDEFINED));
+        }
+    }
+}
+
+static void tell_of_doubts(id_owners *self, uint32_t index, size_t holder) {
+    const owned_table *table = &self->tables.items[index];
+    tg_id_map *doubts = &table->doubts[holder];
+    for (size_t slot = 0; doubts->count && slot <= doubts->mask; slot++) {
+        tg_id_entry each = doubts->entries[slot];
+        uint64_t known = each.value ? tg_id_pages_get(&table->owned, each.id) : 0;
+        if (each.value && (!known || known >= each.value))
+            send_verdict(self, index, each.id, holder);
+    }
+    tg_id_map_free(doubts);
+}
+
 bool id_owners_settle(id_owners *self) {
     if (!id_owners_may_object(self)) return false;
-    while (send_round(self, false)) {
+    send_last_rounds(self, take_notes);
+    for (uint32_t index = 0; index < self->tables.count; index++) {
+        tell_of_undefined(self, index);
+        for (size_t step = 0; step < self->team_size; step++)
+            tell_of_doubts(self, index, (team_rank() + step) % self->team_size);
     }
-    for (uint32_t i = 0; i < self->tables.count; i++) doubt_undefined(self, i);
-    tg_buffer gathered = new_buffer();
-    pack_word(&gathered, self->first_place ? self->first_place : UINT64_MAX);
-    team_gather(&gathered);
-    uint64_t *first_places = (void *)gathered.data;
-    for (size_t rank = team_size() - 1; rank; rank--) {
-        if (first_places[rank - 1] > first_places[rank])
-            first_places[rank - 1] = first_places[rank];
-    }
-    do {
-        for (self->unsent = 0; self->doubtful.count && self->unsent < round_size(self);)
-            send_verdict(self, self->doubtful.items[--self->doubtful.count], first_places);
-        team_deal(self->outboxes, take_verdicts, self);
-    } while (team_sum(self->doubtful.count));
-    tg_buffer_free(&gathered);
+    send_last_rounds(self, take_verdicts);
     self->is_settled = true;
     return self->verdicts.count;
 }
@@ -240,6 +256,22 @@ static bool judge(void *context, const tg_id_use *use, tg_diagnostic *first) {
     return true;
 }
 
+static uint64_t place_before(const id_owners *self, const input_path *file) {
+    return (uint64_t)(file->index + 1) << self->line_bits;
+}
+
+void id_owners_begin_share(id_owners *self, const path_list *share) {
+    const input_path *first = share->items;
+    self->first_places = new_buffer();
+    pack_word(&self->first_places,
+              share->count ? place_before(self, first) | first->part.line : UINT64_MAX);
+    team_gather(&self->first_places);
+    uint64_t *places = (void *)self->first_places.data;
+    for (size_t rank = self->team_size - 1; rank; rank--) {
+        if (places[rank - 1] > places[rank]) places[rank - 1] = places[rank];
+    }
+}
+
 id_owners *id_owners_new(const path_list *files) {
     id_owners *self = allocate(1, sizeof *self);
     *self = (id_owners){files, PLACE_BITS, .outboxes = allocate(team_size(), sizeof(tg_buffer)),
@@ -257,6 +289,9 @@ void id_owners_serve(id_owners *self, const tg_format *format, tg_validator *val
         *self->formats.items[index] = (served_format){self, format, (uint32_t)self->tables.count};
         for (size_t i = 0; i < format->engine->id_table_count; i++) {
             owned_table added = {.verdicts = new_id_map()};
+            added.doubts = allocate(self->team_size, sizeof(tg_id_map));
+            for (size_t rank = 0; rank < self->team_size; rank++)
+                added.doubts[rank] = added.verdicts;
             tg_id_pages_init(&added.owned, &added.verdicts.allocator);
             ARRAY_PUSH(self->tables, added);
         }
@@ -269,16 +304,17 @@ bool id_owners_may_object(const id_owners *self) {
 }
 
 void id_owners_begin_file(id_owners *self, const input_path *file) {
-    self->file_place = (uint64_t)(file->index + 1) << self->line_bits;
+    self->file_place = place_before(self, file);
 }
 
 void id_owners_delete(id_owners *self) {
     for (owned_table *each = self->tables.items; each < ARRAY_END(self->tables); each++) {
         tg_id_pages_free(&each->owned);
         tg_id_map_free(&each->verdicts);
+        release(each->doubts);
     }
     for (size_t i = 0; i < self->formats.count; i++) release(self->formats.items[i]);
-    void *blocks[] = {self->formats.items,  self->tables.items,   self->outboxes,
-                      self->doubtful.items, self->verdicts.items, self};
+    void *blocks[] = {self->formats.items,     self->tables.items,   self->outboxes,
+                      self->first_places.data, self->verdicts.items, self};
     for (size_t i = 0; i < TG_COUNT(blocks); i++) release(blocks[i]);
 }

@@ -17,7 +17,7 @@ static inline const void *unpack(tg_string *in, size_t size) {
     return data;
 }
 
-/* For plain data. */
+/* A pointer in the value means nothing to the receiver, but for whether it is NULL. */
 #define PACK(out, value) pack(out, &(value), sizeof(value))
 #define UNPACK(in, value) memcpy(&(value), unpack(in, sizeof(value)), sizeof(value))
 

@@ -67,8 +67,10 @@ output *output_open(const char *path) {
     } else if ((self->fd = open(path, O_WRONLY | O_CLOEXEC)) < 0) {
         fail_to_write(path);
     }
-    /* A launcher may give a terminal of its own, wherever its output goes. */
-    self->is_terminal = isatty(self->fd) && (self->owns_fd || !job_get_host()->team);
+    /* A launcher may give a terminal of its own, wherever its output goes: not a controlling one.
+     */
+    bool may_be_relayed = job_get_host()->team && !self->owns_fd;
+    self->is_terminal = may_be_relayed ? tcgetpgrp(self->fd) > 0 : isatty(self->fd);
     return self;
 }
 

@@ -3,6 +3,7 @@
 #include "formats.h"
 #include "shares.h"
 #include "tools/lib/context/tasks.h"
+#include "tools/lib/context/team.h"
 #include "unpack.h"
 
 #include <tracegram/internal/scan.h>
@@ -22,6 +23,15 @@ static void drop_look(void *self) {
     tg_reader_delete(((look *)self)->reader);
 }
 
+/* No part of a file could tell that the whole has none. */
+static bool soon_has_record(tg_reader *reader, feed *bytes) {
+    enum { MOST_PIECES = 16 };
+    for (size_t pieces = 0; !tg_reader_next(reader); pieces++) {
+        if (pieces == MOST_PIECES || !feed_push(bytes, reader)) return false;
+    }
+    return true;
+}
+
 /* A command with a format of its own looks for all, so that it can say what it was given. */
 static void recognise(input_path *path, feed *bytes, const read_settings *settings) {
     bool has_one = settings->format && !settings->fixed_by;
@@ -37,7 +47,8 @@ static void recognise(input_path *path, feed *bytes, const read_settings *settin
     while (!(path->format = tg_reader_format(reader)) && pieces-- && feed_push(bytes, reader)) {
     }
     if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
-    path->is_divisible = tg_reader_may_narrow(reader) && !path->is_compressed;
+    path->is_divisible = team_size() > 1 && !path->is_stream && !path->is_compressed &&
+                         tg_reader_may_narrow(reader) && soon_has_record(reader, bytes);
     path->content = path->format ? HOLDS_TRACE : self->found;
     release(self);
 }

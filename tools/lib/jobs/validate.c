@@ -147,6 +147,7 @@ static void validate_together(validation *self, path_list files) {
         if (format_of(self, each)) run_of(self, format_of(self, each), each);
     }
     path_list share = own_share(&files, SHARE_LINES);
+    id_owners_begin_share(self->owners, &share);
     uint64_t skipped_before = self->skipped_lines;
     team_part(id_owners_may_object(self->owners));
     validate_batch(self, share);
