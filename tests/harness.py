@@ -1,7 +1,9 @@
 """What the tests of the commands share. ctest names the build; by hand it is build/."""
 
+import contextlib
 import json
 import os
+import pty
 import subprocess
 import tempfile
 import unittest
@@ -20,6 +22,19 @@ os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")
 # A sanitizer's finding must not pass for "the input has errors".
 for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
     os.environ[variable] = "exitcode=99"
+
+
+def shown_on_terminal(command, **options):
+    """All that a program writes to one, which must be little."""
+    screen, terminal = pty.openpty()
+    subprocess.run(command, stdout=terminal, stderr=terminal, check=False, **options)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):  # its end
+        while piece := os.read(screen, 4096):
+            shown += piece
+    os.close(screen)
+    return shown
 
 
 @dataclass

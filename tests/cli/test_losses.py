@@ -1,16 +1,14 @@
 """Nothing is lost in silence, and nothing sound is blamed."""
 
-import fcntl
 import gzip
 import json
 import os
-import pty
 import random
 import shutil
 import struct
 import subprocess
 
-from harness import EXAMPLES, TRACEGRAM, Case
+from harness import EXAMPLES, TRACEGRAM, Case, shown_on_terminal
 
 LOG = (EXAMPLES / "hello_world.log").read_bytes()
 SPY = "[0 - ab] {3}{legion_spy}: "
@@ -165,13 +163,8 @@ class Steadiness(Case):
     def test_no_output_steers_a_terminal(self):
         path = self.write("log", SPY + "Task ID Name 1 \x1b[2Jx\n")
         for form in ["text", "csv", "native"]:
-            ours, theirs = pty.openpty()
             command = [TRACEGRAM, "dump", "--to", form, "--record", "TaskName", path]
-            subprocess.run(command, stdout=theirs, check=True)
-            fcntl.fcntl(ours, fcntl.F_SETFL, os.O_NONBLOCK)
-            os.close(theirs)
-            self.assertIn(rb"\x1b[2Jx", os.read(ours, 4096))
-            os.close(ours)
+            self.assertIn(rb"\x1b[2Jx", shown_on_terminal(command))
 
     def test_faults_of_two_kinds_come_in_order_on_any_threads(self):
         rows = "__rec=ctx,attr=20,data=1\n" * 40000

@@ -2,10 +2,8 @@
 
 import json
 import os
-import pty
-import subprocess
 
-from harness import EXAMPLES, TRACEGRAM, Case
+from harness import EXAMPLES, TRACEGRAM, Case, shown_on_terminal
 
 SPY = "[0 - ab] {3}{legion_spy}: "
 INIT, FINALIZE = "MPI_Init:-:1:2:10\n", "MPI_Finalize:99:-\n"
@@ -167,18 +165,9 @@ class Validate(Case):
     def test_colour_is_for_terminals(self):
         path = self.write("a", SPY + "Inline Task x\n")
         for refusal, coloured in [("", True), ("1", False)]:
-            ours, theirs = pty.openpty()
             environment = {**os.environ, "TERM": "xterm", "NO_COLOR": refusal}
-            subprocess.run(
-                [TRACEGRAM, "validate", path],
-                stdout=theirs,
-                stderr=theirs,
-                env=environment,
-                check=False,
-            )
-            self.assertEqual(b"\x1b[1;31merror" in os.read(ours, 4096), coloured)
-            os.close(ours)
-            os.close(theirs)
+            shown = shown_on_terminal([TRACEGRAM, "validate", path], env=environment)
+            self.assertEqual(b"\x1b[1;31merror" in shown, coloured)
 
     def test_wrong_usage(self):
         for arguments, message in [

@@ -83,9 +83,11 @@ class Jobs(Team):
 
     def test_a_message_of_several_chunks(self):
         grammar = self.write("g.tg", 'format g; record R "r" { key:word }')
-        text = "".join(f"r {i:0>40000}\n" for i in range(1000))
+        paths = [
+            self.write(name, "".join(f"r {name}{i:0>40000}\n" for i in range(500))) for name in "ab"
+        ]
         words = "stats", "--grammar", grammar, "--by=key", "--sort=key", "--to=csv"
-        self.compare(*words, self.write("in", text), counts=(2,))
+        self.compare(*words, *paths, counts=(2,))
 
     def test_an_output_with_an_awkward_path(self):
         spy = EXAMPLES / "hello_world.log"

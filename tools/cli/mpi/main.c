@@ -118,8 +118,8 @@ static const char *copy_chunks(int source, uint64_t size, MPI_File file, uint64_
         if (got <= 0) return strerror(got ? errno : EIO);
         MPI_Status status;
         errno = 0;
-        int error = MPI_File_write_at(file, (MPI_Offset)(offset + done), scratch, (int)got,
-                                      MPI_BYTE, &status);
+        int error = MPI_File_write_at(file, (MPI_Offset)offset + (MPI_Offset)done, scratch,
+                                      (int)got, MPI_BYTE, &status);
         int cause = errno, written = 0;
         if (!error) MPI_Get_count(&status, MPI_BYTE, &written);
         if (written != got)

@@ -47,9 +47,10 @@ static void recognise(input_path *path, feed *bytes, const read_settings *settin
     while (!(path->format = tg_reader_format(reader)) && pieces-- && feed_push(bytes, reader)) {
     }
     if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
-    path->is_divisible = team_size() > 1 && !path->is_stream && !path->is_compressed &&
-                         tg_reader_may_narrow(reader) && soon_has_record(reader, bytes);
     path->content = path->format ? HOLDS_TRACE : self->found;
+    path->is_divisible = team_size() > 1 && !path->is_stream && !path->is_compressed &&
+                         soon_has_record(reader, bytes) && tg_reader_may_narrow(reader);
+    if (path->is_divisible) path->format = tg_reader_format(reader);
     release(self);
 }
 
