@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define assert_int_equal(a, b) assert((uint64_t)(a) == (uint64_t)(b))
-#define assert_ptr_equal(a, b) assert((a) == (b))
+#define assert_ptr_equal(a, b) assert((const void *)(a) == (const void *)(b))
 #define assert_true(a) assert(a)
 #define assert_null(a) assert(!(a))
 #define assert_string_equal(a, b) assert(!strcmp(a, b))
