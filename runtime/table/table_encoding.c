@@ -1,5 +1,6 @@
 /* Where a table may be cut into frames, and which frames must be scanned in turn. */
 #include "cells.h"
+#include "runtime/base/newline.h"
 
 typedef unsigned char sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
 
@@ -46,13 +47,31 @@ static bool may_hold_header(const tg_scan *scan, uint64_t named) {
 }
 
 /* What comes after the blanks beside `at`, going by `step`. The padding is newlines. */
-static char beside_quote(const char *at, int step, const char *separators) {
+static const char *beside_quote(const char *at, int step, const char *separators) {
     for (at += step; tg_is_blank(*at) && !strchr(separators, *at);) at += step;
-    return *at;
+    return at;
 }
 
 static bool is_cell_border(char byte, const char *separators) {
     return byte == '\n' || byte == '\r' || tg_is_one_of(byte, separators);
+}
+
+/* As the scanner finds it: past one run of zero bytes and a byte order mark. A comment has none,
+ * nor has a line with more zeros, and so these give their end. */
+static const char *first_cell_of(const tg_scan *scan, const char *row, const char *end,
+                                 bool may_have_zeros) {
+    const char *zero = may_have_zeros ? tg_find_break(row) : "\n";
+    if (!*zero) {
+        for (row = zero; !*row;) row++;
+        if (!*tg_find_break(row)) return memchr(row, '\n', (size_t)(end - row));
+    }
+    const char *text = tg_skip_blanks(row);
+    while (tg_starts_with(text, "\xef\xbb\xbf", 3)) text = tg_skip_blanks(row = text + 3);
+    for (const char *const *each = scan->format->engine->syntax.comments; each && *each; each++) {
+        if (*text == **each && !strncmp(text, *each, strlen(*each)))
+            return memchr(row, '\n', (size_t)(end - row));
+    }
+    return row;
 }
 
 /* A header in these very lines may pick another separator, and then any may be the one. */
@@ -62,23 +81,27 @@ static size_t whole_rows(const tg_scan *scan, tg_string lines) {
                *all = tg_table_of(scan)->separators;
     const char own[] = {((const tg_header_row *)scan->context.values)->separator, '\0'},
                *separators = own;
-    bool is_sure = false;
+    bool is_sure = false, has_zeros = memchr(at, '\0', lines.size);
+    const char *first_cell = NULL;
     for (const char *open;
          (open = memchr(at, scan->format->engine->syntax.quote, (size_t)(end - at)));) {
-        const char *newline = memrchr(at, '\n', (size_t)(open - at)),
-                   *close = tg_closing_quote(open, end);
+        const char *newline = memrchr(at, '\n', (size_t)(open - at));
         if (newline) row = newline + 1;
-        at = open + 1;
-        char before = beside_quote(open, -1, all),
-             after = (char)(close ? beside_quote(close, 1, all) : '\n');
+        if (newline || !first_cell) first_cell = first_cell_of(scan, row, end, has_zeros);
+        at = open < first_cell ? first_cell : open + 1;
+        if (open < first_cell) continue;
+        const char *close = tg_closing_quote(open, end);
+        char before = *beside_quote(open, -1, all),
+             after = (char)(close ? *beside_quote(close, 1, all) : '\n');
         if (!is_sure && ((before != *own && tg_is_one_of(before, all)) ||
                          (after != *own && tg_is_one_of(after, all)))) {
             is_sure = true;
             if (may_hold_header(scan, columns_named(scan->format, lines))) separators = all;
         }
-        if (!is_cell_border(beside_quote(open, -1, separators), separators)) continue;
+        const char *border = beside_quote(open, -1, separators);
+        if (border + 1 != first_cell && !is_cell_border(*border, separators)) continue;
         if (!close) return (size_t)(row - lines.data);
-        at = is_cell_border(beside_quote(close, 1, separators), separators)
+        at = is_cell_border(*beside_quote(close, 1, separators), separators)
                  ? close + 1
                  : memchr(open, '\n', (size_t)(end - open));
     }

@@ -128,6 +128,12 @@ class Tables(Case):
             counts = [line.split(",")[:2] for line in result.stdout.splitlines()[1:]]
             self.assertCountEqual(counts, [["1", "65531"], ["2", "1"], ["3", "100000"]])
 
+    def test_a_quoted_cell_that_a_block_cuts_after_what_is_no_row(self):
+        for before, errors in ('a,""b\0', 9000), ("\ufeff", 0), ('#,"\n', 0), ('\0a\0,"\n', 9000):
+            text = "note,id\n" + (before + '"\n' + "d" * 99 + '",1\n') * 9000
+            result = self.tracegram("validate", SHEET, self.write("in", text), status=None)
+            self.assertIn(f"9000 records in 1 file, {errors} errors", result.stdout)
+
     def test_later_headers(self):
         first = "id;note\n" + "1;a\n" * 200000
         other = "id,note\n" + ('2,"a\n' + "b" * 99 + '"\n') * 9000
