@@ -143,6 +143,12 @@ class Runs(Team):
             self.compare(*words, "--max-errors=0", *paths, counts=(count,), status=1)
             self.compare(*words, "--allow=unopened", *reversed(paths), counts=(count,), status=1)
 
+    def test_a_second_definition_that_arrives_before_the_first(self):
+        lines = [f"open {i} n{i}\n" for i in range(100000, 200000)]
+        paths = self.write("a", "".join(lines[:50000])), self.write("b", "".join(lines[49999:]))
+        grammar = self.write("g.tg", GRAMMAR.replace("SCOPE", ""))
+        self.compare("validate", "--grammar", grammar, *paths, counts=(2,), status=1)
+
     def test_undefined_ids_come_by_rule_and_then_by_place(self):
         lines = [line for line in SPY.splitlines(True) if b"Kind" not in line][::2]
         paths = [self.write(f"{i}.log", b"".join(lines[i::5])) for i in range(5)]
