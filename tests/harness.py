@@ -24,10 +24,10 @@ for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
     os.environ[variable] = "exitcode=99"
 
 
-def shown_on_terminal(command, **options):
-    """All that a program writes to one, which must be little."""
+def shown_on_terminal(command, streams, check, **options):
+    """All that a program writes to those streams, which must be little."""
     screen, terminal = pty.openpty()
-    subprocess.run(command, stdout=terminal, stderr=terminal, check=False, **options)
+    subprocess.run(command, check=check, **dict.fromkeys(streams, terminal), **options)
     os.close(terminal)
     shown = b""
     with contextlib.suppress(OSError):  # its end

@@ -164,7 +164,7 @@ class Steadiness(Case):
         path = self.write("log", SPY + "Task ID Name 1 \x1b[2Jx\n")
         for form in ["text", "csv", "native"]:
             command = [TRACEGRAM, "dump", "--to", form, "--record", "TaskName", path]
-            self.assertIn(rb"\x1b[2Jx", shown_on_terminal(command))
+            self.assertIn(rb"\x1b[2Jx", shown_on_terminal(command, ["stdout"], check=True))
 
     def test_faults_of_two_kinds_come_in_order_on_any_threads(self):
         rows = "__rec=ctx,attr=20,data=1\n" * 40000

@@ -166,7 +166,9 @@ class Validate(Case):
         path = self.write("a", SPY + "Inline Task x\n")
         for refusal, coloured in [("", True), ("1", False)]:
             environment = {**os.environ, "TERM": "xterm", "NO_COLOR": refusal}
-            shown = shown_on_terminal([TRACEGRAM, "validate", path], env=environment)
+            shown = shown_on_terminal(
+                [TRACEGRAM, "validate", path], ["stdout", "stderr"], check=False, env=environment
+            )
             self.assertEqual(b"\x1b[1;31merror" in shown, coloured)
 
     def test_wrong_usage(self):

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import subprocess
 import tarfile
 
 from check.ledgers import GRAMMAR, ledger
@@ -15,6 +16,7 @@ from streams import AS_VALUE, INT, STRING, attribute, ctx, node
 from harness import BUILD, EXAMPLES, TRACEGRAM, Case
 
 LAUNCHER = os.environ.get("TRACEGRAM_MPIEXEC", "mpiexec")
+IS_OPEN_MPI = b"Open" in subprocess.check_output([LAUNCHER, "--version"])
 PROGRAM = BUILD / "tracegram-mpi"
 SPY = (EXAMPLES / "partitioning.log").read_bytes()
 
@@ -27,8 +29,7 @@ if os.geteuid() == 0:
 
 class Team(Case):
     def launch(self, *words, status=None):
-        is_open_mpi = "Open" in self.execute(LAUNCHER, "--version").stdout
-        result = self.execute(LAUNCHER, *["--oversubscribe"] * is_open_mpi, *words, status=status)
+        result = self.execute(LAUNCHER, *["--oversubscribe"] * IS_OPEN_MPI, *words, status=status)
         # The launcher's own libevent says this now and then.
         result.stderr = re.sub(r"\[warn\] Epoll .*\n", "", result.stderr)
         return result
