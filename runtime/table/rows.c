@@ -43,7 +43,8 @@ static row_survey survey_row(const tg_scan *scan, const char *at, char separator
         if (row.cells == header->count) row.surplus = cell.start;
         if (column && has_column(&row, column - 1)) row.repeated = cell;
         if (column) row.seen[(column - 1) / 64] |= 1ULL << (column - 1) % 64;
-        row.has_more_lines |= !cell.end || memchr(at, '\n', (size_t)(cell.end - at));
+        if (cell.is_quoted)
+            row.has_more_lines |= !cell.end || memchr(cell.text.data, '\n', cell.text.size);
         row.named += column > 0;
         row.named_early += column && !row.has_more_lines;
         row.filled += cell.text.size || !cell.end;

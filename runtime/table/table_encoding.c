@@ -58,9 +58,8 @@ static bool is_cell_border(char byte, const char *separators) {
 
 /* As the scanner finds it: past one run of zero bytes and a byte order mark. A comment has none,
  * nor has a line with more zeros, and so these give their end. */
-static const char *first_cell_of(const tg_scan *scan, const char *row, const char *end,
-                                 bool may_have_zeros) {
-    const char *zero = may_have_zeros ? tg_find_break(row) : "\n";
+static const char *first_cell_of(const tg_scan *scan, const char *row, const char *end) {
+    const char *zero = tg_find_break(row);
     if (!*zero) {
         for (row = zero; !*row;) row++;
         if (!*tg_find_break(row)) return memchr(row, '\n', (size_t)(end - row));
@@ -81,13 +80,13 @@ static size_t whole_rows(const tg_scan *scan, tg_string lines) {
                *all = tg_table_of(scan)->separators;
     const char own[] = {((const tg_header_row *)scan->context.values)->separator, '\0'},
                *separators = own;
-    bool is_sure = false, has_zeros = memchr(at, '\0', lines.size);
+    bool is_sure = false;
     const char *first_cell = NULL;
     for (const char *open;
          (open = memchr(at, scan->format->engine->syntax.quote, (size_t)(end - at)));) {
         const char *newline = memrchr(at, '\n', (size_t)(open - at));
         if (newline) row = newline + 1;
-        if (newline || !first_cell) first_cell = first_cell_of(scan, row, end, has_zeros);
+        if (newline || !first_cell) first_cell = first_cell_of(scan, row, end);
         at = open < first_cell ? first_cell : open + 1;
         if (open < first_cell) continue;
         const char *close = tg_closing_quote(open, end);

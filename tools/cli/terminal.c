@@ -74,7 +74,8 @@ void handle_signals(void) {
 /* Other threads may still be running, so nothing is torn down. */
 static _Noreturn void end_in_trouble(void) {
     remove_temporaries();
-    _exit(joined ? joined->finish(JOB_TROUBLE) : JOB_TROUBLE);
+    if (joined) joined->finish(JOB_TROUBLE);
+    _exit(JOB_TROUBLE);
 }
 
 /* ---- Printing ---- */

@@ -20,8 +20,8 @@ typedef struct terminal_team {
     bool (*on_progress)(void *context, uint64_t done, uint64_t total);
     /* Keeps the text, since only one process may print its own. */
     void (*on_failure)(tg_buffer *text);
-    /* Comes before the process ends, on any thread. Returns the exit code. */
-    int (*finish)(int status);
+    /* Ends the process, from any thread. */
+    void (*finish)(int status);
 } terminal_team;
 
 /* From then on only the team's first process prints. */

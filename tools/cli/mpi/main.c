@@ -168,10 +168,10 @@ static void end_all(void) {
 }
 
 /* The first process's status counts, and its failure. If another ended it, so does that one's. */
-static int finish(int status) {
+static _Noreturn void finish(int status) {
     if (!may_call_mpi()) {
         print_and_free(&failure, STDERR_FILENO);
-        return status; /* the launcher ends the others */
+        _exit(status); /* the launcher ends the others */
     }
     bool leads = !self.team.rank, was_ended = was_alarmed,
          has_failed = failure.size || failure.failed;
@@ -203,5 +203,5 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &self.team.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self.team.size);
     terminal_join(&self);
-    return finish(run_command_line(argc, argv));
+    finish(run_command_line(argc, argv));
 }

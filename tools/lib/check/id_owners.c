@@ -58,6 +58,7 @@ struct id_owners {
 
 /* ---- Notes ---- */
 
+/* As PACK(), without its call: most lines of a trace can make one. */
 TG_INLINE void pack_note(tg_buffer *out, id_note note, tg_string name) {
     if (note.is_name) note.id = name.size;
     *(id_note *)(void *)tg_buffer_room(out, sizeof note) = note;
