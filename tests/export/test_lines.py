@@ -111,6 +111,17 @@ class Native(DumpCase):
         self.assertIn(f"{path}:2:1: error: this Either record is left out", result.stderr)
         self.assertEqual(result.stdout, "either 1\neither 300\n")
 
+    def test_files_with_their_own_ids_are_not_joined(self):
+        for name in "solver.cali", "typed.goal", "ring.bin":
+            result = self.tracegram("dump", "--to=native", *[EXAMPLES / name] * 2, status=2)
+            self.assertIn("has its own ids, so --to native takes one file", result.stderr)
+            self.assertEqual(result.raw, b"")
+        grammar = 'format g; record Name "name" { number:u32  text?:word per number }'
+        names = self.write("a", "name 1 one\n")
+        args = "dump", "--to=native", "--grammar", self.write("g.tg", grammar), names
+        self.assertEqual(self.tracegram(*args).stdout, "name 1 one\n")
+        self.assertIn("takes one file", self.tracegram(*args, names, status=2).stderr)
+
     def test_refusals(self):
         goal, ring = EXAMPLES / "typed.goal", EXAMPLES / "ring.bin"
         for args, message in [((goal, ring), "one format"), (("--fields=id", ring), "--fields")]:

@@ -1,6 +1,7 @@
 """`stats`, against sums of what `dump` prints."""
 
 import json
+import re
 from collections import Counter
 
 from harness import EXAMPLES, ROOT, Case
@@ -48,8 +49,11 @@ class Stats(Case):
 
     def test_mpi_profile(self):
         calls, times = {}, []
+        for path in MPI.iterdir():
+            offset = float(re.search(r"# clockdiff: (\S+)", path.read_text())[1])
+            for call in self.lines("dump", path):
+                times += [call[key] + offset for key in ("tstart", "tend") if key in call]
         for call in self.lines("dump", MPI):
-            times += [call[key] for key in ("tstart", "tend") if key in call]
             if "tstart" in call and "tend" in call:
                 calls.setdefault(call["record"], []).append(call["tend"] - call["tstart"])
         *rows, total = self.lines("stats", MPI)

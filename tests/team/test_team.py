@@ -76,7 +76,7 @@ class Jobs(Team):
         self.compare("stats", "--bucket=1s", *mixed)
         self.compare("dump", "--to=jsonl", *mixed)
         self.compare("validate", "--to=jsonl", "--strict", *mixed, status=1)
-        self.compare("dump", "--to=native", *[EXAMPLES / "ring.bin"] * 3)
+        self.compare("dump", "--to=native", EXAMPLES / "mpi")
         self.compare("dump", "--to=csv", "--record=MPI_Isend", EXAMPLES / "mpi")
         self.compare("dump", "--to=csv", "-o", "out/tables", EXAMPLES / "mpi", counts=(2, 7))
         self.compare("formats")

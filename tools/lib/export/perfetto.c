@@ -5,6 +5,7 @@
 #include "json.h"
 #include "tools/lib/context/job.h"
 #include "tools/lib/input/file_names.h"
+#include "tools/lib/query/clock.h"
 #include "tracks.h"
 #include "values.h"
 #include "writers.h"
@@ -31,8 +32,7 @@ typedef struct timeline {
     char *file_name; /* as the inside of a JSON string */
     uint64_t process, rows_before;
     track_set tracks;
-    picoseconds clock, offset;
-    bool has_comment_offset;
+    file_clock clock;
     tg_buffer key, scratch;
 } timeline;
 
@@ -216,17 +216,15 @@ static bool close_span(timeline *self, tg_buffer *out, const moment *at) {
 
 static void add_record(timeline *self, tg_buffer *out, const tg_record *record, bool is_chosen) {
     moment at = {record, &self->format->roles[record->kind], 0};
-    bool sets_offset = role_time(&at.roles->of[TG_ROLE_OFFSET], record, &at.time);
-    if (sets_offset) self->offset = at.time;
-    bool sets_clock = role_time(&at.roles->of[TG_ROLE_CLOCK], record, &at.time);
-    if (sets_clock) self->clock = at.time;
+    bool sets_clock = role_value(&at.roles->of[TG_ROLE_CLOCK], record) ||
+                      role_value(&at.roles->of[TG_ROLE_OFFSET], record);
     describe_track(self, &at);
     /* A record that only names a track or sets a clock is no event. */
     bool is_setting = at.roles->of[TG_ROLE_TRACK_NAME].field.type ||
-                      ((sets_clock || sets_offset) && !at.roles->of[TG_ROLE_TRACK].field.type &&
+                      (sets_clock && !at.roles->of[TG_ROLE_TRACK].field.type &&
                        !at.roles->of[TG_ROLE_LABEL].field.type);
     bool has_start = role_time(&at.roles->of[TG_ROLE_TIME], record, &at.time);
-    if (!has_start) at.time = self->clock;
+    if (!has_start) at.time = self->clock.now;
     has_start |= self->format->has_clock;
     if (!has_start && !role_time(&at.roles->of[TG_ROLE_UNTIL], record, &at.time)) {
         self->left_out += is_chosen && !is_setting;
@@ -237,7 +235,7 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
     bool has_duration =
         record_duration(at.roles, record, has_start ? &at.time : NULL, &duration) && duration >= 0;
     if (has_duration && !has_start) at.time -= duration;
-    at.time += self->offset;
+    at.time += clock_correction(&self->clock);
 
     bool is_shown = close_span(self, out, &at);
     is_shown |= open_span(self, &at, is_chosen);
@@ -284,8 +282,7 @@ static void begin_file(row_source *file) {
     self->format = file->rows->prepared;
     self->process++;
     tracks_init(&self->tracks);
-    self->clock = self->offset = 0;
-    self->has_comment_offset = false;
+    self->clock = (file_clock){0};
     self->scratch.size = 0;
     json_append_escaped(&self->scratch, (tg_string){file->name, strlen(file->name)});
     self->file_name = copy_text(view(&self->scratch).data, self->scratch.size);
@@ -294,15 +291,9 @@ static void begin_file(row_source *file) {
 static void add_records(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
     (void)worker;
     timeline *self = file->context;
-    uint64_t offset_line = file->counts.clock_offset_line;
     for (size_t i = 0; i < records->count; i++) {
         const tg_record *record = batch_at(records, i);
-        picoseconds offset;
-        if (offset_line && record->line > offset_line && !self->has_comment_offset) {
-            self->has_comment_offset = true;
-            if (real_time(file->counts.clock_offset, PICOSECONDS_PER_SECOND, &offset))
-                self->offset = offset;
-        }
+        clock_advance(&self->clock, &file->counts, &self->format->roles[record->kind], record);
         add_record(self, out, record, records->chosen >> i & 1);
     }
 }

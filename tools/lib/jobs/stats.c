@@ -103,7 +103,7 @@ static void stats(const void *argument) {
     sort_order order = sort_order_of(&counted, options->order);
     sink counting = counting_sink(&counted);
     for (input_path *each = source.paths.items; each < ARRAY_END(source.paths); each++)
-        each->is_divisible = each->is_divisible && !format_has_role(each->format, TG_ROLE_CLOCK);
+        each->is_divisible = each->is_divisible && !format_needs_clock(each->format);
     query_run(&source, &counting);
     merge_counts(&source);
     if (!team_leads()) return;

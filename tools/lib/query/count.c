@@ -27,8 +27,8 @@ typedef struct worker_sums {
     worker_kind *kinds; /* NULL until the worker has records */
     uint64_t left_out;
     number_summary times;
-    picoseconds clock;
-    bool has_clock, clock_was_used;
+    file_clock clock;
+    bool clock_was_used;
     char gap[64]; /* keeps the next worker off this cache line */
 } worker_sums;
 
@@ -101,7 +101,7 @@ static void *new_stats(void *context, const row_types *rows) {
     const tg_format *format = rows->format;
     format_stats *self = allocate(1, sizeof *self);
     *self = (format_stats){format, counted, .plans = allocate(rows->count, sizeof(record_plan)),
-                           format_has_role(format, TG_ROLE_CLOCK), time_type(TG_MEANS_DURATION)};
+                           format_needs_clock(format), time_type(TG_MEANS_DURATION)};
     for (selection **each = counted->source->selections.items; !self->chosen; each++)
         self->chosen = (*each)->format == format ? *each : NULL;
     const record_roles *roles = roles_of_format(format);
@@ -120,8 +120,8 @@ static void *new_stats(void *context, const row_types *rows) {
 static bool time_of(const record_roles *roles, const worker_sums *sums, const tg_record *record,
                     picoseconds *time) {
     if (role_time(&roles->of[TG_ROLE_TIME], record, time)) return true;
-    *time = sums->clock;
-    return sums->has_clock;
+    *time = sums->clock.now;
+    return sums->clock.is_set;
 }
 
 static bool add_bucket(const format_stats *self, worker_sums *sums, const tg_record *record) {
@@ -130,6 +130,7 @@ static bool add_bucket(const format_stats *self, worker_sums *sums, const tg_rec
     if (!time_of(roles, sums, record, &time) &&
         !role_time(&roles->of[TG_ROLE_UNTIL], record, &time))
         return false;
+    time += clock_correction(&sums->clock);
     picoseconds into = time % size, start = (time - into - (into < 0 ? size : 0)) / 1000;
     key_add_value(&sums->key, self->time_type, &(int64_t){(int64_t)start});
     return start == (int64_t)start;
@@ -178,6 +179,7 @@ TG_OUTLINE void time_record(const record_roles *roles, worker_sums *sums, group 
     bool has_duration = record_duration(roles, record, has_start ? &start : NULL, &duration);
     if (has_duration) summary_add_integer(own->summaries, duration);
     if (!has_start && !role_time(&roles->of[TG_ROLE_UNTIL], record, &start)) return;
+    start += clock_correction(&sums->clock);
     summary_add_integer(&sums->times, start);
     if (has_start && has_duration && duration > 0)
         summary_add_integer(&sums->times, start + duration);
@@ -194,7 +196,10 @@ TG_INLINE bool time_floats(const record_plan *plan, worker_kind *kind, group *ow
     if (!start || !end) return false;
     double unit = (double)role->unit, duration = (*end - *start) * unit;
     if (!(fabs(*start) * unit < 0x1p72 && duration >= 0 && duration < 0x1p62)) return false;
-    if (is_interval) summary_add_integer(own->summaries, round_to_integer(duration));
+    if (is_interval) {
+        if (!is_exact_time(*start, role->unit) || !is_exact_time(*end, role->unit)) return false;
+        summary_add_integer(own->summaries, round_to_integer(duration));
+    }
     kind->first = *start < kind->first ? *start : kind->first;
     kind->last = *end > kind->last ? *end : kind->last;
     return true;
@@ -225,14 +230,27 @@ TG_INLINE void count_chosen(const row_source *file, worker_sums *sums, const bat
 }
 
 static void settle_clock(worker_sums *sums) {
-    if (sums->has_clock && sums->clock_was_used) summary_add_integer(&sums->times, sums->clock);
+    if (sums->clock.is_set && sums->clock_was_used)
+        summary_add_integer(&sums->times, sums->clock.now + clock_correction(&sums->clock));
     sums->clock_was_used = false;
+}
+
+static void flush_floats(const format_stats *self, worker_sums *sums, picoseconds correction) {
+    for (size_t kind = 0; kind < self->format->record_type_count; kind++) {
+        worker_kind *own = &sums->kinds[kind];
+        picoseconds time;
+        int64_t unit = self->plans[kind].roles.of[TG_ROLE_TIME].unit;
+        if (real_time(own->first, unit, &time))
+            summary_add_integer(&sums->times, time + correction);
+        if (real_time(own->last, unit, &time)) summary_add_integer(&sums->times, time + correction);
+        *own = (worker_kind){own->only, INFINITY, -INFINITY};
+    }
 }
 
 /* ---- Workers ---- */
 
 static void begin_file(row_source *file) {
-    file->in_order = ((const format_stats *)file->rows->prepared)->has_clock;
+    file->in_order = ((const format_stats *)file->rows->prepared)->needs_clock;
     file->state = allocate(file->threads, sizeof(worker_sums));
 }
 
@@ -244,13 +262,7 @@ static void begin_worker(const format_stats *self, worker_sums *sums) {
 }
 
 static void end_worker(format_stats *self, worker_sums *sums) {
-    for (size_t kind = 0; kind < self->format->record_type_count; kind++) {
-        picoseconds time;
-        int64_t unit = self->plans[kind].roles.of[TG_ROLE_TIME].unit;
-        if (real_time(sums->kinds[kind].first, unit, &time))
-            summary_add_integer(&sums->times, time);
-        if (real_time(sums->kinds[kind].last, unit, &time)) summary_add_integer(&sums->times, time);
-    }
+    flush_floats(self, sums, clock_correction(&sums->clock));
     job_lock();
     for (size_t i = 0; i < sums->groups.groups.count; i++) {
         const group *part = sums->groups.groups.items[i];
@@ -270,17 +282,19 @@ static void count_records(row_source *file, unsigned worker, const batch *record
     worker_sums *sums = (worker_sums *)file->state + worker;
     if (!sums->kinds) begin_worker(self, sums);
     uint64_t left = records->chosen;
-    for (size_t i = 0; self->has_clock && i < records->count; i++) {
+    for (size_t i = 0; self->needs_clock && i < records->count; i++) {
         const tg_record *record = batch_at(records, i);
-        picoseconds clock;
-        if (!role_time(&self->plans[record->kind].roles.of[TG_ROLE_CLOCK], record, &clock))
+        const record_roles *roles = &self->plans[record->kind].roles;
+        if (!roles->moves_clock &&
+            !clock_has_comment_due(&sums->clock, &file->counts, record->line))
             continue;
         uint64_t before = left & ((1ULL << i) - 1);
         count_chosen(file, sums, records, before);
         left ^= before;
         settle_clock(sums);
-        sums->clock = clock;
-        sums->has_clock = true;
+        picoseconds correction = clock_correction(&sums->clock);
+        clock_advance(&sums->clock, &file->counts, roles, record);
+        if (clock_correction(&sums->clock) != correction) flush_floats(self, sums, correction);
     }
     count_chosen(file, sums, records, left);
     if (sums->groups.groups.count >= MOST_GROUPS_OF_A_THREAD) end_worker(self, sums);

@@ -90,6 +90,7 @@ void query_init(query *self, const input_options *inputs, const filter_options *
 typedef struct file_task {
     query *query;
     const selection *chooser;
+    const input *in;
     row_source file;
     char **wide_rows; /* room for a batch of them, for each worker */
 } file_task;
@@ -126,6 +127,7 @@ static void map_records(void *context, unsigned worker, const tg_record *records
 
 static bool consume_bytes(void *context, const char *data, size_t size) {
     file_task *task = context;
+    task->file.counts = tg_reader_counts(task->in->reader);
     if (size) task->query->sink->consume(&task->file, data, size);
     return true;
 }
@@ -170,6 +172,7 @@ static void read_file(void *context, size_t index, unsigned worker) {
     if (!in) return;
     file_task task = {self,
                       chosen,
+                      in,
                       {self->sink->context, .name = in->name, .rows = &chosen->rows,
                        .threads = self->reading.threads, .index = path->index,
                        .continues = path->part.begin != 0},

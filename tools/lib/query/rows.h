@@ -67,7 +67,7 @@ typedef struct row_source {
     unsigned threads;
     size_t index;     /* among the inputs */
     bool continues;   /* a file that another process began */
-    tg_counts counts; /* its reader's, if the batches come in order */
+    tg_counts counts; /* its reader's; in `map` only if the batches come in order */
     bool in_order;    /* set it in `begin_file` to get the batches in order, all on worker 0 */
 } row_source;
 

@@ -2,9 +2,9 @@
 #ifndef TRACEGRAM_TOOLS_TALLY_H
 #define TRACEGRAM_TOOLS_TALLY_H
 
+#include "clock.h"
 #include "groups.h"
 #include "query.h"
-#include "timeline.h"
 
 /* The key that --bucket adds after those of --by. */
 #define BUCKET_KEY "time"
@@ -23,7 +23,7 @@ typedef struct format_stats {
     const struct counter *counter;
     const selection *chosen;
     struct record_plan *plans; /* by kind */
-    bool has_clock;
+    bool needs_clock;
     const tg_type *time_type; /* of a bucket, or of the time span if it has a date */
     ARRAY(measure) measures;
 

@@ -1,5 +1,6 @@
 #include "timeline.h"
 
+#include "runtime/base/decimal.h"
 #include "runtime/base/numbers.h"
 
 #include <time.h>
@@ -29,8 +30,12 @@ static record_roles roles_of(const tg_record_type *type) {
         fields_find(type, (tg_string){field.name, strlen(field.name)},
                     &field); /* for a name that lasts */
         if (field.per_second && field.type->kind == TG_TYPE_STRING) field = number_after(field);
+        bool is_time_of_day = field.per_second && field.type->meaning == TG_MEANS_TIME_OF_DAY;
         roles.of[field.role] =
-            (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0};
+            (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0,
+                         is_time_of_day};
+        roles.moves_clock |=
+            is_time_of_day || field.role == TG_ROLE_CLOCK || field.role == TG_ROLE_OFFSET;
     }
     fields_free(&fields);
     return roles;
@@ -48,6 +53,22 @@ bool format_has_role(const tg_format *format, tg_role role) {
         if (roles_of(&format->record_types[i]).of[role].field.type) return true;
     }
     return false;
+}
+
+/* The float nearest to 1700000000.001 lies 73 ns before it, so a time is taken from its digits. If
+ * it needs all 17, it was written with more than a float keeps, and the float is as good. */
+bool real_time(double value, int64_t unit, picoseconds *time) {
+    if (!(__builtin_fabs(value) < 0x1p63)) return false;
+    int64_t whole = (int64_t)value;
+    *time = (picoseconds)whole * unit + round_to_integer((value - (double)whole) * (double)unit);
+    if (is_exact_time(value, unit)) return is_time(*time);
+    tg_decimal written = tg_shortest_decimal(__builtin_fabs(value));
+    if (written.digits < tg_power_of_ten(16)) {
+        picoseconds digits = (picoseconds)written.digits * (value < 0 ? -unit : unit),
+                    scale = tg_power_of_ten((unsigned)abs(written.exponent));
+        *time = written.exponent < 0 ? digits / scale : digits * scale;
+    }
+    return is_time(*time);
 }
 
 static char *print_wide(char *out, tg_u128 value) {

@@ -10,14 +10,18 @@
 typedef tg_wide picoseconds;
 
 #define PICOSECONDS_PER_SECOND 1000000000000
+#define HOUR (3600 * PICOSECONDS_PER_SECOND)
+#define DAY (24 * HOUR)
 
 typedef struct role_field {
     tg_field field; /* with no type if the record has no such role */
     int64_t unit;   /* of a time, in picoseconds */
+    bool is_time_of_day;
 } role_field;
 
 typedef struct record_roles {
     role_field of[TG_ROLE_OFFSET + 1];
+    bool moves_clock; /* see clock.h */
 } record_roles;
 
 /* An array, indexed by a record's kind. The caller frees it. */
@@ -38,13 +42,14 @@ TG_INLINE int64_t round_to_integer(double value) {
     return (int64_t)(value + __builtin_copysign(0.5, value));
 }
 
-/* False for NaN, and for what is no time. */
-TG_INLINE bool real_time(double value, int64_t unit, picoseconds *time) {
-    if (!(__builtin_fabs(value) < 0x1p63)) return false;
-    int64_t whole = (int64_t)value;
-    *time = (picoseconds)whole * unit + round_to_integer((value - (double)whole) * (double)unit);
-    return is_time(*time);
+/* Whether the float is the number that was written, to a picosecond. */
+TG_INLINE bool is_exact_time(double value, int64_t unit) {
+    double size = __builtin_fabs(value);
+    return size * (double)unit < 0x1p50 || (size < 0x1p53 && (double)(int64_t)value == value);
 }
+
+/* False for NaN, and for what is no time. */
+bool real_time(double value, int64_t unit, picoseconds *time);
 
 /* False also if the field is absent. */
 TG_INLINE bool role_time(const role_field *self, const tg_record *record, picoseconds *time) {
@@ -63,6 +68,8 @@ TG_INLINE bool record_duration(const record_roles *roles, const tg_record *recor
         return role_time(&roles->of[TG_ROLE_DURATION], record, duration);
     }
     *duration -= *start;
+    /* It went on over midnight, unless the clock was only set back. */
+    if (roles->of[TG_ROLE_UNTIL].is_time_of_day && *duration < -HOUR) *duration += DAY;
     return true;
 }
 
