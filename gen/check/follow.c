@@ -88,6 +88,8 @@ static void settle_value(grammar *self, step *value, follower next) {
                            "the field before it takes all the digits; put a literal between them");
     }
     if (written == AS_WORD || written == AS_STRING) value->text = stop_bytes(self, value, next);
+    value->or_end = (written == AS_STRING || written == AS_TEXT) && next.line_end &&
+                    self->encoding == ENCODING_LINES;
     if (written != AS_TEXT) return;
     if (next.value || next.several || (next.literal && next.line_end)) {
         const char *name = value->field->name;

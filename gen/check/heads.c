@@ -1,6 +1,6 @@
 /* How records are told apart. A record's head is its text up to the end of its first literal, and
  * the longest head that matches a line picks the record. Records with one head are told apart by
- * their whole text, which must then differ. */
+ * their whole text, which must then differ. A record with no fixed text comes after all others. */
 #include "check.h"
 
 static const char *after_blanks(const char *text) {
@@ -34,6 +34,13 @@ static const regex *run_of(generation *run, byte_set members, char how) {
 
 static const regex *anything(generation *run) {
     return run_of(run, set_outside((byte_set){0}), '*');
+}
+
+/* Unlike set_outside(), with the ends of a line. */
+static byte_set all_but(const char *members) {
+    byte_set set = {0};
+    for (; *members; members++) set_add(&set, *members);
+    return set_union(set_outside(set), set_of("\r\n"));
 }
 
 static const regex *maybe(generation *run, const regex *part) {
@@ -171,6 +178,19 @@ static const char *trimmed(generation *run, const char *text) {
     return arena_copy(run, text, size);
 }
 
+/* Whether every way through the steps has a literal or an enum. */
+static bool has_fixed_text(const step *steps) {
+    EACH(const step, each, steps) {
+        bool is_fixed = each->kind == STEP_LITERAL || each->kind == STEP_CHOICE;
+        EACH(const step, branch, each->kind == STEP_CHOICE ? each->body : NULL)
+            is_fixed &= has_fixed_text(branch->body);
+        if (each->kind == STEP_VALUE)
+            is_fixed = each->type->notation == AS_NAMED || has_fixed_text(each->body);
+        if (is_fixed) return true;
+    }
+    return false;
+}
+
 static void assign_head(grammar *self, record *headed) {
     step *literal = headed->steps;
     bool may_come_first = true;
@@ -182,6 +202,7 @@ static void assign_head(grammar *self, record *headed) {
     /* A format's only record is every line's record, whatever the line looks like. */
     if (self->record_count == 1 && literal != headed->steps && !self->skips_other_lines) return;
     headed->head = steps_regex(self, headed->steps, literal);
+    headed->is_fallback = !has_fixed_text(headed->steps);
     if (!literal) return;
     headed->head_end = literal;
     headed->keyword = trimmed(self->run, literal->text);
@@ -236,8 +257,7 @@ static void find_closed(grammar *self, record *subject, automaton *const *heads)
     const regex *longer = NULL;
     if (heads) {
         if (subject->head->size > LARGEST_REGEX / 2) return;
-        byte_set any = set_union(set_outside((byte_set){0}), set_of("\r\n"));
-        longer = regex_then(self->run, subject->head, run_of(self->run, any, '*'));
+        longer = regex_then(self->run, subject->head, run_of(self->run, all_but(""), '*'));
     }
     const automaton *extended = longer ? regex_automaton(self->run, longer) : NULL;
     EACH(record, other, extended ? self->records : NULL) {
@@ -251,8 +271,39 @@ static void find_closed(grammar *self, record *subject, automaton *const *heads)
     subject->is_closed = true;
 }
 
+/* Whether all that `head` matches begins with `text`, after any blanks. */
+static bool always_begins(generation *run, const regex *head, const char *text) {
+    if (!regex_may_begin(head, *text)) return false;
+    const automaton *matched = regex_automaton(run, head);
+    for (size_t size = 0; text[size]; size++) {
+        const regex *start = regex_then(run, run_of(run, set_of(" \t"), '*'),
+                                        regex_text(run, arena_copy(run, text, size)));
+        byte_set others = all_but(arena_text(run, "%c%s", text[size], size ? "" : " \t"));
+        const regex *rest = regex_then(run, regex_set(run, others), run_of(run, all_but(""), '*'));
+        if (automata_overlap(run, matched,
+                             regex_automaton(run, regex_then(run, start, maybe(run, rest)))))
+            return false;
+    }
+    return true;
+}
+
+/* Otherwise the comment would hide every such record. `last` is as for steps_regex(). */
+static void put_before_comments(grammar *self, const step *steps, const step *last) {
+    word block = {self->comments, .text = self->comment_open};
+    EACH(word, each, self->comment_open ? &block : self->comments) {
+        const regex *head = steps_regex(self, steps, last), *all = self->comment_like;
+        if (!always_begins(self->run, head, each->text)) continue;
+        self->comment_like = all ? regex_or(self->run, all, head) : head;
+        return;
+    }
+}
+
 void assign_heads(grammar *self) {
     EACH(record, each, self->records) assign_head(self, each);
+    if (self->header) put_before_comments(self, self->header, NULL);
+    EACH(record, each, self->header ? NULL : self->records) {
+        if (each->head) put_before_comments(self, each->steps, each->head_end);
+    }
     if (self->record_count == 1) {
         find_closed(self, self->records, NULL);
         return;
@@ -270,7 +321,8 @@ void assign_heads(grammar *self) {
             bool same = earlier->head_is_keyword && later->head_is_keyword
                             ? !strcmp(earlier->steps->text, later->steps->text)
                             : automata_overlap(self->run, heads[i], heads[count]);
-            if (same) tell_apart(self, earlier, later);
+            if (same && earlier->is_fallback == later->is_fallback)
+                tell_apart(self, earlier, later);
         }
         count++;
     }

@@ -164,8 +164,8 @@ typedef struct step {
     const char *text; /* a literal or a key; for a string value, what ends it */
     bool loose;       /* a literal with free blanks */
     bool opens_word;  /* a loose literal that must not run on into a word if it comes first */
-    bool or_end;      /* blanks that may be missing at the end of the line */
-    bool owns_lines;  /* an end that no indented line may follow */
+    bool or_end; /* blanks that may be missing at the end of the line; a string that may end it */
+    bool owns_lines; /* an end that no indented line may follow */
     field *field;
     type *type; /* of one value: `field` may be a list of them */
     struct step *body;
@@ -265,6 +265,7 @@ typedef struct record {
     bool head_is_keyword;      /* its first step is matched once its head is */
     bool remembers_tries;      /* it has so many choices that going back could take long */
     bool is_closed;            /* its text cannot be the start of a longer record's */
+    bool is_fallback;          /* it has no fixed text, and takes only what no other head matches */
     bool shadowed;             /* an earlier record has the same head */
     const step *tail;          /* from here on its steps are those of the grammar's `trailer` */
     const step *head_end;      /* its first literal */
@@ -337,7 +338,8 @@ typedef struct grammar {
     unsigned header_count;
     record *records;
     shortcut *shortcuts;
-    bool keywords_suffice; /* each record has one, with no run before it */
+    const regex *comment_like; /* the heads that always begin as a comment does */
+    bool keywords_suffice;     /* each record has one, with no run before it */
     size_t record_count, step_count, number_count;
 
     const declaration **rules;

@@ -152,6 +152,32 @@ static bool check_indents(const grammar *self, const step *steps, bool may_end_s
     return false;
 }
 
+/* The blank of a keyword such as "jobid: " is the separator after it, and no further one. */
+static void drop_blank_before_separator(generation *run, step *keyword) {
+    follower next = first_of(keyword->next, (follower){.value = true});
+    if (keyword->kind != STEP_LITERAL || next.value || next.several ||
+        (next.literal && strcmp(next.literal, " ") != 0))
+        return;
+    size_t size = strlen(keyword->text);
+    while (size > 1 && keyword->text[size - 1] == ' ') size--;
+    keyword->text = arena_copy(run, keyword->text, size);
+}
+
+/* With free blanks the keyword takes those after it, and leaves none for a separator. */
+static void add_keyword(lowering *self, const char *keyword, const line_layout *layout, place at) {
+    grammar *owner = self->grammar;
+    bool takes_separator = *keyword && owner->free_blanks && !strcmp(self->separator, " ");
+    add_literal(owner, self->steps,
+                takes_separator ? arena_text(owner->run, "%s ", keyword) : keyword, at);
+    const step *leading = layout->leading;
+    add_copies(owner, self->steps,
+               takes_separator && leading && leading->kind == STEP_BLANKS ? leading->next
+                                                                          : leading);
+    self->spacing = leading                        ? layout->after_leading
+                    : *keyword && !takes_separator ? AFTER_FIELD
+                                                   : AFTER_LITERAL;
+}
+
 static void lower_record(grammar *self, record *lowered, const line_layout *layout) {
     const declaration *written = lowered->declared;
     if (written->target)
@@ -161,11 +187,7 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
     const char *keyword = written->keyword      ? written->keyword->text
                           : layout->has_keyword ? lowered->name
                                                 : "";
-    add_literal(self, state.steps, keyword, written->name->at);
-    add_copies(self, state.steps, layout->leading);
-    state.spacing = layout->leading ? layout->after_leading
-                    : *keyword      ? AFTER_FIELD
-                                    : AFTER_LITERAL;
+    add_keyword(&state, keyword, layout, written->name->at);
     if (self->encoding == ENCODING_PAIRS) {
         lower_pairs(&state, written);
     } else {
@@ -187,6 +209,7 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
     if (!written->continues)
         add_step(self, state.steps,
                  (step){.kind = STEP_END, written->at, .owns_lines = owns_lines});
+    if (*keyword && !self->free_blanks) drop_blank_before_separator(self->run, lowered->steps);
     lowered->remembers_tries =
         count_choices(lowered->steps) > FEW_CHOICES && !has_formula(lowered->steps);
     check_own_names(self, lowered);

@@ -132,6 +132,10 @@ static void lower_rule(grammar *self, const declaration *written) {
         refuse(self->run, written->target->at, "write 'error' or 'warning'",
                "unknown severity '%s'", written->target->text);
     }
+    if (!written->clauses) {
+        refuse(self->run, written->name->at, "give it a clause, or remove it",
+               "the rule '%s' checks nothing", written->name->text);
+    }
     int rule = self->rule_count++;
     self->rules[rule] = written;
     id_table *table = NULL; /* of the `defined` clause right above */

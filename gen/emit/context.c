@@ -56,15 +56,32 @@ static void emit_recalling(printer *out, const field *kept) {
     put_line(out, "}");
 }
 
+static void emit_clearing(printer *out, const field *value) {
+    put_line(out, "TG_CLEAR(context->%s%s), context->has.%s = false;", value->c_name,
+             view_of(value), value->c_name);
+}
+
+void emit_unsetting(printer *out, const grammar *self) {
+    put_line(out, "static void unset_values(void *values, uint32_t kind) {");
+    put_line(out, "struct context *context = values;");
+    EACH(const record, owner, self->records) {
+        if (!owner->sets_context) continue;
+        put_line(out, "if (kind == %s) {", owner->kind);
+        EACH(const field, each, owner->fields) {
+            if (each->sets || each->once) emit_clearing(out, each);
+        }
+        put_line(out, "}");
+    }
+    put_line(out, "}\n");
+}
+
 void emit_setting(printer *out, const record *owner) {
     EACH(const field, each, owner->fields) {
         if (each->kept_per) emit_recalling(out, each);
     }
     EACH(const field, each, owner->fields) {
         const char *name = each->c_name;
-        if (each->once)
-            put_line(out, "TG_CLEAR(context->%s%s), context->has.%s = false;", name, view_of(each),
-                     name);
+        if (each->once) emit_clearing(out, each);
         if (!each->sets) continue;
         put_line(out, "%scontext->%s%s = self->%s, context->has.%s = true;",
                  each->optional ? arena_text(out->run, "if (self->has.%s) ", name) : "", name,

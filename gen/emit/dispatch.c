@@ -108,21 +108,28 @@ static void emit_shortcuts(printer *out, const grammar *self) {
     put_line(out, "}");
 }
 
-static void emit_automaton(printer *out, const grammar *self) {
+/* Goes on after it if none of the records fits. */
+static void emit_automaton(printer *out, const grammar *self, bool fallbacks) {
     generation *run = out->run;
+    const record *first = self->records;
+    while (first && first->is_fallback != fallbacks) first = first->next;
+    if (!first) return;
+    put_line(out, "{");
     open_re2c_block(out);
-    EACH(record, each, self->records) {
-        if (each->whole)
+    EACH(const record, each, first) {
+        if (each->whole && each->is_fallback == fallbacks)
             put_line(out, "%s { %s }", re2c_regex(run, each->whole), call_reader(run, each));
     }
     /* A line that is none of the records with its head goes to the first, which says what it lacks.
      */
-    EACH(record, each, self->records) {
-        if (!each->shadowed)
+    EACH(const record, each, first) {
+        if (!each->shadowed && each->is_fallback == fallbacks)
             put_line(out, "%s { %s }", re2c_regex(run, each->head), call_reader(run, each));
     }
-    put_line(out, "* { return tg_no_record(base); }");
+    put_line(out, "* { goto no_%s; }", fallbacks ? "fallback" : "head");
     put_line(out, "*/");
+    put_line(out, "}");
+    put_line(out, "no_%s:", fallbacks ? "fallback" : "head");
 }
 
 void emit_dispatch(printer *out, const grammar *self) {
@@ -131,9 +138,9 @@ void emit_dispatch(printer *out, const grammar *self) {
         return;
     }
     if (self->shortcuts) emit_shortcuts(out, self);
-    if (self->keywords_suffice) {
-        put_line(out, "return tg_no_record(base);");
-    } else {
-        emit_automaton(out, self);
+    if (!self->keywords_suffice) {
+        emit_automaton(out, self, false);
+        emit_automaton(out, self, true);
     }
+    put_line(out, "return tg_no_record(base);");
 }

@@ -32,6 +32,8 @@ size_t emit_context(printer *out, const grammar *self);
 /* These go at the start of a record's reader, and after its last check. */
 void emit_carrying(printer *out, const record *owner);
 void emit_setting(printer *out, const record *owner);
+/* Defines unset_values(). */
+void emit_unsetting(printer *out, const grammar *self);
 
 /* Defines check_records(), check_end_of_file() and `struct rule_state`. */
 void emit_rules(printer *out, const grammar *self);

@@ -108,6 +108,20 @@ static void read_string(step_reader *self, const step *value, const char *target
     }
 }
 
+/* Blanks at the end of a line are no part of a string, and make no empty one where none is needed.
+ * But tabs that separate are not such blanks. */
+static void read_last_string(step_reader *self, const step *value, const char *target,
+                             const char *name) {
+    bool has_tabs = strchr(self->grammar->separator, '\t') || strchr(value->text, '\t');
+    if (!has_tabs && (value->field->optional || value->field->type->element))
+        attempt_read(self, "tg_expect_text(scan, at, %s)", name);
+    read_string(self, value, target, name);
+    if (strchr(value->text, ' ')) return;
+    put_line(&self->body, "tg_trim_at_line_end(at, %s, &%s);",
+             c_char(self->run, *(value->type->notation == AS_STRING ? self->grammar->escape : "")),
+             target);
+}
+
 static void read_time(step_reader *self, const type *held, const char *target, const char *name) {
     if (is_verbatim(held)) put_line(&self->body, "%s.data = at;", target);
     attempt_read(self, "read_time_%u(scan, at, &%s%s, %s)", held->time->index, target,
@@ -134,6 +148,8 @@ void read_value(step_reader *self, holder *within, const step *value, char lead)
         read_time(self, value->type, target, name);
     } else if (value->type->notation == AS_NAMED) {
         read_named(self, value->type, target, name);
+    } else if (value->or_end) {
+        read_last_string(self, value, target, name);
     } else {
         read_string(self, value, target, name);
     }

@@ -76,8 +76,9 @@ void emit_comment_guards(printer *out, const grammar *self) {
     word block = {self->comments, .text = self->comment_open};
     EACH(word, each, self->comment_open ? &block : self->comments) {
         if (!needs_guard(self, each->text)) continue;
-        put_line(out, "if (tg_starts_with(at, %s, %zu)) return tg_no_record(base);",
-                 c_string(out->run, each->text), strlen(each->text));
+        put_line(out, "if (tg_starts_with(at, %s, %zu)%s) return tg_no_record(base);",
+                 c_string(out->run, each->text), strlen(each->text),
+                 self->comment_like ? " && !measure_comment_like(at)" : "");
     }
 }
 
@@ -131,6 +132,7 @@ void emit_value_readers(printer *out, const grammar *self) {
 
 void emit_line_scanner(printer *out, const grammar *self) {
     emit_value_readers(out, self);
+    if (self->comment_like) emit_measure(out, "comment_like", self->comment_like);
     if (self->line_prefix) emit_measure(out, "prefix", self->line_prefix);
     if (self->dialect_line) emit_measure(out, "dialect", self->dialect_line);
     if (self->header) emit_step_reader(out, self, NULL, "header", self->header);

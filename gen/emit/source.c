@@ -50,6 +50,7 @@ static void emit_syntax(printer *out, const grammar *self) {
     static const char *const other_keys[] = {"WARN", "SKIP", "ERROR"};
     put_line(out, ".syntax = {");
     put_line(out, ".comments = comments,");
+    if (self->comment_like) put_line(out, ".measure_comment_like = measure_comment_like,");
     put_line(out, ".closed_records = closed_records,");
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
@@ -76,6 +77,7 @@ static void emit_syntax(printer *out, const grammar *self) {
 }
 
 static void emit_engine(printer *out, const grammar *self, size_t kept_text_count) {
+    if (self->context) emit_unsetting(out, self);
     put_line(out, "static const char *const comments[] = {");
     EACH(word, each, self->comments) put_line(out, "%s,", c_string(out->run, each->text));
     put_line(out, "NULL,");
@@ -90,6 +92,7 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".encoding = &tg_%s_encoding,",
              self->has_indents ? "indented" : encodings[self->encoding].runtime);
     put_line(out, ".scan = scan_records,");
+    if (self->context) put_line(out, ".unset = unset_values,");
     put_line(out, ".write = write_any,");
     put_line(out, ".check = check_records,");
     put_line(out, ".check_end_of_file = check_end_of_file,");

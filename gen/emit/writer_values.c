@@ -80,8 +80,9 @@ static void write_as_text(const step_writer *self, const step *value, const char
     } else if (single->notation == AS_QUOTED) {
         put_line(out, "tg_write_quoted(out, %s, %s);", code, c_char(run, *(*quote ? quote : "\"")));
     } else if (single->notation == AS_STRING) {
-        put_line(out, "tg_write_string(out, %s, %s, %s, %s);", code, c_string(run, value->text),
-                 c_char(run, *self->grammar->escape), c_char(run, *quote));
+        put_line(out, "tg_write_%sstring(out, %s, %s, %s, %s);", value->or_end ? "last_" : "", code,
+                 c_string(run, value->text), c_char(run, *self->grammar->escape),
+                 c_char(run, *quote));
     } else {
         put_line(out, "tg_write_text(out, %s);", code);
     }

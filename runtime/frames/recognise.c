@@ -5,7 +5,7 @@
 
 enum {
     FIRST_SAMPLE = 4 << 10,
-    /* A record as short as "}" turns up in any text. */
+    /* A record as short as "}" turns up in any text, however far it is indented. */
     SHORTEST_TELLING_RECORD = 4,
     CONVINCING_SCORE = 32,
     SIGNATURE_SCORE = 256,
@@ -17,13 +17,21 @@ typedef struct evidence {
     bool signed_by_writer;
 } evidence;
 
+static size_t size_without_outer_blanks(tg_string text) {
+    const char *start = text.data, *end = start + text.size;
+    while (start < end && tg_is_blank(*start)) start++;
+    while (start < end && tg_is_blank(end[-1])) end--;
+    return (size_t)(end - start);
+}
+
 static void weigh_records(void *context, unsigned worker, const tg_record *records, size_t count,
                           tg_buffer *out) {
     tg_chunk *chunk = context;
     (void)worker;
     (void)out;
     for (size_t i = 0; i < count; i++) {
-        size_t size = tg_record_at(chunk->scan.format, records, i)->raw.size;
+        tg_string text = tg_record_at(chunk->scan.format, records, i)->raw;
+        size_t size = chunk->scan.format->binary ? text.size : size_without_outer_blanks(text);
         if (size >= SHORTEST_TELLING_RECORD) chunk->scan.understood += 2 * size;
     }
 }

@@ -23,6 +23,13 @@ static void say_found(tg_fault *fault, const tg_scan *scan, const char *at) {
     tg_fault_say(fault, ", found '%.*s%s'", size, at, size == LONGEST_QUOTE ? "..." : "");
 }
 
+/* A literal such as " nic " names its field already. */
+static bool is_word_of(const char *literal, const char *field) {
+    literal = tg_skip_blanks(literal);
+    size_t size = strlen(field);
+    return !strncmp(literal, field, size) && !*tg_skip_blanks(literal + size);
+}
+
 void tg_say_expected(tg_fault *fault, const tg_expectation *expected) {
     uint64_t min = expected->min, max = expected->max;
     if (expected->kind == TG_EXPECT_VALUE) {
@@ -40,10 +47,9 @@ void tg_say_expected(tg_fault *fault, const tg_expectation *expected) {
         int size = (int)strlen(expected->what);
         tg_fault_say(fault, "'%.*s'", size - (expected->what[size - 1] == ' '), expected->what);
     }
-    if (expected->field) {
-        tg_fault_say(fault, " %s '%s'", expected->kind == TG_EXPECT_LITERAL ? "before" : "for",
-                     expected->field);
-    }
+    bool is_literal = expected->kind == TG_EXPECT_LITERAL;
+    if (expected->field && !(is_literal && is_word_of(expected->what, expected->field)))
+        tg_fault_say(fault, " %s '%s'", is_literal ? "before" : "for", expected->field);
 }
 
 static bool is_padded_number(const tg_miss *miss) {

@@ -3,48 +3,57 @@
 
 #include <tracegram/internal/lines.h>
 
-/* Returns the value of `size` hex digits, or -1. */
-static int32_t escaped_hex(const char *at, const char *end, int size) {
-    int32_t value = 0;
-    for (int i = 0; i < size; i++) {
-        if (at + i >= end || tg_hex_digit(at[i]) > 15) return -1;
-        value = value << 4 | (int32_t)tg_hex_digit(at[i]);
-    }
-    return value;
+/* Reads up to `most` digits, and returns how many there were. A closing quote ends them. */
+static size_t escaped_digits(const char *at, unsigned base, size_t most, uint32_t *value) {
+    size_t size = 0;
+    for (*value = 0; size < most && tg_hex_digit(at[size]) < base; size++)
+        *value = *value * base + tg_hex_digit(at[size]);
+    return size;
 }
 
-static char *put_utf8(char *out, int32_t code) {
+/* `at` is the 'u' or 'U'. Returns the byte after the character, or NULL if it is none. */
+static const char *escaped_character(const char *at, uint32_t *code) {
+    size_t size = *at == 'u' ? 4 : 8;
+    if (escaped_digits(at + 1, 16, size, code) < size) return NULL;
+    at += 1 + size;
+    uint32_t low; /* JSON writes a character past 16 bits as two surrogates */
+    if (*code >> 10 == 0x36 && TG_SAME(at, "\\u") && escaped_digits(at + 2, 16, 4, &low) == 4 &&
+        low >> 10 == 0x37) {
+        *code = 0x10000 + ((*code & 0x3ff) << 10) + (low & 0x3ff);
+        return at + 6;
+    }
+    return *code <= 0x10ffff && *code >> 11 != 0x1b ? at : NULL;
+}
+
+static char *put_utf8(char *out, uint32_t code) {
     int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *out++ = (char)("\x00\xc0\xe0\xf0"[more] | code >> 6 * more);
+    *out++ = (char)((unsigned char)"\x00\xc0\xe0\xf0"[more] | code >> 6 * more);
     while (more--) *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
     return out;
 }
 
-/* `at` is the byte after a backslash. Returns the byte after the escape. */
-static const char *decode_c_escape(const char *at, const char *end, char **out) {
-    int32_t code = *at == 'x' ? escaped_hex(at + 1, end, 2) : -1;
-    if (code >= 0) {
+/* `at` is the byte after a backslash. Returns the byte after the escape. An unknown one, as in
+ * "C:\dir", keeps its backslash. */
+static const char *decode_c_escape(const char *at, char quote, char **out) {
+    static const char letters[] = "abfnrtv\\'\"?", bytes[] = "\a\b\f\n\r\t\v\\'\"?";
+    const char *letter = strchr(letters, *at), *digits = at + (*at == 'x'), *end;
+    uint32_t code;
+    size_t size = escaped_digits(digits, *at == 'x' ? 16 : 8, *at == 'x' ? 2 : 3, &code);
+    if (size && code <= UINT8_MAX) {
         *(*out)++ = (char)code;
-        return at + 3;
+        return digits + size;
     }
-    code = *at == 'u' ? escaped_hex(at + 1, end, 4) : -1;
-    if (code >= 0) {
-        at += 5;
-        int32_t low = at[0] == '\\' && at[1] == 'u' ? escaped_hex(at + 2, end, 4) : -1;
-        if (code >> 10 == 0x36 && low >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff);
-            at += 6;
-        }
+    if ((*at == 'u' || *at == 'U') && (end = escaped_character(at, &code))) {
         *out = put_utf8(*out, code);
-        return at;
+        return end;
     }
-    static const char letters[] = "abfnrtv", controls[] = "\a\b\f\n\r\t\v";
-    const char *letter = strchr(letters, *at);
-    *(*out)++ = (char)(letter ? controls[letter - letters] : *at);
+    if (!letter && *at != quote) *(*out)++ = '\\';
+    *(*out)++ = (char)(letter ? bytes[letter - letters] : *at);
     return at + 1;
 }
 
-static bool unescape(tg_scan *scan, tg_string *text, char escape, bool as_in_c) {
+/* Within a `quote`, the escapes are C's. */
+static bool unescape(tg_scan *scan, tg_string *text, char escape, char quote) {
     const char *at = text->data, *end = at + text->size;
     if (!escape || !memchr(at, escape, text->size)) return true;
     char *start = tg_scratch_take(scan, (text->size + 7) / 8 * 8), *out = start;
@@ -52,8 +61,8 @@ static bool unescape(tg_scan *scan, tg_string *text, char escape, bool as_in_c) 
     while (at < end) {
         if (*at != escape) {
             *out++ = *at++;
-        } else if (as_in_c) {
-            at = decode_c_escape(at + 1, end, &out);
+        } else if (quote) {
+            at = decode_c_escape(at + 1, quote, &out);
         } else {
             *out++ = (char)(at[1] == 'n' ? '\n' : at[1]);
             at += 2;
@@ -74,7 +83,7 @@ const char *tg_read_quoted(tg_scan *scan, const char *at, char quote, tg_string 
         if (!*end || *end == '\n') return tg_miss_value(scan, end, field, "the closing quote");
     }
     *out = (tg_string){at, (size_t)(end - at)};
-    return unescape(scan, out, '\\', true) ? end + 1 : NULL;
+    return unescape(scan, out, '\\', quote) ? end + 1 : NULL;
 }
 
 static bool is_stop(const char *stops, char byte) {
@@ -93,7 +102,7 @@ const char *tg_read_string_slowly(tg_scan *scan, const char *at, const char *sto
         if (!*++end || *end == '\n') return tg_miss_value(scan, end, field, "a byte to escape");
     }
     *out = (tg_string){at, (size_t)(end - at)};
-    return unescape(scan, out, syntax->escape, false) ? end : NULL;
+    return unescape(scan, out, syntax->escape, 0) ? end : NULL;
 }
 
 const char *tg_read_other_pair(tg_scan *scan, const char *at, tg_string *pair) {

@@ -84,6 +84,8 @@ static bool pass_filler(tg_scan *scan) {
     } else if (begins_with(at,
                            "\xef\xbb\xbf")) { /* a byte order mark, as where files were joined */
         move_within_line(scan, at + 3);
+    } else if (syntax->measure_comment_like && syntax->measure_comment_like(scan->at)) {
+        return false;
     } else if (begins_with(at, syntax->comment_open)) {
         move_within_line(scan, at + strlen(syntax->comment_open));
         scan->context.comment_line = scan->line;
@@ -109,8 +111,9 @@ static bool pass_filler(tg_scan *scan) {
 }
 
 /* A crashed job leaves zeros where its writes were lost. A whole record may follow them. */
-static void pass_zeros(tg_scan *scan, const char *zeros) {
-    const char *end = zeros;
+static bool pass_zeros(tg_scan *scan) {
+    const char *zeros = tg_find_break(scan->at), *end = zeros;
+    if (*zeros) return false;
     while (!*end) end++;
     const char *next = tg_find_break(end);
     tg_fault *fault = tg_scan_fault(scan, TG_ERROR, zeros);
@@ -125,6 +128,7 @@ static void pass_zeros(tg_scan *scan, const char *zeros) {
     } else {
         tg_move_past_line(scan, end_of_line(scan, next));
     }
+    return true;
 }
 
 /* The marker belongs in the header that begins a line. Anywhere else a record would be lost. */
@@ -223,10 +227,7 @@ static void note_cut(tg_scan *scan, const char *newline) {
 }
 
 bool tg_pass_filler_or_zeros(tg_scan *scan) {
-    if (pass_filler(scan)) return true;
-    const char *end = tg_find_break(scan->at);
-    if (!*end) pass_zeros(scan, end);
-    return !*end;
+    return pass_filler(scan) || pass_zeros(scan);
 }
 
 bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
@@ -240,7 +241,10 @@ bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
         move_within_line(scan, stop);
         return true;
     }
-    if (tg_pass_filler_or_zeros(scan)) return false;
+    if (pass_filler(scan)) return false;
+    const struct tg_engine *engine = scan->format->engine;
+    if (engine->unset) engine->unset(scan->context.values, record->kind);
+    if (pass_zeros(scan)) return false;
     const char *end = end_of_line(scan, scan->at);
     bool kept = settle_whole_line(scan, record, end);
     if (scan->body) note_cut(scan, end);

@@ -37,8 +37,11 @@ void tg_write_prefixed(tg_buffer *out, uint64_t value) {
 }
 
 void tg_write_pointer(tg_buffer *out, uint64_t value) {
-    if (value) tg_write_prefixed(out, value);
-    if (!value) tg_write_literal(out, "(nil)");
+    if (value) {
+        tg_write_prefixed(out, value);
+    } else {
+        tg_write_literal(out, "(nil)");
+    }
 }
 
 void tg_write_f64(tg_buffer *out, double value, unsigned decimals) {
@@ -94,4 +97,16 @@ void tg_write_string(tg_buffer *out, tg_string text, const char *stops, char esc
         }
         tg_buffer_append(out, &byte, 1);
     }
+}
+
+void tg_write_last_string(tg_buffer *out, tg_string text, const char *stops, char escape,
+                          char quote) {
+    bool ends_in_blank = text.size && tg_is_blank(text.data[text.size - 1]);
+    if (quote && (ends_in_blank || !text.size)) {
+        tg_write_quoted(out, text, quote);
+        return;
+    }
+    text.size -= ends_in_blank;
+    tg_write_string(out, text, stops, escape, quote);
+    if (ends_in_blank) tg_write_string(out, (tg_string){text.data + text.size, 1}, " ", escape, 0);
 }

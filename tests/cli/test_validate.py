@@ -103,6 +103,16 @@ class Validate(Case):
         self.assertEqual((finding["file"], finding["line"]), ("b", 3))
         self.assertEqual((finding["note"]["file"], finding["note"]["line"]), ("a", 2))
 
+    def test_indented_json_is_no_schedule(self):
+        text = json.dumps([{"a": {"b": {"c": {"d": 1}}}}] * 3, indent=4)
+        result = self.tracegram("dump", stdin=text, status=1)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("no record of any known format", result.stderr)
+
+    def test_a_literal_that_names_its_field_is_said_once(self):
+        result = self.tracegram("dump", stdin="num_ranks 1\nrank 0 {\nsend 8b to 0 x\n}", status=1)
+        self.assertIn("expected 'tag', 'cpu', 'nic' or the end of the line", result.stderr)
+
     def test_a_missing_rank_is_named(self):
         files = [EXAMPLES / f"mpi/pmpi-trace-rank-{rank}.txt" for rank in (0, 1, 2, 4, 5)]
         [finding, _] = self.findings(*files)

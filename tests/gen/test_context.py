@@ -35,6 +35,12 @@ class Context(Case):
         result = self.tracegram("dump", CALLGRIND, stdin="fl=(1) a.c\nfn=(1)\n", status=1)
         self.assertIn("2:7: error: Function: expected a text", result.stderr)
 
+    def test_a_refused_record_unsets_its_values(self):
+        text = f"fn=(1) a\n1 2\nfn=(9)\n1 3\nfn=(1)\ncalls=1 1\n1 {2**64}\n1 4\n"
+        costs = self.records(CALLGRIND, "--record=Cost", stdin=text, status=1)
+        found = [(each.get("function"), each.get("calls"), each["costs"]) for each in costs]
+        self.assertEqual(found, [("a", None, [2]), (None, None, [3]), ("a", None, [4])])
+
     def test_counts_and_variants(self):
         self.write(
             "g.tg",

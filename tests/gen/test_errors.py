@@ -45,6 +45,7 @@ CASES = [
     (BINARY + "struct S { a:u8 = §300 @0 } record A {}", "no default", "float"),
     ('record A "a" { x:§u65 }', "unknown type 'u65'", "did you mean 'u64'?"),
     ('type P { x:§Q } type Q { y:u8 } record A "a" {}', "unknown type 'Q'", "above"),
+    ('record A "a" {} rule §idle error "no" {}', "checks nothing", "clause"),
     ('§prefix /a*/; record A "a" {}', "the prefix can be empty", "anyway"),
     ('§prefix "a"; record A "a" {}', "takes a pattern", "prefix /"),
     ('§comment /a/; record A "a" {}', "takes no pattern", "comment"),

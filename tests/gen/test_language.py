@@ -21,6 +21,11 @@ record Back "back" { a?:u8  b:u8 }
 record Size "size" { (bytes:u64 | "-")  (" at " level:Level)? }
 record Text "text" { what:text " on " lane:u8 }
 record Strings "strings" { a:string  b:quoted  c:Name  d:rest }
+record Hosts "hosts" { names:string+ }
+record Stop "stop" { code:u8  why?:string }
+record Say "say" { what:text }
+record User "user: " { name:word }
+record Job { "# jobid: " id:u32 }
 record One "same" { a:u8 }
 record Two "same" { a:u8  b:u8 }
 record Led { id:u32 ": begin" }
@@ -46,6 +51,17 @@ GOOD = [
     (r"strings 'a b' '\t\x41\u00e9\'' v.2  the rest ",
      {"record": "Strings", "a": "a b", "b": "\tAé'", "c": "v.2", "d": "the rest"}),
     ("strings a '' nonesuch", {"record": "Strings", "a": "a", "b": "", "c": "nonesuch", "d": ""}),
+    (r"strings '\303\251\0\18' '\U0001F600\ud83d\ude00\x7!\"\?' v", {"record": "Strings", "a": "é\0\x018", "b": '😀😀\x07!"?', "c": "v", "d": ""}),
+    (r"strings 'C:\dir\u12' '\400\ud83d\U00110000\xg' v", {"record": "Strings", "a": r"C:\dir\u12", "b": r"\400\ud83d\U00110000\xg", "c": "v", "d": ""}),
+    ("hosts a b  ", {"record": "Hosts", "names": ["a", "b"]}),
+    ("hosts a ''", {"record": "Hosts", "names": ["a", ""]}),
+    ("stop 1 ", {"record": "Stop", "code": 1}),
+    ("stop 1 out of time \t", {"record": "Stop", "code": 1, "why": "out of time"}),
+    ("stop 1 'late ' ", {"record": "Stop", "code": 1, "why": "late "}),
+    ("say so  ", {"record": "Say", "what": "so"}),
+    ("user: ada", {"record": "User", "name": "ada"}),
+    ("user:  ada", {"record": "User", "name": "ada"}),
+    ("# jobid: 7", {"record": "Job", "id": 7}),
     ("same 1", {"record": "One", "a": 1}),
     ("same 1 2", {"record": "Two", "a": 1, "b": 2}),
     ("12: end", {"record": "LedToo", "id": 12}),
@@ -65,6 +81,8 @@ BAD = [
     ("strings a 'open", 16, "the closing quote for 'b'"),
     ("strings a '' none", 14, "a Name for 'c'"),
     ("same x", 6, "One: expected an unsigned number"),
+    ("hosts ", 7, "text for 'names'"),
+    ("# jobid: x", 10, "Job: expected an unsigned number"),
     ("pointer 1", 1, "unknown record 'pointer'"),
 ]
 
@@ -139,6 +157,28 @@ class Language(Case):
                 )
                 self.assertIn(message, result.stderr)
                 self.assertIn("Back", result.stdout)
+
+    def test_a_record_with_no_fixed_text_gets_what_is_left(self):
+        self.write(
+            "g.tg",
+            """format g; record Other { text:rest } record Job { "job=" id:u32 }
+            record Stop "stop" {} record Get { ("GET" | "HEAD") _ path:word }""",
+        )
+        text = "job=41\nwarming up\njob=4x\nstop\nstopped\nGET /\n"
+        result = self.tracegram("dump", "--grammar=g.tg", "--to=jsonl", stdin=text, status=1)
+        found = [json.loads(line)["record"] for line in result.stdout.splitlines()]
+        self.assertEqual(found, ["Job", "Other", "Stop", "Other", "Get"])
+        self.assertIn("3:6: error: Job: ", result.stderr)
+
+    def test_a_header_may_begin_as_a_comment_does(self):
+        self.write("g.tg", 'format g; comment "#"; line "#" at:u8 ": " FIELDS; record A "a" {}')
+        found = self.records("--grammar=g.tg", stdin="# so\n#1: a\n#2 of 3\n")
+        self.assertEqual(found, [{"record": "A", "at": 1}])
+
+    def test_free_blanks_after_a_keyword(self):
+        self.write("g.tg", 'format g; blanks free; record A "a" { x:u8 } record B "b: " { y:word }')
+        found = self.records("--grammar=g.tg", stdin=" a  1\nb: z\nb:z\n")
+        self.assertEqual(found, [{"record": "A", "x": 1}] + 2 * [{"record": "B", "y": "z"}])
 
     def test_rules(self):
         self.write("g.tg", RULES)

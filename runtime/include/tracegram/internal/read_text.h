@@ -74,6 +74,17 @@ TG_INLINE bool tg_ends_line(const char *at) {
     return *at == '\n' || (*at == '\r' && at[1] == '\n');
 }
 
+/* Fails where only trailing blanks have been passed. */
+TG_INLINE const char *tg_expect_text(tg_scan *scan, const char *at, const char *field) {
+    return tg_ends_line(at) && tg_is_blank(at[-1]) ? tg_miss_value(scan, at, field, "text") : at;
+}
+
+/* `text` was read up to `at`. A blank after an `escape` stays. */
+TG_INLINE void tg_trim_at_line_end(const char *at, char escape, tg_string *text) {
+    if (TG_LIKELY(!tg_is_blank(at[-1])) || !tg_ends_line(at)) return;
+    for (; text->size && tg_is_blank(at[-1]) && at[-2] != escape; at--) text->size--;
+}
+
 /* Whether a keyword of `size` bytes is only the start of a longer word. */
 TG_INLINE bool tg_runs_on(tg_scan *scan, const char *at, size_t size) {
     size_t word = 0;

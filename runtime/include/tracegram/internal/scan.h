@@ -106,6 +106,7 @@ typedef enum tg_other_keys {
 typedef struct tg_line_syntax {
     const char *const *comments; /* ends with NULL */
     const char *comment_open, *comment_close;
+    size_t (*measure_comment_like)(const char *at); /* a record's head that begins as they do */
     const bool *closed_records; /* by kind: its text cannot be the start of a longer record's */
     size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
     const char *other_dialect;
@@ -151,6 +152,8 @@ struct tg_engine {
     const tg_encoding *encoding;
     /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
     size_t (*scan)(tg_scan *scan, tg_record *records, size_t capacity);
+    /* Drops the values that a refused record would have set or used up. May be NULL. */
+    void (*unset)(void *values, uint32_t kind);
     void (*write)(tg_buffer *out, const tg_record *record, const tg_context *context);
     void (*check)(tg_validator *validator, void *state, const tg_record *records, size_t count);
     void (*check_end_of_file)(tg_validator *validator, void *state);

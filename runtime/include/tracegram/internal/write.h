@@ -18,5 +18,8 @@ TG_API void tg_write_quoted(tg_buffer *out, tg_string text, char quote);
 /* Protects `stops` with `escape` or `quote`, whichever is not 0. */
 TG_API void tg_write_string(tg_buffer *out, tg_string text, const char *stops, char escape,
                             char quote);
+/* The same where the line may end, so that a reader would drop blanks. */
+TG_API void tg_write_last_string(tg_buffer *out, tg_string text, const char *stops, char escape,
+                                 char quote);
 
 #endif
