@@ -58,28 +58,44 @@ static void emit_cell_readers(printer *out, const grammar *self) {
     put_line(out, "}\n");
 }
 
+static void emit_texts(printer *out, const char *name, const word *texts) {
+    put_line(out, "static const char *const %s[] = {", name);
+    EACH(const word, each, texts) put_line(out, "%s,", c_string(out->run, each->text));
+    put_line(out, "NULL,");
+    put_line(out, "};");
+}
+
+static void emit_dialects(printer *out, const grammar *self) {
+    put_line(out, "static const tg_dialect dialects[] = {");
+    for (const char *each = self->separators; *each; each++)
+        put_line(out, "{%s, 1, %s},", c_string(out->run, arena_text(out->run, "%c", *each)),
+                 c_char(out->run, *self->quote));
+    put_line(out, "};");
+}
+
 static void emit_description(printer *out, const grammar *self) {
     generation *run = out->run;
     const field *others = self->records->steps->field;
     put_line(out, "static const tg_column columns[] = {");
     EACH(const step, key, columns_of(self)) {
         const type *held = key->field->type;
-        put_line(out, "{%s, \"%s\", %s, %d, %d, %d},", c_string(run, key->text), key->field->name,
-                 c_string_or_null(run, describe_cell(run, key)), key->field->optional,
+        put_line(out, "{%s, \"%s\", %s, %d, %d, %d, %d},", c_string(run, key->text),
+                 key->field->name, c_string_or_null(run, describe_cell(run, key)),
+                 key->field->optional, !key->field->optional,
                  is_scalar_cell(key) && !is_verbatim(held), held->kind == TYPE_FLOAT || held->time);
     }
     put_line(out, "};");
-    put_line(out, "static const char *const absent[] = {");
-    EACH(word, each, self->absent) put_line(out, "%s,", c_string(run, each->text));
-    put_line(out, "NULL,");
-    put_line(out, "};");
+    emit_dialects(out, self);
+    emit_texts(out, "absent", self->absent);
+    emit_texts(out, "free_text", NULL);
+    put_line(out, "static const tg_table table = {");
     put_line(
         out,
-        "static const tg_table table = {columns, TG_COUNT(columns), %s, absent, %s, read_cell};\n",
-        c_string(run, self->separators),
+        "columns, TG_COUNT(columns), dialects, TG_COUNT(dialects), absent, free_text, %s, read_cell,",
         others ? arena_text(run, "offsetof(%s_record, as.%s.%s)", self->prefix,
                             self->records->member, others->c_name)
                : "0");
+    put_line(out, "};\n");
 }
 
 static void read_in_place(step_reader *self, holder *within, const step *key) {
@@ -155,7 +171,7 @@ static void emit_row_reader(printer *out, const grammar *self) {
              row->member);
     put_line(out, "const tg_header_row *header = scan->context.values;");
     put_line(out, "const uint16_t *column = header->order, *last = column + header->count - 1;");
-    put_line(out, "const char separator = header->separator;");
+    put_line(out, "const char separator = *header->layout.dialect->separator;");
     put_line(out, "uint64_t number;");
     emit_comment_guards(out, self);
     put_line(out, "if (TG_UNLIKELY(*at == '\\xef' && tg_is_filler(at))) return NULL;");
@@ -197,11 +213,9 @@ void emit_table_scanner(printer *out, const grammar *self) {
 
 /* ---- Writing. Each cell gets a separator, and the row's last is dropped. ---- */
 
-static void end_cell(printer *out, const grammar *self) {
-    put_line(out, "tg_end_cell(out, start, %s, %s);", c_char(out->run, *self->separators),
-             c_char(out->run, *self->quote));
-    put_line(out, "tg_write_text(out, %s), start = out->size;",
-             c_literal(out->run, self->separators, 1));
+static void end_cell(printer *out) {
+    put_line(out, "tg_end_cell(out, start, dialects);");
+    put_line(out, "tg_write_text(out, separator), start = out->size;");
 }
 
 static void write_further_cells(printer *out, const grammar *self, const char *part) {
@@ -209,10 +223,10 @@ static void write_further_cells(printer *out, const grammar *self, const char *p
     if (others) {
         put_line(out, "for (size_t i = 0; i < self->%s.count; i++) {", others->c_name);
         put_line(out, "tg_write_text(out, self->%s.items[i].%s);", others->c_name, part);
-        end_cell(out, self);
+        end_cell(out);
         put_line(out, "}");
     }
-    put_line(out, "out->size -= !out->failed;");
+    put_line(out, "if (!out->failed) out->size -= separator.size;");
 }
 
 void emit_table_writer(printer *out, const grammar *self) {
@@ -220,12 +234,13 @@ void emit_table_writer(printer *out, const grammar *self) {
     step_writer state = {out, self, NULL, 0};
     open_writer(out, self);
     put_line(out, "const %s *self = &record->as.%s;", row->c_type, row->member);
+    put_line(out, "const tg_string separator = {dialects->separator, dialects->size};");
     put_line(out, "size_t start = 0;");
     put_line(out, "if (record->kind != %s) return;", row->kind);
     put_line(out, "if (!state->headers_read) {");
     EACH(const step, key, columns_of(self)) {
         put_line(out, "tg_write_literal(out, %s);", c_string(out->run, key->text));
-        end_cell(out, self);
+        end_cell(out);
     }
     write_further_cells(out, self, "key");
     put_line(out, "tg_write_literal(out, \"\\n\"), start = out->size;");
@@ -238,15 +253,13 @@ void emit_table_writer(printer *out, const grammar *self) {
         if (!is_whole_cell(key))
             write_steps(&state, (write_holder){"self->", row->fields, NULL, NULL}, key->body);
         put_line(out, "}");
-        end_cell(out, self);
         if (is_whole_cell(key) && !key->field->optional) {
             put_line(
                 out,
-                "if (!self->%s.size && !out->failed) out->size--, tg_write_literal(out, %s), start = out->size;",
-                name,
-                c_string(out->run, arena_text(out->run, "%s%s%c", self->quote, self->quote,
-                                              *self->separators)));
+                "if (!self->%s.size && dialects->quote) tg_write_literal(out, %s), start = out->size;",
+                name, c_string(out->run, arena_text(out->run, "%s%s", self->quote, self->quote)));
         }
+        end_cell(out);
     }
     write_further_cells(out, self, "value");
     put_line(out, "}\n");

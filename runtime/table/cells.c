@@ -2,32 +2,53 @@
 
 #include <tracegram/internal/scalar.h>
 
-static const char *pass_cell_blanks(const char *at, char separator) {
-    while (tg_is_blank(*at) && *at != separator) at++;
+static bool is_separator(const char *at, const tg_dialect *dialect) {
+    return *at == *dialect->separator && tg_starts_with(at, dialect->separator, dialect->size);
+}
+
+static const char *pass_cell_blanks(const char *at, const tg_dialect *dialect) {
+    while (tg_is_blank(*at) && !is_separator(at, dialect)) at++;
     return at;
 }
 
-const char *tg_closing_quote(const char *open, const char *end) {
+static const char *closing_quote(const char *open, const char *end) {
     const char *at = open + 1;
     while ((at = memchr(at, *open, (size_t)(end - at))) && at[1] == *open) at += 2;
     return at;
 }
 
-tg_cell tg_find_cell(const tg_scan *scan, const char *at, char separator) {
-    tg_cell cell = {.start = pass_cell_blanks(at, separator)};
-    cell.is_quoted = *cell.start == scan->format->engine->syntax.quote;
-    if (cell.is_quoted) {
-        const char *close = tg_closing_quote(cell.start, scan->end);
-        if (!close) return cell;
-        cell.text = (tg_string){cell.start + 1, (size_t)(close - cell.start - 1)};
-        at = pass_cell_blanks(close + 1, separator);
-        if (*at == separator || tg_ends_line(at)) cell.end = at + (*at == '\r');
-        return cell;
+static tg_cell find_quoted_cell(const char *open, const char *end, const tg_dialect *dialect) {
+    const char *close = closing_quote(open, end);
+    tg_cell cell = {.start = open, .is_quoted = true, .is_cut = !close};
+    /* The framer waits no longer than this for a quote to close. */
+    if (!close || close - open > TG_MAX_LINE) return cell;
+    cell.text = (tg_string){open + 1, (size_t)(close - open - 1)};
+    const char *at = pass_cell_blanks(close + 1, dialect);
+    if (tg_ends_line(at)) {
+        cell.end = at + (*at == '\r');
+    } else if (is_separator(at, dialect)) {
+        cell.end = at + dialect->size - 1;
     }
-    for (at = cell.start; *at != separator && *at != '\n';) at++;
-    cell.end = at;
-    while (at > cell.start && (tg_is_blank(at[-1]) || (at[-1] == '\r' && *cell.end == '\n'))) at--;
-    cell.text = (tg_string){cell.start, (size_t)(at - cell.start)};
+    return cell;
+}
+
+tg_cell tg_find_cell(const char *at, const char *end, const tg_dialect *dialect) {
+    const char *start = at = pass_cell_blanks(at, dialect);
+    if (dialect->quote && *at == dialect->quote) return find_quoted_cell(at, end, dialect);
+    while (*at != '\n' && !is_separator(at, dialect)) at++;
+    end = *at == '\n' ? at : at + dialect->size - 1;
+    while (at > start && (tg_is_blank(at[-1]) || (at[-1] == '\r' && *end == '\n'))) at--;
+    return (tg_cell){{start, (size_t)(at - start)}, start, .end = end};
+}
+
+static tg_cell find_rest_of_line(const tg_scan *scan, const char *at) {
+    const tg_header_row *header = scan->context.values;
+    const tg_dialect *dialect = header->layout.dialect;
+    tg_cell cell = tg_find_cell(at, scan->end, &(tg_dialect){"\n", .size = 1});
+    bool is_closed = header->count < header->layout.count && cell.text.size >= dialect->size &&
+                     is_separator(cell.start + cell.text.size - dialect->size, dialect);
+    if (is_closed) cell.text.size -= dialect->size;
+    while (cell.text.size && tg_is_blank(cell.start[cell.text.size - 1])) cell.text.size--;
     return cell;
 }
 
@@ -106,7 +127,7 @@ static void doubt_quotes(tg_scan *scan, const tg_cell *cell) {
     size_t separators = 0,
            lines = tg_lines_within(cell->text.data, cell->text.data + cell->text.size);
     for (size_t i = 0; lines && i < cell->text.size; i++)
-        separators += cell->text.data[i] == header->separator;
+        separators += is_separator(cell->text.data + i, header->layout.dialect);
     if (!lines || header->count < 3 || separators != lines * (header->count - 1)) return;
     tg_scan_report(scan, TG_WARNING, cell->start,
                    "the %zu lines in these quotes are one cell, though each looks like a row",
@@ -115,9 +136,12 @@ static void doubt_quotes(tg_scan *scan, const tg_cell *cell) {
 
 const char *tg_read_cell(tg_scan *scan, const char *at, size_t index, tg_record *record) {
     const tg_header_row *header = scan->context.values;
-    tg_cell cell = tg_find_cell(scan, at, header->separator);
+    bool is_last = index + 1 == header->count;
+    tg_cell cell = is_last && header->is_open_ended
+                       ? find_rest_of_line(scan, at)
+                       : tg_find_cell(at, scan->end, header->layout.dialect);
     scan->miss.at = NULL;
-    if (!cell.end || (*cell.end == '\n') != (index + 1 == header->count)) return NULL;
+    if (!cell.end || (*cell.end == '\n') != is_last) return NULL;
     if (cell.is_quoted) {
         scan->body = at;
         doubt_quotes(scan, &cell);
@@ -132,15 +156,16 @@ const char *tg_read_cell(tg_scan *scan, const char *at, size_t index, tg_record 
 
 /* ---- Writing ---- */
 
-void tg_end_cell(tg_buffer *out, size_t start, char separator, char quote) {
+void tg_end_cell(tg_buffer *out, size_t start, const tg_dialect *dialect) {
+    const char quote = dialect->quote;
     size_t size = out->size - start, quotes = 0;
-    if (out->failed || !size) return;
+    if (out->failed || !size || !quote) return;
     char *text = out->data + start;
     /* What is no letter or digit could begin a comment. */
     bool needs_quotes = (!tg_is_word(*text) && *text != '-') || tg_is_blank(text[size - 1]);
     for (size_t i = 0; i < size; i++) {
         quotes += text[i] == quote;
-        needs_quotes |= text[i] == '\n' || text[i] == '\r' || text[i] == separator;
+        needs_quotes |= text[i] == '\n' || text[i] == '\r' || text[i] == *dialect->separator;
     }
     if ((!needs_quotes && !quotes) || !tg_buffer_reserve(out, quotes + 2)) return;
     out->size += quotes + 2;

@@ -1,107 +1,41 @@
 /* Decides what a row is once it is no record: a title, a header, an empty row or an error. */
-#include "cells.h"
 #include "runtime/base/newline.h"
 #include "runtime/lines/explain.h"
 #include "runtime/lines/settle.h"
+#include "survey.h"
 
 #include <stdio.h>
 
-/* A row as one separator divides it. */
-typedef struct row_survey {
-    char separator;
-    size_t cells, filled, named; /* the last are those with a column's name */
-    size_t named_early;          /* on its first line */
-    bool has_more_lines;
-    const char *end;                  /* its newline; if a quote does not close, that line's */
-    const char *open_quote, *surplus; /* the first cell past the header's */
-    const tg_column *missing;         /* the first required one */
-    uint64_t seen[4];
-    tg_cell repeated;
-} row_survey;
-
-/* A column's index plus 1, or 0. */
-static size_t column_named(const tg_table *table, tg_string name) {
-    for (size_t i = 0; i < table->column_count; i++) {
-        const char *wanted = table->columns[i].name;
-        if (strlen(wanted) == name.size && tg_same_but_for_case(name.data, wanted, name.size))
-            return i + 1;
-    }
-    return 0;
-}
-
-static bool has_column(const row_survey *self, size_t index) {
-    return self->seen[index / 64] >> index % 64 & 1;
-}
-
-static row_survey survey_row(const tg_scan *scan, const char *at, char separator) {
-    const tg_table *table = tg_table_of(scan);
-    const tg_header_row *header = scan->context.values;
-    row_survey row = {.separator = separator};
-    for (; !row.end; row.cells++) {
-        tg_cell cell = tg_find_cell(scan, at, separator);
-        size_t column = cell.end ? column_named(table, cell.text) : 0;
-        if (row.cells == header->count) row.surplus = cell.start;
-        if (column && has_column(&row, column - 1)) row.repeated = cell;
-        if (column) row.seen[(column - 1) / 64] |= 1ULL << (column - 1) % 64;
-        if (cell.is_quoted)
-            row.has_more_lines |= !cell.end || memchr(cell.text.data, '\n', cell.text.size);
-        row.named += column > 0;
-        row.named_early += column && !row.has_more_lines;
-        row.filled += cell.text.size || !cell.end;
-        if (!cell.end) row.open_quote = cell.start;
-        at = cell.end ? cell.end : memchr(cell.start, '\n', (size_t)(scan->end - cell.start));
-        if (*at++ == '\n') row.end = at - 1;
-    }
-    for (size_t i = table->column_count; i--;) {
-        if (!table->columns[i].is_optional && !has_column(&row, i))
-            row.missing = &table->columns[i];
-    }
-    return row;
-}
-
-/* By the separator that finds the most names, or else the most cells. A new one must show in the
- * first line, since a frame may end there. */
-static row_survey survey_as_header(const tg_scan *scan, const char *at) {
-    const tg_header_row *header = scan->context.values;
-    row_survey best = {0};
-    for (const char *each = tg_table_of(scan)->separators; *each; each++) {
-        row_survey row = survey_row(scan, at, *each);
-        bool is_new = scan->context.headers_read && *each != header->separator;
-        if (is_new && row.has_more_lines && row.named_early < 2) continue;
-        if (row.named > best.named || (row.named == best.named && row.cells > best.cells))
-            best = row;
-    }
-    return best;
-}
-
-/* A header that lacks a column is one all the same: the rows below it are not of the header above.
- * Below a header, one name is more likely a value; above one, a few may be a title's words. */
-static bool is_header(const tg_scan *scan, const row_survey *row) {
-    const tg_header_row *header = scan->context.values;
-    if (!row->named || row->open_quote) return false;
-    if (scan->context.headers_read)
-        return row->named > 1 || (!row->missing && header->count - header->other_count == 1);
-    return !row->missing || (row->filled > 1 && 2 * row->named >= tg_table_of(scan)->column_count);
-}
-
 bool tg_is_data_row(tg_scan *scan, const char *at) {
-    if (tg_starts_with(at, "\xef\xbb\xbf", 3)) return false;
-    row_survey row = survey_row(scan, at, ((const tg_header_row *)scan->context.values)->separator);
-    return row.filled && !is_header(scan, &row);
+    tg_row row = tg_survey_row(scan, at, tg_layout_of(scan));
+    return row.filled && !row.is_header;
+}
+
+bool tg_warn_of_total(tg_scan *scan, const char *outcome) {
+    tg_string label = tg_total_label(tg_table_of(scan), scan->at);
+    if (!label.size) return false;
+    for (const char *at = memchr(label.data, '\n', (size_t)(scan->end - label.data));
+         at < scan->end; at++) {
+        if (tg_is_word(*at)) return false;
+    }
+    tg_scan_report(scan, TG_WARNING, label.data,
+                   "the last row, '%.*s', looks like a sum of the others; it %s", (int)label.size,
+                   label.data, outcome);
+    return true;
 }
 
 /* ---- Headers ---- */
 
 /* The names go to the scratch area, which records may point into. */
-static bool take_names(tg_scan *scan, const row_survey *row, tg_header_row *header) {
+static bool take_names(tg_scan *scan, const tg_row *row, tg_header_row *header) {
     char *names = tg_scratch_take(scan, (size_t)(row->end - scan->at) / 8 * 8 + 8);
     size_t size = 0;
     const char *at = scan->at;
-    for (size_t i = 0; names && i < row->cells; i++) {
-        tg_cell cell = tg_find_cell(scan, at, row->separator);
+    for (size_t i = 0; names && i < row->layout.count; i++) {
+        tg_cell cell = tg_find_cell(at, scan->end, row->layout.dialect);
         tg_string name = tg_cell_text(scan, &cell);
         if (!name.data) return false;
-        header->order[i] = (uint16_t)column_named(tg_table_of(scan), cell.text);
+        header->order[i] = (uint16_t)tg_column_named(tg_table_of(scan), cell.text);
         header->name_offsets[i] = (uint32_t)size;
         *(char *)mempcpy(names + size, name.data, name.size) = '\0';
         size += name.size + 1;
@@ -112,71 +46,95 @@ static bool take_names(tg_scan *scan, const row_survey *row, tg_header_row *head
     return names && (before.size != size || !tg_same_but_for_case(before.data, names, size));
 }
 
-static void remark_on_columns(tg_scan *scan, const row_survey *row, const tg_header_row *header) {
+static void remark_on_columns(tg_scan *scan, const tg_row *row, const tg_header_row *header) {
     const tg_table *table = tg_table_of(scan);
     tg_other_keys policy =
         table->others_offset ? TG_OTHER_KEYS_SKIP : scan->format->engine->syntax.other_keys;
     for (size_t i = 0; i < table->column_count; i++) {
-        if (has_column(row, i)) continue;
+        if (tg_has_column(&row->layout, i)) continue;
         tg_scan_report(scan, TG_NOTE, scan->at, "there is no column '%s', so no row has '%s'",
                        table->columns[i].name, table->columns[i].field);
     }
     const char *at = scan->at;
-    for (size_t i = 0; i < row->cells && policy != TG_OTHER_KEYS_SKIP; i++) {
-        tg_cell cell = tg_find_cell(scan, at, row->separator);
+    for (size_t i = 0; i < row->layout.count && policy != TG_OTHER_KEYS_SKIP; i++) {
+        tg_cell cell = tg_find_cell(at, scan->end, row->layout.dialect);
         at = cell.end + 1;
-        if (header->order[i] || (!cell.text.size && i + 1 == row->cells)) continue;
+        if (header->order[i] || (!cell.text.size && i + 1 == row->layout.count)) continue;
         tg_scan_report(scan, policy == TG_OTHER_KEYS_WARN ? TG_WARNING : TG_ERROR, cell.start,
                        "the column '%.60s' is not one of %s, and is skipped",
                        header->names.view.data + header->name_offsets[i], scan->format->name);
     }
 }
 
-static void refuse_header(tg_scan *scan, const row_survey *row) {
+static void refuse_header(tg_scan *scan, const tg_row *row) {
     tg_fault *fault =
         tg_scan_fault(scan, TG_ERROR, row->repeated.start ? row->repeated.start : scan->at);
     scan->context.headers_read = 0;
     ((tg_header_row *)scan->context.values)->is_refused = true;
     if (!fault) return;
+    const tg_column *missing = tg_missing_column(tg_table_of(scan), row, NULL);
     if (row->repeated.start) {
         tg_fault_say(fault, "expected each column once, found '%.*s' again",
                      (int)row->repeated.text.size, row->repeated.text.data);
-    } else if (row->missing) {
-        tg_fault_say(fault, "expected the column '%s' in this header", row->missing->name);
+    } else if (missing) {
+        tg_fault_say(fault, "expected the column '%s' in this header", missing->name);
     } else {
         tg_fault_say(fault, "the header has more than the limit of %d columns", TG_MAX_COLUMNS);
     }
     tg_fault_say(fault, "; the rows below it are not read");
 }
 
-static void take_header(tg_scan *scan, const row_survey *row) {
+static bool is_free_text(const tg_table *table, const tg_header_row *header, size_t index) {
+    const char *name = header->names.view.data + header->name_offsets[index];
+    for (const char *const *each = table->free_text; *each; each++) {
+        if (tg_is_name((tg_string){name, strlen(name)}, *each)) return true;
+    }
+    return false;
+}
+
+/* Extra cells can go to a last column of free text, unless they may as well come from an earlier
+ * one, and have shifted strings that are read. A shifted number or time would be an error. */
+static bool is_open_ended(const tg_table *table, const tg_header_row *header, size_t count) {
+    bool may_shift = false, may_misread = false;
+    for (size_t i = 0; i < count; i++) {
+        const tg_column *column = header->order[i] ? &table->columns[header->order[i] - 1] : NULL;
+        if (column && column->what) may_shift = may_misread = false;
+        may_shift |= i + 1 < count && is_free_text(table, header, i);
+        may_misread |= may_shift && (column || table->others_offset);
+    }
+    return !may_misread && is_free_text(table, header, count - 1);
+}
+
+static void take_header(tg_scan *scan, const tg_row *row) {
     const tg_table *table = tg_table_of(scan);
     tg_header_row *header = scan->context.values;
-    if (row->missing || row->repeated.start || row->cells > TG_MAX_COLUMNS) {
-        refuse_header(scan, row);
-        return;
-    }
     if (take_names(scan, row, header)) remark_on_columns(scan, row, header);
+    if (scan->out_of_memory) return;
+    size_t named_count = row->layout.count - !row->last.text.size;
+    header->layout = row->layout;
+    header->is_open_ended =
+        !row->layout.dialect->quote && is_open_ended(table, header, named_count);
+    header->count = header->is_open_ended ? named_count : row->layout.count;
+    header->other_count = header->count - row->named;
+    header->is_in_order = header->count == table->column_count && row->layout.dialect->size == 1;
     bool needs_value = false, refuses_name = false;
-    header->is_in_order = row->cells == table->column_count;
     for (size_t i = 0; i < table->column_count; i++) {
         header->is_in_order &= header->order[i] == i + 1;
         needs_value |= !table->columns[i].is_optional;
-        refuses_name |= table->columns[i].is_number && has_column(row, i);
+        refuses_name |= table->columns[i].is_number && tg_has_column(&row->layout, i);
     }
-    header->separator = row->separator;
-    header->count = row->cells;
-    header->other_count = row->cells - row->named;
     header->takes_any_row = !needs_value || !refuses_name;
     scan->context.headers_read = 1;
 }
 
-static void pass_title(tg_scan *scan, const row_survey *row) {
-    const tg_header_row *header = scan->context.values;
-    scan->counts.skipped_lines++;
-    if (row->filled >= 3 && row->filled >= tg_table_of(scan)->column_count && !header->is_refused) {
+/* A title has one cell, on one line. Anything more may be data. */
+static void pass_row_above_header(tg_scan *scan, const tg_row *row, size_t lines) {
+    tg_header_row *header = scan->context.values;
+    scan->counts.skipped_lines += lines;
+    if ((row->filled > 1 || lines > 1) && !header->is_refused && !header->has_warned) {
         tg_scan_report(scan, TG_WARNING, scan->at,
-                       "this row stands above any header, and is skipped");
+                       "the rows from here on stand above any header, and are skipped");
+        header->has_warned = true;
     } else if (scan->options->note_skipped_lines) {
         tg_scan_report(scan, TG_NOTE, scan->at, "skipped: no header stands above it");
     }
@@ -197,62 +155,83 @@ static bool has_fractions(const tg_table *table) {
     return has;
 }
 
-static void explain_cell(tg_fault *fault, const tg_scan *scan, char separator) {
+static void explain_cell(tg_fault *fault, const tg_scan *scan) {
     enum { LONGEST_SHOWN = 48 };
     const tg_miss *miss = &scan->miss;
-    tg_string text = tg_find_cell(scan, miss->at, separator).text;
+    tg_string text = tg_find_cell(miss->at, scan->end, tg_layout_of(scan)->dialect).text;
     for (unsigned i = 0; i < miss->count; i++) {
         if (i) tg_fault_say(fault, " or ");
         tg_say_expected(fault, &miss->expected[i]);
     }
-    if (!text.size) tg_fault_say(fault, ", found an empty cell");
-    if (text.size)
+    if (text.size) {
         tg_fault_say(fault, ", found '%.*s'",
                      text.size < LONGEST_SHOWN ? (int)text.size : LONGEST_SHOWN, text.data);
+    } else {
+        tg_fault_say(fault, ", found an empty cell");
+    }
     if (has_decimal_comma(text.data, text.data + text.size))
         strcpy(fault->hint, TG_DECIMAL_COMMA_ADVICE);
 }
 
-static void explain_row(tg_scan *scan, const row_survey *row) {
+/* The first cell past the header's, or the row's end if it has too few. */
+static const char *place_of_miscount(const tg_scan *scan, const tg_row *row) {
+    const tg_layout *layout = tg_layout_of(scan);
+    if (row->layout.count < layout->count) return row->end - (row->end[-1] == '\r');
+    tg_cell cell = tg_find_cell(scan->at, scan->end, layout->dialect);
+    for (size_t i = 0; i < layout->count; i++)
+        cell = tg_find_cell(cell.end + 1, scan->end, layout->dialect);
+    return cell.start;
+}
+
+static void explain_count(tg_fault *fault, const tg_scan *scan, const tg_row *row) {
+    const tg_layout *layout = tg_layout_of(scan);
+    tg_fault_say(fault, "%zu cells, as the header has, found %zu", layout->count,
+                 row->layout.count);
+    if (row->layout.count < layout->count || !layout->dialect->quote) return;
+    bool may_be_comma = *layout->dialect->separator == ',' && has_fractions(tg_table_of(scan)) &&
+                        has_decimal_comma(scan->at, row->end);
+    snprintf(fault->hint, sizeof fault->hint, "a cell with the separator in it needs quotes%s",
+             may_be_comma ? "; and " TG_DECIMAL_COMMA_ADVICE : "");
+}
+
+static void explain_row(tg_scan *scan, const tg_row *row) {
     const tg_header_row *header = scan->context.values;
-    bool is_miscounted = row->cells != header->count;
-    const char *at = row->open_quote ? row->open_quote
-                     : row->surplus  ? row->surplus
-                     : is_miscounted ? row->end - (row->end[-1] == '\r')
+    bool is_miscounted = header->is_open_ended ? row->layout.count < header->count
+                                               : row->layout.count != header->count;
+    const char *at = !row->last.end  ? row->last.start
+                     : is_miscounted ? place_of_miscount(scan, row)
                                      : scan->miss.at;
     tg_fault *fault = tg_scan_fault(scan, TG_ERROR, at ? at : scan->at);
     if (!fault) return;
     tg_fault_say(fault, "%s: expected ", scan->format->record_types[1].name);
-    if (row->open_quote) {
+    if (!row->last.end) {
         tg_fault_say(fault, "a quote that closes this one at the end of its cell");
     } else if (is_miscounted) {
-        tg_fault_say(fault, "%zu cells, as the header has, found %zu", header->count, row->cells);
-        if (!row->surplus) return;
-        bool may_be_comma = row->separator == ',' && has_fractions(tg_table_of(scan)) &&
-                            has_decimal_comma(scan->at, row->end);
-        snprintf(fault->hint, sizeof fault->hint, "a cell with the separator in it needs quotes%s",
-                 may_be_comma ? "; and " TG_DECIMAL_COMMA_ADVICE : "");
+        explain_count(fault, scan, row);
     } else if (at) {
-        explain_cell(fault, scan, row->separator);
+        explain_cell(fault, scan);
     } else {
         tg_fault_say(fault, "text, found a zero byte");
     }
+    const tg_column *missing = tg_missing_column(tg_table_of(scan), row, &header->layout);
+    if (missing && row->named > 1)
+        snprintf(fault->hint, sizeof fault->hint,
+                 "as a header, this row lacks the column '%s' of the one above", missing->name);
 }
 
 void tg_settle_row(tg_scan *scan) {
     if (scan->out_of_memory || tg_pass_filler_or_zeros(scan)) return;
-    const tg_header_row *header = scan->context.values;
-    row_survey row = survey_as_header(scan, scan->at);
-    bool is_first = !scan->context.headers_read;
-    if (is_header(scan, &row)) {
+    tg_row row = tg_survey_row(scan, scan->at, tg_layout_of(scan));
+    size_t newlines = tg_count_newlines(scan->at, (size_t)(row.end - scan->at));
+    if (row.is_header && tg_is_sound_header(tg_table_of(scan), &row)) {
         take_header(scan, &row);
-    } else if (is_first) {
-        row.end = memchr(scan->at, '\n', (size_t)(scan->end - scan->at));
-        if (row.filled) pass_title(scan, &row);
-    } else {
-        row = survey_row(scan, scan->at, header->separator);
-        if (row.filled) explain_row(scan, &row);
+    } else if (row.is_header) {
+        refuse_header(scan, &row);
+    } else if (row.filled && !scan->context.headers_read) {
+        pass_row_above_header(scan, &row, newlines + 1);
+    } else if (row.filled && !(scan->input_ends && tg_warn_of_total(scan, "is skipped"))) {
+        explain_row(scan, &row);
     }
-    scan->line += tg_count_newlines(scan->at, (size_t)(row.end - scan->at));
+    scan->line += newlines;
     tg_move_past_line(scan, row.end);
 }

@@ -1,6 +1,6 @@
 /* Where a table may be cut into frames, and which frames must be scanned in turn. */
-#include "cells.h"
-#include "runtime/base/newline.h"
+#include "runtime/lines/settle.h"
+#include "survey.h"
 
 typedef unsigned char sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
 
@@ -46,65 +46,51 @@ static bool may_hold_header(const tg_scan *scan, uint64_t named) {
     return header->count - header->other_count > 1 ? named & (named - 1) : named;
 }
 
-/* What comes after the blanks beside `at`, going by `step`. The padding is newlines. */
-static const char *beside_quote(const char *at, int step, const char *separators) {
-    for (at += step; tg_is_blank(*at) && !strchr(separators, *at);) at += step;
-    return at;
+static bool may_precede_cell(const tg_table *table, char byte) {
+    bool may = (unsigned char)byte <= ' ' || byte == '\xbf'; /* which ends a byte order mark */
+    for (size_t i = 0; i < table->dialect_count; i++)
+        may |= byte == table->dialects[i].separator[table->dialects[i].size - 1];
+    return may;
 }
 
-static bool is_cell_border(char byte, const char *separators) {
-    return byte == '\n' || byte == '\r' || tg_is_one_of(byte, separators);
-}
-
-/* As the scanner finds it: past one run of zero bytes and a byte order mark. A comment has none,
- * nor has a line with more zeros, and so these give their end. */
-static const char *first_cell_of(const tg_scan *scan, const char *row, const char *end) {
-    const char *zero = tg_find_break(row);
-    if (!*zero) {
-        for (row = zero; !*row;) row++;
-        if (!*tg_find_break(row)) return memchr(row, '\n', (size_t)(end - row));
+/* Quotes in pairs change nothing. The last single one closes any cell that is open, and opens
+ * another only where a cell can begin. */
+static bool may_end_in_quotes(const tg_scan *scan, tg_string lines) {
+    const char quote = scan->format->engine->syntax.quote;
+    for (const char *at; (at = memrchr(lines.data, quote, lines.size));) {
+        const char *last = at;
+        while (at[-1] == quote) at--;
+        if ((last - at) % 2 == 0) return may_precede_cell(tg_table_of(scan), at[-1]);
+        lines.size = (size_t)(at - lines.data);
     }
-    const char *text = tg_skip_blanks(row);
-    while (tg_starts_with(text, "\xef\xbb\xbf", 3)) text = tg_skip_blanks(row = text + 3);
-    for (const char *const *each = scan->format->engine->syntax.comments; each && *each; each++) {
-        if (*text == **each && !strncmp(text, *each, strlen(*each)))
-            return memchr(row, '\n', (size_t)(end - row));
-    }
-    return row;
+    return false;
 }
 
-/* A header in these very lines may pick another separator, and then any may be the one. */
-static size_t whole_rows(const tg_scan *scan, tg_string lines) {
-    if (!scan->context.values) return lines.size; /* the scan reports that memory has run out */
-    const char *at = lines.data, *end = at + lines.size, *row = at,
-               *all = tg_table_of(scan)->separators;
-    const char own[] = {((const tg_header_row *)scan->context.values)->separator, '\0'},
-               *separators = own;
-    bool is_sure = false;
-    const char *first_cell = NULL;
-    for (const char *open;
-         (open = memchr(at, scan->format->engine->syntax.quote, (size_t)(end - at)));) {
-        const char *newline = memrchr(at, '\n', (size_t)(open - at));
-        if (newline) row = newline + 1;
-        if (newline || !first_cell) first_cell = first_cell_of(scan, row, end);
-        at = open < first_cell ? first_cell : open + 1;
-        if (open < first_cell) continue;
-        const char *close = tg_closing_quote(open, end);
-        char before = *beside_quote(open, -1, all),
-             after = (char)(close ? *beside_quote(close, 1, all) : '\n');
-        if (!is_sure && ((before != *own && tg_is_one_of(before, all)) ||
-                         (after != *own && tg_is_one_of(after, all)))) {
-            is_sure = true;
-            if (may_hold_header(scan, columns_named(scan->format, lines))) separators = all;
-        }
-        const char *border = beside_quote(open, -1, separators);
-        if (border + 1 != first_cell && !is_cell_border(*border, separators)) continue;
-        if (!close) return (size_t)(row - lines.data);
-        at = is_cell_border(*beside_quote(close, 1, separators), separators)
-                 ? close + 1
-                 : memchr(open, '\n', (size_t)(end - open));
+/* Goes from row to row as the scanner will, up to one whose quote is still open. */
+static size_t size_before_open_quote(const tg_scan *scan, tg_string lines) {
+    const tg_options silent = {0};
+    tg_scan probe = {lines.data, lines.data + lines.size, lines.data, .format = scan->format,
+                     .options = &silent};
+    tg_layout layout = *tg_layout_of(scan);
+    for (const char *line = lines.data; probe.at < probe.end;) {
+        if (probe.at[-1] == '\n') line = probe.at;
+        if (tg_pass_filler_or_zeros(&probe)) continue;
+        tg_row row = tg_survey_row(&probe, probe.at, &layout);
+        if (row.last.is_cut) return (size_t)(line - lines.data);
+        if (row.is_header)
+            layout = tg_is_sound_header(tg_table_of(scan), &row) ? row.layout : (tg_layout){0};
+        probe.at = row.end + 1;
     }
     return lines.size;
+}
+
+/* A row of totals is held back, so that the scanner can tell whether the input ends with it. */
+static size_t whole_rows(const tg_scan *scan, tg_string lines) {
+    const char *last = lines.data + lines.size;
+    while (last > lines.data && !tg_is_word(last[-1])) last--;
+    while (last[-1] != '\n') last--;
+    if (tg_total_label(tg_table_of(scan), last).size) lines.size = (size_t)(last - lines.data);
+    return may_end_in_quotes(scan, lines) ? size_before_open_quote(scan, lines) : lines.size;
 }
 
 static void finish_table(tg_scan *scan) {
@@ -115,9 +101,12 @@ static void finish_table(tg_scan *scan) {
     tg_fault *fault = tg_scan_fault_at(scan, 0);
     for (size_t i = 0; fault && i < table->column_count; i++)
         tg_fault_say(fault, "%s '%s'", i ? "," : "", table->columns[i].name);
-    for (const char *each = table->separators; fault && *each; each++)
-        tg_fault_say(fault, *each == '\t' ? "%s a tab" : "%s '%c'",
-                     each == table->separators ? ", separated by" : " or", *each);
+    for (size_t i = 0; fault && i < table->dialect_count; i++) {
+        const char *separator = table->dialects[i].separator;
+        if (i && !strcmp(separator, table->dialects[i - 1].separator)) continue;
+        tg_fault_say(fault, *separator == '\t' ? "%s a tab" : "%s '%s'",
+                     i ? " or" : ", separated by", separator);
+    }
 }
 
 const tg_encoding tg_table_encoding = {true,          TG_MAX_LINE,     whole_rows,

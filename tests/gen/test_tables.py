@@ -5,9 +5,10 @@ import gzip
 import io
 import random
 
-from harness import ROOT, Case
+from harness import ROOT, TRACEGRAM, Case
 
 SHEET = f"--grammar={ROOT}/tests/grammars/sheet.tg"
+BLOCK = 128 << 10
 HEADER = "id,Start Time,took,ratio,delta,level,sizes,pair,note\n"
 ROW = '1,2025-03-04T05:06:07Z,0.5,2.5,-3,high,"1,2",3:4,a b\n'
 RECORD = {"record": "Row", "id": 1, "start": "2025-03-04T05:06:07Z", "took": 0.5, "ratio": 2.5, "delta": -3,
@@ -145,8 +146,52 @@ class Tables(Case):
                 "209000 records in 1 file, 200000 other lines skipped, 1 error", result.stdout
             )
 
-    def test_a_new_separator_must_show_in_the_first_line(self):
-        """Or else it would matter whether a block ends within the header."""
-        self.records(SHEET, stdin='id;note\n1;x\nid,note,"a\nb"\n2,x,y\n')
-        result = self.tracegram("dump", SHEET, stdin='id;note\n1;x\n"a\nb",id,note\n', status=1)
-        self.assertIn("<stdin>:3:1: error: Row: expected", result.stderr)
+    def test_a_header_may_have_a_name_of_two_lines(self):
+        for text in 'id,"a\nb",note\n2,x,y\n', 'id,note\nnote,"a\nb",id\ny,x,2\n':
+            (found,) = self.records(SHEET, stdin=text)
+            self.assertEqual(found["others"], [{"key": "a\nb", "value": "x"}])
+
+    def test_a_later_header_names_the_same_columns_or_nothing_else(self):
+        for later in "note,x,id\nb,,2", '"note";"id"\nb;2', "ID\tnote\t\n2\tb\t":
+            found = self.records(SHEET, stdin=f"id,note,host\n1,a,n1\n{later}\n")
+            self.assertEqual([(each["id"], each["note"]) for each in found], [(1, "a"), (2, "b")])
+
+    def test_a_bad_row_with_names_in_it_is_no_header(self):
+        for row in "note,N/A,id", "note,id,,", "id,note,3,4", "id":
+            text = f"id,ratio,note\n1,2,a\n{row}\n3,4,b\n"
+            result = self.tracegram("dump", SHEET, "--fields=id,note", stdin=text, status=1)
+            self.assertEqual(result.stdout, 'Row id=1 note="a"\nRow id=3 note="b"\n')
+            self.assertRegex(result.stderr, r"<stdin>:3:\d+: error: Row: expected")
+
+    def test_a_value_may_be_the_name_of_the_only_column(self):
+        self.write("g.tg", "format g; encoding table; other_keys skip; record R { name:string }")
+        found = self.records("--grammar=g.tg", stdin="name,host\nname,n1\nhost,name\nn2,b\n")
+        self.assertEqual([each["name"] for each in found], ["name", "b"])
+
+    def test_rows_above_the_header_get_one_warning(self):
+        for above in "user,cores\nada,4\n", "7;x\n" * 3, '"a\nb"\n', ROW:
+            result = self.tracegram(
+                "validate", "--strict", SHEET, stdin=above + HEADER + ROW, status=1
+            )
+            self.assertEqual(result.stderr.count("warning:"), 1)
+            self.assertIn(
+                "1:1: warning: the rows from here on stand above any header", result.stderr
+            )
+        self.tracegram("validate", "--strict", SHEET, stdin="March,,\n\nBy Ada\n" + HEADER + ROW)
+
+    def test_stray_quotes_give_the_same_wherever_a_block_ends(self):
+        dice = random.Random(5)
+        pieces = ["id,note\n", "note;id\n", "1,a\n", "b;2\n", '3,"', '";4\n', '"', '"\n', *",;\n#a"]
+        for _ in range(12):
+            text = "".join(dice.choices(pieces, k=60))
+            results = set()
+            for before in 0, *(BLOCK - dice.randrange(len(text)) for _ in range(6)):
+                path = self.write("in", "#" * before + "\n" + text)
+                result = self.tracegram("dump", SHEET, "--threads=2", path, status=None)
+                results.add((result.stdout, result.stderr))
+            self.assertEqual(len(results), 1, text)
+
+    def test_quotes_above_the_header_take_linear_time(self):
+        path = self.write("in", 'a","b\n' * 400000 + "id\n1\n")
+        result = self.execute("timeout", 60, TRACEGRAM, "validate", SHEET, path)
+        self.assertIn("1 record in 1 file, 400000 other lines skipped", result.stdout)

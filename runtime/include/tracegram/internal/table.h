@@ -13,29 +13,50 @@ enum { TG_MAX_COLUMNS = 4096 };
 typedef struct tg_column {
     const char *name, *field;
     const char *what; /* describes a value; NULL if any text is one */
-    bool is_optional;
-    bool is_number; /* its value does not point into its text */
+    bool is_optional; /* a row may lack its value */
+    bool is_required; /* a header must name it */
+    bool is_number;   /* its value does not point into its text */
     bool has_fraction;
 } tg_column;
+
+/* A way to divide a row. */
+typedef struct tg_dialect {
+    const char *separator;
+    size_t size;
+    char quote; /* 0 if no cell is quoted */
+} tg_dialect;
 
 typedef struct tg_table {
     const tg_column *columns;
     size_t column_count;
-    const char *separators;
-    const char *const *absent; /* texts that stand for no value; ends with NULL */
-    size_t others_offset;      /* in a record, of the list that takes further columns; or 0 */
+    const tg_dialect *dialects;
+    size_t dialect_count;
+    const char *const *absent;    /* texts that stand for no value; ends with NULL */
+    const char *const *free_text; /* columns in which a separator may stand unquoted; likewise */
+    size_t others_offset;         /* in a record, of the list that takes further columns; or 0 */
     /* With a newline after the text unless any text is a value. No text makes the field absent. */
     bool (*read_cell)(tg_scan *scan, size_t column, tg_string text, tg_record *record);
 } tg_table;
 
+/* What decides how the rows below a header are divided, and which of them is the next header. */
+typedef struct tg_layout {
+    const tg_dialect *dialect;
+    size_t count;        /* of cells */
+    uint64_t columns[4]; /* a bit for each of the grammar's that it names */
+    uint64_t digest;     /* of all its names, in any order */
+} tg_layout;
+
 /* What the header row has said: a table's context. */
 typedef struct tg_header_row {
     tg_kept_text names; /* each ends with a zero byte */
-    char separator;     /* 0 while there is no header */
-    bool is_in_order;   /* it has the grammar's columns, in their order, and no others */
-    bool is_refused;    /* the rows below it cannot be read */
-    bool takes_any_row; /* so a header or an empty row would pass for a record */
-    size_t count, other_count;
+    tg_layout layout;
+    bool is_in_order; /* it has the grammar's columns, in their order, and no others */
+    bool
+        is_open_ended; /* its last column takes the rest of the line, but for a closing separator */
+    bool is_refused;   /* the rows below it cannot be read */
+    bool has_warned;   /* of rows above any header */
+    bool takes_any_row;        /* so a header or an empty row would pass for a record */
+    size_t count, other_count; /* of the cells to read, and of further ones among them */
     uint16_t
         order[TG_MAX_COLUMNS]; /* for each cell: a column's index plus 1, or 0 for a further one */
     uint32_t name_offsets[TG_MAX_COLUMNS];
@@ -59,10 +80,12 @@ TG_INLINE const char *tg_decimal_cell(const char *at, bool is_signed, uint64_t *
     return at + size;
 }
 
-/* Reads the cell of this index, whatever it looks like. Returns its separator or newline, or NULL.
- */
+/* Reads the cell of this index, whatever it looks like. Returns its newline or the last byte of
+ * its separator, or NULL. */
 TG_API const char *tg_read_cell(tg_scan *scan, const char *at, size_t index, tg_record *record);
 TG_API bool tg_is_data_row(tg_scan *scan, const char *at);
+/* Warns if the input ends with a row of totals, and this is it. */
+TG_API bool tg_warn_of_total(tg_scan *scan, const char *outcome);
 /* Deals with what is no record: a title, a header, an empty row or an error. */
 TG_API void tg_settle_row(tg_scan *scan);
 
@@ -83,6 +106,7 @@ TG_INLINE size_t tg_scan_rows(tg_scan *scan, tg_record *records, size_t capacity
             tg_settle_row(scan);
             continue;
         }
+        if (TG_UNLIKELY(scan->input_ends)) tg_warn_of_total(scan, "is read as a record");
         *record = (tg_record){1,
                               scan->column,
                               scan->line++,
@@ -97,6 +121,6 @@ TG_INLINE size_t tg_scan_rows(tg_scan *scan, tg_record *records, size_t capacity
 }
 
 /* Puts what was written since `start` in quotes if it needs them. */
-TG_API void tg_end_cell(tg_buffer *out, size_t start, char separator, char quote);
+TG_API void tg_end_cell(tg_buffer *out, size_t start, const tg_dialect *dialect);
 
 #endif
