@@ -42,16 +42,35 @@ class Directories(Case):
         summary = self.tracegram("validate", "--to=jsonl", "run").stdout.splitlines()[-1]
         self.assertEqual(json.loads(summary)["skipped_files"], 4)
 
-    def test_names_in_no_series_are_alike_by_their_extension(self):
-        self.write("run/good.log", LOG)
-        self.write("run/lost.log", "garbage\n")
-        self.assertIn("lost.log: error", self.tracegram("validate", "run", status=1).stderr)
+    def test_a_file_with_the_extension_of_a_trace_is_read(self):
+        for good, lost in [
+            ("good.log", "lost.log"),
+            ("good.txt", "lost.txt.gz"),
+            ("run1.out", "baseline.out"),
+            ("2025-03.txt", "april.txt"),
+        ]:
+            self.write(f"{good}.d/{good}", LOG)
+            for content in "", "garbage\n", LOG.decode().encode("utf-16"):
+                self.write(f"{good}.d/{lost}", content)
+                stderr = self.tracegram("validate", f"{good}.d", status=1).stderr
+                self.assertIn(f"{lost}: note: taken for a trace", stderr)
+                self.assertIn(f"{lost}: error", stderr)
 
-    def test_the_extension_of_a_format_always_counts(self):
-        self.write("run/run1.cali", (EXAMPLES / "solver.cali").read_bytes())
-        self.write("run/baseline.cali", "")
-        stderr = self.tracegram("validate", "run", status=1).stderr
-        self.assertIn("baseline.cali: note: taken for a trace", stderr)
+    def test_a_series_from_zero_has_no_other_names(self):
+        for name in "rank-0.txt", "rank-1.txt":
+            self.write(f"run/{name}", LOG)
+        self.write("run/notes.txt", "hi\n")
+        self.assertIn("notes.txt: note: skipped", self.tracegram("dump", "run").stderr)
+
+    def test_a_table_whose_dates_were_rewritten(self):
+        header, row = "JobID|JobName|Start|Elapsed|State\n", "7|mesh|{}T04:12:40|00:41:07|FAILED\n"
+        good = self.write("months/january.txt", header + row.format("2025-01-04"))
+        bad = self.write("months/february.txt", header + row.format("04.02.2025"))
+        command = "dump", "--grammar", EXAMPLES / "sacct.tg"
+        self.assertEqual(
+            self.tracegram(*command, good.parent, status=1).stderr.splitlines()[1:],
+            self.tracegram(*command, bad, good, status=1).stderr.splitlines(),
+        )
 
     def test_names_count_only_within_their_directory_and_a_stray_pipe_is_not_opened(self):
         self.write("top/a/spy.log", LOG)

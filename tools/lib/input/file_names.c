@@ -58,16 +58,7 @@ void append_name_shape(tg_buffer *out, const name_parts *name) {
     }
 }
 
-tg_string telling_extension(const name_parts *name) {
+tg_string extension_of(const name_parts *name) {
     const char *dot = memrchr(name->base, '.', (size_t)(name->packing - name->base));
-    if (!dot || (name->packing - dot == 4 && !memcmp(dot, ".txt", 4))) return (tg_string){"", 0};
-    return (tg_string){dot, (size_t)(name->packing - dot)};
-}
-
-bool is_common_extension(tg_string extension) {
-    static const char *const common[] = {".log", ".out", ".err", ".dat", ".bin"};
-    for (size_t i = 0; i < TG_COUNT(common); i++) {
-        if (tg_string_is(extension, common[i])) return true;
-    }
-    return false;
+    return dot ? (tg_string){dot, (size_t)(name->packing - dot)} : (tg_string){"", 0};
 }

@@ -25,9 +25,7 @@ int compare_folders(const char *a, const char *b);
 
 /* Appends what a name shares with those of its kind: "rank-#.txt". */
 void append_name_shape(tg_buffer *out, const name_parts *name);
-/* ".log"; empty if the name has none, or only one that any text may have. */
-tg_string telling_extension(const name_parts *name);
-/* Whether other files than traces often have it too. */
-bool is_common_extension(tg_string extension);
+/* ".txt", or empty. */
+tg_string extension_of(const name_parts *name);
 
 #endif

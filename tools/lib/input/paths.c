@@ -90,33 +90,48 @@ path_list list_directory(const char *directory) {
 
 /* ---- Which files of a directory are traces ---- */
 
-/* The names of the traces: their shapes, and their extensions, unless a series of names tells more.
- */
+/* What the names of a directory's traces are like. */
 typedef struct likeness {
-    tg_id_map known;
+    tg_id_map known; /* shapes and extensions */
     tg_buffer shape;
 } likeness;
 
-static uint64_t id_of_shape(likeness *self, const name_parts *name) {
-    self->shape.size = 0;
-    append_name_shape(&self->shape, name);
-    return tg_id_map_name(&self->known, (tg_string){self->shape.data, self->shape.size});
+enum { IS_KNOWN = 1, STARTS_AT_ZERO = 2 };
+
+static uint64_t *marks_of(likeness *self, tg_string text) {
+    return id_map_put(&self->known, tg_id_map_name(&self->known, text));
 }
 
-static void learn_name(likeness *self, const char *path) {
-    name_parts name = cut_name(path);
-    *id_map_put(&self->known, id_of_shape(self, &name)) = 1;
-    tg_string extension = telling_extension(&name);
-    if (extension.size && (name.suffix != extension.data || !is_common_extension(extension)))
-        *id_map_put(&self->known, tg_id_map_name(&self->known, extension)) = 1;
+static uint64_t *marks_of_shape(likeness *self, const name_parts *name) {
+    self->shape.size = 0;
+    append_name_shape(&self->shape, name);
+    return marks_of(self, (tg_string){self->shape.data, self->shape.size});
+}
+
+/* A series from 0 is a run's ranks or nodes, whose writer gives no file another name. Any other
+ * trace was named at will, and so a lost one may have any name with its extension. */
+static likeness likeness_of(const input_path *files, size_t count, const read_settings *settings) {
+    likeness self = {new_id_map(), new_buffer()};
+    for (size_t i = 0; i < count; i++) {
+        if (!reads_format(settings, files[i].format)) continue;
+        name_parts name = cut_name(files[i].name);
+        *marks_of_shape(&self, &name) |=
+            name.has_number && !name.number ? STARTS_AT_ZERO : IS_KNOWN;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!reads_format(settings, files[i].format)) continue;
+        name_parts name = cut_name(files[i].name);
+        if (*marks_of_shape(&self, &name) == IS_KNOWN && extension_of(&name).size)
+            *marks_of(&self, extension_of(&name)) = IS_KNOWN;
+    }
+    return self;
 }
 
 /* One that shares only its extension may well be no trace, so the user is told why it counts. */
 static bool is_named_like_trace(likeness *self, const char *path) {
     name_parts name = cut_name(path);
-    if (tg_id_map_get(&self->known, id_of_shape(self, &name))) return true;
-    if (!tg_id_map_get(&self->known, tg_id_map_name(&self->known, telling_extension(&name))))
-        return false;
+    if (*marks_of_shape(self, &name)) return true;
+    if (!*marks_of(self, extension_of(&name))) return false;
     job_report_at(TG_NOTE, path, 0,
                   "taken for a trace, by its extension; name the traces to leave it out");
     return true;
@@ -154,13 +169,10 @@ typedef struct walk {
 /* `files` are those of one directory. */
 static void choose_traces(walk *self, input_path *files, size_t count) {
     const read_settings *settings = self->settings;
-    likeness names = {new_id_map(), new_buffer()};
-    bool are_all_pipes = true;
     examine_files(files, count, settings);
-    for (input_path *path = files; path < files + count; path++) {
-        if (reads_format(settings, path->format)) learn_name(&names, path->name);
-        are_all_pipes &= path->is_stream;
-    }
+    likeness names = likeness_of(files, count, settings);
+    bool are_all_pipes = true;
+    for (size_t i = 0; i < count; i++) are_all_pipes &= files[i].is_stream;
     size_t run = settings->recursive ? ++self->runs : 0;
     for (input_path *path = files; path < files + count; path++) {
         bool is_refused = path->content == HOLDS_ARCHIVE && path->member;
