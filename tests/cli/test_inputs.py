@@ -1,8 +1,10 @@
 """Files as people have them, and the limits on them."""
 
 import gzip
+import signal
+import subprocess
 
-from harness import EXAMPLES, Case
+from harness import EXAMPLES, TRACEGRAM, Case
 
 SAMPLES = ["hello_world.log", "mpi/pmpi-trace-rank-1.txt", "typed.goal", "solver.cali"]
 SPY = b"[0 - ab] 0.5 {3}{legion_spy}: "
@@ -173,3 +175,37 @@ class Inputs(Case):
     def test_an_endless_line_is_not_read_to_its_end(self):
         result = self.tracegram("validate", "--format", "goal", "/dev/zero", status=1)
         self.assertIn("nothing more is read", result.stderr)
+
+    def test_an_option_given_twice_drops_nothing(self):
+        log = self.write("log", GOOD)
+        for command, option, values in [
+            ("dump", "--grammar", [EXAMPLES / "sacct.tg", EXAMPLES / "logfmt.tg"]),
+            ("dump", "--format", ["goal", "legion-spy"]),
+            ("dump", "--output", ["a", "b"]),
+            ("stats", "--sort", ["count", "bytes"]),
+            ("expand", "--query", ["select a", "select b"]),
+        ]:
+            result = self.tracegram(command, log, *(f"{option}={v}" for v in values), status=2)
+            self.assertIn(f"{option} takes one value", result.stderr)
+        settings = "--format=legion-spy", "--format=legion-spy", "--limit=0", "--limit=1"
+        self.assertEqual(len(self.records(*settings, log)), 1)
+
+    def test_a_followed_file_that_is_replaced_is_an_error(self):
+        other = GOOD.replace(b"7", b"8") * 2
+        for word, change in [
+            ("replaced", lambda log: self.write("new", other).replace(log)),
+            (
+                "overwritten",
+                lambda log: self.execute("dd", f"of={log}", "conv=notrunc", stdin=other),
+            ),
+        ]:
+            log = self.write("log", GOOD)
+            with subprocess.Popen(
+                [TRACEGRAM, "dump", "--follow", log], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            ) as process:
+                process.stdout.readline()
+                change(log)
+                process.send_signal(signal.SIGINT)
+                rest, stderr = process.communicate()
+            self.assertEqual((process.returncode, rest), (2, b""))
+            self.assertIn(f"the file was {word} while it was read", stderr.decode())

@@ -120,14 +120,21 @@ text_list option_texts(const arguments *self, const char *name) {
 }
 
 const char *option_text(const arguments *self, const char *name) {
-    const given_option *given = find_given(self, name);
-    return given ? given->value : NULL;
+    const given_option *counts = find_given(self, name);
+    if (!counts) return NULL;
+    for (const given_option *given = self->options; given < counts; given++) {
+        if (given->spec == counts->spec && strcmp(given->value, counts->value) != 0)
+            refuse_usage("--%s takes one value, but got '%s' and '%s'", name, given->value,
+                         counts->value);
+    }
+    return counts->value;
 }
 
 uint64_t option_number(const arguments *self, const char *name, uint64_t fallback, uint64_t min,
                        uint64_t max) {
-    const char *text = option_text(self, name);
-    if (!text) return fallback;
+    const given_option *given = find_given(self, name);
+    if (!given) return fallback;
+    const char *text = given->value;
     char *end;
     errno = 0;
     uint64_t value = strtoull(text, &end, 10);
@@ -157,7 +164,7 @@ static unsigned default_threads(void) {
 
 filter_options filter_options_of(const arguments *self) {
     return (filter_options){option_texts(self, "record"), option_texts(self, "fields"),
-                            option_texts(self, "where"), option_text(self, "limit"),
+                            option_texts(self, "where"), find_given(self, "limit") != NULL,
                             .limit = option_number(self, "limit", 0, 0, UINT64_MAX)};
 }
 

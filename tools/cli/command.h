@@ -48,8 +48,9 @@ const option_spec *command_option(const command *self, size_t index);
 /* `argv[0]` is the command's name. Returns the exit code. */
 int run_command(const command *self, int argc, char **argv);
 
-/* The value that counts, or NULL. */
+/* NULL if it was not given. Two different values are refused, since one would be dropped. */
 const char *option_text(const arguments *self, const char *name);
+/* A number or a choice is a setting, which a later one overrides. */
 uint64_t option_number(const arguments *self, const char *name, uint64_t fallback, uint64_t min,
                        uint64_t max);
 /* The index of the value among the option's choices; 0 if it was not given. */

@@ -11,6 +11,7 @@ enum {
     /* A look at the start needs far less, unless a compressed stream yields nothing. */
     MOST_KEPT = 16 << 20,
     FOLLOW_MILLISECONDS = 50,
+    TAIL = 1 << 10,
 };
 
 void *feed_new(size_t size, size_t (*read)(feed *, char *, size_t), void (*close)(feed *)) {
@@ -62,8 +63,11 @@ void feed_rewind(feed *self) {
 typedef struct file_feed {
     feed feed;
     int *fd;
-    off_t start; /* -1 unless it is a regular file */
-    bool follows;
+    off_t start;      /* -1 unless it is a regular file */
+    bool follows;     /* until the host stops that */
+    const char *name; /* if it is a regular file that was to be followed */
+    char tail[TAIL];  /* the bytes that were last read of such a one */
+    size_t tail_size;
 } file_feed;
 
 static size_t fail_file(file_feed *self, const char *message) {
@@ -72,15 +76,37 @@ static size_t fail_file(file_feed *self, const char *message) {
     return 0;
 }
 
+/* A file that is written anew may be past its old size before the next look at it. */
+static size_t check_tail(file_feed *self, const char *data, size_t size) {
+    char now[TAIL];
+    off_t start = lseek(*self->fd, 0, SEEK_CUR) - (off_t)(size + self->tail_size);
+    if (pread(*self->fd, now, self->tail_size, start) != (ssize_t)self->tail_size ||
+        memcmp(now, self->tail, self->tail_size) != 0)
+        return fail_file(self, "the file was overwritten while it was read");
+    if (!size) return 0;
+    self->tail_size = size < TAIL ? size : TAIL;
+    memcpy(self->tail, data + size - self->tail_size, self->tail_size);
+    return size;
+}
+
+static bool is_replaced(const char *name, const struct stat *opened) {
+    struct stat named;
+    return strcmp(name, "-") != 0 && stat(name, &named) == 0 &&
+           (named.st_ino != opened->st_ino || named.st_dev != opened->st_dev);
+}
+
 /* Returns whether more may come. */
 static bool await_growth(file_feed *self) {
     struct stat status;
-    if (self->start < 0 || fstat(*self->fd, &status) != 0) return false;
-    if (status.st_size < lseek(*self->fd, 0, SEEK_CUR) && self->follows) {
+    if (!self->name || fstat(*self->fd, &status) != 0) return false;
+    if (status.st_size < lseek(*self->fd, 0, SEEK_CUR)) {
         return fail_file(self, format_text("the file shrank to %lld bytes while it was read",
                                            (long long)status.st_size));
     }
-    if (!self->follows) return false;
+    if (is_replaced(self->name, &status))
+        return fail_file(self, "the file was replaced while it was read");
+    check_tail(self, NULL, 0);
+    if (!self->follows || self->feed.failure) return false;
     poll(NULL, 0, FOLLOW_MILLISECONDS);
     self->follows = job_keeps_following(); /* if not, it is still read to its present end */
     return true;
@@ -95,7 +121,8 @@ static size_t read_file(feed *base, char *data, size_t room) {
             return 0;
         }
         ssize_t size = read(*self->fd, data, room);
-        if (size > 0 || (!size && !await_growth(self))) return (size_t)size;
+        if (size > 0) return self->name ? check_tail(self, data, (size_t)size) : (size_t)size;
+        if (!size && !await_growth(self)) return 0;
         if (size && errno == EAGAIN)
             poll(&watched, 1, -1);
         else if (size && errno != EINTR)
@@ -117,6 +144,7 @@ feed *feed_of_file(const char *name, bool follows) {
     struct stat status;
     bool is_regular = *self->fd >= 0 && fstat(*self->fd, &status) == 0 && S_ISREG(status.st_mode);
     self->start = is_regular ? lseek(*self->fd, 0, SEEK_CUR) : -1;
+    self->name = follows && is_regular ? name : NULL;
     return &self->feed;
 }
 
