@@ -1,17 +1,18 @@
 """What validate says of a GOAL schedule by running it, and of what LogGOPSim's tools get wrong."""
 
 import json
+import os
 import random
 import unittest
 from collections import Counter
 
-from model import LARGE, SMALL, outcomes, random_schedule, text_of
+from model import LARGE, SMALL, Operation, outcomes, random_schedule, text_of
 from test_goal_check import schedule
 
 from harness import Case
 
 ERROR, WARNING = ("deadlock", "error"), ("deadlock", "warning")
-NOTE = ("deadlock", "note")
+SCHEDULES = int(os.environ.get("TRACEGRAM_RANDOM_SCHEDULES", 250))
 MISMATCH = ("eager-mismatch", "warning")
 
 
@@ -123,7 +124,7 @@ CASES = {
             in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
             "send 1b to 0",
         ],
-        [NOTE],
+        [WARNING],
     ),
     "a receive is starved in every order": (
         [
@@ -222,11 +223,18 @@ class Deadlock(Case):
             ],
         )
 
-    def test_a_starved_receive_gets_a_note(self):
+    def test_a_starved_receive_is_named(self):
         thief = in_turn("recv 1b from -1", "send 1b to 2", "recv 1b from 1")
-        (found,) = self.findings([thief, "send 1b to 0", ECHO], "--strict")
-        self.assertEqual((kinds([found]), found["line"]), ([NOTE], 5))
-        self.assertIn("in the order that was run; in another order it may not", found["message"])
+        (found,) = self.findings([thief, "send 1b to 0", ECHO])
+        self.assertEqual((kinds([found]), found["line"]), ([ERROR], 5))
+        self.assertIn("is left with no partner", found["note"]["message"])
+
+    def test_a_hang_that_another_order_avoids_fails_under_strict(self):
+        blocks, _ = CASES["a wildcard may take the other message"]
+        said = self.tracegram(
+            "validate", "--strict", self.write("s.goal", schedule(blocks)), status=1
+        )
+        self.assertIn("in the order that was run; in another order it may not", said.stderr)
 
     def test_a_large_send_with_no_receive_never_finishes(self):
         for flags in ([], ["--allow=deadlock"]):
@@ -272,6 +280,17 @@ class Deadlock(Case):
         for tags in (size, 1):
             self.assertEqual(kinds(self.findings(relays(size, tags=tags))), [ERROR] * size)
 
+    def test_a_reply_needs_more_messages_than_come_without_it(self):
+        for size in (2, 3, 1000):
+            receives = [
+                f"r{i}: recv 1b from -1; c{i}: calc 1; c{i} requires r{i}" for i in range(size)
+            ]
+            waits = [f"reply requires c{i}" for i in range(size)]
+            others = [ECHO] + ["send 1b to 0"] * (size - 1)
+            for needed, expected in ((waits, ERROR), (waits[1:], WARNING)):
+                first = "; ".join([*receives, "reply: send 1b to 1", *needed])
+                self.assertEqual(kinds(self.findings([first, *others])), [expected])
+
     def test_a_proof_that_is_given_up_is_a_warning(self):
         size = 5000
         blocks = relays(size, shift=1)
@@ -291,13 +310,15 @@ class Deadlock(Case):
             receives = [f"recv 1b from {source} tag {tag}" for tag in reversed(tags)]
             self.assertEqual(self.findings([sends, in_turn(*receives)]), [])
 
-    def judge(self, seed, **shape):
+    def judge(self, seed, padding=0, **shape):
         """Yields the severity for each of many schedules, and the outcomes without and with a limit."""
         dice = random.Random(seed)
-        made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(250)]
-        paths = [self.write(f"{i}.goal", text_of(dice, 3, each)) for i, each in enumerate(made)]
+        made = [random_schedule(dice, 3, dice.randint(2, 5), **shape) for _ in range(SCHEDULES)]
+        idle = [Operation(kind, 3, 3) for kind in ("send", "recv")] * padding
+        texts = [text_of(dice, 4, each + idle) for each in made]
+        paths = [self.write(f"{i}.goal", text) for i, text in enumerate(texts)]
         found = self.validate("--allow=eager-mismatch", *paths)
-        self.assertEqual(set(kinds(found)) - {ERROR, WARNING, NOTE}, set())
+        self.assertEqual(set(kinds(found)) - {ERROR, WARNING}, set())
         severities = {each["file"]: each["severity"] for each in found}
         for path, each in zip(paths, made, strict=True):
             yield severities.get(str(path)), outcomes(each, LARGE), outcomes(each, SMALL)
@@ -309,17 +330,22 @@ class Deadlock(Case):
             seen[severity] += 1
         self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 10)
 
-    def test_with_races_what_is_said_is_true(self):
-        for wildcards in (0, 0.3):
+    def test_with_races_an_error_is_a_hang_in_every_order(self):
+        for wildcards in (0, 0.3, 0.7):
             seen = Counter()
             for severity, eager, limited in self.judge(2, tags=2, wildcards=wildcards):
                 self.assertIn(severity is None, limited)
-                if wildcards and severity in ("warning", "error"):
-                    self.assertEqual(limited, {False})
-                if severity == "error":
-                    self.assertEqual(eager, {False})
+                self.assertEqual(severity == "error", eager == {False})
                 seen[severity] += 1
             self.assertGreater(min(seen[each] for each in (None, "warning", "error")), 10)
+
+    def test_what_is_proved_of_a_schedule_too_large_to_search_is_true(self):
+        errors = 0
+        for severity, eager, limited in self.judge(3, padding=33, tags=2, wildcards=0.5):
+            self.assertIn(severity is None, limited)
+            self.assertFalse(severity == "error" and True in eager)
+            errors += severity == "error"
+        self.assertGreater(errors, 10)
 
 
 class Portals(Case):

@@ -29,10 +29,10 @@ CASES = [
     (["send 1b to 1 tag 5", "recv 1b from 0 tag 4294967295"], []),
     (["send 1b to 1 tag -1", "recv 1b from 0 tag 5"], []),
     (["send 1b to 0", "recv 1b from -1 tag -1"], [(SEND, 3), (RECEIVE, 6)]),
-    # A greedy pairing gives the first send to the first receive.
+    # A greedy pairing gives the first send to the first receive, and so does the run.
     (
         ["send 1b to 1 tag 1; send 1b to 1 tag 2", "recv 1b from 0 tag -1; recv 1b from -1 tag 1"],
-        [],
+        [("deadlock", 8)],
     ),
     # A line that was refused may hold the partner.
     (["send 1 to 1", "recv 1b from 0"], [(None, 3)]),
@@ -73,7 +73,9 @@ class GoalCheck(Case):
     def test_cases(self):
         for blocks, expected in CASES:
             with self.subTest(blocks=blocks):
-                found = self.findings(blocks, int(any(rule != SEND for rule, _ in expected)))
+                found = self.findings(
+                    blocks, int(any(rule not in (SEND, "deadlock") for rule, _ in expected))
+                )
                 self.assertEqual([(each.get("rule"), each["line"]) for each in found], expected)
 
     def test_a_cycle_is_spelled_out(self):
@@ -127,7 +129,8 @@ class GoalCheck(Case):
         receives = [f"recv 1b from {rank} tag -1" for rank in range(1, size)]
         receives += [f"recv 1b from -1 tag {tag}" for tag in range(2, size + 1)]
         senders = [f"send 1b to 0 tag {r + 1}; send 1b to 0 tag {r}" for r in range(1, size)]
-        self.assertEqual(self.findings(["; ".join(receives), *senders], 0), [])
+        (found,) = self.findings(["; ".join(receives), *senders], 0)
+        self.assertEqual(found["rule"], "deadlock")
 
     def test_what_to_goal_writes_is_sound(self):
         text = self.tracegram("to-goal", EXAMPLES / "mpi").stdout

@@ -1,5 +1,6 @@
 #include "deadlock.h"
 
+#include "all_orders.h"
 #include "proof.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ typedef struct search {
     const tg_rule *rule;
     uint64_t eager_limit;
     bool is_explained, has_reported;
-    uint32_t unproved; /* a waiting operation that another order may serve */
+    uint32_t unproved; /* the first waiting operation that another order may serve */
 } search;
 
 /* ---- Wording ---- */
@@ -69,12 +70,9 @@ static void report_waits(const search *self, tg_severity severity, uint32_t firs
     for (size_t i = 0; i < shown; i++) release((char *)notes[i].message);
 }
 
-static void report_deadlock(const search *self, uint32_t first, bool is_certain) {
-    if (!is_certain) {
-        report_waits(self, TG_WARNING, first,
-                     "the schedule hangs if messages with the same source, target and tag are "
-                     "paired in the order in which they become ready");
-    } else if (self->run.is_all_eager) {
+static void report_deadlock(search *self, uint32_t first) {
+    self->has_reported = true;
+    if (self->run.is_all_eager) {
         report_waits(self, self->rule->severity, first, self->rule->message);
     } else {
         char *message = format_text("the schedule hangs, since a send of more than %" PRIu64
@@ -83,15 +81,6 @@ static void report_deadlock(const search *self, uint32_t first, bool is_certain)
         report_waits(self, TG_WARNING, first, message);
         release(message);
     }
-}
-
-static void note_unproved(const search *self) {
-    const schedule *plan = self->run.plan;
-    tg_buffer text = word_operation(plan, self->unproved);
-    tg_buffer_printf(&text, " hangs in the order that was run; in another order it may not");
-    job_report(&(tg_diagnostic){TG_NOTE, plan->file, line_of(plan, self->unproved),
-                                .message = text.data, .rule = self->rule->name});
-    tg_buffer_free(&text);
 }
 
 /* ---- Cycles ---- */
@@ -109,24 +98,26 @@ static uint32_t walk(const dry_run *run, bool *is_seen, uint32_t index) {
     return first == UINT32_MAX ? 0 : first;
 }
 
-/* A hang that another order may avoid is worth a warning only if LogGOPSim is likely to have this
- * one: with the real sizes, and no wildcard to hand a message to whoever is first. So is one
- * whose proof was given up. */
 static void judge_hang(search *self, prover *proofs, uint32_t first) {
-    const dry_run *run = &self->run;
-    bool is_certain = hangs_in_any_order(proofs, first);
-    if (!is_certain && has_given_up(proofs)) {
-        if (run->is_all_eager || self->has_reported) return;
-        report_waits(self, TG_WARNING, first,
-                     "the schedule hangs in the order that was run, and is too large to prove "
-                     "that it does in every order");
-    } else if (is_certain || !(run->is_all_eager || has_wildcards(run->plan))) {
-        report_deadlock(self, first, is_certain);
-    } else {
-        if (!run->is_all_eager && !self->unproved) self->unproved = first;
-        return;
+    if (hangs_in_any_order(proofs, first))
+        report_deadlock(self, first);
+    else if (!self->unproved)
+        self->unproved = first;
+}
+
+/* The schedule may hang in every order, though no one operation does. If that is not proved, only
+ * the run with the real sizes is worth a warning. */
+static void judge_whole(search *self, const prover *proofs) {
+    if (hangs_in_all_orders(&self->run)) {
+        report_deadlock(self, self->unproved);
+    } else if (!self->run.is_all_eager) {
+        report_waits(
+            self, TG_WARNING, self->unproved,
+            has_given_up(proofs)
+                ? "the schedule hangs in the order that was run, and is too large to prove "
+                  "that it does in every order"
+                : "the schedule hangs in the order that was run; in another order it may not");
     }
-    self->has_reported = true;
 }
 
 /* The cycles; failing those, an operation whose partners all went to others. */
@@ -134,6 +125,7 @@ static void report_hangs(search *self, bool is_all_eager) {
     const schedule *plan = self->run.plan;
     dry_run *run = &self->run;
     run->is_all_eager = is_all_eager;
+    self->unproved = 0;
     dry_run_perform(run);
     prover *proofs = prover_new(run);
     bool *is_seen = allocate(plan->operations.count, sizeof *is_seen);
@@ -146,6 +138,7 @@ static void report_hangs(search *self, bool is_all_eager) {
         if (run->stages[index] == STAGE_STARTED && !run->links[index])
             judge_hang(self, proofs, index);
     }
+    if (!self->has_reported && self->unproved) judge_whole(self, proofs);
     release(is_seen);
     prover_delete(proofs);
     dry_run_free(run);
@@ -156,5 +149,4 @@ void report_deadlocks(const schedule *plan, const tg_rule *rule, uint64_t eager_
     search state = {{.plan = plan}, rule, eager_limit, .is_explained = is_explained};
     report_hangs(&state, true);
     if (!state.has_reported) report_hangs(&state, false);
-    if (!state.has_reported && state.unproved) note_unproved(&state);
 }

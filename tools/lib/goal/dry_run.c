@@ -27,10 +27,6 @@ TG_INLINE void announce(runner *self, ranked_operation which, operation_stage ne
     }
 }
 
-static bool awaits_partner(const dry_run *self, const operation *own) {
-    return own->kind == OPERATION_RECEIVE || (own->is_large && !self->is_all_eager);
-}
-
 static void report_mismatch(const dry_run *self, uint32_t send, uint32_t receive) {
     const schedule *plan = self->plan;
     const tg_rule *rule = self->size_mismatch;

@@ -25,4 +25,8 @@ typedef struct dry_run {
 void dry_run_perform(dry_run *self);
 void dry_run_free(dry_run *self);
 
+static inline bool awaits_partner(const dry_run *self, const operation *own) {
+    return own->kind == OPERATION_RECEIVE || (own->is_large && !self->is_all_eager);
+}
+
 #endif

@@ -9,6 +9,13 @@ typedef struct search_step {
     uint32_t index, next_dependent;
 } search_step;
 
+/* Which operations one operation depends on, as far as that was asked. */
+typedef struct ancestors {
+    uint32_t of;
+    uint8_t *ancestries;
+    ARRAY(uint32_t) visited; /* those whose ancestry is known */
+} ancestors;
+
 /* The sends and receives, in chains by a hash of their envelope. */
 typedef struct channel_index {
     uint32_t *last;   /* by hash */
@@ -24,8 +31,9 @@ struct prover {
     channel_index indices[INDEX_COUNT]; /* by what they ignore; each is made when first needed */
     tg_id_map unrivalled; /* by hash: a waiting operation whose partners are all blocked */
     uint8_t *verdicts;
-    uint8_t *ancestries;     /* as to the waiting operation in hand */
-    ARRAY(uint32_t) visited; /* those whose ancestry is known */
+    ancestors waiter,
+        blocked;             /* in hand: an operation that has started, and one that it holds up */
+    bool is_waiter_hopeless; /* and not only the blocked one */
     ARRAY(uint32_t) closed;  /* the set of this proof, taken as hopeless until it fails */
     ARRAY(search_step) path;
 };
@@ -39,7 +47,8 @@ prover *prover_new(const dry_run *run) {
                      FREE_STEPS + STEPS_PER_ITEM * (int64_t)(count + plan->dependents.count),
                      .unrivalled = new_id_map(),
                      .verdicts = allocate(count, 1),
-                     .ancestries = allocate(count, 1)};
+                     .waiter.ancestries = allocate(count, 1),
+                     .blocked.ancestries = allocate(count, 1)};
     return self;
 }
 
@@ -50,8 +59,10 @@ void prover_delete(prover *self) {
     }
     tg_id_map_free(&self->unrivalled);
     release(self->verdicts);
-    release(self->ancestries);
-    release(self->visited.items);
+    release(self->waiter.ancestries);
+    release(self->waiter.visited.items);
+    release(self->blocked.ancestries);
+    release(self->blocked.visited.items);
     release(self->closed.items);
     release(self->path.items);
     release(self);
@@ -93,50 +104,68 @@ static const channel_index *index_that(prover *self, unsigned ignores) {
 
 /* ---- Rivals ---- */
 
-static void enter(prover *self, uint32_t index) {
-    ARRAY_PUSH(self->visited, index);
-    self->ancestries[index] = self->run->stages[index] == STAGE_BLOCKED ? UNRELATED : UNKNOWN;
-    if (self->ancestries[index] == UNRELATED) return;
-    ARRAY_PUSH(self->path,
-               (search_step){index, self->plan->operations.items[index - 1].dependents_end});
+static void begin_ancestors(ancestors *self, uint32_t of) {
+    while (self->visited.count)
+        self->ancestries[self->visited.items[--self->visited.count]] = UNKNOWN;
+    ARRAY_PUSH(self->visited, self->of = of);
+    self->ancestries[of] = ANCESTOR;
 }
 
-/* Whether `index` is the waiting operation, or that depends on it through any others. */
-static bool is_ancestor(prover *self, uint32_t index) {
-    if (self->ancestries[index] == UNKNOWN) enter(self, index);
+static void enter(prover *self, ancestors *known, uint32_t index) {
+    const uint8_t *stages = self->run->stages;
+    ARRAY_PUSH(known->visited, index);
+    if (stages[index] == STAGE_BLOCKED && stages[known->of] != STAGE_BLOCKED) {
+        known->ancestries[index] = UNRELATED;
+    } else {
+        ARRAY_PUSH(self->path,
+                   (search_step){index, self->plan->operations.items[index - 1].dependents_end});
+    }
+}
+
+/* An operation counts as its own. */
+static bool is_ancestor(prover *self, ancestors *known, uint32_t index) {
+    if (known->ancestries[index] == UNKNOWN) enter(self, known, index);
     while (self->path.count) {
         search_step *top = &self->path.items[self->path.count - 1];
         self->steps_left--;
         ancestry found = UNRELATED;
         if (top->next_dependent < self->plan->operations.items[top->index].dependents_end) {
             uint32_t next = self->plan->dependents.items[top->next_dependent].index;
-            found = self->ancestries[next];
-            if (found == UNKNOWN) enter(self, next);
+            found = known->ancestries[next];
+            if (found == UNKNOWN) enter(self, known, next);
             if (found == UNRELATED) top->next_dependent++;
             if (found != ANCESTOR) continue;
         }
-        self->ancestries[top->index] = (uint8_t)found;
+        known->ancestries[top->index] = (uint8_t)found;
         self->path.count--;
     }
-    return self->ancestries[index] == ANCESTOR;
+    return known->ancestries[index] == ANCESTOR;
 }
 
-/* A rival with the same envelope is ahead in the queue if it starts first. A receive that fits
- * fewer messages must have finished, or they might all go to others. */
+static bool finishes_before(prover *self, ancestors *known, uint32_t index) {
+    EACH_DEPENDENT(i, self->plan, index) {
+        dependent each = self->plan->dependents.items[i];
+        self->steps_left--;
+        if (!each.needs_only_start && is_ancestor(self, known, each.index)) return true;
+    }
+    return false;
+}
+
+/* A rival with the same envelope is ahead in the queue if it starts first. Any other receive must
+ * have finished, with a message that the waiter could take too. */
 static bool is_served_first(prover *self, uint32_t rival, const rank_block *block, envelope own) {
     if (rival < block->first || rival >= block->end) return false;
     envelope other = envelope_of(self->plan, (ranked_operation){rival, block->rank});
-    if (other.source == own.source && other.tag == own.tag) return is_ancestor(self, rival);
+    if (other.source == own.source && other.tag == own.tag &&
+        is_ancestor(self, &self->waiter, rival))
+        return true;
     if (own.kind != OPERATION_RECEIVE ||
         (other.source != own.source && own.source != PAIRS_WITH_ANY) ||
         (other.tag != own.tag && own.tag != PAIRS_WITH_ANY))
         return false;
-    EACH_DEPENDENT(i, self->plan, rival) {
-        dependent each = self->plan->dependents.items[i];
-        self->steps_left--;
-        if (!each.needs_only_start && is_ancestor(self, each.index)) return true;
-    }
-    return false;
+    if (finishes_before(self, &self->waiter, rival)) return true;
+    self->is_waiter_hopeless = false;
+    return finishes_before(self, &self->blocked, rival);
 }
 
 /* ---- The closed set ---- */
@@ -177,10 +206,7 @@ static bool include_partners(prover *self, uint32_t waiter) {
         envelope other = envelope_at(self, twin);
         if (!memcmp(&own, &other, sizeof own)) return true;
     }
-    while (self->visited.count)
-        self->ancestries[self->visited.items[--self->visited.count]] = UNKNOWN;
-    ARRAY_PUSH(self->visited, waiter);
-    self->ancestries[waiter] = ANCESTOR;
+    begin_ancestors(&self->waiter, waiter);
 
     /* A partner may have a wildcard where this has none. */
     uint32_t sources[] = {own.source, PAIRS_WITH_ANY}, tags[] = {own.tag, PAIRS_WITH_ANY};
@@ -196,15 +222,34 @@ static bool include_partners(prover *self, uint32_t waiter) {
     return true;
 }
 
+/* Follows the waits of `index` to an operation that has started, or is in the set already. */
+static bool include_waits(prover *self, uint32_t index) {
+    const uint32_t *links = self->run->links;
+    uint32_t last = index;
+    while (self->run->stages[last] == STAGE_BLOCKED &&
+           (last == index || self->verdicts[last] == UNSEEN)) {
+        last = links[last];
+        self->steps_left--;
+    }
+    if (self->steps_left < 0 || self->verdicts[last] == DOUBTFUL) return false;
+    self->is_waiter_hopeless = true;
+    if (last == index || self->verdicts[last] == UNSEEN) {
+        begin_ancestors(&self->blocked, index);
+        if (!include_partners(self, last)) return false;
+    }
+    while (self->is_waiter_hopeless && index != last) include(self, index = links[index]);
+    return true;
+}
+
 bool hangs_in_any_order(prover *self, uint32_t index) {
+    /* The waiter itself may win a race, while the partner that it lacks hangs all the same. */
+    if (self->run->links[index]) index = self->run->links[index];
     self->closed.count = 0;
     bool holds = include(self, index);
     uint32_t next = index;
     for (size_t i = 0; holds && i < self->closed.count; i++) {
         next = self->closed.items[i];
-        holds = --self->steps_left >= 0 &&
-                (self->run->stages[next] == STAGE_BLOCKED ? include(self, self->run->links[next])
-                                                          : include_partners(self, next));
+        if (!i || self->run->stages[next] == STAGE_BLOCKED) holds = include_waits(self, next);
     }
     if (holds) return true;
     /* The rest of the set may be part of another cycle, which can be proved. */

@@ -4,7 +4,7 @@
  * other. So a waiting operation is hopeless only if each partner that fits it is hopeless too, or
  * was taken by a rival that is served first in any order. A blocked operation is hopeless if one
  * that it depends on is. The proof collects such a closed set, and fails at a rival that might
- * lose.
+ * lose. Such a rival does no harm to a blocked operation that requires both: one of them hangs.
  */
 #ifndef TRACEGRAM_TOOLS_GOAL_PROOF_H
 #define TRACEGRAM_TOOLS_GOAL_PROOF_H
