@@ -2,10 +2,10 @@
 
 import unittest
 
-from schedules import GoalCase, parse, spell
+from schedules import WORLD, GoalCase, parse, spell
 
 SEND, RECV = "Send:8:4:B:1:7:W", "Recv:8:4:B:1:7:W:0"
-MPICH = 1140850688
+MPICH, STANDARD_ABI = 1140850688, 257
 
 
 def isend(address, to=1):
@@ -22,8 +22,14 @@ CHAINS = [
     (f"Wtime {SEND} Comm_rank:W:8 {RECV}", "13 4>1(1) 13(2) 4<1(3) 3(4)"),
     (
         "Ssend:8:1:B:1:7:W Bsend:8:2:B:1:7:W Rsend:8:0:B:1:7:W",
-        "3 1>1(1) 3(2) 2>1(3) 3(4) 0>1(5) 3(6)",
+        "3 1>1(1) 3(2) 2>1(3) 3(~4) 0>1(5) 3(6)",
     ),
+    ("Ibsend:8:4:B:1:7:W:8 Wait:8:0", "3 4>1(1) 3(~2) 0(3) 3(4)"),
+    (
+        f"Bsend_init:8:5:B:1:7:W:8 Start:8 {isend(16)} Waitall:2:8:0",
+        "13 5>1(1) 3(~2) 4>1(3) 3(~4) 0(4 5) 3(6)",
+    ),
+    (f"Probe:1:7:W:0 Probe:1:7:W:0 {RECV} Iprobe:1:7:W:8:0", "9 4<1(1) 13(2)"),
     ("Send:8:2147483647:1,16,16:1:7:W", "3 34359738352>1(1) 3(2)"),
     ("Sendrecv:8:4:B:1:7:16:5:B:-1:9:W:0", "3 4>1(1) 5<-1(1) 3(2 3)"),
     ("Sendrecv_replace:8:4:B:-2:7:1:9:W:0", "3 4<1(1) 3(2)"),
@@ -38,8 +44,8 @@ CHAINS = [
         "23 4>1(1) 5<1(1) 3(~2 ~3) 0(2 3 4) 3(5) 5<1(6) 3(~7)",
     ),
     ("Send_init:8:4:B:1:7:W:8 Request_free:8 Start:8", "33"),
-    ("Mprobe:0:7:W:40:0 Improbe:1:7:W:48:40:0 Mrecv:8:4:B:40:0", "23 4<1(1) 3(2)"),
-    ("Mprobe:-1:7:W:40:0 Imrecv:8:4:B:40:8 Wait:8:0", "13 4<-1(1) 3(~2) 0(2 3) 3(4)"),
+    ("Mprobe:0:7:W:40:0 Improbe:1:7:W:48:40:0 Mrecv:8:4:B:40:0", "16 4<1(1) 3(2)"),
+    ("Mprobe:-1:7:W:40:0 Imrecv:8:4:B:40:8 Wait:8:0", "6 4<-1(1) 3(~2) 0(2 3) 3(4)"),
     # Polls.
     (f"{irecv(8)} Test:8:0:0 Test:8:0:0", "3 4<1(1) 13(~2) 0(2 3) 3(4)"),
     (f"{irecv(8)} Test:8:0:0 Wait:8:0 Test:8:0:0", "3 4<1(1) 13(~2) 0(2 3) 13(4)"),
@@ -130,6 +136,22 @@ class Chain(GoalCase):
         ranks, _ = self.convert([TWO_REQUESTS, ""], world=0)
         self.assertEqual(spell(ranks[0]), "3 4>1(1) 3(~2) 4<1(3) 3(~4) 0(2 5) 3(6)")
 
+    def test_the_standard_abi(self):
+        first = f"{irecv(8, -3)} {isend(16, -3)} Recv:8:4:B:-1:-2:W:0 Waitall:2:8:0"
+        programs = [first, ANSWER]
+        ranks, _ = self.convert(programs, "--strict", world=STANDARD_ABI)
+        self.assertEqual(spell(ranks[0]), "23 4<-1(1) 3(2) 0(3) 3(4)")
+        self.assert_runs(ranks)
+        self.tracegram("validate", "--strict", self.write_run(programs, STANDARD_ABI))
+
+    def test_a_special_peer_of_another_library_is_an_error(self):
+        for world, peer in ((WORLD, -3), (MPICH, -3), (STANDARD_ABI, -2), (STANDARD_ABI, -4)):
+            folder = self.write_run([f"Recv:8:4:B:{peer}:7:W:0", ""], world)
+            for command in ("validate", "to-goal"):
+                said = self.tracegram(command, folder, status=1).stderr
+                self.assertEqual(said.count("error: the peer is outside"), 1)
+            self.tracegram("validate", "--allow=peer-rank", folder)
+
     def test_rounding(self):
         for start, end, expected in [
             ("100", "100.0004", 0),
@@ -162,7 +184,7 @@ class Chain(GoalCase):
         first = "Irecv:8:4:B:-1:-1:W:8 Barrier:W Wait:8:0 Recv:8:5:B:1:3:W:0"
         ranks, said = self.convert([first, "Barrier:W Send:8:4:B:0:9:W Send:8:5:B:0:3:W"])
         self.assert_runs(ranks)
-        self.assertIn("warning: 1 rank receives with MPI_ANY_TAG", said)
+        self.assertIn("warning: 1 receive with MPI_ANY_TAG", said)
 
     def test_a_request_ends_far_from_where_it_began(self):
         opens = [irecv(8 * index) for index in range(1, 5001)]

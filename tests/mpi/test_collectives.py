@@ -69,6 +69,8 @@ PATTERNS = [
 
 # The same for --collective.
 ALGORITHMS = [
+    ("allgather=bruck", 0, "3 3>1(1) 3<4(1) 6>2(3) 6<3(1) 3>4(5) 3<1(1)"),
+    ("allgather=dissemination", 0, "3 3>1(1) 3<4(1) 3>2(3) 3<3(1) 3>4(5) 3<1(1)"),
     ("allgather=ring", 1, "3 3>2(1) 3<0(1) 3>2(3) 3<0(3) 3>2(5) 3<0(5) 3>2(7) 3<0(7)"),
     ("allreduce=ring", 4, "3 3>0(1) 3<3(1) 3>0(3) 3<3(3)"),
     ("allreduce=recursive-doubling", 0, "3 12>1(1) 12<1(1) 0(2 3)"),
@@ -119,12 +121,31 @@ class Collectives(GoalCase):
                 received = {sum(e.amount for e in each if e.verb == "recv") for each in ranks}
                 self.assertEqual(received, {3 * (size - 1)})
 
+    def test_all_bytes_arrive_by_default(self):
+        for size in (2, 3, 6, 8, 13):
+            each, others = listed([3] * size), [3] * (size - 1)
+            all_shares = [sum(others)] * size
+            for call, wanted in [
+                ("Allgather:8:3:B:16:3:B:W", all_shares),
+                (f"Allgatherv:8:3:B:16:{each}:{each}:B:W", all_shares),
+                ("Alltoall:8:3:B:16:3:B:W", all_shares),
+                ("Reduce_scatter_block:8:16:3:B:3:W", all_shares),
+                ("Gather:8:3:B:16:3:B:0:W", [sum(others)]),
+                ("Scatter:8:3:B:16:3:B:0:W", [0, *others]),
+                ("Bcast:8:3:B:0:W", [0, *others]),
+                ("Scan:8:16:3:B:3:W", [0, *others]),
+            ]:
+                with self.subTest(size=size, call=call):
+                    ranks, _ = self.convert([call] * size)
+                    got = [sum(e.amount for e in rank if e.verb == "recv") for rank in ranks]
+                    self.assertEqual(got, wanted + [0] * (size - len(wanted)))
+
     def test_a_ring_allreduce_goes_round_twice(self):
         ranks, _ = self.convert([CHOSEN["allreduce"]] * 4, "--collective", "allreduce=ring")
         self.assertEqual(messages(ranks[3], "send"), {(0, 3): 6})
 
     def test_the_defaults_have_names_and_other_names_are_refused(self):
-        names = "allreduce=dissemination,allgather=dissemination,bcast=binomial"
+        names = "allreduce=dissemination,allgather=bruck,bcast=binomial"
         run = ["to-goal", EXAMPLES / "mpi"]
         self.assertEqual(self.tracegram(*run, "--collective", names).raw, self.tracegram(*run).raw)
         for wrong in ("bcast=ring", "allreduce", "allreduce=ring,"):

@@ -9,7 +9,8 @@ static void choose_algorithm(goal_settings *settings, tg_string choice) {
         {"allreduce=dissemination", &settings->allreduce, BY_DEFAULT},
         {"allreduce=ring", &settings->allreduce, BY_RING},
         {"allreduce=recursive-doubling", &settings->allreduce, BY_RECURSIVE_DOUBLING},
-        {"allgather=dissemination", &settings->allgather, BY_DEFAULT},
+        {"allgather=bruck", &settings->allgather, BY_DEFAULT},
+        {"allgather=dissemination", &settings->allgather, BY_DISSEMINATION},
         {"allgather=ring", &settings->allgather, BY_RING},
         {"allgather=recursive-doubling", &settings->allgather, BY_RECURSIVE_DOUBLING},
         {"bcast=binomial", &settings->bcast, BY_DEFAULT},
@@ -20,9 +21,10 @@ static void choose_algorithm(goal_settings *settings, tg_string choice) {
         *choices[i].setting = choices[i].algorithm;
         return;
     }
-    refuse_usage("--collective takes allreduce= or allgather= with dissemination, ring or "
-                 "recursive-doubling, or bcast= with binomial or linear, not '%.*s'",
-                 (int)choice.size, choice.data);
+    refuse_usage(
+        "--collective takes allreduce= or allgather= with dissemination, ring or "
+        "recursive-doubling, allgather=bruck, or bcast= with binomial or linear, not '%.*s'",
+        (int)choice.size, choice.data);
 }
 
 static void choose_algorithms(goal_settings *settings, text_list given) {
@@ -82,7 +84,8 @@ static job_status run(const arguments *args) {
 
 static const option_spec options[] = {
     {"output", 'o', "FILE", "write the schedule here, not to standard output"},
-    {"strict", 0, NULL, "fail if a call is left out, or a communicator or a wait is a guess"},
+    {"strict", 0, NULL,
+     "fail if a call is left out, or a communicator, a wait or a tag is a guess"},
     {"collective", 0, "CALL=ALGORITHM",
      "such as allreduce=ring, allgather=recursive-doubling, bcast=linear"},
     {"eager-limit", 0, "BYTES",

@@ -13,6 +13,7 @@ typedef enum call_action {
     DO_SEND,
     DO_RECV,
     DO_SENDRECV, /* the send; the receive is the next call */
+    DO_PROBE,    /* that blocks */
     DO_START,
     DO_WAIT,
     DO_WAITALL,
@@ -44,7 +45,8 @@ enum {
     CALL_VARIES = 4,      /* its sizes differ by rank, and a message of 0 bytes is left out */
     CALL_LACKS_LIST = 8,  /* and this rank did not log them */
     CALL_SKIPS_LIST = 16, /* or it is not the root, so that they are not kept */
-    CALL_GOES_ON = 32     /* it is of the same record as the one before, and shares its calc */
+    CALL_GOES_ON = 32,    /* it is of the same record as the one before, and shares its calc */
+    CALL_IS_BUFFERED = 64 /* a send that nothing waits for */
 };
 
 enum { ANY_SOURCE = -1, NO_PEER = -2, ANY_TAG = -1 };

@@ -95,11 +95,15 @@ static void take_census(mpi_run *run, message_census *census) {
     team_merge(pack_census, merge_census, census);
 }
 
+bool has_cancels(const mpi_run *run) {
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        if (run->ranks[rank].handles.has_cancels) return true;
+    }
+    return false;
+}
+
 void settle_cancels(mpi_run *run) {
-    bool has_cancels = false;
-    for (uint32_t rank = 0; rank < run->size; rank++)
-        has_cancels |= run->ranks[rank].handles.has_cancels;
-    if (!has_cancels) return;
+    if (!has_cancels(run)) return;
 
     message_census census = {0};
     census.inbox_of_key = new_id_map();

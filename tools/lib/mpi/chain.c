@@ -24,14 +24,22 @@ static TG_COLD void describe_call(translator *self, uint64_t time) {
                mpi_call_name(self->run, call->kind));
 }
 
+/* In microseconds. */
+static double gap_before_call(translator *self) {
+    double gap = self->call->start - self->clock;
+    if (TG_LIKELY(gap >= 0)) return gap;
+    add_to_tally(self, &self->found.negative_times, self->call->line);
+    return 0;
+}
+
+void chain_skip_wait(translator *self) {
+    self->clock = self->call->end - gap_before_call(self);
+}
+
 void chain_begin_call(translator *self) {
     const goal_settings *settings = self->run->settings;
     const mpi_call *call = self->call;
-    double gap = call->start - self->clock, early = 0;
-    if (TG_UNLIKELY(gap < 0)) {
-        add_to_tally(self, &self->found.negative_times, call->line);
-        gap = 0;
-    }
+    double gap = gap_before_call(self), early = 0;
     if (settings->head_start && call->action >= DO_BARRIER) {
         early = gap < (double)settings->head_start ? gap : (double)settings->head_start;
     }

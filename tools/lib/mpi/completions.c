@@ -247,7 +247,8 @@ static uint64_t end_named(completions *self, const completing_call *call) {
 
 /* Only a receive's status is defined, but Open MPI has one for all that are done at once. */
 static bool fits_status(const request *own, const completing_call *call) {
-    if (own->handle == OPEN_MPI_REQUEST_DONE) return call->source == null_rank(false);
+    if (own->handle == OPEN_MPI_REQUEST_DONE)
+        return call->source == constants_of[OPEN_MPI].proc_null;
     return !own->is_receive ||
            (call->source >= 0 && (own->source == ANY_SOURCE || own->source == call->source) &&
             (own->tag == ANY_TAG || own->tag == call->tag));
@@ -261,7 +262,8 @@ static uint64_t array_key(const completing_call *call) {
 /* Whether the call may be the true end of a request that an earlier one was taken to end. */
 static bool may_end_unproven(const completions *self, const completing_call *call) {
     /* Open MPI's empty status. MPICH leaves the status of a send as it was. */
-    if (call->has_status && call->source == ANY_SOURCE && !gather_handles(self->to)->log->is_mpich)
+    if (call->has_status && call->source == ANY_SOURCE &&
+        gather_handles(self->to)->log->library != MPICH)
         return false;
     uint64_t array = array_key(call);
     return self->unproven >

@@ -72,7 +72,8 @@ static uint32_t logged_world_size(const mpi_run *run, const rank_trace *trace) {
     }
     /* Before its first creating call, a rank has only the world and itself. */
     for (size_t i = 0; i < trace->handles.uses.count && !uses[i].creations_before; i++) {
-        if (uses[i].size > size && (uses[i].size > 1 || uses[i].id == MPICH_WORLD))
+        if (uses[i].size > size &&
+            (uses[i].size > 1 || uses[i].id == MPICH_WORLD || uses[i].id == ABI_WORLD))
             size = uses[i].size;
     }
     return size;
@@ -244,6 +245,7 @@ void convert_to_goal(const goal_settings *settings, const read_settings *reading
     }
     read_run(&self);
     agree_on_scattered_tags(&self.run);
+    find_shared_tags(&self.run);
     settle_cancels(&self.run);
     make_trial(&self.run);
     translator_init(&self.translator, &self.run);

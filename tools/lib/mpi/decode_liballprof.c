@@ -60,7 +60,8 @@ static bool decode_requests(decoder *self, const liballprof_record *record) {
     ON(Testsome, REQUESTS(DO_TEST, array_of_requests, call->incount))
     ON(Request_free, REQUESTS(DO_FREE_REQUEST, request, 1))
     ON(Cancel, REQUESTS(DO_CANCEL, request, 1))
-    ON(Mprobe, add_probe(self, ENVELOPE(source, tag), call->message))
+    ON(Probe, COMM(comm); PROBE)
+    ON(Mprobe, PROBE; add_probe(self, ENVELOPE(source, tag), call->message))
     ON(Improbe, add_probe(self, ENVELOPE(source, tag), call->message))
     ON_BOTH(Mrecv, Imrecv, gather_probed_receive(self->to, DATA, probe_of(self, call->message)))
     default: return false;
@@ -118,7 +119,6 @@ static bool decode_query(decoder *self, const liballprof_record *record) {
     ON(Cart_get, COMM(comm))
     ON(Cart_rank, COMM(comm))
     ON(Cart_shift, COMM(comm))
-    ON(Probe, COMM(comm))
     ON(Iprobe, COMM(comm))
     ON(File_open, COMM(comm))
     ON(Win_create, COMM(comm))

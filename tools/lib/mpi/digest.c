@@ -1,6 +1,5 @@
 #include "digest.h"
 
-#include "handles.h"
 #include "runtime/base/id_map.h"
 #include "tools/lib/query/fields.h"
 
@@ -9,7 +8,7 @@
 /* Offsets in the record; 0 where it has no such argument. */
 typedef struct call_shape {
     uint32_t comm, dest, source, root;
-    bool is_collective, hides_messages, makes_intercomm;
+    bool receives, is_collective, hides_messages, makes_intercomm;
 } call_shape;
 
 #define IS_CALL(name, pattern) (fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
@@ -23,8 +22,9 @@ static call_shape shape_of(const tg_record_type *type) {
     const char *name = type->name;
     call_shape shape = {
         .dest = offset_of(type, "dest"),
-        .source = strcasestr(name, "recv") ? offset_of(type, "source") : 0,
+        .source = offset_of(type, "source"),
         .root = offset_of(type, "root"),
+        .receives = strcasestr(name, "recv"),
         .is_collective = IS_CALL(
             name, "MPI_?(I)@(barrier|bcast|scatter|all|gather|reduce|scan|exscan|neighbor_)*"),
         .hides_messages =
@@ -72,7 +72,7 @@ TG_INLINE void add_call(rank_digest *self, const call_shape *shape,
     const liballprof_type_Comm *comm = (const void *)((const char *)record + shape->comm);
     if (comm->rank < 0 || comm->rank >= comm->size) return;
     if (TG_UNLIKELY(!self->world_size)) {
-        self->is_mpich |= comm->id == MPICH_WORLD || comm->id == MPICH_SELF;
+        if (self->library == OPEN_MPI) self->library = library_of(comm->id);
         if (comm->size > 1) {
             self->world_size = comm->size;
             self->world_rank = comm->rank;
@@ -83,7 +83,8 @@ TG_INLINE void add_call(rank_digest *self, const call_shape *shape,
         self->sends++;
         self->message_balance += hash_pair((uint64_t)comm->size, argument_at(record, shape->dest));
     }
-    if (shape->source && argument_at(record, shape->source) != null_rank(self->is_mpich)) {
+    if (shape->source && shape->receives &&
+        argument_at(record, shape->source) != constants_of[self->library].proc_null) {
         self->receives++;
         self->message_balance -= hash_pair((uint64_t)comm->size, comm->rank);
     }
@@ -93,12 +94,26 @@ TG_INLINE void add_call(rank_digest *self, const call_shape *shape,
     }
 }
 
-void digest_calls(rank_digest *self, const call_shape *shapes, const liballprof_record *records,
-                  size_t count) {
-    for (const liballprof_record *record = records; record < records + count; record++) {
+/* The grammar refuses the peers that no library has. */
+TG_INLINE bool is_foreign_peer(const rank_digest *self, const liballprof_record *record,
+                               uint32_t offset) {
+    int64_t peer = offset ? argument_at(record, offset) : 0;
+    return peer < 0 && peer >= constants_of[STANDARD_ABI].proc_null &&
+           !is_special_peer(self->library, peer);
+}
+
+const liballprof_record *digest_calls(rank_digest *self, const call_shape *shapes,
+                                      const liballprof_record *first,
+                                      const liballprof_record *end) {
+    for (const liballprof_record *record = first; record < end; record++) {
         const call_shape *shape = &shapes[record->kind];
         self->hides_messages |= shape->hides_messages;
         self->has_intercomm |= shape->makes_intercomm;
-        if (shape->comm) add_call(self, shape, record);
+        if (!shape->comm) continue;
+        add_call(self, shape, record);
+        if (is_foreign_peer(self, record, shape->dest) ||
+            is_foreign_peer(self, record, shape->source))
+            return record;
     }
+    return NULL;
 }

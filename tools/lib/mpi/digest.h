@@ -4,6 +4,7 @@
 #define TRACEGRAM_TOOLS_RANK_CHECK_DIGEST_H
 
 #include "liballprof.h"
+#include "library.h"
 
 typedef struct rank_digest {
     /* From the first communicator with several ranks, which can only be the world; else 0. */
@@ -15,14 +16,15 @@ typedef struct rank_digest {
     uint64_t sends, receives;
     uint64_t message_balance; /* by target: 0 over a whole run */
 
-    bool is_mpich;
+    mpi_library library;
     bool hides_messages; /* in persistent requests, matched probes, cancels or unknown calls */
     bool has_intercomm;
 } rank_digest;
 
 /* Where each kind of record has its arguments. The caller frees it. */
 struct call_shape *call_shapes_new(void);
-void digest_calls(rank_digest *self, const struct call_shape *shapes,
-                  const liballprof_record *records, size_t count);
+/* Stops after a call with a peer that only another library has, and returns it; or else NULL. */
+const liballprof_record *digest_calls(rank_digest *self, const struct call_shape *shapes,
+                                      const liballprof_record *first, const liballprof_record *end);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-static void report_tally(const mpi_run *run, const tally *self, bool is_error, const char *thing,
-                         const char *what) {
+void report_tally(const mpi_run *run, const tally *self, bool is_error, const char *thing,
+                  const char *what) {
     if (!self->count) return;
     job_report_at(is_error ? TG_ERROR : TG_WARNING, run->ranks[self->rank].name, self->line,
                   "%" PRIu64 " %s%s %s", self->count, thing, plural(self->count), what);

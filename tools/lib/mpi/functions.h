@@ -34,6 +34,7 @@
 
 #define ENVELOPE(peer, tag) ((envelope){INT(peer), INT(tag), COMM(comm)})
 #define SEND gather_message(self->to, DO_SEND, DATA, ENVELOPE(dest, tag))
+#define BSEND buffered(SEND)
 #define RECV gather_message(self->to, DO_RECV, DATA, ENVELOPE(source, tag))
 #define SENDRECV(sent, received)                                                                   \
     gather_message(self->to, DO_SENDRECV, sent, ENVELOPE(dest, sendtag));                          \
@@ -50,19 +51,25 @@
                      LIST(recvcounts, recvtype))
 #define OPAQUE gather_opaque_collective(self->to, COMM(comm))
 #define LEAVE_OUT gather_plain(self->to, DO_LEAVE_OUT)
+#define PROBE gather_plain(self->to, DO_PROBE)
 #define NOTHING gather_plain(self->to, DO_NOTHING)
+
+static mpi_call *buffered(mpi_call *send) {
+    send->flags |= CALL_IS_BUFFERED;
+    return send;
+}
 
 // clang-format off
 static bool decode_point_to_point(decoder *self, const FORMAT(record) *record) {
     switch (record->kind) {
     ON_BOTH(Send, Isend, SEND)
     ON_BOTH(Ssend, Issend, SEND)
-    ON_BOTH(Bsend, Ibsend, SEND)
+    ON_BOTH(Bsend, Ibsend, BSEND)
     ON_BOTH(Rsend, Irsend, SEND)
     ON_BOTH(Recv, Irecv, RECV)
     ON_INIT(Send_init, SEND)
     ON_INIT(Ssend_init, SEND)
-    ON_INIT(Bsend_init, SEND)
+    ON_INIT(Bsend_init, BSEND)
     ON_INIT(Rsend_init, SEND)
     ON_INIT(Recv_init, RECV)
     ON(Sendrecv, SENDRECV(SENT, RECEIVED))

@@ -166,9 +166,9 @@ static inline uint64_t bytes_of(const gatherer *self, uint32_t use, int64_t coun
 
 static inline int32_t peer_of(const gatherer *self, const mpi_call *call, int64_t peer) {
     if (TG_LIKELY(may_have_rank(self, call->use, peer))) return (int32_t)peer;
-    if ((peer == -1 || peer == -2) && call->action != DO_RECV) return NO_PEER;
-    if (peer == -1 || peer == -2)
-        return peer == null_rank(self->trace->handles.is_mpich) ? NO_PEER : ANY_SOURCE;
+    mpi_library library = self->trace->handles.library;
+    if (peer == constants_of[library].any_source && call->action == DO_RECV) return ANY_SOURCE;
+    if (is_special_peer(library, peer)) return NO_PEER;
     note_fault(self, call->use, "the peer is outside the communicator");
     return 0;
 }
@@ -181,6 +181,7 @@ mpi_call *gather_message(gatherer *self, call_action action, payload data, envel
     call->size = bytes_of(self, to.comm, data.count, data.type_size);
     call->tag = (int32_t)to.tag;
     if (call->tag != to.tag) note_fault(self, to.comm, "the tag needs more than 32 bits");
+    if (to.tag == constants_of[self->trace->handles.library].any_tag) call->tag = ANY_TAG;
     track_message(&self->handles, call);
     return call;
 }
@@ -328,7 +329,7 @@ mpi_call *gather_rooted(gatherer *self, call_action action, uint32_t comm, int64
 mpi_call *gather_alltoallv(gatherer *self, uint32_t comm, uint64_t send_buffer, payload sent,
                            payload received) {
     mpi_call *call = add_collective(self, DO_ALLTOALLV, comm, 0);
-    bool is_in_place = send_buffer == (self->trace->handles.is_mpich ? UINT64_MAX : 1);
+    bool is_in_place = send_buffer == constants_of[self->trace->handles.library].in_place;
     add_list(self, call, is_in_place ? received : sent, false);
     add_list(self, call, received, false);
     return call;
@@ -403,7 +404,7 @@ static unsigned request_size_of(const gatherer *self) {
     const handle_log *log = &self->trace->handles;
     if (self->run->tracer->logs_results) return NUMBERED_REQUEST_SIZE;
     if (self->run->settings->request_size) return self->run->settings->request_size;
-    return self->address_bits % 8 || log->is_mpich || log->is_fortran ? 4 : 8;
+    return self->address_bits % 8 || log->library == MPICH || log->is_fortran ? 4 : 8;
 }
 
 void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,

@@ -30,7 +30,7 @@ static handle_use *begin_use(handle_tracker *self, uint64_t id) {
     if (log->uses.count == NO_INDEX - 1) out_of_memory();
     uint32_t index = (uint32_t)log->uses.count;
     uint64_t *known = id_map_put(&self->use_of_id, id);
-    log->is_mpich |= id == MPICH_WORLD || id == MPICH_SELF;
+    if (!index || library_of(id) == MPICH) log->library = library_of(id);
     handle_use use = {.id = id,
                       .first_event = self->events,
                       .last_event = self->events,

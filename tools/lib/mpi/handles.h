@@ -7,18 +7,10 @@
 #define TRACEGRAM_TOOLS_TO_GOAL_HANDLES_H
 
 #include "calls.h"
+#include "library.h"
 #include "runtime/base/id_map.h"
 
 #define NO_INDEX UINT32_MAX
-
-enum { MPICH_NULL = 0x4000000, MPICH_WORLD = 0x44000000, MPICH_SELF };
-/* Open MPI's. */
-enum { FORTRAN_WORLD, FORTRAN_SELF, FORTRAN_NULL };
-
-/* MPI_PROC_NULL. MPI_ANY_SOURCE is the other of the two. */
-static inline int64_t null_rank(bool is_mpich) {
-    return is_mpich ? -1 : -2;
-}
 
 /* A digest of the calls on a handle, by which the members of a communicator know each other. */
 typedef struct traffic {
@@ -135,7 +127,8 @@ typedef struct handle_log {
     ARRAY(peer_traffic) peers;
     ARRAY(group_step) groups;
     ARRAY(int64_t) numbers;
-    bool is_mpich, is_fortran, has_cancels;
+    mpi_library library;
+    bool is_fortran, has_cancels;
     uint32_t logged_rank; /* in the world; the file's own unless the trace says otherwise */
 
     /* How far the binding has come. */

@@ -8,9 +8,10 @@
 
 enum { MOST_GOAL_RANKS = INT32_MAX };
 
-/* The default is dissemination, or for a broadcast a binomial tree. */
+/* The default is dissemination, for an allgather Bruck's, and for a broadcast a binomial tree. */
 typedef enum collective_algorithm {
     BY_DEFAULT,
+    BY_DISSEMINATION,
     BY_RING,
     BY_RECURSIVE_DOUBLING,
     BY_LINEAR

@@ -26,10 +26,21 @@ static void add_loose_end(const pattern *self, uint64_t label) {
     if (label) ARRAY_PUSH(self->translator->loose_ends, label);
 }
 
-static void disseminate(const pattern *self) {
-    uint64_t received = 0, bytes = self->call->size;
+/* Of the data of so many ranks. */
+static uint64_t combined_bytes(const pattern *self, uint64_t ranks) {
+    uint64_t bytes = self->call->size;
+    if (self->call->action != DO_ALLGATHER) return bytes;
+    return __builtin_mul_overflow(bytes, ranks, &bytes) ? UNKNOWN_SIZE : bytes;
+}
+
+/* If the messages `grow`, each has all that its sender has and its receiver lacks, as Bruck's do.
+ */
+static void disseminate(const pattern *self, bool grow) {
+    uint64_t received = 0;
     for (uint64_t distance = 1; distance < self->size; distance *= 2) {
-        uint64_t to = self->rank + distance, from = self->rank + self->size - distance;
+        uint64_t lacking = self->size - distance;
+        uint64_t bytes = combined_bytes(self, !grow ? 1 : distance < lacking ? distance : lacking);
+        uint64_t to = self->rank + distance, from = self->rank + lacking;
         add_loose_end(self, add_transfer(self, GOAL_SEND, to < self->size ? to : to - self->size,
                                          bytes, received));
         received =
@@ -55,13 +66,6 @@ static void ring(const pattern *self) {
     uint64_t to = (self->rank + 1) % self->size, from = (self->rank + self->size - 1) % self->size;
     while (rounds--) add_round(self, to, bytes, from, bytes, &received);
     add_loose_end(self, received);
-}
-
-/* Of the data of so many ranks. */
-static uint64_t combined_bytes(const pattern *self, uint64_t ranks) {
-    uint64_t bytes = self->call->size;
-    if (self->call->action == DO_ALLREDUCE) return bytes;
-    return __builtin_mul_overflow(bytes, ranks, &bytes) ? UNKNOWN_SIZE : bytes;
 }
 
 /* The first `pairs` places have two ranks each. */
@@ -102,7 +106,7 @@ static void combine_on_all(const pattern *self, collective_algorithm algorithm) 
     else if (algorithm == BY_RECURSIVE_DOUBLING)
         double_recursively(self);
     else
-        disseminate(self);
+        disseminate(self, algorithm != BY_DISSEMINATION);
 }
 
 /* From a rank to its place in the binomial tree, and back. */
@@ -202,7 +206,7 @@ uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32
     }
     self->loose_ends.count = 0;
     switch (call->action) {
-    case DO_BARRIER: disseminate(&own); break;
+    case DO_BARRIER: disseminate(&own, false); break;
     case DO_ALLREDUCE: combine_on_all(&own, settings->allreduce); break;
     case DO_ALLGATHER: combine_on_all(&own, settings->allgather); break;
     case DO_BCAST:

@@ -9,7 +9,15 @@
 
 #include <inttypes.h>
 
-enum { RULE_MISSING, RULE_TWICE, RULE_RANK, RULE_WORLD, RULE_COLLECTIVES, RULE_MESSAGES };
+enum {
+    RULE_MISSING,
+    RULE_TWICE,
+    RULE_RANK,
+    RULE_WORLD,
+    RULE_COLLECTIVES,
+    RULE_MESSAGES,
+    RULE_PEER
+};
 
 static const tg_rule rules[] = {
     [RULE_MISSING] = {"missing-trace", TG_WARNING, "a rank's trace is missing"},
@@ -19,6 +27,8 @@ static const tg_rule rules[] = {
     [RULE_COLLECTIVES] = {"unmatched-collectives", TG_WARNING,
                           "the ranks log different collectives"},
     [RULE_MESSAGES] = {"unmatched-messages", TG_WARNING, "the sends and the receives differ"},
+    /* The part of the grammar's rule that depends on the library. */
+    [RULE_PEER] = {"peer-rank", TG_ERROR, "the peer is outside the communicator"},
 };
 
 typedef struct rank_file {
@@ -268,7 +278,13 @@ static void *begin_file(const check_settings *settings, void *run, const input *
 
 static void check(void *state, const tg_record *records, size_t count) {
     open_file *self = state;
-    digest_calls(&self->found.digest, self->run->shapes, (const liballprof_record *)records, count);
+    const liballprof_record *call = (const liballprof_record *)records, *end = call + count;
+    for (; (call = digest_calls(&self->found.digest, self->run->shapes, call, end)); call++) {
+        if (self->run->allowed[RULE_PEER]) continue;
+        job_report(&(tg_diagnostic){TG_ERROR, self->found.name, call->base.line,
+                                    .message = rules[RULE_PEER].message,
+                                    .rule = rules[RULE_PEER].name});
+    }
 }
 
 /* The files may end in any order, since they are sorted before they are compared. */

@@ -89,6 +89,7 @@ typedef struct mpi_run {
     tg_id_map scattered_tags;
     ARRAY(uint64_t) scattered_keys; /* in the order of their tags */
     uint64_t tag_count;
+    struct tag_census *tag_census; /* NULL unless a rank receives with any tag */
 } mpi_run;
 
 void load_resume_points(mpi_run *self);
@@ -123,10 +124,8 @@ static inline bool is_translatable(const communicator *comm) {
     return comm && !comm->is_inter;
 }
 
-/* The GOAL tag of a point-to-point message to the member `target`. */
-static inline uint32_t message_tag(mpi_run *self, const communicator *comm, uint32_t target,
-                                   int32_t tag) {
-    if (comm->takes_any_tag && comm->takes_any_tag[target]) return comm->shared_tag;
+/* The GOAL tag of a point-to-point message, unless it shares that of a wildcard. */
+static inline uint32_t message_tag(mpi_run *self, const communicator *comm, int32_t tag) {
     if (!comm->has_tag_range) return scattered_tag(self, comm, tag);
     return comm->first_tag + ((uint32_t)tag - (uint32_t)comm->lowest_tag);
 }

@@ -29,7 +29,7 @@ static void unpack_summary(rank_trace *trace, tg_string in) {
     trace->guessed_endings = sent->guessed_endings;
     trace->guessed_messages = sent->guessed_messages;
     handle_log *log = &trace->handles;
-    *log = (handle_log){.is_mpich = sent->handles.is_mpich,
+    *log = (handle_log){.library = sent->handles.library,
                         .is_fortran = sent->handles.is_fortran,
                         .has_cancels = sent->handles.has_cancels,
                         .logged_rank = sent->handles.logged_rank};

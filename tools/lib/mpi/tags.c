@@ -2,8 +2,6 @@
 #include "run.h"
 #include "tools/lib/context/team.h"
 
-#include <inttypes.h>
-
 /* Ranges cost no memory, but waste the tags between those in use. They get half of all. */
 enum { MOST_TAGS_IN_RANGES = MOST_GOAL_TAGS / 2 };
 
@@ -48,9 +46,7 @@ void reset_collective_counts(const handle_log *log) {
     }
 }
 
-/* Returns whether the rank receives with any tag. */
-static bool survey_rank(const handle_log *log) {
-    bool takes_any_tag = false;
+static void survey_rank(const handle_log *log) {
     reset_collective_counts(log);
     for (size_t i = 0; i < log->uses.count; i++) {
         const handle_use *use = &log->uses.items[i];
@@ -65,9 +61,8 @@ static bool survey_rank(const handle_log *log) {
             comm->collectives = comm->collectives_so_far;
         if (!use->traffic.has_any_tag) continue;
         if (!comm->takes_any_tag) comm->takes_any_tag = allocate(comm->size, sizeof(bool));
-        comm->takes_any_tag[use->rank] = takes_any_tag = true;
+        comm->takes_any_tag[use->rank] = true;
     }
-    return takes_any_tag;
 }
 
 static int compare_origins(const void *left, const void *right) {
@@ -92,19 +87,7 @@ static void sort_by_origin(mpi_run *self) {
 }
 
 void assign_tags(mpi_run *self) {
-    uint64_t wild_ranks = 0;
-    const char *first_wild = NULL;
-    for (uint32_t rank = 0; rank < self->size; rank++) {
-        if (survey_rank(&self->ranks[rank].handles) && !wild_ranks++)
-            first_wild = self->ranks[rank].name;
-    }
-    if (wild_ranks && !self->settings->skips_messages) {
-        job_report_at(
-            TG_WARNING, first_wild, 0,
-            "%" PRIu64
-            " rank%s with MPI_ANY_TAG, so all messages to such a rank on that communicator share one tag",
-            wild_ranks, wild_ranks == 1 ? " receives" : "s receive");
-    }
+    for (uint32_t rank = 0; rank < self->size; rank++) survey_rank(&self->ranks[rank].handles);
     sort_by_origin(self);
     for (size_t i = 0; i < self->comms.count; i++) {
         communicator *comm = self->comms.items[i];

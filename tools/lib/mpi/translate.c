@@ -59,8 +59,9 @@ static void free_or_cancel(translator *self) {
     if (self->call->action == DO_FREE_REQUEST) {
         slot_set_remove(&self->open, range.first);
         forget_persistent(self, range.first);
-    } else if (self->census && message->number) {
-        census_cancel(self->census, message);
+    } else if (message->number) {
+        count_cancel(self, message);
+        if (self->census) census_cancel(self->census, message);
     }
     message->number = 0;
 }
@@ -73,7 +74,8 @@ static void begin_join(translator *self) {
 
 static void close_request(translator *self, size_t slot) {
     if (!self->calc) begin_join(self);
-    add_dependency(self, (dependency){self->requests[slot].label, false});
+    const request_state *request = &self->requests[slot];
+    if (!request->message.is_buffered) add_dependency(self, (dependency){request->label, false});
     slot_set_remove(&self->open, slot);
 }
 
@@ -108,6 +110,18 @@ static bool is_cancelled(translator *self, uint64_t number) {
     return true;
 }
 
+static void set_tag(translator *self, goal_message *message, const mpi_call *call,
+                    const handle_use *use) {
+    const communicator *comm = use->comm;
+    message->tag = message_tag(self->run, comm, call->tag);
+    uint32_t target = message->is_send ? (uint32_t)call->peer : use->rank;
+    if (TG_LIKELY(!comm->takes_any_tag) || !comm->takes_any_tag[target]) return;
+    int32_t source = message->is_send ? (int32_t)use->rank : call->peer;
+    message->meets_any_tag = true;
+    message->key = (message_key){comm->index, target, source, call->tag};
+    if (shares_tag(self, message->key, message->is_send)) message->tag = comm->shared_tag;
+}
+
 /* Returns the label, or 0 if there is no operation. */
 static uint64_t add_message(translator *self, const mpi_call *call, bool blocks,
                             goal_message *message) {
@@ -124,9 +138,9 @@ static uint64_t add_message(translator *self, const mpi_call *call, bool blocks,
     uint32_t first_rank = self->copy * self->run->size;
     int32_t own = (int32_t)(first_rank + self->rank);
     int32_t peer = call->peer < 0 ? ANY_SOURCE : (int32_t)(first_rank + comm->members[call->peer]);
-    uint32_t tag =
-        message_tag(self->run, comm, sends ? (uint32_t)call->peer : use->rank, call->tag);
-    *message = (goal_message){self->messages, sends ? own : peer, sends ? peer : own, tag, sends};
+    *message = (goal_message){self->messages, sends ? own : peer, sends ? peer : own,
+                              .is_send = sends, .is_buffered = call->flags & CALL_IS_BUFFERED};
+    set_tag(self, message, call, use);
     if (TG_UNLIKELY(self->census)) census_add(self->census, message);
     uint64_t size = size_to_write(self, call->size);
     if (!self->copy) {
@@ -135,8 +149,8 @@ static uint64_t add_message(translator *self, const mpi_call *call, bool blocks,
     }
     uint64_t calc = calc_before(self);
     uint64_t label = add_operation(
-        self, (statement){size, calc, peer, tag, .kind = sends ? GOAL_SEND : GOAL_RECV});
-    next_calc_needs(self, label, !blocks);
+        self, (statement){size, calc, peer, message->tag, .kind = sends ? GOAL_SEND : GOAL_RECV});
+    next_calc_needs(self, label, !blocks || message->is_buffered);
     return label;
 }
 
@@ -205,6 +219,7 @@ static void translate_call(translator *self, const call_block *block, size_t *en
         if (call->flags & CALL_IS_PERSISTENT) break;
         label = add_message(self, call, !(call->flags & CALL_WRITES_REQUEST), &message);
         break;
+    case DO_PROBE: chain_skip_wait(self); break;
     case DO_START: start_requests(self); break;
     case DO_WAIT:
     case DO_WAITALL: wait_for(self); break;
@@ -233,6 +248,7 @@ static void begin_rank(translator *self, uint32_t copy, uint32_t rank) {
     self->requests = allocate(trace->slots.count, sizeof *self->requests);
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
+    self->messages_of_channel = new_id_map();
     reset_collective_counts(&trace->handles);
 }
 
@@ -245,6 +261,7 @@ static void end_rank(translator *self) {
     release(self->requests);
     slot_set_free(&self->open);
     slot_set_free(&self->remembered);
+    tg_id_map_free(&self->messages_of_channel);
 }
 
 void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,

@@ -15,12 +15,20 @@ typedef struct findings {
     tally (*left_out)[OMISSIONS]; /* by kind of record */
 } findings;
 
+/* What MPI pairs a message by. The ranks are the communicator's. */
+typedef struct message_key {
+    uint32_t comm, target;
+    int32_t source, tag;
+} message_key;
+
 /* A point-to-point operation, as GOAL will pair it. */
 typedef struct goal_message {
     uint64_t number; /* in its rank, from 1; 0 for none */
     int32_t source, target;
     uint32_t tag;
-    bool is_send;
+    bool is_send, is_buffered;
+    bool meets_any_tag; /* its target receives with MPI_ANY_TAG on its communicator */
+    message_key key;
 } goal_message;
 
 /* The messages above the eager limit to one target with one tag. */
@@ -66,6 +74,7 @@ typedef struct translator {
     ARRAY(dependency) next_needs; /* what the next calc depends on */
     request_state *requests;
     slot_set open, remembered;
+    tg_id_map messages_of_channel; /* so far, of those that share a tag */
 
     /* The call at hand. */
     const mpi_call *call;
@@ -86,11 +95,20 @@ void merge_findings(translator *self);
 
 /* Adds the calc before the call at hand, and moves the clock past the call. */
 void chain_begin_call(translator *self);
+/* Leaves the time of the call at hand out of the next calc. */
+void chain_skip_wait(translator *self);
 void chain_add_background(translator *self);
 
 /* Adds the pattern and its join. Returns the join's label, or 0 if there is no operation. */
 uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32_t tag);
 
+/* Decides which messages share the tag of a receive with MPI_ANY_TAG. Until then all do. */
+void find_shared_tags(mpi_run *run);
+/* To be asked once for each message that `meets_any_tag`, in the order of its rank. */
+bool shares_tag(translator *self, message_key key, bool is_send);
+void count_cancel(translator *self, const goal_message *message);
+
+bool has_cancels(const mpi_run *run);
 /* Decides which cancelled operations are left out. */
 void settle_cancels(mpi_run *run);
 void census_add(struct message_census *self, const goal_message *message);
@@ -100,6 +118,8 @@ large_inbox *large_inbox_of(protocol_count *self, int32_t target, uint32_t tag);
 void count_large_message(translator *self, const goal_message *message, uint64_t line);
 void report_mixed_protocols(const translator *self);
 
+void report_tally(const mpi_run *run, const tally *self, bool is_error, const char *thing,
+                  const char *what);
 void report_omissions(const mpi_run *run, const findings *found);
 /* Of the requests and probed messages of liballprof2. */
 void report_guesses(const mpi_run *run);
