@@ -186,6 +186,29 @@ static PyObject *make_schema(PyObject *module, PyObject *argument) {
                : NULL;
 }
 
+/* A consumer may ask for other types, which are its own to cast to, but not for other columns. */
+static PyObject *check_request(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *first, *request;
+    if (!PyArg_ParseTuple(arguments, "OO", &first, &request)) return NULL;
+    if (request == Py_None) Py_RETURN_NONE;
+    const arrow_batch *rows = PyCapsule_GetPointer(first, batch_name);
+    const struct ArrowSchema *wanted = rows ? PyCapsule_GetPointer(request, schema_name) : NULL;
+    if (!wanted) return NULL;
+    size_t width = arrow_batch_width(rows);
+    bool fits =
+        wanted->release && !strcmp(wanted->format, "+s") && wanted->n_children == (int64_t)width;
+    for (size_t i = 0; fits && i < width; i++) {
+        const char *name = wanted->children[i]->name;
+        fits = !name || !strcmp(name, arrow_batch_column(rows, i));
+    }
+    if (fits) Py_RETURN_NONE;
+    return PyErr_Format(
+        PyExc_ValueError,
+        "the requested schema must have the table's %zu columns, in their order; choose columns with fields=",
+        width);
+}
+
 static PyObject *list_columns(PyObject *module, PyObject *argument) {
     (void)module;
     const arrow_batch *rows = PyCapsule_GetPointer(argument, batch_name);
@@ -201,6 +224,7 @@ PyMODINIT_FUNC PyInit__native(void) { /* NOLINT: the name is Python's */
     static PyMethodDef functions[] = {{"run", run_job, METH_VARARGS, NULL},
                                       {"stream", make_stream, METH_VARARGS, NULL},
                                       {"schema", make_schema, METH_O, NULL},
+                                      {"check_request", check_request, METH_VARARGS, NULL},
                                       {"columns", list_columns, METH_O, NULL},
                                       {"stop_streams", stop_streams, METH_NOARGS, NULL},
                                       {NULL, NULL, 0, NULL}};

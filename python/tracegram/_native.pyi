@@ -15,6 +15,9 @@ def run(
 
 def stream(batches: list[Batch], request: bytes, forgives: bool, /) -> object: ...
 def schema(batch: Batch, /) -> object: ...
+def check_request(batch: Batch, requested_schema: object, /) -> None:
+    """Raises ValueError if the schema has other columns than the batch. It may be None."""
+
 def columns(batch: Batch, /) -> list[str]: ...
 def stop_streams() -> int:
     """Fails the scans that other threads read from now on, and returns how often those have asked."""

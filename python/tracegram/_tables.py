@@ -37,6 +37,7 @@ class Table:
         return _native.schema(self._batches[0])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        _native.check_request(self._batches[0], requested_schema)
         return _native.stream(self._batches, b"", False)
 
     def to_pandas(self) -> Any:  # noqa: ANN401
@@ -80,6 +81,7 @@ class Scan:
         return self._empty.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        _native.check_request(self._empty._batches[0], requested_schema)
         return _native.stream(self._empty._batches, self._request, self._forgives)
 
     def to_pandas(self) -> Any:  # noqa: ANN401
