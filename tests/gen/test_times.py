@@ -159,18 +159,15 @@ class Times(Case):
             '"limit":{"count":1,"total":7200,"mean":7200.0',
             run("stats", "--to=jsonl", "--fields=limit"),
         )
-        if (
-            self.tracegram(
-                "dump", "--grammar=g.tg", "--to=sqlite", "-o", "db", stdin=JOB, status=None
-            ).status
-            == 0
-        ):
-            rows = (
-                sqlite3.connect(self.dir / "db")
-                .execute('SELECT start, "limit" FROM Job')
-                .fetchall()
-            )
-            self.assertEqual(rows, [("2025-03-04T05:00:00", 7200.0)])
+
+    def test_sqlite(self):
+        if "not in this build" in self.tracegram("dump", "--to=sqlite", "-", status=2).stderr:
+            self.skipTest("built without SQLite")
+        self.tracegram("dump", "--grammar=g.tg", "--to=sqlite", "-o", "db", stdin=JOB)
+        database = sqlite3.connect(self.dir / "db")
+        self.addCleanup(database.close)
+        rows = database.execute('SELECT start, "limit" FROM Job').fetchall()
+        self.assertEqual(rows, [("2025-03-04T05:00:00", 7200.0)])
 
 
 class Timelines(Case):
