@@ -5,11 +5,12 @@ import json
 import os
 import shutil
 import subprocess
+import unittest
 from pathlib import Path
 
 from samples import AWKWARD, HERE, JOBS, JOBS_TRACE, SPY, DumpCase
 
-from harness import EXAMPLES
+from harness import EXAMPLES, TRACEGRAM
 
 LINES = [
     (
@@ -215,3 +216,57 @@ class Outputs(DumpCase):
             self.tracegram("dump", "--to", form, "-o", old, "-", stdin="no trace", status=1)
         self.assertEqual(Path(old).read_text(), "old")
         self.assertEqual(os.listdir(self.dir), ["old"])
+
+    def test_a_descriptor_is_written_through(self):
+        trace = self.write("goal", "num_ranks 1\n")
+        (self.dir / "link").symlink_to("/dev/stdout")
+        for name in "/dev/stdout", "/dev/fd/3", "/proc/self/fd/1", "link":
+            for redirection, kept in (">>", "old\n"), (">", ""):
+                log = self.write("log", "old\n")
+                script = f'{{ echo a; "$0" dump -o "$1" "$2" 3>&1; echo b; }} {redirection} log'
+                self.execute("sh", "-c", script, TRACEGRAM, name, trace)
+                self.assertEqual(log.read_text(), kept + "a\nNumRanks count=1\nb\n")
+
+    def test_a_link_stays_though_its_target_is_new(self):
+        trace = self.write("goal", "num_ranks 1\n")
+        (self.dir / "folder").mkdir()
+        links = {"first": "folder/second", "folder/second": "new", "loop": "loop"}
+        for name, target in links.items():
+            (self.dir / name).symlink_to(target)
+        self.tracegram("dump", "-o", "first", trace)
+        self.tracegram("dump", "-o", "loop", trace, status=2)
+        self.assertEqual((self.dir / "folder/new").read_text(), "NumRanks count=1\n")
+        self.assertEqual({name: os.readlink(self.dir / name) for name in links}, links)
+
+    @unittest.skipIf(os.geteuid(), "only root can make another user's file")
+    def test_the_owner_stays(self):
+        trace = self.write("goal", "num_ranks 1\n")
+        program = shutil.copy(TRACEGRAM, self.dir)
+        self.dir.chmod(0o1777)
+        (self.dir / "shared").mkdir()
+        (self.dir / "shared").chmod(0o777)
+        for writer in 0, 60001:
+            path = self.write("shared/out", "a longer text than the new one")
+            os.chown(path, 60002, 60003)
+            path.chmod(0o666)
+            self.execute(program, "dump", "-o", path, trace, "missing", user=writer, status=2)
+            self.assertEqual(path.read_text(), "a longer text than the new one")
+            self.execute(program, "dump", "-o", path, trace, user=writer)
+            self.assertEqual(path.read_text(), "NumRanks count=1\n")
+            found = path.stat()
+            self.assertEqual(
+                (found.st_uid, found.st_gid, found.st_mode & 0o777), (60002, 60003, 0o666)
+            )
+            self.assertEqual(os.listdir(path.parent), ["out"])
+
+    def test_strings_that_are_not_utf8_are_counted(self):
+        grammar = self.write("g.tg", 'format g; record R "r" { text:word }')
+        path = self.write("in", b"r caf\xe9\nr \xe9t\xe9\n" + "r \u00e9\ufffd\n".encode())
+        for words in ["dump"], ["stats", "--by=text"]:
+            for form in "jsonl", "csv":
+                result = self.tracegram(*words, "--grammar", grammar, "--to", form, path)
+                self.assertRegex(result.stderr, r"\Atracegram: warning: .* in 2 strings;.*\n\Z")
+        for form in "text", "native":
+            self.assertEqual(
+                self.tracegram("dump", "--grammar", grammar, "--to", form, path).stderr, ""
+            )

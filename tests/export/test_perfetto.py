@@ -69,6 +69,15 @@ class Perfetto(DumpCase):
                 found = [(e["ph"], e["row"], e["name"], e["ts"], e.get("dur")) for e in events]
                 self.assertEqual(found, expected)
 
+    def test_slices_without_a_free_row_are_counted(self):
+        for count, warning in (256, r"\A\Z"), (259, "warning: 3 slices found no free row"):
+            path = self.write("jobs", "".join(f"work {i} a {10**12}\n" for i in range(count)))
+            self.assertRegex(self.tracegram("dump", "--to=perfetto", *JOBS, path).stderr, warning)
+
+    def test_names_that_are_not_utf8_stay_apart(self):
+        path = self.write("jobs", b"work 1 caf\xe9 5\nwork 2 caf\xe8 5\n")
+        self.assertEqual(len({event["tid"] for event in self.events(*JOBS, path)}), 2)
+
     def test_mpi_calls_appear_by_rank(self):
         def start(path, call):
             offset = re.search(r"# clockdiff: (\S+)", path.read_text())[1]

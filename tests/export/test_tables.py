@@ -1,16 +1,18 @@
 """Python's csv and sqlite3 find the values that JSON Lines has."""
 
 import csv
+import fcntl
 import io
 import json
 import math
 import os
 import sqlite3
+import subprocess
 from pathlib import Path
 
 from samples import JOBS, JOBS_TRACE, DumpCase, caliper_node, flatten
 
-from harness import EXAMPLES
+from harness import EXAMPLES, TRACEGRAM
 
 
 def by_type(records):
@@ -80,6 +82,14 @@ class Csv(DumpCase):
             result = self.tracegram("dump", "--to=csv", *output, EXAMPLES / "ring.bin", status=2)
             self.assertIn("--record", result.stderr)
         self.assertEqual(os.listdir(self.dir), [])
+
+    def test_older_tables_are_counted(self):
+        words = "dump", "--to=csv", "-o", "tables/", EXAMPLES / "typed.goal"
+        self.write("tables/notes.csv", "mine")
+        for _ in range(2):
+            self.assertEqual(self.tracegram(*words, "--record=Send,Recv,Rank").stderr, "")
+        result = self.tracegram(*words, "--record=Send")
+        self.assertRegex(result.stderr, "warning: .* 2 older tables.*Rank.csv")
 
     def test_a_table_never_replaces_an_input(self):
         path = self.write("Rank.csv", "num_ranks 1\nrank 0 {\n}\n")
@@ -165,6 +175,43 @@ class Sqlite(DumpCase):
         }
         for query, answer in answers.items():
             self.assertEqual(database.execute(query).fetchall(), answer, query)
+
+    def test_times_sort_as_times(self):
+        seconds = ["00", "00.000000001", "00.25", "00.5", "01", "10", "10.1"]
+        times = [f"{year}-03-04T05:06:{each}" for year in (1969, 2025) for each in seconds]
+        grammar = 'format g; record R "r" { utc:timestamp  local:datetime }'
+        path = self.write("in", "".join(f"r {time}Z {time}\n" for time in times))
+        database = self.load("--grammar", self.write("g.tg", grammar), path)
+        for column in "utc", "local":
+            lines = database.execute(f"SELECT _line FROM R ORDER BY {column}").fetchall()
+            self.assertEqual(lines, [(i + 1,) for i in range(len(times))])
+        self.assertEqual(
+            database.execute("SELECT utc, time(utc) FROM R WHERE _line = 10").fetchall(),
+            [("2025-03-04T05:06:00.250000000Z", "05:06:00")],
+        )
+
+    def test_changed_values_are_counted(self):
+        grammar = self.write("g.tg", 'format g; record R "r" { n:u64  text:word }')
+        path = self.write("in", b"r %d a\nr %d \xe9\nr %d b\n" % (2**63 - 1, 2**63, 2**64 - 1))
+        result = self.tracegram("dump", "--grammar", grammar, "--to=sqlite", "-o", "db", path)
+        self.assertIn("warning: SQLite shows 2 values of 2^63 or more as negative", result.stderr)
+        self.assertIn("not UTF-8 in 1 string;", result.stderr)
+
+    def test_no_lock_is_needed(self):
+        """Another process locks the new file, while the command waits for a pipe."""
+        for name in "first", "second":
+            os.mkfifo(self.dir / name)
+        command = [TRACEGRAM, "dump", "--to=sqlite", "-o", "db", "first", "second"]
+        process = subprocess.Popen(command, cwd=self.dir)
+        self.addCleanup(process.kill)
+        self.write("first", "num_ranks 1\n")
+        with open(self.dir / "second", "w") as pipe:
+            (temporary,) = self.dir.glob(".tracegram-*")
+            with open(temporary, "r+b") as file:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                pipe.write("num_ranks 2\n")
+                pipe.close()
+                self.assertEqual(process.wait(), 0)
 
     def test_long_texts_among_short_ones(self):
         sizes = [1, 3000, 2, 3000, 0, 100_000, 3] * 30

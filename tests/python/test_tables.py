@@ -117,6 +117,26 @@ class Values(Case):
                             len(duckdb.sql("SELECT * FROM rows").to_arrow_table()), len(rows)
                         )
 
+    def test_a_requested_schema(self):
+        args = EXAMPLES / "typed.goal", "Send"
+        narrow = pyarrow.schema({"size": pyarrow.int16(), "to": pyarrow.int8()})
+        for rows in (
+            tracegram.read(*args, fields="size,to")["Send"],
+            tracegram.scan(*args, fields="size,to"),
+        ):
+            table = pyarrow.table(rows, schema=narrow)
+            self.assertEqual((table.schema, table["size"].to_pylist()), (narrow, [8, 1]))
+            for other in narrow.remove(1), pyarrow.schema(list(narrow)[::-1]), pyarrow.int8():
+                with self.assertRaisesRegex(ValueError, "the table's 2 columns"):
+                    rows.__arrow_c_stream__(other.__arrow_c_schema__())
+            with self.assertRaises(ValueError):
+                rows.__arrow_c_stream__(narrow)
+
+    def test_a_string_that_is_not_utf8_gets_a_warning(self):
+        path = self.write("a.cali", b"__rec=node,id=20,attr=8,data=caf\xe9\n")
+        with self.assertWarnsRegex(tracegram.TraceWarning, "not UTF-8 in 1 string"):
+            self.assertEqual(checked(tracegram.read(path)["Node"])["data"][0].as_py(), "caf\ufffd")
+
     def test_real_profiles(self):
         for path in (
             SHARED.glob("cases/legion-prof/*_0.gz") if SHARED else [EXAMPLES / "circuit.prof.gz"]

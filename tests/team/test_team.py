@@ -90,6 +90,35 @@ class Jobs(Team):
         words = "stats", "--grammar", grammar, "--by=key", "--sort=key", "--to=csv"
         self.compare(*words, *paths, counts=(2,))
 
+    def test_no_control_reaches_the_launcher(self):
+        grammar = self.write("g.tg", 'format g; record R "r" { text:rest }')
+        plain = "r " + "\u00e9\u20ac" * 30 + "\t\u202e.\n"
+        path = self.write("in", plain * 70_000 + "r \x1b[2J\u009b\n")
+        for form in "native", "csv":
+            words = "dump", "--grammar", grammar, "--to", form, path
+            exact = self.tracegram(*words).raw
+            escaped = exact.replace(b"\x1b[2J\xc2\x9b", rb"\x1b[2J\xc2\x9b")
+            self.assertNotEqual(escaped, exact)
+            for output in [], ["-o", "/dev/stdout"]:
+                result = self.launch("-n", 2, PROGRAM, *words, *output, status=0)
+                self.assertTrue(result.raw == escaped)
+                self.assertIn("warning: wrote 3 control bytes as", result.stderr)
+            self.compare(*words, "-o", "out/a", counts=(2,))
+        self.compare("dump", "--grammar", grammar, "--to=jsonl", path, counts=(2,))
+        binary = "dump", "--to=native", EXAMPLES / "ring.bin"
+        self.assertIn("give -o FILE", self.launch("-n", 2, PROGRAM, *binary, status=2).stderr)
+
+    def test_warnings_count_for_all_processes(self):
+        grammar = self.write("g.tg", 'format g; record R "r" { text:rest }')
+        paths = [self.write(name, b"r caf\xe9\n") for name in "abc"]
+        plain = self.compare("dump", "--grammar", grammar, "--to=jsonl", *paths)
+        self.assertIn("not UTF-8 in 3 strings", plain.stderr)
+
+    def test_clock_offsets_reach_the_end_of_a_large_file(self):
+        path = self.write("in", "# clockdiff: 7 s\n" + "MPI_Barrier:1:9,0,6:2\n" * 100_000)
+        self.compare("stats", "--bucket=1us", path)
+        self.compare("dump", "--to=native", path)
+
     def test_an_output_with_an_awkward_path(self):
         spy = EXAMPLES / "hello_world.log"
         for folder in "a:b", "long" * 60:
@@ -217,7 +246,7 @@ class Schedules(Team):
             "to-goal", "--traces-extr=3", "--traces-print=1", "run/rank-0.txt", "-o", "out/a"
         )
         self.compare("to-goal", "--traces-nops=1", "--traces-start=out/start", "run")
-        self.compare("to-goal", "--strict", EXAMPLES / "mpi2", status=None)
+        self.compare("to-goal", "--strict", EXAMPLES / "mpi2")
         self.write("run/rank-2.txt", trace(["Send:8:4:B:9:0:W"], 2, 4))
         self.compare("to-goal", "run", "-o", "out/a", status=1)
 

@@ -46,7 +46,10 @@ job_status job_status_so_far(void) {
 
 static void finish(const void *status) {
     job *self = job_current();
-    if (!self->was_cut_short) job_remark_on_unlisted();
+    if (!self->was_cut_short) {
+        warn_of_not_utf8();
+        job_remark_on_unlisted();
+    }
     heap_end(&self->heap);
     *(job_status *)status = job_status_so_far();
 }

@@ -45,6 +45,9 @@ void job_remark_on_unlisted(void);
 
 /* Adds records that were read, and diagnostics that nobody worded. */
 void job_count(tg_counts more);
+/* For a text that goes to an output of UTF-8. A warning at the job's end counts those that are not.
+ */
+void job_check_utf8(tg_string text);
 /* Records, errors and warnings. */
 tg_counts job_counts(void);
 /* The status will be JOB_TROUBLE, as when a file could not be read, but the job goes on. */

@@ -56,7 +56,7 @@ static void say_held(tg_string in) {
 /* ---- Counts ---- */
 
 static job_tally tally_of(const job *self) {
-    job_tally now = {self->records, .has_trouble = self->has_trouble};
+    job_tally now = {self->records, self->not_utf8, .has_trouble = self->has_trouble};
     for (size_t i = 0; i <= TG_NOTE; i++) {
         now.counted[i] = self->counted[i];
         now.listed[i] = self->listed[i];
@@ -66,6 +66,7 @@ static job_tally tally_of(const job *self) {
 
 static void set_tally(job *self, const job_tally *wanted) {
     self->records = wanted->records;
+    self->not_utf8 = wanted->not_utf8;
     self->has_trouble = wanted->has_trouble;
     for (size_t i = 0; i <= TG_NOTE; i++) {
         self->counted[i] = wanted->counted[i];
@@ -99,6 +100,7 @@ static void pack_part(void *context, tg_buffer *out) {
     const job *self = context;
     job_tally since = tally_of(self);
     since.records -= self->at_parting.records;
+    since.not_utf8 -= self->at_parting.not_utf8;
     for (size_t i = 0; i <= TG_NOTE; i++) since.counted[i] -= self->at_parting.counted[i];
     if (self->held.failed) out_of_memory();
     PACK(out, since);
@@ -110,6 +112,7 @@ static void take_part(void *context, tg_string in) {
     job_tally other;
     UNPACK(&in, other);
     self->records += other.records;
+    self->not_utf8 += other.not_utf8;
     if (other.has_trouble) job_note_trouble();
     for (size_t i = 0; i <= TG_NOTE; i++) self->counted[i] += other.counted[i];
     say_held(in);

@@ -1,6 +1,8 @@
 /* A job's diagnostics and counts. */
 #include "state.h"
 
+#include "runtime/base/text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -93,6 +95,26 @@ void job_count(tg_counts more) {
     if (more.records) self->records += more.records;
     if (more.errors) self->counted[TG_ERROR] += more.errors;
     if (more.warnings) self->counted[TG_WARNING] += more.warnings;
+}
+
+void job_check_utf8(tg_string text) {
+    for (size_t at = 0, size; at < text.size; at += size) {
+        size = (signed char)text.data[at] >= 0
+                   ? 1
+                   : tg_utf8_size(text.data + at, text.data + text.size);
+        if (size) continue;
+        job_current()->not_utf8++;
+        return;
+    }
+}
+
+void warn_of_not_utf8(void) {
+    uint64_t count = job_current()->not_utf8;
+    if (!count) return;
+    job_report_at(TG_WARNING, NULL, 0,
+                  "wrote U+FFFD for bytes that are not UTF-8 in %" PRIu64
+                  " string%s; 'dump --to text' shows the bytes",
+                  count, plural(count));
 }
 
 tg_counts job_counts(void) {

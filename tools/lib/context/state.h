@@ -22,7 +22,7 @@ typedef struct job_heap {
 } job_heap;
 
 typedef struct job_tally {
-    uint64_t records, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
+    uint64_t records, not_utf8, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
     bool has_trouble;
 } job_tally;
 
@@ -32,7 +32,7 @@ struct job {
     locale_t locale;
     pthread_mutex_t lock, host_lock;
 
-    _Atomic uint64_t records, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
+    _Atomic uint64_t records, not_utf8, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
     uint64_t done_bytes, total_bytes;
     bool lists_all_notes;
     ARRAY(const char *) protected_paths;
@@ -58,6 +58,7 @@ job_frame *current_frame(void);
 /* Returns false if the task's turn will never come, since the job has ended. */
 bool await_own_turn(void);
 
+void warn_of_not_utf8(void);
 /* job_report() for one that is counted already. */
 void list_diagnostic(const tg_diagnostic *diagnostic);
 /* With the host's lock. A failed allocation shows in `held`. */

@@ -188,6 +188,7 @@ static void put_string(tg_buffer *bytes, tg_string text) {
     if (is_ascii(text.data, text.size)) {
         memcpy(grow(bytes, text.size), text.data, text.size);
     } else {
+        job_check_utf8(text);
         tg_append_utf8(bytes, text);
     }
 }

@@ -37,6 +37,7 @@ static bool append_plain(tg_buffer *out, tg_string text) {
 
 static void append_text(tg_buffer *out, tg_string text) {
     if (append_plain(out, text)) return;
+    job_check_utf8(text);
     bool quoted = needs_quotes(text);
     if (quoted) tg_buffer_append(out, "\"", 1);
     if (is_formula(text)) tg_buffer_append(out, "'", 1);

@@ -92,6 +92,23 @@ static void sort_rows(row_source *file, const char *data, size_t size) {
     }
 }
 
+/* Such a file would pass for a part of this output. */
+static void warn_of_old_tables(table_directory *self, const row_types *rows) {
+    size_t count = 0;
+    const char *first = NULL;
+    for (size_t kind = 0; kind < rows->count; kind++) {
+        if (self->files[kind].out) continue;
+        const char *path = format_text("%s/%s.csv", self->path,
+                                       name_set_claim(&self->names, rows->types[kind].name));
+        if (access(path, F_OK) == 0 && !count++) first = path;
+    }
+    if (!count) return;
+    job_report_at(
+        TG_WARNING, NULL, 0,
+        "the directory still has %zu older table%s, for types with no record now; the first is %s",
+        count, plural(count), first);
+}
+
 /* No table replaces an earlier one until all are written. */
 static void finish_tables(table_directory *self, const row_types *rows) {
     team_gather(&self->kinds);
@@ -103,6 +120,7 @@ static void finish_tables(table_directory *self, const row_types *rows) {
         if (own->out) output_drain(own->out, &own->text);
         if (own->out) output_join(own->out);
     }
+    if (team_leads() && !job_has_failed()) warn_of_old_tables(self, rows);
     for (table_file *own = self->files; own < self->files + rows->count; own++) {
         if (own->out) output_finish(own->out);
     }

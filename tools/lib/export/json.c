@@ -64,6 +64,7 @@ void json_append_string(tg_buffer *out, tg_string text) {
     room[0] = room[plain + 1] = '"';
     out->size += plain + 1 + (plain == text.size);
     if (plain == text.size) return;
+    job_check_utf8(text);
     json_append_escaped(out, (tg_string){text.data + plain, text.size - plain});
     tg_buffer_append(out, "\"", 1);
 }
@@ -169,8 +170,9 @@ void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
 
 static void append_json_text(tg_buffer *out, const char *key, const char *value) {
     if (!value) return;
-    tg_buffer_printf(out, ",\"%s\":", key);
-    json_append_string(out, (tg_string){value, strlen(value)});
+    tg_buffer_printf(out, ",\"%s\":\"", key);
+    json_append_escaped(out, (tg_string){value, strlen(value)});
+    tg_buffer_append(out, "\"", 1);
 }
 
 void json_append_diagnostic(tg_buffer *out, const tg_diagnostic *diagnostic) {

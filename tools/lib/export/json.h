@@ -4,9 +4,9 @@
 
 #include "runtime/base/numbers.h"
 
-/* A byte that is not UTF-8 becomes U+FFFD. */
+/* A byte that is not UTF-8 becomes U+FFFD, which the job counts. */
 void json_append_string(tg_buffer *out, tg_string text);
-/* The same without the quotes around it. */
+/* The same without the quotes around it, and uncounted: it needs no job. */
 void json_append_escaped(tg_buffer *out, tg_string text);
 __attribute__((nonnull)) void json_append_value(tg_buffer *out, const tg_type *type,
                                                 const void *value);

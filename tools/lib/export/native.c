@@ -148,8 +148,8 @@ void write_native(query *source, const char *path) {
         job_fail("--to native writes whole records, so it takes no --fields");
     const selection *chosen = query_one_format(source, "--to native");
     native_writer self = {.out = output_open(path)};
-    if (chosen && chosen->format->binary && self.out->is_terminal) {
-        job_fail("%s is binary, and is not written to a terminal; give -o FILE",
+    if (chosen && chosen->format->binary && (self.out->is_terminal || self.out->is_relayed)) {
+        job_fail("%s is binary, and is not written to what may be a terminal; give -o FILE",
                  chosen->format->name);
     }
     const char *obstacle = chosen ? obstacle_to_joining(chosen->format) : NULL;

@@ -10,8 +10,11 @@
 typedef struct output {
     int fd;
     bool owns_fd, is_terminal;
+    bool is_relayed;  /* by a launcher, which may pass it on to a terminal */
+    bool is_copied;   /* into its file at the end, since a new one would have another owner */
+    uint64_t escaped; /* bytes, if it is relayed */
     const char *path;
-    const char *temporary; /* NULL for the host's descriptor, a device or a pipe */
+    const char *temporary; /* NULL for a descriptor, a device or a pipe */
     struct iovec gathered[64];
     int gathered_count;
     spool part; /* in a team, what waits for output_join() */
@@ -20,7 +23,8 @@ typedef struct output {
 /* NULL or "-" is the host's descriptor. Refuses to replace a file that the job protects. */
 output *output_open(const char *path);
 /* Not buffered: hand it large pieces, of whole lines. A trace's bytes must not steer a terminal, so
- * one gets `\xNN` for each control byte but those of a line's end. */
+ * one gets `\xNN` for each control byte but those of a line's end. So does what is relayed, but for
+ * tabs. */
 void output_write(output *self, const char *data, size_t size);
 /* The same for many small pieces. They must stay where they are until the next flush or write. */
 void output_gather(output *self, tg_string piece);

@@ -20,14 +20,21 @@ static void relay_parts(output *self, const uint64_t *sizes) {
         team_send(0, (tg_string){piece, size});
     }
     release(piece);
+    /* Escaping needs whole lines, and a piece may end within one. */
+    tg_buffer text = new_buffer();
     for (size_t rank = 1; team_leads() && rank < team_size(); rank++) {
         for (uint64_t left = sizes[rank]; left;) {
             tg_buffer relayed = team_receive(rank);
             left -= relayed.size;
-            output_drain(self, &relayed);
+            const char *newline = memrchr(relayed.data, '\n', relayed.size);
+            size_t whole = newline && left ? (size_t)(newline + 1 - relayed.data) : relayed.size;
+            tg_buffer_append(&text, relayed.data, whole);
+            if (newline || !left || !self->is_relayed) output_drain(self, &text);
+            tg_buffer_append(&text, relayed.data + whole, relayed.size - whole);
             tg_buffer_free(&relayed);
         }
     }
+    tg_buffer_free(&text);
 }
 
 static void place_parts(output *self, const uint64_t *sizes, tg_string target) {

@@ -21,7 +21,7 @@ typedef struct timeline_format {
 typedef struct timeline {
     output *out;
     bool has_events;
-    uint64_t left_out;
+    uint64_t left_out, crowded;
     const path_list *paths;
     held_run *held; /* NULL unless each run starts at zero */
     const input_path *latest;
@@ -54,6 +54,7 @@ static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
     const tg_type *type = at->roles->of[role].field.type;
     const void *value = role_value(&at->roles->of[role], at->record);
     if (value && type->kind == TG_TYPE_STRING) {
+        job_check_utf8(*(const tg_string *)value);
         json_append_escaped(out, *(const tg_string *)value);
     } else if (value) {
         text_append_value(out, type, value);
@@ -61,11 +62,20 @@ static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
     return value;
 }
 
+/* A key has a string's own bytes, since those that are not UTF-8 would all look alike. */
+static bool append_key(tg_buffer *out, const moment *at, tg_role role) {
+    const tg_string *text = role_value(&at->roles->of[role], at->record);
+    if (!text || at->roles->of[role].field.type->kind != TG_TYPE_STRING)
+        return append_role(out, at, role);
+    tg_buffer_append(out, text->data, text->size);
+    return true;
+}
+
 /* `role` is TG_ROLE_TRACK or TG_ROLE_TRACK_PARENT. */
 static track *find_track(timeline *self, const moment *at, tg_role role) {
     self->key.size = 0;
     /* With its terminator, even an empty string differs from the key of the file's own track. */
-    if (append_role(&self->key, at, role)) tg_buffer_append(&self->key, "", 1);
+    if (append_key(&self->key, at, role)) tg_buffer_append(&self->key, "", 1);
     return tracks_find(&self->tracks, view(&self->key));
 }
 
@@ -74,11 +84,11 @@ static track *track_of(timeline *self, const moment *at) {
     track *found = find_track(self, at, TG_ROLE_TRACK);
     if (found->name) return found;
     const tg_field *field = &at->roles->of[TG_ROLE_TRACK].field;
-    if (found->key.size && type_is_number(field->type)) {
-        found->name = format_text("%s %s", field->name, found->key.data);
-    } else {
-        found->name = format_text("%s", found->key.size ? found->key.data : self->file_name);
-    }
+    tg_buffer *name = &self->scratch;
+    name->size = 0;
+    if (found->key.size && type_is_number(field->type)) tg_buffer_printf(name, "%s ", field->name);
+    if (!append_role(name, at, TG_ROLE_TRACK)) tg_buffer_append_text(name, self->file_name);
+    found->name = copy_text(name->size ? name->data : "", name->size);
     return found;
 }
 
@@ -89,7 +99,7 @@ static void describe_track(timeline *self, const moment *at) {
     }
     self->scratch.size = 0;
     if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !view(&self->scratch).size) return;
-    track *named = track_of(self, at);
+    track *named = find_track(self, at, TG_ROLE_TRACK);
     release(named->name);
     named->name = copy_text(self->scratch.data, self->scratch.size);
     named->was_named = true;
@@ -99,9 +109,9 @@ static void describe_track(timeline *self, const moment *at) {
 static bool make_span_key(timeline *self, const moment *at, tg_role role) {
     if (!role_value(&at->roles->of[role], at->record)) return false;
     self->key.size = 0;
-    if (self->format->ends_name_tracks) append_role(&self->key, at, TG_ROLE_TRACK);
+    if (self->format->ends_name_tracks) append_key(&self->key, at, TG_ROLE_TRACK);
     tg_buffer_append(&self->key, "", 1);
-    return append_role(&self->key, at, role);
+    return append_key(&self->key, at, role);
 }
 
 /* ---- Events ---- */
@@ -329,6 +339,7 @@ static void end_file(row_source *file) {
     put_events(file, must(text.failed ? NULL : text.data), text.size);
     tg_buffer_free(&text);
     self->rows_before += self->tracks.row_count;
+    self->crowded += self->tracks.crowded;
     tracks_free(&self->tracks);
     release(self->file_name);
 }
@@ -362,6 +373,12 @@ void write_perfetto(query *source, const char *path, bool from_zero) {
         job_report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",
                       self.left_out, plural(self.left_out));
     }
-
+    if (self.crowded) {
+        job_report_at(
+            TG_WARNING, NULL, 0,
+            "%" PRIu64
+            " slice%s found no free row among a track's %d, and the viewer may not show them; choose fewer with a filter",
+            self.crowded, plural(self.crowded), MOST_ROWS);
+    }
     output_finish(self.out);
 }

@@ -9,6 +9,7 @@
 #include "runtime/base/text.h"
 #include "values.h"
 
+#include <inttypes.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
 
@@ -62,6 +63,7 @@ typedef struct database {
     name_set tables;
     sqlite3_int64 file;
     tg_buffer text;
+    uint64_t wrapped; /* unsigned values that show as negative */
 } database;
 
 static void check(const database *self, int status) {
@@ -89,6 +91,17 @@ static void bind_text(database *self, sqlite3_stmt *statement, int index, table 
     self->text.size = 0;
 }
 
+/* With all decimals, since as text "00.5Z" would sort before "00Z". */
+static void append_timestamp(tg_buffer *out, int64_t nanoseconds) {
+    uint64_t fraction;
+    tg_split_seconds(nanoseconds, &fraction);
+    append_date(out, nanoseconds, TG_MEANS_DATETIME);
+    if (!fraction) tg_buffer_append(out, ".", 1);
+    size_t decimals =
+        (size_t)(out->data + out->size - 1 - (char *)memrchr(out->data, '.', out->size));
+    tg_buffer_append_text(out, &"000000000Z"[decimals]);
+}
+
 /* SQLite has no unsigned integers, so the 64 bits go in as they are. It would turn NaN into NULL.
  */
 static void bind_value(database *self, table *own, int index, const tg_type *type,
@@ -101,12 +114,17 @@ static void bind_value(database *self, table *own, int index, const tg_type *typ
               sqlite3_bind_double(row, index, (double)*(const int64_t *)value / TG_NANOSECONDS));
     } else if (type->kind == TG_TYPE_UNSIGNED || stored_kind(type) == TG_TYPE_SIGNED ||
                type->kind == TG_TYPE_BOOL) {
-        check(self, sqlite3_bind_int64(row, index, (sqlite3_int64)integer_value(type, value)));
+        tg_wide number = integer_value(type, value);
+        self->wrapped += number > INT64_MAX;
+        check(self, sqlite3_bind_int64(row, index, (sqlite3_int64)number));
     } else if (type->kind == TG_TYPE_FLOAT && !__builtin_isnan(*(const double *)value)) {
         check(self, sqlite3_bind_double(row, index, *(const double *)value));
     } else {
         if (type->kind == TG_TYPE_STRING) {
+            job_check_utf8(*(const tg_string *)value);
             tg_append_utf8(&self->text, *(const tg_string *)value);
+        } else if (type->meaning == TG_MEANS_TIMESTAMP) {
+            append_timestamp(&self->text, *(const int64_t *)value);
         } else {
             (type->kind == TG_TYPE_LIST && !type->meaning ? json_append_value : text_append_value)(
                 &self->text, type, value);
@@ -258,8 +276,9 @@ static void open_database(database *self, const output *out) {
     refuse_leftover(out, "-journal");
     /* A name that begins with "file:" would be taken for a URI. */
     char *path = format_text("%s%s", out->temporary[0] == '/' ? "" : "./", out->temporary);
+    /* Nobody else has the file yet, and some file systems have no locks. */
     check(self, sqlite3_open_v2(path, &self->connection,
-                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
     release(path);
     check(self, sqlite3_exec(self->connection, preamble, NULL, NULL, NULL));
     for (size_t i = 0; i < TG_COUNT(own_tables); i++) name_set_claim(&self->tables, own_tables[i]);
@@ -274,7 +293,6 @@ static void close_database(void *resource) {
 }
 
 void write_sqlite(query *source, const char *path) {
-
     output *out = output_open(path);
     if (!out->temporary) job_fail("--to sqlite writes a regular file; give -o FILE");
     database *self = allocate_resource(sizeof *self, close_database);
@@ -283,6 +301,12 @@ void write_sqlite(query *source, const char *path) {
     query_run(source, &(sink){FILES_ONE_BY_ONE, new_tables, begin_file, insert_records, NULL,
                               end_file, .context = self});
     execute(self, "COMMIT", NULL);
+    if (self->wrapped) {
+        job_report_at(TG_WARNING, NULL, 0,
+                      "SQLite shows %" PRIu64
+                      " value%s of 2^63 or more as negative; printf('%%u', COLUMN) gives the value",
+                      self->wrapped, plural(self->wrapped));
+    }
     release(self);
     output_finish(out);
 }

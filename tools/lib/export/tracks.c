@@ -57,6 +57,7 @@ static size_t take_row(track_set *self, track *owner, picoseconds start, const p
         index++;
     if (index == owner->rows.count) add_row(self, owner);
     track_row *row = &owner->rows.items[index];
+    self->crowded += !is_free(row, start, end);
     picoseconds last = end ? *end : start;
     if (!row->has_spans || start < row->first) row->first = start;
     if (!row->has_spans || last > row->last) row->last = last;

@@ -39,6 +39,7 @@ typedef struct span {
 typedef struct track_set {
     ARRAY(track *) tracks; /* in order of appearance */
     uint64_t row_count;
+    uint64_t crowded; /* spans that found no free row */
     size_t renamed_counters;
     span *oldest, *newest;
     void **tracks_by_key, **spans_by_key, **counter_names;
