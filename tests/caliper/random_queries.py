@@ -51,6 +51,7 @@ WORDS = ["main", "solve", "a b", "x\\,y", 'q"', "a_name_that_is_long_enough_to_b
 # What cali-query lists for a selected name that no attribute has.
 NOBODY = rb'\n\t?"": {[^}]*}'
 NAMELESS = re.compile(b",%s|%s(,%s)*,?" % (NOBODY, NOBODY, NOBODY))
+DECIMAL = re.compile(rb"(?<==)-?\d+\.\d+(e[-+]\d+)?(?=[=,\n])")
 
 
 def value(chance, name):
@@ -215,6 +216,8 @@ def compare(ours, theirs, seed, folder):
         )
         for program in (ours, theirs)
     ]
+    if results[0].stdout.startswith(b"__rec="):  # cali-query writes six digits of a double
+        results[0].stdout = DECIMAL.sub(lambda found: b"%g" % float(found[0]), results[0].stdout)
     results[1].stdout = NAMELESS.sub(b"", results[1].stdout)
     return words, *results
 

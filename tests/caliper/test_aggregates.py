@@ -5,10 +5,11 @@ import math
 import random
 import re
 import shlex
+from fractions import Fraction
 from pathlib import Path
 
 import random_queries
-from streams import AS_VALUE, DOUBLE, GLOBAL, NESTED, PROFILE, STRING, attribute, ctx, node
+from streams import AS_VALUE, DOUBLE, GLOBAL, INT, NESTED, PROFILE, STRING, attribute, ctx, node
 
 from harness import TRACEGRAM, Case
 
@@ -33,7 +34,8 @@ class Aggregates(Case):
         for words, shown in cases:
             with self.subTest(words):
                 result = self.link(*shlex.split(words), stdin=PROFILE)
-                self.assertEqual((result.stdout, result.stderr), (shown.replace("|\n", "\n"), ""))
+                self.assertEqual(result.stdout, shown.replace("|\n", "\n"))
+                self.assertRegex(result.stderr, r"\A(.*: the tree leaves out .*\n)?\Z")
 
     def test_only_the_link_prints_a_stream_unasked(self):
         flat = self.tracegram("expand", stdin=PROFILE).stdout
@@ -97,6 +99,86 @@ class Aggregates(Case):
                 self.rows("select sum(t) as s, min(t) as m", stream=stream),
                 [{"s": total, "m": least}],
             )
+
+    def test_variance_of_large_and_close_values(self):
+        chance = random.Random(1)
+        head = HEAD + attribute(28, "i", INT, AS_VALUE)
+        for name, ident, values in [
+            ("t", 24, [123456789.123] * 3),
+            ("t", 24, [0.1] * 7),
+            ("t", 24, [0.0]),
+            ("t", 24, [1.7e9 + chance.random() / 1000 for _ in range(300)]),
+            ("t", 24, [chance.uniform(-1, 1) * 10**power for power in range(-140, 140)]),
+            ("n", 23, [2**64 - 1, 2**64 - 2, 2**64 - 6]),
+            ("n", 23, [2**31 + step for step in range(-4, 4)]),
+            ("i", 28, [-(2**63), 1 - 2**63]),
+        ]:
+            mean = sum(map(Fraction, values)) / len(values)
+            exact = float(sum((Fraction(value) - mean) ** 2 for value in values) / len(values))
+            stream = head + ctx(*(f"attr={ident},data={value!r}" for value in values))
+            [row] = self.rows(f"select variance({name}) as v", stream=stream)
+            self.assertAlmostEqual(row["v"], exact, delta=exact * 1e-15)
+        for value in "nan", "inf":
+            stream = HEAD + ctx("attr=24,data=1", f"attr=24,data={value}")
+            self.assertEqual(self.rows("select variance(t) as v", stream=stream), [{"v": "nan"}])
+
+    def test_variance_from_rounded_sums_is_not_negative(self):
+        stream = HEAD + attribute(30, "var.count#t", 2, AS_VALUE)
+        stream += attribute(31, "var.sum#t", DOUBLE, AS_VALUE)
+        stream += attribute(32, "var.sqsum#t", DOUBLE, AS_VALUE)
+        stream += ctx("attr=30=31=32,data=3=1=0.333333")
+        self.assertEqual(self.rows("select variance(t) as v", stream=stream), [{"v": 0}])
+
+    def test_a_double_in_a_stream_reads_back(self):
+        texts = ["123456789.123", "0.30000000000000004", "1.2345678e-300", "1e+06", "0.5", "-inf"]
+        stream = HEAD + node(50, 24, texts[0]) + ctx("ref=50")
+        stream += ctx(*(f"attr=24,data={text}" for text in texts))
+        written = self.link(stdin=stream).stdout
+        self.assertEqual(re.findall("__rec=ctx.*data=(.*)", written), texts)
+        self.assertEqual(self.rows("", stream=written), self.rows("", stream=stream))
+
+    def test_path_beside_a_star(self):
+        stream = HEAD + attribute(28, "path", STRING, AS_VALUE) + ctx("ref=41,attr=23=28,data=1=a")
+        row = {"path": ["main", "solve"], "p": "solve", "r": "main", "n": 1, "path_2": "a"}
+        for query in "select path, *", "select *, path":
+            self.assertEqual(self.rows(query, stream=stream), [row])
+            table = self.tracegram("expand", "--to=csv", "-q", query, stdin=stream)
+            self.assertEqual(table.stdout.split(), [",".join(row), "main/solve,solve,main,1,a"])
+            self.assertEqual(table.stderr, "")
+
+    def test_what_has_no_effect_gets_one_warning(self):
+        missing = "there is no attribute 'x'"
+        for query, warning, *more in [
+            ("where x=1", missing),
+            ("where not x", missing),
+            ("", missing, "--select=x"),
+            ("select r, x", missing),
+            ("select r, x", missing, "--to=csv"),
+            ("select x", missing, "-G"),
+            ("select sum(x), ratio(n,x), avg(x) group by x", missing),
+            ("let y=first(x) select y", missing),
+            ("let y=ratio(n,x) select sum(y) where y", missing),
+            ("let y=scale(n,2) if x", missing),
+            ('format format("%r% %x%")', missing),
+            ('where r format tree("r,x")', missing),
+            ("select sum(n) where sum#n>1 format table", "there is no attribute 'sum#n'"),
+            ("order by n", "ORDER BY has no effect in the format expand"),
+            ("order by n format json", "ORDER BY has no effect in the format json"),
+            ("group by r", "GROUP BY has no effect"),
+            ("group by r", "sets GROUP BY aside", "--aggregate=count()"),
+            ("select *, n", "'*' has no effect"),
+            ("select max(tag)", "max() needs numbers, but 'tag' has the type string"),
+            ("select sum(rank)", "sum() misses the values of 'rank'"),
+            ("format tree", "the tree leaves out 1 row with no path"),
+            ("let y=first(x,rank), z=leaf() select z, sum(y), avg(rank), any(tag)", None),
+            ("select path, scale(n,2), scale_count(2) where n>1000 group by path", None),
+            ("select sum(size), count() group by input.file", None, "--with-globals"),
+            ("order by n format json", None, "--to=jsonl"),
+        ]:
+            with self.subTest(query=query, more=more):
+                said = self.tracegram("expand", "-q", query, *more, stdin=PROFILE).stderr
+                self.assertEqual(said.count("warning:"), bool(warning), said)
+                self.assertIn(warning or "", said)
 
     def test_an_integer_sum_that_does_not_fit_is_an_error(self):
         stream = HEAD + ctx(*[f"attr=23,data={2**63 - 1}"] * 2)

@@ -98,9 +98,9 @@ class Rows(Case):
         )
 
     def test_csv_columns_follow_the_selection(self):
-        flags = ["--to", "csv", "-q", 'SELECT count, missing, region AS "@r"']
+        flags = ["--to", "csv", "-q", 'SELECT count, note, region AS "@r"']
         stream = TREE + ctx("ref=40,attr=22,data=1", "attr=23,data=1")
-        self.assertEqual(self.expand(stream, flags=flags), "count,missing,'@r\r\n1,,main\r\n,,\r\n")
+        self.assertEqual(self.expand(stream, flags=flags), "count,note,'@r\r\n1,,main\r\n,,\r\n")
 
     def test_snapshot_without_pairs(self):
         stream = TREE + "__rec=ctx\n" + ctx("ref=40")

@@ -30,8 +30,6 @@ FILTERS = [
     (["-q", "where pc=0xFF"], "2"),
     (["-q", 'where "note"="a b,c" format EXPAND'], "3"),
     (["-q", "where note=a\\ b\\,c format expand()"], "3"),
-    (["-q", "where format"], ""),
-    (["-q", "where not not, not where=select"], "0123"),
     (["-s", "region,-ok"], "02"),
     (["--select=region=main,-phase=-2"], "01"),
     (["-s", "note=a b"], ""),
@@ -95,6 +93,16 @@ class Queries(Case):
                 result = self.expand("--print-attributes=count", *flags)
                 self.assertEqual(result.stdout, "".join(f"count={c}\n" for c in counts))
                 self.assertEqual(result.stderr, "")
+
+    def test_a_keyword_may_be_a_name(self):
+        for query, rows, name in [
+            ("where format", 0, "format"),
+            ("where not not", 4, "not"),
+            ("where not where=select", 4, "where"),
+        ]:
+            result = self.expand("-q", query)
+            self.assertEqual(result.stdout.count("\n"), rows)
+            self.assertEqual(result.stderr, f"tracegram: warning: there is no attribute '{name}'\n")
 
     def test_selections(self):
         for flags, row in SELECTIONS:

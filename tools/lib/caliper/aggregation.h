@@ -80,10 +80,8 @@ TG_INLINE void cali_add_operand(group *member, const cali_pair *pair, bool is_ow
         cali_add_number(&member->summaries[places[CALI_OWN] - 1], value);
     if (!places[CALI_OWN_OR_LEAF]) return;
     cali_add_number(&member->summaries[places[CALI_OWN_OR_LEAF] - 1], value);
-    if (places[CALI_SQUARES] && cali_is_number(value->type)) {
-        summary_add_real(&member->summaries[places[CALI_SQUARES] - 1],
-                         cali_as_real(value) * cali_as_real(value));
-    }
+    if (places[CALI_SQUARES] && cali_is_number(value->type))
+        summary_add_square(&member->summaries[places[CALI_SQUARES] - 1], cali_as_scalar(value));
 }
 
 /* `place` is that of the operand's summary. */

@@ -74,7 +74,7 @@ selections: selection | selections ',' selection;
 selection
     : '*' {
         reader->query->has_selection = false;
-        reader->query->selects_all = true;
+        reader->query->selects_all = reader->query->has_star = true;
     }
     | column alias unit {
         ARRAY_PUSH(reader->query->aliases, (cali_alias){$1.token.word, $2.token.word, $3.token.word});

@@ -175,9 +175,23 @@ static void take_expansion(void *context, tg_string in) {
     cali_intake_free(&intake);
 }
 
+static void pack_attributes(void *tree, tg_buffer *out) {
+    cali_pack_nodes(tree, true, out);
+}
+
+static void merge_attributes(void *tree, tg_string in) {
+    release(take_attributes(tree, in));
+}
+
 void cali_unite(cali_expansion *self) {
     if (team_size() == 1) return;
     cali_expansion_collect(self);
-    if (gives_summary(self)) team_merge(pack_expansion, take_expansion, self);
-    if (!gives_summary(self)) output_join(self->target.out);
+    if (gives_summary(self)) {
+        team_merge(pack_expansion, take_expansion, self);
+    } else {
+        output_join(self->target.out);
+        /* The first process warns of the names that no stream defines. */
+        team_merge(pack_attributes, merge_attributes, &self->tree);
+        mark_quietly(self);
+    }
 }

@@ -17,7 +17,7 @@ void cali_require_divisible(const cali_expansion *self);
  */
 cali_expansion *cali_reconsider(cali_expansion *self);
 
-/* Brings the groups and the globals to the first process, and the rows to the output. */
+/* Brings the attributes, groups and globals to the first process, and the rows to the output. */
 void cali_unite(cali_expansion *self);
 
 #endif

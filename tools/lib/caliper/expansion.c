@@ -8,6 +8,7 @@
 #include "tools/lib/export/pieces.h"
 #include "tools/lib/export/writers.h"
 #include "transfer.h"
+#include "warnings.h"
 
 enum {
     PIECE_SIZE = 64 << 10, /* of output; it stays in the processor's cache */
@@ -18,7 +19,7 @@ enum {
 static void open_sink(cali_expansion *self, bool has_columns) {
     const cali_view *view = &self->pipeline.view;
     column_list selected = {0};
-    for (size_t i = 0; has_columns && i < view->labels.count; i++)
+    for (size_t i = 0; has_columns && view->has_selection && i < view->labels.count; i++)
         ARRAY_PUSH(selected, view->labels.items[i]->key);
     const cali_target *target = &self->target;
     self->typed = target->layout == CALI_AS_ARROW ? arrow_sink(target->receiver, &selected)
@@ -53,6 +54,8 @@ cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cal
     cali_expansion *self = allocate(1, sizeof *self);
     *self = (cali_expansion){wanted, subject, target, .later_globals = new_buffer(),
                              .rows = new_buffer()};
+    /* Only in cali-query's formats do the names after a `*` replace it. */
+    if (wanted->has_star && target.layout != CALI_AS_TEXT) wanted->has_selection = false;
     cali_tree_init(&self->tree);
     cali_globals_init(&self->globals, &self->tree);
     /* Which attributes are global is known only at the end. */
@@ -308,6 +311,7 @@ static void list_globals(cali_expansion *self) {
     }
     bool has_columns = wanted->has_selection;
     wanted->has_selection = true;
+    wanted->has_star &= has_columns;
     wanted->conditions.count = 0;
     open_pipeline(self, has_columns);
     self->renderer->source = self->source;
@@ -326,8 +330,6 @@ void cali_expansion_collect(cali_expansion *self) {
 static void list_groups(cali_expansion *self, cali_aggregation *all) {
     cali_expansion_collect(self);
     cali_aggregation_finish(all);
-    for (size_t i = 0; i < self->query->keys.count; i++)
-        cali_view_require(all->view, self->query->keys.items[i]);
     for (size_t i = 0; i < all->groups.groups.count; i++) {
         cali_aggregation_row(all, all->groups.groups.items[i], self->pipeline.sink,
                              &self->renderer->entries);
@@ -348,6 +350,7 @@ void cali_expansion_finish(cali_expansion *self) {
     const cali_pipeline *pipeline = &self->pipeline;
     if (self->subject == CALI_GLOBALS) list_globals(self);
     if (pipeline->aggregation) list_groups(self, pipeline->aggregation);
+    cali_warn_of_query(self);
     if (pipeline->unsorted) list_in_order(self, pipeline->unsorted);
     flush_rows(self);
     if (pipeline->printer) cali_printer_finish(pipeline->printer);

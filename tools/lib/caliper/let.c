@@ -39,12 +39,6 @@ static cali_pair find(const cali_entries *row, const cali_name *name) {
     return (cali_pair){0};
 }
 
-static tg_scalar number_of(const cali_value *value) {
-    if (value->type == CALI_INT) return tg_integer_scalar(value->integer);
-    return value->type == CALI_UINT ? tg_integer_scalar(value->bits)
-                                    : tg_real_scalar(cali_as_real(value));
-}
-
 /* An integer keeps the type if it can, and else becomes what holds it. */
 static cali_value value_of(tg_scalar number, cali_type type) {
     tg_wide whole = number.kind == TG_SCALAR_INTEGER ? number.integer : 0;
@@ -55,7 +49,7 @@ static cali_value value_of(tg_scalar number, cali_type type) {
 }
 
 static cali_value truncated(const cali_value *value, double step) {
-    tg_scalar number = number_of(value);
+    tg_scalar number = cali_as_scalar(value);
     double real = tg_as_real(number);
     if (number.kind == TG_SCALAR_REAL) return cali_real_value(real - fmod(real, step));
     bool is_whole = fabs(step) < 0x1p63 && step == trunc(step);
@@ -72,9 +66,9 @@ static cali_pair first_of(const cali_let *self, const cali_entries *row, bool ad
         if (!first.value.type) {
             first = next;
         } else if (adds_up && cali_is_number(first.value.type) && cali_is_number(next.value.type)) {
-            first.value =
-                value_of(tg_calculate(number_of(&first.value), '+', number_of(&next.value)),
-                         first.value.type);
+            first.value = value_of(
+                tg_calculate(cali_as_scalar(&first.value), '+', cali_as_scalar(&next.value)),
+                first.value.type);
         }
     }
     return first;

@@ -50,4 +50,12 @@ static void print_row(cali_printer *self, const cali_entries *row) {
     cali_end_line(self, "\n");
 }
 
-const cali_style cali_pattern_style = {read_pattern, .print_row = print_row};
+static void require_names(cali_printer *self) {
+    const part_list *parts = self->state;
+    for (size_t i = 0; i < parts->count; i++) {
+        const cali_name *name = parts->items[i].name;
+        if (name && name->text.size) cali_view_require(self->view, name->text.data);
+    }
+}
+
+const cali_style cali_pattern_style = {read_pattern, print_row, require_names};

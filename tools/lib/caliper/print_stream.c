@@ -3,6 +3,8 @@
 #include "caliper.h"
 #include "printer.h"
 
+#include <stdio.h>
+
 /* cali-query leaves out the built-in nodes before this one. */
 enum { FIRST_WRITTEN_ID = CALI_BUILT_IN_IDS - 1 };
 
@@ -32,11 +34,22 @@ static void write_record(cali_printer *self, const caliper_record *record) {
     cali_end_line(self, "");
 }
 
-/* Appends to `cell`, and returns the size. A stream has six digits of a double. */
+/* As Caliper writes it, with six digits, if those read back as the same double. */
+static void add_real(tg_buffer *out, double value) {
+    char text[CALI_VALUE_ROOM], *end = text + snprintf(text, sizeof text, "%g", value);
+    double read;
+    if (tg_parse_f64(text, end, &read) != end || read != value) end = tg_print_f64(text, value);
+    tg_buffer_append(out, text, (size_t)(end - text));
+}
+
+/* Appends to `cell`, and returns the size. */
 static size_t add_text(cali_printer *self, const cali_value *value) {
     size_t start = self->cell.size;
-    if (value->type == CALI_DOUBLE) tg_buffer_printf(&self->cell, "%g", value->real);
-    if (value->type != CALI_DOUBLE) cali_append_value(&self->cell, value);
+    if (value->type == CALI_DOUBLE) {
+        add_real(&self->cell, value->real);
+    } else {
+        cali_append_value(&self->cell, value);
+    }
     return self->cell.size - start;
 }
 

@@ -28,12 +28,14 @@ typedef struct outline {
     ARRAY(column) met;
     tg_id_map places; /* from an attribute to its place in `met`, from 1 */
     size_t path_width, limit;
+    cali_words named; /* by the option path-attributes */
 } outline;
 
 static void name_path(cali_printer *printer) {
     outline *self = printer->state = allocate(1, sizeof *self);
     *self = (outline){printer, new_id_map(), .known = groups_new(0), .places = new_id_map()};
-    cali_words names = cali_split(cali_query_option(printer->view->query, "path-attributes"));
+    cali_words names = self->named =
+        cali_split(cali_query_option(printer->view->query, "path-attributes"));
     for (size_t i = 0; i < names.count; i++) {
         if (cali_means_path(names.items[i])) continue;
         *id_map_put(&self->path_names, (uintptr_t)cali_view_use(printer->view, names.items[i])) = 1;
@@ -88,8 +90,8 @@ static void measure(outline *self, const cali_pair *pair) {
     if (size > self->met.items[*place - 1].width) self->met.items[*place - 1].width = size;
 }
 
-/* A row with no path is left out. */
-static void add_row(outline *self, size_t index) {
+/* Returns false to leave out a row that has no path. */
+static bool add_row(outline *self, size_t index) {
     load_row(self, index);
     const cali_entries *pairs = &self->printer->pairs;
     size_t at = 0;
@@ -97,10 +99,25 @@ static void add_row(outline *self, size_t index) {
         if (is_on_path(self, pairs->items[i].pair.attribute))
             at = child_of(self, at, pairs->items[i].pair);
     }
-    if (!at) return;
+    if (!at) return false;
     ARRAY_PUSH(self->branches.items[at].rows, index);
     for (const cali_entry *each = pairs->items; each < ARRAY_END(*pairs); each++) {
         if (value_of(self, each->pair.attribute) == &each->pair.value) measure(self, &each->pair);
+    }
+    return true;
+}
+
+static void add_rows(outline *self) {
+    cali_view *view = self->printer->view;
+    for (size_t i = 0; i < self->named.count; i++) {
+        if (!cali_means_path(self->named.items[i])) cali_view_require(view, self->named.items[i]);
+    }
+    size_t lost = 0;
+    for (size_t i = 0; i < self->printer->held.ends.count; i++) lost += !add_row(self, i);
+    if (lost) {
+        job_report_at(TG_WARNING, NULL, 0,
+                      "the tree leaves out %zu row%s with no path; a table has all rows", lost,
+                      plural(lost));
     }
 }
 
@@ -217,7 +234,7 @@ static void print_tree(cali_printer *printer) {
     outline *self = printer->state;
     self->limit = cali_begin_columns(printer, USUAL_LIMIT);
     ARRAY_PUSH(self->branches, (branch){0});
-    for (size_t i = 0; i < printer->held.ends.count; i++) add_row(self, i);
+    add_rows(self);
     sort_outline(self);
     choose_columns(self);
 

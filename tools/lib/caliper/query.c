@@ -46,6 +46,11 @@ static void add_aggregates(cali_query *self, const char *aggregates, const char 
     if (!*aggregates) self->aggregates.count = 0;
     cali_query_parse(self, string_of(*aggregates ? aggregates : "count"), "--aggregate", true);
     bool has_none = keys && !strcmp(keys, "none");
+    if (keys ? self->groups_by_path : self->has_keys) {
+        job_report_at(TG_WARNING, NULL, 0,
+                      "--aggregate sets GROUP BY%s aside; put the aggregates in the query",
+                      keys ? " path" : "");
+    }
     self->has_keys = keys;
     if (!keys || has_none) self->keys.count = 0;
     if (keys) self->groups_by_path = false;
@@ -72,7 +77,10 @@ void cali_query_read(cali_query *self, const cali_flags *given) {
         job_report_at(TG_WARNING, NULL, 0, "--aggregate-key has no effect without --aggregate");
 
     cali_words names = cali_split(given->attributes);
-    if (given->attributes) self->has_selection = true;
+    if (given->attributes) {
+        self->has_selection = true;
+        self->has_star = false;
+    }
     for (size_t i = 0; i < names.count; i++) ARRAY_PUSH(self->selected, names.items[i]);
     names = cali_split(given->order);
     for (size_t i = 0; i < names.count; i++)

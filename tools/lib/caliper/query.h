@@ -56,6 +56,7 @@ typedef struct cali_query {
 
     bool has_selection; /* `selected` counts; the last item of SELECT was not a `*` */
     bool selects_all;   /* it was */
+    bool has_star;      /* any item was */
     cali_words selected;
     size_t path_place; /* where `path` stood among those, from 1; or 0 */
     ARRAY(cali_alias) aliases;

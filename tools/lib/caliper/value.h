@@ -4,6 +4,8 @@
 
 #include "runtime/base/numbers.h"
 
+#include <tracegram/internal/scalar.h>
+
 /* In Caliper's order, which decides how values of two types compare. */
 typedef enum cali_type {
     CALI_UNTYPED,
@@ -67,6 +69,12 @@ static inline double cali_as_real(const cali_value *value) {
     if (value->type == CALI_DOUBLE) return value->real;
     if (value->type == CALI_INT) return (double)value->integer;
     return value->type == CALI_STRING ? 0 : (double)value->bits;
+}
+
+static inline tg_scalar cali_as_scalar(const cali_value *value) {
+    if (value->type == CALI_INT) return tg_integer_scalar(value->integer);
+    return value->type == CALI_UINT ? tg_integer_scalar(value->bits)
+                                    : tg_real_scalar(cali_as_real(value));
 }
 
 static inline cali_value cali_real_value(double real) {

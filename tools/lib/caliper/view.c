@@ -67,6 +67,10 @@ static cali_label *label_for(cali_view *self, tg_string name) {
 static void select_names(cali_view *self, size_t path_place) {
     const cali_words *names = &self->query->selected;
     self->has_selection = self->query->has_selection && (names->count || path_place);
+    if (path_place && !self->has_selection) {
+        self->path.label = label_for(self, string_of("path"));
+        name_of(self, self->path.label->text)->label = NULL; /* an attribute gets its own */
+    }
     for (size_t i = 0; self->has_selection && i <= names->count; i++) {
         if (i + 1 == path_place) self->path.label = label_for(self, string_of("path"));
         if (i == names->count) break;

@@ -8,6 +8,8 @@
 #include <math.h>
 
 enum { MANTISSA_BITS = 52, PLACE_OF_ONE = 1074, MOST_DIGITS = 36 };
+/* So many doubles hold any sum. */
+enum { MOST_PARTS = 64 * MOST_DIGITS / MANTISSA_BITS + 1 };
 
 typedef struct real_summary {
     uint64_t count, nans;
@@ -62,6 +64,26 @@ void summary_add_real(number_summary *self, double value) {
     note_range(reals, value, value);
     reals->count++;
     reals->nans += isnan(value) != 0;
+}
+
+/* Adds the rounded product, and what rounding took from it. */
+static void add_product(number_summary *self, double a, double b) {
+    double product = a * b, error = isfinite(product) ? fma(a, b, -product) : 0;
+    summary_add_real(self, product);
+    if (error != 0) summary_add_real(self, error);
+}
+
+void summary_add_square(number_summary *self, tg_scalar value) {
+    if (value.kind == TG_SCALAR_REAL) {
+        add_product(self, value.real, value.real);
+    } else if (value.integer > INT32_MIN && value.integer < INT32_MAX) {
+        summary_add_integer(self, value.integer * value.integer);
+    } else {
+        double high = (double)value.integer, low = (double)(value.integer - (tg_wide)high);
+        add_product(self, high, high);
+        add_product(self, 2 * high, low);
+        add_product(self, low, low);
+    }
 }
 
 void summary_merge(number_summary *self, const number_summary *other) {
@@ -174,8 +196,31 @@ double summary_mean(const number_summary *self, uint64_t count) {
     return tg_as_real(summary_total(self)) / (double)count;
 }
 
+/* Writes doubles that add up to exactly the total, if that is finite. Returns how many. */
+static size_t split_total(const number_summary *self, double parts[MOST_PARTS]) {
+    number_summary rest = {0};
+    summary_merge(&rest, self);
+    size_t count = 0;
+    for (double part; (part = tg_as_real(summary_total(&rest))) != 0;) {
+        parts[count++] = part;
+        if (!isfinite(part)) break;
+        summary_add_real(&rest, -part);
+    }
+    summary_clear(&rest);
+    return count;
+}
+
+/* (count * squares - sum^2) / count^2. The two terms may share all but their last digits, so
+ * nothing is rounded before they are subtracted. */
 double summary_variance(const number_summary *self, const number_summary *squares, uint64_t count) {
-    double mean = summary_mean(self, count);
-    volatile double square = mean * mean; /* a fused subtraction would differ between machines */
-    return summary_mean(squares, count) - square;
+    number_summary difference = {0};
+    double parts[MOST_PARTS], n = (double)count;
+    for (size_t i = split_total(squares, parts); i--;) add_product(&difference, n, parts[i]);
+    size_t size = split_total(self, parts);
+    for (size_t i = 0; i < size; i++) {
+        for (size_t j = 0; j < size; j++) add_product(&difference, -parts[i], parts[j]);
+    }
+    double variance = tg_as_real(summary_total(&difference)) / (n * n);
+    summary_clear(&difference);
+    return variance < 0 ? 0 : variance; /* sums that were read from a file are rounded */
 }

@@ -24,6 +24,8 @@ TG_INLINE void summary_add_integer(number_summary *self, tg_wide value) {
 
 /* A NaN makes the sum NaN, and is neither least nor greatest while there is any other value. */
 void summary_add_real(number_summary *self, double value);
+/* Keeps the total exact, as perhaps several values. So only the total has a meaning then. */
+void summary_add_square(number_summary *self, tg_scalar value);
 void summary_merge(number_summary *self, const number_summary *other);
 void summary_clear(number_summary *self);
 void summary_pack(const number_summary *self, tg_buffer *out);
@@ -35,7 +37,7 @@ tg_scalar summary_least(const number_summary *self);
 tg_scalar summary_greatest(const number_summary *self);
 tg_scalar summary_total(const number_summary *self);
 
-/* Of a population of `count`, which is not 0. `squares` has the square of each value. */
+/* Of a population of `count`, which is not 0. `squares` is from summary_add_square(). */
 double summary_mean(const number_summary *self, uint64_t count);
 double summary_variance(const number_summary *self, const number_summary *squares, uint64_t count);
 
