@@ -57,6 +57,10 @@ static void declare_record(grammar *self, const declaration *written) {
     if (written->is_header && self->encoding != ENCODING_BINARY) {
         refuse(self->run, written->at, "write 'record'", "only 'encoding binary' has headers");
     }
+    if (written->condition && (self->encoding != ENCODING_LINES || written->continues)) {
+        refuse(self->run, name->at, "write the check in a rule",
+               "only a record that ends a line of 'encoding lines' has a 'check'");
+    }
     found->example = example_of(self, written->example);
 }
 

@@ -12,6 +12,7 @@ typedef struct translation {
     rule_check *check;
     size_t uses;
     const char *needs; /* the first name that may be absent */
+    const condition *formula;
 } translation;
 
 /* ---- Names ---- */
@@ -286,6 +287,13 @@ const char *lower_guard(grammar *self, const clause *written, record *subject) {
 
 /* ---- Conditions and counts within a record ---- */
 
+static bool is_in_has(const condition *written, const expression *name) {
+    EACH(const expression, node, written->nodes) {
+        if (node->kind == OP_HAS && node->left == name) return true;
+    }
+    return false;
+}
+
 static bool find_earlier(void *context, const expression *name, term *found) {
     translation *self = context;
     generation *run = self->grammar->run;
@@ -300,7 +308,7 @@ static bool find_earlier(void *context, const expression *name, term *found) {
             find_operand(run, &(field_set){(field *)set, NULL, "context->", "", ""}, name->text);
         if (set->type->kind == TYPE_STRING) value->code = arena_text(run, "%s.view", value->code);
     }
-    if (!value->code || value->type->element) return false;
+    if (!value->code || (value->type->element && !is_in_has(self->formula, name))) return false;
     if (*value->guard && !self->needs) self->needs = name->text;
     found->field = (tg_field){name->text, .type = outline_of(run, value->type)};
     found->binding = value;
@@ -311,7 +319,8 @@ const formula *lower_formula(grammar *self, condition *written, bool is_conditio
                              field *common) {
     generation *run = self->run;
     rule_check check = {.guard = "", .values_format = "", .values = ""};
-    translation state = {self, .fields = {earlier, common, "self->", "", ""}, &check};
+    translation state = {self, .fields = {earlier, common, "self->", "", ""}, &check,
+                         .formula = written};
     forget_scopes(written);
     const term *typed = (is_condition ? type_condition : type_amount)(
         run, written, &(scope){find_earlier, &state, "this record"});

@@ -176,7 +176,7 @@ typedef struct step {
     size_t fixed_count;
     const formula *count;
     tg_wide count_offset;  /* is added to `count_field` */
-    const formula *when;   /* of a branch */
+    const formula *when;   /* of a branch, or of the end of a record */
     size_t size;           /* of `text`, in a binary format */
     const formula *is_big; /* the byte order from here on, if this value decides it */
 } step;
@@ -305,8 +305,8 @@ typedef struct grammar {
 
     const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
     word *comments, *absent;
-    const char *separators; /* of a table */
-    const char *clock_offset;
+    const char *separators;   /* of a table */
+    const word *clock_offset; /* the starts of its comments, and last its unit */
     unsigned clock_offset_per_second;
     const regex *line_prefix, *dialect_line;
     const char *other_dialect;

@@ -197,7 +197,8 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
     step **tail = state.steps;
     while (*tail) tail = &(*tail)->next;
     add_copies(self, tail, layout->trailing);
-    if (*tail && !written->words && !written->continues && tail != state.steps)
+    if (*tail && !written->words && !written->continues && !written->condition &&
+        tail != state.steps)
         self->trailer = lowered->tail = *tail;
     EACH(word, name, written->words) fix_field(self, lowered, name);
     if (written->continues && steps_match_nothing(lowered->steps)) {
@@ -206,9 +207,12 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
     }
     bool owns_lines = check_indents(self, lowered->steps, !written->continues);
     self->has_indents |= owns_lines;
+    const formula *check = written->condition ? lower_formula(self, written->condition, true,
+                                                              lowered->fields, self->common)
+                                              : NULL;
     if (!written->continues)
         add_step(self, state.steps,
-                 (step){.kind = STEP_END, written->at, .owns_lines = owns_lines});
+                 (step){.kind = STEP_END, written->at, .owns_lines = owns_lines, .when = check});
     if (*keyword && !self->free_blanks) drop_blank_before_separator(self->run, lowered->steps);
     lowered->remembers_tries =
         count_choices(lowered->steps) > FEW_CHOICES && !has_formula(lowered->steps);

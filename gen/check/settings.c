@@ -71,11 +71,12 @@ static void set_cut(grammar *self, const declaration *setting) {
 }
 
 static void set_clock_offset(grammar *self, const declaration *setting) {
-    const word *unit = setting->words->next;
-    if (!unit || unit->next)
+    const word *unit = setting->words;
+    for (; unit->next; unit = unit->next) text_of(self, unit);
+    if (unit == setting->words)
         refuse(self->run, setting->at, "as in: clock_offset \"# offset:\" us;",
                "expected the start of a comment, and a unit");
-    self->clock_offset = text_of(self, setting->words);
+    self->clock_offset = setting->words;
     self->clock_offset_per_second = units_per_second(self, unit->text, unit->at);
 }
 
@@ -202,10 +203,14 @@ static void refuse_repeat(const grammar *self, const declaration *setting) {
 }
 
 static void check_comment_has_offset(const grammar *self, const declaration *setting) {
-    EACH(word, each, self->comments) {
-        if (!strncmp(self->clock_offset, each->text, each->size)) return;
+    for (const word *start = self->clock_offset; start->next; start = start->next) {
+        const word *comment = self->comments;
+        while (comment && strncmp(start->text, comment->text, comment->size) != 0)
+            comment = comment->next;
+        if (!comment)
+            refuse(self->run, setting->at, "for a field of a record, use @offset",
+                   "no comment begins so");
     }
-    refuse(self->run, setting->at, "for a field of a record, use @offset", "no comment begins so");
 }
 
 static void fit_to_encoding(grammar *self, const declaration *setting) {

@@ -14,6 +14,11 @@ static _Noreturn void refuse_at(const condition_lexer *self, const char *at, con
     refuse(self->run, (place){self->file, offset, offset}, hint, "%s", message);
 }
 
+static _Noreturn void refuse_unquoted(const condition_lexer *self, const char *at) {
+    refuse_at(self, at, "write \"2025-03-05\" or \"05:06:07\", or for arithmetic put blanks around the signs",
+              "a date or a time needs quotes");
+}
+
 static int as(condition_lexer *self, operation kind, int token) {
     self->token->kind = kind;
     return token;
@@ -55,6 +60,9 @@ static int as_real(condition_lexer *self, const char *start) {
     word = [A-Za-z_] [A-Za-z0-9_]*;
     exponent = [eE] [+-]? digit+;
     real = (digit+ "." digit* | "." digit+) exponent? | digit+ exponent;
+    year = ("19" | "20") digit{2};
+    part = digit{1,2};
+    date = year [-/.] part [-/.] part | part [-/.] part [-/.] year | year "-" ("0" digit | "1" [0-2]);
     joint = ("and" | "or") [^A-Za-z0-9_];
 */
 
@@ -128,6 +136,8 @@ static int scan(condition_lexer *self) {
         real             { return as_real(self, start); }
         real / joint     { return as_real(self, start); }
 
+        date / [^0-9]    { refuse_unquoted(self, start); }
+        digit+ ":" digit { refuse_unquoted(self, start); }
         (digit+ | real) word { refuse_at(self, start, NULL, "expected a number, such as 12, 1.5e3 or 0x1f"); }
         "="  { refuse_at(self, start, "did you mean '=='?", "unknown operator '='"); }
         "<>" { refuse_at(self, start, "did you mean '!='?", "unknown operator '<>'"); }

@@ -13,6 +13,13 @@ static void require_operands(step_reader *self, const formula *used) {
              c_string(self->run, used->needs), self->fail);
 }
 
+static void require_check(step_reader *self, const formula *check) {
+    require_operands(self, check);
+    put_line(&self->body,
+             "if (!%s) { tg_miss_value(scan, at, NULL, \"values that pass its check\"); %s }",
+             check->code, self->fail);
+}
+
 static void read_choice(step_reader *self, holder *within, const step *choice) {
     /* A compiler takes minutes to find registers for the variables of hundreds of choices. */
     bool in_memory = self->remembers_tries;
@@ -177,6 +184,7 @@ void read_steps(step_reader *self, holder *within, const step *steps) {
         case STEP_PAIRS: read_pairs(self, within, each); break;
         case STEP_INDENT: attempt_read(self, "tg_read_indent(scan, at)"); break;
         case STEP_END:
+            if (each->when) require_check(self, each->when);
             attempt_read(self, "tg_read_end(scan, at)");
             if (each->owns_lines)
                 put_line(&self->body, "if (tg_read_indent(scan, at)) return NULL;");

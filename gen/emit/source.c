@@ -59,9 +59,14 @@ static void emit_syntax(printer *out, const grammar *self) {
         put_line(out, ".other_dialect = %s, .measure_dialect = measure_dialect,",
                  c_string(run, self->other_dialect));
     if (self->encoding == ENCODING_TABLE) put_line(out, ".table = &table,");
-    if (self->clock_offset)
-        put_line(out, ".clock_offset = %s, .clock_offset_unit = 1.0 / %u,",
-                 c_string(run, self->clock_offset), self->clock_offset_per_second);
+    if (self->clock_offset) {
+        put_line(out, ".clock_offset = (const char *const[]){");
+        for (const word *start = self->clock_offset; start->next; start = start->next)
+            put_line(out, "%s,", c_string(run, start->text));
+        put_line(out, "NULL,");
+        put_line(out, "},");
+        put_line(out, ".clock_offset_unit = 1.0 / %u,", self->clock_offset_per_second);
+    }
     put_line(out, ".marker = %s,", c_string_or_null(run, self->marker));
     put_line(out, ".cut_size = %u,", self->cut_size);
     put_line(out, ".cut_by = %s,", c_string_or_null(run, self->cut_by));

@@ -79,7 +79,7 @@ static condition *read_count(grammar_lexer *lexer) {
 %type <repetition> repetition
 %type <const regex *> pattern pattern_sequence pattern_part
 %type <clause *> clauses clause
-%type <condition *> condition guard count
+%type <condition *> condition guard count record_check
 %type <bool> continues repeats above
 
 %%
@@ -121,15 +121,17 @@ record
     : T_HEADER name repeats body example {
         $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .is_header = true, .repeats = $3, .items = $4, .example = $5);
     }
-    | T_RECORD name keyword when fixed_fields continues body example {
+    | T_RECORD name keyword when fixed_fields continues body record_check example {
         $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .keyword = $3, .target = $4,
-                  .words = list_reversed($5), .continues = $6, .items = $7, .example = $8);
+                  .words = list_reversed($5), .continues = $6, .items = $7, .condition = $8,
+                  .example = $9);
     }
 
 repeats: %empty { $$ = false; } | '*' { $$ = true; }
 keyword: %empty { $$ = NULL; } | T_STRING
 when: %empty { $$ = NULL; } | T_WHEN name { $$ = $2; } | T_WHEN T_INTEGER { $$ = $2; }
 continues: %empty { $$ = false; } | T_CONTINUES { $$ = true; }
+record_check: %empty { $$ = NULL; } | T_CHECK condition ';' { $$ = $2; }
 example: %empty { $$ = NULL; } | T_EXAMPLE T_STRING { $$ = $2; }
 base: %empty { $$ = NULL; } | T_EXTENDS argument { $$ = $2; }
 by: %empty { $$ = NULL; } | T_BY T_STRING { $$ = $2; }

@@ -96,7 +96,7 @@ typedef struct declaration {
     word *keyword; /* of a record; a type's `by`; a rule's message */
     word *target;  /* after "extends", "as" or "when"; a rule's severity */
     word *example;
-    struct condition *condition; /* of a setting */
+    struct condition *condition; /* of a setting; a record's `check` */
     bool continues, overrides, is_header, repeats;
     clause *clauses;
 } declaration;

@@ -59,8 +59,11 @@ static bool begins_with(const char *at, const char *text) {
 static void note_clock_offset(tg_scan *scan, const char *comment) {
     const tg_line_syntax *syntax = syntax_of(scan);
     double offset;
-    if (scan->counts.clock_offset_line || !begins_with(comment, syntax->clock_offset)) return;
-    const char *number = tg_skip_blanks(comment + strlen(syntax->clock_offset));
+    const char *const *start = syntax->clock_offset;
+    if (!start || scan->counts.clock_offset_line) return;
+    while (*start && !begins_with(comment, *start)) start++;
+    if (!*start) return;
+    const char *number = tg_skip_blanks(comment + strlen(*start));
     const char *end = tg_parse_f64(number + (*number == '+'), scan->end, &offset);
     if (!end || !__builtin_isfinite(offset) || (*end == ',' && tg_is_digit(end[1]))) {
         tg_scan_report(scan, TG_WARNING, number, "expected a number for the clock's offset%s",

@@ -59,6 +59,16 @@ class Context(Case):
         self.assertIn("1:5: error: Node: expected an earlier value of 'dims'", result.stderr)
         self.assertIn("for 'layer'", result.stderr)
 
+    def test_a_check_picks_the_branch(self):
+        self.write(
+            "g.tg",
+            """format g; separator ""; line start:u32 "-" FIELDS end:u32;
+            enum Mark { one = "1" } record Span { late?:Mark } check end >= start;""",
+        )
+        result = self.tracegram("dump", "--grammar=g.tg", stdin="10-150\n100-150\n9-8\n", status=1)
+        self.assertEqual(result.stdout, "Span start=10 late=one end=50\nSpan start=100 end=150\n")
+        self.assertIn("3:4: error: Span: expected values that pass its check", result.stderr)
+
     def test_pairs_carry_too(self):
         self.write(
             "g.tg",

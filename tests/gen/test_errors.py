@@ -23,6 +23,7 @@ CASES = [
     (TABLE + 'record A { a:u8 "A" §b:u8 }', "declared twice", "letter case"),
     (TABLE + 'separator §"."; record A { a:u8 }', "part of no number", "as in"),
     (PLAIN + "record A { a:u8 } record §B { b:u8 }", "nothing tells the records", "tag FIELDS"),
+    (PLAIN + "record §A { a:u8 } check a > 0;", "has a 'check'", "in a rule"),
     (TAGGED + "record §A { a:u8 }", "needs its tag", "when 5"),
     (TAGGED + "record A when §256 {}", "no value of the tag", "fits"),
     (TAGGED + "record A when 1 {} record §B when 0x1 {}", "nothing tells", "its own tag"),

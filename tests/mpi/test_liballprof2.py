@@ -172,6 +172,41 @@ class Liballprof2(GoalCase):
                 self.assertEqual(spell(ranks[0]), expected)
                 self.assertEqual(LATE in said, is_guess, said)
 
+    def test_the_end_of_each_tracers_waitall(self):
+        backtrace = "  # backtrace [0x40: (main+0x1)]"
+        for start, rest, status in [
+            (1400, "0x10,0[]:01500.25", {"ignored": "null"}),
+            (1400, "0x10,0[]:11500.25", {"ignored": "one"}),
+            (400, f"0x10,0[]:11500.25{backtrace}", {"ignored": "one"}),
+            (1400, "0x10,0[11500.25", {"ignored": "one"}),
+            # Those of ATLAHS.
+            (1400, "0x10,0[]:1500.25", None),
+            (1400, "0x10,0[1500.25", None),
+            (400, f"0x10,0[1500.25{backtrace}", None),
+            (400, "0x10,2[0;0;]:1500.25", None),
+            (400, "0x10,2[1500.25", None),
+            (400, "140737488355328:-1:1500.25", {"first": -1}),
+        ]:
+            with self.subTest(start=start, rest=rest):
+                line = f"MPI_Waitall:{start}.00:2:{rest}\n"
+                (call,) = self.records("--format=liballprof2", stdin=line)
+                self.assertEqual((call["tend"], call.get("array_of_statuses")), (1500.25, status))
+                back = self.tracegram("dump", "--format=liballprof2", "--to=native", stdin=line)
+                self.assertEqual(self.records("--format=liballprof2", stdin=back.stdout), [call])
+
+    def test_an_end_time_that_lost_its_digit_is_an_error(self):
+        folder = self.write_run([f"{irecv(2)} Waitall:1:0x10,0[]", ""], version=2)
+        path = folder / "rank-0.txt"
+        path.write_text(path.read_text().replace("0[]:120", "0[]:1120"))
+        for command in ("to-goal", "validate"):
+            said = self.tracegram(command, folder, status=1).stderr
+            self.assertRegex(said, ":4:.*taken for MPICH's ignored status")
+
+    def test_the_fortran_waits_of_atlahs(self):
+        for wait in ("Waitall:1:4096:0", "Waitany", "Waitsome"):
+            ranks, _ = self.convert([f"{irecv(2)} {wait}", ""], "--strict")
+            self.assertEqual(spell(ranks[0]), "3 7<1(1) 3(~2) 0(2 3) 3(4)")
+
     def test_no_request_ends_early_nor_late_in_silence(self):
         exact = 0
         for seed in range(150):

@@ -38,6 +38,38 @@ class Clocks(Case):
         b = self.write("b", "# clockdiff: -5 s\n" + barrier(10, 20))
         self.assert_times([a, b], "1.000001 0.000005", "1.000002")
 
+    def test_an_older_liballprof_has_other_words(self):
+        log = (
+            "# Init clockdiff: -3.000000\n" + barrier(10, 20) + "# Finalize clockdiff: -4.000000\n"
+        )
+        self.assert_times([self.write("a", log + barrier(30, 40))], "0.000007 0.000027", "0.000037")
+
+    def test_a_date_needs_quotes(self):
+        args = (
+            *self.grammar('format g; record At "at" { t:datetime }'),
+            self.write("a", "at 2025-03-04T00:00:00\n"),
+        )
+        for date in (
+            "2025-03-05",
+            "2025-3-5",
+            "2025-03",
+            "2025/03/05",
+            "3/5/2025",
+            "2025-03-05T06:00",
+            "06:00",
+        ):
+            for condition in f"t > {date}", f"t - {date} > 0":
+                result = self.tracegram("dump", "--where", condition, *args, status=2)
+                self.assertIn("a date or a time needs quotes", result.stderr)
+        for condition in (
+            't < "2025-03-05"',
+            "t > 2025 - 3 - 5",
+            "t > 2048/8",
+            "t > 2048-100",
+            "t > 1024/8/2",
+        ):
+            self.assertEqual(len(self.records("--where", condition, *args)), 1)
+
     def test_an_offset_is_for_later_records_on_any_threads(self):
         calls = barrier(100, 101) * 30_000
         path = self.write("a", calls + "# clockdiff: -60 s\n" + calls * 2)

@@ -205,6 +205,15 @@ class Caliper(Team):
         self.compare("expand", "-G", *paths)
         self.compare("expand", "--to=jsonl", "-v", *paths)
 
+    def test_a_name_is_missing_only_if_no_file_has_it(self):
+        paths = [
+            self.write(f"{name}.cali", attribute(20, name, INT) + ctx("attr=20,data=1"))
+            for name in "abcd"
+        ]
+        for text in "SELECT a, d WHERE NOT c, NOT x", "SELECT sum(d), sum(x) WHERE NOT c":
+            said = self.compare("expand", "-q", text, *paths, counts=(2, 4)).stderr
+            self.assertEqual(re.findall("no attribute '(.*)'", said), ["x"])
+
     def test_earlier_files_decide_what_a_name_means_and_how_a_path_is_printed(self):
         path = node(40, 20, 1) + node(41, 21, 2, 40) + ctx("ref=41,attr=22,data=5")
         a, b = attribute(20, "a", INT), attribute(21, "b", INT)

@@ -96,7 +96,7 @@ static void append_offset_comment(const row_source *file, native_file *state) {
     uint64_t unit = (uint64_t)round_to_integer(syntax->clock_offset_unit * PICOSECONDS_PER_SECOND);
     unsigned decimals = 0;
     while (tg_power_of_ten(decimals) < unit) decimals++;
-    tg_buffer_printf(&state->joined, "%s ", syntax->clock_offset);
+    tg_buffer_printf(&state->joined, "%s ", syntax->clock_offset[0]);
     append_scaled(&state->joined, offset, decimals);
     tg_buffer_append(&state->joined, "\n", 1);
 }

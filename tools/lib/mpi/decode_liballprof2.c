@@ -154,7 +154,21 @@ static void complete(const decoder *self, completing_call call) {
     complete_logged_requests(self->requests, &call);
 }
 
-#define ALL(ended, joins) on_array(&call->array_of_requests, INT(count), ended, NULL, joins)
+static completing_call on_all(const decoder *self, const liballprof2_MPI_Waitall *call) {
+    const handle_log *log = self->handles->log;
+    bool has_mpich_status = call->has.array_of_statuses &&
+                            call->array_of_statuses.ignored == liballprof2_enum_Ignored_one;
+    if (has_mpich_status && log->uses.count && log->library != MPICH)
+        gather_refuse(self->to,
+                      "has an end time whose first digit was taken for MPICH's ignored status");
+    const ints *array =
+        call->has.address ? &(ints){.address = ADDRESS(address)} : &call->array_of_requests;
+    return on_array(array, INT(count), INT(count), NULL, true);
+}
+
+/* For a call that logs no argument. */
+static const completing_call on_unknown_array = {true, .count = 1, .ended = 1};
+
 #define ANY(has_ended, joins)                                                                      \
     with_status(on_array(&call->array_of_requests, INT(count), (has_ended) && INT(index) >= 0,     \
                          &INT(index), joins),                                                      \
@@ -246,11 +260,12 @@ static bool decode_requests(decoder *self, const liballprof2_record *record) {
        if (INT(count)) start_logged_requests(self->requests, all->values.items, all->values.count))
     ON(Wait, complete(self, with_status(on_lone(&call->request, true), &call->status)))
     ON(Test, complete(self, with_status(on_lone(&call->request, INT(flag)), &call->status)))
-    ON(Waitall, complete(self, ALL(INT(count), true)))
-    ON(Testall, complete(self, ALL(INT(flag) ? INT(count) : 0, false)))
-    ON(Waitany, complete(self, ANY(true, true)))
+    ON(Waitall, complete(self, on_all(self, call)))
+    ON(Testall, complete(self, on_array(&call->array_of_requests, INT(count),
+                                        INT(flag) ? INT(count) : 0, NULL, false)))
+    ON(Waitany, complete(self, call->has.count ? ANY(true, true) : on_unknown_array))
     ON(Testany, complete(self, ANY(INT(flag), false)))
-    ON(Waitsome, complete(self, SOME(true)))
+    ON(Waitsome, complete(self, call->has.incount ? SOME(true) : on_unknown_array))
     ON(Testsome, complete(self, SOME(false)))
     ON(Request_free, drop_logged_request(self->requests, DO_FREE_REQUEST, INT(request)))
     ON(Cancel, drop_logged_request(self->requests, DO_CANCEL, INT(request)))

@@ -30,7 +30,7 @@ struct gatherer {
     call_block ended_requests;
 };
 
-static TG_COLD void refuse(const gatherer *self, const char *why) {
+TG_COLD void gather_refuse(const gatherer *self, const char *why) {
     job_report_at(TG_ERROR, self->trace->name, self->record->line, "%s %s",
                   mpi_call_name(self->run, self->record->kind), why);
 }
@@ -48,7 +48,7 @@ static TG_COLD void note_fault(const gatherer *self, uint32_t index, const char 
 }
 
 static TG_COLD void widen_times(gatherer *self, double time) {
-    if (!isfinite(time)) refuse(self, "has a time that is not a finite number");
+    if (!isfinite(time)) gather_refuse(self, "has a time that is not a finite number");
     if (time < self->earliest && isfinite(time)) self->earliest = time;
     if (time > self->latest && isfinite(time)) self->latest = time;
 }
@@ -73,7 +73,7 @@ static bool is_before_resume_point(const gatherer *self) {
 static inline mpi_call *add_call(gatherer *self, call_action action) {
     const tg_record *record = self->record;
     if (TG_UNLIKELY(!self->is_running) && !self->was_misplaced) {
-        refuse(self, self->ended ? "comes after MPI_Finalize" : "comes before MPI_Init");
+        gather_refuse(self, self->ended ? "comes after MPI_Finalize" : "comes before MPI_Init");
         self->was_misplaced = true;
     }
     double end = action == DO_FINALIZE ? self->start : self->end;
@@ -91,7 +91,7 @@ mpi_call *gather_plain(gatherer *self, call_action action) {
 }
 
 void gather_init(gatherer *self) {
-    if (self->began) refuse(self, "comes a second time: the file holds more than one trace");
+    if (self->began) gather_refuse(self, "comes a second time: the file holds more than one trace");
     self->began = self->is_running = true;
 }
 
@@ -116,7 +116,7 @@ handle_tracker *gather_handles(gatherer *self) {
 uint32_t gather_handle(gatherer *self, uint64_t id, int64_t rank, int64_t size) {
     if (TG_LIKELY(rank >= 0 && rank < size && size <= MOST_GOAL_RANKS))
         return track_use(&self->handles, id, (uint32_t)rank, (uint32_t)size);
-    refuse(self, "logs a rank that is outside its communicator");
+    gather_refuse(self, "logs a rank that is outside its communicator");
     return track_use(&self->handles, id, 0, 1);
 }
 
@@ -212,7 +212,7 @@ void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_pe
 }
 
 mpi_call *gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count) {
-    if (count < 0) refuse(self, "has a negative count");
+    if (count < 0) gather_refuse(self, "has a negative count");
     mpi_call *call = add_call(self, action);
     call->request = address;
     call->size = (uint64_t)count;

@@ -27,6 +27,9 @@ typedef struct envelope {
     uint32_t comm;
 } envelope;
 
+/* An error at the call at hand. `why` follows its name. */
+void gather_refuse(const gatherer *self, const char *why);
+
 handle_tracker *gather_handles(gatherer *self);
 /* The use of a handle that is logged with the caller's rank and the size. */
 uint32_t gather_handle(gatherer *self, uint64_t id, int64_t rank, int64_t size);

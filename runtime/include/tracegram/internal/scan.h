@@ -111,7 +111,7 @@ typedef struct tg_line_syntax {
     size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
     const char *other_dialect;
     size_t (*measure_dialect)(const char *at); /* gives 0 unless the line is of that */
-    const char *clock_offset;                  /* the text before one */
+    const char *const *clock_offset;           /* the texts before one, then NULL; or NULL */
     double clock_offset_unit;                  /* in seconds */
     const struct tg_table *table;
     const char *marker;
