@@ -2,6 +2,7 @@
  * input order. Pull, push and map are three ways to call advance(). */
 #include "runtime/frames/pool.h"
 #include "runtime/frames/prefix.h"
+#include "runtime/frames/radix.h"
 #include "runtime/frames/recognise.h"
 
 #include "runtime/base/newline.h"
@@ -19,6 +20,7 @@ struct tg_reader {
     tg_options options;
     tg_recogniser recogniser;
     tg_prefix_search prefix;
+    tg_radix_search radix;
     char *name; /* NULL until the reader is opened */
     tg_feed feed;
     uint64_t frames;
@@ -246,6 +248,16 @@ static bool rule_out_prefix(tg_reader *self, bool reports) {
     return self->own.scan.context.skips_unclaimed = true;
 }
 
+bool tg_reader_find_radix(tg_reader *self, tg_radix *radix) {
+    tg_search_radix(&self->radix, &self->feed.framer, self->format, false);
+    *radix = self->radix.radix;
+    return self->radix.is_over;
+}
+
+void tg_reader_set_radix(tg_reader *self, tg_radix radix) {
+    self->radix = (tg_radix_search){.is_over = true, radix};
+}
+
 bool tg_reader_may_narrow(const tg_reader *self) {
     const struct tg_engine *engine = self->format ? self->format->engine : NULL;
     return engine && engine->encoding == &tg_lines_encoding && !engine->context_size &&
@@ -255,7 +267,9 @@ bool tg_reader_may_narrow(const tg_reader *self) {
 
 void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line) {
     tg_framer *framer = &self->feed.framer;
-    if (self->finished || !rule_out_prefix(self, !begin) || framer->source.status) return;
+    if (self->finished || !rule_out_prefix(self, !begin) ||
+        !tg_search_radix(&self->radix, framer, self->format, false) || framer->source.status)
+        return;
     self->is_narrowed = true;
     self->feed.line = line;
     tg_framer_narrow(framer, begin, end);
@@ -271,7 +285,8 @@ static bool would_crowd_threads(const tg_reader *self) {
 static bool wants_threads(const tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
     return self->options.threads > 1 && self->frames == FRAMES_BEFORE_THREADS && !framer->ended &&
-           tg_source_is_at_hand(&framer->source) && !would_crowd_threads(self);
+           self->radix.is_over && tg_source_is_at_hand(&framer->source) &&
+           !would_crowd_threads(self);
 }
 
 /* Returns false if there is no frame. The threads may start instead. */
@@ -280,6 +295,8 @@ static bool fill_own_chunk(tg_reader *self) {
     chunk->scan.format = self->format;
     tg_chunk_leave_rest(chunk, &self->feed, &chunk->scan);
     chunk->frame.size = 0;
+    if (!tg_search_radix(&self->radix, &self->feed.framer, self->format, true)) return false;
+    chunk->scan.context.radix = self->radix.radix;
     if (wants_threads(self))
         self->pool = tg_pool_new(&self->feed, chunk, self->pool_mapper = self->mapper);
     if (self->pool || !tg_chunk_fill(chunk, &self->feed)) return false;

@@ -32,6 +32,8 @@ static void add_text_types(grammar *self) {
     add_integer(self, "twos64", AS_UNSIGNED, 64, true);
     add_integer(self, "octal", AS_OCTAL, 64, false);
     add_integer(self, "hex0x", AS_PREFIXED, 64, false);
+    if (self->encoding == ENCODING_LINES || self->encoding == ENCODING_PAIRS)
+        add_integer(self, "hex_or_decimal", AS_HEX, 64, false)->may_be_decimal = true;
     static const char *const times[] = {"timestamp", "datetime", "time_of_day", "duration"};
     for (unsigned i = 0; i < TG_COUNT(times) && has_lines(self); i++)
         add_integer(self, times[i], AS_TIME, 64, true)->time =

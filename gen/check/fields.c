@@ -67,7 +67,14 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
     const char *text = modifier->text;
     bool is_binary = self->encoding == ENCODING_BINARY,
          has_steps = is_binary || self->encoding == ENCODING_LINES;
-    if (*text == '@') {
+    if ((!strcmp(text, "shows_hex") || !strcmp(text, "shows_decimal")) && has_lines(self) &&
+        single->kind == TYPE_INTEGER && !single->time) {
+        modified->shows = modifier;
+    } else if (modifier->range) {
+        refuse(self->run, modifier->range->at,
+               "a range follows an integer's type, 'shows_hex' or 'shows_decimal'",
+               "'%s' takes no range here", text);
+    } else if (*text == '@') {
         annotate(self, modified, modifier);
     } else if (!strcmp(text, "hidden") && has_steps) {
         modified->hidden = true;

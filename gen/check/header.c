@@ -29,7 +29,8 @@ static bool is_optional_float(grammar *self, const step *choice) {
 void plan_header_recall(grammar *self) {
     size_t count = 0;
     EACH(field, each, self->common) {
-        if (each->type->kind > TYPE_ENUM || each->type->time || ++count > MOST_RECALLED_FIELDS)
+        if (each->type->kind > TYPE_ENUM || each->type->time || each->type->may_be_decimal ||
+            each->shows || ++count > MOST_RECALLED_FIELDS)
             return;
     }
     EACH(const step, each, self->header) {

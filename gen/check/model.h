@@ -70,6 +70,7 @@ typedef struct type {
     bool is_signed;
     tg_wide min, max;
     unsigned decimals;
+    bool may_be_decimal;         /* though it is AS_HEX: the file's radix decides */
     const declaration *declared; /* NULL for a built-in type */
     const struct type *id;       /* the id type or token that this is, if any */
     const struct type *token;    /* the token that it is written as, if any */
@@ -114,6 +115,7 @@ typedef struct field {
     const word *declared_as;
     const struct field *kept_per; /* the id that it is remembered under */
     unsigned name_table;
+    const word *shows;          /* 'shows_hex' or 'shows_decimal', and any range */
     struct schema_path *source; /* in a schema */
 } field;
 
@@ -311,6 +313,8 @@ typedef struct grammar {
     const regex *line_prefix, *dialect_line;
     const char *other_dialect;
     const char *comment_open, *comment_close;
+    const regex *label;
+    const char *radix; /* as C; NULL if no number depends on it */
     unsigned cut_size; /* of a line that its writer, `cut_by`, has cut; or 0 */
     const char *cut_by;
     bool free_blanks, skips_other_lines;

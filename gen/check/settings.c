@@ -53,6 +53,17 @@ static void add_prefix(grammar *self, const declaration *setting) {
     self->line_prefix = all ? regex_or(self->run, all, added) : added;
 }
 
+static void add_label(grammar *self, const declaration *setting) {
+    const regex *added = setting->pattern;
+    self->label = self->label ? regex_or(self->run, self->label, added) : added;
+    unsigned first_bytes = 0;
+    for (unsigned byte = 1; byte < 256; byte++)
+        first_bytes += regex_may_begin(self->label, (char)byte);
+    if (first_bytes != 1 || regex_matches_nothing(added))
+        refuse(self->run, setting->at, "as in: label /<[0-9]+>/;",
+               "all labels must begin with the same character");
+}
+
 static void set_other_dialect(grammar *self, const declaration *setting) {
     if (regex_matches_nothing(setting->pattern))
         refuse(self->run, setting->at, "it would fit every line", "the pattern can be empty");
@@ -94,6 +105,16 @@ static void set_separators(grammar *self, const declaration *setting) {
     }
 }
 
+static void check_pattern(const grammar *self, const declaration *setting, bool takes_one) {
+    const char *name = setting->name->text;
+    if (takes_one && setting->pattern && setting->words)
+        refuse(self->run, setting->words->at, "remove it", "'%s' takes only a pattern", name);
+    if (!setting->pattern == takes_one) {
+        refuse(self->run, setting->at, "as in: prefix /[0-9]+: /; comment \"#\";",
+               "'%s' takes %s pattern", name, takes_one ? "a" : "no");
+    }
+}
+
 static void apply_setting(grammar *self, const declaration *setting) {
     enum {
         ENCODING,
@@ -108,6 +129,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
         OTHER_LINES,
         OTHER_KEYS,
         ROOT,
+        RADIX,
         ORDER,
         DECLARED_BY,
         CUT_AT,
@@ -115,14 +137,15 @@ static void apply_setting(grammar *self, const declaration *setting) {
         CLOCK_OFFSET,
         COMMENT,
         PREFIX,
+        LABEL,
         OTHER_DIALECT,
         COUNT
     };
     static const char *const names[COUNT] = {
-        "encoding",   "separator",    "assign",         "escape",      "quote",
-        "marker",     "signature",    "example_header", "blanks",      "other_lines",
-        "other_keys", "root",         "byte_order",     "declared_by", "cut_at",
-        "absent",     "clock_offset", "comment",        "prefix",      "other_dialect"};
+        "encoding",  "separator",      "assign",      "escape",       "quote",      "marker",
+        "signature", "example_header", "blanks",      "other_lines",  "other_keys", "root",
+        "radix",     "byte_order",     "declared_by", "cut_at",       "absent",     "clock_offset",
+        "comment",   "prefix",         "label",       "other_dialect"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -137,12 +160,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
         refuse(self->run, setting->at, "as in: other_dialect \"version 2\" /v2:/;",
                "expected the dialect's name, and a pattern");
     }
-    if (which == PREFIX && setting->pattern && setting->words)
-        refuse(self->run, setting->words->at, "remove it", "'prefix' takes only a pattern");
-    if (which != OTHER_DIALECT && !setting->pattern == (which == PREFIX)) {
-        refuse(self->run, setting->at, "as in: prefix /[0-9]+: /; comment \"#\";",
-               "'%s' takes %s pattern", name, which == PREFIX ? "a" : "no");
-    }
+    if (which != OTHER_DIALECT) check_pattern(self, setting, which == PREFIX || which == LABEL);
     const word *value =
         which >= DECLARED_BY || which == SEPARATOR ? NULL : only_argument(self, setting);
     switch (which) {
@@ -169,6 +187,10 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case DECLARED_BY: self->declared_by = setting; break;
     case CUT_AT: set_cut(self, setting); break;
     case PREFIX: add_prefix(self, setting); break;
+    case LABEL: add_label(self, setting); break;
+    case RADIX:
+        self->radix = choice_of(self, value, "hex, decimal") ? "TG_RADIX_DECIMAL" : "TG_RADIX_HEX";
+        break;
     case OTHER_DIALECT: set_other_dialect(self, setting); break;
     default: add_comment(self, setting);
     }
@@ -219,9 +241,10 @@ static void fit_to_encoding(grammar *self, const declaration *setting) {
     if (!strcmp(name, "separator") && is_table) set_separators(self, setting);
     if (!strcmp(name, "separator") && !is_table) only_argument(self, setting);
     if (!strcmp(name, "clock_offset")) check_comment_has_offset(self, setting);
-    bool is_for_lines = strstr(" line prefix escape marker blanks cut_at other_dialect ",
-                               arena_text(self->run, " %s ", name)) ||
-                        (!strcmp(name, "comment") && setting->words->next);
+    bool is_for_lines =
+        strstr(" line prefix label radix escape marker blanks cut_at other_dialect ",
+               arena_text(self->run, " %s ", name)) ||
+        (!strcmp(name, "comment") && setting->words->next);
     if (is_table ? is_for_lines : !strcmp(name, "absent"))
         refuse(self->run, setting->at, "remove it", "%s'%s' is %s for 'encoding table'",
                strcmp(name, "comment") ? "" : "a block ", name, is_table ? "not" : "only");

@@ -33,7 +33,7 @@ static _Noreturn void refuse_type_name(const grammar *self, const word *name) {
 static void narrow(const grammar *self, type *narrowed, const word *range) {
     bool wraps = narrowed->notation == AS_EITHER || narrowed->notation == AS_WRAPPED ||
                  (narrowed->is_signed && narrowed->notation == AS_UNSIGNED);
-    if (narrowed->kind != TYPE_INTEGER || narrowed->time || wraps ||
+    if (narrowed->kind != TYPE_INTEGER || narrowed->time || wraps || narrowed->may_be_decimal ||
         self->encoding == ENCODING_CAPNP) {
         refuse(self->run, range->at, "check the value with a rule instead",
                "'%s' takes no range here", narrowed->name);
@@ -50,10 +50,13 @@ static void narrow(const grammar *self, type *narrowed, const word *range) {
 type *resolve_type(grammar *self, type_use use) {
     type *found = find_type(self, use.name->text);
     if (!found) refuse_type_name(self, use.name);
+    if (found->may_be_decimal && !self->radix) self->radix = "TG_RADIX_UNKNOWN";
     if (!use.range && !use.decimals && !use.spelling) return found;
     type *refined = memcpy(NEW(self->run, type), found, sizeof *found);
     refined->next = refined->list = NULL;
-    if (use.spelling && !self->declared_by && !found->time) {
+    if (use.spelling && found->may_be_decimal && !strcmp(use.spelling->text, "hex")) {
+        refined->may_be_decimal = false;
+    } else if (use.spelling && !self->declared_by && !found->time) {
         refuse(self->run, use.spelling->at,
                "it spells a time, or names a type as a 'declared_by' header does",
                "'as' has no meaning here");

@@ -22,7 +22,7 @@ static void read_number(step_reader *self, const type *number, const char *targe
         return;
     }
     target = arena_text(self->run, "%s%s", target, unwrap(number));
-    const char *decoder = decoders[number->notation];
+    const char *decoder = number->may_be_decimal ? "hex_or_decimal" : decoders[number->notation];
     if (number->max - number->min == UINT64_MAX) {
         attempt_read(self, "tg_%s_%s(scan, %s, %s&%s, %s)", how, decoder, from,
                      number->is_signed ? "(uint64_t *)" : "", target, name);
@@ -35,6 +35,17 @@ static void read_number(step_reader *self, const type *number, const char *targe
                  c_integer(self->run, number->max), name);
     put_line(&self->body, "%s = (%sint%u_t)number;", target, number->is_signed ? "" : "u",
              number->bits);
+}
+
+static void note_radix_sign(step_reader *self, const step *value, const char *target) {
+    const word *shows = value->field->shows, *range = shows->range;
+    const char *number = arena_text(self->run, "(tg_wide)%s%s", target, unwrap(value->type));
+    put_line(&self->body, "%sscan->radix_signs |= TG_SHOWS_%s;",
+             range ? arena_text(self->run, "if (%s >= %s && %s <= %s) ", number,
+                                c_integer(self->run, range->number), number,
+                                c_integer(self->run, range->last))
+                   : "",
+             strcmp(shows->text, "shows_hex") ? "DECIMAL" : "HEX");
 }
 
 static void read_named(step_reader *self, const type *named, const char *target, const char *name) {
@@ -144,6 +155,7 @@ void read_value(step_reader *self, holder *within, const step *value, char lead)
         if (is_marked) put_line(&self->body, "scan->float_start = at;");
         read_number(self, value->type, target, name, lead);
         if (is_marked) put_line(&self->body, "scan->float_end = at;");
+        if (value->field->shows) note_radix_sign(self, value, target);
     } else if (value->type->time) {
         read_time(self, value->type, target, name);
     } else if (value->type->notation == AS_NAMED) {

@@ -133,6 +133,7 @@ void emit_value_readers(printer *out, const grammar *self) {
 void emit_line_scanner(printer *out, const grammar *self) {
     emit_value_readers(out, self);
     if (self->comment_like) emit_measure(out, "comment_like", self->comment_like);
+    if (self->label) emit_measure(out, "label", self->label);
     if (self->line_prefix) emit_measure(out, "prefix", self->line_prefix);
     if (self->dialect_line) emit_measure(out, "dialect", self->dialect_line);
     if (self->header) emit_step_reader(out, self, NULL, "header", self->header);

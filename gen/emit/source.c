@@ -54,6 +54,8 @@ static void emit_syntax(printer *out, const grammar *self) {
     put_line(out, ".closed_records = closed_records,");
     put_line(out, ".comment_open = %s,", c_string_or_null(run, self->comment_open));
     put_line(out, ".comment_close = %s,", c_string_or_null(run, self->comment_close));
+    if (self->label && has_lines(self)) put_line(out, ".measure_label = measure_label,");
+    if (self->radix && has_lines(self)) put_line(out, ".radix = %s,", self->radix);
     if (self->line_prefix && has_lines(self)) put_line(out, ".measure_prefix = measure_prefix,");
     if (self->dialect_line && has_lines(self))
         put_line(out, ".other_dialect = %s, .measure_dialect = measure_dialect,",

@@ -71,6 +71,8 @@ static void write_as_text(const step_writer *self, const step *value, const char
                  c_string(run, single->time->spelling));
     } else if (single->kind == TYPE_FLOAT) {
         put_line(out, "tg_write_f64(out, %s, %u);", code, single->decimals);
+    } else if (single->may_be_decimal) {
+        put_line(out, "tg_write_hex_or_decimal(out, (uint64_t)%s);", code);
     } else if (single->notation == AS_SIGNED) {
         put_line(out, "tg_write_i64(out, (int64_t)%s);", code);
     } else if (single->kind != TYPE_STRING) {

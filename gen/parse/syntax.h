@@ -15,6 +15,7 @@ typedef struct word {
     bool quoted;
     tg_wide number, last;  /* an integer, or the two ends of a range */
     struct word *argument; /* an enum value's spelling or number, or the text of a `with` */
+    struct word *range;    /* of a modifier, after "in" */
 } word;
 
 typedef struct type_use {

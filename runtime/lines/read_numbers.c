@@ -4,6 +4,8 @@
 #include <tracegram/internal/read_numbers.h>
 #include <tracegram/internal/read_text.h>
 
+#include <stdio.h>
+
 static const char *const number_names[] = {
     [TG_NUMBER_UNSIGNED] = "an unsigned number",
     [TG_NUMBER_SIGNED] = "a number",
@@ -96,6 +98,41 @@ const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uin
     if (!end || value > limit) return tg_miss_value(scan, at, field, fitting_number_names[syntax]);
     *out = wraps ? (uint32_t)(0 - value) : negative ? 0 - value : value;
     return end;
+}
+
+static void warn_of_radix(tg_scan *scan, const char *digits, size_t size) {
+    tg_fault *fault = tg_scan_fault(scan, TG_WARNING, digits);
+    if (!fault) return;
+    tg_fault_say(fault, "'%.*s' is read as hex, but nothing shows whether it is hex or decimal",
+                 (int)size, digits);
+    snprintf(fault->hint, sizeof fault->hint,
+             "say which in a file for --grammar: format mine extends %s; radix decimal;",
+             scan->format->name);
+}
+
+/* Only hex has letters or a leading zero, and only decimal has more than 16 digits. */
+const char *tg_read_hex_or_decimal_slowly(tg_scan *scan, const char *at, char lead, uint64_t *out,
+                                          const char *field) {
+    const char *digits = pass_lead(scan, at, lead, field, "a number");
+    if (!digits) return NULL;
+    size_t size = strspn(digits, "0123456789");
+    bool has_letter = tg_hex_digit(digits[size]) < 16,
+         has_zero = *digits == '0' && size + has_letter > 1, is_decimal = !has_letter && !has_zero;
+    if (!size && !has_letter) return tg_miss_value(scan, digits, field, "a number");
+    if (scan->context.radix == TG_RADIX_DECIMAL) {
+        if (has_letter && !has_zero)
+            return tg_miss_value(scan, digits, field, "a decimal number, as this file has them,");
+    } else if (!is_decimal) {
+        scan->radix_signs |= TG_SHOWS_HEX;
+    } else if (size > 16) {
+        scan->radix_signs |= TG_NEEDS_RADIX | TG_SHOWS_DECIMAL;
+    } else if (size > 1) {
+        scan->radix_signs |= TG_NEEDS_RADIX;
+        is_decimal = false;
+        warn_of_radix(scan, digits, size);
+    }
+    return tg_read_integer_slowly(scan, at, lead, out, field,
+                                  is_decimal ? TG_NUMBER_UNSIGNED : TG_NUMBER_HEX);
 }
 
 const char *tg_read_f64_slowly(tg_scan *scan, const char *at, char lead, double *out,

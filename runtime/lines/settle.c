@@ -3,6 +3,7 @@
 #include "settle.h"
 
 #include "explain.h"
+#include "labels.h"
 #include "runtime/base/newline.h"
 
 #include <tracegram/internal/lines.h>
@@ -74,13 +75,39 @@ static void note_clock_offset(tg_scan *scan, const char *comment) {
     scan->counts.clock_offset = offset * syntax->clock_offset_unit;
 }
 
+static void skip_line(tg_scan *scan) {
+    scan->counts.skipped_lines++;
+    if (scan->options->note_skipped_lines)
+        tg_scan_report(scan, TG_NOTE, scan->at, "skipped as another writer's line");
+}
+
+/* Where processes are mixed, the last one's text may still be a whole record. */
+static void pass_labels(tg_scan *scan, size_t size) {
+    const char *newline = end_of_line(scan, scan->at), *last = tg_last_new_label(scan, newline);
+    if (last == scan->at) {
+        move_within_line(scan, tg_gather_labels(scan, size, newline));
+    } else if (tg_may_mix_records(scan, newline)) {
+        tg_scan_report(
+            scan, TG_ERROR, last,
+            "expected the rest of the line of '%.*s', found another label: the output of two processes is mixed",
+            (int)size, scan->at);
+        move_within_line(scan, last);
+    } else {
+        skip_line(scan);
+        tg_move_past_line(scan, newline);
+    }
+}
+
 /* Passes what may stand before a record. Returns false if there is no such thing. */
 static bool pass_filler(tg_scan *scan) {
     const tg_line_syntax *syntax = syntax_of(scan);
     const char *at = tg_skip_blanks(scan->at), *end = at;
     size_t prefix = syntax->measure_prefix ? syntax->measure_prefix(scan->at) : 0;
+    size_t label = syntax->measure_label ? syntax->measure_label(scan->at) : 0;
     while (*end == '\r') end++;
-    if (prefix) {
+    if (label) {
+        pass_labels(scan, label);
+    } else if (prefix) {
         move_within_line(scan, scan->at + prefix);
     } else if (*end == '\n') {
         tg_move_past_line(scan, end);
@@ -206,9 +233,7 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
         scan->understood += 2 * strlen(syntax->marker);
     } else if (is_excused || (!claimed && syntax->skips_other_lines &&
                               !find_text(scan->at, newline, syntax->marker))) {
-        scan->counts.skipped_lines++;
-        if (scan->options->note_skipped_lines)
-            tg_scan_report(scan, TG_NOTE, scan->at, "skipped as another writer's line");
+        skip_line(scan);
     } else if (!scan->body) {
         tg_explain_miss(scan, "header");
     } else if (!record->kind || extends_keyword(scan, record)) {

@@ -27,6 +27,11 @@ void tg_write_hex(tg_buffer *out, uint64_t value) {
     if (room) out->size += (size_t)(tg_print_hex(room, value) - room);
 }
 
+void tg_write_hex_or_decimal(tg_buffer *out, uint64_t value) {
+    if (value > 9) tg_write_literal(out, "0");
+    tg_write_hex(out, value);
+}
+
 void tg_write_octal(tg_buffer *out, uint64_t value) {
     tg_buffer_printf(out, "%#llo", (unsigned long long)value);
 }

@@ -45,6 +45,31 @@ class Prefixes(Case):
         joined = prefixed("0: ", LOG) + "1: step 0: " + SPY[3]
         self.assertIn("ran together", self.tracegram("dump", stdin=joined, status=1).stderr)
 
+    def test_a_label_within_a_line_changes_no_record(self):
+        for label in LABELS[3:]:
+            lines = [SPY[0]] + [
+                line[:cut] + label + line[cut:] for line in SPY for cut in range(1, len(line))
+            ]
+            lines.append(label.join(SPY[2]))
+            clean = "".join(lines).replace(label, "")
+            path = self.write("in", prefixed(label, "".join(lines)) * 3)
+            for threads in 1, 3:
+                with self.subTest(label=label, threads=threads):
+                    found = self.records(f"--threads={threads}", path)
+                    self.assertEqual(found, self.records(stdin=clean * 3))
+
+    def test_lines_of_two_ranks_that_are_mixed(self):
+        one, two = "[1,0]<stdout>:", "[1,1]<stdout>:"
+        named = next(line for line in SPY if "Task ID Name" in line)
+        for cut in range(1, len(named)):
+            for other, records in (SPY[1], SPY[:2]), ("done\n", SPY[:1]):
+                text = one + SPY[0] + one + named[:cut] + two + other + one + named[cut:]
+                with self.subTest(text):
+                    found = self.records(stdin=text, status=1)
+                    self.assertEqual(found, self.records(stdin="".join(records)))
+        self.assertIn("two processes is mixed", self.tracegram("dump", stdin=text, status=1).stderr)
+        self.assertEqual(len(self.records(stdin=f"{one}{SPY[0]}{one}step {two}done\n")), 1)
+
     def test_any_other_prefix_gets_one_message_whose_advice_works(self):
         names = "hello_world.log", "mpi/pmpi-trace-rank-0.txt", "solver.cali", "gwr-text.log"
         for name, format_name in zip(

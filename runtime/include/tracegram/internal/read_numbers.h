@@ -24,6 +24,8 @@ typedef enum tg_number_syntax {
 
 TG_API const char *tg_read_integer_slowly(tg_scan *scan, const char *at, char lead, uint64_t *out,
                                           const char *field, tg_number_syntax syntax);
+TG_API const char *tg_read_hex_or_decimal_slowly(tg_scan *scan, const char *at, char lead,
+                                                 uint64_t *out, const char *field);
 TG_API const char *tg_read_f64_slowly(tg_scan *scan, const char *at, char lead, double *out,
                                       const char *field);
 TG_API const char *tg_read_bool_slowly(tg_scan *scan, const char *at, char lead, bool *out,
@@ -91,6 +93,17 @@ TG_INLINE const char *tg_inline_hex(tg_scan *scan, const char *at, char lead, ui
         return digits + size;
     }
     return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_HEX);
+}
+
+TG_INLINE const char *tg_inline_hex_or_decimal(tg_scan *scan, const char *at, char lead,
+                                               uint64_t *out, const char *field) {
+    if (scan->context.radix == TG_RADIX_HEX) return tg_inline_hex(scan, at, lead, out, field);
+    if (TG_LIKELY(scan->context.radix == TG_RADIX_DECIMAL && tg_is_digit(at[1]) &&
+                  (at[1] != '0' || !tg_is_word(at[2])))) {
+        const char *end = tg_inline_u64(scan, at, lead, out, field);
+        if (TG_LIKELY(!end || tg_hex_digit(*end) > 15)) return end;
+    }
+    return tg_read_hex_or_decimal_slowly(scan, at, lead, out, field);
 }
 
 TG_INLINE const char *tg_inline_pointer(tg_scan *scan, const char *at, char lead, uint64_t *out,
@@ -172,6 +185,7 @@ TG_SHARED_DECODER(i64, uint64_t)
 TG_SHARED_DECODER(bits64, uint64_t)
 TG_SHARED_DECODER(wrap32, uint64_t)
 TG_SHARED_DECODER(hex, uint64_t)
+TG_SHARED_DECODER(hex_or_decimal, uint64_t)
 TG_SHARED_DECODER(pointer, uint64_t)
 TG_SHARED_DECODER(prefixed, uint64_t)
 TG_SHARED_DECODER(octal, uint64_t)

@@ -52,12 +52,17 @@ typedef struct tg_kept_text {
     tg_buffer bytes;
 } tg_kept_text;
 
+/* How a file writes its `hex_or_decimal` numbers, and what a line can say of that. */
+typedef enum tg_radix { TG_RADIX_HEX, TG_RADIX_DECIMAL, TG_RADIX_UNKNOWN } tg_radix;
+enum { TG_SHOWS_HEX = 1, TG_SHOWS_DECIMAL = 2, TG_NEEDS_RADIX = 4 };
+
 /* What the input so far has left for the rest of it. A reader has one, and so has a writer. */
 typedef struct tg_context {
     uint64_t comment_line; /* where the block comment that is still open began, or 0 */
     bool skips_unclaimed;  /* one error has told of the prefix that such lines have */
     bool in_zeros;         /* within a run of zero bytes that was already reported */
     bool stuck;            /* the framing is lost: nothing more can be read */
+    tg_radix radix;
     unsigned headers_read;
     struct tg_names *names; /* see tg_recall_name() */
     void *values;           /* the format's own: first its kept texts, then plain data */
@@ -83,6 +88,7 @@ typedef struct tg_scan {
     tg_last_header header;
     const char *float_start, *float_end; /* in the header being decoded */
     tg_miss miss;
+    unsigned radix_signs;
     struct tg_id_map *tries; /* see lines.h */
 
     const tg_format *format;
@@ -109,6 +115,8 @@ typedef struct tg_line_syntax {
     size_t (*measure_comment_like)(const char *at); /* a record's head that begins as they do */
     const bool *closed_records; /* by kind: its text cannot be the start of a longer record's */
     size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
+    size_t (*measure_label)(const char *at);  /* likewise */
+    tg_radix radix;                           /* if it is unknown, each file shows it */
     const char *other_dialect;
     size_t (*measure_dialect)(const char *at); /* gives 0 unless the line is of that */
     const char *const *clock_offset;           /* the texts before one, then NULL; or NULL */
@@ -181,6 +189,12 @@ TG_API bool tg_reader_may_narrow(const tg_reader *self);
 /* Before the first record of such a file: reads only from `begin`, where `line` begins, to `end`,
  * or to the file's end if that is 0. */
 TG_API void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line);
+
+/* Before the first record: what the input shows, reading ahead for that. Returns false if it has to
+ * wait for input. */
+TG_API bool tg_reader_find_radix(tg_reader *self, tg_radix *radix);
+/* In place of that. */
+TG_API void tg_reader_set_radix(tg_reader *self, tg_radix radix);
 
 TG_API void *tg_scratch_grow(tg_scan *scan, size_t size);
 

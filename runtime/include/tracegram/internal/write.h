@@ -8,6 +8,8 @@ TG_API void tg_write_literal(tg_buffer *out, const char *text);
 TG_API void tg_write_u64(tg_buffer *out, uint64_t value);
 TG_API void tg_write_i64(tg_buffer *out, int64_t value);
 TG_API void tg_write_hex(tg_buffer *out, uint64_t value);
+/* In hex, with a leading zero wherever a reader of decimal would need one. */
+TG_API void tg_write_hex_or_decimal(tg_buffer *out, uint64_t value);
 TG_API void tg_write_octal(tg_buffer *out, uint64_t value);
 TG_API void tg_write_prefixed(tg_buffer *out, uint64_t value);
 TG_API void tg_write_pointer(tg_buffer *out, uint64_t value);
