@@ -36,13 +36,14 @@ endif()
 if(NOT MPI_C_FOUND OR NOT MPIEXEC_EXECUTABLE)
   list(FILTER scripts EXCLUDE REGEX "/team/[^/]*$")
 endif()
+list(JOIN TRACEGRAM_CODECS " " codec_names)
 foreach(script IN LISTS scripts)
   name_test(${script})
   get_filename_component(folder ${script} DIRECTORY)
   get_filename_component(module ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${CMAKE_CURRENT_SOURCE_DIR}/caliper:${PROJECT_BINARY_DIR}/python;TRACEGRAM_BUILD=${PROJECT_BINARY_DIR};TRACEGRAM_SANITIZE=${TRACEGRAM_SANITIZE};TRACEGRAM_LIBARCHIVE=${LibArchive_FOUND};TRACEGRAM_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${CMAKE_CURRENT_SOURCE_DIR}/caliper:${PROJECT_BINARY_DIR}/python;TRACEGRAM_BUILD=${PROJECT_BINARY_DIR};TRACEGRAM_SANITIZE=${TRACEGRAM_SANITIZE};TRACEGRAM_LIBARCHIVE=${LibArchive_FOUND};TRACEGRAM_CODECS=${codec_names};TRACEGRAM_MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
 
 # The interpreter itself is not built with the sanitizer, which must be loaded first.

@@ -16,6 +16,7 @@ TRACEGRAM = BUILD / "tracegram"
 EXAMPLES = ROOT / "examples"
 SHARED = ROOT.parent / "shared" if (ROOT.parent / "shared/corpus").is_dir() else None
 HAS_LIBARCHIVE = os.environ.get("TRACEGRAM_LIBARCHIVE", "TRUE") == "TRUE"
+CODECS = os.environ.get("TRACEGRAM_CODECS", "z zstd lzma bz2 lz4").split()
 SANITIZE = os.environ.get("TRACEGRAM_SANITIZE", "")
 
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")

@@ -1,10 +1,5 @@
 #include "codec.h"
 
-/* Both libraries count in 32 bits. */
-TG_INLINE uint32_t gzip_span(const char *at, const char *end) {
-    return end - at > INT32_MAX ? INT32_MAX : (uint32_t)(end - at);
-}
-
 #if defined(TG_WITH_ISAL)
 #include <isa-l/igzip_lib.h>
 
@@ -28,19 +23,19 @@ static void *gzip_open(const tg_allocator *allocator) {
     return self;
 }
 
-static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why_corrupt) {
+static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why) {
     gzip_member *self = state;
     struct inflate_state *stream = &self->stream;
     stream->next_in = (uint8_t *)flow->in;
-    stream->avail_in = gzip_span(flow->in, flow->in_end);
+    stream->avail_in = tg_span32(flow->in, flow->in_end);
     stream->next_out = (uint8_t *)flow->out;
-    stream->avail_out = gzip_span(flow->out, flow->out_end);
+    stream->avail_out = tg_span32(flow->out, flow->out_end);
     int result = self->has_header ? ISAL_DECOMP_OK : isal_read_gzip_header(stream, &self->header);
     self->has_header = result == ISAL_DECOMP_OK;
     if (self->has_header) result = isal_inflate(stream);
     flow->in = (const char *)stream->next_in;
     flow->out = (char *)stream->next_out;
-    *why_corrupt = result == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid data";
+    *why = result == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid data";
     if (result < 0) return TG_CODEC_CORRUPT;
     if (stream->block_state != ISAL_BLOCK_FINISH) return TG_CODEC_MORE;
     gzip_begin_member(self);
@@ -73,16 +68,16 @@ static void *gzip_open(const tg_allocator *allocator) {
     return NULL;
 }
 
-static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why_corrupt) {
+static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why) {
     z_stream *stream = state;
     stream->next_in = (const Bytef *)flow->in;
-    stream->avail_in = gzip_span(flow->in, flow->in_end);
+    stream->avail_in = tg_span32(flow->in, flow->in_end);
     stream->next_out = (Bytef *)flow->out;
-    stream->avail_out = gzip_span(flow->out, flow->out_end);
+    stream->avail_out = tg_span32(flow->out, flow->out_end);
     int result = inflate(stream, Z_NO_FLUSH);
     flow->in = (const char *)stream->next_in;
     flow->out = (char *)stream->next_out;
-    *why_corrupt = stream->msg ? stream->msg : "invalid data";
+    *why = stream->msg ? stream->msg : "invalid data";
     if (result == Z_OK || result == Z_BUF_ERROR) return TG_CODEC_MORE;
     if (result == Z_MEM_ERROR) return TG_CODEC_NO_MEMORY;
     if (result != Z_STREAM_END) return TG_CODEC_CORRUPT;
@@ -106,6 +101,7 @@ static bool gzip_begins(uint32_t first) {
 }
 
 const tg_codec *tg_gzip_codec(void) {
-    static const tg_codec codec = {"gzip", gzip_begins, true, gzip_open, gzip_run, gzip_close};
+    static const tg_codec codec = {"gzip",    "zlib1g-dev", gzip_begins, TG_PADDED_AT_END,
+                                   gzip_open, gzip_run,     gzip_close};
     return &codec;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <tracegram/internal/decompress.h>
 #include <unistd.h>
 
 enum { STORED_READ_SIZE = 64 << 10, LONGEST_MAGIC = 4, TAR_HEADER = 512 };
@@ -105,8 +106,7 @@ static bool store_more(tg_source *self, size_t room) {
     return size;
 }
 
-/* A tar header begins with a name, and zeros after it. So do the longer magic numbers, in effect.
- */
+/* A tar header begins with a name, and zeros after it. */
 static bool may_begin_header(const tg_buffer *start) {
     enum { TAR_NAME = 100 };
     size_t size = start->size < TAR_NAME ? start->size : TAR_NAME, name = 0;
@@ -117,24 +117,41 @@ static bool may_begin_header(const tg_buffer *start) {
     return start->size < TAR_HEADER;
 }
 
+static const tg_codec *codec_of(tg_string start) {
+    const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec(), tg_xz_codec(),
+                                      tg_bzip2_codec(), tg_lz4_codec()};
+    uint32_t first = 0;
+    if (start.size) memcpy(&first, start.data, start.size < 4 ? start.size : 4);
+    for (size_t i = 0; i < TG_COUNT(codecs); i++) {
+        if (codecs[i]->begins(first)) return codecs[i];
+    }
+    return NULL;
+}
+
+bool tg_is_compressed(tg_string start) {
+    return codec_of(start);
+}
+
+bool tg_lacks_codec(tg_string start) {
+    const tg_codec *codec = codec_of(start);
+    return codec && !codec->open;
+}
+
 static void sniff(tg_source *self) {
     while (self->stored.size < LONGEST_MAGIC && store_more(self, TAR_HEADER)) {
     }
     if (self->status) return;
-    const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec()};
-    uint32_t first = 0;
-    memcpy(&first, self->stored.data, self->stored.size < 4 ? self->stored.size : 4);
-    for (size_t i = 0; i < TG_COUNT(codecs); i++) {
-        if (codecs[i]->begins(first)) self->codec = codecs[i];
-    }
+    self->codec = codec_of((tg_string){self->stored.data, self->stored.size});
     while (!self->codec && may_begin_header(&self->stored) && store_more(self, TAR_HEADER)) {
     }
     self->sniffed = !self->status;
     if (!self->codec) return;
     if (!self->codec->open) {
-        tg_source_fail(self, TG_BAD_INPUT,
-                       "the input is compressed with %s, which this build cannot read",
-                       self->codec->name);
+        self->cause = TG_CAUSE_PACKED;
+        tg_source_fail(
+            self, TG_BAD_INPUT,
+            "the input is compressed with %s, which this build cannot read; install %s and build again",
+            self->codec->name, self->codec->package);
     } else if (!(self->codec_state = self->codec->open(self->allocator))) {
         tg_source_fail(self, TG_NO_MEMORY, "out of memory");
     }
@@ -144,7 +161,7 @@ static void sniff(tg_source *self) {
 static void pass_padding(tg_source *self) {
     for (; self->stored_used < self->stored.size; self->stored_used++) {
         if (self->stored.data[self->stored_used]) break;
-        self->within_padding = true;
+        self->within_padding = self->codec->padding == TG_PADDED_AT_END;
     }
     if (!self->within_padding || self->stored_used == self->stored.size) return;
     tg_source_fail(self, TG_BAD_INPUT, "the %s stream is corrupt: it has zeros between its members",
@@ -156,7 +173,7 @@ static size_t decompress(tg_source *self, char *out, size_t room) {
     const char *name = self->codec->name, *why = "";
     tg_flow flow = {.out = out, .out_end = out + room};
     while (flow.out == out && !self->status) {
-        if (!self->within_member && self->codec->may_be_padded) pass_padding(self);
+        if (!self->within_member && self->codec->padding) pass_padding(self);
         bool has_input = self->stored_used < self->stored.size;
         if (!self->status && (has_input || self->within_member)) {
             flow.in = self->stored.data + self->stored_used;
@@ -165,8 +182,9 @@ static size_t decompress(tg_source *self, char *out, size_t room) {
             self->stored_used = (size_t)(flow.in - self->stored.data);
             self->within_member = result != TG_CODEC_MEMBER_END;
             if (result == TG_CODEC_NO_MEMORY) tg_source_fail(self, TG_NO_MEMORY, "out of memory");
-            if (result == TG_CODEC_CORRUPT) {
-                tg_source_fail(self, TG_BAD_INPUT, "the %s stream is corrupt: %s", name, why);
+            if (result == TG_CODEC_CORRUPT || result == TG_CODEC_PAST_LIMIT) {
+                tg_source_fail(self, TG_BAD_INPUT, "the %s stream is %s: %s", name,
+                               result == TG_CODEC_CORRUPT ? "corrupt" : "past a limit", why);
             }
         }
         if (has_input || flow.out > out || self->status) continue;
@@ -177,7 +195,7 @@ static size_t decompress(tg_source *self, char *out, size_t room) {
     return (size_t)(flow.out - out);
 }
 
-static size_t read_decoded(tg_source *self, char *out, size_t room) {
+size_t tg_source_decode(tg_source *self, char *out, size_t room) {
     if (self->status == TG_NEED_INPUT) self->status = TG_OK;
     if (!self->status && !self->sniffed) sniff(self);
     if (self->status) return 0;
@@ -201,29 +219,23 @@ static bool is_tar_header(const char *start) {
     return sum == strtoul(digits, NULL, 8);
 }
 
-/* What the library does not unpack, though the commands do. NULL for anything else. */
+/* What the library does not unpack. NULL for anything else. */
 static const char *packing_of(const char *start, size_t size) {
-    static const struct {
-        size_t offset;
-        const char *magic, *name;
-    } packings[] = {
-        {0, "\4\"M\30", "compressed with lz4"}, {0, "PK\3\4", "a zip archive"},
-        {0, "PK\5\6", "a zip archive"},         {0, "\3757zXZ", "compressed with xz"},
-        {4, "1AY&SY", "compressed with bzip2"}, {4, "\27rE8P\220", "compressed with bzip2"},
-    };
-    for (size_t i = 0; i < TG_COUNT(packings); i++) {
-        size_t offset = packings[i].offset, length = strlen(packings[i].magic);
-        if (size < offset + length || memcmp(start + offset, packings[i].magic, length) != 0)
-            continue;
-        if (!offset || !memcmp(start, "BZh", 3)) return packings[i].name;
-    }
+    if (size >= 4 && (!memcmp(start, "PK\3\4", 4) || !memcmp(start, "PK\5\6", 4)))
+        return "a zip archive";
     return size >= TAR_HEADER && is_tar_header(start) ? "a tar archive" : NULL;
 }
 
 size_t tg_source_read(tg_source *self, char *out, size_t room) {
-    size_t size = read_decoded(self, out, room);
-    const char *packing = self->has_given ? NULL : packing_of(out, size);
-    self->has_given |= size > 0;
+    size_t size = tg_source_decode(self, out, room);
+    if (self->has_given || !size) return size;
+    self->has_given = true;
+    if (self->codec && codec_of((tg_string){out, size})) {
+        return tg_source_fail(self, TG_BAD_INPUT,
+                              "the input is compressed twice; pipe it through '%s -dc'",
+                              self->codec->name);
+    }
+    const char *packing = packing_of(out, size);
     if (!packing) return size;
     self->cause = TG_CAUSE_PACKED;
     return tg_source_fail(self, TG_BAD_INPUT, "expected a trace, but the input is %s", packing);

@@ -33,6 +33,8 @@ TG_LOCAL void tg_source_init(tg_source *self, const tg_allocator *allocator);
 TG_LOCAL void tg_source_free(tg_source *self);
 /* Returns as soon as there are any bytes. */
 TG_LOCAL size_t tg_source_read(tg_source *self, char *out, size_t room);
+/* The same, but an archive is no error. */
+TG_LOCAL size_t tg_source_decode(tg_source *self, char *out, size_t room);
 /* Goes on at `begin` of a plain file, and ends at `end` unless that is 0. */
 TG_LOCAL void tg_source_narrow(tg_source *self, uint64_t begin, uint64_t end);
 /* Whether a read never waits for another process. */

@@ -125,6 +125,7 @@ static void take_header(tg_scan *scan, const tg_row *row) {
     }
     header->takes_any_row = !needs_value || !refuses_name;
     scan->context.headers_read = 1;
+    scan->understood += 16 * row->named; /* so it is recognised even if all its rows are bad */
 }
 
 /* A title has one cell, on one line. Anything more may be data. */

@@ -1,4 +1,4 @@
-"""An archive is read as the directory that it holds, and xz and bzip2 as gzip is."""
+"""An archive is read as the directory that it holds."""
 
 import bz2
 import gzip
@@ -9,8 +9,9 @@ import random
 import tarfile
 import unittest
 import zipfile
+from unittest import mock
 
-from harness import EXAMPLES, HAS_LIBARCHIVE, Case
+from harness import CODECS, EXAMPLES, HAS_LIBARCHIVE, Case
 
 LOG = (EXAMPLES / "hello_world.log").read_bytes()
 CALI = (EXAMPLES / "solver.cali").read_bytes()
@@ -42,19 +43,20 @@ def zipped(members):
 PACKINGS = {
     "tar": tar,
     "tar.gz": lambda members: gzip.compress(tar(members), mtime=0),
-    "tar.xz": lambda members: lzma.compress(tar(members)),
-    "tar.bz2": lambda members: bz2.compress(tar(members)),
     "zip": zipped,
 }
+if "lzma" in CODECS:
+    PACKINGS["tar.xz"] = lambda members: lzma.compress(tar(members))
+if "bz2" in CODECS:
+    PACKINGS["tar.bz2"] = lambda members: bz2.compress(tar(members))
 
 
 @unittest.skipIf(HAS_LIBARCHIVE, "this build has libarchive")
 class WithoutLibarchive(Case):
     def test_the_package_is_named(self):
-        self.write("d/n0.log", LOG)
-        for path in self.write("a", zipped(RANKS)), self.write("d/n1.log.xz", lzma.compress(LOG)):
-            self.assertIn("libarchive-dev", self.tracegram("dump", path, status=1).stderr)
-        self.assertIn("libarchive-dev", self.tracegram("validate", "d", status=1).stderr)
+        path = self.write("d/a", zipped(RANKS))
+        for operand in path, path.parent:
+            self.assertIn("libarchive-dev", self.tracegram("dump", operand, status=1).stderr)
 
 
 @unittest.skipUnless(HAS_LIBARCHIVE, "this build has no libarchive")
@@ -74,26 +76,35 @@ class Archives(Case):
             self.tracegram("expand", stdin=CALI).stdout,
         )
 
-    def test_compressed_files(self):
-        expected = self.records(stdin=LOG)
-        for suffix, codec in ("xz", lzma), ("bz2", bz2):
-            packed = codec.compress(LOG[:999]) + codec.compress(LOG[999:])
-            path = self.write(f"{suffix}/n0.log.{suffix}", packed)
-            inside = self.write("a.tar", tar([(path.name, packed)]))
-            for source in path, path.parent, inside:
-                self.assertEqual(self.records(source), expected)
-            self.assertEqual(self.records("--format=legion-spy", stdin=packed), expected)
-            self.assertIn(
-                "empty", self.tracegram("dump", stdin=codec.compress(b""), status=1).stderr
-            )
-            self.write(f"{suffix}/other", packed[:-30])
-            self.assertIn("other: ", self.tracegram("validate", suffix, status=1).stderr)
-            for name, content in RANKS:
-                self.write(f"{suffix}/{name}.{suffix}", codec.compress(content))
-            self.assertEqual(
-                self.tracegram("to-goal", f"{suffix}/{RANKS[0][0]}.{suffix}").stdout,
-                self.tracegram("to-goal", EXAMPLES / "mpi").stdout,
-            )
+    def test_a_member_may_be_compressed(self):
+        path = self.write("a", tar([("n0.log.gz", gzip.compress(LOG))]))
+        self.assertEqual(self.records(path), self.records(stdin=LOG))
+
+    def test_a_directory_may_be_spelt_in_many_ways(self):
+        names = "run/n0.log", "run//n1.log", "./run/./n2.log", "run/x/../n3.log", "//run/n4.log"
+        for pack in tar, zipped:
+            path = self.write("a", pack([(name, LOG) for name in names]))
+            self.assertEqual(self.records(path), self.records(stdin=LOG) * len(names))
+
+    def test_joined_zip_files_are_an_error(self):
+        first, second = zipped([("n0.log", LOG)]), zipped([("n1.log", LOG)])
+        with mock.patch("zipfile.ZIP_FILECOUNT_LIMIT", 0):
+            zip64 = zipped([("n2.log", LOG)])
+        self.tracegram("validate", self.write("a", zip64))
+        for joined in first + second, first + first, zip64 + zip64, first + zip64, zip64 + second:
+            for content in joined, gzip.compress(joined):
+                result = self.tracegram("validate", self.write("a", content), status=1)
+                self.assertIn("several zip files joined", result.stderr)
+
+    def test_a_bad_checksum_is_the_only_error(self):
+        for pack in tar, zipped:
+            packed = bytearray(gzip.compress(pack([("n0.log", LOG)])))
+            self.assertEqual(self.records(self.write("a", packed)), self.records(stdin=LOG))
+            packed[-8] ^= 1
+            path = self.write("a", packed)
+            [error] = self.tracegram("dump", path, status=1).stderr.splitlines()
+            self.assertIn("the gzip stream is corrupt: incorrect data check", error)
+            self.assertEqual(self.records(path, status=1), self.records(stdin=LOG))
 
     def test_a_diagnostic_names_the_member_and_nothing_is_written(self):
         names = "../n0.log", "/n1.log", "./n2-ü.log", "._n0.log", "n3\x1b.log"

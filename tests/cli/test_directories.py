@@ -65,11 +65,11 @@ class Directories(Case):
     def test_a_table_whose_dates_were_rewritten(self):
         header, row = "JobID|JobName|Start|Elapsed|State\n", "7|mesh|{}T04:12:40|00:41:07|FAILED\n"
         good = self.write("months/january.txt", header + row.format("2025-01-04"))
-        bad = self.write("months/february.txt", header + row.format("04.02.2025"))
+        bad = self.write("months/february.csv", header + row.format("04.02.2025"))
         command = "dump", "--grammar", EXAMPLES / "sacct.tg"
         self.assertEqual(
-            self.tracegram(*command, good.parent, status=1).stderr.splitlines()[1:],
-            self.tracegram(*command, bad, good, status=1).stderr.splitlines(),
+            self.tracegram(*command, good.parent, status=1),
+            self.tracegram(*command, bad, good, status=1),
         )
 
     def test_names_count_only_within_their_directory_and_a_stray_pipe_is_not_opened(self):

@@ -121,7 +121,7 @@ static void a_packed_input_is_known_however_it_is_split(void **state) {
     unsigned sum = 8 * ' ';
     for (const char *at = tar; *at; at++) sum += (unsigned char)*at;
     snprintf(tar + 148, 8, "%06o", sum);
-    const tg_string inputs[] = {{tar, sizeof tar}, {"\3757zXZ\0\0\4", 8}, {"BZh91AY&SY\1", 11}};
+    const tg_string inputs[] = {{tar, sizeof tar}, {"PK\3\4\24\0\0\0", 8}};
     for (size_t i = 0; i < TG_COUNT(inputs); i++) {
         transcript split = transcribe(inputs[i], (reading){find_format("goal"), .piece = 1});
         assert_non_null(

@@ -62,12 +62,10 @@ static goal_settings settings_of(const arguments *args) {
 }
 
 static const char *output_name_of(const arguments *args) {
-    const char *name = option_text(args, "traces") ? "schedule.goal" : NULL;
-    for (const given_option *given = args->options; given->spec; given++) {
-        if (given->spec->letter == 'o' || !strcmp(given->spec->name, "filename"))
-            name = given->value;
-    }
-    return name;
+    const char *name = option_text(args, "output"), *filename = option_text(args, "filename");
+    if (name && filename) refuse_usage("give --output or --filename, not both");
+    if (name || filename) return name ? name : filename;
+    return option_text(args, "traces") ? "schedule.goal" : NULL;
 }
 
 static job_status run(const arguments *args) {

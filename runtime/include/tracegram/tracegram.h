@@ -79,7 +79,7 @@ typedef enum tg_severity { TG_ERROR, TG_WARNING, TG_NOTE } tg_severity;
 typedef enum tg_cause {
     TG_CAUSE_OTHER,
     TG_CAUSE_NO_RECORDS, /* the input can be read, but is empty or of no known format */
-    TG_CAUSE_PACKED      /* it is a tar or zip archive, or compressed with xz or bzip2 */
+    TG_CAUSE_PACKED      /* it is a tar or zip archive, or the build lacks its codec */
 } tg_cause;
 
 /* Valid only during the callback that receives it. */

@@ -32,7 +32,7 @@ int main(void) {
         ".TH TRACEGRAM 1 \"\" \"tracegram " TG_VERSION "\"\n"
         ".SH NAME\ntracegram \\- read, check and convert the traces of HPC runtimes and simulators\n"
         ".SH SYNOPSIS\n.B tracegram\n.I command\n[options]\n.IR file ...\n"
-        ".SH DESCRIPTION\nA file may be compressed with gzip or zstd, and its format is recognised from its content.\n"
+        ".SH DESCRIPTION\nA file may be compressed with gzip, zstd, xz, bzip2 or lz4, and its format is recognised from its content.\n"
         "A directory means the traces in it, and \\- is standard input.\n"
         "Results go to standard output, and diagnostics to standard error.\n"
         ".SH COMMANDS");

@@ -4,8 +4,8 @@
 #include "shares.h"
 #include "tools/lib/context/tasks.h"
 #include "tools/lib/context/team.h"
-#include "unpack.h"
 
+#include <tracegram/internal/decompress.h>
 #include <tracegram/internal/scan.h>
 
 typedef struct look {
@@ -33,7 +33,7 @@ static bool soon_has_record(tg_reader *reader, feed *bytes) {
 }
 
 /* A command with a format of its own looks for all, so that it can say what it was given. */
-static void recognise(input_path *path, feed *bytes, const read_settings *settings) {
+void examine_feed(input_path *path, feed *bytes, const read_settings *settings) {
     bool has_one = settings->format && !settings->fixed_by;
     look *self = allocate_resource(sizeof *self, drop_look);
     self->found = CANNOT_BE_READ;
@@ -42,35 +42,20 @@ static void recognise(input_path *path, feed *bytes, const read_settings *settin
         must(has_one ? tg_reader_new_any(&settings->format, 1, &options)
                      : tg_reader_new_any(built_in_formats, built_in_format_count, &options));
     tg_reader_open_push(reader, NULL);
+    feed_keep(bytes);
     /* If the user has named both file and format, the first piece says all that is wanted. */
     size_t pieces = has_one && !path->was_found ? 1 : SIZE_MAX;
     while (!(path->format = tg_reader_format(reader)) && pieces-- && feed_push(bytes, reader)) {
     }
     if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
+    if (tg_lacks_codec((tg_string){bytes->bytes.data, bytes->bytes.size}))
+        self->found = CANNOT_BE_READ;
     path->content = path->format ? HOLDS_TRACE : self->found;
-    path->is_divisible = team_size() > 1 && !path->is_stream && !path->is_compressed &&
-                         soon_has_record(reader, bytes) && tg_reader_may_narrow(reader);
+    path->is_divisible = team_size() > 1 && !path->is_stream && soon_has_record(reader, bytes) &&
+                         tg_reader_may_narrow(reader);
     if (path->is_divisible) path->format = tg_reader_format(reader);
     release(self);
-}
-
-void examine_feed(input_path *path, feed *stored, const read_settings *settings) {
-    feed_keep(stored);
-    recognise(path, stored, settings);
-    feed_rewind(stored);
-    if (path->content != HOLDS_ARCHIVE) return;
-
-    feed_keep(stored);
-    path->is_compressed = !holds_files(stored);
-    feed_rewind(stored);
-    if (!path->is_compressed) return;
-
-    feed_keep(stored);
-    feed *plain = feed_decompressed(stored);
-    recognise(path, plain, settings);
-    feed_close(plain);
-    path->size = 0;
-    feed_rewind(stored);
+    feed_rewind(bytes);
 }
 
 void examine_path(input_path *path, const read_settings *settings) {

@@ -5,8 +5,8 @@
 #include "feed.h"
 #include "paths.h"
 
-/* Sets the path's `content`, `format` and `is_compressed`. It rewinds `stored`. */
-void examine_feed(input_path *path, feed *stored, const read_settings *settings);
+/* Sets the path's `content` and `format`. It rewinds `bytes`. */
+void examine_feed(input_path *path, feed *bytes, const read_settings *settings);
 /* The same for a file or a pipe, once. A pipe stays open as the path's `stream`. */
 void examine_path(input_path *path, const read_settings *settings);
 /* The same for those of `paths` that are no pipes, side by side. All of a team call it. */

@@ -1,5 +1,5 @@
 /* Bytes that are pushed to a reader, since it cannot fetch them itself: those of a pipe that has
- * been looked into, of a file that still grows, or of whatever libarchive unpacks. */
+ * been looked into, of a file that still grows, or of an archive's member. */
 #ifndef TRACEGRAM_TOOLS_INPUT_FEED_H
 #define TRACEGRAM_TOOLS_INPUT_FEED_H
 

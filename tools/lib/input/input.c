@@ -9,7 +9,7 @@
 #include <tracegram/internal/scan.h>
 
 static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) {
-    if (diagnostic->cause != TG_CAUSE_PACKED) return diagnostic->hint;
+    if (self->path.content != HOLDS_ARCHIVE) return diagnostic->hint;
     if (lack_of_libarchive) return lack_of_libarchive;
     return self->path.member
                ? "an archive within an archive is not read; unpack the outer one"
@@ -36,14 +36,10 @@ static void drop_input(void *self) {
 
 static tg_status open_reader(input *self) {
     const input_path *path = &self->path;
-    self->stored = path->member ? feed_of_member(path->member) : path->stream;
-    if (!path->is_compressed && !path->member && !self->settings->follows) {
-        if (!self->stored) return tg_reader_open_path(self->reader, path->name);
-        int fd = feed_descriptor(self->stored);
-        if (fd >= 0) return tg_reader_open_fd(self->reader, fd, self->name);
-    }
-    if (!self->stored) self->stored = feed_of_file(path->name, false);
-    self->bytes = path->is_compressed ? feed_decompressed(self->stored) : self->stored;
+    if (!path->member && !path->stream) return tg_reader_open_path(self->reader, path->name);
+    self->bytes = path->member ? feed_of_member(path->member) : path->stream;
+    int fd = path->member || self->settings->follows ? -1 : feed_descriptor(self->bytes);
+    if (fd >= 0) return tg_reader_open_fd(self->reader, fd, self->name);
     return tg_reader_open_push(self->reader, self->name);
 }
 
@@ -176,10 +172,9 @@ tg_counts input_close(input *self) {
                              .rule = UNTERMINATED_LINE_RULE});
     }
     job_count((tg_counts){.records = counts.records});
-    feed *stored = self->stored, *bytes = self->bytes;
+    feed *bytes = self->bytes;
     release(self);
-    if (bytes != stored) feed_close(bytes);
-    feed_close(stored);
+    feed_close(bytes);
     return counts;
 }
 
@@ -187,8 +182,7 @@ tg_counts input_close(input *self) {
 unsigned share_threads(const path_list *paths, read_settings *settings) {
     uint64_t largest = 1, threads = settings->threads;
     for (const input_path *each = paths->items; each < ARRAY_END(*paths); each++) {
-        bool has_unknown_size = !each->size && (each->is_stream || each->is_compressed);
-        if (has_unknown_size || each->member) return 1;
+        if (each->is_stream || each->member) return 1;
         if (each->size > largest) largest = each->size;
     }
     uint64_t most = paths_total_size(paths) / 4 * 5 / largest;

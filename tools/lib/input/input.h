@@ -15,7 +15,7 @@ typedef struct input {
     const tg_format *format;
     tg_reader *reader;
     const read_settings *settings;
-    feed *stored, *bytes; /* NULL if the reader fetches its own; the same unless it is compressed */
+    feed *bytes; /* of a pipe, a followed file or a member; otherwise NULL */
     tg_counts listed;
     uint64_t progress;
 } input;

@@ -5,6 +5,7 @@
 #include "unpack.h"
 
 #include <limits.h>
+#include <tracegram/internal/scalar.h>
 #include <unistd.h>
 
 enum { MOST_MEMBERS = 1000000 };
@@ -75,19 +76,24 @@ static void copy_pipe(archive_file *self) {
 
 /* ---- Listing ---- */
 
-/* Without "./" and "/" at its start. */
-static const char *relative_name(const char *name) {
-    while (*name == '/' || !strncmp(name, "./", 2) || !strncmp(name, "../", 3))
-        name = strchr(name, '/') + 1;
-    return name;
-}
-
-static bool has_hidden_part(const char *name) {
-    for (const char *part = name; part; part = strchr(part, '/')) {
-        part += *part == '/';
-        if (*part == '.' && part[strspn(part, ".")] != '/') return true;
+/* The path that unpacking would give a member, below the archive's own: without empty parts, "."
+ * and "..". */
+static const char *member_path(const archive_file *self, const char *name) {
+    char *path = format_text("%s/%s", self->name, name);
+    char *root = path + strlen(self->name), *end = root;
+    while (*(name += strspn(name, "/"))) {
+        tg_string part = {name, strcspn(name, "/")};
+        name += part.size;
+        if (tg_string_is(part, "..")) {
+            if (end > root) end = memrchr(root, '/', (size_t)(end - root));
+        } else if (!tg_string_is(part, ".")) {
+            *end = '/';
+            end = mempcpy(end + 1, part.data, part.size);
+        }
     }
-    return false;
+    if (end == root) *end++ = '/';
+    *end = '\0';
+    return path;
 }
 
 /* A hidden directory counts if all the traces are in such, as in an archive of .cache/run. */
@@ -95,12 +101,12 @@ static void drop_hidden(path_list *paths, size_t archive_name_size) {
     bool has_visible_trace = false;
     for (size_t i = 0; i < paths->count; i++) {
         const input_path *each = &paths->items[i];
-        has_visible_trace |= each->format && !has_hidden_part(each->name + archive_name_size);
+        has_visible_trace |= each->format && !strstr(each->name + archive_name_size, "/.");
     }
     size_t kept = 0;
     for (size_t i = 0; i < paths->count; i++) {
         const char *name = paths->items[i].name;
-        if (!has_hidden_part(has_visible_trace ? name + archive_name_size : cut_name(name).base))
+        if (!strstr(has_visible_trace ? name + archive_name_size : strrchr(name, '/'), "/."))
             paths->items[kept++] = paths->items[i];
     }
     paths->count = kept;
@@ -125,8 +131,8 @@ static uint64_t size_of_rest(feed *data) {
 
 static void list_entry(listing *self, const unpacked_entry *entry, archive_member *added) {
     if (entry->is_directory) return;
-    const char *name = relative_name(entry->name);
-    uint64_t original = entry->same_as ? *place_of(self, relative_name(entry->same_as)) : 0;
+    uint64_t original =
+        entry->same_as ? *place_of(self, member_path(self->archive, entry->same_as)) : 0;
     input_path path = {.was_found = true, .content = HOLDS_OTHER, .member = added};
     if (original && self->paths.items) {
         path = self->paths.items[original - 1];
@@ -134,12 +140,12 @@ static void list_entry(listing *self, const unpacked_entry *entry, archive_membe
         feed *data = feed_of_entry(self->archive->pass, NULL);
         examine_feed(&path, data, self->settings);
         if (added->size == UINT64_MAX) added->size = size_of_rest(data);
-        path.size = path.is_compressed ? 0 : added->size;
+        path.size = added->size;
         feed_close(data);
     }
-    path.name = format_text("%s/%s", self->archive->name, name);
+    path.name = added->name;
     /* As on unpacking, a later member replaces one of its name. */
-    uint64_t *place = place_of(self, name);
+    uint64_t *place = place_of(self, path.name);
     if (*place) {
         job_report_at(TG_NOTE, path.name, 0, "replaces an earlier member of this name");
     } else {
@@ -182,8 +188,8 @@ archive_file *list_members(const input_path *archive, const read_settings *setti
             job_fail("%s has a name that is longer than the limit of %d bytes", self->name,
                      PATH_MAX - 1);
         archive_member *added = allocate(1, sizeof *added);
-        *added = (archive_member){self, format_text("%s/%s", self->name, entry.name), count,
-                                  entry.size, .is_file = entry.is_file && !entry.same_as};
+        *added = (archive_member){self, member_path(self, entry.name), count, entry.size,
+                                  .is_file = entry.is_file && !entry.same_as};
         ARRAY_PUSH(self->members, added);
         list_entry(&found, &entry, added);
     }

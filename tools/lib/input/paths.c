@@ -279,9 +279,8 @@ static void add_contents(walk *self, const input_path *holder, bool is_archive) 
 
 static void add_file(walk *self, input_path *path) {
     const read_settings *settings = self->settings;
-    if (settings->follows && (path->content == HOLDS_ARCHIVE || path->is_compressed))
-        job_fail("--follow reads only plain, gzip and zstd files, and %s is none",
-                 shown_name(path));
+    if (settings->follows && path->content == HOLDS_ARCHIVE)
+        job_fail("--follow reads no archive, and %s is one", shown_name(path));
     if (path->content == HOLDS_ARCHIVE && !lack_of_libarchive) {
         add_contents(self, path, true);
     } else if (settings->fixed_by && path->format && !reads_format(settings, path->format)) {

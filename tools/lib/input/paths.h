@@ -63,7 +63,6 @@ typedef struct input_path {
 
     content content;
     const tg_format *format; /* if it is recognised */
-    bool is_compressed;      /* in a way that the runtime does not know */
     struct feed *stream;     /* once that has been looked into */
 
     bool is_divisible; /* into parts */

@@ -29,7 +29,7 @@ typedef struct finding {
     uint64_t size;
     uint16_t format; /* from 1; after those that are built in comes the named one */
     uint8_t content;
-    bool is_stream, is_directory, is_compressed, is_divisible;
+    bool is_stream, is_directory, is_divisible;
 } finding;
 
 static const tg_format *format_at(size_t number, const tg_format *named) {
@@ -41,13 +41,9 @@ void share_findings(input_path *paths, size_t count, const tg_format *named) {
     tg_buffer bytes = new_buffer();
     path_list own = own_slice(paths, count);
     for (const input_path *each = own.items; each < ARRAY_END(own); each++) {
-        finding found = {each->size,
-                         0,
-                         (uint8_t)each->content,
-                         each->is_stream,
-                         each->is_directory,
-                         each->is_compressed,
-                         each->is_divisible};
+        finding found = {
+            each->size,        0, (uint8_t)each->content, each->is_stream, each->is_directory,
+            each->is_divisible};
         while (format_at(found.format, named) != each->format) found.format++;
         PACK(&bytes, found);
     }
@@ -59,7 +55,6 @@ void share_findings(input_path *paths, size_t count, const tg_format *named) {
         each->content = (content)found->content;
         each->is_stream = found->is_stream;
         each->is_directory = found->is_directory;
-        each->is_compressed = found->is_compressed;
         each->is_divisible = found->is_divisible;
     }
     tg_buffer_free(&bytes);

@@ -5,10 +5,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <locale.h>
+#include <tracegram/internal/decompress.h>
 #include <unistd.h>
-#include <zlib.h>
 
 const char *const lack_of_libarchive = NULL;
 
@@ -16,51 +15,35 @@ enum { BLOCK = 64 << 10, TAR_BLOCK = 512 };
 
 struct unpacker {
     struct archive *archive;
-    feed *packed;
-    gzFile gzip;   /* libarchive would not check its checksum */
+    /* NULL unless it is compressed. libarchive's own filters pass over some damage. */
+    tg_decompressor *stream;
+    tg_status stream_status; /* it fails once libarchive has had all that came before */
+    const char *stream_failure;
     locale_t utf8; /* in the C locale, libarchive drops a zip member's name unless it is ASCII */
     int fd;
+    off_t start;
     bool is_open;
-    char block[];
+    size_t block_size;
+    la_int64_t block_end; /* in the decompressed stream */
+    char block[BLOCK];
 };
 
 static void drop_unpacker(void *block) {
     unpacker *self = block;
     archive_read_free(self->archive);
-    if (self->gzip) gzclose(self->gzip);
+    tg_decompressor_delete(self->stream);
     if (self->utf8) freelocale(self->utf8);
 }
 
-static unpacker *begin(size_t block_size) {
-    unpacker *self = allocate_resource(sizeof *self + block_size, drop_unpacker);
-    struct archive *archive = self->archive = must(archive_read_new());
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_bzip2(archive);
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_lz4(archive);
-    return self;
-}
-
-static void support_archives(unpacker *self) {
-    archive_read_support_format_tar(self->archive);
-    archive_read_support_format_zip(self->archive);
-}
-
-static void support_streams(unpacker *self) {
-    archive_read_support_format_raw(self->archive);
-    archive_read_support_format_empty(self->archive);
-}
-
-static const char *complaint(const unpacker *self, const char *what) {
-    if (archive_errno(self->archive) == ENOMEM) out_of_memory();
+static const char *complaint(const unpacker *self) {
+    if (self->stream_status == TG_NO_MEMORY || archive_errno(self->archive) == ENOMEM)
+        out_of_memory();
+    if (self->stream_failure) return format_text("%s", self->stream_failure);
     const char *why = archive_error_string(self->archive);
-    int status = Z_OK;
-    if (self->gzip) gzerror(self->gzip, &status);
-    if (status) why = status == Z_BUF_ERROR ? "the gzip stream ends early" : "bad gzip data";
-    if (!why) return format_text("the %s is cut short or damaged", what);
+    if (!why) return "the archive is cut short or damaged";
     if (strcasestr(why, "passphrase") || strcasestr(why, "encrypt"))
-        return format_text("the %s is encrypted", what);
-    return format_text("the %s is cut short or damaged: %.*s", what, (int)strcspn(why, "\n"), why);
+        return "the archive is encrypted";
+    return format_text("the archive is cut short or damaged: %.*s", (int)strcspn(why, "\n"), why);
 }
 
 /* ---- Data ---- */
@@ -85,7 +68,7 @@ static size_t read_entry(feed *base, char *data, size_t room) {
         self->has_ended = status != ARCHIVE_OK;
         if (status >= ARCHIVE_OK) self->block_offset = offset;
         if (status == ARCHIVE_OK) self->block = (tg_string){block, size};
-        if (status < ARCHIVE_OK && !self->damage) self->damage = complaint(self->from, "archive");
+        if (status < ARCHIVE_OK && !self->damage) self->damage = complaint(self->from);
     }
     bool is_hole = self->done < self->block_offset;
     size_t size = is_hole ? (size_t)(self->block_offset - self->done) : self->block.size;
@@ -109,90 +92,80 @@ feed *feed_of_entry(unpacker *self, const char *damage) {
     return &made->feed;
 }
 
-/* ---- Streams ---- */
-
-static la_ssize_t take_piece(struct archive *archive, void *context, const void **data) {
-    (void)archive;
-    tg_string piece = feed_next(context);
-    *data = piece.data;
-    return (la_ssize_t)piece.size;
-}
-
-static int open_first_entry(unpacker *self, feed *packed) {
-    struct archive_entry *entry;
-    int status = archive_read_open(self->archive, packed, NULL, take_piece, NULL);
-    return status ? status : archive_read_next_header(self->archive, &entry);
-}
-
-bool holds_files(feed *packed) {
-    unpacker *self = begin(0);
-    archive_read_support_filter_gzip(self->archive);
-    support_archives(self);
-    support_streams(self);
-    open_first_entry(self, packed);
-    int format = archive_format(self->archive) & ARCHIVE_FORMAT_BASE_MASK;
-    bool is_stream = !format || format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY;
-    release(self);
-    return !is_stream;
-}
-
-static size_t read_stream(feed *base, char *data, size_t room) {
-    unpacker *from = ((entry_feed *)base)->from;
-    la_ssize_t size = from->is_open ? ARCHIVE_OK : open_first_entry(from, from->packed);
-    from->is_open = true;
-    if (size == ARCHIVE_OK)
-        size = archive_read_data(from->archive, data, room);
-    else if (size == ARCHIVE_EOF)
-        size = 0;
-    if (size > 0) return (size_t)size;
-    base->failure = from->packed->failure;
-    base->is_unreadable = from->packed->is_unreadable;
-    if (size && !base->failure) base->failure = complaint(from, "compressed stream");
-    return 0;
-}
-
-static void close_stream(feed *self) {
-    release(((entry_feed *)self)->from);
-}
-
-feed *feed_decompressed(feed *packed) {
-    entry_feed *self = feed_new(sizeof *self, read_stream, close_stream);
-    self->from = begin(0);
-    self->from->packed = packed;
-    support_streams(self->from);
-    return &self->feed;
-}
-
 /* ---- Archives ---- */
 
-static la_ssize_t inflate_piece(struct archive *archive, void *context, const void **data) {
+static la_ssize_t decompress_block(struct archive *archive, void *context, const void **data) {
     unpacker *self = context;
+    size_t size = BLOCK;
     (void)archive;
     *data = self->block;
-    int size = gzread(self->gzip, self->block, BLOCK), status;
-    gzerror(self->gzip, &status);
-    return size > 0 || !status ? size : ARCHIVE_FATAL;
+    self->stream_status = tg_decompress(self->stream, self->block, &size, &self->stream_failure);
+    self->block_size = size;
+    self->block_end += (la_int64_t)size;
+    return self->stream_status ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
 unpacker *unpacker_new(int fd) {
-    unpacker *self = begin(BLOCK);
+    unpacker *self = allocate_resource(sizeof *self, drop_unpacker);
+    self->archive = must(archive_read_new());
     self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     self->fd = fd;
-    support_archives(self);
+    self->start = lseek(fd, 0, SEEK_CUR);
+    archive_read_support_format_tar(self->archive);
+    archive_read_support_format_zip(self->archive);
     /* So it reads up to the checksum, and a header of zeros does not pass for the end. */
     archive_read_set_options(self->archive, "tar:read_concatenated_archives");
-    char magic[2];
-    if (pread(fd, magic, 2, lseek(fd, 0, SEEK_CUR)) != 2 || memcmp(magic, "\x1f\x8b", 2) != 0) {
+    char magic[4] = "";
+    if (pread(fd, magic, sizeof magic, self->start) > 0 &&
+        tg_is_compressed((tg_string){magic, sizeof magic})) {
+        self->stream = must(tg_decompressor_new(fd, runtime_allocator()));
+        self->is_open = !archive_read_open(self->archive, self, NULL, decompress_block, NULL);
+    } else {
         self->is_open = !archive_read_open_fd(self->archive, fd, BLOCK);
-        return self;
     }
-    int *copy = new_descriptor();
-    if ((*copy = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0) job_fail("cannot read: %s", strerror(errno));
-    self->gzip = must(gzdopen(*copy, "rb"));
-    *copy = -1;
-    release(copy);
-    self->is_open = !archive_read_open(self->archive, self, NULL, inflate_piece, NULL);
     return self;
+}
+
+static uint32_t load_u32(const char *at) {
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static bool is_zip(const unpacker *self) {
+    return (archive_format(self->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+}
+
+/* Of joined zip files libarchive reads one, and says nothing. The last end record tells where it
+ * lies within its own file. */
+static bool follows_other_zip(unpacker *self) {
+    enum { END = 22, SIZE_AT = 12, OFFSET_AT = 16, LOCATOR = 20, LOCATED_AT = 8, END64 = 56 };
+    off_t size = lseek(self->fd, 0, SEEK_END) - self->start, from = size > BLOCK ? size - BLOCK : 0;
+    ssize_t at = pread(self->fd, self->block, BLOCK, self->start + from) - END;
+    while (at >= 0 && memcmp(self->block + at, "PK\5\6", 4) != 0) at--;
+    if (at < LOCATOR) return false;
+    const char *end = self->block + at;
+    uint32_t told = memcmp(end - LOCATOR, "PK\6\7", 4) == 0
+                        ? load_u32(end - LOCATOR + LOCATED_AT) + END64 + LOCATOR
+                        : load_u32(end + OFFSET_AT) + load_u32(end + SIZE_AT);
+    return told != (uint32_t)(from + at);
+}
+
+/* A compressed one is read up to its first directory, after which no member may begin. */
+static bool precedes_other_zip(unpacker *self) {
+    size_t left = (size_t)(self->block_end - archive_filter_bytes(self->archive, 0));
+    size_t at = left < self->block_size ? self->block_size - left : 0;
+    const void *block;
+    uint32_t last = 0;
+    do {
+        for (; at < self->block_size; at++) {
+            last = last >> 8 | (uint32_t)(unsigned char)self->block[at] << 24;
+            if (!memcmp(&last, "PK\3\4", 4)) return true;
+        }
+        at = 0;
+        job_advance(0);
+    } while (decompress_block(self->archive, self, &block) > 0);
+    return false;
 }
 
 static bool has_zip_directory(int fd) {
@@ -204,12 +177,16 @@ static bool has_zip_directory(int fd) {
 }
 
 /* libarchive takes an archive that stops after a member for whole. */
-static bool lacks_end_mark(const unpacker *self) {
+static const char *damage_at_end(unpacker *self) {
     struct archive *archive = self->archive;
-    if ((archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP)
-        return archive_file_count(archive) && !self->gzip && archive_filter_count(archive) == 1 &&
-               !has_zip_directory(self->fd);
-    return archive_filter_bytes(archive, 0) - archive_read_header_position(archive) < TAR_BLOCK;
+    if (is_zip(self) && (self->stream ? precedes_other_zip(self) : follows_other_zip(self)))
+        return "the archive is several zip files joined, of which only one is read";
+    if (self->stream_failure) return complaint(self);
+    bool has_end_mark =
+        is_zip(self)
+            ? self->stream || !archive_file_count(archive) || has_zip_directory(self->fd)
+            : archive_filter_bytes(archive, 0) - archive_read_header_position(archive) >= TAR_BLOCK;
+    return has_end_mark ? NULL : "the archive is cut short: it has no end mark";
 }
 
 bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
@@ -221,10 +198,9 @@ bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
         status = self->is_open ? archive_read_next_header(self->archive, &header) : ARCHIVE_FATAL;
         uselocale(before);
         bool is_bad = status < ARCHIVE_WARN || status == ARCHIVE_RETRY;
-        if (is_bad && !*damage) *damage = complaint(self, "archive");
+        if (is_bad && !*damage) *damage = complaint(self);
     } while (status == ARCHIVE_RETRY);
-    if (status == ARCHIVE_EOF && !*damage && lacks_end_mark(self))
-        *damage = "the archive is cut short: it has no end mark";
+    if (status == ARCHIVE_EOF && !*damage) *damage = damage_at_end(self);
     if (status == ARCHIVE_EOF || status < ARCHIVE_WARN) return false;
 
     const char *name = archive_entry_pathname(header);
@@ -240,16 +216,6 @@ bool unpacker_next(unpacker *self, unpacked_entry *entry, const char **damage) {
 
 const char *const lack_of_libarchive =
     "this build cannot unpack it; install libarchive-dev and build again";
-
-bool holds_files(feed *packed) {
-    (void)packed;
-    return true;
-}
-
-feed *feed_decompressed(feed *packed) {
-    (void)packed;
-    job_fail("%s", lack_of_libarchive);
-}
 
 unpacker *unpacker_new(int fd) {
     (void)fd;

@@ -1,18 +1,12 @@
-/* What libarchive unpacks: tar and zip archives, and xz, bzip2 and lz4 streams. */
+/* Tar and zip archives, through libarchive. The runtime decompresses them, as it does a trace. */
 #ifndef TRACEGRAM_TOOLS_INPUT_UNPACK_H
 #define TRACEGRAM_TOOLS_INPUT_UNPACK_H
 
 #include "feed.h"
 
-/* NULL, or in a build without libarchive what to do about that. Every packed input then counts as
- * an archive, and no other function here may be called. */
+/* NULL, or in a build without libarchive what to do about that. No function here may then be
+ * called. */
 extern const char *const lack_of_libarchive;
-
-/* Whether a packed input holds files, and not just one compressed stream. It reads from `packed`.
- */
-bool holds_files(feed *packed);
-/* `packed` must outlive the result. */
-feed *feed_decompressed(feed *packed);
 
 /* One pass through an archive. */
 typedef struct unpacker unpacker;
