@@ -7,7 +7,7 @@ size_t tg_column_named(const tg_table *table, tg_string name) {
     return 0;
 }
 
-static uint64_t hash_name(tg_string name) {
+static uint64_t hash_column_name(tg_string name) {
     uint64_t hash = 0;
     for (size_t i = 0; i < name.size; i++)
         hash = (hash ^ ((unsigned char)name.data[i] | 0x20U)) * 0x100000001b3;
@@ -22,7 +22,7 @@ static void add_cell(tg_row *row, const tg_table *table, tg_cell cell) {
         row->named++;
     }
     row->filled += cell.text.size || !cell.end;
-    row->layout.digest += hash_name(cell.text);
+    row->layout.digest += hash_column_name(cell.text);
     row->layout.count++;
     row->last = cell;
 }

@@ -103,7 +103,7 @@ void job_check_utf8(tg_string text) {
                    ? 1
                    : tg_utf8_size(text.data + at, text.data + text.size);
         if (size) continue;
-        job_current()->not_utf8++;
+        if (current_frame()) job_current()->not_utf8++;
         return;
     }
 }
