@@ -249,7 +249,11 @@ static bool rule_out_prefix(tg_reader *self, bool reports) {
 }
 
 bool tg_reader_find_radix(tg_reader *self, tg_radix *radix) {
-    tg_search_radix(&self->radix, &self->feed.framer, self->format, false);
+    tg_framer *framer = &self->feed.framer;
+    self->status = TG_OK;
+    if (!tg_search_radix(&self->radix, framer, self->format, false) ||
+        framer->source.status == TG_NO_MEMORY)
+        wait_or_finish(self);
     *radix = self->radix.radix;
     return self->radix.is_over;
 }
