@@ -3,8 +3,9 @@
 import json
 import select
 import subprocess
+import tarfile
 
-from harness import TRACEGRAM, Case
+from harness import HAS_LIBARCHIVE, TRACEGRAM, Case
 
 HEADER = "[0 - 7f] {3}{legion_spy}: "
 SPACE = "Index Space 26 0"
@@ -55,6 +56,20 @@ class Radix(Case):
             self.assertIn("in:2:39: warning: '26' is read as hex", messages)
         self.write("g.tg", messages[messages.index("format mine") :])
         self.assertEqual(self.spaces("--grammar=g.tg", stdin=log(FULL, SPACE)), ([26], ""))
+
+    def test_the_other_logs_of_a_directory_decide(self):
+        for folder, sign in ("old", PADDED), ("new", UNPADDED):
+            self.write(f"{folder}/spy_0.log", log(FULL, SPACE))
+            self.write(f"{folder}/spy_1.log", log(sign))
+        self.assertEqual(self.spaces("old", "new"), ([0x26, 26], ""))
+        self.assertEqual(self.spaces("new/spy_0.log", "new/spy_1.log"), ([26], ""))
+        self.assertIn("warning: '26'", self.spaces("old/spy_0.log", "new/spy_1.log")[1])
+        if HAS_LIBARCHIVE:
+            with tarfile.open(self.dir / "new.tar", "w") as archive:
+                archive.add(self.dir / "new", "new")
+            self.assertEqual(self.spaces("new.tar"), ([26], ""))
+        self.write("new/spy_2.log", log(PADDED))
+        self.assertIn("warning: '26'", self.spaces("new")[1])
 
     def test_small_ids_leave_no_doubt(self):
         self.assertEqual(self.spaces(stdin=log(FULL, "Index Space 9 0")), ([9], ""))

@@ -82,6 +82,14 @@ class Jobs(Team):
         self.compare("formats")
         self.compare("stats", "--help")
 
+    def test_each_part_of_a_run_knows_that_its_ids_are_decimal(self):
+        header = "[0 - 7f] {3}{legion_spy}: "
+        spaces = "".join(f"{header}Index Space {n} 0\n" for n in range(60000))
+        self.write("run/0.log", header + "Future Creation 2 7 1 0\n" + spaces)
+        self.write("run/1.log", spaces)
+        found = self.compare("dump", "--to=jsonl", "--fields=uid", "--where=uid==59999", "run")
+        self.assertEqual((found.stdout.count("0xea5f"), found.stderr), (2, ""))
+
     def test_a_message_of_several_chunks(self):
         grammar = self.write("g.tg", 'format g; record R "r" { key:word }')
         paths = [

@@ -47,6 +47,10 @@ void examine_feed(input_path *path, feed *bytes, const read_settings *settings) 
     size_t pieces = has_one && !path->was_found ? 1 : SIZE_MAX;
     while (!(path->format = tg_reader_format(reader)) && pieces-- && feed_push(bytes, reader)) {
     }
+    while (path->format && !path->is_stream &&
+           !(path->has_radix = tg_reader_find_radix(reader, &path->radix)) &&
+           feed_push(bytes, reader)) {
+    }
     if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
     if (tg_lacks_codec((tg_string){bytes->bytes.data, bytes->bytes.size}))
         self->found = CANNOT_BE_READ;

@@ -68,6 +68,7 @@ input *input_open(const input_path *path, const read_settings *settings) {
         while (!(self->format = tg_reader_format(self->reader)) && refill(self)) {
         }
     }
+    if (path->has_radix) tg_reader_set_radix(self->reader, path->radix);
     const file_part *part = &path->part;
     if (self->format && part->line)
         tg_reader_narrow(self->reader, part->begin, part->end, part->line);

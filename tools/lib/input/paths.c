@@ -292,6 +292,21 @@ static void add_file(walk *self, input_path *path) {
     }
 }
 
+/* A file that does not show its radix has that of the others in its directory, if they agree. */
+static void share_radix(input_path *files, size_t count) {
+    const input_path *shown = NULL;
+    for (const input_path *each = files; each < files + count; each++) {
+        if (!each->has_radix || each->radix == TG_RADIX_UNKNOWN ||
+            each->format->engine->syntax.radix != TG_RADIX_UNKNOWN)
+            continue;
+        if (shown && (shown->radix != each->radix || shown->format != each->format)) return;
+        shown = each;
+    }
+    for (input_path *each = files; shown && each < files + count; each++) {
+        if (each->format == shown->format) each->radix = shown->radix;
+    }
+}
+
 read_settings settings_for(const input_options *options) {
     if (options->format && options->grammar) job_fail("give --format or --grammar, not both");
     read_settings settings = {
@@ -332,6 +347,12 @@ path_list find_inputs(const input_options *options, const read_settings *setting
     for (size_t i = 0; i < found.chosen.count; i++) {
         const input_path *each = &found.chosen.items[i];
         if (each->was_found && !each->member) job_protect(each->name);
+    }
+    for (size_t first = 0, end = 0; first < found.chosen.count; first = end) {
+        input_path *files = found.chosen.items;
+        while (end < found.chosen.count && !compare_folders(files[first].name, files[end].name))
+            end++;
+        share_radix(files + first, end - first);
     }
     job_begin_pass(paths_total_size(&found.chosen));
     return found.chosen;

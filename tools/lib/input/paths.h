@@ -9,6 +9,8 @@
 
 #include "tools/lib/context/job.h"
 
+#include <tracegram/internal/scan.h>
+
 /* What every job is told of its inputs. */
 typedef struct input_options {
     const char *const *paths; /* files, directories, or "-" */
@@ -64,6 +66,9 @@ typedef struct input_path {
     content content;
     const tg_format *format; /* if it is recognised */
     struct feed *stream;     /* once that has been looked into */
+
+    bool has_radix; /* it was looked for */
+    tg_radix radix;
 
     bool is_divisible; /* into parts */
     file_part part;

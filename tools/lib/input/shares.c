@@ -29,7 +29,8 @@ typedef struct finding {
     uint64_t size;
     uint16_t format; /* from 1; after those that are built in comes the named one */
     uint8_t content;
-    bool is_stream, is_directory, is_divisible;
+    bool is_stream, is_directory, is_divisible, has_radix;
+    tg_radix radix;
 } finding;
 
 static const tg_format *format_at(size_t number, const tg_format *named) {
@@ -41,9 +42,14 @@ void share_findings(input_path *paths, size_t count, const tg_format *named) {
     tg_buffer bytes = new_buffer();
     path_list own = own_slice(paths, count);
     for (const input_path *each = own.items; each < ARRAY_END(own); each++) {
-        finding found = {
-            each->size,        0, (uint8_t)each->content, each->is_stream, each->is_directory,
-            each->is_divisible};
+        finding found = {each->size,
+                         0,
+                         (uint8_t)each->content,
+                         each->is_stream,
+                         each->is_directory,
+                         each->is_divisible,
+                         each->has_radix,
+                         each->radix};
         while (format_at(found.format, named) != each->format) found.format++;
         PACK(&bytes, found);
     }
@@ -56,6 +62,8 @@ void share_findings(input_path *paths, size_t count, const tg_format *named) {
         each->is_stream = found->is_stream;
         each->is_directory = found->is_directory;
         each->is_divisible = found->is_divisible;
+        each->has_radix = found->has_radix;
+        each->radix = found->radix;
     }
     tg_buffer_free(&bytes);
 }
