@@ -1,7 +1,7 @@
 #include "run.h"
 
 #include "runtime/base/text.h"
-#include "tools/lib/export/json.h"
+#include "tools/lib/write/json.h"
 
 #include <unistd.h>
 

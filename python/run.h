@@ -3,7 +3,7 @@
 #ifndef TRACEGRAM_PYTHON_RUN_H
 #define TRACEGRAM_PYTHON_RUN_H
 
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

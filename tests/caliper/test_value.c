@@ -1,4 +1,4 @@
-#include "tools/lib/caliper/value.h"
+#include "tools/lib/formats/caliper/value.h"
 
 #include <float.h>
 #include <math.h>

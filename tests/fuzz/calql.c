@@ -1,7 +1,7 @@
 /* Any text is a query that runs, or gets an error whose caret lies in its line. So is any text for
  * --select and --aggregate. */
 #include "tests/support/files.h"
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Any stream gives the same rows in order as through the workers' handoff, and the checker survives
  * it. The input's size picks the layout and the query, so that a plain stream is a seed. */
 #include "tests/support/files.h"
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 #include <unistd.h>
 

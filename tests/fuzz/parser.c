@@ -1,7 +1,7 @@
 /* Fuzzes the parser, the rules and the writer of FUZZED_FORMAT; without one, recognition and then
  * whichever format that picks. A fuzzer with a single parser in it runs many times as fast. */
 #include "tests/support/transcript.h"
-#include "tools/lib/input/formats.h"
+#include "tools/lib/run/formats.h"
 
 #include <stdlib.h>
 

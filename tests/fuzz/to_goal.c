@@ -5,7 +5,7 @@
 #include "liballprof.h"
 #include "liballprof2.h"
 #include "tests/support/files.h"
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 #include <unistd.h>
 

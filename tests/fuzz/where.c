@@ -2,7 +2,7 @@
  * in it, or each record meets either it or its negation. The line is also tried as keys and as
  * fields. */
 #include "tests/support/files.h"
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 #include <unistd.h>
 

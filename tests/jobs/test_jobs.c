@@ -1,7 +1,7 @@
 /* Every job is fit to run inside another program: again, beside itself, cancelled, or short of
  * memory, it gives the same result or a status, and leaves nothing behind. */
 #include "tests/support/files.h"
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

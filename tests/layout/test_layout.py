@@ -64,7 +64,7 @@ class Layout(Case):
             if source.parent != header.parent:
                 order.add(source.parent, header.parent)
         folders = list(order.static_order())  # raises an error that names a cycle
-        self.assertLess(folders.index(Path("tools/lib/query")), folders.index(Path("tools/cli")))
+        self.assertLess(folders.index(Path("tools/lib/ops")), folders.index(Path("tools/cli")))
 
     def test_the_library_neither_prints_nor_exits(self):
         for library in "tools/lib/libtracegram-tools.a", "gen/libtracegram-generator.a":

@@ -5,7 +5,7 @@
 #include "sheet.h"
 #include "stacks.h"
 #include "tests/support/transcript.h"
-#include "tools/lib/input/formats.h"
+#include "tools/lib/run/formats.h"
 
 #include <setjmp.h>
 #include <stdatomic.h>

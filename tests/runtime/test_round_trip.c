@@ -1,8 +1,8 @@
 /* For every record type of every format: random records, written and then read, are the same. */
 #include "runtime/base/memory.h"
 #include "tests/support/transcript.h"
-#include "tools/lib/export/json.h"
-#include "tools/lib/input/formats.h"
+#include "tools/lib/run/formats.h"
+#include "tools/lib/write/json.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "files.h"
 
-#include "tools/lib/context/files.h"
+#include "tools/lib/job/files.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

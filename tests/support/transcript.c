@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/base/memory.h"
-#include "tools/lib/export/json.h"
+#include "tools/lib/write/json.h"
 
 #include <inttypes.h>
 

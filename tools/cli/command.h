@@ -3,7 +3,7 @@
 #define TRACEGRAM_TOOLS_COMMAND_H
 
 #include "terminal.h"
-#include "tools/lib/jobs/jobs.h"
+#include "tools/lib/jobs.h"
 
 typedef struct option_spec {
     const char *name;  /* without the dashes; NULL ends a table */

@@ -1,8 +1,8 @@
 #include "terminal.h"
 
 #include "progress.h"
-#include "tools/lib/context/files.h"
-#include "tools/lib/export/json.h"
+#include "tools/lib/job/files.h"
+#include "tools/lib/write/json.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #define TRACEGRAM_CLI_TERMINAL_H
 
 #include "runtime/base/text.h"
-#include "tools/lib/context/host.h"
+#include "tools/lib/job/host.h"
 
 /* Diagnostics go to standard error. */
 const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress);

@@ -1,9 +1,9 @@
 /* Gives the records of a grammar in the structs of one that it extends. An extension can change any
  * struct, so records and fields are matched by name. */
-#ifndef TRACEGRAM_TOOLS_CHECK_ADAPTER_H
-#define TRACEGRAM_TOOLS_CHECK_ADAPTER_H
+#ifndef TRACEGRAM_LIB_CHECK_ADAPTER_H
+#define TRACEGRAM_LIB_CHECK_ADAPTER_H
 
-#include "tools/lib/context/job.h"
+#include "tools/lib/job/job.h"
 
 typedef struct adapter adapter;
 

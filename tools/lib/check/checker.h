@@ -1,9 +1,9 @@
 /* Checks that a grammar cannot express, written on one format's typed structs. They apply to
  * the grammars that extend it too. */
-#ifndef TRACEGRAM_TOOLS_CHECK_CHECKER_H
-#define TRACEGRAM_TOOLS_CHECK_CHECKER_H
+#ifndef TRACEGRAM_LIB_CHECK_CHECKER_H
+#define TRACEGRAM_LIB_CHECK_CHECKER_H
 
-#include "tools/lib/input/input.h"
+#include "tools/lib/run/input.h"
 
 typedef struct check_settings {
     const bool *allowed;  /* which of the checker's rules are off */

@@ -1,7 +1,7 @@
 #include "format_run.h"
 
 #include "adapter.h"
-#include "tools/lib/context/team.h"
+#include "tools/lib/run/processes.h"
 
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/scan.h>

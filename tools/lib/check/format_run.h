@@ -1,10 +1,10 @@
 /* The checks of the files that have one format and belong together: the grammar's rules, and then
  * the format's checker if it has one. */
-#ifndef TRACEGRAM_TOOLS_CHECK_FORMAT_RUN_H
-#define TRACEGRAM_TOOLS_CHECK_FORMAT_RUN_H
+#ifndef TRACEGRAM_LIB_CHECK_FORMAT_RUN_H
+#define TRACEGRAM_LIB_CHECK_FORMAT_RUN_H
 
 #include "checker.h"
-#include "id_owners.h"
+#include "tools/lib/run/id_owners.h"
 
 typedef struct format_run format_run;
 

@@ -1,7 +1,7 @@
 /* The records of traces, in one of several forms. */
-#include "jobs.h"
-#include "tools/lib/context/team.h"
-#include "tools/lib/export/writers.h"
+#include "tools/lib/jobs.h"
+#include "tools/lib/run/processes.h"
+#include "tools/lib/write/writers.h"
 
 static void write_lines(query *source, const char *path, bool as_json) {
     output *out = output_open(path);

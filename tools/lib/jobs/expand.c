@@ -1,8 +1,8 @@
 /* The snapshots of Caliper streams, through a query. */
-#include "jobs.h"
-#include "tools/lib/caliper/division.h"
-#include "tools/lib/context/team.h"
-#include "tools/lib/input/shares.h"
+#include "tools/lib/formats/caliper/division.h"
+#include "tools/lib/jobs.h"
+#include "tools/lib/run/partitions.h"
+#include "tools/lib/run/processes.h"
 
 /* In a smaller file the workers would hand most records on, as their nodes are still new. */
 enum { SMALLEST_SHARED_FILE = 256 << 10 };

@@ -1,8 +1,8 @@
 /* The list of the built-in formats, or the grammar of one. */
-#include "tools/lib/input/formats.h"
+#include "tools/lib/run/formats.h"
 #include "gen/base/embedded.h"
-#include "jobs.h"
-#include "tools/lib/context/team.h"
+#include "tools/lib/jobs.h"
+#include "tools/lib/run/processes.h"
 
 static void formats(const void *name) {
     tg_buffer text = new_buffer();

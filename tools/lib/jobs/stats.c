@@ -1,8 +1,8 @@
 /* Counts, sizes and durations by record type, or by keys. */
-#include "jobs.h"
-#include "tools/lib/context/team.h"
-#include "tools/lib/export/output.h"
-#include "tools/lib/export/writers.h"
+#include "tools/lib/jobs.h"
+#include "tools/lib/run/output.h"
+#include "tools/lib/run/processes.h"
+#include "tools/lib/write/writers.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The records of traces as Arrow tables. */
-#include "jobs.h"
-#include "tools/lib/export/writers.h"
+#include "tools/lib/jobs.h"
+#include "tools/lib/write/writers.h"
 
 static void make_tables(const void *argument) {
     const tables_options *options = argument;

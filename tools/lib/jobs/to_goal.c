@@ -1,7 +1,7 @@
 /* An MPI run as a GOAL schedule. */
-#include "jobs.h"
 #include "liballprof.h"
 #include "liballprof2.h"
+#include "tools/lib/jobs.h"
 
 static void to_goal(const void *argument) {
     const to_goal_options *options = argument;

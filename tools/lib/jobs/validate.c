@@ -1,14 +1,14 @@
 /* Syntax, then the grammar's rules, then the format's checker if it has one. */
-#include "jobs.h"
 #include "runtime/base/text.h"
-#include "tools/lib/caliper/check.h"
 #include "tools/lib/check/adapter.h"
 #include "tools/lib/check/format_run.h"
-#include "tools/lib/context/tasks.h"
-#include "tools/lib/context/team.h"
-#include "tools/lib/goal/goal_check.h"
-#include "tools/lib/input/formats.h"
-#include "tools/lib/input/shares.h"
+#include "tools/lib/formats/caliper/check.h"
+#include "tools/lib/formats/goal/goal_check.h"
+#include "tools/lib/job/tasks.h"
+#include "tools/lib/jobs.h"
+#include "tools/lib/run/formats.h"
+#include "tools/lib/run/partitions.h"
+#include "tools/lib/run/processes.h"
 
 #include <stdatomic.h>
 

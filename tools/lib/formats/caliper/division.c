@@ -1,0 +1,197 @@
+#include "division.h"
+
+#include "tools/lib/run/processes.h"
+#include "transfer.h"
+
+static bool gives_summary(const cali_expansion *self) {
+    return self->subject == CALI_GLOBALS || self->pipeline.aggregation;
+}
+
+void cali_require_divisible(const cali_expansion *self) {
+    const cali_query *query = self->query;
+    if (self->subject == CALI_ATTRIBUTES) team_refuse("--list-attributes");
+    if (gives_summary(self)) return;
+    if (self->pipeline.printer)
+        team_refuse(format_text("FORMAT %s without an aggregate", query->format->name));
+    if (self->pipeline.unsorted) team_refuse("ORDER BY without an aggregate");
+    if (self->target.layout == CALI_AS_CSV && !self->pipeline.view.has_selection)
+        team_refuse("--to csv without a selection or an aggregate");
+}
+
+/* ---- The attributes of earlier processes ---- */
+
+typedef struct ranked {
+    uint64_t key, value;
+} ranked;
+
+static int by_key(const void *left, const void *right) {
+    const ranked *a = left, *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+/* Clocks add up as trees are joined, and would run out. */
+static void renumber_ages(cali_tree *tree) {
+    ARRAY(ranked) ages = {0};
+    for (size_t id = 0; id < tree->nodes.count; id++) {
+        const cali_attribute *attribute = tree->nodes.items[id]->defines;
+        if (attribute) ARRAY_PUSH(ages, (ranked){attribute->age, id});
+    }
+    if (ages.count) qsort(ages.items, ages.count, sizeof(ranked), by_key);
+    for (tree->clock = 0; tree->clock < ages.count; tree->clock++)
+        tree->nodes.items[ages.items[tree->clock].value]->defines->age = tree->clock;
+    release(ages.items);
+}
+
+/* `packed` may be empty. Returns the tree's node for each of its ids, for the caller to release. */
+static const cali_node **take_attributes(cali_tree *tree, tg_string packed) {
+    if (!packed.size) return NULL;
+    cali_intake intake = cali_intake_new(tree, &packed);
+    cali_take_nodes(&intake, SIZE_MAX);
+    renumber_ages(tree);
+    return intake.by_id;
+}
+
+static void append_attributes(tg_buffer *earlier, tg_string later) {
+    cali_tree both;
+    cali_tree_init(&both);
+    release(take_attributes(&both, bytes_in(earlier)));
+    release(take_attributes(&both, later));
+    earlier->size = 0;
+    cali_pack_nodes(&both, true, earlier);
+    cali_tree_free(&both);
+}
+
+static void mark_quietly(cali_expansion *self) {
+    if (self->subject == CALI_GLOBALS) return;
+    self->pipeline.view.is_quiet = true;
+    cali_view_mark(&self->pipeline.view, NULL, 0);
+    self->pipeline.view.is_quiet = false;
+}
+
+static cali_expansion *new_with(const cali_expansion *model, tg_string attributes) {
+    cali_expansion *self = cali_expansion_new(model->query, model->subject, model->target);
+    release(take_attributes(&self->tree, attributes));
+    mark_quietly(self);
+    self->inherited = self->tree.nodes.count;
+    return self;
+}
+
+/* ---- Whether they make a difference ---- */
+
+/* A group's own keys are sorted by their attributes' ids, and a path's pairs by their ages. */
+static bool keeps_order(const cali_expansion *self, const cali_node *const *in_whole) {
+    const cali_tree *tree = &self->tree;
+    bool *is_on_path = allocate(tree->nodes.count, sizeof *is_on_path), keeps = true;
+    for (size_t id = 0; id < tree->nodes.count; id++)
+        is_on_path[tree->nodes.items[id]->pair.attribute->node->id] = true;
+    ARRAY(ranked) order = {0};
+    for (size_t id = 0; id < tree->nodes.count; id++) {
+        const cali_attribute *own = tree->nodes.items[id]->defines;
+        if (own && self->pipeline.aggregation && own->is_key)
+            ARRAY_PUSH(order, (ranked){id, in_whole[id]->id});
+        if (own && !self->pipeline.aggregation && own->label && is_on_path[id])
+            ARRAY_PUSH(order, (ranked){own->age, in_whole[id]->defines->age});
+    }
+    if (order.count) qsort(order.items, order.count, sizeof(ranked), by_key);
+    for (size_t i = 1; i < order.count; i++)
+        keeps &= order.items[i - 1].value < order.items[i].value;
+    release(order.items);
+    release(is_on_path);
+    return keeps;
+}
+
+static bool means_the_same(cali_expansion *self, const cali_attribute *own, cali_expansion *whole,
+                           const cali_node *const *in_whole) {
+    const cali_attribute *real = in_whole[own->node->id]->defines;
+    bool was_inherited = own->node->id < self->inherited,
+         is_earlier = real->node->id < whole->inherited;
+    if (was_inherited ? !is_earlier : is_earlier && own->has_warning) return false;
+    const cali_attribute *first = cali_view_first(&self->pipeline.view, own);
+    return in_whole[first->node->id]->defines == cali_view_first(&whole->pipeline.view, real) &&
+           (!own->label || !strcmp(own->label->key, real->label->key));
+}
+
+/* Whether a first row would make attributes, because of what came after the last row before. */
+static bool has_attributes_due(cali_expansion *self) {
+    cali_lets_define(&self->pipeline.lets, &self->pipeline.view);
+    if (self->pipeline.aggregation) cali_define_states(self->pipeline.aggregation);
+    return self->tree.nodes.count > self->inherited;
+}
+
+/* `whole` has the earlier attributes, and gets those of `self`. */
+static bool is_unaffected(cali_expansion *self, tg_string own, cali_expansion *whole) {
+    if (self->inherited != whole->inherited && has_attributes_due(whole)) return false;
+    const cali_node **in_whole = take_attributes(&whole->tree, own);
+    mark_quietly(whole);
+    bool holds = keeps_order(self, in_whole);
+    for (size_t id = 0; holds && id < self->tree.nodes.count; id++) {
+        const cali_attribute *attribute = self->tree.nodes.items[id]->defines;
+        holds = !attribute || means_the_same(self, attribute, whole, in_whole);
+    }
+    release(in_whole);
+    return holds;
+}
+
+cali_expansion *cali_reconsider(cali_expansion *self) {
+    if (team_size() == 1 || self->subject == CALI_GLOBALS) return NULL;
+    tg_buffer own = new_buffer(), earlier = new_buffer();
+    cali_pack_nodes(&self->tree, true, &own);
+    pack(&earlier, own.data, own.size);
+    team_scan(&earlier, append_attributes);
+    bool holds = team_leads() || !self->has_read ||
+                 is_unaffected(self, bytes_in(&own), new_with(self, bytes_in(&earlier)));
+    cali_expansion *again = holds ? NULL : new_with(self, bytes_in(&earlier));
+    if (again) cali_tree_free(&self->tree);
+    tg_buffer_free(&own);
+    tg_buffer_free(&earlier);
+    return again;
+}
+
+/* ---- Merging ---- */
+
+static void pack_expansion(void *context, tg_buffer *out) {
+    const cali_expansion *self = context;
+    cali_pack_nodes(&self->tree, false, out);
+    pack_bytes(out, self->later_globals.data, self->later_globals.size);
+    if (self->pipeline.aggregation) cali_pack_groups(self->pipeline.aggregation, out);
+}
+
+/* Nodes are made in the order in which one process would, since FORMAT cali shows their ids. */
+static void take_expansion(void *context, tg_string in) {
+    cali_expansion *self = context;
+    cali_intake intake = cali_intake_new(&self->tree, &in);
+    cali_entries record = {0};
+    for (tg_string globals = unpack_bytes(&in); globals.size;) {
+        cali_take_nodes(&intake, unpack_word(&globals));
+        size_t refs = unpack_word(&globals);
+        cali_take_words(&intake, &globals);
+        cali_unpack(intake.words.items, intake.words.count, &record);
+        cali_expansion_add_globals(self, &record, refs);
+    }
+    cali_take_nodes(&intake, SIZE_MAX);
+    mark_quietly(self);
+    if (self->pipeline.aggregation) cali_take_groups(&intake, self->pipeline.aggregation, &in);
+    release(record.items);
+    cali_intake_free(&intake);
+}
+
+static void pack_attributes(void *tree, tg_buffer *out) {
+    cali_pack_nodes(tree, true, out);
+}
+
+static void merge_attributes(void *tree, tg_string in) {
+    release(take_attributes(tree, in));
+}
+
+void cali_unite(cali_expansion *self) {
+    if (team_size() == 1) return;
+    cali_expansion_collect(self);
+    if (gives_summary(self)) {
+        team_merge(pack_expansion, take_expansion, self);
+    } else {
+        output_join(self->target.out);
+        /* The first process warns of the names that no stream defines. */
+        team_merge(pack_attributes, merge_attributes, &self->tree);
+        mark_quietly(self);
+    }
+}

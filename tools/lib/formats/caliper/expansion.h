@@ -1,0 +1,61 @@
+/* What Caliper's streams mean: one run of `expand`, with files in and rows out. tree.h has the
+ * context tree, query.h has CalQL, render.h the way of a row through a query, and check.h the rules
+ * that need the tree. */
+#ifndef TRACEGRAM_LIB_FORMATS_CALIPER_EXPANSION_H
+#define TRACEGRAM_LIB_FORMATS_CALIPER_EXPANSION_H
+
+#include "globals.h"
+#include "handoff.h"
+#include "origin.h"
+#include "render.h"
+#include "tools/lib/run/input.h"
+#include "tools/lib/run/output.h"
+#include "tools/lib/write/arrow_batch.h"
+
+/* Text is in the query's format. The others are typed rows. */
+typedef enum cali_layout { CALI_AS_TEXT, CALI_AS_JSONL, CALI_AS_CSV, CALI_AS_ARROW } cali_layout;
+
+/* What the rows are. The globals are one row, to which only SELECT and FORMAT apply. */
+typedef enum cali_subject { CALI_SNAPSHOTS, CALI_GLOBALS, CALI_ATTRIBUTES } cali_subject;
+
+typedef struct cali_target {
+    cali_layout layout;
+    output *out;
+    arrow_receiver receiver; /* in place of that, for Arrow */
+} cali_target;
+
+typedef struct cali_expansion {
+    cali_query *query;
+    cali_subject subject;
+    cali_target target;
+    cali_tree tree;
+    cali_globals globals;
+    tg_buffer later_globals; /* on any process but the first, the records in place of that */
+    cali_pipeline pipeline;
+    sink typed; /* all zeros for text */
+    row_source source;
+
+    cali_stream stream;
+    cali_origin origin;
+    cali_renderer *renderer;
+    ARRAY(cali_renderer *) workers;
+    cali_strings handed_values;
+    tg_buffer rows;
+
+    /* See division.h. */
+    bool has_read;
+    size_t inherited; /* the nodes that it began with */
+} cali_expansion;
+
+/* The query and the output must outlive the expansion. */
+cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cali_target target);
+/* `threads` is what the input was opened with. The rows are the same for any number. */
+void cali_expansion_read(cali_expansion *self, input *in, unsigned threads);
+/* Adds a record's entries to the run's globals. The first `refs` came from its ref. */
+void cali_expansion_add_globals(cali_expansion *self, const cali_entries *record, size_t refs);
+/* Moves what each thread has added up into the aggregation. */
+void cali_expansion_collect(cali_expansion *self);
+/* Writes what is left. */
+void cali_expansion_finish(cali_expansion *self);
+
+#endif

@@ -1,0 +1,70 @@
+/* One file's ids, and what is wrong with its records. Both `expand` and `validate` read through it.
+ *
+ * A node whose attribute is defined further down, as in files of 2016, waits outside the tree until
+ * then, and so do its descendants. So every node in the tree is complete.
+ */
+#ifndef TRACEGRAM_LIB_FORMATS_CALIPER_STREAM_H
+#define TRACEGRAM_LIB_FORMATS_CALIPER_STREAM_H
+
+#include "caliper.h"
+#include "tree.h"
+
+typedef enum cali_fault {
+    CALI_UNDEFINED_ATTRIBUTE,
+    CALI_VALUE_TYPE,
+    /* The grammar's rules find these too. */
+    CALI_DUPLICATE_NODE,
+    CALI_UNDEFINED_NODE,
+    CALI_LIST_LENGTH,
+    /* A snapshot is lost because of a node that was reported already. */
+    CALI_DAMAGED_NODE,
+    CALI_FAULT_COUNT
+} cali_fault;
+
+/* A `Ctx` or a `Globals`. `line` gives its place and its text. */
+typedef struct cali_snapshot {
+    const tg_record *line;
+    const caliper_id_Node *refs;
+    const caliper_id_Attribute *attributes;
+    const tg_string *values;
+    size_t ref_count, attribute_count, value_count;
+} cali_snapshot;
+
+#define CALI_SNAPSHOT(record, fields)                                                              \
+    ((cali_snapshot){&(record)->base, (fields).ref.items, (fields).attr.items,                     \
+                     (fields).data.items, (fields).ref.count, (fields).attr.count,                 \
+                     (fields).data.count})
+
+TG_INLINE cali_snapshot cali_snapshot_of(const caliper_record *record) {
+    return record->kind == caliper_kind_Ctx ? CALI_SNAPSHOT(record, record->as.Ctx)
+                                            : CALI_SNAPSHOT(record, record->as.Globals);
+}
+
+typedef struct cali_stream {
+    cali_tree *tree;
+    const char *name;
+    const char *rules[CALI_FAULT_COUNT]; /* to name in diagnostics; may be NULL */
+    bool muted[CALI_FAULT_COUNT];
+    tg_id_map ids;
+    tg_id_map awaited; /* from an id to the last waiter for it */
+    ARRAY(struct cali_waiter) waiters;
+    size_t outside; /* how many nodes still wait */
+    uint64_t blames;
+} cali_stream;
+
+/* `name` must outlive the stream. */
+void cali_stream_init(cali_stream *self, cali_tree *tree, const char *name);
+/* Reports the nodes that still wait, and frees the stream. */
+void cali_stream_end(cali_stream *self);
+
+void cali_stream_define(cali_stream *self, const caliper_record *record);
+
+/* The node that the file has defined with this id, or NULL. Once there is one, it stays. */
+const cali_node *cali_stream_own_node(const cali_stream *self, uint64_t id);
+/* The same, or else the built-in node, which the file may yet replace. */
+const cali_node *cali_stream_node(const cali_stream *self, uint64_t id);
+
+/* Returns false, having reported its faults, unless the snapshot is sound. */
+bool cali_stream_check(cali_stream *self, const cali_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,92 @@
+/* A whole schedule without its times, sizes and labels: 16 bytes an operation, and 4 a dependency.
+ *
+ * Operations are numbered from 1 in the order of the file, so that 0 is none. One does not hold its
+ * rank, which whoever walks the schedule carries along. */
+#ifndef TRACEGRAM_LIB_FORMATS_GOAL_SCHEDULE_H
+#define TRACEGRAM_LIB_FORMATS_GOAL_SCHEDULE_H
+
+#include "cycles.h"
+#include "pairing.h"
+
+typedef enum operation_kind { OPERATION_CALC, OPERATION_SEND, OPERATION_RECEIVE } operation_kind;
+
+typedef struct operation {
+    uint32_t peer, tag;
+    uint32_t dependents_end; /* they begin where those of the operation before it end */
+    unsigned kind : 2;
+    unsigned is_large : 1; /* above the eager limit */
+    unsigned line : BLOCK_LINE_BITS;
+} operation;
+
+typedef struct dependent {
+    unsigned needs_only_start : 1;
+    unsigned index : 31;
+} dependent;
+
+typedef struct rank_block {
+    uint32_t rank, first, end;
+    uint64_t line; /* from which those of its operations are counted */
+} rank_block;
+
+typedef struct schedule {
+    const char *file;
+    ARRAY(operation) operations;
+    ARRAY(dependent) dependents;
+    ARRAY(rank_block) blocks; /* that have operations */
+    bool has_any_source, has_any_tag;
+    ARRAY(uint32_t) labelled; /* of the block being read */
+} schedule;
+
+typedef struct ranked_operation {
+    uint32_t index, rank;
+} ranked_operation;
+
+/* What a send and a receive are matched by. */
+typedef struct envelope {
+    uint32_t source, target, tag;
+    operation_kind kind;
+} envelope;
+
+void schedule_init(schedule *self, const char *file);
+void schedule_free(schedule *self);
+/* `graph` is resolved, or NULL if its dependencies are of no use. */
+void schedule_end_block(schedule *self, uint32_t rank, uint64_t line,
+                        const dependency_graph *graph);
+
+const rank_block *block_of(const schedule *self, uint32_t index);
+uint64_t line_of(const schedule *self, uint32_t index);
+
+TG_INLINE void schedule_add(schedule *self, operation added, bool has_label) {
+    self->has_any_source |= added.peer == PAIRS_WITH_ANY;
+    self->has_any_tag |= added.tag == PAIRS_WITH_ANY;
+    if (has_label) ARRAY_PUSH(self->labelled, (uint32_t)self->operations.count);
+    ARRAY_PUSH(self->operations, added);
+}
+
+TG_INLINE bool has_wildcards(const schedule *self) {
+    return self->has_any_source || self->has_any_tag;
+}
+
+#define EACH_DEPENDENT(each, plan, of)                                                             \
+    for (uint32_t each = (plan)->operations.items[(of)-1].dependents_end,                          \
+                  each##_end = (plan)->operations.items[of].dependents_end;                        \
+         (each) < each##_end; (each)++)
+
+TG_INLINE envelope envelope_of(const schedule *self, ranked_operation which) {
+    const operation *own = &self->operations.items[which.index];
+    bool is_send = own->kind == OPERATION_SEND;
+    return (envelope){is_send ? which.rank : own->peer, is_send ? own->peer : which.rank, own->tag,
+                      own->kind};
+}
+
+TG_INLINE bool agree_or_any(uint32_t a, uint32_t b) {
+    return a == b || a == PAIRS_WITH_ANY || b == PAIRS_WITH_ANY;
+}
+
+/* Whether one is a send and the other a receive that can take it. */
+TG_INLINE bool envelopes_fit(envelope a, envelope b) {
+    return (a.kind | b.kind) == (OPERATION_SEND | OPERATION_RECEIVE) && a.target == b.target &&
+           agree_or_any(a.source, b.source) && agree_or_any(a.tag, b.tag);
+}
+
+#endif

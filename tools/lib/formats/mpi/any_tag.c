@@ -1,0 +1,165 @@
+/* GOAL's `tag -1` would take the messages of collectives and of other communicators too. So a
+ * receive with MPI_ANY_TAG gets an ordinary tag, and shares it with the messages that it can take.
+ *
+ * A trial translation finds those by counting. A wildcard takes none of a channel that has as many
+ * receives as messages. Nor does it take the first ones, if their receives were posted before it.
+ */
+#include "tools/lib/run/processes.h"
+#include "translate.h"
+
+typedef struct tag_channel {
+    message_key key;
+    uint64_t sends;       /* from ANY_SOURCE: those of all sources that no receive names */
+    uint64_t early;       /* the receives before the first wildcard that fits the same messages */
+    tally late;           /* the other receives */
+    uint64_t shared_tags; /* with ANY_TAG: how many of the source's tags are shared */
+} tag_channel;
+
+typedef struct tag_census {
+    tg_id_map numbers[3];
+    ARRAY(tag_channel) channels;
+    bool is_complete;
+    bool has_cancels; /* and so the order does not tell which receive takes a message */
+} tag_census;
+
+static uint64_t number_of(tg_id_map *numbers, uint64_t high, uint32_t low) {
+    uint64_t *known = id_map_put(numbers, high << 32 | low);
+    if (!*known) *known = numbers->count;
+    return *known;
+}
+
+/* The pointer lasts until a new channel is named. */
+static tag_channel *channel_of(tag_census *self, message_key key) {
+    uint64_t number = number_of(&self->numbers[0], key.comm, key.target);
+    number = number_of(&self->numbers[1], number, (uint32_t)key.source);
+    number = number_of(&self->numbers[2], number, (uint32_t)key.tag);
+    if (number > self->channels.count) ARRAY_PUSH(self->channels, (tag_channel){.key = key});
+    return &self->channels.items[number - 1];
+}
+
+static message_key from_any_source(message_key key) {
+    key.source = ANY_SOURCE;
+    return key;
+}
+
+static message_key with_any_tag(message_key key) {
+    key.tag = ANY_TAG;
+    return key;
+}
+
+/* The messages that are left for wildcards. */
+static uint64_t surplus_of(const tag_channel *self) {
+    uint64_t receives = self->early + self->late.count;
+    return self->sends > receives ? self->sends - receives : 0;
+}
+
+static bool is_shared(tag_census *self, message_key key) {
+    return surplus_of(channel_of(self, key)) && surplus_of(channel_of(self, from_any_source(key)));
+}
+
+/* ---- Counting ---- */
+
+static bool is_early(tag_census *self, message_key key) {
+    return !self->has_cancels && key.source != ANY_SOURCE && key.tag != ANY_TAG &&
+           !channel_of(self, with_any_tag(key))->late.count &&
+           !channel_of(self, from_any_source(key))->late.count &&
+           !channel_of(self, from_any_source(with_any_tag(key)))->late.count;
+}
+
+static void count_message(translator *self, message_key key, bool is_send) {
+    tag_census *census = self->run->tag_census;
+    if (is_send)
+        channel_of(census, key)->sends++;
+    else if (is_early(census, key))
+        channel_of(census, key)->early++;
+    else
+        add_to_tally(self, &channel_of(census, key)->late, self->call->line);
+}
+
+/* A cancelled send still counts, since a wildcard may have taken it first. */
+void count_cancel(translator *self, const goal_message *message) {
+    tag_census *census = self->run->tag_census;
+    if (census && !census->is_complete && message->meets_any_tag && !message->is_send)
+        channel_of(census, message->key)->late.count--;
+}
+
+bool shares_tag(translator *self, message_key key, bool is_send) {
+    tag_census *census = self->run->tag_census;
+    if (!census) return true;
+    if (!census->is_complete) {
+        count_message(self, key, is_send);
+        return true;
+    }
+    if (key.tag == ANY_TAG) return true;
+    if (!is_shared(census, key)) return false;
+    const tag_channel *channel = channel_of(census, key);
+    uint64_t end = (uint64_t)(channel - census->channels.items) * 2 + is_send;
+    return ++*id_map_put(&self->messages_of_channel, end) > channel->early;
+}
+
+static void sum_over_processes(tag_census *self) {
+    tg_buffer all = new_buffer();
+    pack(&all, self->channels.items, self->channels.count * sizeof(tag_channel));
+    team_gather(&all);
+    for (size_t i = 0; i < TG_COUNT(self->numbers); i++) tg_id_map_clear(&self->numbers[i]);
+    self->channels.count = 0;
+    for (tg_string in = bytes_in(&all); in.size;) {
+        const tag_channel *part = unpack(&in, sizeof *part);
+        tag_channel *sum = channel_of(self, part->key);
+        sum->sends += part->sends;
+        sum->early += part->early;
+        merge_tally(&sum->late, part->late);
+    }
+    tg_buffer_free(&all);
+}
+
+static void sum_over_sources(tag_census *self) {
+    for (size_t i = 0; i < self->channels.count; i++) {
+        tag_channel each = self->channels.items[i];
+        if (each.key.source != ANY_SOURCE)
+            channel_of(self, from_any_source(each.key))->sends += surplus_of(&each);
+    }
+}
+
+/* ---- Reporting ---- */
+
+/* A receive that names a shared tag can take the messages of the other shared ones too. */
+static void report_sharing(const mpi_run *run) {
+    tag_census *self = run->tag_census;
+    for (size_t i = 0; i < self->channels.count; i++) {
+        message_key key = self->channels.items[i].key;
+        if (is_shared(self, key)) channel_of(self, with_any_tag(key))->shared_tags++;
+    }
+    tally wildcards = {0}, mistakable = {0};
+    for (size_t i = 0; i < self->channels.count; i++) {
+        tag_channel each = self->channels.items[i];
+        if (each.key.tag == ANY_TAG)
+            merge_tally(&wildcards, each.late);
+        else if (is_shared(self, each.key) &&
+                 channel_of(self, with_any_tag(each.key))->shared_tags > 1)
+            merge_tally(&mistakable, each.late);
+    }
+    report_tally(run, &wildcards, false, "receive",
+                 "with MPI_ANY_TAG: the messages that such a receive can take share one tag");
+    report_tally(run, &mistakable, run->settings->strict, "receive",
+                 "may take a message of another tag, since MPI_ANY_TAG can take those of both");
+}
+
+void find_shared_tags(mpi_run *run) {
+    bool takes_any_tag = false;
+    for (size_t i = 0; i < run->comms.count; i++)
+        takes_any_tag |= run->comms.items[i]->takes_any_tag != NULL;
+    if (!takes_any_tag) return;
+
+    tag_census *census = run->tag_census = allocate(1, sizeof *census);
+    *census =
+        (tag_census){{new_id_map(), new_id_map(), new_id_map()}, .has_cancels = has_cancels(run)};
+    translator trial;
+    translator_init(&trial, run);
+    translate_on_trial(&trial);
+    sum_over_processes(census);
+    sum_over_sources(census);
+    census->is_complete = true;
+    report_sharing(run);
+    job_end_on_errors();
+}

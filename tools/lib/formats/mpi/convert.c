@@ -1,0 +1,259 @@
+/* The stages of a conversion. All that can be wrong with the input is found before the first byte
+ * of the schedule is written. */
+#include "tools/lib/job/tasks.h"
+#include "tools/lib/run/content.h"
+#include "tools/lib/run/file_names.h"
+#include "tools/lib/run/partitions.h"
+#include "tools/lib/run/processes.h"
+#include "translate.h"
+
+#include <inttypes.h>
+
+enum { MOST_LOGGOPSIM_CPU = 254 };
+
+typedef struct worker_state {
+    spool calls;
+    call_block block;
+    goal_printer *printer;
+} worker_state;
+
+typedef struct block_task {
+    uint32_t rank;
+    size_t index;
+} block_task;
+
+typedef struct conversion {
+    mpi_run run;
+    read_settings reading;
+    worker_state *workers;
+    unsigned threads;
+    output *out;
+    ARRAY(block_task) tasks;
+    uint32_t copy;
+    translator translator;
+} conversion;
+
+/* ---- Reading ---- */
+
+/* A run whose files are all damaged is taken for liballprof's. */
+static const tracer *tracer_of(const path_list *paths, const read_settings *reading) {
+    examine_path(paths->items, reading);
+    const input_path *first = NULL;
+    for (const input_path *each = paths->items; each < paths->items + paths->count; each++) {
+        if (!reads_format(reading, each->format)) continue;
+        if (!first) first = each;
+        if (each->format == first->format) continue;
+        job_report_at(TG_ERROR, shown_name(each), 0, "this is a trace of %s, but %s is one of %s",
+                      each->format->name, shown_name(first), first->format->name);
+        break;
+    }
+    return first && first->format == liballprof2_tracer.format ? &liballprof2_tracer
+                                                               : &liballprof_tracer;
+}
+
+static void read_rank(void *context, size_t index, unsigned worker) {
+    conversion *self = context;
+    worker_state *own = &self->workers[worker];
+
+    gather_rank(&self->run, self->run.first_own + (uint32_t)index, &self->reading, &own->calls,
+                &own->block);
+}
+
+/* Returns 0 if the trace does not tell. */
+static uint32_t logged_world_size(const mpi_run *run, const rank_trace *trace) {
+    const handle_use *uses = trace->handles.uses.items;
+    uint32_t size = 0;
+    if (run->tracer->logs_results) {
+        for (size_t i = 0; i < trace->handles.uses.count; i++) {
+            if (uses[i].is_world && uses[i].told_size) return uses[i].told_size;
+        }
+        uint64_t total = cut_name(trace->name).total;
+        return total < MOST_GOAL_RANKS ? (uint32_t)total : MOST_GOAL_RANKS;
+    }
+    /* Before its first creating call, a rank has only the world and itself. */
+    for (size_t i = 0; i < trace->handles.uses.count && !uses[i].creations_before; i++) {
+        if (uses[i].size > size &&
+            (uses[i].size > 1 || uses[i].id == MPICH_WORLD || uses[i].id == ABI_WORLD))
+            size = uses[i].size;
+    }
+    return size;
+}
+
+static void check_world_size(const mpi_run *run) {
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        const rank_trace *trace = &run->ranks[rank];
+        uint32_t size = logged_world_size(run, trace);
+        if (size > run->size) {
+            job_report_at(TG_ERROR, trace->name, 0,
+                          "the trace of rank %" PRIu32 " is missing: the world has %" PRIu32
+                          " ranks",
+                          run->size, size);
+        } else if (size && size < run->size) {
+            job_report_at(TG_ERROR, trace->name, 0,
+                          "the world has %" PRIu32 " rank%s, but there is a file for rank %" PRIu32
+                          ": %s",
+                          size, plural(size), size, run->ranks[size].name);
+        }
+        if (size && size != run->size) return;
+    }
+}
+
+/* Schedgen's own sample is four copies of rank 0, so this is no error by default. */
+static void check_logged_ranks(const mpi_run *run) {
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        uint32_t logged = run->ranks[rank].handles.logged_rank;
+        if (logged == rank) continue;
+        job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, run->ranks[rank].name, 0,
+                      "the file's name says rank %" PRIu32
+                      ", but it holds the trace of rank %" PRIu32,
+                      rank, logged);
+    }
+}
+
+static void report_faults(const rank_trace *trace) {
+    for (size_t i = 0; i < trace->handles.uses.count; i++) {
+        const handle_use *use = &trace->handles.uses.items[i];
+        if (use->fault && is_translatable(use->comm))
+            job_report_at(TG_ERROR, trace->name, use->fault_line, "%s", use->fault);
+    }
+}
+
+static void read_run(conversion *self) {
+    mpi_run *run = &self->run;
+    if (run->settings->resume_file) load_resume_points(run);
+    job_end_on_errors();
+    path_list share = own_share(run->paths, SHARE_FILES);
+    run->first_own = share.count ? (uint32_t)share.items->index : 0;
+    run->end_own = run->first_own + (uint32_t)share.count;
+    for (uint32_t rank = 0; rank < run->size; rank++)
+        run->ranks[rank].name = shown_name(&run->paths->items[rank]);
+    job_begin_pass(paths_total_size(run->paths));
+    team_part(false);
+    run_tasks(share.count, share_threads(&share, &self->reading), read_rank, self);
+    team_join();
+    job_end_on_errors();
+    share_summaries(run);
+    check_world_size(run);
+    job_end_on_errors();
+    check_logged_ranks(run);
+    job_end_on_errors();
+
+    report_guesses(run);
+    bind_communicators(run);
+    for (uint32_t rank = 0; rank < run->size; rank++) report_faults(&run->ranks[rank]);
+    job_end_on_errors();
+    check_communicators(run);
+    assign_tags(run);
+    job_end_on_errors();
+}
+
+/* ---- Writing ---- */
+
+/* Tasks hand the translator on in order, and print side by side. So a rank of any length keeps all
+ * threads busy, and none holds more than a block's text. */
+static void write_block(void *context, size_t number, unsigned worker) {
+    conversion *self = context;
+    worker_state *own = &self->workers[worker];
+    block_task task = self->tasks.items[number];
+    const rank_trace *trace = &self->run.ranks[task.rank];
+    spool_load(trace->calls, &trace->blocks.items[task.index], &own->block);
+    if (!own->printer) {
+        own->printer = allocate(1, sizeof *own->printer);
+        own->printer->out = self->out;
+        own->printer->format = self->run.tracer->format;
+        own->printer->cpu = self->run.settings->cpu;
+        own->printer->text = new_buffer();
+    }
+
+    task_begin_serial();
+    self->translator.printer = own->printer;
+    translate_block(&self->translator, self->copy, task.rank, task.index, &own->block);
+    task_end_serial();
+
+    goal_printer_end_task(own->printer);
+    job_advance(self->run.paths->items[task.rank].size / trace->blocks.count);
+}
+
+static bool has_scattered_tags(const mpi_run *run) {
+    bool found = false;
+    for (size_t i = 0; i < run->comms.count; i++) found |= !run->comms.items[i]->has_tag_range;
+    return found;
+}
+
+/* They are given out in the order of their first use, which a team must find out first. */
+static void agree_on_scattered_tags(mpi_run *run) {
+    if (team_size() == 1 || !has_scattered_tags(run)) return;
+    uint64_t first = run->tag_count;
+    translator trial;
+    translator_init(&trial, run);
+    team_part(true);
+    translate_on_trial(&trial);
+    team_retract();
+    team_join();
+    share_scattered_tags(run, first);
+}
+
+/* Only translating finds the calls that are left out, and whether scattered tags run out. */
+static void make_trial(mpi_run *run) {
+    if (!run->settings->strict && !has_scattered_tags(run)) return;
+    translator trial;
+    translator_init(&trial, run);
+    translate_on_trial(&trial);
+    merge_findings(&trial);
+    if (run->settings->strict) report_omissions(run, &trial.found);
+    job_end_on_errors();
+}
+
+static void write_schedule(conversion *self) {
+    const mpi_run *run = &self->run;
+    const goal_settings *settings = run->settings;
+    for (uint32_t rank = run->first_own; rank < run->end_own; rank++) {
+        for (size_t i = 0; i < run->ranks[rank].blocks.count; i++)
+            ARRAY_PUSH(self->tasks, (block_task){rank, i});
+    }
+    tg_buffer head = new_buffer();
+    tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * settings->copies);
+    if (team_leads()) output_drain(self->out, &head);
+
+    job_begin_pass(paths_total_size(run->paths) * settings->copies);
+    for (self->copy = 0; self->copy < settings->copies; self->copy++) {
+        team_part(false);
+        run_tasks(self->tasks.count, self->threads, write_block, self);
+        team_join();
+        output_join(self->out);
+    }
+    merge_findings(&self->translator);
+    if (settings->resume_file) share_stops(&self->run);
+}
+
+void convert_to_goal(const goal_settings *settings, const read_settings *reading,
+                     const path_list *paths, output *out, tg_buffer *resume) {
+    conversion self = {
+        .run = {settings, paths, tracer_of(paths, reading),
+                allocate(paths->count, sizeof(rank_trace)), .size = (uint32_t)paths->count,
+                .scattered_tags = new_id_map()},
+        .reading = *reading,
+        .workers = allocate(reading->threads, sizeof(worker_state)),
+        .threads = reading->threads,
+        .out = out,
+    };
+    self.reading.format = self.run.tracer->format;
+    if (settings->cpu > MOST_LOGGOPSIM_CPU) {
+        job_report_at(TG_WARNING, NULL, 0,
+                      "LogGOPSim counts cpus in 8 bits, and cannot run a --cpu above %d",
+                      MOST_LOGGOPSIM_CPU);
+    }
+    read_run(&self);
+    agree_on_scattered_tags(&self.run);
+    find_shared_tags(&self.run);
+    settle_cancels(&self.run);
+    make_trial(&self.run);
+    translator_init(&self.translator, &self.run);
+    write_schedule(&self);
+    if (!team_leads()) return;
+    report_findings(&self.run, &self.translator.found);
+    report_mixed_protocols(&self.translator);
+    summarise_findings(&self.run, &self.translator.found);
+    job_end_on_errors();
+    if (settings->resume_file) print_resume_points(&self.run, resume);
+}

@@ -1,0 +1,119 @@
+#include "digest.h"
+
+#include "runtime/base/id_map.h"
+#include "tools/lib/table/fields.h"
+
+#include <fnmatch.h>
+
+/* Offsets in the record; 0 where it has no such argument. */
+typedef struct call_shape {
+    uint32_t comm, dest, source, root;
+    bool receives, is_collective, hides_messages, makes_intercomm;
+} call_shape;
+
+#define IS_CALL(name, pattern) (fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+
+static uint32_t offset_of(const tg_record_type *type, const char *name) {
+    tg_field found;
+    return fields_find(type, (tg_string){name, strlen(name)}, &found) ? found.offset : 0;
+}
+
+static call_shape shape_of(const tg_record_type *type) {
+    const char *name = type->name;
+    call_shape shape = {
+        .dest = offset_of(type, "dest"),
+        .source = offset_of(type, "source"),
+        .root = offset_of(type, "root"),
+        .receives = strcasestr(name, "recv"),
+        .is_collective = IS_CALL(
+            name, "MPI_?(I)@(barrier|bcast|scatter|all|gather|reduce|scan|exscan|neighbor_)*"),
+        .hides_messages =
+            IS_CALL(name, "Unknown") || IS_CALL(name, "MPI_@(*_init|?(I)mrecv|Cancel)"),
+        .makes_intercomm =
+            IS_CALL(name, "MPI_@(Intercomm_create|Comm_@(accept|connect|join|spawn*|get_parent))"),
+    };
+    for (size_t i = type->field_count; i--;) {
+        const tg_type *held = type->fields[i].type;
+        if (held->kind == TG_TYPE_STRUCT && !strcmp(held->name, "Comm"))
+            shape.comm = type->fields[i].offset;
+    }
+    return shape;
+}
+
+call_shape *call_shapes_new(void) {
+    call_shape *shapes = allocate(liballprof_format.record_type_count, sizeof *shapes);
+    for (size_t kind = 0; kind < liballprof_format.record_type_count; kind++)
+        shapes[kind] = shape_of(&liballprof_format.record_types[kind]);
+    return shapes;
+}
+
+TG_INLINE uint64_t hash_pair(uint64_t first, int64_t second) {
+    return tg_id_mix(first << 32 ^ (uint64_t)second, 0xd6e8feb86659fd93);
+}
+
+TG_INLINE int64_t argument_at(const liballprof_record *record, uint32_t offset) {
+    return (int64_t)tg_load64((const char *)record + offset);
+}
+
+/* Each member adds its successor's term and takes away its own, so a whole ring comes to 0. */
+static void add_collective(rank_digest *self, const liballprof_type_Comm *comm, uint64_t call) {
+    if (comm->size == self->world_size) {
+        self->collectives++;
+        self->collective_hash += call;
+        return;
+    }
+    call = hash_pair(call, comm->size) ^ call >> 32;
+    int64_t next = comm->rank + 1 == comm->size ? 0 : comm->rank + 1;
+    self->group_balance += hash_pair(call, next) - hash_pair(call, comm->rank);
+}
+
+TG_INLINE void add_call(rank_digest *self, const call_shape *shape,
+                        const liballprof_record *record) {
+    const liballprof_type_Comm *comm = (const void *)((const char *)record + shape->comm);
+    if (comm->rank < 0 || comm->rank >= comm->size) return;
+    if (TG_UNLIKELY(!self->world_size)) {
+        if (self->library == OPEN_MPI) self->library = library_of(comm->id);
+        if (comm->size > 1) {
+            self->world_size = comm->size;
+            self->world_rank = comm->rank;
+            self->world_line = record->base.line;
+        }
+    }
+    if (shape->dest && argument_at(record, shape->dest) >= 0) {
+        self->sends++;
+        self->message_balance += hash_pair((uint64_t)comm->size, argument_at(record, shape->dest));
+    }
+    if (shape->source && shape->receives &&
+        argument_at(record, shape->source) != constants_of[self->library].proc_null) {
+        self->receives++;
+        self->message_balance -= hash_pair((uint64_t)comm->size, comm->rank);
+    }
+    if (shape->is_collective) {
+        add_collective(self, comm,
+                       hash_pair(record->kind, shape->root ? argument_at(record, shape->root) : 0));
+    }
+}
+
+/* The grammar refuses the peers that no library has. */
+TG_INLINE bool is_foreign_peer(const rank_digest *self, const liballprof_record *record,
+                               uint32_t offset) {
+    int64_t peer = offset ? argument_at(record, offset) : 0;
+    return peer < 0 && peer >= constants_of[STANDARD_ABI].proc_null &&
+           !is_special_peer(self->library, peer);
+}
+
+const liballprof_record *digest_calls(rank_digest *self, const call_shape *shapes,
+                                      const liballprof_record *first,
+                                      const liballprof_record *end) {
+    for (const liballprof_record *record = first; record < end; record++) {
+        const call_shape *shape = &shapes[record->kind];
+        self->hides_messages |= shape->hides_messages;
+        self->has_intercomm |= shape->makes_intercomm;
+        if (!shape->comm) continue;
+        add_call(self, shape, record);
+        if (is_foreign_peer(self, record, shape->dest) ||
+            is_foreign_peer(self, record, shape->source))
+            return record;
+    }
+    return NULL;
+}

@@ -1,0 +1,73 @@
+/* Reads one rank's trace. A tracer's decoder knows each MPI function's arguments, and says what the
+ * function does in the terms of this file. gather.c checks that and turns it into calls. */
+#ifndef TRACEGRAM_LIB_FORMATS_MPI_GATHER_H
+#define TRACEGRAM_LIB_FORMATS_MPI_GATHER_H
+
+#include "run.h"
+
+typedef struct gatherer gatherer;
+
+/* A count for each member. */
+typedef struct count_list {
+    const int64_t *counts;
+    size_t length;
+    bool is_logged;
+    const int64_t *type_sizes; /* NULL if all have the payload's */
+} count_list;
+
+/* The arguments of one side of a transfer. `list` is NULL unless the function takes one. */
+typedef struct payload {
+    int64_t count, type_size;
+    const count_list *list;
+} payload;
+
+/* Communicators are given as uses. */
+typedef struct envelope {
+    int64_t peer, tag;
+    uint32_t comm;
+} envelope;
+
+/* An error at the call at hand. `why` follows its name. */
+void gather_refuse(const gatherer *self, const char *why);
+
+handle_tracker *gather_handles(gatherer *self);
+/* The use of a handle that is logged with the caller's rank and the size. */
+uint32_t gather_handle(gatherer *self, uint64_t id, int64_t rank, int64_t size);
+
+void gather_init(gatherer *self);
+void gather_start_of_clock(gatherer *self, double time);
+void gather_finalize(gatherer *self);
+
+/* Each of these adds a call, which lasts until the next is added. */
+mpi_call *gather_plain(gatherer *self, call_action action);
+mpi_call *gather_message(gatherer *self, call_action action, payload data, envelope to);
+/* `probed` is NULL if no probe is known to have found the message. */
+mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *probed);
+mpi_call *gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count);
+mpi_call *gather_collective(gatherer *self, call_action action, uint32_t comm, int64_t root,
+                            payload data);
+/* A gather or a scatter. */
+mpi_call *gather_rooted(gatherer *self, call_action action, uint32_t comm, int64_t root,
+                        payload of_root, payload of_others);
+mpi_call *gather_alltoallv(gatherer *self, uint32_t comm, uint64_t send_buffer, payload sent,
+                           payload received);
+mpi_call *gather_opaque_collective(gatherer *self, uint32_t comm);
+
+/* Says that the call just added writes a request. */
+void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_persistent);
+/* Counts a collective in its communicator's traffic. */
+void gather_agreement(gatherer *self, const mpi_call *call, bool blocks);
+/* The same for a creating call. */
+void gather_creating_call(gatherer *self, uint32_t parent, bool blocks);
+
+/* For a decoder that works out where requests end. Their addresses must be those of the entries of
+ * one array at 0. gather_ending() ends one at the last gather_wait(). */
+enum { NUMBERED_REQUEST_SIZE = 8 };
+mpi_call *gather_wait(gatherer *self, call_action action);
+void gather_ending(gatherer *self, uint32_t entry, bool is_guess);
+/* The call at hand suggests that a request was ended too early. */
+void gather_doubtful_ending(gatherer *self);
+/* It is not known which of several probed messages the call at hand receives. */
+void gather_guessed_message(gatherer *self);
+
+#endif

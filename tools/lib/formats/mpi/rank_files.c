@@ -1,0 +1,118 @@
+/* From the command's operands to one file for each rank. */
+
+#include "run.h"
+#include "tools/lib/run/file_names.h"
+#include "tools/lib/run/processes.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+typedef struct rank_name {
+    input_path path;
+    name_parts parts;    /* its number is the rank */
+    unsigned unlikeness; /* to the name that the user gave */
+} rank_name;
+
+typedef ARRAY(rank_name) name_list;
+
+static rank_name name_of(input_path path) {
+    return (rank_name){path, .parts = cut_name(path.name)};
+}
+
+static size_t width_of(const rank_name *self) {
+    return (size_t)(self->parts.suffix - self->parts.digits);
+}
+
+/* Of two siblings with one rank, the one that is padded and packed as the first is wins. */
+static name_list find_siblings(const rank_name *first) {
+    size_t size = (size_t)(first->parts.base - first->path.name);
+    char *directory = size ? copy_text(first->path.name, size) : format_text(".");
+    path_list found = list_directory(directory);
+    name_list names = {0};
+    for (size_t i = 0; i < found.count; i++) {
+        if (!size) found.items[i].name += strlen("./");
+        rank_name name = name_of(found.items[i]);
+        if (compare_series(&name.parts, &first->parts) || !name.parts.number) continue;
+        bool padded_alike = width_of(&name) == width_of(first) ||
+                            (width_of(&name) > width_of(first) && *name.parts.digits != '0');
+        name.unlikeness =
+            2U * !padded_alike + (strcmp(name.parts.suffix, first->parts.suffix) != 0);
+        job_protect(name.path.name);
+        ARRAY_PUSH(names, name);
+    }
+    ARRAY_PUSH(names, *first);
+
+    return names;
+}
+
+static int compare_names(const void *left, const void *right) {
+    const rank_name *a = left, *b = right;
+    if (a->parts.number != b->parts.number) return a->parts.number < b->parts.number ? -1 : 1;
+    if (a->unlikeness != b->unlikeness) return a->unlikeness < b->unlikeness ? -1 : 1;
+    return strcmp(a->path.name, b->path.name);
+}
+
+static name_list name_operands(const input_options *inputs, const read_settings *reading) {
+    const char *const *operands = inputs->paths;
+    for (size_t i = 0; team_leads() && i < inputs->path_count; i++) {
+        struct stat status;
+        if (strcmp(operands[i], "-") != 0 && stat(operands[i], &status) != 0) {
+            job_fail("cannot open %s: %s", operands[i], strerror(errno));
+        }
+    }
+    path_list paths = find_inputs(inputs, reading);
+    job_end_on_errors();
+    for (size_t i = 1; i < paths.count; i++) {
+        if (paths.items[i].run == paths.items[0].run) continue;
+        job_fail("to-goal translates one run, but %s and %s are of two", paths.items[0].name,
+                 paths.items[i].name);
+    }
+    name_list names = {0};
+    for (size_t i = 0; i < paths.count; i++) ARRAY_PUSH(names, name_of(paths.items[i]));
+
+    if (names.count != 1) return names;
+
+    rank_name first = names.items[0];
+    if (first.path.was_found || first.parts.number || !width_of(&first)) return names;
+    return find_siblings(&first);
+}
+
+/* `kept` is the last name that was given a rank, if any. */
+static bool takes_next_rank(const rank_name *name, const rank_name *kept, bool is_alone) {
+    uint64_t rank = name->parts.number, expected = kept ? kept->parts.number + 1 : 0;
+    if (!width_of(name) && !is_alone) {
+        const char *why = "the file's name has no number to give its rank";
+        if (name->path.content == CANNOT_BE_READ) why = "cannot be read, and may be a rank's trace";
+        if (name->path.content == HOLDS_ARCHIVE) why = "an archive within an archive is not read";
+        job_report_at(TG_ERROR, name->path.name, 0, "%s", why);
+        return false;
+    }
+    if (kept && rank == kept->parts.number) {
+        if (name->unlikeness > kept->unlikeness) return false;
+        job_report_at(TG_ERROR, name->path.name, 0, "rank %" PRIu64 " has another file: %s", rank,
+                      kept->path.name);
+        return false;
+    }
+    if (rank != expected) {
+        job_report_at(TG_ERROR, NULL, 0,
+                      "the trace of rank %" PRIu64 " is missing; the next one is %s", expected,
+                      name->path.name);
+    }
+    return true;
+}
+
+path_list find_rank_files(const input_options *inputs, const read_settings *reading) {
+    name_list names = name_operands(inputs, reading);
+    if (names.count) qsort(names.items, names.count, sizeof *names.items, compare_names);
+    path_list paths = {0};
+    const rank_name *kept = NULL;
+    for (size_t i = 0; i < names.count; i++) {
+        if (takes_next_rank(&names.items[i], kept, names.count == 1)) {
+            kept = &names.items[i];
+            ARRAY_PUSH(paths, kept->path);
+        }
+    }
+    job_end_on_errors();
+    return paths;
+}

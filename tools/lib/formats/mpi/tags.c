@@ -1,0 +1,100 @@
+/* Gives each pair of communicator and user tag, and each collective call, a GOAL tag of its own. */
+#include "run.h"
+#include "tools/lib/run/processes.h"
+
+/* Ranges cost no memory, but waste the tags between those in use. They get half of all. */
+enum { MOST_TAGS_IN_RANGES = MOST_GOAL_TAGS / 2 };
+
+static uint32_t take_tags(mpi_run *self, uint64_t count) {
+    uint64_t first = self->tag_count;
+    self->tag_count += count;
+    if (first <= MOST_GOAL_TAGS && self->tag_count > MOST_GOAL_TAGS) {
+        job_report_at(TG_ERROR, NULL, 0,
+                      "the run needs more than %d tags, which is all that GOAL has",
+                      MOST_GOAL_TAGS);
+    }
+    return (uint32_t)first;
+}
+
+static uint32_t tag_of_key(mpi_run *self, uint64_t key) {
+    uint64_t *known = id_map_put(&self->scattered_tags, key);
+    if (!*known) {
+        *known = (uint64_t)take_tags(self, 1) + 1;
+        ARRAY_PUSH(self->scattered_keys, key);
+    }
+    return (uint32_t)(*known - 1);
+}
+
+uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
+    return tag_of_key(self, (uint64_t)comm->index << 32 | (uint32_t)tag);
+}
+
+void share_scattered_tags(mpi_run *self, uint64_t first) {
+    tg_buffer keys = new_buffer();
+    pack(&keys, self->scattered_keys.items, self->scattered_keys.count * sizeof(uint64_t));
+    team_gather(&keys);
+    tg_id_map_clear(&self->scattered_tags);
+    self->scattered_keys.count = 0;
+    self->tag_count = first;
+    for (tg_string in = bytes_in(&keys); in.size;) tag_of_key(self, unpack_word(&in));
+    tg_buffer_free(&keys);
+}
+
+void reset_collective_counts(const handle_log *log) {
+    for (size_t i = 0; i < log->uses.count; i++) {
+        if (log->uses.items[i].comm) log->uses.items[i].comm->collectives_so_far = 0;
+    }
+}
+
+static void survey_rank(const handle_log *log) {
+    reset_collective_counts(log);
+    for (size_t i = 0; i < log->uses.count; i++) {
+        const handle_use *use = &log->uses.items[i];
+        communicator *comm = use->comm;
+        if (!is_translatable(comm)) continue;
+        if (use->traffic.lowest_tag < comm->lowest_tag) comm->lowest_tag = use->traffic.lowest_tag;
+        if (use->traffic.highest_tag > comm->highest_tag)
+            comm->highest_tag = use->traffic.highest_tag;
+
+        comm->collectives_so_far += use->traffic.collectives;
+        if (comm->collectives_so_far > comm->collectives)
+            comm->collectives = comm->collectives_so_far;
+        if (!use->traffic.has_any_tag) continue;
+        if (!comm->takes_any_tag) comm->takes_any_tag = allocate(comm->size, sizeof(bool));
+        comm->takes_any_tag[use->rank] = true;
+    }
+}
+
+static int compare_origins(const void *left, const void *right) {
+    const communicator *a = *(communicator *const *)left, *b = *(communicator *const *)right;
+    if (a->origin != b->origin) return a->origin < b->origin ? -1 : 1;
+    if (a->first_use != b->first_use) return a->first_use < b->first_use ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/* So that the tags do not depend on the order in which the handles were bound. The world stays
+ * first, and so keeps the program's own tags. */
+static void sort_by_origin(mpi_run *self) {
+    for (size_t i = 0; i < self->comms.count; i++) self->comms.items[i]->first_use = UINT64_MAX;
+    for (uint32_t rank = 0; rank < self->size; rank++) {
+        const handle_log *log = &self->ranks[rank].handles;
+        for (uint64_t i = 0; i < log->uses.count; i++) {
+            communicator *comm = log->uses.items[i].comm;
+            if (comm && (i << 32 | rank) < comm->first_use) comm->first_use = i << 32 | rank;
+        }
+    }
+    qsort(self->comms.items + 1, self->comms.count - 1, sizeof *self->comms.items, compare_origins);
+}
+
+void assign_tags(mpi_run *self) {
+    for (uint32_t rank = 0; rank < self->size; rank++) survey_rank(&self->ranks[rank].handles);
+    sort_by_origin(self);
+    for (size_t i = 0; i < self->comms.count; i++) {
+        communicator *comm = self->comms.items[i];
+        uint64_t range = (uint64_t)((int64_t)comm->highest_tag - comm->lowest_tag) + 1;
+        comm->has_tag_range = self->tag_count + range <= MOST_TAGS_IN_RANGES;
+        if (comm->has_tag_range) comm->first_tag = take_tags(self, range);
+        if (comm->takes_any_tag) comm->shared_tag = take_tags(self, 1);
+        comm->first_collective_tag = take_tags(self, comm->collectives);
+    }
+}

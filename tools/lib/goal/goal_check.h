@@ -1,9 +1,0 @@
-/* The rules of GOAL that its grammar cannot say. */
-#ifndef TRACEGRAM_TOOLS_GOAL_CHECK_H
-#define TRACEGRAM_TOOLS_GOAL_CHECK_H
-
-#include "tools/lib/check/checker.h"
-
-extern const checker goal_checker;
-
-#endif

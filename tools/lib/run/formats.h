@@ -1,0 +1,15 @@
+/* The formats that are compiled in, of which the build makes a list, and those of a user's grammar.
+ */
+#ifndef TRACEGRAM_LIB_RUN_FORMATS_H
+#define TRACEGRAM_LIB_RUN_FORMATS_H
+
+#include <tracegram/reflect.h>
+
+extern const tg_format *const built_in_formats[];
+extern const size_t built_in_format_count;
+
+/* These two fail the job if there is no such format, or the grammar is wrong. */
+const tg_format *find_format(const char *name);
+const tg_format *load_grammar(const char *path);
+
+#endif

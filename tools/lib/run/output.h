@@ -1,0 +1,53 @@
+/* Where results go. A file is written under a temporary name and renamed when it is complete, so a
+ * job that ends before then leaves an earlier one whole. Any I/O error fails the job. */
+#ifndef TRACEGRAM_LIB_RUN_OUTPUT_H
+#define TRACEGRAM_LIB_RUN_OUTPUT_H
+
+#include "tools/lib/job/files.h"
+
+#include <sys/uio.h>
+
+typedef struct output {
+    int fd;
+    bool owns_fd, is_terminal;
+    bool is_relayed;  /* by a launcher, which may pass it on to a terminal */
+    bool is_copied;   /* into its file at the end, since a new one would have another owner */
+    uint64_t escaped; /* bytes, if it is relayed */
+    const char *path;
+    const char *temporary; /* NULL for a descriptor, a device or a pipe */
+    struct iovec gathered[64];
+    int gathered_count;
+    spool part; /* in a team, what waits for output_join() */
+} output;
+
+/* NULL or "-" is the host's descriptor. Refuses to replace a file that the job protects. */
+output *output_open(const char *path);
+/* Not buffered: hand it large pieces, of whole lines. A trace's bytes must not steer a terminal, so
+ * one gets `\xNN` for each control byte but those of a line's end. So does what is relayed, but for
+ * tabs. */
+void output_write(output *self, const char *data, size_t size);
+/* The same for many small pieces. They must stay where they are until the next flush or write. */
+void output_gather(output *self, tg_string piece);
+void output_flush(output *self);
+/* Writes the buffer and empties it. */
+void output_drain(output *self, tg_buffer *buffer);
+/* Puts the file in its place, unless job_has_failed(), and frees the output. */
+void output_finish(output *self);
+/* All of that for one text. */
+void write_whole_output(const char *path, tg_buffer *text);
+
+/* In a team only the first process has the file. What the others write is kept in TMPDIR, until all
+ * call this to append it in their order. */
+void output_join(output *self);
+/* Drops what is kept. */
+void output_retract(output *self);
+
+/* Whether the two would end up as one file. */
+bool outputs_collide(const output *a, const output *b);
+
+/* Within run_tasks(): writes `data` after all that earlier tasks write. Until this task has the
+ * turn it is kept in `held`, up to a few MiB. End each task with output_end_task(). */
+void output_write_in_turn(output *self, tg_buffer *held, const char *data, size_t size);
+void output_end_task(output *self, tg_buffer *held);
+
+#endif

@@ -1,0 +1,101 @@
+/* What a command's operands stand for. This is decided here, once, for every command.
+ *
+ * A file that is named is read. A directory stands for all its files but those that can be read,
+ * hold no trace, and are not named like the traces beside them: a destroyed trace must get the
+ * error that naming it would give. An archive that is named stands for the directory that it holds.
+ */
+#ifndef TRACEGRAM_LIB_RUN_PATHS_H
+#define TRACEGRAM_LIB_RUN_PATHS_H
+
+#include "tools/lib/job/job.h"
+
+#include <tracegram/internal/scan.h>
+
+/* What every job is told of its inputs. */
+typedef struct input_options {
+    const char *const *paths; /* files, directories, or "-" */
+    size_t path_count;
+    const char *format, *grammar; /* one of them, or neither to recognise the format */
+    tg_unknown unknown;
+    unsigned threads;
+    bool recursive;
+    bool follows; /* at the end of the one file, wait for more */
+} input_options;
+
+typedef struct read_settings {
+    const tg_format *format;        /* NULL to recognise it */
+    const char *fixed_by;           /* the command, if it reads no other format */
+    const tg_format *second_format; /* but for this one, unless it is NULL */
+    tg_unknown unknown;
+    unsigned threads;
+    bool recursive, follows;
+    bool notes_skipped_lines;
+    bool allows_unterminated_line;
+    bool counts_only_listed; /* for a job that may stop early: the reader's own counts run ahead */
+} read_settings;
+
+static inline bool reads_format(const read_settings *self, const tg_format *format) {
+    return format && (!self->format || format == self->format || format == self->second_format);
+}
+
+typedef enum content {
+    NOT_EXAMINED,
+    HOLDS_TRACE,
+    HOLDS_OTHER,
+    HOLDS_ARCHIVE,
+    CANNOT_BE_READ
+} content;
+
+typedef struct archive_member archive_member;
+
+/* Some whole lines of a file. */
+typedef struct file_part {
+    uint64_t begin, end; /* the last part's end is 0 */
+    uint64_t line;       /* the first; 0 stands for the whole file */
+} file_part;
+
+typedef struct input_path {
+    const char *name; /* "-" is standard input */
+    uint64_t size;    /* 0 if it is not known */
+    bool is_stream;   /* it can be read only once */
+    bool is_directory;
+    bool was_found;         /* in a directory or an archive */
+    size_t run;             /* under --recursive each directory has its own; otherwise 0 */
+    archive_member *member; /* if it lies in an archive */
+
+    content content;
+    const tg_format *format; /* if it is recognised */
+    struct feed *stream;     /* once that has been looked into */
+
+    bool has_radix; /* it was looked for */
+    tg_radix radix;
+
+    bool is_divisible; /* into parts */
+    file_part part;
+    size_t index; /* in the list that a share was taken from */
+} input_path;
+
+/* For messages. */
+static inline const char *shown_name(const input_path *path) {
+    return strcmp(path->name, "-") ? path->name : "<stdin>";
+}
+
+typedef struct path_list {
+    input_path *items;
+    size_t count, capacity;
+    size_t skipped; /* files that were found, and are no traces */
+} path_list;
+
+/* Finds the format, or loads the grammar. */
+read_settings settings_for(const input_options *options);
+/* Examines all but the second and later pipes, whose writers may wait until the first has been
+ * read. Protects the files from being overwritten, and begins a pass over them. */
+path_list find_inputs(const input_options *options, const read_settings *settings);
+/* All files of a directory that are not hidden, with numbers in their names in numeric order. */
+path_list list_directory(const char *directory);
+
+uint64_t paths_total_size(const path_list *self);
+/* The files from `first` on that are of its run, up to one that is not. */
+path_list run_at(const path_list *self, size_t first);
+
+#endif

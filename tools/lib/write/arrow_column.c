@@ -1,0 +1,366 @@
+#include "arrow_column.h"
+
+#include "runtime/base/text.h"
+#include "tools/lib/table/rows.h"
+#include "tools/lib/table/times.h"
+#include "values.h"
+
+static const tg_type arrow_text_type = {TG_TYPE_STRING, .size = sizeof(tg_string)},
+                     any_real = {TG_TYPE_FLOAT, .size = sizeof(double)},
+                     any_unsigned = {TG_TYPE_UNSIGNED, .size = sizeof(uint64_t)},
+                     any_signed = {TG_TYPE_SIGNED, .size = sizeof(int64_t)},
+                     any_integer = {TG_TYPE_SIGNED, .size = sizeof(tg_wide)};
+
+/* ---- Types ---- */
+
+static arrow_layout layout_of(const tg_type *type) {
+    if (type == &path_type || type == &nothing_type) return ARROW_TEXT;
+    switch (type->kind) {
+    case TG_TYPE_BOOL: return ARROW_BOOL;
+    case TG_TYPE_ENUM: return ARROW_ENUM;
+    case TG_TYPE_STRING: return ARROW_TEXT;
+    case TG_TYPE_LIST: return type->meaning ? ARROW_BYTES : ARROW_LIST;
+    case TG_TYPE_STRUCT: return ARROW_STRUCT;
+    default: return ARROW_FIXED;
+    }
+}
+
+static const char *format_of(const tg_type *type) {
+    static const char *const others[] = {NULL, "b", "i", "u", "z", "+l", "+s"};
+    static const char *const integers[][4] = {{"C", "S", "I", "L"}, {"c", "s", "i", "l"}};
+    if (layout_of(type) != ARROW_FIXED) return others[layout_of(type)];
+    if (type == &any_integer) return "d:20,0";
+    if (type->meaning == TG_MEANS_TIMESTAMP) return "tsn:UTC";
+    if (type->meaning) return type->meaning == TG_MEANS_DATETIME ? "tsn:" : "tDn";
+    return type->kind == TG_TYPE_FLOAT
+               ? "g"
+               : integers[type->kind == TG_TYPE_SIGNED][__builtin_ctzll(type->size)];
+}
+
+static bool arrow_types_agree(const tg_type *a, const tg_type *b) {
+    if (a == b) return true;
+    if (a->kind != b->kind || a->size != b->size || a->count != b->count || a->names != b->names ||
+        strcmp(format_of(a), format_of(b)) != 0)
+        return false;
+    bool agree = !a->element || arrow_types_agree(a->element, b->element);
+    for (size_t i = 0; agree && a->fields && i < a->count; i++) {
+        const tg_field *x = &a->fields[i], *y = &b->fields[i];
+        agree = !strcmp(x->name, y->name) && x->offset == y->offset &&
+                x->has_offset == y->has_offset && arrow_types_agree(x->type, y->type);
+    }
+    return agree;
+}
+
+const tg_type *arrow_common_type(const tg_type *a, const tg_type *b) {
+    if (a == &nothing_type) return b;
+    if (b == &nothing_type || arrow_types_agree(a, b)) return a;
+    if (!type_is_number(a) || !type_is_number(b) || a->meaning || b->meaning)
+        return &arrow_text_type;
+    if (a->kind == TG_TYPE_FLOAT || b->kind == TG_TYPE_FLOAT) return &any_real;
+    if (a->kind != TG_TYPE_SIGNED && b->kind != TG_TYPE_SIGNED) return &any_unsigned;
+    size_t bits_a = a->size * 8 + (a->kind != TG_TYPE_SIGNED),
+           bits_b = b->size * 8 + (b->kind != TG_TYPE_SIGNED);
+    return bits_a > 64 || bits_b > 64 ? &any_integer : &any_signed;
+}
+
+/* ---- Life ---- */
+
+/* Room that is never used costs little, and less than moving the rest often. */
+TG_INLINE char *grow(tg_buffer *buffer, size_t size) {
+    if (TG_UNLIKELY(buffer->capacity - buffer->size <= size))
+        must(tg_buffer_reserve(buffer, size + 3 * buffer->size + 8));
+    char *room = buffer->data + buffer->size;
+    buffer->size += size;
+    return room;
+}
+
+static void put_bytes(tg_buffer *buffer, const tg_buffer *more) {
+    if (more->size) memcpy(grow(buffer, more->size), more->data, more->size);
+}
+
+static bool has_offsets(const arrow_column *self) {
+    return self->layout >= ARROW_TEXT && self->layout <= ARROW_LIST;
+}
+
+static void push_number(arrow_column *self, size_t number) {
+    if (number > INT32_MAX)
+        job_fail("a value of '%s' is larger than Arrow's limit of 2 GiB", self->name);
+    memcpy(grow(&self->values, sizeof(int32_t)), &number, sizeof(int32_t));
+}
+
+static size_t end_offset(const arrow_column *self) {
+    return self->layout == ARROW_LIST ? self->children->length : self->bytes.size;
+}
+
+void arrow_column_init(arrow_column *self, const char *name, const tg_type *type) {
+    tg_buffer empty = {.allocator = job_get_host()->allocator};
+    arrow_layout layout = layout_of(type);
+    size_t width = layout <= ARROW_BOOL ? type->size : layout == ARROW_STRUCT ? 0 : sizeof(int32_t);
+    *self = (arrow_column){
+        layout, (uint32_t)width, .values = empty, empty, empty, .format = format_of(type), type};
+    tg_buffer valid = empty;
+    tg_append_utf8(&valid, string_of(name));
+    tg_buffer_append(&valid, "", 1);
+    self->name = valid.data;
+    if (valid.failed) out_of_memory();
+    if (layout == ARROW_LIST) arrow_column_add_member(self, "item", type->element);
+    for (size_t i = 0; layout == ARROW_STRUCT && i < type->count; i++)
+        arrow_column_add_member(self, type->fields[i].name, type->fields[i].type);
+    if (has_offsets(self)) push_number(self, 0);
+}
+
+void arrow_column_free(arrow_column *self) {
+    for (size_t i = 0; i < self->child_count; i++) arrow_column_free(&self->children[i]);
+    tg_release(&self->values.allocator, self->children);
+    tg_release(&self->values.allocator, self->name);
+    tg_buffer_free(&self->present);
+    tg_buffer_free(&self->values);
+    tg_buffer_free(&self->bytes);
+}
+
+void arrow_column_add_member(arrow_column *self, const char *name, const tg_type *type) {
+    size_t count = self->child_count;
+    if (!(count & (count - 1)))
+        self->children = must(tg_resize(&self->values.allocator, self->children,
+                                        (count ? 2 * count : 1) * sizeof *self));
+    self->children[self->child_count++] = (arrow_column){0};
+    arrow_column_init(&self->children[count], name, type);
+}
+
+void arrow_column_clear(arrow_column *self) {
+    for (size_t i = 0; i < self->child_count; i++) arrow_column_clear(&self->children[i]);
+    self->length = self->nulls = self->present.size = self->bytes.size = 0;
+    self->values.size = has_offsets(self) ? self->width : 0;
+}
+
+static size_t put_value(arrow_column *self, size_t row, const tg_type *type, const void *value);
+
+static void drop_column(void *self) {
+    arrow_column_free(self);
+}
+
+void arrow_column_retype(arrow_column *self, const tg_type *type) {
+    if (layout_of(type) == ARROW_TEXT && self->layout == ARROW_TEXT) return;
+    arrow_column *other = allocate_resource(sizeof *other, drop_column);
+    arrow_column_init(other, self->name, type);
+    for (size_t row = 0; row < self->length; row++) {
+        if (!self->nulls || self->present.data[row])
+            put_value(other, row, self->type, self->values.data + row * self->width);
+    }
+    arrow_column before = *self;
+    *self = *other;
+    *other = before;
+    release(other);
+}
+
+/* ---- Filling ---- */
+
+TG_INLINE void mark_rows(arrow_column *self, size_t count, bool is_present) {
+    if (self->nulls || !is_present) {
+        size_t unmarked = self->length - self->present.size;
+        memset((char *)memset(grow(&self->present, unmarked + count), true, unmarked) + unmarked,
+               is_present, count);
+    }
+    self->nulls += is_present ? 0 : count;
+    self->length += count;
+}
+
+static void add_nulls(arrow_column *self, size_t count) {
+    for (size_t i = 0; has_offsets(self) && i < count; i++) push_number(self, end_offset(self));
+    if (!has_offsets(self))
+        memset(grow(&self->values, count * self->width), 0, count * self->width);
+    mark_rows(self, count, false);
+}
+
+TG_INLINE void pad(arrow_column *self, size_t length) {
+    if (self->length != length) add_nulls(self, length - self->length);
+}
+
+static bool is_ascii(const char *at, size_t size) {
+    uint64_t all = 0;
+    for (; size >= 8; at += 8, size -= 8) all |= tg_load64(at);
+    while (size--) all |= (unsigned char)*at++;
+    return !(all & 0x8080808080808080);
+}
+
+static void put_string(tg_buffer *bytes, tg_string text) {
+    if (!text.size) return;
+    if (is_ascii(text.data, text.size)) {
+        memcpy(grow(bytes, text.size), text.data, text.size);
+    } else {
+        job_check_utf8(text);
+        tg_append_utf8(bytes, text);
+    }
+}
+
+/* As a cell of CSV has it. */
+static void put_text(tg_buffer *bytes, const tg_type *type, const void *value) {
+    if (type->kind == TG_TYPE_STRING) {
+        put_string(bytes, *(const tg_string *)value);
+    } else if (type == &path_type) {
+        tg_list path = list_value(value);
+        for (const any_value *item = path.items; path.count--; item++) {
+            if (item != path.items) *grow(bytes, 1) = '/';
+            put_text(bytes, item->type, &item->as);
+        }
+    } else if (type == &any_integer) {
+        append_scaled(bytes, *(const tg_wide *)value, 0);
+    } else if (type != &nothing_type) {
+        (layout_of(type) >= ARROW_LIST ? json_append_value : text_append_value)(bytes, type, value);
+    }
+}
+
+static bool holds_as_it_is(const arrow_column *self, const tg_type *type) {
+    return self->width == type->size &&
+           (self->type->kind == TG_TYPE_FLOAT) == (type->kind == TG_TYPE_FLOAT);
+}
+
+static void put_number(arrow_column *self, const tg_type *type, const void *value) {
+    char *out = grow(&self->values, self->width);
+    if (holds_as_it_is(self, type)) {
+        memcpy(out, value, self->width);
+        return;
+    }
+    tg_wide number = type == &any_integer ? *(const tg_wide *)value : integer_value(type, value);
+    double real = (double)number;
+    memcpy(out, self->type->kind == TG_TYPE_FLOAT ? (void *)&real : (void *)&number, self->width);
+}
+
+static size_t put_items(arrow_column *items, tg_list list) {
+    const tg_type *type = items->type;
+    size_t size = list.count * type->size;
+    for (size_t i = 0; i < list.count; i++)
+        size += put_value(items, items->length, type, (const char *)list.items + i * type->size);
+    return size;
+}
+
+static size_t put_members(arrow_column *self, size_t row, const void *holder) {
+    size_t size = 0;
+    for (size_t i = 0; i < self->child_count; i++) {
+        const tg_field *member = &self->type->fields[i];
+        const void *value = tg_field_value(member, holder);
+        if (value) size += put_value(&self->children[i], row, member->type, value);
+    }
+    return size;
+}
+
+static size_t put_value(arrow_column *self, size_t row, const tg_type *type, const void *value) {
+    size_t size = 0, before = self->bytes.size;
+    pad(self, row);
+    switch (self->layout) {
+    case ARROW_ENUM: push_number(self, tg_unsigned_value(type, value)); break;
+    case ARROW_TEXT: put_text(&self->bytes, type, value); break;
+    case ARROW_BYTES:
+        tg_buffer_append(&self->bytes, list_value(value).items, list_value(value).count);
+        break;
+    case ARROW_LIST: size = put_items(self->children, list_value(value)); break;
+    case ARROW_STRUCT: size = put_members(self, row, value); break;
+    default: put_number(self, type, value);
+    }
+    if (self->bytes.failed) out_of_memory();
+    if (has_offsets(self)) push_number(self, end_offset(self));
+    if (self->nulls) *grow(&self->present, 1) = true;
+    self->length++;
+    return size + self->bytes.size - before;
+}
+
+TG_INLINE void copy_values(char *out, const void *const *records, size_t count, size_t offset,
+                           size_t width) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(out + i * width, (const char *)records[i] + offset, width);
+}
+
+size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
+                        const void *const *records, size_t count) {
+    bool are_plain = self->layout <= ARROW_BOOL && holds_as_it_is(self, field->type);
+    for (size_t i = 0; field->has_offset && i < count; i++)
+        are_plain &= ((const bool *)records[i])[field->has_offset];
+    if (!are_plain) {
+        size_t size = 0;
+        for (size_t i = 0; i < count; i++) {
+            const void *value = tg_field_value(field, records[i]);
+            if (value) size += put_value(self, row + i, field->type, value);
+        }
+        return size;
+    }
+    pad(self, row);
+    char *out = grow(&self->values, count * self->width);
+    switch (self->width) {
+    case 1: copy_values(out, records, count, field->offset, 1); break;
+    case 2: copy_values(out, records, count, field->offset, 2); break;
+    case 4: copy_values(out, records, count, field->offset, 4); break;
+    default: copy_values(out, records, count, field->offset, 8);
+    }
+    mark_rows(self, count, true);
+    return 0;
+}
+
+void arrow_column_extend(arrow_column *self, size_t row, arrow_column *more, size_t count) {
+    if (!more->length) return;
+    pad(self, row);
+    pad(more, count);
+    size_t base = has_offsets(self) ? end_offset(self) : 0;
+    const int32_t *offsets = (const void *)more->values.data;
+    for (size_t i = 1; has_offsets(self) && i <= count; i++)
+        push_number(self, base + (size_t)offsets[i]);
+    if (!has_offsets(self)) put_bytes(&self->values, &more->values);
+    put_bytes(&self->bytes, &more->bytes);
+    mark_rows(self, count, !more->nulls);
+    if (more->nulls) {
+        memcpy(self->present.data + row, more->present.data, count);
+        self->nulls -= count - more->nulls;
+    }
+    bool is_list = self->layout == ARROW_LIST;
+    for (size_t i = 0; i < self->child_count; i++)
+        arrow_column_extend(&self->children[i], is_list ? base : row, &more->children[i],
+                            is_list ? more->children->length : count);
+}
+
+/* ---- Finishing ---- */
+
+static void pack_bits(tg_buffer *bits) {
+    size_t size = (bits->size + 7) / 8;
+    memset(must(tg_buffer_room(bits, 8)), 0, 8);
+    for (size_t i = 0; i < size; i++)
+        bits->data[i] = (char)(tg_load64(bits->data + 8 * i) * 0x0102040810204080 >> 56);
+}
+
+/* The named values come first. One that has no name is its number, if it occurs. */
+static void make_dictionary(arrow_column *self) {
+    const tg_type *type = self->type;
+    int32_t *values = (void *)self->values.data;
+    size_t count = type->count;
+    for (size_t row = 0; row < self->length; row++)
+        count = (size_t)values[row] < count ? count : (size_t)values[row] + 1;
+    int32_t *places = allocate(count, sizeof *places); /* from 1 */
+    arrow_column_add_member(self, "", &arrow_text_type);
+    arrow_column *names = self->children;
+    for (size_t i = 0; i < type->count; i++) {
+        if (!type->names[i]) continue;
+        put_value(names, names->length, &arrow_text_type,
+                  &(tg_string){type->names[i], strlen(type->names[i])});
+        places[i] = (int32_t)names->length;
+    }
+    for (size_t row = 0; row < self->length; row++) {
+        if (self->nulls && !self->present.data[row]) continue;
+        int32_t *known = &places[values[row]];
+        if (!*known) put_value(names, names->length, type, &(uint16_t){(uint16_t)values[row]});
+        if (!*known) *known = (int32_t)names->length;
+        values[row] = *known - 1;
+    }
+    release(places);
+}
+
+void arrow_column_finish(arrow_column *self, size_t length) {
+    pad(self, length);
+    if (self->layout == ARROW_ENUM) make_dictionary(self);
+    for (size_t i = 0; i < self->child_count; i++)
+        arrow_column_finish(&self->children[i],
+                            self->layout == ARROW_STRUCT ? length : self->children->length);
+    if (self->nulls) pack_bits(&self->present);
+    if (self->layout == ARROW_BOOL) pack_bits(&self->values);
+    /* Not every consumer takes a null pointer for an empty buffer. */
+    must(tg_buffer_room(&self->values, 0));
+    if (has_offsets(self)) must(tg_buffer_room(&self->bytes, 0));
+    self->type = NULL;
+}

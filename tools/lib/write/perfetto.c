@@ -1,0 +1,384 @@
+/* --to perfetto: Trace Event JSON, from the grammar's annotations. A file is a process, and each
+ * row of a track is one of its threads. Filters drop events, but clocks, the names of tracks and
+ * the ends of spans are read from all records. */
+#include "from_zero.h"
+#include "json.h"
+#include "tools/lib/job/job.h"
+#include "tools/lib/run/file_names.h"
+#include "tools/lib/table/clock.h"
+#include "tracks.h"
+#include "values.h"
+#include "writers.h"
+
+#include <inttypes.h>
+
+typedef struct timeline_format {
+    record_roles *roles;
+    bool has_clock;
+    bool ends_name_tracks; /* then each track has its own span keys */
+} timeline_format;
+
+typedef struct timeline {
+    output *out;
+    bool has_events;
+    uint64_t left_out, crowded;
+    const path_list *paths;
+    held_run *held; /* NULL unless each run starts at zero */
+    const input_path *latest;
+
+    /* Of the file at hand. */
+    const row_types *rows;
+    const timeline_format *format;
+    char *file_name; /* as the inside of a JSON string */
+    uint64_t process, rows_before;
+    track_set tracks;
+    file_clock clock;
+    tg_buffer key, scratch;
+} timeline;
+
+/* One record on its way to an event. */
+typedef struct moment {
+    const tg_record *record;
+    const record_roles *roles;
+    picoseconds time;
+} moment;
+
+/* ---- Names and keys ---- */
+
+static tg_string view(const tg_buffer *buffer) {
+    return (tg_string){buffer->data, buffer->size};
+}
+
+/* Appends a value as the inside of a JSON string, if the record has it. */
+static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
+    const tg_type *type = at->roles->of[role].field.type;
+    const void *value = role_value(&at->roles->of[role], at->record);
+    if (value && type->kind == TG_TYPE_STRING) {
+        job_check_utf8(*(const tg_string *)value);
+        json_append_escaped(out, *(const tg_string *)value);
+    } else if (value) {
+        text_append_value(out, type, value);
+    }
+    return value;
+}
+
+/* A key has a string's own bytes, since those that are not UTF-8 would all look alike. */
+static bool append_key(tg_buffer *out, const moment *at, tg_role role) {
+    const tg_string *text = role_value(&at->roles->of[role], at->record);
+    if (!text || at->roles->of[role].field.type->kind != TG_TYPE_STRING)
+        return append_role(out, at, role);
+    tg_buffer_append(out, text->data, text->size);
+    return true;
+}
+
+/* `role` is TG_ROLE_TRACK or TG_ROLE_TRACK_PARENT. */
+static track *find_track(timeline *self, const moment *at, tg_role role) {
+    self->key.size = 0;
+    /* With its terminator, even an empty string differs from the key of the file's own track. */
+    if (append_key(&self->key, at, role)) tg_buffer_append(&self->key, "", 1);
+    return tracks_find(&self->tracks, view(&self->key));
+}
+
+/* Until a record names it, a track is named after its key. */
+static track *track_of(timeline *self, const moment *at) {
+    track *found = find_track(self, at, TG_ROLE_TRACK);
+    if (found->name) return found;
+    const tg_field *field = &at->roles->of[TG_ROLE_TRACK].field;
+    tg_buffer *name = &self->scratch;
+    name->size = 0;
+    if (found->key.size && type_is_number(field->type)) tg_buffer_printf(name, "%s ", field->name);
+    if (!append_role(name, at, TG_ROLE_TRACK)) tg_buffer_append_text(name, self->file_name);
+    found->name = copy_text(name->size ? name->data : "", name->size);
+    return found;
+}
+
+static void describe_track(timeline *self, const moment *at) {
+    if (role_value(&at->roles->of[TG_ROLE_TRACK_PARENT], at->record)) {
+        track *parent = find_track(self, at, TG_ROLE_TRACK_PARENT);
+        track_of(self, at)->parent = parent;
+    }
+    self->scratch.size = 0;
+    if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !view(&self->scratch).size) return;
+    track *named = find_track(self, at, TG_ROLE_TRACK);
+    release(named->name);
+    named->name = copy_text(self->scratch.data, self->scratch.size);
+    named->was_named = true;
+}
+
+/* Returns false if the record has no such key. */
+static bool make_span_key(timeline *self, const moment *at, tg_role role) {
+    if (!role_value(&at->roles->of[role], at->record)) return false;
+    self->key.size = 0;
+    if (self->format->ends_name_tracks) append_key(&self->key, at, TG_ROLE_TRACK);
+    tg_buffer_append(&self->key, "", 1);
+    return append_key(&self->key, at, role);
+}
+
+/* ---- Events ---- */
+
+static void begin_event(timeline *self, tg_buffer *out, const char *phase, uint64_t row) {
+    tg_buffer_append_text(out, self->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+    self->has_events = true;
+    tg_buffer_append_text(out, phase);
+    tg_buffer_append_text(out, "\",\"pid\":");
+    append_scaled(out, self->process, 0);
+    if (!row) return;
+    tg_buffer_append_text(out, ",\"tid\":");
+    append_scaled(out, self->rows_before + row, 0);
+}
+
+/* The viewer rounds a start and a duration to nanoseconds apart, which could make slices that only
+ * touch overlap. So both ends are rounded here. */
+static picoseconds whole_nanoseconds(picoseconds time) {
+    picoseconds shifted = time + 500, rest = shifted % 1000;
+    return shifted - (rest < 0 ? rest + 1000 : rest);
+}
+
+static void append_time(tg_buffer *out, const char *key, picoseconds time) {
+    tg_buffer_append_text(out, key);
+    append_scaled(out, time, MICROSECOND_DECIMALS);
+}
+
+static void append_start(timeline *self, tg_buffer *out, picoseconds time) {
+    tg_buffer_append_text(out, ",\"ts\":");
+    if (self->held) held_run_mark(self->held, out, time);
+    if (!self->held) append_scaled(out, time, MICROSECOND_DECIMALS);
+}
+
+/* The end of an event: its title, its record's type and its record's fields. */
+static void append_details(const timeline *self, tg_buffer *out, const moment *at) {
+    const tg_record_type *type = &self->rows->types[at->record->kind];
+    tg_buffer_append_text(out, ",\"name\":\"");
+    if (!append_role(out, at, TG_ROLE_LABEL)) tg_buffer_append_text(out, type->name);
+    tg_buffer_append_text(out, "\",\"cat\":\"");
+    tg_buffer_append_text(out, type->name);
+    tg_buffer_append_text(out, "\",\"args\":");
+    json_append_value(
+        out, &(tg_type){TG_TYPE_STRUCT, .fields = type->fields, .count = type->field_count},
+        at->record);
+    tg_buffer_append_text(out, "}");
+}
+
+static void add_instant(timeline *self, tg_buffer *out, const moment *at) {
+    begin_event(self, out, "i", tracks_first_row(&self->tracks, track_of(self, at)));
+    tg_buffer_append_text(out, ",\"s\":\"t\"");
+    append_start(self, out, at->time);
+    append_details(self, out, at);
+}
+
+static void add_slice(timeline *self, tg_buffer *out, const moment *at, picoseconds duration) {
+    picoseconds start = whole_nanoseconds(at->time), end = whole_nanoseconds(at->time + duration);
+    begin_event(self, out, "X", tracks_place(&self->tracks, track_of(self, at), start, end));
+    append_start(self, out, start);
+    append_time(out, ",\"dur\":", end - start);
+    append_details(self, out, at);
+}
+
+/* Returns false unless the record has a value that a counter can show. */
+static bool add_sample(timeline *self, tg_buffer *out, const moment *at) {
+    const tg_type *type = at->roles->of[TG_ROLE_COUNTER].field.type;
+    const void *value = role_value(&at->roles->of[TG_ROLE_COUNTER], at->record);
+    if (!value || !type_is_number(type)) return false;
+    if (type->kind == TG_TYPE_FLOAT && !__builtin_isfinite(*(const double *)value)) return false;
+    begin_event(self, out, "C", 0);
+    append_start(self, out, at->time);
+    tg_buffer_append_text(out, ",\"name\":\"");
+    tg_buffer_append_text(out, tracks_counter_name(&self->tracks, track_of(self, at)));
+    tg_buffer_append_text(out, "\",\"args\":{\"");
+    tg_buffer_append_text(out, at->roles->of[TG_ROLE_COUNTER].field.name);
+    tg_buffer_append_text(out, "\":");
+    if (type->kind == TG_TYPE_FLOAT) json_append_value(out, type, value);
+    if (type->kind != TG_TYPE_FLOAT) append_scaled(out, integer_value(type, value), 0);
+    tg_buffer_append_text(out, "}}");
+    return true;
+}
+
+/* `end` is NULL for a span that never ended. */
+static void add_span(timeline *self, tg_buffer *out, const span *whole, const picoseconds *end) {
+    if (!whole->track) return;
+    begin_event(self, out, end ? "X" : "B", whole->track->rows.items[whole->row].number);
+    append_start(self, out, whole->start);
+    if (end) append_time(out, ",\"dur\":", *end > whole->start ? *end - whole->start : 0);
+    tg_buffer_append(out, view(&whole->text).data, whole->text.size);
+}
+
+static bool open_span(timeline *self, const moment *at, bool is_chosen) {
+    if (!role_value(&at->roles->of[TG_ROLE_BEGIN], at->record)) return false;
+    track *owner = is_chosen ? track_of(self, at) : NULL;
+    make_span_key(self, at, TG_ROLE_BEGIN);
+    span *opened =
+        tracks_open_span(&self->tracks, view(&self->key), owner, whole_nanoseconds(at->time));
+    if (is_chosen) append_details(self, &opened->text, at);
+    return true;
+}
+
+/* Returns whether that made an event. */
+static bool close_span(timeline *self, tg_buffer *out, const moment *at) {
+    if (!make_span_key(self, at, TG_ROLE_END)) return false;
+    picoseconds end = whole_nanoseconds(at->time);
+    span *closed = tracks_close_span(&self->tracks, view(&self->key), end);
+    if (!closed) return false;
+    bool is_shown = closed->track;
+    add_span(self, out, closed, &end);
+    span_delete(closed);
+    return is_shown;
+}
+
+static void add_record(timeline *self, tg_buffer *out, const tg_record *record, bool is_chosen) {
+    moment at = {record, &self->format->roles[record->kind], 0};
+    bool sets_clock = role_value(&at.roles->of[TG_ROLE_CLOCK], record) ||
+                      role_value(&at.roles->of[TG_ROLE_OFFSET], record);
+    describe_track(self, &at);
+    /* A record that only names a track or sets a clock is no event. */
+    bool is_setting = at.roles->of[TG_ROLE_TRACK_NAME].field.type ||
+                      (sets_clock && !at.roles->of[TG_ROLE_TRACK].field.type &&
+                       !at.roles->of[TG_ROLE_LABEL].field.type);
+    bool has_start = role_time(&at.roles->of[TG_ROLE_TIME], record, &at.time);
+    if (!has_start) at.time = self->clock.now;
+    has_start |= self->format->has_clock;
+    if (!has_start && !role_time(&at.roles->of[TG_ROLE_UNTIL], record, &at.time)) {
+        self->left_out += is_chosen && !is_setting;
+        return;
+    }
+
+    picoseconds duration;
+    bool has_duration =
+        record_duration(at.roles, record, has_start ? &at.time : NULL, &duration) && duration >= 0;
+    if (has_duration && !has_start) at.time -= duration;
+    at.time += clock_correction(&self->clock);
+
+    bool is_shown = close_span(self, out, &at);
+    is_shown |= open_span(self, &at, is_chosen);
+    if (!is_chosen) return;
+    is_shown |= add_sample(self, out, &at);
+    if (has_duration) {
+        add_slice(self, out, &at, duration);
+    } else if (!is_shown && !is_setting) {
+        add_instant(self, out, &at);
+    }
+}
+
+/* ---- Files ---- */
+
+static void *new_format(void *context, const row_types *chosen) {
+    (void)context;
+    timeline_format *self = allocate(1, sizeof *self);
+    *self = (timeline_format){roles_of_format(chosen->format),
+                              format_has_role(chosen->format, TG_ROLE_CLOCK), true};
+    for (size_t kind = 0; kind < chosen->format->record_type_count; kind++) {
+        const role_field *of = self->roles[kind].of;
+        bool has_key = of[TG_ROLE_BEGIN].field.type || of[TG_ROLE_END].field.type;
+        if (has_key && !of[TG_ROLE_TRACK].field.type) self->ends_name_tracks = false;
+    }
+    return self;
+}
+
+/* A directory is a run, and so are named files whose names differ only in their last number. */
+static bool continues_run(const input_path *before, const input_path *next) {
+    bool share_folder = !compare_folders(before->name, next->name);
+    if (before->was_found || next->was_found) return share_folder;
+    name_parts a = cut_name(before->name), b = cut_name(next->name);
+    return !compare_series(&a, &b) && a.number != b.number && (share_folder || a.number < b.number);
+}
+
+static void begin_file(row_source *file) {
+    timeline *self = file->context;
+    const input_path *path = &self->paths->items[file->index];
+    if (self->held && self->latest && !continues_run(self->latest, path))
+        held_run_flush(self->held, self->out);
+    self->latest = path;
+    file->in_order = true;
+    self->rows = file->rows;
+    self->format = file->rows->prepared;
+    self->process++;
+    tracks_init(&self->tracks);
+    self->clock = (file_clock){0};
+    self->scratch.size = 0;
+    json_append_escaped(&self->scratch, (tg_string){file->name, strlen(file->name)});
+    self->file_name = copy_text(view(&self->scratch).data, self->scratch.size);
+}
+
+static void add_records(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
+    (void)worker;
+    timeline *self = file->context;
+    for (size_t i = 0; i < records->count; i++) {
+        const tg_record *record = batch_at(records, i);
+        clock_advance(&self->clock, &file->counts, &self->format->roles[record->kind], record);
+        add_record(self, out, record, records->chosen >> i & 1);
+    }
+}
+
+static void put_events(row_source *file, const char *data, size_t size) {
+    timeline *self = file->context;
+    if (self->held) held_run_add(self->held, data, size);
+    if (!self->held) output_write(self->out, data, size);
+}
+
+static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
+    if (!owner->rows.count) return;
+    char *title = track_title(owner);
+    for (size_t i = 0; i < owner->rows.count; i++) {
+        begin_event(self, out, "M", owner->rows.items[i].number);
+        tg_buffer_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s", title);
+        if (i) tg_buffer_printf(out, " (%zu)", i + 1);
+        tg_buffer_append_text(out, "\"}}");
+    }
+    release(title);
+}
+
+static void end_file(row_source *file) {
+    timeline *self = file->context;
+    tg_buffer text = new_buffer();
+    for (const span *each = self->tracks.oldest; each; each = each->newer)
+        add_span(self, &text, each, NULL);
+    begin_event(self, &text, "M", 0);
+    tg_buffer_printf(&text, ",\"name\":\"process_name\",\"args\":{\"name\":\"%s\"}}",
+                     self->file_name);
+    for (size_t i = 0; i < self->tracks.tracks.count; i++)
+        name_rows(self, &text, self->tracks.tracks.items[i]);
+    put_events(file, must(text.failed ? NULL : text.data), text.size);
+    tg_buffer_free(&text);
+    self->rows_before += self->tracks.row_count;
+    self->crowded += self->tracks.crowded;
+    tracks_free(&self->tracks);
+    release(self->file_name);
+}
+
+static void require_times(const selection_list *formats) {
+    for (size_t i = 0; i < formats->count; i++) {
+        const tg_format *format = formats->items[i]->format;
+        if (format_has_role(format, TG_ROLE_TIME) || format_has_role(format, TG_ROLE_CLOCK)) return;
+    }
+    if (!formats->count) return;
+    job_fail("%s has no timeline: no field of its grammar is marked @time or @clock",
+             formats->items[0]->format->name);
+}
+
+void write_perfetto(query *source, const char *path, bool from_zero) {
+    static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
+                      closing[] = "\n]}\n";
+    query_survey(source);
+    require_times(&source->selections);
+    /* The viewer takes a thread whose number is a process's for that process's main thread. */
+    timeline self = {
+        output_open(path),       .rows_before = source->paths.count,
+        .paths = &source->paths, .held = from_zero ? &(held_run){.has_time = false} : NULL,
+        .key = new_buffer(),     .scratch = new_buffer()};
+    output_write(self.out, opening, sizeof opening - 1);
+    query_run(source, &(sink){FILES_ONE_BY_ONE, new_format, begin_file, add_records, put_events,
+                              end_file, .context = &self});
+    if (self.held) held_run_flush(self.held, self.out);
+    output_write(self.out, closing, sizeof closing - 1);
+    if (self.left_out) {
+        job_report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",
+                      self.left_out, plural(self.left_out));
+    }
+    if (self.crowded) {
+        job_report_at(
+            TG_WARNING, NULL, 0,
+            "%" PRIu64
+            " slice%s found no free row among a track's %d, and the viewer may not show them; choose fewer with a filter",
+            self.crowded, plural(self.crowded), MOST_ROWS);
+    }
+    output_finish(self.out);
+}

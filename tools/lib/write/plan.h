@@ -1,0 +1,36 @@
+/* How to print one record type as a line: a flat list of steps, each a fixed text and a value.
+ * It is worked out once, so that printing a record looks at no name and walks no type. */
+#ifndef TRACEGRAM_LIB_WRITE_PLAN_H
+#define TRACEGRAM_LIB_WRITE_PLAN_H
+
+#include "tools/lib/job/job.h"
+#include "tools/lib/table/rows.h"
+
+typedef void value_printer(tg_buffer *out, const tg_type *type, const void *value);
+
+typedef struct plan {
+    value_printer *print_other; /* for all but numbers */
+    bool as_json;               /* hex numbers, NaN and the infinities go in quotes */
+    ARRAY(struct plan_step) steps;
+    size_t columns; /* in a table, how many it reaches over */
+    size_t room;    /* the most bytes that the steps print, apart from `print_other` */
+} plan;
+
+/* These add to a plan that starts as zeros after its first two members. Offsets are from the start
+ * of the record. */
+void plan_text(plan *self, const char *text);
+void plan_value(plan *self, const tg_type *type, uint32_t offset);
+/* What is added between these two is printed only if the bool at `has_offset` is set, or always if
+ * that is 0. Pass the first one's result to the second. */
+size_t plan_if(plan *self, uint32_t has_offset);
+void plan_end_if(plan *self, size_t condition);
+void plan_finish(plan *self);
+
+/* A sink's `forget`, if it prepares an array of plans. */
+void plans_forget(const row_types *rows);
+
+void plan_print(const plan *self, const tg_record *record, tg_buffer *out);
+/* Prints the chosen records, each by the plan for its kind. */
+void plans_print(const plan *plans, const batch *records, tg_buffer *out);
+
+#endif

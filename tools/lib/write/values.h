@@ -1,0 +1,13 @@
+/* Values as text for people. */
+#ifndef TRACEGRAM_LIB_WRITE_VALUES_H
+#define TRACEGRAM_LIB_WRITE_VALUES_H
+
+#include "json.h"
+
+extern const value_style text_values;
+
+/* Numbers, bools and enums stand bare. A string is in quotes, with `\xNN` for each byte that could
+ * steer a terminal or is not UTF-8. */
+void text_append_value(tg_buffer *out, const tg_type *type, const void *value);
+
+#endif
