@@ -156,7 +156,7 @@ unsigned option_choice(const arguments *self, const char *name) {
 }
 
 static unsigned default_threads(void) {
-    if (terminal_has_team()) return 1; /* its processes have the other processors */
+    if (terminal_has_group()) return 1; /* its processes have the other processors */
     cpu_set_t usable;
     int count = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
     return count < MOST_DEFAULT_THREADS ? (unsigned)count : MOST_DEFAULT_THREADS;

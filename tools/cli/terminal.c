@@ -9,13 +9,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const terminal_team *joined;
+static const terminal_group *joined;
 
-void terminal_join(const terminal_team *team) {
+void terminal_join(const terminal_group *team) {
     joined = team;
 }
 
-bool terminal_has_team(void) {
+bool terminal_has_group(void) {
     return joined;
 }
 
@@ -82,7 +82,7 @@ static _Noreturn void end_in_trouble(void) {
 
 void print_and_free(tg_buffer *text, int fd) {
     progress_clear();
-    if (joined && joined->team.rank) {
+    if (joined && joined->processes.rank) {
         tg_buffer_free(text);
         return;
     }
@@ -159,6 +159,6 @@ const job_host *terminal_host(uint64_t max_diagnostics, bool may_show_progress) 
     host.max_diagnostics = max_diagnostics;
     if (may_show_progress && isatty(STDERR_FILENO)) host.on_progress = progress_show;
     if (joined) host.on_progress = joined->on_progress;
-    if (joined) host.team = &joined->team;
+    if (joined) host.processes = &joined->processes;
     return &host;
 }

@@ -15,18 +15,18 @@ void print_and_free(tg_buffer *text, int fd);
 _Noreturn TG_PRINTF(1, 2) void refuse_usage(const char *format, ...);
 
 /* What a front end for several processes does otherwise. */
-typedef struct terminal_team {
-    job_team team;
+typedef struct terminal_group {
+    process_group processes;
     bool (*on_progress)(void *context, uint64_t done, uint64_t total);
     /* Keeps the text, since only one process may print its own. */
     void (*on_failure)(tg_buffer *text);
     /* Ends the process, from any thread. */
     void (*finish)(int status);
-} terminal_team;
+} terminal_group;
 
 /* From then on only the team's first process prints. */
-void terminal_join(const terminal_team *team);
-bool terminal_has_team(void);
+void terminal_join(const terminal_group *team);
+bool terminal_has_group(void);
 
 /* Makes signals that end the process remove the unfinished outputs first. */
 void handle_signals(void);

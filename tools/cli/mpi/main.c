@@ -20,7 +20,7 @@ enum { CHUNK = 16 << 20 };
 /* In seconds. Most failures are the same on all, and the first has things to say before its own. */
 static const double grace = 1.0;
 
-static terminal_team self;
+static terminal_group self;
 static char scratch[CHUNK];
 static tg_buffer failure;
 static bool was_alarmed;
@@ -154,13 +154,13 @@ static void on_failure(tg_buffer *text) {
 
 /* The alarm spreads through a binary tree. Past the barrier, all messages have arrived. */
 static void end_all(void) {
-    int rank = self.team.rank,
+    int rank = self.processes.rank,
         neighbours[] = {rank ? (rank - 1) / 2 : INT_MAX, 2 * rank + 1, 2 * rank + 2};
     MPI_Request request = MPI_REQUEST_NULL;
     for (size_t i = 0; i <= TG_COUNT(neighbours); i++) {
         if (i == TG_COUNT(neighbours)) {
             MPI_Ibarrier(MPI_COMM_WORLD, &request);
-        } else if (neighbours[i] < self.team.size) {
+        } else if (neighbours[i] < self.processes.size) {
             MPI_Issend(NULL, 0, MPI_BYTE, neighbours[i], ALARM, MPI_COMM_WORLD, &request);
         }
         for (unsigned tries = 0; !is_done(&request); pause_after(&tries)) discard_incoming();
@@ -173,7 +173,7 @@ static _Noreturn void finish(int status) {
         print_and_free(&failure, STDERR_FILENO);
         _exit(status); /* the launcher ends the others */
     }
-    bool leads = !self.team.rank, was_ended = was_alarmed,
+    bool leads = !self.processes.rank, was_ended = was_alarmed,
          has_failed = failure.size || failure.failed;
     double start = MPI_Wtime();
     for (unsigned tries = 0;
@@ -181,12 +181,13 @@ static _Noreturn void finish(int status) {
         pause_after(&tries);
     end_all();
 
-    int speaker = has_failed || (leads && !was_ended) ? self.team.rank : INT_MAX;
+    int speaker = has_failed || (leads && !was_ended) ? self.processes.rank : INT_MAX;
     MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     int last[] = {leads && !was_ended ? status : JOB_TROUBLE,
                   failure.size < CHUNK ? (int)failure.size : CHUNK};
     if (speaker == INT_MAX) speaker = 0;
-    if (speaker == self.team.rank && failure.size) memcpy(scratch, failure.data, (size_t)last[1]);
+    if (speaker == self.processes.rank && failure.size)
+        memcpy(scratch, failure.data, (size_t)last[1]);
     MPI_Bcast(last, 2, MPI_INT, speaker, MPI_COMM_WORLD);
     MPI_Bcast(scratch, last[1], MPI_BYTE, speaker, MPI_COMM_WORLD);
     failure.size = 0;
@@ -199,9 +200,9 @@ static _Noreturn void finish(int status) {
 int main(int argc, char **argv) {
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-    self = (terminal_team){{.exchange = exchange, copy_into}, on_progress, on_failure, finish};
-    MPI_Comm_rank(MPI_COMM_WORLD, &self.team.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &self.team.size);
+    self = (terminal_group){{.exchange = exchange, copy_into}, on_progress, on_failure, finish};
+    MPI_Comm_rank(MPI_COMM_WORLD, &self.processes.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &self.processes.size);
     terminal_join(&self);
     finish(run_command_line(argc, argv));
 }

@@ -224,10 +224,10 @@ void format_run_restart(format_run *self) {
 /* Undefined ids are listed by table, and only then by place. */
 static void end_rules_in_team(const format_run *self) {
     for (unsigned i = 0; i < self->format->engine->id_table_count; i++) {
-        team_part(false);
+        processes_split(false);
         tg_rule_end_scope(self->shared->validator, i);
         if (i + 1 == self->format->engine->id_table_count) end_rules(self->shared);
-        team_join();
+        processes_join();
     }
 }
 
@@ -235,7 +235,7 @@ void format_run_end(format_run *self) {
     if (self->shared && self->owners) end_rules_in_team(self);
     if (self->shared && !self->owners) end_rules(self->shared);
     if (self->state && self->owners)
-        team_merge(self->extra->empty_run, self->extra->fill_run, self->state);
+        processes_merge(self->extra->empty_run, self->extra->fill_run, self->state);
     if (self->state) self->extra->end_run(self->state);
     release((void *)self->settings.allowed);
     release(self);

@@ -9,7 +9,7 @@
 typedef enum job_status { JOB_FINE, JOB_BAD_INPUT, JOB_TROUBLE, JOB_CANCELLED } job_status;
 
 /* The processes that run one job together. Only the thread that started the job calls these. */
-typedef struct job_team {
+typedef struct process_group {
     int rank, size;
     /* Sends `out` to one process while it appends a message from another to `in`. Either rank may
      * be -1 for none. Returns false if memory runs out, or the job has ended on some other process.
@@ -17,7 +17,7 @@ typedef struct job_team {
     bool (*exchange)(int to, tg_string out, int from, tg_buffer *in);
     /* Copies the start of `source` into a file that all see. Returns why it failed, or NULL. */
     const char *(*copy_into)(int source, uint64_t size, const char *path, uint64_t offset);
-} job_team;
+} process_group;
 
 /* Any callback may be NULL. They are called on any of the job's threads, but never two at once. */
 typedef struct job_host {
@@ -40,7 +40,8 @@ typedef struct job_host {
     int input_fd, output_fd;  /* what "-" stands for */
     uint64_t max_diagnostics; /* of each severity; the rest are only counted. 0 means all */
     tg_allocator allocator;   /* it must be safe to call from several threads */
-    const job_team *team;     /* or NULL. Only its first process has diagnostics worth showing */
+    const process_group
+        *processes; /* or NULL. Only its first process has diagnostics worth showing */
 } job_host;
 
 #endif

@@ -10,8 +10,8 @@
 enum { LONGEST_MESSAGE = 10000 };
 
 /* Returns false, without the lock, if the host is to hear nothing more. */
-static bool lock_host_in_turn(job *self) {
-    if (!await_own_turn()) return false;
+static bool lock_host_in_order(job *self) {
+    if (!await_earlier_tasks()) return false;
     pthread_mutex_lock(&self->host_lock);
     if (!self->was_cut_short) return true;
     pthread_mutex_unlock(&self->host_lock);
@@ -30,7 +30,7 @@ void job_list_all_notes(void) {
 
 void list_diagnostic(const tg_diagnostic *diagnostic) {
     job *self = job_current();
-    if (!job_has_room(diagnostic->severity) || !lock_host_in_turn(self)) return;
+    if (!job_has_room(diagnostic->severity) || !lock_host_in_order(self)) return;
     if (job_has_room(diagnostic->severity)) {
         self->listed[diagnostic->severity]++;
         if (self->holds) {
@@ -64,7 +64,7 @@ void job_remark(const char *format, ...) {
     vsnprintf(line, sizeof line, format, values);
     va_end(values);
     job *self = job_current();
-    if (!lock_host_in_turn(self)) return;
+    if (!lock_host_in_order(self)) return;
     if (self->holds) {
         hold_remark(self, line);
     } else if (self->host->on_remark) {

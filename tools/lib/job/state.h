@@ -40,9 +40,9 @@ struct job {
     atomic_bool has_trouble, has_ended;
     bool was_cancelled, was_cut_short;
 
-    bool has_parted, holds; /* see team.h */
+    bool is_split, holds; /* see team.h */
     tg_buffer held;
-    job_tally at_parting;
+    job_tally at_split;
 };
 
 /* A thread's place in its job. */
@@ -56,7 +56,7 @@ typedef struct job_frame {
 
 job_frame *current_frame(void);
 /* Returns false if the task's turn will never come, since the job has ended. */
-bool await_own_turn(void);
+bool await_earlier_tasks(void);
 
 void warn_of_not_utf8(void);
 /* job_report() for one that is counted already. */

@@ -17,26 +17,26 @@ typedef struct task_worker {
     unsigned number;
 } task_worker;
 
-bool task_has_turn(void) {
+bool task_is_oldest(void) {
     const job_frame *frame = current_frame();
     return !frame->queue || tg_turn_has_come(&frame->queue->returned, frame->task);
 }
 
-bool await_own_turn(void) {
+bool await_earlier_tasks(void) {
     const job_frame *frame = current_frame();
     return !frame->queue || tg_turns_await(&frame->queue->returned, frame->task);
 }
 
-void task_await_turn(void) {
-    if (!await_own_turn()) job_escape_if_ended();
+void task_await_earlier(void) {
+    if (!await_earlier_tasks()) job_escape_if_ended();
 }
 
-void task_begin_serial(void) {
+void task_begin_ordered(void) {
     const job_frame *frame = current_frame();
     if (!tg_turns_await(&frame->queue->serial, frame->task)) job_escape_if_ended();
 }
 
-void task_end_serial(void) {
+void task_end_ordered(void) {
     const job_frame *frame = current_frame();
     tg_turns_pass(&frame->queue->serial, frame->task);
 }

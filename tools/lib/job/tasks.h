@@ -12,11 +12,11 @@ typedef void task_function(void *context, size_t index, unsigned worker);
 void run_tasks(size_t count, unsigned threads, task_function *function, void *context);
 
 /* A task has the turn once all tasks before it have returned. Code outside a task always has it. */
-bool task_has_turn(void);
-void task_await_turn(void);
+bool task_is_oldest(void);
+void task_await_earlier(void);
 
 /* What lies between these two runs in one task after another. If any task has it, all must. */
-void task_begin_serial(void);
-void task_end_serial(void);
+void task_begin_ordered(void);
+void task_end_ordered(void);
 
 #endif

@@ -15,8 +15,8 @@ static void dump(const void *argument) {
     const dump_options *options = argument;
     if (options->from_zero && options->form != DUMP_PERFETTO)
         job_fail("--from-zero is for --to perfetto");
-    if (options->form == DUMP_SQLITE) team_refuse("--to sqlite");
-    if (options->form == DUMP_PERFETTO) team_refuse("--to perfetto");
+    if (options->form == DUMP_SQLITE) require_one_process("--to sqlite");
+    if (options->form == DUMP_PERFETTO) require_one_process("--to perfetto");
     query source;
     query_init(&source, &options->input, &options->filters);
     switch (options->form) {

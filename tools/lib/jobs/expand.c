@@ -30,13 +30,13 @@ static void expand(const void *argument) {
     cali_expansion *expansion = cali_expansion_new(
         &query, options->subject, (cali_target){options->layout, out, options->receiver});
     cali_require_divisible(expansion);
-    path_list share = own_share(&paths, SHARE_FILES);
-    team_part(false);
-    for (cali_expansion *fresh = expansion; team_sum(fresh != NULL);
+    path_list share = own_partitions(&paths, PARTITION_FILES);
+    processes_split(false);
+    for (cali_expansion *fresh = expansion; processes_sum(fresh != NULL);
          fresh = cali_reconsider(expansion)) {
         if (!fresh) continue;
         if (fresh != expansion) {
-            team_retract();
+            process_retract();
             output_retract(out);
         }
         expansion = fresh;
@@ -45,9 +45,9 @@ static void expand(const void *argument) {
             expand_file(expansion, &share.items[i], reading);
         }
     }
-    team_join();
+    processes_join();
     cali_unite(expansion);
-    if (team_leads()) cali_expansion_finish(expansion);
+    if (is_first_process()) cali_expansion_finish(expansion);
     if (out) output_finish(out);
 }
 

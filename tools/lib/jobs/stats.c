@@ -106,7 +106,7 @@ static void stats(const void *argument) {
         each->is_divisible = each->is_divisible && !format_needs_clock(each->format);
     query_run(&source, &counting);
     merge_counts(&source);
-    if (!team_leads()) return;
+    if (!is_first_process()) return;
     job_remark_on_unlisted();
     job_list_all_notes();
 

@@ -61,7 +61,7 @@ static format_run *run_of(validation *self, const tg_format *format, const input
     for (const open_run *each = self->runs.items; each < ARRAY_END(self->runs); each++) {
         if (each->format == format && each->number == file->run) return each->checks;
     }
-    if (self->owners && team_has_parted())
+    if (self->owners && processes_are_split())
         job_fail("%s changed after it was recognised", shown_name(file));
     format_run *added = format_run_new(format, checker_of(format), &self->choice, self->owners);
     ARRAY_PUSH(self->runs, (open_run){format, file->run, added});
@@ -121,7 +121,7 @@ static void validate_file(void *context, size_t index, unsigned worker) {
 static void validate_batch(validation *self, path_list files) {
     unsigned threads = self->reading.threads;
     self->batch = files;
-    unsigned side_by_side = may_go_side_by_side(self) ? share_threads(&files, &self->reading) : 1;
+    unsigned side_by_side = may_go_side_by_side(self) ? divide_threads(&files, &self->reading) : 1;
     run_tasks(files.count, side_by_side, validate_file, self);
     self->reading.threads = threads;
 }
@@ -141,24 +141,25 @@ static void validate_paths(validation *self, const path_list *paths,
 
 static void validate_together(validation *self, path_list files) {
     size_t first = self->runs.count;
-    if (first && !files.items->run) team_refuse("a run that is named on both sides of a directory");
+    if (first && !files.items->run)
+        require_one_process("a run that is named on both sides of a directory");
     self->owners = id_owners_new(&files);
     for (const input_path *each = files.items; each < ARRAY_END(files); each++) {
         if (format_of(self, each)) run_of(self, format_of(self, each), each);
     }
-    path_list share = own_share(&files, SHARE_LINES);
-    id_owners_begin_share(self->owners, &share);
+    path_list share = own_partitions(&files, PARTITION_LINES);
+    id_owners_begin_partitions(self->owners, &share);
     uint64_t skipped_before = self->skipped_lines;
-    team_part(id_owners_may_object(self->owners));
+    processes_split(id_owners_may_object(self->owners));
     validate_batch(self, share);
-    if (id_owners_settle(self->owners)) {
-        team_retract();
+    if (id_owners_resolve(self->owners)) {
+        process_retract();
         self->skipped_lines = skipped_before;
         for (size_t i = first; i < self->runs.count; i++)
             format_run_restart(self->runs.items[i].checks);
         validate_batch(self, share);
     }
-    team_join();
+    processes_join();
     id_owners_delete(self->owners);
     release(share.items);
 }
@@ -173,12 +174,12 @@ static void validate_in_team(validation *self, const path_list *paths) {
     if (has_runs && !suits_whole_runs(paths)) {
         validate_paths(self, paths, validate_together);
     } else {
-        path_list share = own_share(paths, has_runs ? SHARE_RUNS : SHARE_LINES);
-        team_part(false);
+        path_list share = own_partitions(paths, has_runs ? PARTITION_RUNS : PARTITION_LINES);
+        processes_split(false);
         validate_paths(self, &share, validate_batch);
-        team_join();
+        processes_join();
     }
-    self->skipped_lines = team_sum(self->skipped_lines);
+    self->skipped_lines = processes_sum(self->skipped_lines);
 }
 
 /* ---- The job ---- */
@@ -195,8 +196,8 @@ static void validate(const void *argument) {
     for (size_t i = 0; i < options->allowed.count; i++)
         require_rule(self->reading.format, options->allowed.items[i]);
     path_list paths = find_inputs(&options->input, &self->reading);
-    if (team_size() > 1) validate_in_team(self, &paths);
-    if (team_size() == 1) validate_paths(self, &paths, validate_batch);
+    if (process_count() > 1) validate_in_team(self, &paths);
+    if (process_count() == 1) validate_paths(self, &paths, validate_batch);
     *self->summary = (validate_summary){true, paths.count, paths.skipped, job_counts()};
     self->summary->counts.skipped_lines = self->skipped_lines;
 }

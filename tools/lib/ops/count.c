@@ -266,7 +266,7 @@ static void end_worker(format_stats *self, worker_sums *sums) {
     job_lock();
     for (size_t i = 0; i < sums->groups.groups.count; i++) {
         const group *part = sums->groups.groups.items[i];
-        key_settle(&sums->key, key_of(&sums->groups, part), part->key_size);
+        key_normalise(&sums->key, key_of(&sums->groups, part), part->key_size);
         group_merge(groups_find(&self->groups, sums->key.items, sums->key.count), part,
                     self->groups.width);
     }

@@ -38,5 +38,5 @@ static void take_counts(void *context, tg_string in) {
 }
 
 void merge_counts(query *source) {
-    team_merge(pack_counts, take_counts, source);
+    processes_merge(pack_counts, take_counts, source);
 }

@@ -48,7 +48,7 @@ void key_add_value(group_key *self, const tg_type *type, const void *value) {
     }
 }
 
-void key_settle(group_key *self, const uint64_t *words, size_t size) {
+void key_normalise(group_key *self, const uint64_t *words, size_t size) {
     self->count = 0;
     for (const uint64_t *end = words + size; words < end;) {
         uint64_t tag = words[0], bits = words[1];

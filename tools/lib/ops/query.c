@@ -69,7 +69,7 @@ static void check_filters_ahead(const query *self, const filter_options *given) 
 void query_init(query *self, const input_options *inputs, const filter_options *given) {
     *self = (query){.reading = settings_for(inputs),
                     .left = given->has_limit ? given->limit : UINT64_MAX};
-    if (given->has_limit) team_refuse("--limit");
+    if (given->has_limit) require_one_process("--limit");
     /* Threads would read past the last record, and count errors that lie beyond it. */
     self->reading.counts_only_listed = self->left != UINT64_MAX;
     if (self->left != UINT64_MAX) self->reading.threads = 1;
@@ -191,16 +191,16 @@ static void read_file(void *context, size_t index, unsigned worker) {
 
 void query_run(query *self, const sink *target) {
     self->sink = target;
-    if (team_size() > 1) query_survey(self); /* so that all have the same selections */
-    self->share = own_share(&self->paths, SHARE_LINES);
+    if (process_count() > 1) query_survey(self); /* so that all have the same selections */
+    self->share = own_partitions(&self->paths, PARTITION_LINES);
 
     bool are_small = paths_total_size(&self->share) <= self->share.count * LARGEST_FILE_IN_TURN;
     bool side_by_side =
         target->files == FILES_IN_TURN ? are_small : target->files == FILES_SIDE_BY_SIDE;
 
-    unsigned threads = side_by_side ? share_threads(&self->share, &self->reading) : 1;
-    team_part(false);
+    unsigned threads = side_by_side ? divide_threads(&self->share, &self->reading) : 1;
+    processes_split(false);
     run_tasks(self->share.count, threads, read_file, self);
-    team_join();
+    processes_join();
     if (target->finish) target->finish(target->context);
 }

@@ -56,7 +56,7 @@ void key_add_value(group_key *self, const tg_type *type, const void *value);
 /* A quick way to add a text that lasts until the key is settled. */
 void key_add_name(group_key *self, const char *name);
 /* Sets `self` to the key, with any names spelled out. */
-void key_settle(group_key *self, const uint64_t *words, size_t size);
+void key_normalise(group_key *self, const uint64_t *words, size_t size);
 /* Returns the value at `*at` of a settled key, and moves past it. */
 any_value key_take_value(const uint64_t **at);
 /* Numbers come before texts. */

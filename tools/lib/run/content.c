@@ -55,8 +55,8 @@ void examine_feed(input_path *path, feed *bytes, const read_settings *settings) 
     if (tg_lacks_codec((tg_string){bytes->bytes.data, bytes->bytes.size}))
         self->found = CANNOT_BE_READ;
     path->content = path->format ? HOLDS_TRACE : self->found;
-    path->is_divisible = team_size() > 1 && !path->is_stream && soon_has_record(reader, bytes) &&
-                         tg_reader_may_narrow(reader);
+    path->is_divisible = process_count() > 1 && !path->is_stream &&
+                         soon_has_record(reader, bytes) && tg_reader_may_narrow(reader);
     if (path->is_divisible) path->format = tg_reader_format(reader);
     release(self);
     feed_rewind(bytes);
@@ -90,5 +90,5 @@ void examine_files(input_path *paths, size_t count, const read_settings *setting
     size_t most = own.count / FILES_WORTH_A_THREAD + 1;
     run_tasks(own.count, most < settings->threads ? (unsigned)most : settings->threads,
               examine_if_file, &(examination){own.items, settings});
-    share_findings(paths, count, settings->format);
+    gather_findings(paths, count, settings->format);
 }

@@ -51,9 +51,9 @@ struct id_owners {
     ARRAY(owned_table) tables;
 
     tg_buffer *outboxes;
-    size_t team_size, unsent;
+    size_t processes, unsent;
     ARRAY(verdict) verdicts;
-    bool is_settled;
+    bool is_resolved;
 };
 
 /* ---- Notes ---- */
@@ -77,7 +77,7 @@ TG_INLINE id_note unpack_note(id_owners *self, tg_string *in, bool is_verdict) {
 
 /* In notes. A round has a message for each process, which must be worth its latency. */
 static size_t round_size(const id_owners *self) {
-    return (1 << 15) + 256 * self->team_size;
+    return (1 << 15) + 256 * self->processes;
 }
 
 /* Neighbours stay together, and so share a page. */
@@ -86,27 +86,27 @@ static size_t owner_of(const id_owners *self, const tg_id_use *use, bool is_name
     uint64_t hash = is_name ? 0 : use->id >> 4;
     for (size_t i = 0; is_name && i < use->name.size; i++)
         hash = tg_id_mix(hash + (unsigned char)use->name.data[i], seed);
-    return (size_t)((tg_u128)tg_id_mix(hash, seed) * self->team_size >> 64);
+    return (size_t)((tg_u128)tg_id_mix(hash, seed) * self->processes >> 64);
 }
 
 /* The process that has the place: the last to begin at or before it. */
 static size_t holder_of(const id_owners *self, uint64_t place) {
     const uint64_t *first_places = (const void *)self->first_places.data;
     size_t rank = 0;
-    for (size_t count = self->team_size; count > 1; count -= count / 2) {
+    for (size_t count = self->processes; count > 1; count -= count / 2) {
         if (first_places[rank + count / 2] <= place) rank += count / 2;
     }
     return rank;
 }
 
 /* Returns whether any process has more to come. */
-static bool send_round(id_owners *self, team_taker *take, bool has_more) {
-    team_deal(self->outboxes, take, self);
+static bool send_round(id_owners *self, state_merger *take, bool has_more) {
+    processes_all_to_all(self->outboxes, take, self);
     self->unsent = 0;
-    return team_sum(has_more);
+    return processes_sum(has_more);
 }
 
-static void send_last_rounds(id_owners *self, team_taker *take) {
+static void send_last_rounds(id_owners *self, state_merger *take) {
     while (send_round(self, take, false)) {
     }
 }
@@ -201,16 +201,16 @@ static void tell_of_doubts(id_owners *self, uint32_t index, size_t holder) {
     tg_id_map_free(doubts);
 }
 
-bool id_owners_settle(id_owners *self) {
+bool id_owners_resolve(id_owners *self) {
     if (!id_owners_may_object(self)) return false;
     send_last_rounds(self, take_notes);
     for (uint32_t index = 0; index < self->tables.count; index++) {
         tell_of_undefined(self, index);
-        for (size_t step = 0; step < self->team_size; step++)
-            tell_of_doubts(self, index, (team_rank() + step) % self->team_size);
+        for (size_t step = 0; step < self->processes; step++)
+            tell_of_doubts(self, index, (process_rank() + step) % self->processes);
     }
     send_last_rounds(self, take_verdicts);
-    self->is_settled = true;
+    self->is_resolved = true;
     return self->verdicts.count;
 }
 
@@ -248,8 +248,8 @@ static bool judge(void *context, const tg_id_use *use, tg_diagnostic *first) {
                     use->defines ? (use->has_rule ? DEFINES_ONCE : DEFINES)
                                  : (site->above ? REFERS_ABOVE : REFERS),
                     site->kind == TG_TYPE_STRING};
-    if (!self->is_settled) send_use(self, note, use);
-    if (!self->is_settled || !is_broken(self, note, use->name, &place)) return false;
+    if (!self->is_resolved) send_use(self, note, use);
+    if (!self->is_resolved || !is_broken(self, note, use->name, &place)) return false;
     if (!place) return true;
     const input_path *file = &self->files->items[(place >> self->line_bits) - 1];
     *first = (tg_diagnostic){.file = shown_name(file), .has_offset = is_binary};
@@ -261,24 +261,24 @@ static uint64_t place_before(const id_owners *self, const input_path *file) {
     return (uint64_t)(file->index + 1) << self->line_bits;
 }
 
-void id_owners_begin_share(id_owners *self, const path_list *share) {
+void id_owners_begin_partitions(id_owners *self, const path_list *share) {
     const input_path *first = share->items;
     self->first_places = new_buffer();
     pack_word(&self->first_places,
               share->count ? place_before(self, first) | first->part.line : UINT64_MAX);
-    team_gather(&self->first_places);
+    processes_gather(&self->first_places);
     uint64_t *places = (void *)self->first_places.data;
-    for (size_t rank = self->team_size - 1; rank; rank--) {
+    for (size_t rank = self->processes - 1; rank; rank--) {
         if (places[rank - 1] > places[rank]) places[rank - 1] = places[rank];
     }
 }
 
 id_owners *id_owners_new(const path_list *files) {
     id_owners *self = allocate(1, sizeof *self);
-    *self = (id_owners){files, PLACE_BITS, .outboxes = allocate(team_size(), sizeof(tg_buffer)),
-                        team_size()};
+    *self = (id_owners){files, PLACE_BITS, .outboxes = allocate(process_count(), sizeof(tg_buffer)),
+                        process_count()};
     for (size_t count = files->count; count; count /= 2) self->line_bits--;
-    for (size_t rank = 0; rank < team_size(); rank++) self->outboxes[rank] = new_buffer();
+    for (size_t rank = 0; rank < process_count(); rank++) self->outboxes[rank] = new_buffer();
     return self;
 }
 
@@ -290,8 +290,8 @@ void id_owners_serve(id_owners *self, const tg_format *format, tg_validator *val
         *self->formats.items[index] = (served_format){self, format, (uint32_t)self->tables.count};
         for (size_t i = 0; i < format->engine->id_table_count; i++) {
             owned_table added = {.verdicts = new_id_map()};
-            added.doubts = allocate(self->team_size, sizeof(tg_id_map));
-            for (size_t rank = 0; rank < self->team_size; rank++)
+            added.doubts = allocate(self->processes, sizeof(tg_id_map));
+            for (size_t rank = 0; rank < self->processes; rank++)
                 added.doubts[rank] = added.verdicts;
             tg_id_pages_init(&added.owned, &added.verdicts.allocator);
             ARRAY_PUSH(self->tables, added);

@@ -20,9 +20,9 @@ void id_owners_serve(id_owners *self, const tg_format *format, tg_validator *val
 /* Whether any validator defers to them. */
 bool id_owners_may_object(const id_owners *self);
 /* All call it before the first pass. */
-void id_owners_begin_share(id_owners *self, const path_list *share);
+void id_owners_begin_partitions(id_owners *self, const path_list *share);
 void id_owners_begin_file(id_owners *self, const input_path *file);
 /* All call it after the first pass. Returns whether this process needs a second. */
-bool id_owners_settle(id_owners *self);
+bool id_owners_resolve(id_owners *self);
 
 #endif

@@ -155,7 +155,7 @@ static void report_failed_feed(const input *self, uint64_t offset) {
 tg_counts input_close(input *self) {
     tg_counts counts = tg_reader_counts(self->reader);
     tg_status status = tg_reader_status(self->reader);
-    if (status == TG_NO_MEMORY && team_has_parted()) out_of_memory();
+    if (status == TG_NO_MEMORY && processes_are_split()) out_of_memory();
     if (status == TG_NO_MEMORY) job_fail_with(NULL); /* the reader has said so */
     if (status == TG_IO_ERROR || status == TG_MISUSE) job_note_trouble();
     if (!self->settings->counts_only_listed) {
@@ -180,7 +180,7 @@ tg_counts input_close(input *self) {
 }
 
 /* As many as there are threads, unless one file is so large that it would then finish alone. */
-unsigned share_threads(const path_list *paths, read_settings *settings) {
+unsigned divide_threads(const path_list *paths, read_settings *settings) {
     uint64_t largest = 1, threads = settings->threads;
     for (const input_path *each = paths->items; each < ARRAY_END(*paths); each++) {
         if (each->is_stream || each->member) return 1;

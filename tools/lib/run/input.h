@@ -31,6 +31,6 @@ tg_counts input_close(input *self);
 
 /* Returns how many of `paths` to read side by side, and leaves in `settings` the threads of each.
  */
-unsigned share_threads(const path_list *paths, read_settings *settings);
+unsigned divide_threads(const path_list *paths, read_settings *settings);
 
 #endif

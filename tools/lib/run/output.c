@@ -101,7 +101,7 @@ static void open_path(output *self, const char *path) {
     const char *target = follow_links(path);
     if (names_descriptor(target)) {
         self->fd = open_descriptor(target);
-        self->is_relayed = job_get_host()->team;
+        self->is_relayed = job_get_host()->processes;
     } else if (!exists) {
         self->path = target;
         open_temporary(self, 0666);
@@ -116,14 +116,15 @@ static void open_path(output *self, const char *path) {
 
 output *output_open(const char *path) {
     output *self = allocate_resource(sizeof *self, drop_output);
-    *self = (output){-1, .owns_fd = team_leads() && path && strcmp(path, "-") != 0, .path = path};
-    if (!team_leads()) return self;
+    *self =
+        (output){-1, .owns_fd = is_first_process() && path && strcmp(path, "-") != 0, .path = path};
+    if (!is_first_process()) return self;
     if (self->owns_fd) {
         open_path(self, path);
     } else {
         self->fd = job_get_host()->output_fd;
         self->path = "the output";
-        self->is_relayed = job_get_host()->team;
+        self->is_relayed = job_get_host()->processes;
     }
     struct stat status;
     if (!self->temporary && fstat(self->fd, &status) == 0) {
@@ -215,7 +216,7 @@ static uint64_t append_without_controls(tg_buffer *out, const char *at, const ch
 }
 
 static void write_piece(output *self, const char *data, size_t size) {
-    if (!team_leads()) {
+    if (!is_first_process()) {
         if (size) spool_append(&self->part, data, size);
         return;
     }
@@ -238,7 +239,7 @@ static void write_piece(output *self, const char *data, size_t size) {
 void output_flush(output *self) {
     int count = self->gathered_count;
     self->gathered_count = 0;
-    ssize_t written = count && !self->is_terminal && !self->is_relayed && team_leads()
+    ssize_t written = count && !self->is_terminal && !self->is_relayed && is_first_process()
                           ? writev(self->fd, self->gathered, count)
                           : 0;
     size_t done = written > 0 ? (size_t)written : 0;
@@ -271,19 +272,19 @@ void write_whole_output(const char *path, tg_buffer *text) {
     output_finish(out);
 }
 
-void output_write_in_turn(output *self, tg_buffer *held, const char *data, size_t size) {
-    if (!task_has_turn() && held->size + size <= MOST_HELD) {
+void output_write_ordered(output *self, tg_buffer *held, const char *data, size_t size) {
+    if (!task_is_oldest() && held->size + size <= MOST_HELD) {
         tg_buffer_append(held, data, size);
         return;
     }
-    task_await_turn();
+    task_await_earlier();
     output_drain(self, held);
     output_write(self, data, size);
 }
 
 void output_end_task(output *self, tg_buffer *held) {
     if (held->size) {
-        task_await_turn();
+        task_await_earlier();
         output_drain(self, held);
     }
     tg_buffer_free(held);

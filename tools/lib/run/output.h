@@ -47,7 +47,7 @@ bool outputs_collide(const output *a, const output *b);
 
 /* Within run_tasks(): writes `data` after all that earlier tasks write. Until this task has the
  * turn it is kept in `held`, up to a few MiB. End each task with output_end_task(). */
-void output_write_in_turn(output *self, tg_buffer *held, const char *data, size_t size);
+void output_write_ordered(output *self, tg_buffer *held, const char *data, size_t size);
 void output_end_task(output *self, tg_buffer *held);
 
 #endif

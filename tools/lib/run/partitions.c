@@ -14,14 +14,16 @@ enum {
 };
 
 void refuse_undivided(const input_path *path) {
-    if (!job_get_host()->team || (!path->is_stream && path->content != HOLDS_ARCHIVE)) return;
-    team_refuse(format_text("the %s %s", path->is_stream ? "pipe" : "archive", shown_name(path)));
+    if (!job_get_host()->processes || (!path->is_stream && path->content != HOLDS_ARCHIVE)) return;
+    require_one_process(
+        format_text("the %s %s", path->is_stream ? "pipe" : "archive", shown_name(path)));
 }
 
 /* ---- Looking ---- */
 
 path_list own_slice(input_path *paths, size_t count) {
-    size_t first = count * team_rank() / team_size(), end = count * (team_rank() + 1) / team_size();
+    size_t first = count * process_rank() / process_count(),
+           end = count * (process_rank() + 1) / process_count();
     return (path_list){first ? paths + first : paths, .count = end - first};
 }
 
@@ -37,8 +39,8 @@ static const tg_format *format_at(size_t number, const tg_format *named) {
     return number > built_in_format_count ? named : number ? built_in_formats[number - 1] : NULL;
 }
 
-void share_findings(input_path *paths, size_t count, const tg_format *named) {
-    if (team_size() == 1 || !count) return;
+void gather_findings(input_path *paths, size_t count, const tg_format *named) {
+    if (process_count() == 1 || !count) return;
     tg_buffer bytes = new_buffer();
     path_list own = own_slice(paths, count);
     for (const input_path *each = own.items; each < ARRAY_END(own); each++) {
@@ -53,7 +55,7 @@ void share_findings(input_path *paths, size_t count, const tg_format *named) {
         while (format_at(found.format, named) != each->format) found.format++;
         PACK(&bytes, found);
     }
-    team_gather(&bytes);
+    processes_gather(&bytes);
     const finding *found = (const void *)bytes.data;
     for (input_path *each = paths; each < paths + count; each++, found++) {
         each->size = found->size;
@@ -77,25 +79,25 @@ typedef struct dealer {
 
 /* How many processes have their stretch before the point. */
 static size_t owner_at(const dealer *self, uint64_t offset) {
-    return (size_t)((tg_u128)(self->start + offset) * team_size() / self->total);
+    return (size_t)((tg_u128)(self->start + offset) * process_count() / self->total);
 }
 
 /* The first of the file's grains that lies in the stretch of `rank` or after it. */
 static uint64_t first_grain(const dealer *self, const input_path *path, size_t rank) {
-    uint64_t point = (uint64_t)((tg_u128)self->total * rank / team_size());
+    uint64_t point = (uint64_t)((tg_u128)self->total * rank / process_count());
     uint64_t grain = point > self->start ? (point - self->start + GRAIN / 2) / GRAIN : 0;
     return grain < path->size / GRAIN ? grain : path->size / GRAIN;
 }
 
 /* Returns whether this process has any of it, and sets the part unless it has all. Finding the
  * lines takes another pass, which is not worth it for a file that is small beside a stretch. */
-static bool take_file(const dealer *self, input_path *path, share_unit unit) {
+static bool take_file(const dealer *self, input_path *path, partition_unit unit) {
     uint64_t grains = path->size / GRAIN;
-    if (unit != SHARE_LINES || !path->is_divisible || grains < 2 ||
-        path->size < self->total / team_size() / 4)
-        return owner_at(self, path->size / 2) == team_rank();
-    uint64_t first = first_grain(self, path, team_rank()),
-             end = first_grain(self, path, team_rank() + 1);
+    if (unit != PARTITION_LINES || !path->is_divisible || grains < 2 ||
+        path->size < self->total / process_count() / 4)
+        return owner_at(self, path->size / 2) == process_rank();
+    uint64_t first = first_grain(self, path, process_rank()),
+             end = first_grain(self, path, process_rank() + 1);
     if (first || end < grains)
         path->part = (file_part){first * GRAIN, end < grains ? end * GRAIN : 0, 1};
     return first < end;
@@ -114,7 +116,7 @@ typedef struct part_survey {
 /* A line over the limit may end the reading of its file, so such a file is left whole. So is one
  * that cannot be read, whose reader will say why. */
 static part_survey survey_part(const input_path *path, char *grain) {
-    part_survey found = {path->index, .rank = team_rank()};
+    part_survey found = {path->index, .rank = process_rank()};
     int *fd = new_descriptor();
     *fd = open(path->name, O_RDONLY | O_CLOEXEC);
     uint64_t at = path->part.begin, end = path->part.end, line_start = at;
@@ -134,24 +136,24 @@ static part_survey survey_part(const input_path *path, char *grain) {
 }
 
 /* Returns false if the file goes to another process after all. */
-static bool settle_part(input_path *path, const part_survey *each, const part_survey *end) {
+static bool align_part(input_path *path, const part_survey *each, const part_survey *end) {
     while (each->file != path->index) each++;
     size_t first_rank = each->rank;
     bool is_sound = true;
     file_part part = {0};
     for (uint64_t newlines = 0; each < end && each->file == path->index; each++) {
         is_sound &= each->is_sound;
-        if (each->rank == team_rank())
+        if (each->rank == process_rank())
             part = (file_part){each->first_start, 0, 1 + newlines + (each->rank != first_rank)};
-        if (each->rank > team_rank() && !part.end) part.end = each->first_start;
+        if (each->rank > process_rank() && !part.end) part.end = each->first_start;
         newlines += each->newlines;
     }
     path->part = is_sound ? part : (file_part){0};
     if (is_sound) path->size = (part.end ? part.end : path->size) - part.begin;
-    return is_sound || first_rank == team_rank();
+    return is_sound || first_rank == process_rank();
 }
 
-static void settle_parts(path_list *own) {
+static void align_parts(path_list *own) {
     tg_buffer surveys = new_buffer();
     char *grain = allocate_raw(GRAIN);
     for (size_t i = 0; i < own->count; i++) {
@@ -159,11 +161,11 @@ static void settle_parts(path_list *own) {
         part_survey found = survey_part(&own->items[i], grain);
         PACK(&surveys, found);
     }
-    team_gather(&surveys);
+    processes_gather(&surveys);
     size_t kept = 0;
     for (input_path *each = own->items; each < ARRAY_END(*own); each++) {
-        if (!each->part.line || settle_part(each, (const void *)surveys.data,
-                                            (const void *)(surveys.data + surveys.size)))
+        if (!each->part.line || align_part(each, (const void *)surveys.data,
+                                           (const void *)(surveys.data + surveys.size)))
             own->items[kept++] = *each;
     }
     own->count = kept;
@@ -171,7 +173,7 @@ static void settle_parts(path_list *own) {
     tg_buffer_free(&surveys);
 }
 
-path_list own_share(const path_list *all, share_unit unit) {
+path_list own_partitions(const path_list *all, partition_unit unit) {
     dealer deal = {.total = paths_total_size(all) + all->count * COST_OF_FILE};
     path_list own = {0};
     bool takes_run = false;
@@ -181,13 +183,14 @@ path_list own_share(const path_list *all, share_unit unit) {
         refuse_undivided(&path);
         if (i == run_end) {
             path_list run = run_at(all, i);
-            takes_run = owner_at(&deal, paths_total_size(&run) / 2) == team_rank();
+            takes_run = owner_at(&deal, paths_total_size(&run) / 2) == process_rank();
             run_end += run.count;
         }
-        if (unit == SHARE_RUNS ? takes_run : take_file(&deal, &path, unit)) ARRAY_PUSH(own, path);
+        if (unit == PARTITION_RUNS ? takes_run : take_file(&deal, &path, unit))
+            ARRAY_PUSH(own, path);
         deal.start += all->items[i].size + COST_OF_FILE;
     }
-    if (unit == SHARE_LINES) settle_parts(&own);
+    if (unit == PARTITION_LINES) align_parts(&own);
     return own;
 }
 
@@ -195,7 +198,7 @@ bool suits_whole_runs(const path_list *all) {
     uint64_t largest_run = 0, in_turn = 0;
     for (size_t done = 0; done < all->count;) {
         path_list run = run_at(all, done);
-        uint64_t size = paths_total_size(&run), slowest = size / team_size();
+        uint64_t size = paths_total_size(&run), slowest = size / process_count();
         for (const input_path *each = run.items; each < ARRAY_END(run); each++) {
             if (!each->run) return false;
             if (!each->is_divisible && each->size > slowest) slowest = each->size;

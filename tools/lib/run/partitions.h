@@ -11,15 +11,15 @@ void refuse_undivided(const input_path *path);
 
 path_list own_slice(input_path *paths, size_t count);
 /* Tells all what each has found in its slice. `named` is a format that need not be built in. */
-void share_findings(input_path *paths, size_t count, const tg_format *named);
+void gather_findings(input_path *paths, size_t count, const tg_format *named);
 
 /* ---- Reading ---- */
 
 /* What is not cut. Lines are cut apart only in a file that `is_divisible`. */
-typedef enum share_unit { SHARE_LINES, SHARE_FILES, SHARE_RUNS } share_unit;
+typedef enum partition_unit { PARTITION_LINES, PARTITION_FILES, PARTITION_RUNS } partition_unit;
 
 /* This process's stretch of the inputs: about as many bytes as any other's. All call it. */
-path_list own_share(const path_list *all, share_unit unit);
+path_list own_partitions(const path_list *all, partition_unit unit);
 /* Whether each is a directory's, and it is quicker to deal them out than to share one after
  * another. */
 bool suits_whole_runs(const path_list *all);

@@ -30,7 +30,7 @@ static input_path *paths_of(const char *const *names, size_t count) {
     for (size_t i = 0; i < count; i++) paths[i].name = names[i];
     path_list own = own_slice(paths, count);
     for (size_t i = 0; i < own.count; i++) look_up(&own.items[i]);
-    share_findings(paths, count, NULL);
+    gather_findings(paths, count, NULL);
     return paths;
 }
 
@@ -60,11 +60,12 @@ static name_list visible_entries(const char *directory) {
 }
 
 static name_list entries_for_all(const char *directory) {
-    name_list names = team_leads() ? visible_entries(directory) : (name_list){0};
+    name_list names = is_first_process() ? visible_entries(directory) : (name_list){0};
     tg_buffer bytes = new_buffer();
-    for (size_t i = 0; team_size() > 1 && i < names.count; i++) pack_text(&bytes, names.items[i]);
-    team_broadcast(&bytes);
-    for (tg_string in = bytes_in(&bytes); !team_leads() && in.size;)
+    for (size_t i = 0; process_count() > 1 && i < names.count; i++)
+        pack_text(&bytes, names.items[i]);
+    processes_broadcast(&bytes);
+    for (tg_string in = bytes_in(&bytes); !is_first_process() && in.size;)
         ARRAY_PUSH(names, unpack_text(&in));
     return names;
 }
@@ -316,9 +317,9 @@ read_settings settings_for(const input_options *options) {
     if (options->format) settings.format = find_format(options->format);
     if (!options->grammar) return settings;
     /* The others wait, and then find it in the cache if they share that. */
-    if (team_leads()) settings.format = load_grammar(options->grammar);
-    team_sum(0);
-    if (!team_leads()) settings.format = load_grammar(options->grammar);
+    if (is_first_process()) settings.format = load_grammar(options->grammar);
+    processes_sum(0);
+    if (!is_first_process()) settings.format = load_grammar(options->grammar);
     return settings;
 }
 
@@ -326,7 +327,7 @@ path_list find_inputs(const input_options *options, const read_settings *setting
     walk found = {settings, .visited = new_id_map()};
     input_path *named = paths_of(options->paths, options->path_count);
     bool has_stream = false;
-    if (settings->follows) team_refuse("--follow");
+    if (settings->follows) require_one_process("--follow");
     for (size_t i = 0; i < options->path_count; i++) {
         if (settings->follows && (options->path_count > 1 || named[i].is_directory))
             job_fail("--follow takes one file");

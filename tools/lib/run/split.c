@@ -76,32 +76,32 @@ static void set_tally(job *self, const job_tally *wanted) {
 
 /* ---- Parting and joining ---- */
 
-void team_part(bool may_retract) {
+void processes_split(bool may_retract) {
     job *self = job_current();
-    if (team_size() == 1) return;
-    self->has_parted = true;
-    self->holds = may_retract || !team_leads();
+    if (process_count() == 1) return;
+    self->is_split = true;
+    self->holds = may_retract || !is_first_process();
     self->held = (tg_buffer){.allocator = runtime_allocator()};
-    self->at_parting = tally_of(self);
+    self->at_split = tally_of(self);
 }
 
-bool team_has_parted(void) {
-    return job_current()->has_parted;
+bool processes_are_split(void) {
+    return job_current()->is_split;
 }
 
-void team_retract(void) {
+void process_retract(void) {
     job *self = job_current();
     tg_buffer_free(&self->held);
-    set_tally(self, &self->at_parting);
+    set_tally(self, &self->at_split);
 }
 
 /* Only what came since the parting: before it, the first process may have counted more. */
 static void pack_part(void *context, tg_buffer *out) {
     const job *self = context;
     job_tally since = tally_of(self);
-    since.records -= self->at_parting.records;
-    since.not_utf8 -= self->at_parting.not_utf8;
-    for (size_t i = 0; i <= TG_NOTE; i++) since.counted[i] -= self->at_parting.counted[i];
+    since.records -= self->at_split.records;
+    since.not_utf8 -= self->at_split.not_utf8;
+    for (size_t i = 0; i <= TG_NOTE; i++) since.counted[i] -= self->at_split.counted[i];
     if (self->held.failed) out_of_memory();
     PACK(out, since);
     pack(out, self->held.data, self->held.size);
@@ -118,23 +118,23 @@ static void take_part(void *context, tg_string in) {
     say_held(in);
 }
 
-void team_join(void) {
+void processes_join(void) {
     job *self = job_current();
-    if (!self->has_parted) return;
-    if (team_leads() && self->holds) {
+    if (!self->is_split) return;
+    if (is_first_process() && self->holds) {
         self->holds = false;
         if (self->held.failed) out_of_memory();
-        for (size_t i = 0; i <= TG_NOTE; i++) self->listed[i] = self->at_parting.listed[i];
+        for (size_t i = 0; i <= TG_NOTE; i++) self->listed[i] = self->at_split.listed[i];
         say_held(bytes_in(&self->held));
     }
-    team_merge(pack_part, take_part, self);
-    self->has_parted = self->holds = false;
+    processes_merge(pack_part, take_part, self);
+    self->is_split = self->holds = false;
     tg_buffer_free(&self->held);
 
     job_tally whole = tally_of(self);
     tg_buffer bytes = new_buffer();
     PACK(&bytes, whole);
-    team_broadcast(&bytes);
+    processes_broadcast(&bytes);
     set_tally(self, (const void *)bytes.data);
     tg_buffer_free(&bytes);
 }

@@ -76,7 +76,7 @@ static void open_table(table_directory *self, const row_types *rows, size_t kind
     table_file *own = &self->files[kind];
     const char *name = name_set_claim(&self->names, rows->types[kind].name);
     own->out = output_open(format_text("%s/%s.csv", self->path, name));
-    if (team_leads()) csv_append_header(&own->table, &own->text);
+    if (is_first_process()) csv_append_header(&own->table, &own->text);
 }
 
 static void sort_rows(row_source *file, const char *data, size_t size) {
@@ -111,7 +111,7 @@ static void warn_of_old_tables(table_directory *self, const row_types *rows) {
 
 /* No table replaces an earlier one until all are written. */
 static void finish_tables(table_directory *self, const row_types *rows) {
-    team_gather(&self->kinds);
+    processes_gather(&self->kinds);
     for (tg_string kinds = bytes_in(&self->kinds); kinds.size;) {
         size_t kind = unpack_word(&kinds);
         if (!self->files[kind].out) open_table(self, rows, kind);
@@ -120,7 +120,7 @@ static void finish_tables(table_directory *self, const row_types *rows) {
         if (own->out) output_drain(own->out, &own->text);
         if (own->out) output_join(own->out);
     }
-    if (team_leads() && !job_has_failed()) warn_of_old_tables(self, rows);
+    if (is_first_process() && !job_has_failed()) warn_of_old_tables(self, rows);
     for (table_file *own = self->files; own < self->files + rows->count; own++) {
         if (own->out) output_finish(own->out);
     }
@@ -132,8 +132,8 @@ static void remove_directory(void *name) {
 
 static void write_directory(query *source, const row_types *rows, const char *path) {
     const char **made = allocate_resource(sizeof *made, remove_directory);
-    if (team_leads() && mkdir(path, 0777) == 0) *made = path;
-    if (team_leads() && !*made && errno != EEXIST) fail_to_write(path);
+    if (is_first_process() && mkdir(path, 0777) == 0) *made = path;
+    if (is_first_process() && !*made && errno != EEXIST) fail_to_write(path);
     table_directory self = {path, allocate(rows->count, sizeof(table_file)), .kinds = new_buffer()};
     table_file *end = self.files + rows->count;
     for (table_file *own = self.files; own < end; own++) {
@@ -171,7 +171,7 @@ void write_csv(query *source, const char *path) {
     for (size_t kind = 0; kind < chosen->format->record_type_count; kind++)
         kinds += selection_may_choose(chosen, kind);
     bool needs_several = kinds > 1 && !source->filters.fields.count;
-    if (team_sum(team_leads() && means_directory(path, needs_several))) {
+    if (processes_sum(is_first_process() && means_directory(path, needs_several))) {
         write_directory(source, &chosen->rows, path);
     } else if (needs_several) {
         job_fail(

@@ -81,7 +81,7 @@ sink csv_sink(output *out, const column_list *columns) {
     table_writer *self = allocate(1, sizeof *self);
     *self = (table_writer){out, csv_table_new(), .is_growing = !columns->count};
     for (size_t i = 0; i < columns->count; i++) csv_add_column(&self->table, columns->items[i]);
-    if (columns->count && team_leads()) write_header(self);
+    if (columns->count && is_first_process()) write_header(self);
     return (sink){FILES_ONE_BY_ONE,       plan_rows,
                   .map = print_rows,      .consume = put_rows,
                   .forget = plans_forget, .finish = write_waiting_rows,

@@ -97,7 +97,7 @@ static void print_lines(row_source *file, unsigned worker, const batch *records,
 
 static void put_lines(row_source *file, const char *data, size_t size) {
     line_file *state = file->state;
-    output_write_in_turn(((line_writer *)file->context)->out, &state->held, data, size);
+    output_write_ordered(((line_writer *)file->context)->out, &state->held, data, size);
 }
 
 static void end_file(row_source *file) {

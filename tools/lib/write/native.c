@@ -117,7 +117,7 @@ static void put_records(row_source *file, const char *data, size_t size) {
         tg_buffer_append(&state->joined, piece.data, piece.size);
     }
     state->has_records = true;
-    output_write_in_turn(self->out, &state->held, state->joined.data, state->joined.size);
+    output_write_ordered(self->out, &state->held, state->joined.data, state->joined.size);
 }
 
 static void end_file(row_source *file) {
@@ -161,7 +161,7 @@ void write_native(query *source, const char *path) {
     query_run(source, &(sink){FILES_IN_TURN, prepare_roles, begin_file, encode_records, put_records,
                               end_file, .context = &self});
     output_join(self.out);
-    uint64_t files = team_sum(self.files), with_offset = team_sum(self.files_with_offset);
+    uint64_t files = processes_sum(self.files), with_offset = processes_sum(self.files_with_offset);
     if (files > 1 && with_offset) {
         job_report_at(
             TG_WARNING, NULL, 0,

@@ -9,13 +9,13 @@ static bool gives_summary(const cali_expansion *self) {
 
 void cali_require_divisible(const cali_expansion *self) {
     const cali_query *query = self->query;
-    if (self->subject == CALI_ATTRIBUTES) team_refuse("--list-attributes");
+    if (self->subject == CALI_ATTRIBUTES) require_one_process("--list-attributes");
     if (gives_summary(self)) return;
     if (self->pipeline.printer)
-        team_refuse(format_text("FORMAT %s without an aggregate", query->format->name));
-    if (self->pipeline.unsorted) team_refuse("ORDER BY without an aggregate");
+        require_one_process(format_text("FORMAT %s without an aggregate", query->format->name));
+    if (self->pipeline.unsorted) require_one_process("ORDER BY without an aggregate");
     if (self->target.layout == CALI_AS_CSV && !self->pipeline.view.has_selection)
-        team_refuse("--to csv without a selection or an aggregate");
+        require_one_process("--to csv without a selection or an aggregate");
 }
 
 /* ---- The attributes of earlier processes ---- */
@@ -133,12 +133,12 @@ static bool is_unaffected(cali_expansion *self, tg_string own, cali_expansion *w
 }
 
 cali_expansion *cali_reconsider(cali_expansion *self) {
-    if (team_size() == 1 || self->subject == CALI_GLOBALS) return NULL;
+    if (process_count() == 1 || self->subject == CALI_GLOBALS) return NULL;
     tg_buffer own = new_buffer(), earlier = new_buffer();
     cali_pack_nodes(&self->tree, true, &own);
     pack(&earlier, own.data, own.size);
-    team_scan(&earlier, append_attributes);
-    bool holds = team_leads() || !self->has_read ||
+    processes_scan(&earlier, append_attributes);
+    bool holds = is_first_process() || !self->has_read ||
                  is_unaffected(self, bytes_in(&own), new_with(self, bytes_in(&earlier)));
     cali_expansion *again = holds ? NULL : new_with(self, bytes_in(&earlier));
     if (again) cali_tree_free(&self->tree);
@@ -184,14 +184,14 @@ static void merge_attributes(void *tree, tg_string in) {
 }
 
 void cali_unite(cali_expansion *self) {
-    if (team_size() == 1) return;
+    if (process_count() == 1) return;
     cali_expansion_collect(self);
     if (gives_summary(self)) {
-        team_merge(pack_expansion, take_expansion, self);
+        processes_merge(pack_expansion, take_expansion, self);
     } else {
         output_join(self->target.out);
         /* The first process warns of the names that no stream defines. */
-        team_merge(pack_attributes, merge_attributes, &self->tree);
+        processes_merge(pack_attributes, merge_attributes, &self->tree);
         mark_quietly(self);
     }
 }

@@ -141,7 +141,7 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
 
 /* Merging them makes nodes, which depend on all globals before. So only the first process can. */
 void cali_expansion_add_globals(cali_expansion *self, const cali_entries *record, size_t refs) {
-    if (team_leads()) {
+    if (is_first_process()) {
         cali_globals_add(&self->globals, record, refs);
         return;
     }

@@ -100,7 +100,7 @@ bool shares_tag(translator *self, message_key key, bool is_send) {
 static void sum_over_processes(tag_census *self) {
     tg_buffer all = new_buffer();
     pack(&all, self->channels.items, self->channels.count * sizeof(tag_channel));
-    team_gather(&all);
+    processes_gather(&all);
     for (size_t i = 0; i < TG_COUNT(self->numbers); i++) tg_id_map_clear(&self->numbers[i]);
     self->channels.count = 0;
     for (tg_string in = bytes_in(&all); in.size;) {

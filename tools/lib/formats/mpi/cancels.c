@@ -92,7 +92,7 @@ static void take_census(mpi_run *run, message_census *census) {
     translator_init(&trial, run);
     trial.census = census;
     translate_on_trial(&trial);
-    team_merge(pack_census, merge_census, census);
+    processes_merge(pack_census, merge_census, census);
 }
 
 bool has_cancels(const mpi_run *run) {
@@ -113,7 +113,7 @@ void settle_cancels(mpi_run *run) {
         qsort(census.cancelled.items, census.cancelled.count, sizeof(goal_message),
               compare_messages);
     tg_buffer left_out = new_buffer();
-    for (size_t i = 0; team_leads() && i < census.cancelled.count; i++) {
+    for (size_t i = 0; is_first_process() && i < census.cancelled.count; i++) {
         const goal_message *message = &census.cancelled.items[i];
         if (is_needed(&census, message)) {
             census_add(&census, message);
@@ -121,7 +121,7 @@ void settle_cancels(mpi_run *run) {
             PACK(&left_out, *message);
         }
     }
-    team_broadcast(&left_out);
+    processes_broadcast(&left_out);
     for (tg_string in = bytes_in(&left_out); in.size;) {
         const goal_message *message = unpack(&in, sizeof *message);
         ARRAY_PUSH(run->ranks[owner_of(message)].cancelled, message->number);

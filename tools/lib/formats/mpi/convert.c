@@ -122,15 +122,15 @@ static void read_run(conversion *self) {
     mpi_run *run = &self->run;
     if (run->settings->resume_file) load_resume_points(run);
     job_end_on_errors();
-    path_list share = own_share(run->paths, SHARE_FILES);
+    path_list share = own_partitions(run->paths, PARTITION_FILES);
     run->first_own = share.count ? (uint32_t)share.items->index : 0;
     run->end_own = run->first_own + (uint32_t)share.count;
     for (uint32_t rank = 0; rank < run->size; rank++)
         run->ranks[rank].name = shown_name(&run->paths->items[rank]);
     job_begin_pass(paths_total_size(run->paths));
-    team_part(false);
-    run_tasks(share.count, share_threads(&share, &self->reading), read_rank, self);
-    team_join();
+    processes_split(false);
+    run_tasks(share.count, divide_threads(&share, &self->reading), read_rank, self);
+    processes_join();
     job_end_on_errors();
     share_summaries(run);
     check_world_size(run);
@@ -165,10 +165,10 @@ static void write_block(void *context, size_t number, unsigned worker) {
         own->printer->text = new_buffer();
     }
 
-    task_begin_serial();
+    task_begin_ordered();
     self->translator.printer = own->printer;
     translate_block(&self->translator, self->copy, task.rank, task.index, &own->block);
-    task_end_serial();
+    task_end_ordered();
 
     goal_printer_end_task(own->printer);
     job_advance(self->run.paths->items[task.rank].size / trace->blocks.count);
@@ -182,14 +182,14 @@ static bool has_scattered_tags(const mpi_run *run) {
 
 /* They are given out in the order of their first use, which a team must find out first. */
 static void agree_on_scattered_tags(mpi_run *run) {
-    if (team_size() == 1 || !has_scattered_tags(run)) return;
+    if (process_count() == 1 || !has_scattered_tags(run)) return;
     uint64_t first = run->tag_count;
     translator trial;
     translator_init(&trial, run);
-    team_part(true);
+    processes_split(true);
     translate_on_trial(&trial);
-    team_retract();
-    team_join();
+    process_retract();
+    processes_join();
     share_scattered_tags(run, first);
 }
 
@@ -213,13 +213,13 @@ static void write_schedule(conversion *self) {
     }
     tg_buffer head = new_buffer();
     tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * settings->copies);
-    if (team_leads()) output_drain(self->out, &head);
+    if (is_first_process()) output_drain(self->out, &head);
 
     job_begin_pass(paths_total_size(run->paths) * settings->copies);
     for (self->copy = 0; self->copy < settings->copies; self->copy++) {
-        team_part(false);
+        processes_split(false);
         run_tasks(self->tasks.count, self->threads, write_block, self);
-        team_join();
+        processes_join();
         output_join(self->out);
     }
     merge_findings(&self->translator);
@@ -250,7 +250,7 @@ void convert_to_goal(const goal_settings *settings, const read_settings *reading
     make_trial(&self.run);
     translator_init(&self.translator, &self.run);
     write_schedule(&self);
-    if (!team_leads()) return;
+    if (!is_first_process()) return;
     report_findings(&self.run, &self.translator.found);
     report_mixed_protocols(&self.translator);
     summarise_findings(&self.run, &self.translator.found);

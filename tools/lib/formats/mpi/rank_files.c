@@ -55,7 +55,7 @@ static int compare_names(const void *left, const void *right) {
 
 static name_list name_operands(const input_options *inputs, const read_settings *reading) {
     const char *const *operands = inputs->paths;
-    for (size_t i = 0; team_leads() && i < inputs->path_count; i++) {
+    for (size_t i = 0; is_first_process() && i < inputs->path_count; i++) {
         struct stat status;
         if (strcmp(operands[i], "-") != 0 && stat(operands[i], &status) != 0) {
             job_fail("cannot open %s: %s", operands[i], strerror(errno));

@@ -74,7 +74,7 @@ static char *put_statements(goal_printer *self, char *at, const statement *each,
 }
 
 static void write_in_turn(goal_printer *self) {
-    task_await_turn();
+    task_await_earlier();
     output_drain(self->out, &self->text);
 }
 
@@ -85,7 +85,7 @@ void goal_printer_flush(goal_printer *self) {
         char *at = must(tg_buffer_room(text, count * STATEMENT_ROOM));
         const statement *first = &self->statements[done];
         text->size = (size_t)(put_statements(self, at, first, first + count) - text->data);
-        if (text->size >= MOST_HELD || (text->size >= WRITE_SIZE && task_has_turn()))
+        if (text->size >= MOST_HELD || (text->size >= WRITE_SIZE && task_is_oldest()))
             write_in_turn(self);
     }
     self->count = 0;

@@ -46,14 +46,14 @@ static void unpack_summary(rank_trace *trace, tg_string in) {
 }
 
 void share_summaries(mpi_run *self) {
-    if (team_size() == 1) return;
+    if (process_count() == 1) return;
     tg_buffer all = new_buffer(), one = new_buffer();
     for (uint32_t rank = self->first_own; rank < self->end_own; rank++) {
         one.size = 0;
         pack_summary(&self->ranks[rank], &one);
         pack_bytes(&all, one.data, one.size);
     }
-    team_gather(&all);
+    processes_gather(&all);
     tg_string in = bytes_in(&all);
     for (uint32_t rank = 0; rank < self->size; rank++) {
         tg_string summary = unpack_bytes(&in);
@@ -69,7 +69,7 @@ void share_stops(mpi_run *self) {
     tg_buffer stops = new_buffer();
     for (uint32_t rank = self->first_own; rank < self->end_own; rank++)
         PACK(&stops, self->ranks[rank].stop);
-    team_gather(&stops);
+    processes_gather(&stops);
     tg_string in = bytes_in(&stops);
     for (uint32_t rank = 0; rank < self->size; rank++) UNPACK(&in, self->ranks[rank].stop);
     tg_buffer_free(&stops);
@@ -114,5 +114,5 @@ static void take_findings(void *context, tg_string in) {
 }
 
 void merge_findings(translator *self) {
-    team_merge(pack_findings, take_findings, self);
+    processes_merge(pack_findings, take_findings, self);
 }

@@ -32,7 +32,7 @@ uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
 void share_scattered_tags(mpi_run *self, uint64_t first) {
     tg_buffer keys = new_buffer();
     pack(&keys, self->scattered_keys.items, self->scattered_keys.count * sizeof(uint64_t));
-    team_gather(&keys);
+    processes_gather(&keys);
     tg_id_map_clear(&self->scattered_tags);
     self->scattered_keys.count = 0;
     self->tag_count = first;
