@@ -17,9 +17,9 @@ static void drop_batch(PyObject *capsule) {
 }
 
 static void drop_schema(PyObject *capsule) {
-    struct ArrowSchema *schema = PyCapsule_GetPointer(capsule, schema_name);
-    if (schema->release) schema->release(schema);
-    free(schema);
+    struct ArrowSchema *own = PyCapsule_GetPointer(capsule, schema_name);
+    if (own->release) own->release(own);
+    free(own);
 }
 
 static void drop_stream(PyObject *capsule) {

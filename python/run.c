@@ -73,9 +73,13 @@ static uint64_t number_of(const run *self, const char *name, const char **room) 
 
 static job_status do_job(run *self, const char **room) {
     text_list paths = values_of(self, "path", &room), allowed = values_of(self, "allow", &room);
-    filter_options chosen = {.records = values_of(self, "record", &room)};
+    record_query chosen = {.records = values_of(self, "record", &room)};
     chosen.fields = values_of(self, "field", &room);
     chosen.conditions = values_of(self, "where", &room);
+    chosen.keys = values_of(self, "key", &room);
+    chosen.bucket = value_of(self, "bucket", room);
+    chosen.order = value_of(self, "sort", room);
+    chosen.top = number_of(self, "top", room);
     input_options inputs = {paths.items,
                             paths.count,
                             value_of(self, "format", room),
@@ -104,10 +108,13 @@ static job_status do_job(run *self, const char **room) {
         return run_expand(&host,
                           &(expand_options){inputs,
                                             {.query = value_of(self, "query", room)},
-                                            .layout = CALI_AS_ARROW,
+                                            .form = FORM_ARROW,
                                             .receiver = receiver,
                                             .adds_globals = number_of(self, "with_globals", room)});
-    return run_tables(&host, &(tables_options){inputs, chosen, !strcmp(name, "scan"), receiver});
+    chosen.groups = !strcmp(name, "stats");
+    return run_query(&host, &(query_options){inputs, chosen,
+                                             strcmp(name, "read") ? FORM_ARROW : FORM_ARROW_BY_TYPE,
+                                             .receiver = receiver});
 }
 
 /* ---- The thread ---- */

@@ -27,6 +27,7 @@ __all__ = [
     "expand",
     "read",
     "scan",
+    "stats",
     "validate",
 ]
 __version__ = _native.version
@@ -108,6 +109,50 @@ def scan(
 
     requests = request(lambda path: path), request(lambda path: os.path.abspath(os.fsencode(path)))
     return Scan(requests, os.getcwd(), _jobs.forgives(errors))
+
+
+def stats(
+    paths: Paths,
+    record: Texts = None,
+    *,
+    by: Texts = None,
+    fields: Texts = None,
+    where: Texts = None,
+    bucket: str | None = None,
+    sort: str | None = None,
+    top: int | None = None,
+    format: str | None = None,
+    grammar: Path | None = None,
+    threads: int | None = None,
+    unknown: Unknown = "error",
+    recursive: bool = False,
+    errors: Errors = "raise",
+) -> Table:
+    """Counts, sizes and durations of traces of one format, by record type or by the keys of `by`.
+
+    The arguments mean what the flags of `tracegram stats` do, and the columns are those of its CSV.
+    """
+    if top is not None and not 1 <= top < 2**64:
+        raise ValueError("top must be from 1 to 2**64 - 1")
+    if not isinstance(bucket, str | None):
+        raise TypeError('bucket must be a string such as "10ms"')
+    wanted = _jobs.request(
+        "stats",
+        _jobs.listed(paths),
+        threads,
+        unknown,
+        record=record,
+        key=by,
+        field=fields,
+        where=where,
+        bucket=bucket,
+        sort=sort,
+        top=top,
+        format=format,
+        grammar=grammar,
+        recursive=recursive,
+    )
+    return Table(_jobs.batches_of(wanted, _jobs.forgives(errors)))
 
 
 def expand(

@@ -28,7 +28,7 @@ static void run_with(cali_flags flags, size_t size) {
     run_expand(&(job_host){.on_diagnostic = check_diagnostic, .output_fd = out.fd},
                &(expand_options){{(const char *[]){in.path}, 1, .threads = 1},
                                  flags,
-                                 .layout = size % 4 ? CALI_AS_TEXT : CALI_AS_CSV});
+                                 .form = size % 4 ? FORM_TEXT : FORM_CSV});
     close(in.fd);
     close(out.fd);
 }

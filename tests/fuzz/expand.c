@@ -27,7 +27,7 @@ static tg_buffer expand(memory_file stream, size_t size, unsigned threads) {
                &(expand_options){{paths, 2, .threads = threads},
                                  {.query = query},
                                  .subject = query ? CALI_SNAPSHOTS : CALI_GLOBALS,
-                                 .layout = (cali_layout)(size % 3)});
+                                 .form = (output_form)(size % 3)});
     return memory_file_take(rows);
 }
 

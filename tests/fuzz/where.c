@@ -16,10 +16,10 @@ static void require_caret(void *context, const tg_diagnostic *failure) {
 /* The size of the output; SIZE_MAX if the condition is refused. */
 static size_t size_chosen(const char *path, const char *text) {
     memory_file out = memory_file_with("", 0);
-    dump_options options = {{&path, 1, .unknown = TG_UNKNOWN_KEEP},
-                            .filters.conditions = {&text, text != NULL}};
+    query_options options = {{&path, 1, .unknown = TG_UNKNOWN_KEEP},
+                             .query.conditions = {&text, text != NULL}};
     job_status status =
-        run_dump(&(job_host){.on_failure = require_caret, .output_fd = out.fd}, &options);
+        run_query(&(job_host){.on_failure = require_caret, .output_fd = out.fd}, &options);
     size_t size = (size_t)lseek(out.fd, 0, SEEK_END);
     close(out.fd);
     return status == JOB_TROUBLE ? SIZE_MAX : size;
@@ -28,15 +28,16 @@ static size_t size_chosen(const char *path, const char *text) {
 static void group_by(const char *path, const char *text, size_t dice) {
     memory_file out = memory_file_with("", 0);
     job_host host = {.on_failure = require_caret, .output_fd = out.fd};
-    filter_options wanted = {.fields = {&text, dice % 4 != 0}, .keys = {&text, dice % 4 != 1}};
-    run_stats(&host, &(stats_options){{&path, .path_count = 1},
+    record_query wanted = {.fields = {&text, dice % 4 != 0},
+                           .groups = true,
+                           .keys = {&text, dice % 4 != 1},
+                           .bucket = dice % 5 ? NULL : "1ms"};
+    run_query(&host,
+              &(query_options){{&path, .path_count = 1}, wanted, .form = (output_form)(dice % 3)});
+    wanted.groups = false;
+    run_query(&host, &(query_options){{&path, .path_count = 1},
                                       wanted,
-                                      (stats_form)(dice % 3),
-                                      .bucket = dice % 5 ? NULL : "1ms"});
-    wanted.keys.count = 0;
-    run_dump(&host, &(dump_options){{&path, .path_count = 1},
-                                    wanted,
-                                    .form = dice % 3 ? DUMP_CSV : DUMP_PERFETTO});
+                                      .form = dice % 3 ? FORM_CSV : FORM_PERFETTO});
     close(out.fd);
 }
 

@@ -16,7 +16,7 @@
 
 typedef struct sample {
     const char *job, *path;
-    dump_form form;
+    output_form form;
     const char *target; /* in a folder of the attempt's own */
     const char *grammar;
     job_status status;
@@ -26,13 +26,13 @@ typedef struct sample {
 static char long_stream[32], archive[32];
 
 static const sample samples[] = {
-    {"dump", "examples/solver.cali", .form = DUMP_JSONL},
-    {"dump", "examples/ring.bin", DUMP_PERFETTO, .target = "out.json"},
-    {"dump", "examples/typed.goal", DUMP_CSV, .target = "tables/"},
+    {"dump", "examples/solver.cali", .form = FORM_JSONL},
+    {"dump", "examples/ring.bin", FORM_PERFETTO, .target = "out.json"},
+    {"dump", "examples/typed.goal", FORM_CSV, .target = "tables/"},
 #ifdef TRACEGRAM_WITH_SQLITE
-    {"dump", "examples/typed.goal", DUMP_SQLITE, .target = "out.db"},
+    {"dump", "examples/typed.goal", FORM_SQLITE, .target = "out.db"},
 #endif
-    {"dump", "examples/typed.goal", .form = DUMP_NATIVE},
+    {"dump", "examples/typed.goal", .form = FORM_NATIVE},
     {"stats", .path = "examples/ring.bin"},
     {"validate", .path = "examples/mpi"},
     {"validate", .path = "examples/typed.goal"},
@@ -44,7 +44,7 @@ static const sample samples[] = {
     {"to-goal", .path = "examples/mpi"},
     {"expand", .path = "examples/solver.cali"},
     {"validate", "examples/access.log", .grammar = "examples/access-log.tg"},
-    {"dump", long_stream, DUMP_JSONL, .status = JOB_BAD_INPUT},
+    {"dump", long_stream, FORM_JSONL, .status = JOB_BAD_INPUT},
     {"expand", long_stream, .status = JOB_BAD_INPUT},
 #ifdef TRACEGRAM_WITH_LIBARCHIVE
     {"to-goal", .path = archive},
@@ -89,9 +89,9 @@ static void on_message(void *context, const tg_diagnostic *message) {
 
 static bool on_batch(void *context, arrow_batch *rows) {
     const job_host *host = context;
-    struct ArrowSchema schema;
+    struct ArrowSchema columns;
     struct ArrowArray array;
-    if (arrow_export_schema(rows, &schema)) schema.release(&schema);
+    if (arrow_export_schema(rows, &columns)) columns.release(&columns);
     if (arrow_export_array(rows, &array)) array.release(&array);
     dprintf(host->output_fd, "%s %zu\n", arrow_batch_name(rows), arrow_batch_length(rows));
     return true;
@@ -101,16 +101,20 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
     static const char *const test = "record ~ '*' or 1 + 1 == 2";
     const sample *wanted = self->sample;
     input_options named = {&wanted->path, 1, .grammar = wanted->grammar, .threads = self->threads};
-    filter_options chosen = {.conditions = {&test, 1}};
+    record_query chosen = {.conditions = {&test, 1}};
     if (!strcmp(wanted->job, "dump"))
-        return run_dump(host, &(dump_options){named, chosen, wanted->form, .output = target});
+        return run_query(host, &(query_options){named, chosen, wanted->form, .output = target});
     const arrow_receiver receiver = {on_batch, (void *)host};
     if (!strcmp(wanted->job, "read") || !strcmp(wanted->job, "scan"))
-        return run_tables(host, &(tables_options){named, chosen, *wanted->job == 's', receiver});
+        return run_query(host,
+                         &(query_options){named, chosen,
+                                          *wanted->job == 's' ? FORM_ARROW : FORM_ARROW_BY_TYPE,
+                                          .receiver = receiver});
     if (!strcmp(wanted->job, "expand to Arrow"))
         return run_expand(host, &(expand_options){named, .receiver = receiver});
+    chosen.groups = true;
     if (!strcmp(wanted->job, "stats"))
-        return run_stats(host, &(stats_options){named, chosen, .form = STATS_JSONL});
+        return run_query(host, &(query_options){named, chosen, .form = FORM_JSONL});
     if (!strcmp(wanted->job, "validate")) {
         validate_summary summary;
         job_status status = run_validate(host, &(validate_options){.input = named}, &summary);

@@ -162,10 +162,13 @@ static unsigned default_threads(void) {
     return count < MOST_DEFAULT_THREADS ? (unsigned)count : MOST_DEFAULT_THREADS;
 }
 
-filter_options filter_options_of(const arguments *self) {
-    return (filter_options){option_texts(self, "record"), option_texts(self, "fields"),
-                            option_texts(self, "where"), find_given(self, "limit") != NULL,
-                            .limit = option_number(self, "limit", 0, 0, UINT64_MAX)};
+query_options query_options_of(const arguments *self) {
+    return (query_options){input_options_of(self),
+                           {option_texts(self, "record"), option_texts(self, "where"),
+                            option_texts(self, "fields"), find_given(self, "limit") != NULL,
+                            .limit = option_number(self, "limit", 0, 0, UINT64_MAX)},
+                           (output_form)option_choice(self, "to"),
+                           .output = option_text(self, "output")};
 }
 
 input_options input_options_of(const arguments *self) {

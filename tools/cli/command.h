@@ -68,7 +68,8 @@ text_list option_texts(const arguments *self, const char *name);
     {"limit", 0, "N", "stop after N records"}
 // clang-format on
 
-filter_options filter_options_of(const arguments *self);
+/* From the operands, the filters, --to and -o. */
+query_options query_options_of(const arguments *self);
 /* From the operands and the shared options. */
 input_options input_options_of(const arguments *self);
 

@@ -10,14 +10,13 @@ static job_status run(const arguments *given) {
     /* It saves a lock for each allocation. Only who owns the process may set it. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 #endif
-    dump_options wanted = {input_options_of(given), filter_options_of(given),
-                           (dump_form)option_choice(given, "to"), option_text(given, "output"),
-                           option_text(given, "from-zero") != NULL};
-    return run_dump(host_for(given, wanted.output), &wanted);
+    query_options wanted = query_options_of(given);
+    wanted.from_zero = option_text(given, "from-zero") != NULL;
+    return run_query(host_for(given, wanted.output), &wanted);
 }
 
 static const option_spec options[] = {
-    {"to", 0, "text|jsonl|native|csv|sqlite|perfetto", "the form of the output"},
+    {"to", 0, "text|jsonl|csv|sqlite|native|perfetto", "the form of the output"},
     {"output", 'o', "FILE", "write here, not to standard output"},
     {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
     {"from-zero", 0, NULL, "start the timeline of each run at zero"},

@@ -46,7 +46,7 @@ static job_status run(const arguments *given) {
         .subject = option_text(given, "list-globals")      ? CALI_GLOBALS
                    : option_text(given, "list-attributes") ? CALI_ATTRIBUTES
                                                            : CALI_SNAPSHOTS,
-        .layout = (cali_layout)option_choice(given, "to"),
+        .form = (output_form)option_choice(given, "to"),
         .output = option_text(given, "output"),
         .usual_format = given->command->stands_in ? "cali" : NULL,
         .adds_globals = option_text(given, "with-globals"),
@@ -59,7 +59,7 @@ static job_status run(const arguments *given) {
 static const option_spec options[] = {
     {"query", 'q', "CALQL", "apply a query"},
     {"query-file", 'Q', "FILE", "read the query from FILE"},
-    {"to", 0, "text|jsonl|csv", "the query's format (the default), or typed rows"},
+    {"to", 0, "text|jsonl|csv|sqlite", "the query's format (the default), or typed rows"},
     {"output", 'o', "FILE", "write to FILE, not to standard output"},
     {"with-globals", 0, NULL, "add each file's globals, and its name as input.file, to its rows"},
     {"list-globals", 'G', NULL, "print the run's global attributes, not its snapshots"},

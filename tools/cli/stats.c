@@ -2,18 +2,18 @@
 #include "commands.h"
 
 static job_status run(const arguments *given) {
-    stats_options wanted = {input_options_of(given),
-                            filter_options_of(given),
-                            (stats_form)option_choice(given, "to"),
-                            option_text(given, "bucket"),
-                            option_text(given, "sort"),
-                            option_number(given, "top", 0, 1, UINT64_MAX)};
-    wanted.filters.keys = option_texts(given, "by");
-    return run_stats(host_for(given, AT_THE_END), &wanted);
+    query_options wanted = query_options_of(given);
+    wanted.query.groups = true;
+    wanted.query.keys = option_texts(given, "by");
+    wanted.query.bucket = option_text(given, "bucket");
+    wanted.query.order = option_text(given, "sort");
+    wanted.query.top = option_number(given, "top", 0, 1, UINT64_MAX);
+    return run_query(host_for(given, AT_THE_END), &wanted);
 }
 
 static const option_spec options[] = {
-    {"to", 0, "text|jsonl|csv", "the form of the output"},
+    {"to", 0, "text|jsonl|csv|sqlite", "the form of the output"},
+    {"output", 'o', "FILE", "write here, not to standard output"},
     {"by", 0, "A,B.C", "group by these fields or formulas, not by record type"},
     {"bucket", 0, "TIME", "group by time too, in steps such as 10ms"},
     {"sort", 0, "COLUMN", "count, bytes, total, mean, max, a key, or FIELD.total and the like"},

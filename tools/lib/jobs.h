@@ -5,47 +5,19 @@
 
 #include "tools/lib/formats/caliper/expansion.h"
 #include "tools/lib/formats/mpi/mpi.h"
-#include "tools/lib/ops/filters.h"
+#include "tools/lib/write/write.h"
 
-typedef enum dump_form {
-    DUMP_TEXT,
-    DUMP_JSONL,
-    DUMP_NATIVE,
-    DUMP_CSV,
-    DUMP_SQLITE,
-    DUMP_PERFETTO
-} dump_form;
-
-typedef struct dump_options {
+/* `dump`, or `stats` if the query groups. */
+typedef struct query_options {
     input_options input;
-    filter_options filters;
-    dump_form form;
+    record_query query;
+    output_form form;
     const char *output;
-    bool from_zero; /* a timeline's runs */
-} dump_options;
+    arrow_receiver receiver; /* in place of that, for Arrow */
+    bool from_zero;          /* a timeline's runs */
+} query_options;
 
-job_status run_dump(const job_host *host, const dump_options *options);
-
-typedef struct tables_options {
-    input_options input;
-    filter_options filters;
-    bool is_one_table; /* and not one for each record type */
-    arrow_receiver receiver;
-} tables_options;
-
-job_status run_tables(const job_host *host, const tables_options *options);
-
-typedef enum stats_form { STATS_TEXT, STATS_JSONL, STATS_CSV } stats_form;
-
-typedef struct stats_options {
-    input_options input;
-    filter_options filters;
-    stats_form form;
-    const char *bucket, *order; /* as their flags have them, or NULL */
-    uint64_t top;               /* 0 shows all groups */
-} stats_options;
-
-job_status run_stats(const job_host *host, const stats_options *options);
+job_status run_query(const job_host *host, const query_options *options);
 
 /* LogGOPSim's default for -S. */
 enum { DEFAULT_EAGER_LIMIT = 65535 };
@@ -78,7 +50,7 @@ typedef struct expand_options {
     input_options input;
     cali_flags flags;
     cali_subject subject;
-    cali_layout layout;
+    output_form form; /* text is the query's format; the others are typed rows */
     const char *output;
     arrow_receiver receiver;  /* in place of that, for Arrow */
     const char *usual_format; /* where none is named; NULL is `expand` */

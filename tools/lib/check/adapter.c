@@ -1,6 +1,6 @@
 #include "adapter.h"
 
-#include "tools/lib/table/fields.h"
+#include "tools/lib/table/table.h"
 
 typedef struct field_copy {
     tg_field from, to;

@@ -46,6 +46,22 @@ void spool_read(const spool *self, uint64_t offset, void *data, size_t size) {
     }
 }
 
+void spool_append_block(spool *self, tg_string block) {
+    spool_append(self, &block.size, sizeof block.size);
+    spool_append(self, block.data, block.size);
+}
+
+bool spool_read_block(const spool *self, uint64_t *offset, tg_buffer *block) {
+    if (*offset == self->size) return false;
+    size_t size;
+    spool_read(self, *offset, &size, sizeof size);
+    block->size = 0;
+    spool_read(self, *offset + sizeof size, tg_buffer_reserve(block, size + 1), size);
+    block->size = size;
+    *offset += sizeof size + size;
+    return true;
+}
+
 bool write_all(int fd, const char *data, size_t size) {
     while (size) {
         ssize_t written = write(fd, data, size);

@@ -16,6 +16,10 @@ typedef struct spool {
 /* Returns where the data begins. One thread appends; any may read afterwards. */
 uint64_t spool_append(spool *self, const void *data, size_t size);
 void spool_read(const spool *self, uint64_t offset, void *data, size_t size);
+/* The same for blocks that remember their sizes. The second replaces the bytes of `block` with the
+ * one at `*offset`, and moves past it. It returns false at the end. */
+void spool_append_block(spool *self, tg_string block);
+bool spool_read_block(const spool *self, uint64_t *offset, tg_buffer *block);
 
 /* Returns false, with errno set, if it fails. */
 bool write_all(int fd, const char *data, size_t size);

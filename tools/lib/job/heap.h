@@ -47,6 +47,15 @@ static inline tg_string string_of(const char *text) {
     return (tg_string){text, strlen(text)};
 }
 
+static inline tg_string bytes_in(const tg_buffer *buffer) {
+    return (tg_string){buffer->data, buffer->size};
+}
+
+typedef struct text_list {
+    const char *const *items;
+    size_t count;
+} text_list;
+
 /* A growing array, empty when all zeros. */
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \

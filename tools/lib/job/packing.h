@@ -56,8 +56,4 @@ static inline const char *unpack_text(tg_string *in) {
          left.size -= sizeof *(array).items, left.data += sizeof *(array).items)                   \
     ARRAY_PUSH(array, *(const __typeof__(*(array).items) *)(const void *)left.data)
 
-static inline tg_string bytes_in(const tg_buffer *buffer) {
-    return (tg_string){buffer->data, buffer->size};
-}
-
 #endif

@@ -15,6 +15,17 @@ static void expand_file(cali_expansion *expansion, const input_path *path, read_
     input_close(in);
 }
 
+/* NULL for the query's own format. */
+static op *writer_for(const expand_options *options) {
+    switch (options->form) {
+    case FORM_TEXT: return NULL;
+    case FORM_JSONL: return jsonl_writer(options->output);
+    case FORM_CSV: return csv_writer(options->output);
+    case FORM_SQLITE: return sqlite_writer(options->output);
+    default: return arrow_writer(options->receiver, ARROW_WHOLE);
+    }
+}
+
 static void expand(const void *argument) {
     const expand_options *options = argument;
     cali_query query = {.adds_globals = options->adds_globals && options->subject != CALI_GLOBALS};
@@ -26,9 +37,11 @@ static void expand(const void *argument) {
     reading.fixed_by = "expand";
     path_list paths = find_inputs(&options->input, &reading);
 
-    output *out = options->layout == CALI_AS_ARROW ? NULL : output_open(options->output);
-    cali_expansion *expansion = cali_expansion_new(
-        &query, options->subject, (cali_target){options->layout, out, options->receiver});
+    op *writer = writer_for(options);
+    cali_expansion *expansion =
+        cali_expansion_new(&query, options->subject,
+                           (cali_target){writer, writer ? NULL : output_open(options->output),
+                                         options->form == FORM_CSV, reading.threads});
     cali_require_divisible(expansion);
     path_list share = own_partitions(&paths, PARTITION_FILES);
     processes_split(false);
@@ -37,7 +50,7 @@ static void expand(const void *argument) {
         if (!fresh) continue;
         if (fresh != expansion) {
             process_retract();
-            output_retract(out);
+            output_retract(fresh->target.out);
         }
         expansion = fresh;
         for (size_t i = 0; i < share.count; i++) {
@@ -48,7 +61,6 @@ static void expand(const void *argument) {
     processes_join();
     cali_unite(expansion);
     if (is_first_process()) cali_expansion_finish(expansion);
-    if (out) output_finish(out);
 }
 
 job_status run_expand(const job_host *host, const expand_options *options) {

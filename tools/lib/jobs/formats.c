@@ -2,7 +2,6 @@
 #include "tools/lib/run/formats.h"
 #include "gen/base/embedded.h"
 #include "tools/lib/jobs.h"
-#include "tools/lib/run/processes.h"
 
 static void formats(const void *name) {
     tg_buffer text = new_buffer();
@@ -13,7 +12,7 @@ static void formats(const void *name) {
     for (size_t i = 0; !name && i < built_in_format_count; i++)
         tg_buffer_printf(&text, "%-13s%s\n", built_in_formats[i]->name,
                          built_in_formats[i]->summary);
-    if (is_first_process()) write_whole_output(NULL, &text);
+    write_whole_output(NULL, &text);
 }
 
 job_status run_formats(const job_host *host, const char *name) {

@@ -34,7 +34,7 @@ tg_scalar term_value(const term *self, const tg_record *record) {
 /* ---- Tests ---- */
 
 /* `type` is the left side's, if that is a field. */
-TG_INLINE bool relates(const test *self, const tg_type *type, tg_scalar left, tg_scalar right) {
+TG_INLINE bool relates(const row_test *self, const tg_type *type, tg_scalar left, tg_scalar right) {
     if (left.kind == TG_SCALAR_ABSENT || right.kind == TG_SCALAR_ABSENT) return false;
     if (self->kind != TEST_MATCH) return self->outcomes & tg_order(left, right);
     if (left.kind == TG_SCALAR_STRING) return tg_matches(left.string, right.string);
@@ -42,7 +42,7 @@ TG_INLINE bool relates(const test *self, const tg_type *type, tg_scalar left, tg
     return name && tg_matches((tg_string){name, strlen(name)}, right.string);
 }
 
-__attribute__((noinline)) bool test_passes(const test *self, const tg_record *record) {
+__attribute__((noinline)) bool test_passes(const row_test *self, const tg_record *record) {
     const tg_field *field = &self->left->field;
     if (self->kind == TEST_HAS) return tg_field_value(field, record);
     tg_scalar right = evaluate(self->right, record);
@@ -65,7 +65,7 @@ TG_INLINE bool is_in_range(const integer_range *range, const tg_record *record) 
     return is_present & (tg_load64(bytes + range->offset) - range->first <= range->span);
 }
 
-TG_INLINE bool passes_as_real(const test *self, const tg_record *record) {
+TG_INLINE bool passes_as_real(const row_test *self, const tg_record *record) {
     static const double zero = 0;
     const term *left = self->left;
     const double *a = tg_field_value(left->left ? &left->left->field : &left->field, record);
@@ -75,7 +75,7 @@ TG_INLINE bool passes_as_real(const test *self, const tg_record *record) {
 
 TG_OUTLINE test_label decide(const predicate *self, test_label label, const tg_record *record) {
     while (label >= FIRST_TEST) {
-        const test *next = &self->tests.items[label - FIRST_TEST];
+        const row_test *next = &self->tests.items[label - FIRST_TEST];
         bool passes = next->kind == TEST_RANGE  ? is_in_range(&next->range, record)
                       : next->kind == TEST_REAL ? passes_as_real(next, record)
                                                 : test_passes(next, record);
@@ -86,15 +86,15 @@ TG_OUTLINE test_label decide(const predicate *self, test_label label, const tg_r
 
 /* A record's kind or its first test mostly decides, so those take no branch that is hard to guess.
  */
-void predicates_choose(const predicate *predicates, batch *records) {
+uint64_t predicates_choose(const predicate *predicates, const batch *rows) {
     uint64_t chosen = 0;
-    for (size_t i = records->count; i--;) {
-        const tg_record *record = batch_at(records, i);
+    for (size_t i = rows->count; i--;) {
+        const tg_record *record = rows->rows[i];
         const predicate *own = &predicates[record->kind];
-        const test *first = &own->opening;
+        const row_test *first = &own->opening;
         test_label label = first->if_false +
                            is_in_range(&first->range, record) * (first->if_true - first->if_false);
         chosen = 2 * chosen + (label < FIRST_TEST ? label : decide(own, label, record));
     }
-    records->chosen = chosen;
+    return chosen;
 }

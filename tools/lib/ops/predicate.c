@@ -3,7 +3,7 @@
 /* ---- The usual comparisons, made quick ---- */
 
 /* Leaves the test as it is if the constant is none of the field's values, or none would pass. */
-static void make_range(test *self) {
+static void make_range(row_test *self) {
     const tg_field *field = &self->left->field;
     unsigned bits = 8 * (unsigned)field->type->size;
     tg_wide count = (tg_wide)1 << bits, constant = self->right->constant.integer;
@@ -26,7 +26,7 @@ static bool is_float_field(const term *value) {
     return value->kind == OP_NAME && value->field.type->kind == TG_TYPE_FLOAT;
 }
 
-static void make_quick(test *self) {
+static void make_quick(row_test *self) {
     const term *left = self->left;
     tg_scalar bound = self->right->constant;
     bool is_real = left->sign == '-' ? is_float_field(left->left) && is_float_field(left->right)
@@ -49,14 +49,14 @@ typedef struct compiler {
     const tg_type *name_type;
 } compiler;
 
-static test test_of(const term *node) {
+static row_test test_of(const term *node) {
     static const term truth = {OP_CONSTANT, SORT_BOOL,
                                .constant = {TG_SCALAR_INTEGER, .integer = 1}};
-    if (node->kind == OP_HAS) return (test){TEST_HAS, .left = node};
-    if (node->kind == OP_MATCH) return (test){TEST_MATCH, .left = node->left, node->right};
-    test made = node->kind == OP_COMPARE
-                    ? (test){TEST_COMPARE, node->outcomes, .left = node->left, node->right}
-                    : (test){TEST_COMPARE, TG_EQUAL, .left = node, &truth};
+    if (node->kind == OP_HAS) return (row_test){TEST_HAS, .left = node};
+    if (node->kind == OP_MATCH) return (row_test){TEST_MATCH, .left = node->left, node->right};
+    row_test made = node->kind == OP_COMPARE
+                        ? (row_test){TEST_COMPARE, node->outcomes, .left = node->left, node->right}
+                        : (row_test){TEST_COMPARE, TG_EQUAL, .left = node, &truth};
     make_quick(&made);
     return made;
 }
@@ -74,7 +74,7 @@ static test_label compile(const compiler *self, const term *node, test_label if_
         return node->kind == OP_AND ? compile(self, node->left, second, if_false)
                                     : compile(self, node->left, if_true, second);
     }
-    test added = test_of(node);
+    row_test added = test_of(node);
     /* A test of `record` has the same result for the whole type. */
     if (added.left->field.type == self->name_type && added.right && added.right->constant.kind) {
         return test_passes(&added, &(tg_record){.kind = self->kind}) ? if_true : if_false;
@@ -95,8 +95,8 @@ void predicate_require(predicate *self, const term *wanted, uint32_t kind,
 }
 
 void predicate_finish(predicate *self) {
-    const test *first =
+    const row_test *first =
         self->start >= FIRST_TEST ? &self->tests.items[self->start - FIRST_TEST] : NULL;
-    test any = {TEST_RANGE, .if_true = self->start, .range.span = UINT64_MAX};
+    row_test any = {TEST_RANGE, .if_true = self->start, .range.span = UINT64_MAX};
     self->opening = first && first->kind == TEST_RANGE ? *first : any;
 }

@@ -4,8 +4,7 @@
 #define TRACEGRAM_LIB_OPS_PREDICATE_H
 
 #include "gen/condition/condition.h"
-#include "tools/lib/table/fields.h"
-#include "tools/lib/table/rows.h"
+#include "tools/lib/table/table.h"
 
 /* Where a test leads: to a verdict, or to the test at this index less FIRST_TEST. */
 typedef uint32_t test_label;
@@ -27,20 +26,20 @@ typedef struct integer_range {
     uint64_t first, span;
 } integer_range;
 
-typedef struct test {
+typedef struct row_test {
     test_kind kind;
     unsigned outcomes;
     test_label if_true, if_false;
     const term *left, *right; /* only `left` may be a list */
     integer_range range;
     double bound; /* of TEST_REAL */
-} test;
+} row_test;
 
 typedef struct predicate {
     test_label start;
     /* The first test if it is of a range, or else one that any record passes on to `start`. */
-    test opening;
-    ARRAY(test) tests;
+    row_test opening;
+    ARRAY(row_test) tests;
 } predicate;
 
 /* Narrows `self` to the records of this kind that meet `wanted` too. `name_type` is that of the
@@ -52,8 +51,8 @@ void predicate_finish(predicate *self);
 
 /* Absent if a field is. */
 tg_scalar term_value(const term *self, const tg_record *record);
-bool test_passes(const test *self, const tg_record *record);
-/* Sets `chosen`. There is a predicate for each kind of record. */
-void predicates_choose(const predicate *predicates, batch *records);
+bool test_passes(const row_test *self, const tg_record *record);
+/* Returns a bit for each row that is accepted. There is a predicate for each kind of row. */
+uint64_t predicates_choose(const predicate *predicates, const batch *rows);
 
 #endif

@@ -153,7 +153,15 @@ static void copy_into_place(const output *self) {
     release(target);
 }
 
+bool output_is_stream(const output *self) {
+    return is_first_process() && !self->temporary;
+}
+
 void output_finish(output *self) {
+    if (self->directory) {
+        finish_directory(self);
+        return;
+    }
     if (self->escaped) {
         job_report_at(
             TG_WARNING, NULL, 0,
@@ -265,10 +273,14 @@ void output_drain(output *self, tg_buffer *buffer) {
     buffer->size = 0;
 }
 
+void output_write_once(output *self, tg_buffer *buffer) {
+    if (is_first_process()) output_write(self, buffer->data, buffer->size);
+}
+
 void write_whole_output(const char *path, tg_buffer *text) {
     job_begin_pass(0); /* so that a host wipes its progress line */
     output *out = output_open(path);
-    output_drain(out, text);
+    output_write_once(out, text);
     output_finish(out);
 }
 

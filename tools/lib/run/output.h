@@ -17,7 +17,8 @@ typedef struct output {
     const char *temporary; /* NULL for a descriptor, a device or a pipe */
     struct iovec gathered[64];
     int gathered_count;
-    spool part; /* in a team, what waits for output_join() */
+    spool part;                         /* in a team, what waits for output_join() */
+    struct output_directory *directory; /* if it is one; nothing else is set then */
 } output;
 
 /* NULL or "-" is the host's descriptor. Refuses to replace a file that the job protects. */
@@ -31,6 +32,10 @@ void output_gather(output *self, tg_string piece);
 void output_flush(output *self);
 /* Writes the buffer and empties it. */
 void output_drain(output *self, tg_buffer *buffer);
+/* The same for what comes before all partitions, such as a header. */
+void output_write_once(output *self, tg_buffer *buffer);
+/* Whether it has no `temporary` file to be opened by name. */
+bool output_is_stream(const output *self);
 /* Puts the file in its place, unless job_has_failed(), and frees the output. */
 void output_finish(output *self);
 /* All of that for one text. */
@@ -41,6 +46,22 @@ void write_whole_output(const char *path, tg_buffer *text);
 void output_join(output *self);
 /* Drops what is kept. */
 void output_retract(output *self);
+
+/* ---- Directories ---- */
+
+/* Whether the path names a directory. `if_new` is the answer if it names nothing. */
+bool means_directory(const char *path, bool if_new);
+/* Makes it, unless it is there. Its files are put in place when it is finished. */
+output *output_open_directory(const char *path, const char *extension);
+/* The file of that name, which begins with `header` if it is new. */
+output *output_open_member(output *self, const char *stem, tg_string header);
+/* The path that such a file would get; NULL if it is open. */
+const char *output_unused_path(output *self, const char *stem);
+/* For output_join() and output_finish(). */
+void join_directory(output *self);
+void finish_directory(output *self);
+
+/* ---- Several outputs ---- */
 
 /* Whether the two would end up as one file. */
 bool outputs_collide(const output *a, const output *b);

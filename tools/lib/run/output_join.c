@@ -52,6 +52,10 @@ static void place_parts(output *self, const uint64_t *sizes, tg_string target) {
 
 void output_join(output *self) {
     if (process_count() == 1) return;
+    if (self->directory) {
+        join_directory(self);
+        return;
+    }
     tg_buffer sizes = new_buffer(), target = new_buffer();
     pack_word(&sizes, self->temporary ? (uint64_t)lseek(self->fd, 0, SEEK_CUR) : self->part.size);
     processes_gather(&sizes);

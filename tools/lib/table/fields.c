@@ -1,10 +1,5 @@
-#include "fields.h"
-
-#include "rows.h"
-
-const tg_type nothing_type = {.kind = TG_TYPE_STRUCT, .name = "nothing"};
-const tg_type file_type = {TG_TYPE_STRING, sizeof(tg_string), .name = "file"};
-const tg_type path_type = {TG_TYPE_LIST, sizeof(tg_list), .name = "path"};
+/* Fields by dotted names. */
+#include "table.h"
 
 static tg_field member_of(const tg_field *outer, tg_field member) {
     member.offset += outer->offset;

@@ -4,15 +4,6 @@
 
 enum { FIRST_SLOTS = 256 };
 
-void key_add_bytes(group_key *self, tg_string bytes) {
-    for (size_t at = 0; at < bytes.size; at += 8) {
-        uint64_t word = 0;
-        if (bytes.size - at >= 8) word = tg_load64(bytes.data + at);
-        if (bytes.size - at < 8) memcpy(&word, bytes.data + at, bytes.size - at);
-        ARRAY_PUSH(*self, word);
-    }
-}
-
 group_table groups_new(size_t width) {
     return (group_table){width, new_id_map().seed, allocate(FIRST_SLOTS, sizeof(group *)),
                          .mask = FIRST_SLOTS - 1};

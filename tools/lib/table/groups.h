@@ -9,20 +9,9 @@
 #define TRACEGRAM_LIB_TABLE_GROUPS_H
 
 #include "summary.h"
+#include "value.h"
 
 enum { MOST_GROUPS = 10000000, MOST_GROUPS_OF_A_THREAD = 1 << 14 };
-
-typedef ARRAY(uint64_t) group_key;
-
-/* Adds the bytes in whole words, but not their number. */
-void key_add_bytes(group_key *self, tg_string bytes);
-
-/* Returns the `size` bytes at `*at`, and moves past them. */
-static inline tg_string key_take_bytes(const uint64_t **at, size_t size) {
-    tg_string bytes = {(const char *)*at, size};
-    *at += (size + 7) / 8;
-    return bytes;
-}
 
 typedef struct group {
     uint64_t hash, records, bytes;

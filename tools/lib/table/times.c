@@ -5,15 +5,6 @@
 
 #include <time.h>
 
-const tg_type *time_type(tg_meaning meaning) {
-    static const tg_type numbers[] = {
-        {TG_TYPE_SIGNED, sizeof(int64_t), "timestamp", .meaning = TG_MEANS_TIMESTAMP},
-        {TG_TYPE_SIGNED, sizeof(int64_t), "datetime", .meaning = TG_MEANS_DATETIME},
-        {TG_TYPE_SIGNED, sizeof(int64_t), "time_of_day", .meaning = TG_MEANS_TIME_OF_DAY},
-        {TG_TYPE_SIGNED, sizeof(int64_t), "duration", .meaning = TG_MEANS_DURATION}};
-    return &numbers[meaning - TG_MEANS_TIMESTAMP];
-}
-
 /* Of a time that is kept as its text. */
 static tg_field number_after(tg_field text) {
     text.type = time_type(text.type->meaning);

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_LIB_TABLE_TIMES_H
 #define TRACEGRAM_LIB_TABLE_TIMES_H
 
-#include "fields.h"
+#include "table.h"
 
 #include <tracegram/internal/times.h>
 
@@ -74,9 +74,6 @@ TG_INLINE bool record_duration(const record_roles *roles, const tg_record *recor
 }
 
 enum { NANOSECOND_DECIMALS = 9 };
-
-/* Of nanoseconds in an int64_t. */
-const tg_type *time_type(tg_meaning meaning);
 
 /* As RFC 3339 has it, but with no zone if the meaning has none. */
 void append_date(tg_buffer *out, int64_t nanoseconds, tg_meaning meaning);

@@ -1,20 +1,16 @@
 #include "arrow_column.h"
 
 #include "runtime/base/text.h"
-#include "tools/lib/table/rows.h"
-#include "tools/lib/table/times.h"
+#include "tools/lib/table/value.h"
 #include "values.h"
 
-static const tg_type arrow_text_type = {TG_TYPE_STRING, .size = sizeof(tg_string)},
-                     any_real = {TG_TYPE_FLOAT, .size = sizeof(double)},
-                     any_unsigned = {TG_TYPE_UNSIGNED, .size = sizeof(uint64_t)},
-                     any_signed = {TG_TYPE_SIGNED, .size = sizeof(int64_t)},
-                     any_integer = {TG_TYPE_SIGNED, .size = sizeof(tg_wide)};
+/* It holds both i64 and u64. */
+static const tg_type any_integer = {TG_TYPE_SIGNED, .size = sizeof(tg_wide)};
 
 /* ---- Types ---- */
 
 static arrow_layout layout_of(const tg_type *type) {
-    if (type == &path_type || type == &nothing_type) return ARROW_TEXT;
+    if (type_is(type, TYPE_PATH) || type_is(type, TYPE_NULL)) return ARROW_TEXT;
     switch (type->kind) {
     case TG_TYPE_BOOL: return ARROW_BOOL;
     case TG_TYPE_ENUM: return ARROW_ENUM;
@@ -29,7 +25,7 @@ static const char *format_of(const tg_type *type) {
     static const char *const others[] = {NULL, "b", "i", "u", "z", "+l", "+s"};
     static const char *const integers[][4] = {{"C", "S", "I", "L"}, {"c", "s", "i", "l"}};
     if (layout_of(type) != ARROW_FIXED) return others[layout_of(type)];
-    if (type == &any_integer) return "d:20,0";
+    if (type->size == sizeof(tg_wide)) return type == &any_integer ? "d:20,0" : "d:38,0";
     if (type->meaning == TG_MEANS_TIMESTAMP) return "tsn:UTC";
     if (type->meaning) return type->meaning == TG_MEANS_DATETIME ? "tsn:" : "tDn";
     return type->kind == TG_TYPE_FLOAT
@@ -52,15 +48,16 @@ static bool arrow_types_agree(const tg_type *a, const tg_type *b) {
 }
 
 const tg_type *arrow_common_type(const tg_type *a, const tg_type *b) {
-    if (a == &nothing_type) return b;
-    if (b == &nothing_type || arrow_types_agree(a, b)) return a;
+    if (type_is(a, TYPE_NULL)) return b;
+    if (type_is(b, TYPE_NULL) || arrow_types_agree(a, b)) return a;
     if (!type_is_number(a) || !type_is_number(b) || a->meaning || b->meaning)
-        return &arrow_text_type;
-    if (a->kind == TG_TYPE_FLOAT || b->kind == TG_TYPE_FLOAT) return &any_real;
-    if (a->kind != TG_TYPE_SIGNED && b->kind != TG_TYPE_SIGNED) return &any_unsigned;
+        return &basic_types[TYPE_STRING];
+    if (a->kind == TG_TYPE_FLOAT || b->kind == TG_TYPE_FLOAT) return &basic_types[TYPE_F64];
+    if (a->kind != TG_TYPE_SIGNED && b->kind != TG_TYPE_SIGNED) return &basic_types[TYPE_U64];
+    if (type_is(a, TYPE_I128) || type_is(b, TYPE_I128)) return &basic_types[TYPE_I128];
     size_t bits_a = a->size * 8 + (a->kind != TG_TYPE_SIGNED),
            bits_b = b->size * 8 + (b->kind != TG_TYPE_SIGNED);
-    return bits_a > 64 || bits_b > 64 ? &any_integer : &any_signed;
+    return bits_a > 64 || bits_b > 64 ? &any_integer : &basic_types[TYPE_I64];
 }
 
 /* ---- Life ---- */
@@ -176,40 +173,6 @@ TG_INLINE void pad(arrow_column *self, size_t length) {
     if (self->length != length) add_nulls(self, length - self->length);
 }
 
-static bool is_ascii(const char *at, size_t size) {
-    uint64_t all = 0;
-    for (; size >= 8; at += 8, size -= 8) all |= tg_load64(at);
-    while (size--) all |= (unsigned char)*at++;
-    return !(all & 0x8080808080808080);
-}
-
-static void put_string(tg_buffer *bytes, tg_string text) {
-    if (!text.size) return;
-    if (is_ascii(text.data, text.size)) {
-        memcpy(grow(bytes, text.size), text.data, text.size);
-    } else {
-        job_check_utf8(text);
-        tg_append_utf8(bytes, text);
-    }
-}
-
-/* As a cell of CSV has it. */
-static void put_text(tg_buffer *bytes, const tg_type *type, const void *value) {
-    if (type->kind == TG_TYPE_STRING) {
-        put_string(bytes, *(const tg_string *)value);
-    } else if (type == &path_type) {
-        tg_list path = list_value(value);
-        for (const any_value *item = path.items; path.count--; item++) {
-            if (item != path.items) *grow(bytes, 1) = '/';
-            put_text(bytes, item->type, &item->as);
-        }
-    } else if (type == &any_integer) {
-        append_scaled(bytes, *(const tg_wide *)value, 0);
-    } else if (type != &nothing_type) {
-        (layout_of(type) >= ARROW_LIST ? json_append_value : text_append_value)(bytes, type, value);
-    }
-}
-
 static bool holds_as_it_is(const arrow_column *self, const tg_type *type) {
     return self->width == type->size &&
            (self->type->kind == TG_TYPE_FLOAT) == (type->kind == TG_TYPE_FLOAT);
@@ -221,7 +184,7 @@ static void put_number(arrow_column *self, const tg_type *type, const void *valu
         memcpy(out, value, self->width);
         return;
     }
-    tg_wide number = type == &any_integer ? *(const tg_wide *)value : integer_value(type, value);
+    tg_wide number = wide_value(type, value);
     double real = (double)number;
     memcpy(out, self->type->kind == TG_TYPE_FLOAT ? (void *)&real : (void *)&number, self->width);
 }
@@ -249,7 +212,7 @@ static size_t put_value(arrow_column *self, size_t row, const tg_type *type, con
     pad(self, row);
     switch (self->layout) {
     case ARROW_ENUM: push_number(self, tg_unsigned_value(type, value)); break;
-    case ARROW_TEXT: put_text(&self->bytes, type, value); break;
+    case ARROW_TEXT: append_as_utf8(&self->bytes, type, value); break;
     case ARROW_BYTES:
         tg_buffer_append(&self->bytes, list_value(value).items, list_value(value).count);
         break;
@@ -272,7 +235,8 @@ TG_INLINE void copy_values(char *out, const void *const *records, size_t count, 
 
 size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
                         const void *const *records, size_t count) {
-    bool are_plain = self->layout <= ARROW_BOOL && holds_as_it_is(self, field->type);
+    bool are_plain =
+        self->layout <= ARROW_BOOL && self->width <= 8 && holds_as_it_is(self, field->type);
     for (size_t i = 0; field->has_offset && i < count; i++)
         are_plain &= ((const bool *)records[i])[field->has_offset];
     if (!are_plain) {
@@ -333,11 +297,11 @@ static void make_dictionary(arrow_column *self) {
     for (size_t row = 0; row < self->length; row++)
         count = (size_t)values[row] < count ? count : (size_t)values[row] + 1;
     int32_t *places = allocate(count, sizeof *places); /* from 1 */
-    arrow_column_add_member(self, "", &arrow_text_type);
+    arrow_column_add_member(self, "", &basic_types[TYPE_STRING]);
     arrow_column *names = self->children;
     for (size_t i = 0; i < type->count; i++) {
         if (!type->names[i]) continue;
-        put_value(names, names->length, &arrow_text_type,
+        put_value(names, names->length, &basic_types[TYPE_STRING],
                   &(tg_string){type->names[i], strlen(type->names[i])});
         places[i] = (int32_t)names->length;
     }

@@ -1,7 +1,6 @@
 #include "csv.h"
 
 #include "runtime/base/text.h"
-#include "tools/lib/table/fields.h"
 #include "values.h"
 
 /* ---- Cells ---- */
@@ -51,24 +50,11 @@ static void append_text(tg_buffer *out, tg_string text) {
     if (quoted) tg_buffer_append(out, "\"", 1);
 }
 
-static void append_path(tg_buffer *out, tg_list path) {
-    for (size_t i = 0; i < path.count; i++) {
-        const any_value *item = (const any_value *)path.items + i;
-        if (i) tg_buffer_append(out, "/", 1);
-        if (item->type->kind == TG_TYPE_STRING) {
-            tg_buffer_append(out, item->as.string.data, item->as.string.size);
-        } else if (item->type != &nothing_type) {
-            text_append_value(out, item->type, &item->as);
-        }
-    }
-}
-
 /* Several values are text even if they are numbers: a spreadsheet would compute "-1/2". They are
  * joined at the end of `out`, and the cell is then moved to where they began. */
 static void append_list(tg_buffer *out, const tg_type *type, const void *value) {
     size_t start = out->size;
-    if (type == &path_type) append_path(out, list_value(value));
-    if (type != &path_type) json_append_value(out, type, value);
+    append_as_text(out, type, value);
     size_t size = out->size - start;
     if (!tg_buffer_room(out, 3 * size + 4)) return; /* so that the text does not move */
     append_text(out, (tg_string){out->data + start, size});
@@ -76,39 +62,25 @@ static void append_list(tg_buffer *out, const tg_type *type, const void *value) 
     memmove(out->data + start, out->data + start + size, out->size - start);
 }
 
-void csv_append_cell(tg_buffer *out, const tg_type *type, const void *value) {
+static void append_cell(tg_buffer *out, const tg_type *type, const void *value) {
+    value = unwrap(&type, value);
     if (type->kind == TG_TYPE_STRING) {
         append_text(out, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_LIST && !type->meaning) {
         append_list(out, type, value);
-    } else if (type != &nothing_type) {
+    } else if (!type_is(type, TYPE_NULL)) {
         text_append_value(out, type, value);
     }
 }
 
 /* ---- Rows ---- */
 
-csv_table csv_table_new(void) {
-    return (csv_table){.places = new_id_map()};
-}
-
-static uint64_t place_of(csv_table *self, const char *name) {
-    return tg_id_map_get(&self->places, tg_id_map_name(&self->places, string_of(name)));
-}
-
-void csv_add_column(csv_table *self, const char *name) {
-    if (place_of(self, name)) return;
-    ARRAY_PUSH(self->columns, copy_text(name, strlen(name)));
-    *id_map_put(&self->places, tg_id_map_name(&self->places, string_of(name))) =
-        self->columns.count;
-}
-
-plan csv_plan_row(csv_table *self, const tg_record_type *type) {
-    plan row = {.print_other = csv_append_cell, .columns = type->name != NULL};
+plan csv_plan_row(column_set *header, schema *table, const tg_record_type *type) {
+    plan row = {.print_other = append_cell, .columns = type->name != NULL};
     field_list fields = fields_flatten(type);
-    const tg_field **cells = allocate(self->columns.count + 1, sizeof(tg_field *));
+    const tg_field **cells = allocate(header->columns.count + 1, sizeof(tg_field *));
     for (size_t i = 0; i < fields.count; i++) {
-        uint64_t place = place_of(self, fields.items[i].name);
+        size_t place = column_set_find(header, fields.items[i].name) + 1;
         cells[place] = &fields.items[i];
         if (place > row.columns) row.columns = place;
     }
@@ -120,15 +92,15 @@ plan csv_plan_row(csv_table *self, const tg_record_type *type) {
         plan_value(&row, cells[place]->type, cells[place]->offset);
         plan_end_if(&row, condition);
     }
-    plan_finish(&row);
+    plan_finish(&row, table);
     release(cells);
     fields_free(&fields);
     return row;
 }
 
 /* A blank line would be no row to most readers. */
-void csv_end_row(const csv_table *self, tg_buffer *out, size_t size, size_t columns) {
-    size_t commas = self->columns.count - (columns ? columns : 1);
+void csv_end_row(const column_set *header, tg_buffer *out, size_t size, size_t columns) {
+    size_t commas = header->columns.count - (columns ? columns : 1);
     char *room = must(tg_buffer_room(out, commas + 4));
     char *end = (char *)memset(room, ',', commas) + commas;
     if (!size && !commas) end = mempcpy(end, "\"\"", 2);
@@ -136,11 +108,11 @@ void csv_end_row(const csv_table *self, tg_buffer *out, size_t size, size_t colu
     out->size += (size_t)(end - room);
 }
 
-void csv_append_header(const csv_table *self, tg_buffer *out) {
+void csv_append_header(const column_set *header, tg_buffer *out) {
     size_t start = out->size;
-    for (size_t i = 0; i < self->columns.count; i++) {
+    for (size_t i = 0; i < header->columns.count; i++) {
         if (i) tg_buffer_append(out, ",", 1);
-        append_text(out, string_of(self->columns.items[i]));
+        append_text(out, string_of(header->columns.items[i].name));
     }
-    csv_end_row(self, out, out->size - start, self->columns.count);
+    csv_end_row(header, out, out->size - start, header->columns.count);
 }

@@ -5,20 +5,12 @@
 
 #include "plan.h"
 
-typedef struct csv_table {
-    ARRAY(const char *) columns;
-    tg_id_map places; /* from a column's name to its number, from 1 */
-} csv_table;
+void csv_append_header(const column_set *header, tg_buffer *out);
 
-csv_table csv_table_new(void);
-/* Unless the table has it. If the rows' types have names, the first column is for those. */
-void csv_add_column(csv_table *self, const char *name);
-void csv_append_header(const csv_table *self, tg_buffer *out);
-
-void csv_append_cell(tg_buffer *out, const tg_type *type, const void *value);
-/* Prints the fields that have a column, up to the last of them. */
-plan csv_plan_row(csv_table *self, const tg_record_type *type);
+/* Prints the fields that have a column, up to the last of them. If the type has a name, the first
+ * column is for that. */
+plan csv_plan_row(column_set *header, schema *table, const tg_record_type *type);
 /* Ends a row of `size` bytes that reaches over so many `columns`. */
-void csv_end_row(const csv_table *self, tg_buffer *out, size_t size, size_t columns);
+void csv_end_row(const column_set *header, tg_buffer *out, size_t size, size_t columns);
 
 #endif

@@ -7,11 +7,6 @@ void held_run_mark(held_run *self, tg_buffer *out, picoseconds time) {
     tg_buffer_append(out, &time, sizeof time);
 }
 
-void held_run_add(held_run *self, const char *data, size_t size) {
-    spool_append(&self->text, &size, sizeof size);
-    spool_append(&self->text, data, size);
-}
-
 static void replace_marks(const held_run *self, const char *at, const char *end, tg_buffer *out) {
     for (const char *mark; (mark = memchr(at, '\0', (size_t)(end - at)));
          at = mark + 1 + sizeof(picoseconds)) {
@@ -25,12 +20,8 @@ static void replace_marks(const held_run *self, const char *at, const char *end,
 
 void held_run_flush(held_run *self, output *out) {
     tg_buffer piece = new_buffer(), text = new_buffer();
-    size_t size = 0;
-    for (uint64_t done = 0; done < self->text.size; done += sizeof size + size) {
-        spool_read(&self->text, done, &size, sizeof size);
-        char *room = must(tg_buffer_reserve(&piece, size + 1));
-        spool_read(&self->text, done + sizeof size, room, size);
-        replace_marks(self, room, room + size, &text);
+    for (uint64_t offset = 0; spool_read_block(&self->text, &offset, &piece);) {
+        replace_marks(self, piece.data, piece.data + piece.size, &text);
         output_drain(out, &text);
     }
     tg_buffer_free(&piece);

@@ -10,15 +10,13 @@ enum { MICROSECOND_DECIMALS = 6 };
 
 /* All zeros is empty. */
 typedef struct held_run {
-    spool text;
+    spool text; /* blocks with whole marks, and otherwise no zero byte */
     picoseconds earliest;
     bool has_time;
 } held_run;
 
 /* Appends a mark that stands for the time. */
 void held_run_mark(held_run *self, tg_buffer *out, picoseconds time);
-/* Takes text with whole marks, and otherwise no zero byte. */
-void held_run_add(held_run *self, const char *data, size_t size);
 /* Writes all, with microseconds for the marks, and leaves it empty. */
 void held_run_flush(held_run *self, output *out);
 

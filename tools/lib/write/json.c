@@ -1,6 +1,5 @@
 #include "json.h"
 
-#include "tools/lib/table/rows.h"
 #include "tools/lib/table/times.h"
 
 #include "runtime/base/text.h"
@@ -71,17 +70,11 @@ void json_append_string(tg_buffer *out, tg_string text) {
 
 static void append_list(tg_buffer *out, const value_style *style, const tg_type *element,
                         const void *value) {
-    tg_list list;
-    memcpy(&list, value, sizeof list);
+    tg_list list = list_value(value);
     tg_buffer_append(out, "[", 1);
     for (size_t i = 0; i < list.count; i++) {
         if (i) tg_buffer_append(out, ",", 1);
-        if (element) {
-            append_value(out, style, element, (const char *)list.items + i * element->size);
-        } else {
-            const any_value *item = (const any_value *)list.items + i;
-            append_value(out, style, item->type, &item->as);
-        }
+        append_value(out, style, element, (const char *)list.items + i * element->size);
     }
     tg_buffer_append(out, "]", 1);
 }
@@ -131,6 +124,7 @@ static char *print_number(char *out, bool quotes_words, const tg_type *type, con
 
 void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
                   const void *value) {
+    value = unwrap(&type, value);
     if (type->kind == TG_TYPE_STRING) {
         style->append_string(out, *(const tg_string *)value);
     } else if (type->meaning == TG_MEANS_BYTES) {
@@ -139,11 +133,11 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
         if (style->quotes_words) tg_buffer_append(out, "\"", 1);
         append_date(out, *(const int64_t *)value, type->meaning);
         if (style->quotes_words) tg_buffer_append(out, "\"", 1);
-    } else if (type->meaning) {
-        append_scaled(out, *(const int64_t *)value, NANOSECOND_DECIMALS);
+    } else if (type->meaning || (type->kind == TG_TYPE_SIGNED && type->size > 8)) {
+        append_scaled(out, wide_value(type, value), type->meaning ? NANOSECOND_DECIMALS : 0);
     } else if (type->kind == TG_TYPE_LIST) {
         append_list(out, style, type->element, value);
-    } else if (type == &nothing_type) {
+    } else if (type_is(type, TYPE_NULL)) {
         tg_buffer_append_text(out, "null");
     } else if (type->kind == TG_TYPE_STRUCT) {
         append_struct(out, style, type, value);

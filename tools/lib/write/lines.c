@@ -1,10 +1,8 @@
-/* --to text and --to jsonl: a line for each record. They differ only in punctuation. */
-#include "json.h"
+/* --to text and --to jsonl: a line for each row. They differ only in punctuation. */
 #include "plan.h"
 #include "runtime/base/text.h"
-#include "tools/lib/run/output.h"
 #include "values.h"
-#include "writers.h"
+#include "write.h"
 
 typedef struct line_style {
     const char *opening, *before_name, *after_name, *ending;
@@ -17,14 +15,15 @@ static const line_style json_style = {"{",   "\"record\":\"", "\"",
                                       "}\n", &json_values,    json_append_value};
 
 typedef struct line_writer {
+    op op;
     const line_style *style;
-    output *out;
     bool names_files;
 } line_writer;
 
-typedef struct line_file {
-    tg_buffer held, prefix;
-} line_file;
+typedef struct line_state {
+    op_state state;
+    tg_buffer prefix;
+} line_state;
 
 static void plan_field(plan *self, const value_style *style, const tg_field *field, uint32_t base,
                        bool is_first) {
@@ -51,73 +50,73 @@ static void plan_field(plan *self, const value_style *style, const tg_field *fie
     plan_end_if(self, test_step);
 }
 
-static void *plan_lines(void *context, const row_types *chosen) {
-    const line_style *style = ((line_writer *)context)->style;
-    plan *plans = allocate(chosen->count, sizeof *plans);
-    for (size_t kind = 0; kind < chosen->count; kind++) {
-        const tg_record_type *type = &chosen->types[kind];
-        plan *line = &plans[kind];
-        *line = (plan){.print_other = style->print_value, .as_json = style->values->quotes_words};
-        plan_text(line, style->opening);
-        if (type->name) {
-            plan_text(line, style->before_name);
-            plan_text(line, type->name);
-            plan_text(line, style->after_name);
-        }
-        for (size_t i = 0; i < type->field_count; i++) {
-            plan_field(line, style->values, &type->fields[i], 0, !i && !type->name);
-        }
-        plan_text(line, style->ending);
-        plan_finish(line);
+static void plan_line(op *self, schema *table, size_t kind, void *room) {
+    const line_style *style = ((line_writer *)self)->style;
+    const tg_record_type *type = &table->types.items[kind].shown;
+    plan *line = room;
+    *line = (plan){.print_other = style->print_value, .as_json = style->values->quotes_words};
+    plan_text(line, style->opening);
+    if (type->name) {
+        plan_text(line, style->before_name);
+        plan_text(line, type->name);
+        plan_text(line, style->after_name);
     }
-    return plans;
+    for (size_t i = 0; i < type->field_count; i++) {
+        plan_field(line, style->values, &type->fields[i], 0, !i && !type->name);
+    }
+    plan_text(line, style->ending);
+    plan_finish(line, table);
 }
 
-static void begin_file(row_source *file) {
-    line_file *state = file->state = allocate(1, sizeof *state);
-    state->held = state->prefix = new_buffer();
-    if (!((line_writer *)file->context)->names_files) return;
-    tg_append_visible(&state->prefix, file->name, strlen(file->name));
-    tg_buffer_append_text(&state->prefix, ": ");
+static void make_prefix(op_state *state) {
+    tg_buffer *prefix = &((line_state *)state)->prefix;
+    *prefix = new_buffer();
+    if (!((line_writer *)state->op)->names_files) return;
+    tg_append_visible(prefix, state->partition->name, strlen(state->partition->name));
+    tg_buffer_append_text(prefix, ": ");
 }
 
-static void print_lines(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
-    (void)worker;
-    const tg_buffer *prefix = &((line_file *)file->state)->prefix;
+static void free_prefix(op_state *state) {
+    tg_buffer_free(&((line_state *)state)->prefix);
+}
+
+static void print_lines(op_state *state, batch *rows) {
+    const tg_buffer *prefix = &((line_state *)state)->prefix;
+    const plan *plans = op_plans(state, rows);
     if (!prefix->size) {
-        plans_print(file->rows->prepared, records, out);
+        plans_print(plans, rows, state->out);
         return;
     }
-    for (uint64_t left = records->chosen; left;) {
-        const tg_record *record = batch_take(records, &left);
-        tg_buffer_append(out, prefix->data, prefix->size);
-        plan_print((const plan *)file->rows->prepared + record->kind, record, out);
+    for (uint64_t left = rows->chosen; left;) {
+        const tg_record *row = batch_take(rows, &left);
+        tg_buffer_append(state->out, prefix->data, prefix->size);
+        plan_print(&plans[row->kind], row, state->out);
     }
 }
 
-static void put_lines(row_source *file, const char *data, size_t size) {
-    line_file *state = file->state;
-    output_write_ordered(((line_writer *)file->context)->out, &state->held, data, size);
+static void finish(op *self) {
+    output_finish(self->out);
 }
 
-static void end_file(row_source *file) {
-    line_file *state = file->state;
-    output_end_task(((line_writer *)file->context)->out, &state->held);
-    tg_buffer_free(&state->prefix);
-    release(state);
+static op *new_writer(const char *path, const line_style *style, bool names_files) {
+    line_writer *self = op_new(sizeof *self, (op){.plan = plan_line,
+                                                  .begin = make_prefix,
+                                                  free_prefix,
+                                                  print_lines,
+                                                  .finish = finish,
+                                                  sizeof(plan),
+                                                  sizeof(line_state),
+                                                  .order = FILES_WITH_ORDERED_OUTPUT,
+                                                  .out = output_open(path)});
+    self->style = style;
+    self->names_files = names_files;
+    return &self->op;
 }
 
-static sink line_sink(line_writer settings) {
-    line_writer *self = allocate(1, sizeof *self);
-    *self = settings;
-    return (sink){FILES_IN_TURN, plan_lines, begin_file,   print_lines,
-                  put_lines,     end_file,   plans_forget, .context = self};
+op *text_writer(const char *path, bool names_files) {
+    return new_writer(path, &text_style, names_files);
 }
 
-sink text_sink(output *out, bool names_files) {
-    return line_sink((line_writer){&text_style, out, names_files});
-}
-
-sink jsonl_sink(output *out) {
-    return line_sink((line_writer){&json_style, .out = out});
+op *jsonl_writer(const char *path) {
+    return new_writer(path, &json_style, false);
 }

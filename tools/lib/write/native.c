@@ -1,8 +1,8 @@
 /* --to native: the records in their own format, through its generated writer. */
+#include "tools/lib/job/packing.h"
 #include "tools/lib/job/pieces.h"
-#include "tools/lib/run/processes.h"
 #include "tools/lib/table/clock.h"
-#include "writers.h"
+#include "write.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -12,126 +12,19 @@
  * is its record's line. */
 #define PIECE_REFUSED SIZE_MAX
 
-typedef struct native_writer {
-    output *out;
+typedef struct native_op {
+    op op;
+    size_t inputs;
     _Atomic uint64_t files, files_with_offset; /* that gave records */
-} native_writer;
+} native_op;
 
-typedef struct native_file {
-    tg_writer **writers; /* for each worker */
-    tg_buffer joined, held;
+typedef struct native_state {
+    op_state state;
+    tg_writer *writer;
+    tg_buffer joined;
     file_clock clock;
     bool has_records;
-} native_file;
-
-static void *prepare_roles(void *context, const row_types *rows) {
-    (void)context;
-    return roles_of_format(rows->format);
-}
-
-/* Without such a record the later ones could not be read, or would have other times. */
-static bool is_context(const row_source *file, const tg_record *record) {
-    const record_roles *roles = (const record_roles *)file->rows->prepared + record->kind;
-    file_clock *clock = &((native_file *)file->state)->clock;
-    picoseconds offset;
-    if (role_time(&roles->of[TG_ROLE_OFFSET], record, &offset) && offset != clock->offset) {
-        clock->offset = offset;
-        return true;
-    }
-    return file->rows->format->record_types[record->kind].sets_context;
-}
-
-static uint64_t with_context(const row_source *file, const batch *records) {
-    uint64_t wanted = records->chosen;
-    for (size_t i = 0; file->in_order && i < records->count; i++)
-        wanted |= (uint64_t)is_context(file, batch_at(records, i)) << i;
-    return wanted;
-}
-
-static void begin_file(row_source *file) {
-    native_file *state = file->state = allocate(1, sizeof *state);
-    state->joined = state->held = new_buffer();
-    file->in_order =
-        file->rows->format->has_context || format_has_role(file->rows->format, TG_ROLE_OFFSET);
-    tg_options options = {.allocator = runtime_allocator()};
-    state->writers = allocate(file->threads, sizeof(tg_writer *));
-    for (unsigned i = 0; i < file->threads; i++) {
-        state->writers[i] = must(tg_writer_new(file->rows->format, &options));
-    }
-}
-
-static void encode_records(row_source *file, unsigned worker, const batch *records,
-                           tg_buffer *out) {
-    tg_writer *writer = ((native_file *)file->state)->writers[worker];
-    for (uint64_t left = with_context(file, records); left;) {
-        const tg_record *record = batch_take(records, &left);
-        size_t start = piece_begin(out);
-        tg_status status = tg_writer_write(writer, record, out);
-        if (status == TG_NO_MEMORY) out_of_memory();
-        if (status) tg_buffer_append(out, record, sizeof *record);
-        piece_end(out, start, status ? PIECE_REFUSED : record->line);
-    }
-}
-
-static void report_refusal(const row_source *file, tg_string piece) {
-    tg_record record;
-    memcpy(&record, piece.data, sizeof record);
-    char *message =
-        format_text("this %s record is left out: once written, it would not read back the same",
-                    file->rows->types[record.kind].name);
-    job_report(&(tg_diagnostic){.file = file->name,
-                                .line = record.line,
-                                .column = record.column,
-                                .has_offset = true,
-                                .offset = record.offset,
-                                .message = message});
-    release(message);
-}
-
-static void append_offset_comment(const row_source *file, native_file *state) {
-    const tg_line_syntax *syntax = &file->rows->format->engine->syntax;
-    state->clock.has_read_comment = true;
-    picoseconds offset;
-    if (!real_time(file->counts.clock_offset, PICOSECONDS_PER_SECOND, &offset) || !offset) return;
-    uint64_t unit = (uint64_t)round_to_integer(syntax->clock_offset_unit * PICOSECONDS_PER_SECOND);
-    unsigned decimals = 0;
-    while (tg_power_of_ten(decimals) < unit) decimals++;
-    tg_buffer_printf(&state->joined, "%s ", syntax->clock_offset[0]);
-    append_scaled(&state->joined, offset, decimals);
-    tg_buffer_append(&state->joined, "\n", 1);
-}
-
-static void put_records(row_source *file, const char *data, size_t size) {
-    native_writer *self = file->context;
-    native_file *state = file->state;
-    state->joined.size = 0;
-    for (const char *end = data + size; data < end;) {
-        size_t tag;
-        tg_string piece = piece_take(&data, &tag);
-        if (tag == PIECE_REFUSED) {
-            report_refusal(file, piece);
-            continue;
-        }
-        if (clock_has_comment_due(&state->clock, &file->counts, tag))
-            append_offset_comment(file, state);
-        tg_buffer_append(&state->joined, piece.data, piece.size);
-    }
-    state->has_records = true;
-    output_write_ordered(self->out, &state->held, state->joined.data, state->joined.size);
-}
-
-static void end_file(row_source *file) {
-    native_file *state = file->state;
-    native_writer *self = file->context;
-    self->files += state->has_records;
-    self->files_with_offset +=
-        state->has_records && (state->clock.offset || file->counts.clock_offset != 0);
-    output_end_task(self->out, &state->held);
-    for (unsigned i = 0; i < file->threads; i++) tg_writer_delete(state->writers[i]);
-    tg_buffer_free(&state->joined);
-    release(state->writers);
-    release(state);
-}
+} native_state;
 
 /* Why the records of several files would change their meaning in one; or NULL. */
 static const char *obstacle_to_joining(const tg_format *format) {
@@ -143,25 +36,124 @@ static const char *obstacle_to_joining(const tg_format *format) {
     return engine->is_serial ? "context" : NULL;
 }
 
-void write_native(query *source, const char *path) {
-    if (source->filters.fields.count)
-        job_fail("--to native writes whole records, so it takes no --fields");
-    const selection *chosen = query_one_format(source, "--to native");
-    native_writer self = {.out = output_open(path)};
-    if (chosen && chosen->format->binary && (self.out->is_terminal || self.out->is_relayed)) {
+static schema *prepare(op *self, schema *table) {
+    const tg_format *format = table->format;
+    if (format->binary && (self->out->is_terminal || self->out->is_relayed))
         job_fail("%s is binary, and is not written to what may be a terminal; give -o FILE",
-                 chosen->format->name);
-    }
-    const char *obstacle = chosen ? obstacle_to_joining(chosen->format) : NULL;
-    if (obstacle && source->paths.count > 1)
-        job_fail("each %s file has its own %s, so --to native takes one file", chosen->format->name,
+                 format->name);
+    const char *obstacle = obstacle_to_joining(format);
+    if (obstacle && ((native_op *)self)->inputs > 1)
+        job_fail("each %s file has its own %s, so --to native takes one file", format->name,
                  obstacle);
-    for (input_path *each = source->paths.items; each < ARRAY_END(source->paths); each++)
-        each->is_divisible = each->is_divisible && !format_needs_clock(each->format);
-    query_run(source, &(sink){FILES_IN_TURN, prepare_roles, begin_file, encode_records, put_records,
-                              end_file, .context = &self});
-    output_join(self.out);
-    uint64_t files = processes_sum(self.files), with_offset = processes_sum(self.files_with_offset);
+    op_table_plan(self, table)->whole = roles_of_format(format);
+    table->is_ordered |= format->has_context || format_has_role(format, TG_ROLE_OFFSET);
+    table->needs_whole_files |= format_needs_clock(format);
+    return table;
+}
+
+static void begin(op_state *state) {
+    native_state *self = (native_state *)state;
+    self->joined = new_buffer();
+    self->writer = must(tg_writer_new(state->partition->table->format,
+                                      &(tg_options){.allocator = runtime_allocator()}));
+}
+
+/* Without such a record the later ones could not be read, or would have other times. */
+static bool is_context(native_state *self, const schema *table, const tg_record *record) {
+    const record_roles *roles = op_table_plan(self->state.op, table)->whole;
+    picoseconds offset;
+    if (role_time(&roles[record->kind].of[TG_ROLE_OFFSET], record, &offset) &&
+        offset != self->clock.offset) {
+        self->clock.offset = offset;
+        return true;
+    }
+    return table->types.items[record->kind].all.sets_context;
+}
+
+static void encode_records(op_state *state, batch *rows) {
+    native_state *self = (native_state *)state;
+    uint64_t left = rows->chosen;
+    for (size_t i = 0; rows->schema->is_ordered && i < rows->count; i++)
+        left |= (uint64_t)is_context(self, rows->schema, rows->rows[i]) << i;
+    while (left) {
+        const tg_record *record = batch_take(rows, &left);
+        size_t start = piece_begin(state->out);
+        tg_status status = tg_writer_write(self->writer, record, state->out);
+        if (status == TG_NO_MEMORY) out_of_memory();
+        if (status) tg_buffer_append(state->out, record, sizeof *record);
+        piece_end(state->out, start, status ? PIECE_REFUSED : record->line);
+    }
+}
+
+static void report_refusal(const partition *file, tg_string piece) {
+    tg_record record;
+    memcpy(&record, piece.data, sizeof record);
+    char *message =
+        format_text("this %s record is left out: once written, it would not read back the same",
+                    file->table->types.items[record.kind].all.name);
+    job_report(&(tg_diagnostic){.file = file->name,
+                                .line = record.line,
+                                .column = record.column,
+                                .has_offset = true,
+                                .offset = record.offset,
+                                .message = message});
+    release(message);
+}
+
+static void append_offset_comment(native_state *self, const partition *file) {
+    const tg_line_syntax *syntax = &file->table->format->engine->syntax;
+    self->clock.has_read_comment = true;
+    picoseconds offset;
+    if (!real_time(file->counts.clock_offset, PICOSECONDS_PER_SECOND, &offset) || !offset) return;
+    uint64_t unit = (uint64_t)round_to_integer(syntax->clock_offset_unit * PICOSECONDS_PER_SECOND);
+    unsigned decimals = 0;
+    while (tg_power_of_ten(decimals) < unit) decimals++;
+    tg_buffer_printf(&self->joined, "%s ", syntax->clock_offset[0]);
+    append_scaled(&self->joined, offset, decimals);
+    tg_buffer_append(&self->joined, "\n", 1);
+}
+
+static void put_records(op_state *state, tg_string pieces) {
+    native_state *self = (native_state *)state;
+    self->joined.size = 0;
+    for (const char *at = pieces.data; at < pieces.data + pieces.size;) {
+        size_t tag;
+        tg_string piece = piece_take(&at, &tag);
+        if (tag == PIECE_REFUSED) {
+            report_refusal(state->partition, piece);
+            continue;
+        }
+        if (clock_has_comment_due(&self->clock, &state->partition->counts, tag))
+            append_offset_comment(self, state->partition);
+        tg_buffer_append(&self->joined, piece.data, piece.size);
+    }
+    self->has_records = true;
+    op_write(state, bytes_in(&self->joined));
+}
+
+static void merge(op_state *state) {
+    native_state *self = (native_state *)state;
+    native_op *all = (native_op *)state->op;
+    all->files += self->has_records;
+    all->files_with_offset +=
+        self->has_records && (self->clock.offset || state->partition->counts.clock_offset != 0);
+    tg_writer_delete(self->writer);
+    tg_buffer_free(&self->joined);
+}
+
+static void pack_counts(op *self, tg_buffer *out) {
+    pack_word(out, ((native_op *)self)->files);
+    pack_word(out, ((native_op *)self)->files_with_offset);
+}
+
+static void unpack_counts(op *self, tg_string later) {
+    ((native_op *)self)->files += unpack_word(&later);
+    ((native_op *)self)->files_with_offset += unpack_word(&later);
+}
+
+static void finish(op *self) {
+    uint64_t files = ((native_op *)self)->files,
+             with_offset = ((native_op *)self)->files_with_offset;
     if (files > 1 && with_offset) {
         job_report_at(
             TG_WARNING, NULL, 0,
@@ -169,8 +161,17 @@ void write_native(query *source, const char *path) {
             " joined files had a clock offset, which cannot stay with its records; write each file by itself to keep their times",
             with_offset, files);
     }
-    if (!files && job_status_so_far() == JOB_FINE) {
+    if (!files && job_status_so_far() == JOB_FINE)
         job_report_at(TG_WARNING, NULL, 0, "no record was chosen, so the output is not a trace");
-    }
-    output_finish(self.out);
+    output_finish(self->out);
+}
+
+op *native_writer(const char *path, size_t files) {
+    native_op *self = op_new(
+        sizeof *self, (op){prepare, .begin = begin, merge, encode_records, put_records, pack_counts,
+                           unpack_counts, finish, .state_size = sizeof(native_state),
+                           .order = FILES_WITH_ORDERED_OUTPUT, .takes_one_format = "--to native",
+                           output_open(path)});
+    self->inputs = files;
+    return &self->op;
 }

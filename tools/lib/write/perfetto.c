@@ -8,7 +8,7 @@
 #include "tools/lib/table/clock.h"
 #include "tracks.h"
 #include "values.h"
-#include "writers.h"
+#include "write.h"
 
 #include <inttypes.h>
 
@@ -19,20 +19,19 @@ typedef struct timeline_format {
 } timeline_format;
 
 typedef struct timeline {
-    output *out;
+    op op;
     bool has_events;
     uint64_t left_out, crowded;
-    const path_list *paths;
     held_run *held; /* NULL unless each run starts at zero */
-    const input_path *latest;
+    input_path latest;
 
     /* Of the file at hand. */
-    const row_types *rows;
+    const schema *table;
     const timeline_format *format;
     char *file_name; /* as the inside of a JSON string */
     uint64_t process, rows_before;
     track_set tracks;
-    file_clock clock;
+    const file_clock *clock;
     tg_buffer key, scratch;
 } timeline;
 
@@ -44,10 +43,6 @@ typedef struct moment {
 } moment;
 
 /* ---- Names and keys ---- */
-
-static tg_string view(const tg_buffer *buffer) {
-    return (tg_string){buffer->data, buffer->size};
-}
 
 /* Appends a value as the inside of a JSON string, if the record has it. */
 static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
@@ -76,7 +71,7 @@ static track *find_track(timeline *self, const moment *at, tg_role role) {
     self->key.size = 0;
     /* With its terminator, even an empty string differs from the key of the file's own track. */
     if (append_key(&self->key, at, role)) tg_buffer_append(&self->key, "", 1);
-    return tracks_find(&self->tracks, view(&self->key));
+    return tracks_find(&self->tracks, bytes_in(&self->key));
 }
 
 /* Until a record names it, a track is named after its key. */
@@ -98,7 +93,8 @@ static void describe_track(timeline *self, const moment *at) {
         track_of(self, at)->parent = parent;
     }
     self->scratch.size = 0;
-    if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !view(&self->scratch).size) return;
+    if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !bytes_in(&self->scratch).size)
+        return;
     track *named = find_track(self, at, TG_ROLE_TRACK);
     release(named->name);
     named->name = copy_text(self->scratch.data, self->scratch.size);
@@ -147,7 +143,7 @@ static void append_start(timeline *self, tg_buffer *out, picoseconds time) {
 
 /* The end of an event: its title, its record's type and its record's fields. */
 static void append_details(const timeline *self, tg_buffer *out, const moment *at) {
-    const tg_record_type *type = &self->rows->types[at->record->kind];
+    const tg_record_type *type = &self->table->types.items[at->record->kind].shown;
     tg_buffer_append_text(out, ",\"name\":\"");
     if (!append_role(out, at, TG_ROLE_LABEL)) tg_buffer_append_text(out, type->name);
     tg_buffer_append_text(out, "\",\"cat\":\"");
@@ -199,7 +195,7 @@ static void add_span(timeline *self, tg_buffer *out, const span *whole, const pi
     begin_event(self, out, end ? "X" : "B", whole->track->rows.items[whole->row].number);
     append_start(self, out, whole->start);
     if (end) append_time(out, ",\"dur\":", *end > whole->start ? *end - whole->start : 0);
-    tg_buffer_append(out, view(&whole->text).data, whole->text.size);
+    tg_buffer_append(out, bytes_in(&whole->text).data, whole->text.size);
 }
 
 static bool open_span(timeline *self, const moment *at, bool is_chosen) {
@@ -207,7 +203,7 @@ static bool open_span(timeline *self, const moment *at, bool is_chosen) {
     track *owner = is_chosen ? track_of(self, at) : NULL;
     make_span_key(self, at, TG_ROLE_BEGIN);
     span *opened =
-        tracks_open_span(&self->tracks, view(&self->key), owner, whole_nanoseconds(at->time));
+        tracks_open_span(&self->tracks, bytes_in(&self->key), owner, whole_nanoseconds(at->time));
     if (is_chosen) append_details(self, &opened->text, at);
     return true;
 }
@@ -216,7 +212,7 @@ static bool open_span(timeline *self, const moment *at, bool is_chosen) {
 static bool close_span(timeline *self, tg_buffer *out, const moment *at) {
     if (!make_span_key(self, at, TG_ROLE_END)) return false;
     picoseconds end = whole_nanoseconds(at->time);
-    span *closed = tracks_close_span(&self->tracks, view(&self->key), end);
+    span *closed = tracks_close_span(&self->tracks, bytes_in(&self->key), end);
     if (!closed) return false;
     bool is_shown = closed->track;
     add_span(self, out, closed, &end);
@@ -234,7 +230,7 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
                       (sets_clock && !at.roles->of[TG_ROLE_TRACK].field.type &&
                        !at.roles->of[TG_ROLE_LABEL].field.type);
     bool has_start = role_time(&at.roles->of[TG_ROLE_TIME], record, &at.time);
-    if (!has_start) at.time = self->clock.now;
+    if (!has_start) at.time = self->clock->now;
     has_start |= self->format->has_clock;
     if (!has_start && !role_time(&at.roles->of[TG_ROLE_UNTIL], record, &at.time)) {
         self->left_out += is_chosen && !is_setting;
@@ -245,7 +241,7 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
     bool has_duration =
         record_duration(at.roles, record, has_start ? &at.time : NULL, &duration) && duration >= 0;
     if (has_duration && !has_start) at.time -= duration;
-    at.time += clock_correction(&self->clock);
+    at.time += clock_correction(self->clock);
 
     bool is_shown = close_span(self, out, &at);
     is_shown |= open_span(self, &at, is_chosen);
@@ -260,17 +256,19 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
 
 /* ---- Files ---- */
 
-static void *new_format(void *context, const row_types *chosen) {
-    (void)context;
-    timeline_format *self = allocate(1, sizeof *self);
-    *self = (timeline_format){roles_of_format(chosen->format),
-                              format_has_role(chosen->format, TG_ROLE_CLOCK), true};
-    for (size_t kind = 0; kind < chosen->format->record_type_count; kind++) {
+static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
+
+static schema *prepare(op *base, schema *table) {
+    timeline_format *self = op_table_plan(base, table)->whole = allocate(1, sizeof *self);
+    *self = (timeline_format){roles_of_format(table->format),
+                              format_has_role(table->format, TG_ROLE_CLOCK), true};
+    table->is_ordered = true;
+    for (size_t kind = 0; kind < table->types.count; kind++) {
         const role_field *of = self->roles[kind].of;
         bool has_key = of[TG_ROLE_BEGIN].field.type || of[TG_ROLE_END].field.type;
         if (has_key && !of[TG_ROLE_TRACK].field.type) self->ends_name_tracks = false;
     }
-    return self;
+    return table;
 }
 
 /* A directory is a run, and so are named files whose names differ only in their last number. */
@@ -281,37 +279,37 @@ static bool continues_run(const input_path *before, const input_path *next) {
     return !compare_series(&a, &b) && a.number != b.number && (share_folder || a.number < b.number);
 }
 
-static void begin_file(row_source *file) {
-    timeline *self = file->context;
-    const input_path *path = &self->paths->items[file->index];
-    if (self->held && self->latest && !continues_run(self->latest, path))
-        held_run_flush(self->held, self->out);
-    self->latest = path;
-    file->in_order = true;
-    self->rows = file->rows;
-    self->format = file->rows->prepared;
+static void begin_file(op_state *state) {
+    timeline *self = (timeline *)state->op;
+    const partition *file = state->partition;
+    if (state->worker) return;
+    if (!self->process) output_write(self->op.out, opening, sizeof opening - 1);
+    if (self->held && self->process && !continues_run(&self->latest, file->file))
+        held_run_flush(self->held, self->op.out);
+    self->latest = *file->file;
+    self->table = file->table;
+    self->format = op_table_plan(state->op, file->table)->whole;
     self->process++;
     tracks_init(&self->tracks);
-    self->clock = (file_clock){0};
     self->scratch.size = 0;
     json_append_escaped(&self->scratch, (tg_string){file->name, strlen(file->name)});
-    self->file_name = copy_text(view(&self->scratch).data, self->scratch.size);
+    self->file_name = copy_text(bytes_in(&self->scratch).data, self->scratch.size);
 }
 
-static void add_records(row_source *file, unsigned worker, const batch *records, tg_buffer *out) {
-    (void)worker;
-    timeline *self = file->context;
-    for (size_t i = 0; i < records->count; i++) {
-        const tg_record *record = batch_at(records, i);
-        clock_advance(&self->clock, &file->counts, &self->format->roles[record->kind], record);
-        add_record(self, out, record, records->chosen >> i & 1);
+static void add_records(op_state *state, batch *rows) {
+    timeline *self = (timeline *)state->op;
+    self->clock = rows->clock;
+    for (size_t i = 0; i < rows->count; i++)
+        add_record(self, state->out, rows->rows[i], rows->chosen >> i & 1);
+}
+
+static void put_events(op_state *state, tg_string text) {
+    timeline *self = (timeline *)state->op;
+    if (self->held) {
+        spool_append_block(&self->held->text, text);
+    } else {
+        op_write(state, text);
     }
-}
-
-static void put_events(row_source *file, const char *data, size_t size) {
-    timeline *self = file->context;
-    if (self->held) held_run_add(self->held, data, size);
-    if (!self->held) output_write(self->out, data, size);
 }
 
 static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
@@ -326,8 +324,9 @@ static void name_rows(timeline *self, tg_buffer *out, const track *owner) {
     release(title);
 }
 
-static void end_file(row_source *file) {
-    timeline *self = file->context;
+static void end_file(op_state *state) {
+    timeline *self = (timeline *)state->op;
+    if (state->worker) return;
     tg_buffer text = new_buffer();
     for (const span *each = self->tracks.oldest; each; each = each->newer)
         add_span(self, &text, each, NULL);
@@ -336,7 +335,7 @@ static void end_file(row_source *file) {
                      self->file_name);
     for (size_t i = 0; i < self->tracks.tracks.count; i++)
         name_rows(self, &text, self->tracks.tracks.items[i]);
-    put_events(file, must(text.failed ? NULL : text.data), text.size);
+    put_events(state, bytes_in(&text));
     tg_buffer_free(&text);
     self->rows_before += self->tracks.row_count;
     self->crowded += self->tracks.crowded;
@@ -344,41 +343,44 @@ static void end_file(row_source *file) {
     release(self->file_name);
 }
 
-static void require_times(const selection_list *formats) {
-    for (size_t i = 0; i < formats->count; i++) {
-        const tg_format *format = formats->items[i]->format;
+static void require_times(op *self, const schema_list *tables, bool is_final) {
+    (void)self, (void)is_final;
+    for (size_t i = 0; i < tables->count; i++) {
+        const tg_format *format = tables->items[i]->format;
         if (format_has_role(format, TG_ROLE_TIME) || format_has_role(format, TG_ROLE_CLOCK)) return;
     }
-    if (!formats->count) return;
     job_fail("%s has no timeline: no field of its grammar is marked @time or @clock",
-             formats->items[0]->format->name);
+             tables->items[0]->name);
 }
 
-void write_perfetto(query *source, const char *path, bool from_zero) {
-    static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
-                      closing[] = "\n]}\n";
-    query_survey(source);
-    require_times(&source->selections);
-    /* The viewer takes a thread whose number is a process's for that process's main thread. */
-    timeline self = {
-        output_open(path),       .rows_before = source->paths.count,
-        .paths = &source->paths, .held = from_zero ? &(held_run){.has_time = false} : NULL,
-        .key = new_buffer(),     .scratch = new_buffer()};
-    output_write(self.out, opening, sizeof opening - 1);
-    query_run(source, &(sink){FILES_ONE_BY_ONE, new_format, begin_file, add_records, put_events,
-                              end_file, .context = &self});
-    if (self.held) held_run_flush(self.held, self.out);
-    output_write(self.out, closing, sizeof closing - 1);
-    if (self.left_out) {
+static void finish(op *base) {
+    static const char closing[] = "\n]}\n";
+    timeline *self = (timeline *)base;
+    if (!self->process) output_write(base->out, opening, sizeof opening - 1);
+    if (self->held) held_run_flush(self->held, base->out);
+    output_write(base->out, closing, sizeof closing - 1);
+    if (self->left_out) {
         job_report_at(TG_WARNING, NULL, 0, "left out %" PRIu64 " record%s without a time",
-                      self.left_out, plural(self.left_out));
+                      self->left_out, plural(self->left_out));
     }
-    if (self.crowded) {
+    if (self->crowded) {
         job_report_at(
             TG_WARNING, NULL, 0,
             "%" PRIu64
             " slice%s found no free row among a track's %d, and the viewer may not show them; choose fewer with a filter",
-            self.crowded, plural(self.crowded), MOST_ROWS);
+            self->crowded, plural(self->crowded), MOST_ROWS);
     }
-    output_finish(self.out);
+    output_finish(base->out);
+}
+
+op *perfetto_writer(const char *path, size_t files, bool from_zero) {
+    timeline *self = op_new(sizeof *self,
+                            (op){prepare, .check = require_times, begin_file, end_file, add_records,
+                                 put_events, .finish = finish, .order = FILES_ONE_BY_ONE,
+                                 "--to perfetto", .out = output_open(path)});
+    /* The viewer takes a thread whose number is a process's for that process's main thread. */
+    self->rows_before = files;
+    self->held = from_zero ? allocate(1, sizeof(held_run)) : NULL;
+    self->key = self->scratch = new_buffer();
+    return &self->op;
 }

@@ -1,6 +1,6 @@
 #include "plan.h"
 
-#include "json.h"
+#include "values.h"
 
 /* A step's text is copied as one block of this size, whatever its length. */
 enum { TEXT_BLOCK = 32 };
@@ -85,14 +85,12 @@ void plan_end_if(plan *self, size_t condition) {
     self->steps.items[condition - 1].skip = (uint32_t)(self->steps.count - condition);
 }
 
-void plan_finish(plan *self) {
+void plan_finish(plan *self, schema *table) {
     open_step(self)->action = STEP_END;
-}
-
-void plans_forget(const row_types *rows) {
-    plan *plans = rows->prepared;
-    for (size_t i = 0; i < rows->count; i++) release(plans[i].steps.items);
-    release(plans);
+    plan_step *steps = self->steps.items;
+    self->steps.items = memcpy(schema_allocate(table, self->steps.count, sizeof *steps), steps,
+                               self->steps.count * sizeof *steps);
+    release(steps);
 }
 
 /* ---- Printing ---- */
@@ -135,9 +133,9 @@ void plan_print(const plan *self, const tg_record *record, tg_buffer *out) {
     print_record(self, record, out);
 }
 
-void plans_print(const plan *plans, const batch *records, tg_buffer *out) {
-    for (uint64_t left = records->chosen; left;) {
-        const tg_record *record = batch_take(records, &left);
+void plans_print(const plan *plans, const batch *rows, tg_buffer *out) {
+    for (uint64_t left = rows->chosen; left;) {
+        const tg_record *record = batch_take(rows, &left);
         print_record(&plans[record->kind], record, out);
     }
 }

@@ -3,8 +3,7 @@
 #ifndef TRACEGRAM_LIB_WRITE_PLAN_H
 #define TRACEGRAM_LIB_WRITE_PLAN_H
 
-#include "tools/lib/job/job.h"
-#include "tools/lib/table/rows.h"
+#include "tools/lib/table/table.h"
 
 typedef void value_printer(tg_buffer *out, const tg_type *type, const void *value);
 
@@ -24,13 +23,11 @@ void plan_value(plan *self, const tg_type *type, uint32_t offset);
  * that is 0. Pass the first one's result to the second. */
 size_t plan_if(plan *self, uint32_t has_offset);
 void plan_end_if(plan *self, size_t condition);
-void plan_finish(plan *self);
-
-/* A sink's `forget`, if it prepares an array of plans. */
-void plans_forget(const row_types *rows);
+/* The steps then lie in the table's memory. */
+void plan_finish(plan *self, schema *table);
 
 void plan_print(const plan *self, const tg_record *record, tg_buffer *out);
 /* Prints the chosen records, each by the plan for its kind. */
-void plans_print(const plan *plans, const batch *records, tg_buffer *out);
+void plans_print(const plan *plans, const batch *rows, tg_buffer *out);
 
 #endif

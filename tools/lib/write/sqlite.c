@@ -1,12 +1,11 @@
-/* --to sqlite: a table for each record type. docs/dump.md has the schema. */
-#include "tools/lib/job/job.h"
-#include "writers.h"
+/* --to sqlite: a table for each record type, or one for made rows. docs/dump.md has the schema. */
+#include "write.h"
 
 #ifdef TRACEGRAM_WITH_SQLITE
 
-#include "json.h"
 #include "runtime/base/text.h"
 #include "tools/lib/job/name_set.h"
+#include "tools/lib/table/times.h"
 #include "values.h"
 
 #include <inttypes.h>
@@ -24,23 +23,38 @@ static const char preamble[] =
     " field TEXT NOT NULL, type TEXT NOT NULL);";
 
 static const char *const own_tables[] = {"_files", "_tables", "_columns"};
-static const char *const own_columns[] = {"_file", "_line", "_offset"};
 
+/* The columns that come before a row's fields. The first is never NULL. */
+typedef struct first_columns {
+    const char *names[3], *sql;
+    int count;
+} first_columns;
+
+static const first_columns
+    of_records =
+        {{"_file", "_line", "_offset"},
+         "_file INTEGER NOT NULL REFERENCES _files, _line INTEGER, _offset INTEGER NOT NULL",
+         3},
+    of_made_rows = {{"_row"}, "_row INTEGER NOT NULL", 1};
+
+/* A struct stands for a column whose type differs from row to row. */
 static const struct {
     const char *name, *sql;
 } column_types[] = {
-    [TG_TYPE_UNSIGNED] = {"unsigned", "INTEGER"},
-    [TG_TYPE_SIGNED] = {"signed", "INTEGER"},
-    [TG_TYPE_HEX] = {"hex", "TEXT"},
-    [TG_TYPE_FLOAT] = {"float", "REAL"},
-    [TG_TYPE_BOOL] = {"bool", "INTEGER"},
-    [TG_TYPE_ENUM] = {"enum", "TEXT"},
-    [TG_TYPE_STRING] = {"string", "TEXT"},
-    [TG_TYPE_LIST] = {"list", "TEXT"},
+    [TG_TYPE_UNSIGNED] = {"unsigned", " INTEGER"},
+    [TG_TYPE_SIGNED] = {"signed", " INTEGER"},
+    [TG_TYPE_HEX] = {"hex", " TEXT"},
+    [TG_TYPE_FLOAT] = {"float", " REAL"},
+    [TG_TYPE_BOOL] = {"bool", " INTEGER"},
+    [TG_TYPE_ENUM] = {"enum", " TEXT"},
+    [TG_TYPE_STRING] = {"string", " TEXT"},
+    [TG_TYPE_LIST] = {"list", " TEXT"},
+    [TG_TYPE_STRUCT] = {"any", ""},
 };
 
 /* Times and raw bytes are stored as JSON has them. */
 static tg_type_kind stored_kind(const tg_type *type) {
+    if (type_is(type, TYPE_I128)) return TG_TYPE_FLOAT;
     if (!type->meaning) return type->kind;
     return type->kind == TG_TYPE_SIGNED && !tg_has_date(type->meaning) ? TG_TYPE_FLOAT
                                                                        : TG_TYPE_STRING;
@@ -49,38 +63,53 @@ static tg_type_kind stored_kind(const tg_type *type) {
 /* Running a statement costs more than a row does, so one inserts several. */
 enum { MOST_PARAMETERS = 256, TEXT_ROOM = 4096 };
 
-typedef struct table {
-    sqlite3_stmt *insert; /* NULL until there is a row */
-    field_list fields;
+typedef struct sql_table {
+    const char *name;
+    const first_columns *first;
+    column_set fields;
+    name_set names;            /* of its columns */
+    sqlite3_stmt *insert;      /* NULL while the table is new, or has new columns */
     int width, capacity, rows; /* parameters in a row; rows that `insert` takes, and has */
-    char *texts;               /* what its parameters point to, while there is room */
     size_t text_size;
-} table;
+    char texts[TEXT_ROOM]; /* what its parameters point to, while there is room */
+} sql_table;
+
+typedef struct row_plan {
+    sql_table *table;
+    size_t count;
+    struct {
+        tg_field field;
+        int column;
+    } * cells;
+} row_plan;
 
 typedef struct database {
-    const char *name;
-    sqlite3 *connection;
-    name_set tables;
-    sqlite3_int64 file;
+    op op;
+    const char *path;
+    sqlite3 **connection; /* NULL until the first partition */
+    name_set names;
+    ARRAY(sql_table *) tables;
+    sql_table *made;       /* that made rows go to */
+    sqlite3_int64 counter; /* the file's id, or the number of made rows */
     tg_buffer text;
     uint64_t wrapped; /* unsigned values that show as negative */
 } database;
 
 static void check(const database *self, int status) {
     if (status == SQLITE_OK || status == SQLITE_DONE) return;
-    job_fail("cannot write %s: %s", self->name, sqlite3_errmsg(self->connection));
+    job_fail("cannot write %s: %s", self->path, sqlite3_errmsg(*self->connection));
 }
 
-static sqlite3_stmt *prepare(const database *self, const char *sql) {
+static sqlite3_stmt *compile(const database *self, const char *sql) {
     sqlite3_stmt *statement;
-    check(self, sqlite3_prepare_v2(self->connection, sql, -1, &statement, NULL));
+    check(self, sqlite3_prepare_v2(*self->connection, sql, -1, &statement, NULL));
     return statement;
 }
 
 /* ---- Values ---- */
 
 /* Binds `text`, and empties it. Without room in `own`, which may be NULL, SQLite makes a copy. */
-static void bind_text(database *self, sqlite3_stmt *statement, int index, table *own) {
+static void bind_text(database *self, sqlite3_stmt *statement, int index, sql_table *own) {
     size_t size = self->text.size;
     const char *text = size ? self->text.data : "";
     bool fits = own && own->text_size + size <= TEXT_ROOM;
@@ -104,40 +133,30 @@ static void append_timestamp(tg_buffer *out, int64_t nanoseconds) {
 
 /* SQLite has no unsigned integers, so the 64 bits go in as they are. It would turn NaN into NULL.
  */
-static void bind_value(database *self, table *own, int index, const tg_type *type,
+static void bind_value(database *self, sql_table *own, int index, const tg_type *type,
                        const void *value) {
-    sqlite3_stmt *row = own->insert;
-    if (!value) {
-        check(self, sqlite3_bind_null(row, index));
-    } else if (type->meaning && stored_kind(type) == TG_TYPE_FLOAT) {
-        check(self,
-              sqlite3_bind_double(row, index, (double)*(const int64_t *)value / TG_NANOSECONDS));
-    } else if (type->kind == TG_TYPE_UNSIGNED || stored_kind(type) == TG_TYPE_SIGNED ||
-               type->kind == TG_TYPE_BOOL) {
+    value = unwrap(&type, value);
+    tg_type_kind kind = stored_kind(type);
+    if (kind == TG_TYPE_UNSIGNED || kind == TG_TYPE_SIGNED || kind == TG_TYPE_BOOL) {
         tg_wide number = integer_value(type, value);
         self->wrapped += number > INT64_MAX;
-        check(self, sqlite3_bind_int64(row, index, (sqlite3_int64)number));
-    } else if (type->kind == TG_TYPE_FLOAT && !__builtin_isnan(*(const double *)value)) {
-        check(self, sqlite3_bind_double(row, index, *(const double *)value));
-    } else {
-        if (type->kind == TG_TYPE_STRING) {
-            job_check_utf8(*(const tg_string *)value);
-            tg_append_utf8(&self->text, *(const tg_string *)value);
-        } else if (type->meaning == TG_MEANS_TIMESTAMP) {
-            append_timestamp(&self->text, *(const int64_t *)value);
-        } else {
-            (type->kind == TG_TYPE_LIST && !type->meaning ? json_append_value : text_append_value)(
-                &self->text, type, value);
-        }
-        bind_text(self, row, index, own);
+        check(self, sqlite3_bind_int64(own->insert, index, (sqlite3_int64)number));
+    } else if (kind == TG_TYPE_FLOAT && !__builtin_isnan(real_value(type, value))) {
+        check(self, sqlite3_bind_double(own->insert, index, real_value(type, value)));
+    } else if (type->meaning == TG_MEANS_TIMESTAMP && type->kind == TG_TYPE_SIGNED) {
+        append_timestamp(&self->text, *(const int64_t *)value);
+        bind_text(self, own->insert, index, own);
+    } else if (!type_is(type, TYPE_NULL)) {
+        append_as_utf8(&self->text, type, value);
+        bind_text(self, own->insert, index, own);
     }
 }
 
 /* Runs a statement whose parameters are the texts up to a NULL. */
 static void execute(database *self, const char *sql, const char *const *texts) {
-    sqlite3_stmt *statement = prepare(self, sql);
+    sqlite3_stmt *statement = compile(self, sql);
     for (int i = 0; texts && texts[i]; i++) {
-        tg_append_utf8(&self->text, (tg_string){texts[i], strlen(texts[i])});
+        tg_append_utf8(&self->text, string_of(texts[i]));
         bind_text(self, statement, i + 1, NULL);
     }
     check(self, sqlite3_step(statement));
@@ -146,115 +165,127 @@ static void execute(database *self, const char *sql, const char *const *texts) {
 
 /* ---- Tables ---- */
 
-/* SQLite keeps the names that begin with "sqlite_" for itself. */
-static const char *claim_table(database *self, const char *record) {
-    char *wanted = format_text("%s%s", sqlite3_strnicmp(record, "sqlite_", 7) ? "" : "_", record);
-    const char *name = name_set_claim(&self->tables, wanted);
-    release(wanted);
-    return name;
+static void append_name(tg_buffer *sql, const char *before, const char *name) {
+    tg_buffer_printf(sql, "%s\"", before);
+    for (; *name; name++) tg_buffer_append(sql, *name == '"' ? "\"\"" : name, 1 + (*name == '"'));
+    tg_buffer_printf(sql, "\"");
 }
 
-/* OR IGNORE drops the rows that were not filled: their `_file` is NULL, which it must not be. */
-static void prepare_insert(database *self, table *own, const char *name) {
-    own->width = (int)(TG_COUNT(own_columns) + own->fields.count);
-    own->capacity = own->width < MOST_PARAMETERS ? MOST_PARAMETERS / own->width : 1;
-    own->texts = allocate(TEXT_ROOM, 1);
+/* Appends the column's definition. */
+static void add_column(database *self, sql_table *own, const char *field, const tg_type *type,
+                       tg_buffer *sql) {
+    column_set_add(&own->fields, field, type);
+    const char *column = name_set_claim(&own->names, field);
+    execute(self, "INSERT INTO _columns VALUES (?, ?, ?, ?)",
+            (const char *[]){own->name, column, field, column_types[stored_kind(type)].name, NULL});
+    append_name(sql, "", column);
+    tg_buffer_printf(sql, "%s", column_types[stored_kind(type)].sql);
+}
+
+/* SQLite keeps the names that begin with "sqlite_" for itself. */
+static sql_table *create_table(database *self, const schema *table, const char *name,
+                               field_list fields) {
+    sql_table *own = allocate(1, sizeof *own);
+    ARRAY_PUSH(self->tables, own);
+    own->name = name_set_claim(
+        &self->names, format_text("%s%s", sqlite3_strnicmp(name, "sqlite_", 7) ? "" : "_", name));
+    own->first = table->format ? &of_records : &of_made_rows;
+    own->fields = column_set_new();
+    execute(self, "INSERT INTO _tables VALUES (?, ?, ?)",
+            (const char *[]){own->name, table->format_name, name, NULL});
+    for (int i = 0; i < own->first->count; i++) name_set_claim(&own->names, own->first->names[i]);
     tg_buffer sql = new_buffer();
-    tg_buffer_printf(&sql, "INSERT OR IGNORE INTO \"%s\" VALUES ", name);
-    for (int i = 0; i < own->capacity * own->width; i++) {
-        tg_buffer_append_text(&sql, i % own->width ? ",?" : i ? "),(?" : "(?");
+    append_name(&sql, "CREATE TABLE ", own->name);
+    tg_buffer_printf(&sql, " (%s", own->first->sql);
+    for (const tg_field *field = fields.items; field < ARRAY_END(fields); field++) {
+        tg_buffer_printf(&sql, ", ");
+        add_column(self, own, field->name, field->type, &sql);
     }
     tg_buffer_printf(&sql, ")");
-    own->insert = prepare(self, sql.data);
+    execute(self, sql.data, NULL);
+    tg_buffer_free(&sql);
+    return own;
+}
+
+/* OR IGNORE drops the rows that were not filled, since their first column is NULL. */
+static void compile_insert(database *self, sql_table *own) {
+    own->width = own->first->count + (int)own->fields.columns.count;
+    own->capacity = own->width < MOST_PARAMETERS ? MOST_PARAMETERS / own->width : 1;
+    tg_buffer sql = new_buffer();
+    append_name(&sql, "INSERT OR IGNORE INTO ", own->name);
+    for (int i = 0; i < own->capacity * own->width; i++)
+        tg_buffer_append_text(&sql, i % own->width ? ",?" : i ? "),(?" : " VALUES (?");
+    tg_buffer_printf(&sql, ")");
+    own->insert = compile(self, sql.data);
     tg_buffer_free(&sql);
 }
 
-/* A grammar's names hold no quote, so quotes around them are enough. */
-static void create_table(database *self, table *own, const row_types *chosen, size_t kind) {
-    const tg_record_type *type = &chosen->types[kind];
-    const char *name = claim_table(self, type->name);
-    execute(self, "INSERT INTO _tables VALUES (?, ?, ?)",
-            (const char *[]){name, chosen->format->name, type->name, NULL});
-    own->fields = fields_flatten(type);
-
-    name_set columns = {0};
-    for (size_t i = 0; i < TG_COUNT(own_columns); i++) name_set_claim(&columns, own_columns[i]);
-    tg_buffer create = new_buffer();
-    tg_buffer_printf(&create,
-                     "CREATE TABLE \"%s\" (_file INTEGER NOT NULL REFERENCES _files,"
-                     " _line INTEGER, _offset INTEGER NOT NULL",
-                     name);
-
-    for (size_t i = 0; i < own->fields.count; i++) {
-        const tg_field *field = &own->fields.items[i];
-        const char *column = name_set_claim(&columns, field->name);
-        execute(self, "INSERT INTO _columns VALUES (?, ?, ?, ?)",
-                (const char *[]){name, column, field->name,
-                                 column_types[stored_kind(field->type)].name, NULL});
-        tg_buffer_printf(&create, ", \"%s\" %s", column,
-                         column_types[stored_kind(field->type)].sql);
-    }
-    tg_buffer_printf(&create, ")");
-
-    execute(self, create.data, NULL);
-    prepare_insert(self, own, name);
-    tg_buffer_free(&create);
-}
-
-static void *new_tables(void *context, const row_types *chosen) {
-    (void)context;
-    return allocate(chosen->format->record_type_count, sizeof(table));
-}
-
-static void begin_file(row_source *file) {
-    database *self = file->context;
-    file->in_order = true;
-    execute(self, "INSERT INTO _files (name, format) VALUES (?, ?)",
-            (const char *[]){file->name, file->rows->format->name, NULL});
-    self->file = sqlite3_last_insert_rowid(self->connection);
-}
-
-static void insert_rows(database *self, table *own) {
-    for (int row = own->rows; row < own->capacity; row++) {
-        check(self, sqlite3_bind_null(own->insert, row * own->width + 1));
-    }
+static void insert_rows(database *self, sql_table *own) {
+    if (!own->rows) return;
     check(self, sqlite3_step(own->insert));
     sqlite3_reset(own->insert);
-    /* No parameter may keep a long copy, or point at a text that is gone. */
-    if (own->text_size) sqlite3_clear_bindings(own->insert);
+    sqlite3_clear_bindings(own->insert);
     own->rows = 0;
     own->text_size = 0;
 }
 
-static void add_row(database *self, table *own, const tg_record *record) {
+static void grow_table(database *self, sql_table *own, const char *field) {
+    insert_rows(self, own);
+    sqlite3_finalize(own->insert);
+    own->insert = NULL;
+    tg_buffer sql = new_buffer();
+    append_name(&sql, "ALTER TABLE ", own->name);
+    tg_buffer_printf(&sql, " ADD COLUMN ");
+    add_column(self, own, field, &basic_types[TYPE_ANY], &sql);
+    execute(self, sql.data, NULL);
+    tg_buffer_free(&sql);
+}
+
+/* ---- Rows ---- */
+
+/* Not before its first row, since only a type that occurs gets a table. */
+static TG_COLD void plan_row(database *self, schema *table, size_t kind, row_plan *plan) {
+    const tg_record_type *type = &table->types.items[kind].shown;
+    field_list fields = fields_flatten(type);
+    *plan = (row_plan){table->format ? create_table(self, table, type->name, fields) : self->made,
+                       fields.count, schema_allocate(table, fields.count, sizeof *plan->cells)};
+    for (size_t i = 0; i < fields.count; i++) {
+        const char *name = fields.items[i].name;
+        if (column_set_find(&plan->table->fields, name) == SIZE_MAX)
+            grow_table(self, plan->table, name);
+        plan->cells[i].field = fields.items[i];
+        plan->cells[i].column = 1 + (int)column_set_find(&plan->table->fields, name);
+    }
+    fields_free(&fields);
+}
+
+static void add_row(database *self, const row_plan *plan, const tg_record *row) {
+    sql_table *own = plan->table;
+    if (!own->insert) compile_insert(self, own);
     int index = own->rows++ * own->width;
-    check(self, sqlite3_bind_int64(own->insert, ++index, self->file));
-    ++index;
-    if (record->line)
-        check(self, sqlite3_bind_int64(own->insert, index, (sqlite3_int64)record->line));
-    check(self, sqlite3_bind_int64(own->insert, ++index, (sqlite3_int64)record->offset));
-    for (size_t i = 0; i < own->fields.count; i++) {
-        const tg_field *field = &own->fields.items[i];
-        bind_value(self, own, ++index, field->type, tg_field_value(field, record));
+    self->counter += own->first == &of_made_rows;
+    check(self, sqlite3_bind_int64(own->insert, index + 1, self->counter));
+    if (own->first == &of_records) {
+        if (row->line)
+            check(self, sqlite3_bind_int64(own->insert, index + 2, (sqlite3_int64)row->line));
+        check(self, sqlite3_bind_int64(own->insert, index + 3, (sqlite3_int64)row->offset));
+    }
+    index += own->first->count;
+    for (size_t i = 0; i < plan->count; i++) {
+        const tg_field *field = &plan->cells[i].field;
+        const void *value = tg_field_value(field, row);
+        if (value) bind_value(self, own, index + plan->cells[i].column, field->type, value);
     }
     if (own->rows == own->capacity || own->text_size > TEXT_ROOM) insert_rows(self, own);
 }
 
-static void insert_records(row_source *file, unsigned worker, const batch *records,
-                           tg_buffer *out) {
-    (void)worker, (void)out;
-    for (uint64_t left = records->chosen; left;) {
-        const tg_record *record = batch_take(records, &left);
-        table *own = (table *)file->rows->prepared + record->kind;
-        if (!own->insert) create_table(file->context, own, file->rows, record->kind);
-        add_row(file->context, own, record);
-    }
-}
-
-static void end_file(row_source *file) {
-    table *tables = file->rows->prepared;
-    for (size_t i = 0; i < file->rows->format->record_type_count; i++) {
-        if (tables[i].rows) insert_rows(file->context, &tables[i]);
+static void add_rows(op_state *state, batch *rows) {
+    row_plan *plans = op_plans(state, rows);
+    for (uint64_t left = rows->chosen; left;) {
+        const tg_record *row = batch_take(rows, &left);
+        if (!plans[row->kind].table)
+            plan_row((database *)state->op, (schema *)rows->schema, row->kind, &plans[row->kind]);
+        add_row((database *)state->op, &plans[row->kind], row);
     }
 }
 
@@ -268,38 +299,57 @@ static void refuse_leftover(const output *out, const char *suffix) {
         job_fail("%s shows that the old database is in use or was not closed; close or remove it",
                  path);
     }
-    release(path);
 }
 
-static void open_database(database *self, const output *out) {
-    refuse_leftover(out, "-wal");
-    refuse_leftover(out, "-journal");
-    /* A name that begins with "file:" would be taken for a URI. */
-    char *path = format_text("%s%s", out->temporary[0] == '/' ? "" : "./", out->temporary);
-    /* Nobody else has the file yet, and some file systems have no locks. */
-    check(self, sqlite3_open_v2(path, &self->connection,
-                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
-    release(path);
-    check(self, sqlite3_exec(self->connection, preamble, NULL, NULL, NULL));
-    for (size_t i = 0; i < TG_COUNT(own_tables); i++) name_set_claim(&self->tables, own_tables[i]);
-}
-
-static void close_database(void *resource) {
-    const database *self = resource;
-    for (sqlite3_stmt *each;
-         self->connection && (each = sqlite3_next_stmt(self->connection, NULL));)
+static void close_connection(void *resource) {
+    sqlite3 *connection = *(sqlite3 **)resource;
+    for (sqlite3_stmt *each; connection && (each = sqlite3_next_stmt(connection, NULL));)
         sqlite3_finalize(each);
-    sqlite3_close(self->connection);
+    sqlite3_close(connection);
 }
 
-void write_sqlite(query *source, const char *path) {
-    output *out = output_open(path);
-    if (!out->temporary) job_fail("--to sqlite writes a regular file; give -o FILE");
-    database *self = allocate_resource(sizeof *self, close_database);
-    *self = (database){.name = path, .text = new_buffer()};
-    open_database(self, out);
-    query_run(source, &(sink){FILES_ONE_BY_ONE, new_tables, begin_file, insert_records, NULL,
-                              end_file, .context = self});
+static void open_database(database *self) {
+    if (self->connection) return;
+    self->connection = allocate_resource(sizeof(sqlite3 *), close_connection);
+    /* A name that begins with "file:" would be taken for a URI. */
+    const char *temporary = self->op.out->temporary;
+    char *path = format_text("%s%s", *temporary == '/' ? "" : "./", temporary);
+    /* Nobody else has the file yet, and some file systems have no locks. */
+    check(self, sqlite3_open_v2(path, self->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                "unix-none"));
+    check(self, sqlite3_exec(*self->connection, preamble, NULL, NULL, NULL));
+    for (size_t i = 0; i < TG_COUNT(own_tables); i++) name_set_claim(&self->names, own_tables[i]);
+}
+
+/* The columns that a table of made rows is known to have. */
+static field_list known_columns(const schema *table) {
+    if (!table->is_growing) return schema_flatten(table);
+    field_list fields = {0};
+    for (size_t i = 0; i < table->columns.count; i++)
+        ARRAY_PUSH(fields, (tg_field){table->columns.items[i], .type = &basic_types[TYPE_ANY]});
+    return fields;
+}
+
+static void begin(op_state *state) {
+    database *self = (database *)state->op;
+    const schema *table = state->partition->table;
+    state->partition->is_ordered = true;
+    if (state->worker) return;
+    open_database(self);
+    if (table->format) {
+        execute(self, "INSERT INTO _files (name, format) VALUES (?, ?)",
+                (const char *[]){state->partition->name, table->name, NULL});
+        self->counter = sqlite3_last_insert_rowid(*self->connection);
+    } else {
+        self->made = create_table(self, table, table->name, known_columns(table));
+        self->counter = 0;
+    }
+}
+
+static void finish(op *base) {
+    database *self = (database *)base;
+    open_database(self);
+    for (size_t i = 0; i < self->tables.count; i++) insert_rows(self, self->tables.items[i]);
     execute(self, "COMMIT", NULL);
     if (self->wrapped) {
         job_report_at(TG_WARNING, NULL, 0,
@@ -307,14 +357,30 @@ void write_sqlite(query *source, const char *path) {
                       " value%s of 2^63 or more as negative; printf('%%u', COLUMN) gives the value",
                       self->wrapped, plural(self->wrapped));
     }
-    release(self);
-    output_finish(out);
+    release(self->connection);
+    output_finish(base->out);
+}
+
+op *sqlite_writer(const char *path) {
+    database *self = op_new(sizeof *self, (op){.begin = begin,
+                                               .push = add_rows,
+                                               .finish = finish,
+                                               sizeof(row_plan),
+                                               .order = FILES_ONE_BY_ONE,
+                                               "--to sqlite",
+                                               .out = output_open(path)});
+    self->path = path;
+    self->text = new_buffer();
+    if (output_is_stream(self->op.out)) job_fail("--to sqlite writes a regular file; give -o FILE");
+    refuse_leftover(self->op.out, "-wal");
+    refuse_leftover(self->op.out, "-journal");
+    return &self->op;
 }
 
 #else
 
-void write_sqlite(query *source, const char *path) {
-    (void)source, (void)path;
+op *sqlite_writer(const char *path) {
+    (void)path;
     job_fail(
         "--to sqlite is not in this build; install SQLite's headers (libsqlite3-dev) and build again");
 }

@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include "runtime/base/text.h"
+#include "tools/lib/table/value.h"
 
 static void append_string(tg_buffer *out, tg_string text) {
     tg_buffer_append(out, "\"", 1);
@@ -21,4 +22,49 @@ const value_style text_values = {" ", "", "=", append_string, false};
 
 void text_append_value(tg_buffer *out, const tg_type *type, const void *value) {
     append_value(out, &text_values, type, value);
+}
+
+typedef void text_appender(tg_buffer *out, tg_string text);
+
+static void append_flat(tg_buffer *out, const tg_type *type, const void *value,
+                        text_appender *append_text) {
+    value = unwrap(&type, value);
+    if (type->kind == TG_TYPE_STRING) {
+        append_text(out, *(const tg_string *)value);
+    } else if (type_is(type, TYPE_PATH)) {
+        tg_list path = list_value(value);
+        for (size_t i = 0; i < path.count; i++) {
+            if (i) tg_buffer_append(out, "/", 1);
+            append_flat(out, type->element, (const any_value *)path.items + i, append_text);
+        }
+    } else if (type_is_single(type) || type->meaning) {
+        text_append_value(out, type, value);
+    } else if (!type_is(type, TYPE_NULL)) {
+        json_append_value(out, type, value);
+    }
+}
+
+static void append_raw(tg_buffer *out, tg_string text) {
+    tg_buffer_append(out, text.data, text.size);
+}
+
+static void append_valid(tg_buffer *out, tg_string text) {
+    uint64_t all = 0;
+    size_t at = 0;
+    for (; at + 8 <= text.size; at += 8) all |= tg_load64(text.data + at);
+    for (; at < text.size; at++) all |= (unsigned char)text.data[at];
+    if (all & 0x8080808080808080) {
+        job_check_utf8(text);
+        tg_append_utf8(out, text);
+    } else {
+        append_raw(out, text);
+    }
+}
+
+void append_as_text(tg_buffer *out, const tg_type *type, const void *value) {
+    append_flat(out, type, value, append_raw);
+}
+
+void append_as_utf8(tg_buffer *out, const tg_type *type, const void *value) {
+    append_flat(out, type, value, append_valid);
 }

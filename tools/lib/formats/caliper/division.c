@@ -13,8 +13,10 @@ void cali_require_divisible(const cali_expansion *self) {
     if (gives_summary(self)) return;
     if (self->pipeline.printer)
         require_one_process(format_text("FORMAT %s without an aggregate", query->format->name));
+    if (self->target.writer && self->target.writer->obstacle)
+        require_one_process(self->target.writer->obstacle);
     if (self->pipeline.unsorted) require_one_process("ORDER BY without an aggregate");
-    if (self->target.layout == CALI_AS_CSV && !self->pipeline.view.has_selection)
+    if (self->target.is_csv && !self->pipeline.view.has_selection)
         require_one_process("--to csv without a selection or an aggregate");
 }
 
@@ -189,7 +191,7 @@ void cali_unite(cali_expansion *self) {
     if (gives_summary(self)) {
         processes_merge(pack_expansion, take_expansion, self);
     } else {
-        output_join(self->target.out);
+        cali_expansion_begin_rows(self), output_join(self->target.out);
         /* The first process warns of the names that no stream defines. */
         processes_merge(pack_attributes, merge_attributes, &self->tree);
         mark_quietly(self);

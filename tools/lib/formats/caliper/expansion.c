@@ -6,7 +6,6 @@
 
 #include "tools/lib/job/pieces.h"
 #include "tools/lib/run/processes.h"
-#include "tools/lib/write/writers.h"
 #include "transfer.h"
 #include "warnings.h"
 
@@ -16,18 +15,14 @@ enum {
     LONGEST_ROW_MIB = 256,
 };
 
-static void open_sink(cali_expansion *self, bool has_columns) {
-    const cali_view *view = &self->pipeline.view;
-    column_list selected = {0};
+static void open_table(cali_expansion *self, bool has_columns) {
+    cali_pipeline *pipeline = &self->pipeline;
+    const cali_view *view = &pipeline->view;
     for (size_t i = 0; has_columns && view->has_selection && i < view->labels.count; i++)
-        ARRAY_PUSH(selected, view->labels.items[i]->key);
-    const cali_target *target = &self->target;
-    self->typed = target->layout == CALI_AS_ARROW ? arrow_sink(target->receiver, &selected)
-                  : target->layout == CALI_AS_CSV ? csv_sink(target->out, &selected)
-                                                  : jsonl_sink(target->out);
-    self->source.context = self->typed.context;
-    if (self->typed.begin_file) self->typed.begin_file(&self->source);
-    self->pipeline.sink = &self->typed;
+        ARRAY_PUSH(pipeline->columns, view->labels.items[i]->key);
+    pipeline->writer = self->target.writer;
+    pipeline->rows = (partition){cali_new_table(pipeline), .workers = 1 + self->target.threads};
+    self->target.out = pipeline->writer->out;
     if (self->query->orders.count) self->pipeline.unsorted = allocate(1, sizeof(cali_rows));
 }
 
@@ -35,14 +30,14 @@ static void open_sink(cali_expansion *self, bool has_columns) {
 static void open_pipeline(cali_expansion *self, bool has_columns) {
     const cali_query *wanted = self->query;
     cali_pipeline *pipeline = &self->pipeline;
-    bool is_typed = self->target.layout != CALI_AS_TEXT;
+    bool is_typed = self->target.writer;
     cali_view_init(&pipeline->view, wanted, &self->tree, is_typed);
     if (self->subject != CALI_GLOBALS) {
         pipeline->lets = cali_lets_of(&pipeline->view);
         if (wanted->aggregates.count) pipeline->aggregation = cali_aggregation_new(&pipeline->view);
     }
     if (is_typed) {
-        open_sink(self, has_columns);
+        open_table(self, has_columns);
     } else if (wanted->format && wanted->format->operation != CALI_EXPAND) {
         pipeline->printer =
             cali_printer_new(&pipeline->view, &self->globals.entries, self->target.out);
@@ -55,22 +50,30 @@ cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cal
     *self = (cali_expansion){wanted, subject, target, .later_globals = new_buffer(),
                              .rows = new_buffer()};
     /* Only in cali-query's formats do the names after a `*` replace it. */
-    if (wanted->has_star && target.layout != CALI_AS_TEXT) wanted->has_selection = false;
+    if (wanted->has_star && target.writer) wanted->has_selection = false;
     cali_tree_init(&self->tree);
     cali_globals_init(&self->globals, &self->tree);
     /* Which attributes are global is known only at the end. */
     if (subject != CALI_GLOBALS) open_pipeline(self, true);
-    self->renderer = cali_renderer_new(&self->stream, true, &self->pipeline, self->source);
+    self->renderer = cali_renderer_new(&self->stream, true, &self->pipeline);
     self->inherited = self->tree.nodes.count;
     return self;
 }
 
 /* ---- Output ---- */
 
+void cali_expansion_begin_rows(cali_expansion *self) {
+    partition *rows = &self->pipeline.rows;
+    if (self->target.writer && !rows->states) partition_begin(rows, self->target.writer);
+}
+
 static void flush_rows(cali_expansion *self) {
     if (!self->rows.size) return;
-    if (self->typed.consume) self->typed.consume(&self->source, self->rows.data, self->rows.size);
-    if (!self->typed.consume) output_write(self->target.out, self->rows.data, self->rows.size);
+    if (self->target.writer) {
+        partition_consume(&self->pipeline.rows, bytes_in(&self->rows));
+    } else {
+        output_write(self->target.out, self->rows.data, self->rows.size);
+    }
     self->rows.size = 0;
 }
 
@@ -222,7 +225,7 @@ static void map_records(void *context, unsigned worker, const tg_record *records
 
 /* Text is written from where it lies, which saves copying all of it. */
 static void take_rows(cali_expansion *self, tg_string rows) {
-    if (!self->typed.map) {
+    if (!self->target.writer) {
         flush_rows(self);
         output_gather(self->target.out, rows);
         return;
@@ -253,10 +256,9 @@ static bool take_handoff(void *context, const char *data, size_t size) {
 
 static void read_with_workers(cali_expansion *self, input *in, unsigned threads) {
     while (self->workers.count < threads) {
-        cali_renderer *worker =
-            cali_renderer_new(&self->stream, false, &self->pipeline, self->source);
+        cali_renderer *worker = cali_renderer_new(&self->stream, false, &self->pipeline);
         worker->limit = BATCH_LIMIT;
-        worker->worker = (unsigned)self->workers.count;
+        worker->worker = 1 + (unsigned)self->workers.count;
         ARRAY_PUSH(self->workers, worker);
     }
     input_map(in, &(tg_mapper){map_records, take_handoff, self});
@@ -268,7 +270,7 @@ static void read_with_workers(cali_expansion *self, input *in, unsigned threads)
 
 static bool suits_workers(const cali_expansion *self) {
     const cali_pipeline *pipeline = &self->pipeline;
-    bool takes_rows_in_order = pipeline->printer || pipeline->unsorted || self->source.in_order;
+    bool takes_rows_in_order = pipeline->printer || pipeline->unsorted || pipeline->rows.is_ordered;
     return renders_at_once(self) && (pipeline->aggregation || !takes_rows_in_order);
 }
 
@@ -282,6 +284,8 @@ static void add_origin(cali_expansion *self, const char *file) {
 
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
     self->has_read = true;
+    if (self->subject != CALI_GLOBALS && !self->pipeline.aggregation)
+        cali_expansion_begin_rows(self);
     cali_stream_init(&self->stream, &self->tree, in->name);
     if (self->query->adds_globals) self->origin = cali_origin_new(&self->tree);
     if (threads > 1 && suits_workers(self)) {
@@ -314,7 +318,7 @@ static void list_globals(cali_expansion *self) {
     wanted->has_star &= has_columns;
     wanted->conditions.count = 0;
     open_pipeline(self, has_columns);
-    self->renderer->source = self->source;
+    cali_expansion_begin_rows(self);
     take_row(self, &self->globals.entries, true, 0);
 }
 
@@ -331,7 +335,7 @@ static void list_groups(cali_expansion *self, cali_aggregation *all) {
     cali_expansion_collect(self);
     cali_aggregation_finish(all);
     for (size_t i = 0; i < all->groups.groups.count; i++) {
-        cali_aggregation_row(all, all->groups.groups.items[i], self->pipeline.sink,
+        cali_aggregation_row(all, all->groups.groups.items[i], self->pipeline.writer,
                              &self->renderer->entries);
         take_row(self, &self->renderer->entries, true, 0);
     }
@@ -349,11 +353,16 @@ static void list_in_order(cali_expansion *self, const cali_rows *rows) {
 void cali_expansion_finish(cali_expansion *self) {
     const cali_pipeline *pipeline = &self->pipeline;
     if (self->subject == CALI_GLOBALS) list_globals(self);
+    cali_expansion_begin_rows(self);
     if (pipeline->aggregation) list_groups(self, pipeline->aggregation);
     cali_warn_of_query(self);
     if (pipeline->unsorted) list_in_order(self, pipeline->unsorted);
     flush_rows(self);
     if (pipeline->printer) cali_printer_finish(pipeline->printer);
-    if (self->typed.end_file) self->typed.end_file(&self->source);
-    if (self->typed.finish) self->typed.finish(self->typed.context);
+    if (self->target.writer) {
+        partition_end(&self->pipeline.rows);
+        ops_finish(self->target.writer);
+    } else {
+        output_finish(self->target.out);
+    }
 }

@@ -10,18 +10,15 @@
 #include "render.h"
 #include "tools/lib/run/input.h"
 #include "tools/lib/run/output.h"
-#include "tools/lib/write/arrow_batch.h"
-
-/* Text is in the query's format. The others are typed rows. */
-typedef enum cali_layout { CALI_AS_TEXT, CALI_AS_JSONL, CALI_AS_CSV, CALI_AS_ARROW } cali_layout;
 
 /* What the rows are. The globals are one row, to which only SELECT and FORMAT apply. */
 typedef enum cali_subject { CALI_SNAPSHOTS, CALI_GLOBALS, CALI_ATTRIBUTES } cali_subject;
 
 typedef struct cali_target {
-    cali_layout layout;
-    output *out;
-    arrow_receiver receiver; /* in place of that, for Arrow */
+    op *writer;  /* of typed rows; NULL for the query's own format */
+    output *out; /* for that, or else the writer's */
+    bool is_csv;
+    unsigned threads;
 } cali_target;
 
 typedef struct cali_expansion {
@@ -32,8 +29,6 @@ typedef struct cali_expansion {
     cali_globals globals;
     tg_buffer later_globals; /* on any process but the first, the records in place of that */
     cali_pipeline pipeline;
-    sink typed; /* all zeros for text */
-    row_source source;
 
     cali_stream stream;
     cali_origin origin;
@@ -53,6 +48,8 @@ cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cal
 void cali_expansion_read(cali_expansion *self, input *in, unsigned threads);
 /* Adds a record's entries to the run's globals. The first `refs` came from its ref. */
 void cali_expansion_add_globals(cali_expansion *self, const cali_entries *record, size_t refs);
+/* Before the first row, if that may come before the end. It may be called again. */
+void cali_expansion_begin_rows(cali_expansion *self);
 /* Moves what each thread has added up into the aggregation. */
 void cali_expansion_collect(cali_expansion *self);
 /* Writes what is left. */

@@ -1,13 +1,11 @@
 #include "render.h"
 
-cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, cali_pipeline *pipeline,
-                                 row_source source) {
+cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, cali_pipeline *pipeline) {
     cali_renderer *self = allocate(1, sizeof *self);
     cali_cache_init(&self->cache, stream, is_in_order);
     self->row = new_buffer();
     self->type_of_shape = new_id_map();
     self->pipeline = pipeline;
-    self->source = source;
     if (pipeline->aggregation) self->collector = cali_collector_new(pipeline->aggregation);
     return self;
 }
@@ -50,7 +48,7 @@ bool cali_render_entries(cali_renderer *self, const cali_entries *entries, tg_bu
         return true;
     }
     size_t start = out->size;
-    bool done = (pipeline->sink ? cali_row_of_entries : cali_text_of_entries)(self, entries, out);
+    bool done = (pipeline->writer ? cali_row_of_entries : cali_text_of_entries)(self, entries, out);
     if (out->failed) out_of_memory();
     if (!done) out->size = start;
     return done;
@@ -75,7 +73,7 @@ const caliper_record *cali_render(cali_renderer *self, const caliper_record *rec
                                   const caliper_record *end, tg_buffer *out) {
     const cali_pipeline *pipeline = self->pipeline;
     bool is_plain_text =
-        !pipeline->lets.count && !pipeline->aggregation && !pipeline->printer && !pipeline->sink;
+        !pipeline->lets.count && !pipeline->aggregation && !pipeline->printer && !pipeline->writer;
     if (is_plain_text && !pipeline->view.query->filter)
         return cali_text_of_records(self, record, end, out);
     for (; out->size <= self->limit; record++) {

@@ -7,7 +7,7 @@
 #include "cache.h"
 #include "let.h"
 #include "printer.h"
-#include "tools/lib/table/rows.h"
+#include "tools/lib/ops/ops.h"
 
 /* What becomes of rows. All threads share it. */
 typedef struct cali_pipeline {
@@ -17,14 +17,15 @@ typedef struct cali_pipeline {
     /* A row goes to the first of these that is not NULL, or else is text. */
     cali_rows *unsorted;
     cali_printer *printer;
-    const sink *sink;
+    op *writer;
+    partition rows;
+    column_list columns;
 } cali_pipeline;
 
 typedef struct cali_renderer {
     cali_cache cache;
     cali_pipeline *pipeline;
     cali_collector collector;
-    row_source source;
     unsigned worker;
     /* A row is declined if `out` would grow past this size. */
     size_t limit;
@@ -38,13 +39,14 @@ typedef struct cali_renderer {
 
     /* The types of the rows so far, by a hash of their shapes. */
     tg_id_map type_of_shape;
-    ARRAY(struct cali_row_type *) types;
+    schema *table;
+    ARRAY(const uint32_t *) shapes; /* by kind */
     size_t types_weight;
 } cali_renderer;
 
-/* `source` is what the sink began with. */
-cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, cali_pipeline *pipeline,
-                                 row_source source);
+cali_renderer *cali_renderer_new(cali_stream *stream, bool is_in_order, cali_pipeline *pipeline);
+/* A table for typed rows, which the writer has prepared. */
+schema *cali_new_table(const cali_pipeline *pipeline);
 
 /* Sets `entries` to those of a `Ctx` or a `Globals`. Returns false unless it is sound. */
 bool cali_read_entries(cali_renderer *self, const caliper_record *record);

@@ -2,8 +2,6 @@
  * types, so each such *shape* gets a row type, which the sink prepares once. */
 #include "render.h"
 
-#include "tools/lib/table/fields.h"
-
 /* In fields and columns. Past it, the types are made anew. */
 enum { MOST_TYPES_WEIGHT = 1 << 16 };
 
@@ -75,33 +73,28 @@ enum { SEVERAL_VALUES = CALI_PTR + 1, SHAPE_CODES = 16 };
 
 /* `code` is a cali_type, or SEVERAL_VALUES. */
 TG_INLINE const tg_type *type_of(unsigned code) {
-    static const tg_type scalars[] = {
-        [CALI_INT] = {TG_TYPE_SIGNED, 8, .name = "int"},
-        [CALI_UINT] = {TG_TYPE_UNSIGNED, 8, .name = "uint"},
-        [CALI_STRING] = {TG_TYPE_STRING, sizeof(tg_string), .name = "string"},
-        [CALI_ADDR] = {TG_TYPE_HEX, 8, .name = "addr"},
-        [CALI_DOUBLE] = {TG_TYPE_FLOAT, 8, .name = "double"},
-        [CALI_BOOL] = {TG_TYPE_BOOL, 1, .name = "bool"},
-        [CALI_TYPE] = {TG_TYPE_STRING, sizeof(tg_string), .name = "type"},
-    };
-    if (code == SEVERAL_VALUES) return &path_type;
-    return code >= CALI_INT && code <= CALI_TYPE ? &scalars[code] : &nothing_type;
+    static const basic_type types[] = {
+        [CALI_INT] = TYPE_I64,     [CALI_UINT] = TYPE_U64,      [CALI_STRING] = TYPE_STRING,
+        [CALI_ADDR] = TYPE_HEX,    [CALI_DOUBLE] = TYPE_F64,    [CALI_BOOL] = TYPE_BOOL,
+        [CALI_TYPE] = TYPE_STRING, [SEVERAL_VALUES] = TYPE_PATH};
+    return &basic_types[types[code]];
 }
 
-typedef struct cali_row_type {
-    row_types rows;
-    tg_record_type type;
-    uint32_t *shape; /* after the fields */
-    tg_field fields[];
-} cali_row_type;
+schema *cali_new_table(const cali_pipeline *pipeline) {
+    schema *table = schema_new("snapshots", caliper_format.name);
+    table->columns = pipeline->columns;
+    table->is_growing = true;
+    job_lock();
+    ops_prepare(pipeline->writer, table);
+    job_unlock();
+    return table;
+}
 
 static void forget_types(cali_renderer *self) {
-    for (size_t i = 0; i < self->types.count; i++) {
-        self->pipeline->sink->forget(&self->types.items[i]->rows);
-        release(self->types.items[i]);
-    }
+    if (self->table) schema_delete(self->table);
+    self->table = cali_new_table(self->pipeline);
     tg_id_map_clear(&self->type_of_shape);
-    self->types.count = self->types_weight = 0;
+    self->shapes.count = self->types_weight = 0;
 }
 
 /* A row is a tg_record, an any_value for each field, and then the items of its paths. */
@@ -109,36 +102,34 @@ static size_t offset_of_field(size_t index) {
     return sizeof(tg_record) + index * sizeof(any_value) + offsetof(any_value, as);
 }
 
-static cali_row_type *new_type(cali_renderer *self) {
+static void add_type(cali_renderer *self) {
     size_t count = self->cells.count;
-    cali_row_type *made = allocate(1, sizeof *made + count * (sizeof(tg_field) + sizeof(uint32_t)));
-    made->shape = (uint32_t *)(made->fields + count);
+    tg_field *fields = schema_allocate(self->table, count, sizeof *fields);
+    uint32_t *shape = schema_allocate(self->table, count, sizeof *shape);
     for (size_t i = 0; i < count; i++) {
-        made->shape[i] = self->shape.items[i];
-        made->fields[i] =
-            (tg_field){self->cells.items[i].label->key, type_of(self->shape.items[i] % SHAPE_CODES),
-                       .offset = (uint32_t)offset_of_field(i)};
+        shape[i] = self->shape.items[i];
+        fields[i] = (tg_field){self->cells.items[i].label->key, type_of(shape[i] % SHAPE_CODES),
+                               .offset = (uint32_t)offset_of_field(i)};
     }
-    made->type = (tg_record_type){.fields = made->fields, .field_count = count};
-    made->rows = (row_types){.types = &made->type, .count = 1};
+    ARRAY_PUSH(self->shapes, shape);
+    schema_add_type(self->table, (tg_record_type){.fields = fields, .field_count = count});
 
     job_lock();
-    made->rows.prepared = self->pipeline->sink->prepare(self->pipeline->sink->context, &made->rows);
+    ops_prepare(self->pipeline->writer, self->table);
     self->types_weight += 1 + count + self->pipeline->view.labels.count / 32;
     job_unlock();
     for (size_t i = 0; i < count; i++) self->cells.items[i].label->was_shown = true;
-    return made;
 }
 
-/* NULL if the row has a label for the first time: the order of columns follows from that, so only
+/* False if the row has a label for the first time: the order of columns follows from that, so only
  * the thread that reads in order may show it. */
-static const row_types *find_type(cali_renderer *self) {
-    if (self->types_weight > MOST_TYPES_WEIGHT) forget_types(self);
+static bool find_type(cali_renderer *self, uint32_t *kind) {
+    if (!self->table || self->types_weight > MOST_TYPES_WEIGHT) forget_types(self);
     self->shape.count = 0;
     uint64_t hash = self->type_of_shape.seed;
     for (size_t i = 0; i < self->cells.count; i++) {
         const cali_cell *cell = &self->cells.items[i];
-        if (!self->cache.is_in_order && !cell->label->was_shown) return NULL;
+        if (!self->cache.is_in_order && !cell->label->was_shown) return false;
         unsigned code =
             cell->first == cell->last ? self->pairs.items[cell->first].value.type : SEVERAL_VALUES;
         code += cell->label->index * SHAPE_CODES;
@@ -149,13 +140,13 @@ static const row_types *find_type(cali_renderer *self) {
     for (size_t count = self->shape.count;; hash++) {
         uint64_t *known = id_map_put(&self->type_of_shape, hash);
         if (!*known) {
-            ARRAY_PUSH(self->types, new_type(self));
-            *known = self->types.count;
+            add_type(self);
+            *known = self->shapes.count;
         }
-        const cali_row_type *made = self->types.items[*known - 1];
-        if (made->type.field_count == count &&
-            (!count || !memcmp(made->shape, self->shape.items, count * sizeof(uint32_t))))
-            return &made->rows;
+        *kind = (uint32_t)*known - 1;
+        if (self->table->types.items[*kind].all.field_count == count &&
+            (!count || !memcmp(self->shapes.items[*kind], self->shape.items, count * sizeof *kind)))
+            return true;
     }
 }
 
@@ -170,7 +161,7 @@ TG_INLINE void set_value(any_value *out, const cali_value *value) {
 }
 
 /* NULL if its strings alone are past the limit. */
-static const tg_record *lay_out_row(cali_renderer *self) {
+static tg_record *lay_out_row(cali_renderer *self) {
     size_t values = self->cells.count + self->pairs.count, text_size = 0;
     tg_record *row = must(tg_buffer_room(&self->row, sizeof *row + values * sizeof(any_value)));
     *row = (tg_record){0};
@@ -196,9 +187,9 @@ static const tg_record *lay_out_row(cali_renderer *self) {
 }
 
 bool cali_row_of_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out) {
-    const tg_record *row = gather(self, entries) ? lay_out_row(self) : NULL;
-    if (!row || !(self->source.rows = find_type(self))) return false;
-    self->pipeline->sink->map(&self->source, self->worker, &(batch){row, .count = 1, .chosen = 1},
-                              out);
+    tg_record *row = gather(self, entries) ? lay_out_row(self) : NULL;
+    if (!row || !find_type(self, &row->kind)) return false;
+    partition_push(&self->pipeline->rows, self->worker,
+                   &(batch){self->table, &(const tg_record *){row}, 1, .chosen = 1}, out);
     return out->size <= self->limit;
 }

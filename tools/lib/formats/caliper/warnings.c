@@ -61,7 +61,7 @@ static void check_aggregate(cali_expansion *self, const cali_aggregate *aggregat
 
 static bool sorts(const cali_expansion *self) {
     const cali_function *format = self->query->format;
-    return self->target.layout != CALI_AS_TEXT ||
+    return self->target.writer ||
            (format && (format->operation == CALI_TABLE || format->operation == CALI_TREE));
 }
 

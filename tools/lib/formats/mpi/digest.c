@@ -1,7 +1,7 @@
 #include "digest.h"
 
 #include "runtime/base/id_map.h"
-#include "tools/lib/table/fields.h"
+#include "tools/lib/table/table.h"
 
 #include <fnmatch.h>
 

@@ -1,0 +1,35 @@
+/* `dump` and `stats`: the records of a run, through a query's operators, into a writer. */
+#include "tools/lib/jobs.h"
+
+static op *writer_for(const query_options *options, const record_scan *source) {
+    const char *path = options->output;
+    bool groups = options->query.groups;
+    size_t files = source->files.count;
+    switch (options->form) {
+    case FORM_TEXT: return groups ? stats_text_writer(path) : text_writer(path, files > 1);
+    case FORM_JSONL: return groups ? stats_jsonl_writer(path) : jsonl_writer(path);
+    case FORM_CSV: return csv_writer(path);
+    case FORM_SQLITE: return sqlite_writer(path);
+    case FORM_NATIVE: return native_writer(path, files);
+    case FORM_PERFETTO: return perfetto_writer(path, files, options->from_zero);
+    case FORM_ARROW: return arrow_writer(options->receiver, groups ? ARROW_WHOLE : ARROW_STREAM);
+    default: return arrow_writer(options->receiver, ARROW_BY_TYPE);
+    }
+}
+
+static void answer(const void *argument) {
+    const query_options *options = argument;
+    record_query wanted = options->query;
+    if (options->from_zero && options->form != FORM_PERFETTO)
+        job_fail("--from-zero is for --to perfetto");
+    if (options->form == FORM_NATIVE && wanted.fields.count)
+        job_fail("--to native writes whole records, so it takes no --fields");
+    wanted.needs_clock = wanted.groups || options->form == FORM_PERFETTO;
+    wanted.offers_record = options->form >= FORM_ARROW;
+    record_scan *source = scan_new(&options->input, &wanted);
+    scan_run(source, writer_for(options, source));
+}
+
+job_status run_query(const job_host *host, const query_options *options) {
+    return job_run(host, answer, options);
+}

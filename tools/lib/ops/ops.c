@@ -1,0 +1,143 @@
+/* Lists of operators, and the way of a partition through one. */
+#include "ops.h"
+
+enum { WORTH_CONSUMING = 64 << 10, CACHE_LINE = 64 };
+
+void *op_new(size_t size, op model) {
+    return memcpy(allocate(1, size), &model, sizeof model);
+}
+
+op *ops_append(op *first, op *more) {
+    op **end = &first;
+    while (*end) end = &(*end)->next;
+    *end = more;
+    size_t index = 0;
+    for (op *each = first; each; each = each->next) each->index = index++;
+    return first;
+}
+
+op *ops_of_query(const record_query *wanted) {
+    op *first = NULL;
+#define APPEND_OPERATOR(name) first = ops_append(first, name##_op(wanted));
+    OPERATORS(APPEND_OPERATOR)
+    return first;
+}
+
+/* ---- Before rows ---- */
+
+static void plan_new_types(op *self, schema *table) {
+    table_plan *plan = op_table_plan(self, table);
+    for (; self->plan_size && plan->kinds < table->types.count; plan->kinds++) {
+        if (plan->kinds == plan->capacity)
+            plan->by_kind = grow_array(plan->by_kind, &plan->capacity, self->plan_size);
+        void *own = memset(plan->by_kind + plan->kinds * self->plan_size, 0, self->plan_size);
+        if (self->plan) self->plan(self, table, plan->kinds, own);
+    }
+}
+
+void ops_prepare(op *first, schema *table) {
+    for (op *each = first; each; each = each->next) {
+        table_plan *plan = op_table_plan(each, table);
+        if (!plan->output) plan->output = each->prepare ? each->prepare(each, table) : table;
+        plan_new_types(each, table);
+        table = plan->output;
+    }
+}
+
+void ops_check(op *first, const schema_list *tables, bool is_final) {
+    schema_list own = {0};
+    for (size_t i = 0; i < tables->count; i++) ARRAY_PUSH(own, tables->items[i]);
+    for (op *each = first; each && own.count; each = each->next) {
+        if (each->check) each->check(each, &own, is_final);
+        for (size_t i = 0; i < own.count; i++)
+            own.items[i] = op_table_plan(each, own.items[i])->output;
+    }
+    release(own.items);
+}
+
+void ops_finish(op *first) {
+    for (op *each = first; each; each = each->next) {
+        if (each->finish) each->finish(each);
+    }
+}
+
+/* ---- Partitions ---- */
+
+/* Up to the operator where rows stop. The gap keeps other workers off a state's cache lines. */
+static op_state *begin_states(partition *self, op *first, unsigned worker) {
+    op_state *state = allocate(1, sizeof *state + first->state_size + CACHE_LINE);
+    *state = (op_state){first, NULL, self, worker, &self->out};
+    if (first->begin) first->begin(state);
+    if (first->next && !first->holds_rows) state->next = begin_states(self, first->next, worker);
+    return state;
+}
+
+static op_state *last_state(op_state *state) {
+    while (state->next) state = state->next;
+    return state;
+}
+
+void partition_begin(partition *self, op *first) {
+    self->out = self->held = new_buffer();
+    self->workers += !self->workers;
+    self->is_ordered |= self->table->is_ordered;
+    self->states = allocate(self->workers, sizeof(op_state *));
+    for (unsigned i = 0; i < self->workers; i++) self->states[i] = begin_states(self, first, i);
+}
+
+void partition_push(partition *self, unsigned worker, batch *rows, tg_buffer *out) {
+    op_state *state = self->states[worker];
+    last_state(state)->out = out;
+    state->op->push(state, rows);
+}
+
+void op_write(const op_state *self, tg_string bytes) {
+    output_write_ordered(self->op->out, &self->partition->held, bytes.data, bytes.size);
+}
+
+void partition_consume(partition *self, tg_string bytes) {
+    op_state *state = last_state(*self->states);
+    if (!bytes.size) return;
+    if (state->op->consume) {
+        state->op->consume(state, bytes);
+    } else {
+        op_write(state, bytes);
+    }
+}
+
+void partition_flush(partition *self) {
+    partition_consume(self, bytes_in(&self->out));
+    self->out.size = 0;
+}
+
+void partition_put(partition *self, batch *rows) {
+    partition_push(self, 0, rows, &self->out);
+    if (self->out.size >= WORTH_CONSUMING) partition_flush(self);
+}
+
+void partition_end(partition *self) {
+    output *out = last_state(*self->states)->op->out;
+    for (unsigned i = self->workers; i--;) {
+        last_state(self->states[i])->out = &self->out;
+        for (op_state *state = self->states[i], *next; state; state = next) {
+            next = state->next;
+            if (!next) partition_flush(self);
+            if (state->op->merge) state->op->merge(state);
+            self->states[i] = next;
+            release(state);
+        }
+    }
+    output_end_task(out, &self->held);
+    tg_buffer_free(&self->out);
+    release(self->states);
+}
+
+void op_emit(const op *self, const schema *table, const tg_record *const *rows, size_t count) {
+    partition all = {table, .is_ordered = true};
+    partition_begin(&all, self->next);
+    for (size_t done = 0; done < count && !all.is_stopped; done += BATCH_SIZE) {
+        size_t size = count - done < BATCH_SIZE ? count - done : BATCH_SIZE;
+        partition_put(&all, &(batch){table, rows + done, size, .chosen = first_rows(size)});
+    }
+    partition_end(&all);
+}

@@ -1,0 +1,40 @@
+/* The one driver. It cuts a run's files into partitions, reads those on threads and on processes,
+ * and merges their results in the order of the input. So a job gives the same bytes and diagnostics
+ * on any number of either, and need not know of them. */
+#ifndef TRACEGRAM_LIB_RUN_DRIVER_H
+#define TRACEGRAM_LIB_RUN_DRIVER_H
+
+#include "input.h"
+#include "output.h"
+#include "partitions.h"
+
+/* How freely files may be read side by side. Each takes all the threads where they may not. */
+typedef enum file_order {
+    FILES_IN_ANY_ORDER,
+    FILES_WITH_ORDERED_OUTPUT, /* which waits in memory, so only small files gain */
+    FILES_ONE_BY_ONE
+} file_order;
+
+/* One pass over a run. Only `read` must be there. */
+typedef struct pass {
+    void *context;
+    partition_unit unit;
+    file_order order;
+    /* What in this job has no merge, such as "--limit". It is refused where there may be several
+     * processes. */
+    const char *obstacle;
+    output *out; /* that `read` writes to */
+
+    /* Reads one partition, on any thread. */
+    void (*read)(void *context, const input_path *partition, unsigned worker);
+    /* The result of the partitions so far as bytes, and adding such bytes of later partitions. */
+    void (*pack)(void *context, tg_buffer *out);
+    void (*merge)(void *context, tg_string later);
+    /* Runs once, with the result of all partitions. */
+    void (*finish)(void *context);
+} pass;
+
+/* While `read` runs, `reading` has the number of threads that each partition gets. */
+void run_pass(const path_list *files, read_settings *reading, const pass *self);
+
+#endif

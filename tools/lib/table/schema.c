@@ -1,0 +1,82 @@
+#include "table.h"
+
+const tg_type file_type = {TG_TYPE_STRING, sizeof(tg_string), .name = "file"};
+
+schema *schema_new(const char *name, const char *format_name) {
+    schema *self = allocate(1, sizeof *self);
+    self->name = name;
+    self->format_name = format_name;
+    return self;
+}
+
+schema *schema_of_format(const tg_format *format, tg_unknown unknown) {
+    schema *self = schema_new(format->name, format->name);
+    self->format = format;
+    self->row_size = format->record_size;
+    size_t count = format->record_type_count;
+    const char **names = schema_allocate(self, count, sizeof *names);
+    for (size_t kind = 0; kind < count; kind++)
+        names[schema_add_type(self, format->record_types[kind])] = format->record_types[kind].name;
+    self->kind_type = (tg_type){TG_TYPE_ENUM, sizeof(uint32_t), "record", .names = names, count};
+    self->types.items->is_named = self->types.items->may_occur = unknown == TG_UNKNOWN_KEEP;
+    return self;
+}
+
+void schema_delete(schema *self) {
+    for (size_t i = 0; i < MOST_OPERATORS; i++) release(self->plans[i].by_kind);
+    release(self->types.items);
+    arena_free(&self->memory);
+    release(self);
+}
+
+void *schema_allocate(schema *self, size_t count, size_t size) {
+    return memset(arena_allocate(&self->memory, count * size), 0, count * size);
+}
+
+uint32_t schema_add_type(schema *self, tg_record_type type) {
+    ARRAY_PUSH(self->types, (row_type){type, type, true, true});
+    return (uint32_t)self->types.count - 1;
+}
+
+uint32_t schema_add_cell(schema *self, size_t size) {
+    if (self->row_size == self->format->record_size) self->row_size += file_type.size;
+    self->row_size += size;
+    return (uint32_t)(self->row_size - size);
+}
+
+field_list schema_flatten(const schema *self) {
+    field_list all = {0};
+    for (size_t i = 0; i < self->columns.count || i == 0; i++) {
+        for (const row_type *type = self->types.items; type < ARRAY_END(self->types); type++) {
+            field_list own = type->may_occur ? fields_flatten(&type->shown) : (field_list){0};
+            for (const tg_field *field = own.items; field < ARRAY_END(own); field++) {
+                if (!self->columns.count || field_is_within(field->name, self->columns.items[i])) {
+                    ARRAY_PUSH(all, *field);
+                } else {
+                    release((char *)field->name);
+                }
+            }
+            release(own.items);
+        }
+    }
+    return all;
+}
+
+/* ---- Columns by name ---- */
+
+column_set column_set_new(void) {
+    return (column_set){.places = new_id_map()};
+}
+
+size_t column_set_find(column_set *self, const char *name) {
+    return tg_id_map_get(&self->places, tg_id_map_name(&self->places, string_of(name))) - 1;
+}
+
+size_t column_set_add(column_set *self, const char *name, const tg_type *type) {
+    uint64_t *place = id_map_put(&self->places, tg_id_map_name(&self->places, string_of(name)));
+    if (!*place) {
+        ARRAY_PUSH(self->columns, (tg_field){copy_text(name, strlen(name)), .type = type});
+        *place = self->columns.count;
+    }
+    return *place - 1;
+}
