@@ -121,6 +121,7 @@ static void follow_byte_order(grammar *self, record *owner) {
     EACH(step, each, test ? owner->steps : NULL) {
         if (each->kind != STEP_VALUE || !each->field->sets) continue;
         field *copy = memcpy(NEW(self->run, field), each->field, sizeof *copy);
+        copy->name = copy->linked->name;
         copy->next = known;
         known = copy;
         EACH(expression, node, test->nodes) {

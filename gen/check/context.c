@@ -9,9 +9,17 @@ bool has_modifier(const item *written, const char *name) {
     return false;
 }
 
+/* The field's own name, unless it "sets as" another. */
+static const char *value_name(const char *field_name, const word *modifier) {
+    return modifier->argument ? modifier->argument->text : field_name;
+}
+
 static const item *find_setter(const item *items, const char *name) {
     EACH(const item, each, items) {
-        if (has_modifier(each, "sets") && !strcmp(each->text, name)) return each;
+        EACH(const word, modifier, each->modifiers) {
+            if (!strcmp(modifier->text, "sets") && !strcmp(value_name(each->text, modifier), name))
+                return each;
+        }
         const item *inner = find_setter(each->children, name);
         if (inner) return inner;
     }
@@ -61,7 +69,7 @@ void link_to_context(grammar *self, field *linked, const word *modifier) {
         refuse(self->run, modifier->at, "a field either sets a value or carries one",
                "'%s' is for a record's own number, enum or string", modifier->text);
     }
-    const field *value = find_context(self, linked->name);
+    const field *value = linked->linked = find_context(self, value_name(linked->name, modifier));
     if (!value) {
         refuse(self->run, linked->at, "write 'sets' after a field of this name in another record",
                "no record sets '%s'", linked->name);

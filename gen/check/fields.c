@@ -67,6 +67,8 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
     const char *text = modifier->text;
     bool is_binary = self->encoding == ENCODING_BINARY,
          has_steps = is_binary || self->encoding == ENCODING_LINES;
+    if (modifier->argument && strcmp(text, "per") != 0 && strcmp(text, "sets") != 0)
+        refuse(self->run, modifier->argument->at, "remove it", "only 'sets' takes another name");
     if ((!strcmp(text, "shows_hex") || !strcmp(text, "shows_decimal")) && has_lines(self) &&
         single->kind == TYPE_INTEGER && !single->time) {
         modified->shows = modifier;

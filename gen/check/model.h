@@ -108,10 +108,11 @@ typedef struct field {
     struct counted_use *counts; /* the lists whose length it gives */
     bool is_in_formula;
     unsigned counted_repeats;
-    tg_wide count_offset;     /* of a frame's length: the size that it gives, less its value */
-    bool sets, carried, once; /* the value of its name in the context */
-    bool is_tag, is_length;   /* of a frame */
-    const char *is_big;       /* as C, if it has a byte order of its own */
+    tg_wide count_offset;       /* of a frame's length: the size that it gives, less its value */
+    bool sets, carried, once;   /* a value in the context */
+    const struct field *linked; /* that value */
+    bool is_tag, is_length;     /* of a frame */
+    const char *is_big;         /* as C, if it has a byte order of its own */
     const word *declared_as;
     const struct field *kept_per; /* the id that it is remembered under */
     unsigned name_table;
@@ -307,7 +308,7 @@ typedef struct grammar {
 
     const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
     word *comments, *absent;
-    const char *separators;   /* of a table */
+    word *separators, *unquoted, *free_text, *required; /* of a table */
     const word *clock_offset; /* the starts of its comments, and last its unit */
     unsigned clock_offset_per_second;
     const regex *line_prefix, *dialect_line;
@@ -369,6 +370,8 @@ static inline bool is_verbatim(const type *self) {
 tg_meaning meaning_of(const type *self);
 /* A table's cell that is one string, and so is taken as it is. */
 bool is_whole_cell(const step *key);
+/* In any letter case. */
+bool is_listed(const word *list, const char *text);
 field *find_field(field *fields, const char *name);
 tg_type_kind reflected_kind(const type *self);
 /* Whether `wanted` is read somewhere in `steps`. */

@@ -91,20 +91,6 @@ static void set_clock_offset(grammar *self, const declaration *setting) {
     self->clock_offset_per_second = units_per_second(self, unit->text, unit->at);
 }
 
-/* Within a cell, a blank separates. */
-static void set_separators(grammar *self, const declaration *setting) {
-    self->separator = " ";
-    self->separators = "";
-    EACH(word, each, setting->words) {
-        const char *text = text_of(self, each) + strspn(each->text, " ");
-        if (!*text || text[1 + strspn(text + 1, " ")] || tg_is_word(*text) ||
-            strchr("\".+-", *text))
-            refuse(self->run, each->at, "as in: separator \",\" \";\" \"\\t\";",
-                   "expected a tab, or a character that is part of no number");
-        self->separators = arena_text(self->run, "%s%c", self->separators, *text);
-    }
-}
-
 static void check_pattern(const grammar *self, const declaration *setting, bool takes_one) {
     const char *name = setting->name->text;
     if (takes_one && setting->pattern && setting->words)
@@ -115,37 +101,42 @@ static void check_pattern(const grammar *self, const declaration *setting, bool 
     }
 }
 
+enum {
+    ENCODING,
+    SEPARATOR,
+    ASSIGN,
+    ESCAPE,
+    QUOTE,
+    MARKER,
+    SIGNATURE,
+    EXAMPLE_HEADER,
+    BLANKS,
+    OTHER_LINES,
+    OTHER_KEYS,
+    ROOT,
+    RADIX,
+    ORDER,
+    DECLARED_BY,
+    CUT_AT,
+    ABSENT,
+    UNQUOTED,
+    FREE_TEXT,
+    REQUIRED,
+    CLOCK_OFFSET,
+    COMMENT,
+    PREFIX,
+    LABEL,
+    OTHER_DIALECT,
+    COUNT
+};
+static const char *const names[COUNT] = {
+    "encoding",     "separator", "assign",         "escape",     "quote",
+    "marker",       "signature", "example_header", "blanks",     "other_lines",
+    "other_keys",   "root",      "radix",          "byte_order", "declared_by",
+    "cut_at",       "absent",    "unquoted",       "free_text",  "required",
+    "clock_offset", "comment",   "prefix",         "label",      "other_dialect"};
+
 static void apply_setting(grammar *self, const declaration *setting) {
-    enum {
-        ENCODING,
-        SEPARATOR,
-        ASSIGN,
-        ESCAPE,
-        QUOTE,
-        MARKER,
-        SIGNATURE,
-        EXAMPLE_HEADER,
-        BLANKS,
-        OTHER_LINES,
-        OTHER_KEYS,
-        ROOT,
-        RADIX,
-        ORDER,
-        DECLARED_BY,
-        CUT_AT,
-        ABSENT,
-        CLOCK_OFFSET,
-        COMMENT,
-        PREFIX,
-        LABEL,
-        OTHER_DIALECT,
-        COUNT
-    };
-    static const char *const names[COUNT] = {
-        "encoding",  "separator",      "assign",      "escape",       "quote",      "marker",
-        "signature", "example_header", "blanks",      "other_lines",  "other_keys", "root",
-        "radix",     "byte_order",     "declared_by", "cut_at",       "absent",     "clock_offset",
-        "comment",   "prefix",         "label",       "other_dialect"};
     const char *name = setting->name->text;
     tg_suggestion near = {0};
     size_t which = 0;
@@ -168,10 +159,14 @@ static void apply_setting(grammar *self, const declaration *setting) {
         self->encoding = choice_of(self, value, "lines, pairs, capnp_packed, binary, table");
         break;
     case SEPARATOR:
+        self->separators = setting->words;
         self->separator =
             setting->words->quoted ? setting->words->text : text_of(self, setting->words);
         break;
     case ABSENT: self->absent = setting->words; break;
+    case UNQUOTED: self->unquoted = setting->words; break;
+    case FREE_TEXT: self->free_text = setting->words; break;
+    case REQUIRED: self->required = setting->words; break;
     case CLOCK_OFFSET: set_clock_offset(self, setting); break;
     case ASSIGN: self->assign = byte_of(self, value); break;
     case ESCAPE: self->escape = byte_of(self, value); break;
@@ -238,14 +233,15 @@ static void check_comment_has_offset(const grammar *self, const declaration *set
 static void fit_to_encoding(grammar *self, const declaration *setting) {
     const char *name = setting->name->text;
     bool is_table = self->encoding == ENCODING_TABLE;
-    if (!strcmp(name, "separator") && is_table) set_separators(self, setting);
     if (!strcmp(name, "separator") && !is_table) only_argument(self, setting);
     if (!strcmp(name, "clock_offset")) check_comment_has_offset(self, setting);
     bool is_for_lines =
         strstr(" line prefix label radix escape marker blanks cut_at other_dialect ",
                arena_text(self->run, " %s ", name)) ||
         (!strcmp(name, "comment") && setting->words->next);
-    if (is_table ? is_for_lines : !strcmp(name, "absent"))
+    bool is_for_tables =
+        strstr(" absent unquoted free_text required ", arena_text(self->run, " %s ", name));
+    if (is_table ? is_for_lines : is_for_tables)
         refuse(self->run, setting->at, "remove it", "%s'%s' is %s for 'encoding table'",
                strcmp(name, "comment") ? "" : "a block ", name, is_table ? "not" : "only");
     bool is_binary =
@@ -259,7 +255,6 @@ static void fit_to_encoding(grammar *self, const declaration *setting) {
 
 void apply_settings(grammar *self) {
     self->separator = " ";
-    self->separators = ",";
     self->assign = "=";
     self->escape = self->quote = self->example_header = "";
     EACH(declaration, each, self->declarations) {

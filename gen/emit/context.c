@@ -68,7 +68,7 @@ void emit_unsetting(printer *out, const grammar *self) {
         if (!owner->sets_context) continue;
         put_line(out, "if (kind == %s) {", owner->kind);
         EACH(const field, each, owner->fields) {
-            if (each->sets || each->once) emit_clearing(out, each);
+            if (each->sets || each->once) emit_clearing(out, each->linked);
         }
         put_line(out, "}");
     }
@@ -84,7 +84,7 @@ void emit_setting(printer *out, const record *owner) {
         if (each->once) emit_clearing(out, each);
         if (!each->sets) continue;
         put_line(out, "%scontext->%s%s = self->%s, context->has.%s = true;",
-                 each->optional ? arena_text(out->run, "if (self->has.%s) ", name) : "", name,
-                 view_of(each), name, name);
+                 each->optional ? arena_text(out->run, "if (self->has.%s) ", name) : "",
+                 each->linked->c_name, view_of(each), name, each->linked->c_name);
     }
 }

@@ -13,9 +13,12 @@ static bool is_scalar_cell(const step *key) {
 }
 
 static bool is_read_in_place(const grammar *self, const step *key) {
-    const time_format *time = is_scalar_cell(key) ? key->body->type->time : NULL;
-    return is_scalar_cell(key) && !(time && (strpbrk(time->spelling, self->separators) ||
-                                             strpbrk(":(", self->separators)));
+    if (!is_scalar_cell(key)) return false;
+    const time_format *time = key->body->type->time;
+    EACH(const word, each, time ? self->separators : NULL) {
+        if (strchr(time->spelling, *each->text) || strchr(":(", *each->text)) return false;
+    }
+    return true;
 }
 
 static const char *describe_cell(generation *run, const step *key) {
@@ -65,11 +68,14 @@ static void emit_texts(printer *out, const char *name, const word *texts) {
     put_line(out, "};");
 }
 
+/* A spreadsheet may have put quotes round the cells after all, and then the header has them too. */
 static void emit_dialects(printer *out, const grammar *self) {
     put_line(out, "static const tg_dialect dialects[] = {");
-    for (const char *each = self->separators; *each; each++)
-        put_line(out, "{%s, 1, %s},", c_string(out->run, arena_text(out->run, "%c", *each)),
-                 c_char(out->run, *self->quote));
+    EACH(const word, each, self->separators) {
+        const char *text = c_string(out->run, each->text);
+        if (is_listed(self->unquoted, each->text)) put_line(out, "{%s, %zu, 0},", text, each->size);
+        put_line(out, "{%s, %zu, %s},", text, each->size, c_char(out->run, *self->quote));
+    }
     put_line(out, "};");
 }
 
@@ -81,13 +87,14 @@ static void emit_description(printer *out, const grammar *self) {
         const type *held = key->field->type;
         put_line(out, "{%s, \"%s\", %s, %d, %d, %d, %d},", c_string(run, key->text),
                  key->field->name, c_string_or_null(run, describe_cell(run, key)),
-                 key->field->optional, !key->field->optional,
+                 key->field->optional,
+                 !key->field->optional || is_listed(self->required, key->text),
                  is_scalar_cell(key) && !is_verbatim(held), held->kind == TYPE_FLOAT || held->time);
     }
     put_line(out, "};");
     emit_dialects(out, self);
     emit_texts(out, "absent", self->absent);
-    emit_texts(out, "free_text", NULL);
+    emit_texts(out, "free_text", self->free_text);
     put_line(out, "static const tg_table table = {");
     put_line(
         out,
@@ -142,6 +149,12 @@ static void read_in_order(printer *out, const grammar *self, holder *within) {
     put_line(out, "}");
 }
 
+static bool has_long_separator(const grammar *self) {
+    const word *each = self->separators;
+    while (each && each->size == 1) each = each->next;
+    return each;
+}
+
 static void emit_row_reader(printer *out, const grammar *self) {
     generation *run = out->run;
     const record *row = self->records;
@@ -183,6 +196,8 @@ static void emit_row_reader(printer *out, const grammar *self) {
     put_line(out, "const char ends = column == last ? '\\n' : separator;");
     put_line(out, "while (TG_UNLIKELY(*at == ' ')) at++;");
     put_line(out, "cell = at;");
+    if (has_long_separator(self))
+        put_line(out, "if (header->layout.dialect->size > 1) goto slowly;");
     put_line(out, "switch (*column) {");
     finish_reader(out, &state);
     put_line(out, "default: goto slowly;");

@@ -219,6 +219,7 @@ modifiers
     : %empty { $$ = NULL; }
     | modifiers T_NAME T_IN range { $2->range = $4; $$ = PUSH($1, $2); }
     | modifiers T_NAME { $$ = PUSH($1, $2); }
+    | modifiers T_NAME T_AS name { $2->argument = $4; $$ = PUSH($1, $2); }
     | modifiers T_PER name { $2->argument = $3; $$ = PUSH($1, $2); }
     | modifiers T_ANNOTATION { $$ = PUSH($1, $2); }
 

@@ -183,7 +183,9 @@ tg_frame tg_framer_next_lines(tg_framer *self, tg_buffer *storage, const tg_scan
                               : NULL;
     if (newline) return take_lines(self, storage, (size_t)(newline + 1 - rest.data), false);
     if (!rest.size || self->source.status) return (tg_frame){0};
-    return take_lines(self, storage, rest.size, rest.data[rest.size - 1] != '\n');
+    tg_frame frame = take_lines(self, storage, rest.size, rest.data[rest.size - 1] != '\n');
+    frame.last = true;
+    return frame;
 }
 
 void tg_framer_part_with(tg_framer *self, tg_buffer *storage, size_t used) {

@@ -195,3 +195,39 @@ class Tables(Case):
         path = self.write("in", 'a","b\n' * 400000 + "id\n1\n")
         result = self.execute("timeout", 60, TRACEGRAM, "validate", SHEET, path)
         self.assertIn("1 record in 1 file, 400000 other lines skipped", result.stdout)
+
+    def test_a_last_row_of_totals_gets_a_warning(self):
+        self.write("g.tg", "format g; encoding table; record R { name:string  n:u32 }")
+        for rows in 1, BLOCK // 4 - 4, BLOCK // 4 - 3:
+            start = "name,n\n" + "a,1\n" * rows
+            for last, outcome, count in [
+                ("Total,9\n,\n\n", "is read as a record", rows + 1),
+                ('"Total",9', "is read as a record", rows + 1),
+                ("Total,\n", "is skipped", rows),
+            ]:
+                path = self.write("in", start + last)
+                result = self.tracegram("validate", "--grammar=g.tg", "--threads=2", path)
+                self.assertRegex(result.stderr, f"warning: the last row, 'Total', .* {outcome}")
+                self.assertIn(f" {count} record", result.stdout)
+            path = self.write("in", start + "Total,9\nTotal time,1\n")
+            self.tracegram("validate", "--strict", "--grammar=g.tg", path)
+
+    def test_a_separator_of_several_characters(self):
+        self.write(
+            "g.tg", 'format g; encoding table; separator "|" "|~|"; record R { a:string  n:u8 }'
+        )
+        text = 'a|~|n\nx|y~|~|1\n"p|~|q" |~| 2\n'
+        expected = [{"record": "R", "a": "x|y~", "n": 1}, {"record": "R", "a": "p|~|q", "n": 2}]
+        self.assertEqual(self.records("--grammar=g.tg", stdin=text), expected)
+        self.write("g.tg", 'format g; encoding table; separator "|~|"; record R { a:string  n:u8 }')
+        back = self.tracegram("dump", "--grammar=g.tg", "--to=native", stdin=text).stdout
+        self.assertEqual(back, 'a|~|n\n"x|y~"|~|1\n"p|~|q"|~|2\n')
+
+    def test_settings_that_cannot_apply_are_refused(self):
+        for setting, message in [
+            ('unquoted ";";', "no such separator"),
+            ('free_text "a";', "is for a separator that is 'unquoted'"),
+            ('required "b";', "no column 'b'"),
+        ]:
+            self.write("g.tg", f"format g; encoding table; {setting} record R {{ a:u8 }}")
+            self.assertIn(message, self.tracegram("dump", "--grammar=g.tg", status=2).stderr)
