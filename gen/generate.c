@@ -41,7 +41,8 @@ static _Noreturn void refuse_automaton(const grammar *checked, tg_string complai
     EACH(declaration, each, checked->declarations) {
         if (each->kind == DECLARE_SETTING && each->pattern && is_too_complex(run, each->pattern))
             refuse(run, each->at, NULL,
-                   "the prefix is too complex: its scanner would have too many states");
+                   "the %s is too complex: its scanner would have too many states",
+                   each->name->text);
     }
     refuse(run, checked->declarations->at, "begin each record with a keyword of its own",
            "the records are too complex to tell apart: the scanner would have too many states");

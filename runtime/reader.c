@@ -30,6 +30,7 @@ struct tg_reader {
     const tg_mapper *mapper, *pool_mapper;
     tg_chunk *chunk; /* being delivered */
     size_t next_record, next_fault;
+    bool skips_errors; /* an earlier chunk has named another dialect */
 
     tg_counts counts;
     tg_counts listed; /* the diagnostics that came with a message */
@@ -266,7 +267,7 @@ bool tg_reader_may_narrow(const tg_reader *self) {
     const struct tg_engine *engine = self->format ? self->format->engine : NULL;
     return engine && engine->encoding == &tg_lines_encoding && !engine->context_size &&
            !engine->is_serial && !engine->header_count && !engine->syntax.comment_open &&
-           !engine->syntax.other_dialect && !self->feed.framer.source.codec;
+           !self->counts.other_dialect_line && !self->feed.framer.source.codec;
 }
 
 void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line) {
@@ -329,17 +330,17 @@ static tg_chunk *scan_next_chunk(tg_reader *self) {
 static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     const tg_scan *scan = &chunk->scan;
     self->counts.records += scan->counts.records;
-    self->counts.errors += scan->counts.errors;
+    self->skips_errors = self->counts.other_dialect_line;
+    if (self->skips_errors) {
+        self->counts.skipped_lines += scan->counts.errors;
+    } else {
+        self->counts.errors += scan->counts.errors;
+        self->counts.other_dialect_line = scan->counts.other_dialect_line;
+    }
     self->counts.warnings += scan->counts.warnings;
     self->counts.skipped_lines += scan->counts.skipped_lines;
     self->counts.bytes = scan->origin_offset + (uint64_t)(scan->at - scan->origin);
     self->counts.stored_bytes = chunk->stored_bytes;
-    if (!self->counts.other_dialect_line) {
-        self->counts.other_dialect_line = scan->counts.other_dialect_line;
-    } else if (scan->counts.other_dialect_line) {
-        self->counts.errors--;
-        self->counts.skipped_lines++;
-    }
     if (chunk->frame.unterminated && scan->at == scan->end) {
         self->counts.bytes--;
         self->counts.unterminated_line = scan->line - 1;
@@ -397,9 +398,7 @@ static bool advance(tg_reader *self) {
 
 static void list_fault(tg_reader *self, const tg_fault *fault) {
     tg_diagnostic diagnostic = tg_fault_diagnostic(fault, self->name);
-    uint64_t dialect = self->chunk->scan.counts.other_dialect_line;
-    if (fault->line != dialect || dialect == self->counts.other_dialect_line || !dialect)
-        list_diagnostic(self, &diagnostic);
+    if (!self->skips_errors || fault->severity != TG_ERROR) list_diagnostic(self, &diagnostic);
     self->next_fault++;
 }
 

@@ -4,8 +4,6 @@
 
 #include "gen/condition/condition.h"
 
-enum { MOST_OPTIONAL_FIELDS = 64 };
-
 /* ---- The frame ---- */
 
 static void find_tag(grammar *self) {
@@ -77,31 +75,6 @@ static void assign_tag(const grammar *self, record *tagged) {
     }
 }
 
-/* An optional field is there if the file declares it. */
-static void lower_declared_items(lowering *self, const record *owner) {
-    generation *run = self->grammar->run;
-    unsigned optional = 0;
-    EACH(const item, each, owner->declared->items) {
-        if (each->kind != ITEM_FIELD || optional == MOST_OPTIONAL_FIELDS) {
-            refuse(run, each->at, "name any other part with 'type'",
-                   "a declared record has only fields, of which %d may be optional",
-                   MOST_OPTIONAL_FIELDS - 1);
-        }
-        item present = *each;
-        present.next = NULL;
-        present.optional = false;
-        if (!each->optional || has_modifier(each, "carried")) {
-            lower_item(self, &present);
-            continue;
-        }
-        formula *test = NEW(run, formula);
-        *test = (formula){
-            arena_text(run, "(context->tg_records[%s].present >> %u & 1)", owner->kind, optional++),
-            "", ""};
-        lower_when(self, each->at, test, &present, NULL);
-    }
-}
-
 static const formula *lower_byte_order(grammar *self, field *known) {
     const declaration *written = self->byte_order;
     bool names_big = written && !strcmp(written->words->text, "big");
@@ -141,7 +114,7 @@ static void lower_binary_record(grammar *self, record *lowered) {
     if (lowered->is_header) self->common = NULL;
     lowering state = {self, &lowered->fields, "", .steps = &lowered->steps};
     if (self->declared_by && !lowered->is_header) {
-        lower_declared_items(&state, lowered);
+        lower_declared_record(&state, lowered);
     } else {
         lower_items(&state, written->items, NULL);
     }
@@ -177,30 +150,6 @@ static void check_headers(grammar *self) {
     }
     /* A header has no frame. */
     EACH(field, each, self->common) each->optional |= self->header_count > 0;
-}
-
-static bool can_declare(const field *part, size_t index) {
-    if (!part || part->hidden || part->optional || (index >= 2) != (part->type->element != NULL))
-        return false;
-    const type *single = single_type(part);
-    if (index == 4) return !strcmp(single->c_type, "int64_t");
-    return index == 1 ? single->kind == TYPE_INTEGER && !single->id : single->kind == TYPE_STRING;
-}
-
-static void find_declarer(grammar *self) {
-    const word *name = self->declared_by->words;
-    const record *found = self->declarer = find_record(self, name->text);
-    size_t count = 0;
-    while (found && (name = name->next) &&
-           can_declare(find_field(found->fields, name->text), count))
-        count++;
-    if (!name && count == 5 && found->is_header && self->tag &&
-        self->tag->type->kind == TYPE_INTEGER)
-        return;
-    refuse(
-        self->run, name ? name->at : self->declared_by->at,
-        "as in: declared_by Layout name id fields types sizes; the sizes are 'decimal' or 'i64', and the frame has an integer tag",
-        "expected a header, its fields for a record's name and tag, and its lists of field names, types and sizes");
 }
 
 void lower_binary(grammar *self) {

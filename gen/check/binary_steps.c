@@ -12,8 +12,12 @@ static size_t least_size_of(const step *one) {
     if (one->kind == STEP_REPEAT)
         return (one->fixed_count + one->at_least_one) * least_size(one->body);
     if (one->kind == STEP_CHOICE) {
-        size_t first = least_size(one->body->body), second = least_size(one->body->next->body);
-        return first < second ? first : second;
+        size_t least = SIZE_MAX;
+        EACH(const step, branch, one->body) {
+            size_t size = least_size(branch->body);
+            if (size < least) least = size;
+        }
+        return least;
     }
     if (one->kind != STEP_VALUE || one->type->notation == AS_TEXT) return 0;
     if (one->body) return least_size(one->body);

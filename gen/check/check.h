@@ -7,6 +7,9 @@
 /* settings.c */
 void apply_settings(grammar *self);
 
+/* other_dialects.c */
+void add_other_dialect(grammar *self, const declaration *setting);
+
 /* built_in_types.c and types.c */
 type *add_type(grammar *self, type value);
 void add_built_in_types(grammar *self);

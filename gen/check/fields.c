@@ -62,6 +62,16 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
         annotated->per_second = units_per_second(self, has_unit ? unit : "ns", annotation->at);
 }
 
+static void set_absent_as(const grammar *self, field *modified, const word *number) {
+    const type *held = modified->type;
+    if (held->kind != TYPE_INTEGER || number->last != number->number ||
+        number->number < held->min || number->number > held->max)
+        refuse(self->run, number->at, "as in: stop:i64 absent -1",
+               "this number does not fit the field");
+    modified->absent_as = number;
+    modified->optional = true;
+}
+
 static void apply_modifier(grammar *self, field *fields, field *modified, const word *modifier) {
     const type *single = single_type(modified);
     const char *text = modifier->text;
@@ -72,6 +82,8 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
     if ((!strcmp(text, "shows_hex") || !strcmp(text, "shows_decimal")) && has_lines(self) &&
         single->kind == TYPE_INTEGER && !single->time) {
         modified->shows = modifier;
+    } else if (!strcmp(text, "absent") && modifier->range && is_binary) {
+        set_absent_as(self, modified, modifier->range);
     } else if (modifier->range) {
         refuse(self->run, modifier->range->at,
                "a range follows an integer's type, 'shows_hex' or 'shows_decimal'",
@@ -85,7 +97,7 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
         link_to_context(self, modified, modifier);
     } else if (!strcmp(text, "once") && modified->carried) {
         modified->once = true;
-    } else if (modifier->argument && self->encoding == ENCODING_LINES) {
+    } else if (modifier->argument && has_steps) {
         keep_per_id(self, fields, modified, modifier->argument);
     } else if (strcmp(text, "verbatim") == 0
                    ? is_verbatim(modified->type)
@@ -100,7 +112,7 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
         refuse(
             self->run, modifier->at,
             is_binary
-                ? "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'big', 'little' or in a frame 'tag' may follow"
+                ? "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'per', 'absent -1', 'big', 'little' or in a frame 'tag' may follow"
                 : "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'per', for a time 'verbatim' or for a list 'indented' may follow",
             "unexpected '%s'", text);
     } else if (!single->id) {
@@ -131,6 +143,14 @@ static void refuse_clash(const grammar *self, field *fields, const item *written
     }
 }
 
+/* A binary reader converts each number, so a later branch may have a narrower one. */
+static bool can_hold(const grammar *self, const type *first, const type *later) {
+    if (!strcmp(first->c_type, later->c_type)) return meaning_of(first) == meaning_of(later);
+    return self->encoding == ENCODING_BINARY && first->kind == TYPE_INTEGER &&
+           later->kind == TYPE_INTEGER && !first->id && !later->id && first->min <= later->min &&
+           later->max <= first->max;
+}
+
 field *declare_field(grammar *self, field **fields, const item *written, type *storage) {
     const char *name = written->text;
     bool anonymous = !strcmp(name, "_");
@@ -140,8 +160,7 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
     }
     field *found = anonymous ? NULL : find_field(*fields, name);
     if (found && !found->taken) {
-        if (strcmp(found->type->c_type, storage->c_type) != 0 ||
-            meaning_of(found->type) != meaning_of(storage)) {
+        if (!can_hold(self, found->type, storage)) {
             refuse_again(self->run, written->at, found->at, "give it one type, or two names",
                          "'%s' has another type in another branch", name);
         }
@@ -166,7 +185,7 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
     found->taken = true;
     EACH(word, modifier, written->modifiers) apply_modifier(self, *fields, found, modifier);
     if (found->hidden && (found->role || found->defines || found->sets || found->carried ||
-                          found->kept_per || is_verbatim(storage))) {
+                          found->kept_per || found->absent_as || is_verbatim(storage))) {
         refuse(self->run, written->at, "remove 'hidden'", "a hidden field has no meaning to give");
     }
     return found;

@@ -114,6 +114,7 @@ typedef struct field {
     bool is_tag, is_length;     /* of a frame */
     const char *is_big;         /* as C, if it has a byte order of its own */
     const word *declared_as;
+    const word *absent_as;        /* the number that stands for no value */
     const struct field *kept_per; /* the id that it is remembered under */
     unsigned name_table;
     const word *shows;          /* 'shows_hex' or 'shows_decimal', and any range */
@@ -191,6 +192,13 @@ static inline bool is_counted(const step *self) {
 static inline bool is_indented_list(const step *self) {
     return self->kind == STEP_REPEAT && self->body && self->body->kind == STEP_INDENT;
 }
+
+/* A value that a file's declaration of a record names. See tg_layout_part. */
+typedef struct layout_part {
+    struct layout_part *next;
+    const step *value;
+    uint64_t pick, needs, unless;
+} layout_part;
 
 /* ---- Cap'n Proto ---- */
 
@@ -276,6 +284,7 @@ typedef struct record {
     schema_path *when;
     bool is_header, sets_context;
     tg_wide tag;
+    layout_part *layout;
     rule_code rules;
 } record;
 
@@ -291,6 +300,17 @@ typedef struct shortcut {
     byte_run lead;
     const char *text;
 } shortcut;
+
+enum { ANY_BYTE = -1 };
+
+/* Another version or kind of file. In a text format it has a pattern, and otherwise bytes. */
+typedef struct other_dialect {
+    struct other_dialect *next;
+    const char *name;
+    const regex *pattern;
+    int bytes[TG_PADDING];
+    size_t size;
+} other_dialect;
 
 typedef enum encoding {
     ENCODING_LINES,
@@ -311,8 +331,8 @@ typedef struct grammar {
     word *separators, *unquoted, *free_text, *required; /* of a table */
     const word *clock_offset; /* the starts of its comments, and last its unit */
     unsigned clock_offset_per_second;
-    const regex *line_prefix, *dialect_line;
-    const char *other_dialect;
+    const regex *line_prefix;
+    other_dialect *other_dialects;
     const char *comment_open, *comment_close;
     const regex *label;
     const char *radix; /* as C; NULL if no number depends on it */

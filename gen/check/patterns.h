@@ -31,6 +31,9 @@ void lower_when(lowering *self, place at, const formula *test, const item *first
                 const item *second);
 void lower_item(lowering *self, const item *written);
 void lower_items(lowering *self, const item *items, const item *end);
+/* binary_layouts.c */
+void lower_declared_record(lowering *self, record *owner);
+void find_declarer(grammar *self);
 /* records.c */
 void lower_pairs(lowering *self, const declaration *written);
 void mark_optional(field *fields, const step *steps);

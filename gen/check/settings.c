@@ -64,13 +64,6 @@ static void add_label(grammar *self, const declaration *setting) {
                "all labels must begin with the same character");
 }
 
-static void set_other_dialect(grammar *self, const declaration *setting) {
-    if (regex_matches_nothing(setting->pattern))
-        refuse(self->run, setting->at, "it would fit every line", "the pattern can be empty");
-    self->other_dialect = text_of(self, setting->words);
-    self->dialect_line = setting->pattern;
-}
-
 static void set_cut(grammar *self, const declaration *setting) {
     const word *size = setting->words, *writer = size->next;
     if (size->number < 1 || size->number > INT32_MAX || !writer || writer->next) {
@@ -147,10 +140,6 @@ static void apply_setting(grammar *self, const declaration *setting) {
                near_miss_hint(self->run, near, "a record begins with the word 'record'"),
                "unknown setting '%s'", name);
     }
-    if (which == OTHER_DIALECT && !(setting->pattern && setting->words)) {
-        refuse(self->run, setting->at, "as in: other_dialect \"version 2\" /v2:/;",
-               "expected the dialect's name, and a pattern");
-    }
     if (which != OTHER_DIALECT) check_pattern(self, setting, which == PREFIX || which == LABEL);
     const word *value =
         which >= DECLARED_BY || which == SEPARATOR ? NULL : only_argument(self, setting);
@@ -186,7 +175,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case RADIX:
         self->radix = choice_of(self, value, "hex, decimal") ? "TG_RADIX_DECIMAL" : "TG_RADIX_HEX";
         break;
-    case OTHER_DIALECT: set_other_dialect(self, setting); break;
+    case OTHER_DIALECT: break; /* its form depends on the encoding */
     default: add_comment(self, setting);
     }
 }
@@ -208,11 +197,15 @@ static void name_format(grammar *self, const declaration *written) {
     self->doc = written->doc;
 }
 
+static bool may_repeat(const declaration *setting) {
+    const char *name = setting->name->text;
+    return setting->pattern || !strcmp(name, "comment") || !strcmp(name, "other_dialect");
+}
+
 static void refuse_repeat(const grammar *self, const declaration *setting) {
     EACH(declaration, later, setting->next) {
         if (later->kind == setting->kind && later->at.file == setting->at.file &&
-            !strcmp(later->name->text, setting->name->text) &&
-            strcmp(later->name->text, "comment") != 0 && (later->words || !later->pattern)) {
+            !strcmp(later->name->text, setting->name->text) && !may_repeat(later)) {
             refuse_again(self->run, later->at, setting->at, "remove one", "'%s' is set twice",
                          later->name->text);
         }
@@ -232,13 +225,16 @@ static void check_comment_has_offset(const grammar *self, const declaration *set
 
 static void fit_to_encoding(grammar *self, const declaration *setting) {
     const char *name = setting->name->text;
+    if (!strcmp(name, "other_dialect")) {
+        add_other_dialect(self, setting);
+        return;
+    }
     bool is_table = self->encoding == ENCODING_TABLE;
     if (!strcmp(name, "separator") && !is_table) only_argument(self, setting);
     if (!strcmp(name, "clock_offset")) check_comment_has_offset(self, setting);
-    bool is_for_lines =
-        strstr(" line prefix label radix escape marker blanks cut_at other_dialect ",
-               arena_text(self->run, " %s ", name)) ||
-        (!strcmp(name, "comment") && setting->words->next);
+    bool is_for_lines = strstr(" line prefix label radix escape marker blanks cut_at ",
+                               arena_text(self->run, " %s ", name)) ||
+                        (!strcmp(name, "comment") && setting->words->next);
     bool is_for_tables =
         strstr(" absent unquoted free_text required ", arena_text(self->run, " %s ", name));
     if (is_table ? is_for_lines : is_for_tables)
@@ -249,7 +245,7 @@ static void fit_to_encoding(grammar *self, const declaration *setting) {
     if (!strcmp(name, "encoding") || is_binary == (self->encoding == ENCODING_BINARY)) return;
     refuse(self->run, setting->at,
            is_binary ? "add: encoding binary;"
-                     : "its settings are byte_order, frame and declared_by",
+                     : "its settings are byte_order, frame, declared_by and other_dialect",
            "'%s' is %s for 'encoding binary'", name, is_binary ? "only" : "not");
 }
 

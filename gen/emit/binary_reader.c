@@ -30,8 +30,12 @@ static void read_binary_struct(step_reader *self, holder *within, const step *va
 static void read_binary_choice(step_reader *self, holder *within, const step *choice) {
     require_known(self, choice->body->when, label_of(self, within, choice));
     EACH(const step, branch, choice->body) {
-        if (branch->next) put_line(&self->body, "if (%s) {", branch->when->code);
-        if (!branch->next) put_line(&self->body, "} else {");
+        if (branch->next) {
+            put_line(&self->body, "%sif (%s) {", branch == choice->body ? "" : "} else ",
+                     branch->when->code);
+        } else {
+            put_line(&self->body, "} else {");
+        }
         clear_others(self, within, within->fields, choice, branch);
         clear_others(self, within, within->common, choice, branch);
         read_binary_steps(self, within, branch->body, NULL);
@@ -76,6 +80,13 @@ static void read_binary_list(step_reader *self, holder *within, const step *repe
     each_list(self, within, repeat, index, keep_list);
 }
 
+static void drop_if_absent(step_reader *self, holder *within, const field *read) {
+    put_line(&self->body, "if ((tg_wide)%s%s == %s) {", place_of(self, within, read),
+             unwrap(read->type), c_integer(self->run, read->absent_as->number));
+    mark_absent(self, within, read);
+    put_line(&self->body, "}");
+}
+
 void read_binary_steps(step_reader *self, holder *within, const step *steps, const step *end) {
     for (const step *each = steps, *unchecked = steps; each != end; each = each->next) {
         if (each == unchecked) unchecked = check_run(self, within, each, end);
@@ -88,6 +99,7 @@ void read_binary_steps(step_reader *self, holder *within, const step *steps, con
         } else {
             (each->body ? read_binary_struct : read_binary_value)(self, within, each);
             if (!each->field->type->element) mark_present(self, within, each->field);
+            if (each->field->absent_as) drop_if_absent(self, within, each->field);
             if (each->is_big) put_line(&self->body, "big = %s;", each->is_big->code);
         }
     }

@@ -32,14 +32,15 @@ static void emit_layout(printer *out, const record *declared) {
     generation *run = out->run;
     put_line(out, "static const tg_layout_part layout_of_%s[] = {", declared->name);
     put_line(out, "{.name = \"%s\"},", declared->name);
-    EACH(const field, each, declared->fields) {
-        if (each->carried) continue;
-        const type *single = single_type(each);
+    EACH(const layout_part, part, declared->layout) {
+        const field *each = part->value->field;
+        const type *single = part->value->type;
         size_t size = stored_size(single);
-        put_line(out, "{%s, %s, %d, %s},",
+        put_line(out, "{%s, %s, %d, %s, %s, %s},",
                  c_string(run, each->declared_as ? each->declared_as->text : each->name),
                  c_string(run, single->spelling ? single->spelling->text : single->name),
-                 size ? (int)size : -1, each->optional ? "true" : "false");
+                 size ? (int)size : -1, c_integer(run, part->pick), c_integer(run, part->needs),
+                 c_integer(run, part->unless));
     }
     put_line(out, "{.name = NULL},");
     put_line(out, "};");
@@ -86,7 +87,7 @@ static void emit_record_reader(printer *out, const grammar *self, const record *
     if (state.may_be_spoiled || is_frame_spoiled)
         put_line(&state.body, "if (!tg_unless_spoiled(scan, at)) return NULL;");
     if (owner == self->declarer) emit_declaring(&state.body, self);
-    emit_setting(&state.body, owner);
+    emit_setting(&state.body, self, owner);
     EACH(const field, each, owner->is_header ? self->common : NULL) {
         if (!each->hidden) mark_absent(&state, &within, each);
     }

@@ -40,7 +40,7 @@ void emit_carrying(printer *out, const record *owner) {
     }
 }
 
-static void emit_recalling(printer *out, const field *kept) {
+static void emit_recalling(printer *out, const grammar *self, const field *kept) {
     const field *id = kept->kept_per;
     const char *name = kept->c_name;
     put_line(out, "if (%s) {",
@@ -48,10 +48,11 @@ static void emit_recalling(printer *out, const field *kept) {
     put_line(out, "if (!tg_recall_name(scan, %u, (uint32_t)self->%s%s, &self->%s, %s))",
              kept->name_table, id->c_name, unwrap(id->type), name,
              kept->optional ? arena_text(out->run, "self->has.%s", name) : "true");
-    put_line(
-        out,
-        "    return scan->miss.at = NULL, tg_miss_value(scan, at, \"%s\", \"a text, since no earlier record has one with this '%s',\");",
-        kept->name, id->name);
+    put_line(out,
+             "    return %s, \"%s\", \"a text, since no earlier record has one with this '%s',\");",
+             has_lines(self) ? "scan->miss.at = NULL, tg_miss_value(scan, at"
+                             : "tg_binary_spoil(scan, start, at",
+             kept->name, id->name);
     if (kept->optional) put_line(out, "self->has.%s = true;", name);
     put_line(out, "}");
 }
@@ -75,9 +76,9 @@ void emit_unsetting(printer *out, const grammar *self) {
     put_line(out, "}\n");
 }
 
-void emit_setting(printer *out, const record *owner) {
+void emit_setting(printer *out, const grammar *self, const record *owner) {
     EACH(const field, each, owner->fields) {
-        if (each->kept_per) emit_recalling(out, each);
+        if (each->kept_per) emit_recalling(out, self, each);
     }
     EACH(const field, each, owner->fields) {
         const char *name = each->c_name;

@@ -31,9 +31,12 @@ void open_writer(printer *out, const grammar *self);
 size_t emit_context(printer *out, const grammar *self);
 /* These go at the start of a record's reader, and after its last check. */
 void emit_carrying(printer *out, const record *owner);
-void emit_setting(printer *out, const record *owner);
+void emit_setting(printer *out, const grammar *self, const record *owner);
 /* Defines unset_values(). */
 void emit_unsetting(printer *out, const grammar *self);
+
+/* Defines measure_dialect(). */
+void emit_other_dialects(printer *out, const grammar *self);
 
 /* Defines check_records(), check_end_of_file() and `struct rule_state`. */
 void emit_rules(printer *out, const grammar *self);

@@ -210,7 +210,7 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
     holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
     if (owner) emit_carrying(&state.body, owner);
     read_steps(&state, &within, steps);
-    if (owner) emit_setting(&state.body, owner);
+    if (owner) emit_setting(&state.body, self, owner);
 
     const char *qualifier = (owner ? state.inlines && self->encoding != ENCODING_TABLE
                                    : is_header && !self->recalls_header)

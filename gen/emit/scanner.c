@@ -135,7 +135,6 @@ void emit_line_scanner(printer *out, const grammar *self) {
     if (self->comment_like) emit_measure(out, "comment_like", self->comment_like);
     if (self->label) emit_measure(out, "label", self->label);
     if (self->line_prefix) emit_measure(out, "prefix", self->line_prefix);
-    if (self->dialect_line) emit_measure(out, "dialect", self->dialect_line);
     if (self->header) emit_step_reader(out, self, NULL, "header", self->header);
     if (self->header && self->recalls_header) emit_header_recall(out, self);
     if (self->trailer) emit_step_reader(out, self, NULL, "trailer", self->trailer);

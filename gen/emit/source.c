@@ -57,9 +57,7 @@ static void emit_syntax(printer *out, const grammar *self) {
     if (self->label && has_lines(self)) put_line(out, ".measure_label = measure_label,");
     if (self->radix && has_lines(self)) put_line(out, ".radix = %s,", self->radix);
     if (self->line_prefix && has_lines(self)) put_line(out, ".measure_prefix = measure_prefix,");
-    if (self->dialect_line && has_lines(self))
-        put_line(out, ".other_dialect = %s, .measure_dialect = measure_dialect,",
-                 c_string(run, self->other_dialect));
+    if (self->other_dialects) put_line(out, ".measure_dialect = measure_dialect,");
     if (self->encoding == ENCODING_TABLE) put_line(out, ".table = &table,");
     if (self->clock_offset) {
         put_line(out, ".clock_offset = (const char *const[]){");
@@ -105,7 +103,7 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".check_end_of_file = check_end_of_file,");
     put_line(out, ".rule_state_size = sizeof(struct rule_state),");
     put_line(out, ".id_table_count = %u,", self->table_count);
-    bool needs_order = self->state_members || self->final_checks || self->dialect_line;
+    bool needs_order = self->state_members || self->final_checks;
     put_line(out, ".spans_files = (const bool[]){");
     EACH(id_table, table, self->tables) {
         put_line(out, "%d,", !table->per_file);
@@ -178,6 +176,7 @@ void emit_source(printer *out, grammar *self, const char *prelude) {
     emit_section(out, "Reading");
     size_t kept_text_count = emit_context(out, self);
     encodings[self->encoding].emit_scanner(out, self);
+    if (self->other_dialects) emit_other_dialects(out, self);
     emit_visit(out, self);
     emit_section(out, "Writing");
     encodings[self->encoding].emit_writer(out, self);

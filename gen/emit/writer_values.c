@@ -93,6 +93,10 @@ static void write_as_text(const step_writer *self, const step *value, const char
 static void write_as_binary(printer *out, write_holder within, const step *value,
                             const char *code) {
     const type *single = value->type;
+    if (value->field->absent_as)
+        code = arena_text(out->run, "(%s ? (tg_wide)%s : %s)",
+                          kept_member(out->run, within, value->field, "has."), code,
+                          c_integer(out->run, value->field->absent_as->number));
     if (single->kind == TYPE_STRING && is_counted(value)) {
         put_line(out, "tg_put_padded(out, %s, %s);", code, written_count(out->run, within, value));
     } else if (single->kind == TYPE_STRING) {

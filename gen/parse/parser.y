@@ -77,7 +77,7 @@ static condition *read_count(grammar_lexer *lexer) {
 %type <item *> items item field field_name branches body choice otherwise
 %type <type_use> type plain_type ranged_type
 %type <repetition> repetition
-%type <const regex *> pattern pattern_sequence pattern_part
+%type <const regex *> patterns pattern pattern_sequence pattern_part
 %type <clause *> clauses clause
 %type <condition *> condition guard count record_check
 %type <bool> continues repeats above
@@ -98,7 +98,7 @@ declaration
     : T_FORMAT name base ';'        { $$ = MAKE(declaration, .kind = DECLARE_FORMAT, .name = $2, .target = $3); }
     | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
     | T_NAME '/' pattern '/' ';'    { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .pattern = $3); }
-    | T_NAME T_STRING '/' pattern '/' ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .pattern = $4); }
+    | T_NAME T_STRING patterns ';'  { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .pattern = $3); }
     | T_LINE items ';'              { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_FRAME items ';'             { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_BYTE_ORDER T_NAME guard ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .condition = $3); }
@@ -221,10 +221,12 @@ modifiers
     | modifiers T_NAME { $$ = PUSH($1, $2); }
     | modifiers T_NAME T_AS name { $2->argument = $4; $$ = PUSH($1, $2); }
     | modifiers T_PER name { $2->argument = $3; $$ = PUSH($1, $2); }
+    | modifiers T_NAME T_INTEGER { $2->range = $3; $$ = PUSH($1, $2); }
     | modifiers T_ANNOTATION { $$ = PUSH($1, $2); }
 
 /* ---- Tokens ---- */
 
+patterns: '/' pattern '/' { $$ = $2; } | patterns '/' pattern '/' { $$ = regex_or(lexer->run, $1, $3); }
 pattern: pattern_sequence | pattern '|' pattern_sequence { $$ = regex_or(lexer->run, $1, $3); }
 pattern_sequence: pattern_part | pattern_sequence pattern_part { $$ = regex_then(lexer->run, $1, $2); }
 

@@ -1,10 +1,13 @@
 /* Words what is wrong with a record of a plain binary format, and decides how reading goes on. */
+#include "runtime/scan/other_dialects.h"
 #include "runtime/scan/scan_state.h"
 
 #include <tracegram/internal/binary.h>
 
 #include <inttypes.h>
 #include <stdio.h>
+
+enum { LONG_RUN = 16 }; /* of zero bytes */
 
 /* `found` follows the field's name in the message. */
 static const char *note_flaw(tg_scan *scan, const char *at, const char *field, const char *what,
@@ -55,6 +58,7 @@ const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count, s
     size_t most = TG_MAX_RECORD / least_size;
     if (count >= 0 && count <= (tg_wide)most)
         return tg_binary_cut(scan, at, at, &(tg_extent){field, 1});
+    scan->flaw.at = NULL; /* this matters more than a bad value before it */
     char what[80], rest[80];
     snprintf(what, sizeof what, "a %s from 0 to %zu", least_size > 1 ? "count" : "length", most);
     snprintf(rest, sizeof rest, ", found %s%s", text_of_wide(count).text,
@@ -64,14 +68,10 @@ const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count, s
 
 const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag, tg_string spelled,
                                   const char *objection, const char *resume) {
-    static const char zeros[16];
     tg_flaw *flaw = &scan->flaw;
     *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN};
     if (*objection) {
         snprintf(flaw->words, sizeof flaw->words, "tag %s: %s", text_of_wide(tag).text, objection);
-    } else if (scan->end - start >= 16 && !memcmp(start, zeros, sizeof zeros)) {
-        flaw->kind = TG_FLAW_WRONG;
-        strcpy(flaw->words, "expected a record, found zero bytes, as a crashed writer leaves");
     } else if (spelled.size) {
         snprintf(flaw->words, sizeof flaw->words, "unknown tag '%.*s'", (int)spelled.size,
                  spelled.data);
@@ -131,17 +131,48 @@ static void say_flaw(tg_fault *fault, const tg_scan *scan, const tg_flaw *flaw, 
                             : ", found the end of the input");
 }
 
+static bool is_zeros(const char *at, size_t size) {
+    return !*at && !memcmp(at, at + 1, size - 1);
+}
+
+/* Whether the bad record is nothing but part of a long run of zero bytes. */
+static bool lies_in_zeros(const tg_scan *scan, const tg_flaw *flaw) {
+    size_t left = (size_t)(scan->end - scan->at);
+    if (!scan->context.in_zeros && (left < LONG_RUN || !is_zeros(scan->at, LONG_RUN))) return false;
+    if (flaw->resume) return is_zeros(scan->at, (size_t)(flaw->resume - scan->at));
+    return is_zeros(scan->at, flaw->kind == TG_FLAW_CUT || left < LONG_RUN ? left : LONG_RUN);
+}
+
+/* The bytes after a flaw may tell its cause, so the message would depend on where a read ended. */
+static bool needs_more_input(const tg_scan *scan, const tg_flaw *flaw) {
+    size_t left = (size_t)(scan->end - scan->at);
+    if (scan->input_ends) return false;
+    if (flaw->kind == TG_FLAW_CUT) return left <= TG_MAX_RECORD;
+    if (scan->format->engine->syntax.measure_dialect) return left < TG_PADDING;
+    return left < LONG_RUN && is_zeros(scan->at, left);
+}
+
 bool tg_settle_binary(tg_scan *scan, const tg_record *record) {
     tg_flaw flaw = scan->flaw;
     scan->flaw.at = NULL;
-    bool awaits_more =
-        flaw.kind == TG_FLAW_CUT && !scan->input_ends && scan->end - scan->at <= TG_MAX_RECORD;
-    if (scan->out_of_memory || awaits_more) return false;
+    if (scan->out_of_memory || needs_more_input(scan, &flaw)) return false;
     /* What follows would be read by stale values. */
     if (scan->format->record_types[record->kind].sets_context) flaw.resume = NULL;
-    bool is_newer = flaw.kind == TG_FLAW_UNKNOWN && flaw.resume;
-    tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw.at);
-    if (fault) say_flaw(fault, scan, &flaw, record->kind);
+    tg_string rest = {scan->at, (size_t)(scan->end - scan->at)};
+    bool in_zeros = lies_in_zeros(scan, &flaw);
+    if (in_zeros) {
+        if (!scan->context.in_zeros)
+            tg_scan_report(scan, TG_ERROR, scan->at,
+                           "expected a record, found zero bytes, as a crashed writer leaves%s",
+                           flaw.resume ? "" : "; nothing more can be read");
+    } else if (!scan->context.in_zeros && tg_stop_at_dialect(scan, rest)) {
+        return false;
+    } else {
+        bool is_newer = flaw.kind == TG_FLAW_UNKNOWN && flaw.resume;
+        tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw.at);
+        if (fault) say_flaw(fault, scan, &flaw, record->kind);
+    }
+    scan->context.in_zeros = in_zeros;
     scan->context.stuck = !flaw.resume;
     if (flaw.resume) scan->at = flaw.resume;
     return flaw.resume;

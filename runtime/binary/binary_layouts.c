@@ -29,15 +29,18 @@ static void object_to_layout(const tg_declaration *self, size_t index, const cha
              shown_size(field), field.data, shown_size(type), type.data, self->sizes[index]);
 }
 
-static bool match_layout(const tg_declaration *self, const tg_layout_part *layout,
-                         uint64_t *present, char *objection) {
+static bool match_layout(const tg_declaration *self, const tg_layout_part *layout, uint64_t *picked,
+                         char *objection) {
     const tg_layout_part *part = layout + 1;
     size_t matched = 0;
-    for (unsigned optional = 0; part->name; part++) {
-        bool is_there = declares_part(self, matched, part);
-        if (part->is_optional) *present |= (uint64_t)is_there << optional++;
-        if (!is_there && !part->is_optional) break;
-        matched += is_there;
+    for (; part->name; part++) {
+        if (part->needs & ~*picked || part->unless & *picked) continue;
+        if (declares_part(self, matched, part)) {
+            *picked |= part->pick;
+            matched++;
+        } else if (!part->pick) {
+            break;
+        }
     }
     if (!part->name && matched == self->count) return true;
     object_to_layout(self, matched, layout->name, part, objection);
@@ -51,7 +54,7 @@ void tg_declare_layout(const tg_declaration *self, const tg_layout_part *const *
     size_t kind = 0;
     while (kind < kind_count && !(layouts[kind] && tg_string_is(self->name, layouts[kind]->name)))
         kind++;
-    uint64_t present = 0;
+    uint64_t picked = 0;
     const char *trouble = tags->kinds[self->tag] || *objection ? "with the tag of another record"
                           : kind == kind_count        ? "and the grammar has no such record"
                           : records[kind].is_declared ? "for the second time"
@@ -60,8 +63,8 @@ void tg_declare_layout(const tg_declaration *self, const tg_layout_part *const *
         snprintf(objection, OBJECTION_SIZE, "the file declares %.*s %s", shown_size(self->name),
                  self->name.data, trouble);
         tags->kinds[self->tag] = 0;
-    } else if (match_layout(self, layouts[kind], &present, objection)) {
-        records[kind] = (tg_declared_record){present, (uint32_t)self->tag, true};
+    } else if (match_layout(self, layouts[kind], &picked, objection)) {
+        records[kind] = (tg_declared_record){picked, (uint32_t)self->tag, true};
         tags->kinds[self->tag] = (uint16_t)kind;
     }
 }

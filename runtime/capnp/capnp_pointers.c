@@ -1,4 +1,5 @@
 /* Far pointers, null pointers and bad ones: what the inline readers pass on. */
+#include "runtime/scan/other_dialects.h"
 #include "runtime/scan/scan_state.h"
 
 #include <tracegram/internal/capnp.h>
@@ -45,6 +46,7 @@ static const char *follow(const tg_message *message, tg_segment segment, const u
 }
 
 static bool reject(tg_scan *scan, const tg_message *message, const char *name, const char *fault) {
+    if (tg_stop_at_dialect(scan, message->raw)) return false;
     tg_scan_report(scan, TG_ERROR, message->raw.data, "the pointer to '%s' %s", name, fault);
     return false;
 }
@@ -105,6 +107,7 @@ bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message, tg_segment s
 
 bool tg_capnp_unknown_member(tg_scan *scan, const tg_message *message, const char *name,
                              unsigned member) {
+    if (tg_stop_at_dialect(scan, message->raw)) return false;
     tg_scan_report(scan, TG_WARNING, message->raw.data,
                    "unknown member %u of the union in %s is skipped", member, name);
     return false;

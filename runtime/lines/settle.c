@@ -5,6 +5,7 @@
 #include "explain.h"
 #include "labels.h"
 #include "runtime/base/newline.h"
+#include "runtime/scan/other_dialects.h"
 
 #include <tracegram/internal/lines.h>
 
@@ -187,23 +188,9 @@ static bool extends_keyword(const tg_scan *scan, const tg_record *record) {
     return end > word && !(*word & 0x20) && (unsigned char)*end <= ' ' && scan->miss.at < end;
 }
 
-/* One message says more than one for each such line. The reader drops those of later chunks. */
-static bool pass_other_dialect(tg_scan *scan) {
-    const tg_line_syntax *syntax = syntax_of(scan);
-    if (!syntax->other_dialect || !syntax->measure_dialect(scan->body)) return false;
-    if (scan->counts.other_dialect_line) {
-        scan->counts.skipped_lines++;
-        return true;
-    }
-    tg_scan_report(scan, TG_ERROR, scan->body, "expected %s, found %s; all such lines are skipped",
-                   scan->format->name, syntax->other_dialect);
-    scan->counts.other_dialect_line = scan->line;
-    return true;
-}
-
 static bool settle_unknown(tg_scan *scan, tg_record *record, const char *newline) {
     tg_unknown policy = scan->options->unknown;
-    if (policy == TG_UNKNOWN_ERROR && pass_other_dialect(scan)) return false;
+    if (policy == TG_UNKNOWN_ERROR && tg_name_dialect(scan, scan->body)) return false;
     if (policy != TG_UNKNOWN_KEEP) {
         tg_explain_unknown(scan, policy == TG_UNKNOWN_WARN ? TG_WARNING : TG_ERROR);
         return false;
@@ -235,10 +222,10 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
                               !find_text(scan->at, newline, syntax->marker))) {
         skip_line(scan);
     } else if (!scan->body) {
-        tg_explain_miss(scan, "header");
+        if (!tg_name_dialect(scan, scan->at)) tg_explain_miss(scan, "header");
     } else if (!record->kind || extends_keyword(scan, record)) {
         return settle_unknown(scan, record, newline);
-    } else {
+    } else if (!tg_name_dialect(scan, scan->body)) {
         tg_explain_miss(scan, scan->format->record_types[record->kind].name);
     }
     return false;

@@ -156,6 +156,10 @@ static tg_fault *add_fault(tg_scan *self, tg_severity severity, uint64_t offset)
 }
 
 tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at) {
+    if (severity == TG_ERROR && self->counts.other_dialect_line) {
+        self->counts.skipped_lines++;
+        return NULL;
+    }
     if (!tg_count_diagnostic(&self->counts, self->options, severity)) return NULL;
     if (severity == TG_WARNING && line_has_enough_faults(self, at)) return NULL;
     tg_fault *fault =

@@ -2,6 +2,7 @@
 #include "runtime/base/newline.h"
 #include "runtime/lines/explain.h"
 #include "runtime/lines/settle.h"
+#include "runtime/scan/other_dialects.h"
 #include "survey.h"
 
 #include <stdio.h>
@@ -132,6 +133,7 @@ static void take_header(tg_scan *scan, const tg_row *row) {
 static void pass_row_above_header(tg_scan *scan, const tg_row *row, size_t lines) {
     tg_header_row *header = scan->context.values;
     scan->counts.skipped_lines += lines;
+    if (!header->is_refused) header->is_refused = tg_name_dialect(scan, scan->at);
     if ((row->filled > 1 || lines > 1) && !header->is_refused && !header->has_warned) {
         tg_scan_report(scan, TG_WARNING, scan->at,
                        "the rows from here on stand above any header, and are skipped");

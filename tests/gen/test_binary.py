@@ -7,6 +7,7 @@ from harness import BUILD, EXAMPLES, ROOT, Case
 
 FRAMED = f"--grammar={ROOT}/tests/grammars/framed.tg"
 PCAP = f"--grammar={EXAMPLES}/pcap.tg"
+CHAMPSIM = f"--grammar={EXAMPLES}/champsim.tg"
 
 
 def frame(order, kind, body):
@@ -169,6 +170,38 @@ class Shapes(Case):
         )
         self.assertEqual(self.read("record R { n:u8 sets ok:bool }", b"\1\2\1\1", status=1), [])
 
+    def test_a_name_is_remembered_per_id(self):
+        grammar = "record R { id:u8 is_new:bool when is_new { name:string per id } }"
+        data = b"\1\1solve\0\2\1halo\0\1\0\2\0"
+        self.assertEqual([each[2] for each in self.read(grammar, data)], ["solve", "halo"] * 2)
+        self.assertEqual(
+            self.tracegram("dump", "--grammar=g.tg", "--to=native", stdin=data).raw, data
+        )
+        result = self.tracegram("dump", "--grammar=g.tg", stdin=b"\7\0" + data, status=1)
+        self.assertRegex(result.stderr, "byte 0: error: .*no earlier record .* is skipped")
+        self.assertEqual(result.stdout.count("solve"), 2)
+        path = self.write("long", data + b"\2\0\1\0" * 200_000)
+        found = self.tracegram("dump", "--grammar=g.tg", "--threads=3", path).stdout
+        self.assertEqual(found.count("solve"), 200_002)
+
+    def test_a_declaration_picks_among_branches(self):
+        grammar = """frame k:u8 tag FIELDS; declared_by Row name id fields types sizes;
+            header Row { name:text "=" id:decimal (" " fields:text ":" types:text ":" sizes:decimal)* ";" }
+            record R { (a:i32 | a:i16 b?:u8 | c:u8 absent 255)  (d:u8 e:u8)? }"""
+        for row, data, expected in [
+            (b"a:i32:4", b"\xfe\xff\xff\xff", [-2]),
+            (b"a:i16:2 b:u8:1 d:u8:1 e:u8:1", b"\xfe\xff\1\2\3", [-2, 1, 2, 3]),
+            (b"c:u8:1", b"\7", [7]),
+            (b"c:u8:1", b"\xff", []),
+        ]:
+            data = b"R=9 " + row + b";\x09" + data
+            self.assertEqual(self.read(grammar, data)[1], expected)
+            self.assertEqual(
+                self.tracegram("dump", "--grammar=g.tg", "--to=native", stdin=data).raw, data
+            )
+        for row in b"a:i32:4 b:u8:1", b"c:u8:1 d:u8:1", b"c:u8:1 e:u8:1":
+            self.assertEqual(len(self.read(grammar, b"R=9 " + row + b";\x09123456", status=1)), 1)
+
     def test_lists_have_a_limit_in_memory(self):
         wide = " ".join(f"s{n}:string" for n in range(60))
         self.write(
@@ -198,11 +231,30 @@ class Examples(Case):
         self.assertIn("for 'data', found 2147483648, past the limit", result.stderr)
         self.assertEqual(result.stdout.count("Packet"), 4)
 
+    def test_a_run_of_zeros_is_one_error(self):
+        capture = (EXAMPLES / "ping.pcap").read_bytes()
+        instruction = struct.pack("<Q56x", 16)
+        for grammar, name, before, after, count in [
+            (PCAP, "Packet", capture, capture[24:], 4),
+            (CHAMPSIM, "Instruction", instruction, instruction, 1),
+        ]:
+            for rest, errors, copies in [
+                (bytes(100), 1, 1),
+                (bytes(1 << 20), 1, 1),
+                ((bytes(4096) + after) * 2, 2, 3),
+            ]:
+                path = self.write("in", before + rest)
+                for threads in 1, 3:
+                    result = self.tracegram("dump", grammar, f"--threads={threads}", path, status=1)
+                    self.assertIn(
+                        f"byte {len(before)}: error: expected a record, found zero", result.stderr
+                    )
+                    self.assertEqual(result.stderr.count("error:"), errors)
+                    self.assertEqual(result.stdout.count(name), count * copies)
+
     def test_champsim(self):
         data = struct.pack("<QBB6B6Q", 16, 1, 0, *range(1, 13))
-        found = self.records(
-            f"--grammar={EXAMPLES}/champsim.tg", stdin=data * 3000 + data[:20], status=1
-        )
+        found = self.records(CHAMPSIM, stdin=data * 3000 + data[:20], status=1)
         expected = [
             "Instruction",
             "0x10",
@@ -227,7 +279,60 @@ def profile(layout, records):
     return head + struct.pack("<4I2sQI", 1, 0, 1, 1002, b"n", 0, 0) + records
 
 
+def later_profile(version, layouts, records):
+    """Of Legion 25.09 or later. In `layouts`, a Q stands for the longest type."""
+    rows = "".join(f"{each}\n" for each in layouts).replace(":Q", ":unsigned long long:8")
+    return (
+        f"FileType: BinaryLegionProf v: {version}\nlegion-26.03.0-7-gabc\n{rows}\n".encode()
+        + records
+    )
+
+
 class LegionProf(Case):
+    def read_soundly(self, data):
+        self.tracegram("validate", "--strict", stdin=data)
+        self.assertEqual(self.tracegram("dump", "--to=native", stdin=data).raw, data)
+        return [each for each in self.records(stdin=data) if "Layout" not in each["record"]]
+
+    def test_25_09_has_its_version_first_and_wider_ids(self):
+        layouts = [
+            MACHINE.replace(" version:unsigned:4,", ""),
+            "LogicalRegionDesc {id:2, ispace_id:Q, fspace_id:Q, tree_id:unsigned:4, name:string:-1}",
+        ]
+        records = struct.pack("<3I2sQI", 1, 0, 1, b"n", 0, 0) + struct.pack(
+            "<IQQI2s", 2, 26, 2**55, 3, b"r"
+        )
+        first, machine, region = self.read_soundly(later_profile(1009, layouts, records))
+        self.assertEqual((first["file_version"], first["build"]), (1009, "legion-26.03.0-7-gabc"))
+        self.assertEqual((machine["hostname"], "version" in machine), ("n", False))
+        self.assertEqual(list(region.values())[1:], [26, 2**55, 3, "r"])
+        result = self.tracegram("dump", stdin=later_profile(1013, layouts, b"\3\0\0\0"), status=1)
+        self.assertIn("unknown tag 3 (file_version 1013)", result.stderr)
+
+    def test_in_26_03_only_a_reduction_has_its_operator(self):
+        layout = (
+            "PhysicalInstanceUsage {id:1, inst_uid:Q, fevent:Q, op_id:UniqueID:8, start:timestamp_t:8,"
+            " stop:timestamp_t:8, index_expr:Q, field:unsigned:4, index:unsigned:4, mode:unsigned:4,"
+            " redop:unsigned:4}"
+        )
+        use = struct.Struct("<I4QqQIiI").pack
+        records = use(1, 1, 2, 3, 50, 60, 4, 5, 0, 4) + struct.pack("<I", 99)
+        records += use(1, 1, 2, 3, 50, -1, 4, 5, -1, 7)
+        uses = self.read_soundly(later_profile(1012, [layout], records))[1:]
+        self.assertEqual(
+            [[each.get(key) for key in ("stop", "index", "mode", "redop")] for each in uses],
+            [[60, 0, 4, 99], [None, -1, 7, None]],
+        )
+
+    def test_a_mapper_may_be_on_a_group_of_processors(self):
+        layout = "MapperName {id:2, mapper_id:MapperID:4, mapper_proc:ProcID:8, name:string:-1}"
+        group, stray = (
+            profile(layout, struct.pack("<IIQ2s", 2, 0, top << 56 | 4, b"m"))
+            for top in (0x1C, 0x1D)
+        )
+        self.read_soundly(group)
+        self.assertIn("[undefined-proc]", self.tracegram("validate", stdin=stray, status=1).stderr)
+
     def test_it_is_written_back(self):
         self.assertEqual(self.tracegram("dump", "--to=native", stdin=PROFILE).raw, PROFILE)
 

@@ -65,11 +65,11 @@ static void invent_fields(inventor *self, const tg_field *fields, size_t count, 
     }
 }
 
-/* The records that others need before them come from a real file. Returns how many there are. */
+/* The records that others need before them come from a file. Returns how many there are. */
 static size_t write_context(const tg_format *format, tg_writer *writer, tg_buffer *out) {
     if (strcmp(format->name, "legion-prof") != 0) return 0;
     tg_reader *reader = tg_reader_new(format, NULL);
-    tg_reader_open_path(reader, "examples/circuit.prof.gz");
+    tg_reader_open_path(reader, "tests/grammars/header-26.03.prof.gz");
     size_t count = 0;
     for (const tg_record *record; (record = tg_reader_next(reader));) {
         if (!format->record_types[record->kind].sets_context) continue;

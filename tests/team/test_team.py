@@ -311,3 +311,13 @@ class Failures(Team):
             self.assertRegex(result.stderr, f"tracegram: error: {cause}")
             self.assertEqual(result.stderr.count("tracegram:"), 1)
             self.assertEqual(self.take_outputs(), {"a": b"old"})
+
+
+class OtherDialect(Team):
+    def test_it_is_named_once(self):
+        old = b"[0 - 7f3a]    0.050085 {3}{legion_spy}: Fill Operation 2 900 1\n"
+        use = b"[1 - 7f3a]    0.050085 {3}{legion_spy}: Operation Index 2 0 900\n"
+        paths = self.write("a.log", (SPY + old) * 200), self.write("b.log", use * 20_000)
+        said = self.compare("validate", "--allow=duplicate-ispace", *paths, status=1).stderr
+        self.assertEqual(said.count("before 24.03"), 1)
+        self.assertNotIn("undefined-op", said)

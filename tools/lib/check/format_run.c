@@ -10,6 +10,7 @@
 typedef struct rule_check {
     tg_validator *validator;
     tg_counts listed;
+    bool met_dialect; /* its lines are skipped, and may define the ids that seem to be missing */
 } rule_check;
 
 struct format_run {
@@ -73,7 +74,7 @@ static void drop_rules(rule_check *self) {
 }
 
 static void end_rules(rule_check *self) {
-    if (tg_validator_finish(self->validator) == TG_NO_MEMORY) out_of_memory();
+    if (!self->met_dialect && tg_validator_finish(self->validator) == TG_NO_MEMORY) out_of_memory();
     tg_counts found = tg_validator_counts(self->validator);
     job_count((tg_counts){.errors = found.errors - self->listed.errors,
                           .warnings = found.warnings - self->listed.warnings});
@@ -91,6 +92,12 @@ typedef struct file_check {
     const char *new_type; /* that the checker does not know */
 } file_check;
 
+/* The records after another dialect would break rules only because its lines are missing. */
+static uint64_t last_checked_line(const input *in) {
+    uint64_t line = tg_reader_counts(in->reader).other_dialect_line;
+    return line ? line : UINT64_MAX;
+}
+
 static void scout_records(void *context, unsigned worker, const tg_record *records, size_t count,
                           tg_buffer *notes) {
     file_check *self = context;
@@ -100,7 +107,9 @@ static void scout_records(void *context, unsigned worker, const tg_record *recor
 
 static bool take_notes(void *context, const char *data, size_t size) {
     file_check *self = context;
-    for (const tg_rule_note *note = (const void *)data; (const char *)note < data + size;
+    uint64_t last_line = last_checked_line(self->in);
+    for (const tg_rule_note *note = (const void *)data;
+         (const char *)note < data + size && note->record.line <= last_line;
          note = tg_next_note(note))
         tg_validator_take_note(self->validator, note);
     return true;
@@ -116,13 +125,6 @@ static void check_on_workers(file_check *self) {
     release(self->scouts);
 }
 
-/* The records after that would break rules only because its lines are missing. */
-static size_t before_other_dialect(const input *in, const tg_record *records, size_t count) {
-    uint64_t line = tg_reader_counts(in->reader).other_dialect_line;
-    while (line && count && tg_record_at(in->format, records, count - 1)->line > line) count--;
-    return count;
-}
-
 static adapter *new_adapter(const format_run *self, const char **lacked) {
     return adapter_new(self->format, self->extra->format, self->extra->fields, lacked);
 }
@@ -134,7 +136,10 @@ static void check_in_order(file_check *self) {
         extra && extra->format != self->run->format ? new_adapter(self->run, &lacked) : NULL;
     size_t count;
     for (const tg_record *records; (records = input_next_batch(self->in, &count));) {
-        if (!(count = before_other_dialect(self->in, records, count))) continue;
+        uint64_t last_line = last_checked_line(self->in);
+        while (count && tg_record_at(self->in->format, records, count - 1)->line > last_line)
+            count--;
+        if (!count) continue;
         tg_validator_check(self->validator, records, count);
         if (!extra) continue;
         if (adapting) records = adapt(adapting, records, count, &self->new_type);
@@ -158,7 +163,10 @@ void format_run_check(format_run *self, input *in) {
     bool wants_scouts = in->settings->threads > 1 || (self->owners && self->shared);
     (wants_scouts && !needs_order ? check_on_workers : check_in_order)(&file);
 
-    if (tg_reader_counts(in->reader).other_dialect_line) tg_validator_abandon_file(file.validator);
+    if (tg_reader_counts(in->reader).other_dialect_line) {
+        rules->met_dialect = true;
+        tg_validator_abandon_file(file.validator);
+    }
     tg_validator_end_file(file.validator);
     bool damaged =
         tg_reader_status(in->reader) || tg_validator_counts(file.validator).errors > errors_before;
@@ -223,9 +231,10 @@ void format_run_restart(format_run *self) {
 
 /* Undefined ids are listed by table, and only then by place. */
 static void end_rules_in_team(const format_run *self) {
+    self->shared->met_dialect = processes_sum(self->shared->met_dialect);
     for (unsigned i = 0; i < self->format->engine->id_table_count; i++) {
         processes_split(false);
-        tg_rule_end_scope(self->shared->validator, i);
+        if (!self->shared->met_dialect) tg_rule_end_scope(self->shared->validator, i);
         if (i + 1 == self->format->engine->id_table_count) end_rules(self->shared);
         processes_join();
     }

@@ -32,6 +32,18 @@ static bool soon_has_record(tg_reader *reader, feed *bytes) {
     return true;
 }
 
+enum { BYTES_THAT_SHOW_DIALECT = 256 << 10 };
+
+/* Another dialect shows early, and only one reader of the whole file can name it just once. */
+static bool may_divide(tg_reader *reader, feed *bytes) {
+    if (!soon_has_record(reader, bytes) || !tg_reader_may_narrow(reader)) return false;
+    while (tg_reader_format(reader)->engine->syntax.measure_dialect &&
+           tg_reader_counts(reader).bytes < BYTES_THAT_SHOW_DIALECT &&
+           soon_has_record(reader, bytes)) {
+    }
+    return tg_reader_may_narrow(reader);
+}
+
 /* A command with a format of its own looks for all, so that it can say what it was given. */
 void examine_feed(input_path *path, feed *bytes, const read_settings *settings) {
     bool has_one = settings->format && !settings->fixed_by;
@@ -55,8 +67,7 @@ void examine_feed(input_path *path, feed *bytes, const read_settings *settings) 
     if (tg_lacks_codec((tg_string){bytes->bytes.data, bytes->bytes.size}))
         self->found = CANNOT_BE_READ;
     path->content = path->format ? HOLDS_TRACE : self->found;
-    path->is_divisible = process_count() > 1 && !path->is_stream &&
-                         soon_has_record(reader, bytes) && tg_reader_may_narrow(reader);
+    path->is_divisible = process_count() > 1 && !path->is_stream && may_divide(reader, bytes);
     if (path->is_divisible) path->format = tg_reader_format(reader);
     release(self);
     feed_rewind(bytes);

@@ -22,7 +22,8 @@ typedef struct tg_extent {
 /* One of `extents`, which begin at `at`, reaches past `end`. */
 TG_API TG_COLD const char *tg_binary_cut(tg_scan *scan, const char *at, const char *end,
                                          const tg_extent *extents);
-/* Both say "expected WHAT". The first flaw of a record stands, unless the input ends within it. */
+/* Both say "expected WHAT". The first flaw of a record stands, unless the input ends within it or a
+ * count is past the limit. */
 TG_API TG_COLD const char *tg_binary_miss(tg_scan *scan, const char *at, const char *field,
                                           const char *what);
 TG_API TG_COLD const char *tg_binary_miss_range(tg_scan *scan, const char *at, const char *field,
@@ -100,11 +101,14 @@ enum { TG_DECLARED_TAGS = 256 };
 typedef struct tg_layout_part {
     const char *name, *type;
     int size; /* -1 if it varies */
-    bool is_optional;
+    /* Each branch or optional part has a bit. The field that begins one has it as its `pick`. */
+    uint64_t pick;
+    uint64_t needs,
+        unless; /* the field is passed over without all of these, or with any of those */
 } tg_layout_part;
 
 typedef struct tg_declared_record {
-    uint64_t present; /* a bit for each optional field */
+    uint64_t picked;
     uint32_t tag;
     bool is_declared;
 } tg_declared_record;
@@ -148,6 +152,7 @@ TG_INLINE size_t tg_scan_binary(tg_scan *scan, tg_record *records, size_t capaci
             record->line = 0;
             record->offset = (uintptr_t)at + shift;
             record->raw = (tg_string){at, (size_t)(stop - at)};
+            scan->context.in_zeros = false;
             slot += record_size;
             at = stop;
         } else {
@@ -165,6 +170,13 @@ TG_INLINE const char *tg_unless_spoiled(tg_scan *scan, const char *stop) {
     if (TG_LIKELY(!scan->flaw.at)) return stop;
     scan->flaw.resume = stop;
     return NULL;
+}
+
+/* For a record that has been read up to `stop`, and cannot be delivered. */
+TG_INLINE const char *tg_binary_spoil(tg_scan *scan, const char *start, const char *stop,
+                                      const char *field, const char *what) {
+    tg_binary_miss(scan, start, field, what);
+    return tg_unless_spoiled(scan, stop);
 }
 
 /* ---- Writing. A failed allocation shows in `out`. ---- */

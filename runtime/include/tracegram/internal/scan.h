@@ -117,10 +117,10 @@ typedef struct tg_line_syntax {
     size_t (*measure_prefix)(const char *at); /* gives 0 if there is none */
     size_t (*measure_label)(const char *at);  /* likewise */
     tg_radix radix;                           /* if it is unknown, each file shows it */
-    const char *other_dialect;
-    size_t (*measure_dialect)(const char *at); /* gives 0 unless the line is of that */
-    const char *const *clock_offset;           /* the texts before one, then NULL; or NULL */
-    double clock_offset_unit;                  /* in seconds */
+    /* In any encoding: how much fits the pattern of an `other_dialect`, or 0. */
+    size_t (*measure_dialect)(const char *at, const char **name);
+    const char *const *clock_offset; /* the texts before one, then NULL; or NULL */
+    double clock_offset_unit;        /* in seconds */
     const struct tg_table *table;
     const char *marker;
     size_t cut_size;
