@@ -15,6 +15,19 @@ typedef enum file_order {
     FILES_ONE_BY_ONE
 } file_order;
 
+/* For a job whose reading depends on a state that earlier partitions leave, such as names that they
+ * define. Partitions that cannot wait for it are read as if there were none, and again if that has
+ * made a difference. */
+typedef struct speculation {
+    /* Before reading: whether the state from before these partitions is known, as it is none. */
+    void (*begin)(void *context, bool is_known);
+    /* The state that the partitions leave, and combining it with a later one. */
+    void (*pack)(void *context, tg_buffer *out);
+    void (*append)(tg_buffer *earlier, tg_string later);
+    /* Returns false, having begun anew with that state, if the partitions must be read again. */
+    bool (*holds)(void *context, tg_string earlier);
+} speculation;
+
 /* One pass over a run. Only `read` must be there. */
 typedef struct pass {
     void *context;
@@ -32,6 +45,7 @@ typedef struct pass {
     void (*merge)(void *context, tg_string later);
     /* Runs once, with the result of all partitions. */
     void (*finish)(void *context);
+    const speculation *speculation;
 } pass;
 
 /* While `read` runs, `reading` has the number of threads that each partition gets. */
