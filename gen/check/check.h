@@ -59,7 +59,7 @@ typedef struct follower {
 
 follower first_of(const step *steps, follower after);
 /* Decides where each string ends, and refuses fields that can never be reached. */
-void settle_boundaries(grammar *self, step *steps, follower after);
+void find_boundaries(grammar *self, step *steps, follower after);
 
 /* heads.c */
 void assign_heads(grammar *self);

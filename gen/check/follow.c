@@ -72,7 +72,7 @@ static _Noreturn void refuse_unreachable(const grammar *self, const step *before
            lost == before ? "what follows this can never be reached" : "this can never be reached");
 }
 
-static void settle_value(grammar *self, step *value, follower next) {
+static void bound_value(grammar *self, step *value, follower next) {
     notation written = value->type->notation;
     self->number_count += value->type->kind <= TYPE_BOOL;
     if (written == AS_REST && (next.literal || next.value)) {
@@ -127,33 +127,33 @@ static void check_open_list(const grammar *self, const step *repeat) {
     }
 }
 
-static void settle_pairs(grammar *self, step *pairs) {
+static void bound_pairs(grammar *self, step *pairs) {
     follower after = merged(literal_follower(self->separator), (follower){.line_end = true});
     /* Where a value cannot be quoted, a bare assignment sign in one is a mistake. */
     follower after_string = after;
     if (!*self->quote) set_add(&after_string.bytes, *self->assign);
     EACH(step, key, pairs->body) {
         bool plain = key->body->kind == STEP_VALUE && key->body->type->notation == AS_STRING;
-        settle_boundaries(self, key->body, plain ? after_string : after);
+        find_boundaries(self, key->body, plain ? after_string : after);
     }
 }
 
-void settle_boundaries(grammar *self, step *steps, follower after) {
+void find_boundaries(grammar *self, step *steps, follower after) {
     EACH(step, each, steps) {
-        if (each->kind == STEP_PAIRS) settle_pairs(self, each);
+        if (each->kind == STEP_PAIRS) bound_pairs(self, each);
         if (each->kind != STEP_VALUE && each->kind != STEP_CHOICE && each->kind != STEP_REPEAT)
             continue;
         follower next = first_of(each->next, after);
         if (each->kind == STEP_CHOICE) {
-            EACH(step, branch, each->body) settle_boundaries(self, branch->body, next);
+            EACH(step, branch, each->body) find_boundaries(self, branch->body, next);
         } else if (each->kind == STEP_REPEAT) {
             check_open_list(self, each);
-            settle_boundaries(self, each->body,
-                              merged(next, first_of(each->between, first_of(each->body, next))));
+            find_boundaries(self, each->body,
+                            merged(next, first_of(each->between, first_of(each->body, next))));
         } else if (each->body) {
-            settle_boundaries(self, each->body, next);
+            find_boundaries(self, each->body, next);
         } else {
-            settle_value(self, each, next);
+            bound_value(self, each, next);
         }
     }
 }

@@ -217,12 +217,12 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
     lowered->remembers_tries =
         count_choices(lowered->steps) > FEW_CHOICES && !has_formula(lowered->steps);
     check_own_names(self, lowered);
-    settle_boundaries(self, lowered->steps, (follower){.value = true});
+    find_boundaries(self, lowered->steps, (follower){.value = true});
 }
 
 void lower_line_records(grammar *self) {
     line_layout layout = lower_line(self);
     check_indents(self, self->header, false);
-    settle_boundaries(self, self->header, (follower){.value = true});
+    find_boundaries(self, self->header, (follower){.value = true});
     EACH(record, each, self->records) lower_record(self, each, &layout);
 }

@@ -83,6 +83,6 @@ void lower_table(grammar *self) {
     EACH(step, key, keys) {
         check_column_name(self, keys, key);
         add_step(self, &key->body, (step){.kind = STEP_END, key->at});
-        settle_boundaries(self, key->body, (follower){.line_end = true});
+        find_boundaries(self, key->body, (follower){.line_end = true});
     }
 }

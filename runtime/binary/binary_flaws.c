@@ -152,7 +152,7 @@ static bool needs_more_input(const tg_scan *scan, const tg_flaw *flaw) {
     return left < LONG_RUN && is_zeros(scan->at, left);
 }
 
-bool tg_settle_binary(tg_scan *scan, const tg_record *record) {
+bool tg_binary_slow_path(tg_scan *scan, const tg_record *record) {
     tg_flaw flaw = scan->flaw;
     scan->flaw.at = NULL;
     if (scan->out_of_memory || needs_more_input(scan, &flaw)) return false;

@@ -13,7 +13,7 @@ void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format)
     self->is_plain_file = position >= 0;
     self->start = self->position = (uint64_t)position;
     self->offset = framer->offset + tg_framer_pending(framer).size;
-    tg_turns_init(&self->fetched);
+    tg_tickets_init(&self->fetched);
 
     tg_source_init(&framer->source, source->allocator);
     framer->source.stored_total = source->stored_total;
@@ -21,15 +21,15 @@ void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format)
 }
 
 void tg_blocks_stop(tg_blocks *self) {
-    tg_turns_end_at(&self->fetched, 0);
+    tg_tickets_end_at(&self->fetched, 0);
 }
 
 void tg_blocks_free(tg_blocks *self) {
     tg_source_free(&self->source);
-    tg_turns_destroy(&self->fetched);
+    tg_tickets_destroy(&self->fetched);
 }
 
-static void read_in_turn(tg_blocks *self, tg_block *block, char *room) {
+static void read_in_order(tg_blocks *self, tg_block *block, char *room) {
     if (!room && !self->source.status) tg_source_fail(&self->source, TG_NO_MEMORY, "out of memory");
     block->size = room ? tg_source_read(&self->source, room, TG_BLOCK_SIZE) : 0;
     block->stored_total = self->source.stored_total;
@@ -58,13 +58,13 @@ tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
         if (room && is_wanted &&
             pread(self->source.fd, room, TG_BLOCK_SIZE, offset) == TG_BLOCK_SIZE)
             block.size = TG_BLOCK_SIZE;
-    } else if (tg_turns_await(&self->fetched, number)) {
+    } else if (tg_tickets_await(&self->fetched, number)) {
         /* After the end, the thread that hands over reads the source's status. */
-        read_in_turn(self, &block, room);
+        read_in_order(self, &block, room);
         block.offset = self->offset;
         self->offset += block.size;
-        if (block.size) tg_turns_pass(&self->fetched, number);
-        if (!block.size) tg_turns_end_at(&self->fetched, number + 1);
+        if (block.size) tg_tickets_pass(&self->fetched, number);
+        if (!block.size) tg_tickets_end_at(&self->fetched, number + 1);
     }
     survey(self, &block, room);
     return block;
@@ -72,13 +72,13 @@ tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
 
 /* Only whole blocks are taken as they were read. The rest of a file goes through the source, which
  * tells a failure, or a file that shrank, from its end. */
-static void settle_file_block(tg_blocks *self, tg_block *block, tg_buffer *storage) {
+static void complete_file_block(tg_blocks *self, tg_block *block, tg_buffer *storage) {
     if (block->size && self->position == self->start + block->number * TG_BLOCK_SIZE) {
         block->stored_total = self->source.stored_total += block->size;
     } else {
         char *room = tg_block_room(storage);
         lseek(self->source.fd, (off_t)self->position, SEEK_SET);
-        read_in_turn(self, block, room);
+        read_in_order(self, block, room);
         survey(self, block, room);
     }
     self->position += block->size;
@@ -90,7 +90,7 @@ void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage, t
         *block = (tg_block){.number = block->number};
         return;
     }
-    if (self->is_plain_file) settle_file_block(self, block, storage);
+    if (self->is_plain_file) complete_file_block(self, block, storage);
     stand_in->stored_total = block->stored_total;
     stand_in->status = TG_OK;
     if (block->size) tg_framer_take_block(framer, storage, block->size);

@@ -7,7 +7,7 @@
 #define TRACEGRAM_RUNTIME_BLOCKS_H
 
 #include "framer.h"
-#include "runtime/base/turns.h"
+#include "runtime/base/tickets.h"
 
 typedef struct tg_blocks {
     tg_source source; /* the framer's, which has a stand-in */
@@ -15,7 +15,7 @@ typedef struct tg_blocks {
     bool is_plain_file;
     uint64_t start, position; /* in that file: of block 0, and after the blocks handed over */
     uint64_t offset; /* in the input: of block 0 of such a file, or else of the next to be made */
-    tg_turns fetched;
+    tg_tickets fetched;
 } tg_blocks;
 
 typedef struct tg_block {

@@ -51,7 +51,7 @@ static bool first_record_ends_at_guess(tg_chunk *self) {
     return is_right;
 }
 
-void tg_settle_guess(tg_chunk *self) {
+void tg_confirm_guess(tg_chunk *self) {
     tg_context before = self->scan.context;
     if (!self->guessed_start || first_record_ends_at_guess(self)) return;
     self->scan.context = before;

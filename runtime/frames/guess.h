@@ -12,6 +12,6 @@
 TG_LOCAL void tg_guess_records(tg_chunk *self, tg_frame block, const tg_mapper *mapper);
 /* For a chunk that has been filled since: keeps the guess if it was right, and else starts afresh.
  */
-TG_LOCAL void tg_settle_guess(tg_chunk *self);
+TG_LOCAL void tg_confirm_guess(tg_chunk *self);
 
 #endif

@@ -23,9 +23,9 @@ struct tg_pool {
     _Atomic uint64_t claimed; /* numbers so far */
     uint64_t delivered;
     tg_blocks blocks;
-    tg_turns filled, scanned, released;
+    tg_tickets filled, scanned, released;
 
-    tg_crew crew;
+    tg_threads crew;
     unsigned chunk_count;
     pool_slot slots[];
 };
@@ -53,10 +53,10 @@ static void pass_rest(tg_pool *self, tg_chunk *chunk) {
 }
 
 /* The chunk has the lead's context, and gives it back. */
-static void decode_in_turn(tg_pool *self, tg_chunk *chunk) {
+static void decode_in_order(tg_pool *self, tg_chunk *chunk) {
     tg_scan *scan = &chunk->scan, *lead = &self->lead->scan;
     bool may_stop = !tg_encoding_of(scan->format)->has_lines && !scan->format->engine->is_serial;
-    tg_settle_guess(chunk);
+    tg_confirm_guess(chunk);
     tg_context_pin_texts(scan);
     while (tg_chunk_has_input(chunk) && !(may_stop && tg_chunk_is_full(chunk)))
         tg_chunk_decode(chunk, self->mapper);
@@ -72,7 +72,7 @@ static bool may_scan_apart(const tg_format *format) {
     return format->engine->encoding->may_change_context && !format->engine->is_serial;
 }
 
-static bool needs_turn(const pool_slot *slot, const tg_framer *framer) {
+static bool needs_order(const pool_slot *slot, const tg_framer *framer) {
     const tg_scan *scan = &slot->chunk.scan;
     const tg_encoding *encoding = tg_encoding_of(scan->format);
     if (!may_scan_apart(scan->format)) return true;
@@ -110,23 +110,23 @@ static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
                      (tg_frame){TG_FRAME_TEXT, block.text, block.size, .offset = block.offset},
                      self->mapper);
 
-    if (!tg_turns_await(&self->filled, number)) return false;
+    if (!tg_tickets_await(&self->filled, number)) return false;
     if (!fill(self, slot)) {
-        tg_turns_end_at(&self->filled, number);
-        tg_turns_end_at(&self->scanned, number + 1);
+        tg_tickets_end_at(&self->filled, number);
+        tg_tickets_end_at(&self->scanned, number + 1);
         return false;
     }
-    if (!needs_turn(slot, &self->feed->framer)) {
+    if (!needs_order(slot, &self->feed->framer)) {
         tg_context_swap(&chunk->scan, &self->lead->scan);
         tg_context_copy(&chunk->scan, &self->lead->scan);
-        tg_turns_pass(&self->filled, number);
+        tg_tickets_pass(&self->filled, number);
         tg_chunk_scan(chunk, self->mapper, worker, true);
     } else {
-        decode_in_turn(self, chunk);
-        tg_turns_pass(&self->filled, number);
+        decode_in_order(self, chunk);
+        tg_tickets_pass(&self->filled, number);
         if (self->mapper) tg_chunk_map(chunk, self->mapper, worker);
     }
-    tg_turns_pass(&self->scanned, number);
+    tg_tickets_pass(&self->scanned, number);
     return true;
 }
 
@@ -141,9 +141,10 @@ static bool claim(tg_pool *self, uint64_t *number) {
 
 static void run_worker(void *context, unsigned worker) {
     tg_pool *self = context;
-    for (uint64_t number; claim(self, &number)
-                              ? work_on(self, number, worker)
-                              : tg_turns_await(&self->released, number + 1 - self->chunk_count);) {
+    for (uint64_t number;
+         claim(self, &number)
+             ? work_on(self, number, worker)
+             : tg_tickets_await(&self->released, number + 1 - self->chunk_count);) {
     }
 }
 
@@ -168,34 +169,34 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
     for (unsigned i = 0; i < chunk_count; i++)
         tg_chunk_init(&self->slots[i].chunk, lead->scan.format, options);
     tg_blocks_init(&self->blocks, &feed->framer, lead->scan.format);
-    tg_turns_init(&self->filled);
-    tg_turns_init(&self->scanned);
-    tg_turns_init(&self->released);
-    tg_crew_start(&self->crew, threads, run_worker, self);
+    tg_tickets_init(&self->filled);
+    tg_tickets_init(&self->scanned);
+    tg_tickets_init(&self->released);
+    tg_threads_start(&self->crew, threads, run_worker, self);
     return self;
 }
 
 void tg_pool_delete(tg_pool *self) {
     if (!self) return;
-    tg_turns_end_at(&self->filled, 0);
+    tg_tickets_end_at(&self->filled, 0);
     tg_blocks_stop(&self->blocks);
-    tg_turns_end_at(&self->released, 0);
-    tg_crew_join(&self->crew);
+    tg_tickets_end_at(&self->released, 0);
+    tg_threads_join(&self->crew);
     for (unsigned i = 0; i < self->chunk_count; i++) tg_chunk_free(&self->slots[i].chunk);
     tg_blocks_free(&self->blocks);
-    tg_turns_destroy(&self->filled);
-    tg_turns_destroy(&self->scanned);
-    tg_turns_destroy(&self->released);
+    tg_tickets_destroy(&self->filled);
+    tg_tickets_destroy(&self->scanned);
+    tg_tickets_destroy(&self->released);
     tg_release(&self->options->allocator, self);
 }
 
 static pool_slot *next_slot(tg_pool *self) {
     uint64_t wanted = self->delivered, number;
-    if (self->released.current < wanted) tg_turns_pass(&self->released, wanted - 1);
-    while (!tg_turn_has_come(&self->scanned, wanted + 1) && claim(self, &number) &&
+    if (self->released.current < wanted) tg_tickets_pass(&self->released, wanted - 1);
+    while (!tg_ticket_is_due(&self->scanned, wanted + 1) && claim(self, &number) &&
            work_on(self, number, 0)) {
     }
-    if (!tg_turns_await(&self->scanned, wanted + 1)) return NULL;
+    if (!tg_tickets_await(&self->scanned, wanted + 1)) return NULL;
     self->delivered++;
     return &self->slots[wanted % self->chunk_count];
 }

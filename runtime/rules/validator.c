@@ -1,8 +1,8 @@
 /* Keeps the ids that generated rule checkers define and refer to, and words their findings. */
+#include "prefilter.h"
 #include "runtime/base/id_pages.h"
 #include "runtime/diagnostics/locate.h"
 #include "runtime/scan/scan_state.h"
-#include "scout.h"
 
 #include <tracegram/internal/print.h>
 #include <tracegram/internal/rules.h>
@@ -43,7 +43,7 @@ struct tg_validator {
     uint64_t first_place, last_place; /* of this file, and of its latest record */
     bool *allowed;
     void *state;
-    tg_scout *scout; /* NULL unless it is one */
+    tg_prefilter *prefilter; /* NULL unless it is one */
     tg_id_judge *judge;
     void *judge_context;
     tg_string name; /* the id at hand, if it is one and no table is to keep it */
@@ -144,11 +144,12 @@ static waiting_reference use_in(const tg_validator *self, const tg_id_site *site
 
 void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const char *field,
                     const char *values, ...) {
-    if (self->scout ? self->allowed[rule] : !begin_finding(self, rule)) return;
+    if (self->prefilter ? self->allowed[rule] : !begin_finding(self, rule)) return;
     va_list arguments;
     va_start(arguments, values);
-    if (self->scout) {
-        tg_scout_finding(self->scout, (tg_id_site){field, .rule = rule}, record, values, arguments);
+    if (self->prefilter) {
+        tg_prefilter_finding(self->prefilter, (tg_id_site){field, .rule = rule}, record, values,
+                             arguments);
         va_end(arguments);
         return;
     }
@@ -179,7 +180,7 @@ static uint64_t id_of_name(tg_validator *self, unsigned table, tg_string name) {
 }
 
 uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
-    if (TG_LIKELY(!self->scout && !self->tables[table].is_deferred))
+    if (TG_LIKELY(!self->prefilter && !self->tables[table].is_deferred))
         return id_of_name(self, table, name);
     self->name = name;
     return 0;
@@ -213,8 +214,8 @@ static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record 
     bool has_rule = site->rule != TG_NO_RULE && !self->allowed[site->rule];
     if (!defines && !has_rule) return;
     tg_id_use use = {site, record, defines, has_rule, id, self->name};
-    if (self->scout) {
-        tg_scout_id(self->scout, &use);
+    if (self->prefilter) {
+        tg_prefilter_id(self->prefilter, &use);
         return;
     }
     tg_diagnostic first;
@@ -229,7 +230,7 @@ static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record 
 static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg_id_site *site,
                                                     const tg_record *record, uint64_t id) {
     id_table *table = &self->tables[site->table];
-    if (self->scout || table->is_deferred) {
+    if (self->prefilter || table->is_deferred) {
         pass_on(self, site, record, true, id);
         return;
     }
@@ -260,7 +261,7 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
 static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_id_site *site,
                                                    const tg_record *record, uint64_t id) {
     const id_table *table = &self->tables[site->table];
-    if (self->scout || table->is_deferred) {
+    if (self->prefilter || table->is_deferred) {
         pass_on(self, site, record, false, id);
         return;
     }
@@ -337,7 +338,7 @@ void tg_validator_delete(tg_validator *self) {
     tg_buffer_free(&self->message);
     tg_release(&allocator, self->allowed);
     tg_release(&allocator, self->state);
-    tg_release(&allocator, self->scout);
+    tg_release(&allocator, self->prefilter);
     tg_release(&allocator, self);
 }
 
@@ -379,12 +380,13 @@ void tg_validator_check(tg_validator *self, const tg_record *records, size_t cou
     self->last_place = place_of(self, tg_record_at(self->format, records, count - 1));
 }
 
-void tg_validator_scout(tg_validator *self, const tg_record *records, size_t count,
-                        tg_buffer *notes) {
-    if (!self->scout) self->scout = tg_allocate(&self->options.allocator, sizeof *self->scout);
-    notes->failed |= !self->scout;
-    if (!self->scout) return;
-    self->scout->notes = notes;
+void tg_validator_prefilter(tg_validator *self, const tg_record *records, size_t count,
+                            tg_buffer *notes) {
+    if (!self->prefilter)
+        self->prefilter = tg_allocate(&self->options.allocator, sizeof *self->prefilter);
+    notes->failed |= !self->prefilter;
+    if (!self->prefilter) return;
+    self->prefilter->notes = notes;
     self->format->engine->check(self, self->state, records, count);
 }
 

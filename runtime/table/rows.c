@@ -1,7 +1,7 @@
 /* Decides what a row is once it is no record: a title, a header, an empty row or an error. */
 #include "runtime/base/newline.h"
 #include "runtime/lines/explain.h"
-#include "runtime/lines/settle.h"
+#include "runtime/lines/slow_path.h"
 #include "runtime/scan/other_dialects.h"
 #include "survey.h"
 
@@ -222,7 +222,7 @@ static void explain_row(tg_scan *scan, const tg_row *row) {
                  "as a header, this row lacks the column '%s' of the one above", missing->name);
 }
 
-void tg_settle_row(tg_scan *scan) {
+void tg_row_slow_path(tg_scan *scan) {
     if (scan->out_of_memory || tg_pass_filler_or_zeros(scan)) return;
     tg_row row = tg_survey_row(scan, scan->at, tg_layout_of(scan));
     size_t newlines = tg_count_newlines(scan->at, (size_t)(row.end - scan->at));

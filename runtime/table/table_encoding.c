@@ -1,5 +1,5 @@
 /* Where a table may be cut into frames, and which frames must be scanned in turn. */
-#include "runtime/lines/settle.h"
+#include "runtime/lines/slow_path.h"
 #include "survey.h"
 
 typedef unsigned char sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));

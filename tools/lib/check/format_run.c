@@ -87,9 +87,9 @@ typedef struct file_check {
     const format_run *run;
     input *in;
     tg_validator *validator;
-    rule_check **scouts;  /* by worker */
-    void *state;          /* the checker's */
-    const char *new_type; /* that the checker does not know */
+    rule_check **prefilters; /* by worker */
+    void *state;             /* the checker's */
+    const char *new_type;    /* that the checker does not know */
 } file_check;
 
 /* The records after another dialect would break rules only because its lines are missing. */
@@ -98,11 +98,11 @@ static uint64_t last_checked_line(const input *in) {
     return line ? line : UINT64_MAX;
 }
 
-static void scout_records(void *context, unsigned worker, const tg_record *records, size_t count,
-                          tg_buffer *notes) {
+static void prefilter_records(void *context, unsigned worker, const tg_record *records,
+                              size_t count, tg_buffer *notes) {
     file_check *self = context;
-    if (!self->scouts[worker]) self->scouts[worker] = begin_rules(self->run);
-    tg_validator_scout(self->scouts[worker]->validator, records, count, notes);
+    if (!self->prefilters[worker]) self->prefilters[worker] = begin_rules(self->run);
+    tg_validator_prefilter(self->prefilters[worker]->validator, records, count, notes);
 }
 
 static bool take_notes(void *context, const char *data, size_t size) {
@@ -117,12 +117,12 @@ static bool take_notes(void *context, const char *data, size_t size) {
 
 static void check_on_workers(file_check *self) {
     unsigned threads = self->in->settings->threads;
-    self->scouts = allocate(threads, sizeof(rule_check *));
-    input_map(self->in, &(tg_mapper){scout_records, take_notes, self});
+    self->prefilters = allocate(threads, sizeof(rule_check *));
+    input_map(self->in, &(tg_mapper){prefilter_records, take_notes, self});
     for (unsigned i = 0; i < threads; i++) {
-        if (self->scouts[i]) end_rules(self->scouts[i]);
+        if (self->prefilters[i]) end_rules(self->prefilters[i]);
     }
-    release(self->scouts);
+    release(self->prefilters);
 }
 
 static adapter *new_adapter(const format_run *self, const char **lacked) {
@@ -160,8 +160,8 @@ void format_run_check(format_run *self, input *in) {
 
     bool needs_order = extra || self->format->engine->rules_need_order;
     /* Scouts also spare the owners the uses that repeat. */
-    bool wants_scouts = in->settings->threads > 1 || (self->owners && self->shared);
-    (wants_scouts && !needs_order ? check_on_workers : check_in_order)(&file);
+    bool wants_prefilters = in->settings->threads > 1 || (self->owners && self->shared);
+    (wants_prefilters && !needs_order ? check_on_workers : check_in_order)(&file);
 
     if (tg_reader_counts(in->reader).other_dialect_line) {
         rules->met_dialect = true;

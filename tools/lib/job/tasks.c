@@ -1,6 +1,6 @@
 #include "tasks.h"
 
-#include "runtime/base/turns.h"
+#include "runtime/base/tickets.h"
 #include "state.h"
 
 typedef struct task_queue {
@@ -9,7 +9,7 @@ typedef struct task_queue {
     void *context;
     size_t count;
     atomic_size_t started;
-    tg_turns serial, returned;
+    tg_tickets serial, returned;
 } task_queue;
 
 typedef struct task_worker {
@@ -19,12 +19,12 @@ typedef struct task_worker {
 
 bool task_is_oldest(void) {
     const job_frame *frame = current_frame();
-    return !frame->queue || tg_turn_has_come(&frame->queue->returned, frame->task);
+    return !frame->queue || tg_ticket_is_due(&frame->queue->returned, frame->task);
 }
 
 bool await_earlier_tasks(void) {
     const job_frame *frame = current_frame();
-    return !frame->queue || tg_turns_await(&frame->queue->returned, frame->task);
+    return !frame->queue || tg_tickets_await(&frame->queue->returned, frame->task);
 }
 
 void task_await_earlier(void) {
@@ -33,12 +33,12 @@ void task_await_earlier(void) {
 
 void task_begin_ordered(void) {
     const job_frame *frame = current_frame();
-    if (!tg_turns_await(&frame->queue->serial, frame->task)) job_escape_if_ended();
+    if (!tg_tickets_await(&frame->queue->serial, frame->task)) job_escape_if_ended();
 }
 
 void task_end_ordered(void) {
     const job_frame *frame = current_frame();
-    tg_turns_pass(&frame->queue->serial, frame->task);
+    tg_tickets_pass(&frame->queue->serial, frame->task);
 }
 
 static void take_tasks(const void *argument) {
@@ -48,26 +48,26 @@ static void take_tasks(const void *argument) {
     while ((frame->task = queue->started++) < queue->count) {
         queue->function(queue->context, frame->task, worker->number);
         job_escape_if_ended();
-        tg_turns_pass(&queue->returned, frame->task);
+        tg_tickets_pass(&queue->returned, frame->task);
     }
 }
 
 static void work(void *context, unsigned worker) {
     task_queue *queue = context;
     if (job_enter(queue->job, take_tasks, &(task_worker){queue, worker})) return;
-    tg_turns_end_at(&queue->serial, 0);
-    tg_turns_end_at(&queue->returned, 0);
+    tg_tickets_end_at(&queue->serial, 0);
+    tg_tickets_end_at(&queue->returned, 0);
 }
 
 void run_tasks(size_t count, unsigned threads, task_function *function, void *context) {
     task_queue queue = {job_current(), function, context, .count = count};
-    tg_turns_init(&queue.serial);
-    tg_turns_init(&queue.returned);
-    tg_crew helpers;
-    tg_crew_start(&helpers, count < threads ? count : threads, work, &queue);
+    tg_tickets_init(&queue.serial);
+    tg_tickets_init(&queue.returned);
+    tg_threads helpers;
+    tg_threads_start(&helpers, count < threads ? count : threads, work, &queue);
     work(&queue, 0);
-    tg_crew_join(&helpers);
-    tg_turns_destroy(&queue.serial);
-    tg_turns_destroy(&queue.returned);
+    tg_threads_join(&helpers);
+    tg_tickets_destroy(&queue.serial);
+    tg_tickets_destroy(&queue.returned);
     job_escape_if_ended();
 }

@@ -7,7 +7,7 @@
 #include "partitions.h"
 #include "processes.h"
 #include "runtime/base/id_map.h"
-#include "runtime/base/turns.h"
+#include "runtime/base/tickets.h"
 #include "unpack.h"
 
 #include <dirent.h>

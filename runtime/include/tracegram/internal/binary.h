@@ -134,7 +134,7 @@ TG_API void tg_declare_layout(const tg_declaration *self, const tg_layout_part *
 /* ---- Records ---- */
 
 /* Reports the flaw of the record at the scan's position, and passes it if that can be done. */
-TG_API bool tg_settle_binary(tg_scan *scan, const tg_record *record);
+TG_API bool tg_binary_slow_path(tg_scan *scan, const tg_record *record);
 
 typedef const char *tg_binary_reader(tg_scan *scan, const char *at, const char *end,
                                      tg_record *record);
@@ -157,7 +157,7 @@ TG_INLINE size_t tg_scan_binary(tg_scan *scan, tg_record *records, size_t capaci
             at = stop;
         } else {
             scan->at = at;
-            if (!tg_settle_binary(scan, record)) break;
+            if (!tg_binary_slow_path(scan, record)) break;
             at = scan->at;
         }
     }

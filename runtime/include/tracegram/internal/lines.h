@@ -91,7 +91,7 @@ TG_INLINE const char *tg_miss_key(tg_scan *scan, const char *at, const char *key
 /* Deals with whatever is not a good record up to a newline: a record that another may follow
  * (`stop` is its end), a comment, a foreign line or an error. Returns whether `record` holds one.
  */
-TG_API bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop);
+TG_API bool tg_line_slow_path(tg_scan *scan, tg_record *record, const char *stop);
 /* Passes what there is of an open block comment. */
 TG_API void tg_pass_comment(tg_scan *scan);
 
@@ -121,7 +121,7 @@ TG_INLINE size_t tg_scan_lines(tg_scan *scan, tg_record *records, size_t capacit
             slot += record_size;
         } else {
             scan->at = at, scan->line = line, scan->column = column;
-            if (tg_settle_line(scan, record, stop)) slot += record_size;
+            if (tg_line_slow_path(scan, record, stop)) slot += record_size;
             at = scan->at, line = scan->line, column = scan->column;
         }
     }

@@ -47,8 +47,8 @@ TG_INLINE const tg_rule_note *tg_next_note(const tg_rule_note *self) {
 
 /* Checks batches of one file in any order, on a validator that does nothing else. It appends notes,
  * and leaves out those that an earlier one makes needless. A failed allocation shows in `notes`. */
-TG_API void tg_validator_scout(tg_validator *self, const tg_record *records, size_t count,
-                               tg_buffer *notes);
+TG_API void tg_validator_prefilter(tg_validator *self, const tg_record *records, size_t count,
+                                   tg_buffer *notes);
 /* In place of tg_validator_check(). The notes come in input order, while their text is there. */
 TG_API void tg_validator_take_note(tg_validator *self, const tg_rule_note *note);
 

@@ -87,7 +87,7 @@ TG_API bool tg_is_data_row(tg_scan *scan, const char *at);
 /* Warns if the input ends with a row of totals, and this is it. */
 TG_API bool tg_warn_of_total(tg_scan *scan, const char *outcome);
 /* Deals with what is no record: a title, a header, an empty row or an error. */
-TG_API void tg_settle_row(tg_scan *scan);
+TG_API void tg_row_slow_path(tg_scan *scan);
 
 TG_INLINE size_t tg_scan_rows(tg_scan *scan, tg_record *records, size_t capacity,
                               size_t record_size, tg_line_reader *read_row) {
@@ -103,7 +103,7 @@ TG_INLINE size_t tg_scan_rows(tg_scan *scan, tg_record *records, size_t capacity
         const char *stop =
             TG_LIKELY(scan->context.headers_read) ? read_row(scan, at, record) : NULL;
         if (TG_UNLIKELY(!stop || (header->takes_any_row && !tg_is_data_row(scan, at)))) {
-            tg_settle_row(scan);
+            tg_row_slow_path(scan);
             continue;
         }
         if (TG_UNLIKELY(scan->input_ends)) tg_warn_of_total(scan, "is read as a record");

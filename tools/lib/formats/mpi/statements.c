@@ -73,7 +73,7 @@ static char *put_statements(goal_printer *self, char *at, const statement *each,
     return at;
 }
 
-static void write_in_turn(goal_printer *self) {
+static void write_in_order(goal_printer *self) {
     task_await_earlier();
     output_drain(self->out, &self->text);
 }
@@ -86,12 +86,12 @@ void goal_printer_flush(goal_printer *self) {
         const statement *first = &self->statements[done];
         text->size = (size_t)(put_statements(self, at, first, first + count) - text->data);
         if (text->size >= MOST_HELD || (text->size >= WRITE_SIZE && task_is_oldest()))
-            write_in_turn(self);
+            write_in_order(self);
     }
     self->count = 0;
 }
 
 void goal_printer_end_task(goal_printer *self) {
     goal_printer_flush(self);
-    if (self->text.size) write_in_turn(self);
+    if (self->text.size) write_in_order(self);
 }

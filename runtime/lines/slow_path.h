@@ -1,6 +1,6 @@
 /* What tables share with other lines. */
-#ifndef TRACEGRAM_RUNTIME_SETTLE_H
-#define TRACEGRAM_RUNTIME_SETTLE_H
+#ifndef TRACEGRAM_RUNTIME_SLOW_PATH_H
+#define TRACEGRAM_RUNTIME_SLOW_PATH_H
 
 #include <tracegram/internal/scan.h>
 

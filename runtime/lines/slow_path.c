@@ -1,6 +1,6 @@
 /* Decides what a line is once the scanner has rejected it: blank, a comment, another writer's, an
  * unknown record or an error. Each case moves the scan past what it has dealt with. */
-#include "settle.h"
+#include "slow_path.h"
 
 #include "explain.h"
 #include "labels.h"
@@ -188,7 +188,7 @@ static bool extends_keyword(const tg_scan *scan, const tg_record *record) {
     return end > word && !(*word & 0x20) && (unsigned char)*end <= ' ' && scan->miss.at < end;
 }
 
-static bool settle_unknown(tg_scan *scan, tg_record *record, const char *newline) {
+static bool diagnose_unknown(tg_scan *scan, tg_record *record, const char *newline) {
     tg_unknown policy = scan->options->unknown;
     if (policy == TG_UNKNOWN_ERROR && tg_name_dialect(scan, scan->body)) return false;
     if (policy != TG_UNKNOWN_KEEP) {
@@ -202,7 +202,7 @@ static bool settle_unknown(tg_scan *scan, tg_record *record, const char *newline
     return tg_read_rest(scan, scan->body, text, NULL);
 }
 
-static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newline) {
+static bool diagnose_whole_line(tg_scan *scan, tg_record *record, const char *newline) {
     const tg_line_syntax *syntax = syntax_of(scan);
     bool claimed = syntax->has_header ? scan->body != NULL : record->kind != 0;
     bool is_excused = !claimed && scan->context.skips_unclaimed;
@@ -224,7 +224,7 @@ static bool settle_whole_line(tg_scan *scan, tg_record *record, const char *newl
     } else if (!scan->body) {
         if (!tg_name_dialect(scan, scan->at)) tg_explain_miss(scan, "header");
     } else if (!record->kind || extends_keyword(scan, record)) {
-        return settle_unknown(scan, record, newline);
+        return diagnose_unknown(scan, record, newline);
     } else if (!tg_name_dialect(scan, scan->body)) {
         tg_explain_miss(scan, scan->format->record_types[record->kind].name);
     }
@@ -245,7 +245,7 @@ bool tg_pass_filler_or_zeros(tg_scan *scan) {
     return pass_filler(scan) || pass_zeros(scan);
 }
 
-bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
+bool tg_line_slow_path(tg_scan *scan, tg_record *record, const char *stop) {
     if (scan->out_of_memory) {
         scan->at = scan->end;
         return false;
@@ -261,7 +261,7 @@ bool tg_settle_line(tg_scan *scan, tg_record *record, const char *stop) {
     if (engine->unset) engine->unset(scan->context.values, record->kind);
     if (pass_zeros(scan)) return false;
     const char *end = end_of_line(scan, scan->at);
-    bool kept = settle_whole_line(scan, record, end);
+    bool kept = diagnose_whole_line(scan, record, end);
     if (scan->body) note_cut(scan, end);
     tg_move_past_line(scan, end);
     /* The error stands for the lines that the record owns, too. */

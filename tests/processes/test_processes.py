@@ -27,7 +27,7 @@ if os.geteuid() == 0:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
 
-class Team(Case):
+class Processes(Case):
     def launch(self, *words, status=None):
         result = self.execute(LAUNCHER, *["--oversubscribe"] * IS_OPEN_MPI, *words, status=status)
         # The launcher's own libevent says this now and then.
@@ -55,7 +55,7 @@ class Team(Case):
         return plain
 
 
-class Jobs(Team):
+class Jobs(Processes):
     def test_more_files_than_processes_and_fewer(self):
         chance = random.Random(1)
         streams = [self.write(f"{i}.cali", stream(chance)) for i in range(5)]
@@ -140,7 +140,7 @@ class Jobs(Team):
             self.assertEqual("libmpi" in self.execute("readelf", "-d", program).stdout, links)
 
 
-class Parts(Team):
+class Parts(Processes):
     def test_a_large_file_is_cut_at_lines(self):
         lines = SPY.splitlines(True) * (2 * 10**6 // len(SPY))
         for index in range(7, len(lines), len(lines) // 40):
@@ -171,7 +171,7 @@ class Parts(Team):
         self.compare("stats", self.write("packed", gzip.compress(SPY * 20, 0)))
 
 
-class Runs(Team):
+class Runs(Processes):
     def test_ids_across_files_and_parts(self):
         text = ledger(2, 50000)[0]
         middle = text.index("\n", len(text) // 5) + 1
@@ -203,7 +203,7 @@ class Runs(Team):
         self.compare("validate", "--recursive", "runs", EXAMPLES / "hello_world.log", status=1)
 
 
-class Caliper(Team):
+class Caliper(Processes):
     def test_random_queries(self):
         for seed in range(12):
             chance = random.Random(seed)
@@ -234,7 +234,7 @@ class Caliper(Team):
         )
 
 
-class Schedules(Team):
+class Schedules(Processes):
     def test_what_the_ranks_must_agree_on(self):
         tags = [2**31 - 1, -5, 0, 9]
         programs = [
@@ -268,7 +268,7 @@ class Schedules(Team):
         self.compare("to-goal", "run", "-o", "out/a", status=1)
 
 
-class Failures(Team):
+class Failures(Processes):
     def test_what_cannot_be_divided_is_refused_once(self):
         spy, cali = EXAMPLES / "hello_world.log", EXAMPLES / "solver.cali"
         with tarfile.open(self.dir / "in.tar", "w") as archive:
@@ -313,7 +313,7 @@ class Failures(Team):
             self.assertEqual(self.take_outputs(), {"a": b"old"})
 
 
-class OtherDialect(Team):
+class OtherDialect(Processes):
     def test_it_is_named_once(self):
         old = b"[0 - 7f3a]    0.050085 {3}{legion_spy}: Fill Operation 2 900 1\n"
         use = b"[1 - 7f3a]    0.050085 {3}{legion_spy}: Operation Index 2 0 900\n"

@@ -1,29 +1,29 @@
-#include "turns.h"
+#include "tickets.h"
 
 #include <signal.h>
 
 /* A turn mostly lasts tens of microseconds, which is less than it takes to sleep and wake. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
 
-void tg_turns_init(tg_turns *self) {
-    *self = (tg_turns){0, UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
+void tg_tickets_init(tg_tickets *self) {
+    *self = (tg_tickets){0, UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_init(&self->turned[i], NULL);
 }
 
-void tg_turns_destroy(tg_turns *self) {
+void tg_tickets_destroy(tg_tickets *self) {
     for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_destroy(&self->turned[i]);
     pthread_mutex_destroy(&self->lock);
 }
 
-static pthread_cond_t *signal_of(tg_turns *self, uint64_t number) {
+static pthread_cond_t *signal_of(tg_tickets *self, uint64_t number) {
     return &self->turned[number % TG_MOST_THREADS];
 }
 
-static bool must_wait(const tg_turns *self, uint64_t number) {
-    return !tg_turn_has_come(self, number) && number < self->end;
+static bool must_wait(const tg_tickets *self, uint64_t number) {
+    return !tg_ticket_is_due(self, number) && number < self->end;
 }
 
-bool tg_turns_await(tg_turns *self, uint64_t number) {
+bool tg_tickets_await(tg_tickets *self, uint64_t number) {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEP && must_wait(self, number); spin++) {
 #if TG_X86
         _mm_pause();
@@ -37,18 +37,19 @@ bool tg_turns_await(tg_turns *self, uint64_t number) {
     return number < self->end;
 }
 
-void tg_turns_pass(tg_turns *self, uint64_t number) {
-    if (number >= TG_TURNS_AHEAD && !tg_turns_await(self, number + 1 - TG_TURNS_AHEAD)) return;
+void tg_tickets_pass(tg_tickets *self, uint64_t number) {
+    if (number >= TG_TICKETS_AHEAD && !tg_tickets_await(self, number + 1 - TG_TICKETS_AHEAD))
+        return;
     pthread_mutex_lock(&self->lock);
-    self->has_passed[number % TG_TURNS_AHEAD] = true;
-    for (bool *next; *(next = &self->has_passed[self->current % TG_TURNS_AHEAD]);) {
+    self->has_passed[number % TG_TICKETS_AHEAD] = true;
+    for (bool *next; *(next = &self->has_passed[self->current % TG_TICKETS_AHEAD]);) {
         *next = false;
         pthread_cond_broadcast(signal_of(self, ++self->current));
     }
     pthread_mutex_unlock(&self->lock);
 }
 
-void tg_turns_end_at(tg_turns *self, uint64_t number) {
+void tg_tickets_end_at(tg_tickets *self, uint64_t number) {
     pthread_mutex_lock(&self->lock);
     if (number < self->end) self->end = number;
     for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_broadcast(&self->turned[i]);
@@ -56,13 +57,13 @@ void tg_turns_end_at(tg_turns *self, uint64_t number) {
 }
 
 static void *run_crew_member(void *argument) {
-    tg_crew *self = argument;
+    tg_threads *self = argument;
     self->work(self->context, ++self->named);
     return NULL;
 }
 
-void tg_crew_start(tg_crew *self, size_t threads, tg_crew_work *work, void *context) {
-    *self = (tg_crew){.work = work, .context = context};
+void tg_threads_start(tg_threads *self, size_t threads, tg_threads_work *work, void *context) {
+    *self = (tg_threads){.work = work, .context = context};
     if (threads < 2) return;
     sigset_t all, before;
     sigfillset(&all);
@@ -74,6 +75,6 @@ void tg_crew_start(tg_crew *self, size_t threads, tg_crew_work *work, void *cont
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void tg_crew_join(tg_crew *self) {
+void tg_threads_join(tg_threads *self) {
     while (self->size) pthread_join(self->threads[--self->size], NULL);
 }

@@ -1,4 +1,4 @@
-#include "scout.h"
+#include "prefilter.h"
 
 #include "runtime/base/memory.h"
 
@@ -10,7 +10,7 @@ static void end_note(tg_buffer *notes, size_t start) {
 }
 
 /* Only an id's first definition and first reference matter, unless a rule is about the others. */
-static bool is_known(tg_scout *self, bool defines, const tg_id_site *site, uint64_t offset,
+static bool is_known(tg_prefilter *self, bool defines, const tg_id_site *site, uint64_t offset,
                      uint64_t id) {
     struct tg_recent_id *recent =
         &self->recent[(id + 97ULL * site->table) * 0x9e3779b97f4a7c15 >> (64 - TG_RECENT_ID_BITS)];
@@ -23,7 +23,7 @@ static bool is_known(tg_scout *self, bool defines, const tg_id_site *site, uint6
     return false;
 }
 
-void tg_scout_id(tg_scout *self, const tg_id_use *use) {
+void tg_prefilter_id(tg_prefilter *self, const tg_id_use *use) {
     bool is_name = use->site->kind == TG_TYPE_STRING;
     if (!is_name && is_known(self, use->defines, use->site, use->record->offset, use->id)) return;
     size_t start = self->notes->size;
@@ -37,8 +37,8 @@ void tg_scout_id(tg_scout *self, const tg_id_use *use) {
     end_note(self->notes, start);
 }
 
-void tg_scout_finding(tg_scout *self, tg_id_site site, const tg_record *record, const char *format,
-                      va_list values) {
+void tg_prefilter_finding(tg_prefilter *self, tg_id_site site, const tg_record *record,
+                          const char *format, va_list values) {
     size_t start = self->notes->size;
     tg_buffer_append(self->notes, &(tg_rule_note){TG_NOTE_BROKEN, .site = site, .record = *record},
                      sizeof(tg_rule_note));
