@@ -1,19 +1,5 @@
 /* The snapshots of Caliper streams, through a query. */
-#include "tools/lib/formats/caliper/division.h"
 #include "tools/lib/jobs.h"
-#include "tools/lib/run/partitions.h"
-#include "tools/lib/run/processes.h"
-
-/* In a smaller file the workers would hand most records on, as their nodes are still new. */
-enum { SMALLEST_SHARED_FILE = 256 << 10 };
-
-static void expand_file(cali_expansion *expansion, const input_path *path, read_settings settings) {
-    if (path->size && path->size < SMALLEST_SHARED_FILE) settings.threads = 1;
-    input *in = input_open(path, &settings);
-    if (!in) return;
-    cali_expansion_read(expansion, in, settings.threads);
-    input_close(in);
-}
 
 /* NULL for the query's own format. */
 static op *writer_for(const expand_options *options) {
@@ -38,29 +24,9 @@ static void expand(const void *argument) {
     path_list paths = find_inputs(&options->input, &reading);
 
     op *writer = writer_for(options);
-    cali_expansion *expansion =
-        cali_expansion_new(&query, options->subject,
-                           (cali_target){writer, writer ? NULL : output_open(options->output),
-                                         options->form == FORM_CSV, reading.threads});
-    cali_require_divisible(expansion);
-    path_list share = own_partitions(&paths, PARTITION_FILES);
-    processes_split(false);
-    for (cali_expansion *fresh = expansion; processes_sum(fresh != NULL);
-         fresh = cali_reconsider(expansion)) {
-        if (!fresh) continue;
-        if (fresh != expansion) {
-            process_retract();
-            output_retract(fresh->target.out);
-        }
-        expansion = fresh;
-        for (size_t i = 0; i < share.count; i++) {
-            if (options->names_files) job_remark("reading %s", shown_name(&share.items[i]));
-            expand_file(expansion, &share.items[i], reading);
-        }
-    }
-    processes_join();
-    cali_unite(expansion);
-    if (is_first_process()) cali_expansion_finish(expansion);
+    cali_expand(&paths, &query, options->subject,
+                (cali_target){writer, writer ? NULL : output_open(options->output),
+                              options->form == FORM_CSV, options->names_files, &reading});
 }
 
 job_status run_expand(const job_host *host, const expand_options *options) {

@@ -4,8 +4,8 @@
  * whoever renders them. */
 #include "expansion.h"
 
+#include "speculation.h"
 #include "tools/lib/job/pieces.h"
-#include "tools/lib/run/processes.h"
 #include "transfer.h"
 #include "warnings.h"
 
@@ -13,6 +13,8 @@ enum {
     PIECE_SIZE = 64 << 10, /* of output; it stays in the processor's cache */
     BATCH_LIMIT = 2 << 20, /* of the rows that are rendered before any is written */
     LONGEST_ROW_MIB = 256,
+    /* In a smaller file the workers would hand most records on, as their nodes are still new. */
+    SMALLEST_SHARED_FILE = 256 << 10,
 };
 
 static void open_table(cali_expansion *self, bool has_columns) {
@@ -21,7 +23,8 @@ static void open_table(cali_expansion *self, bool has_columns) {
     for (size_t i = 0; has_columns && view->has_selection && i < view->labels.count; i++)
         ARRAY_PUSH(pipeline->columns, view->labels.items[i]->key);
     pipeline->writer = self->target.writer;
-    pipeline->rows = (partition){cali_new_table(pipeline), .workers = 1 + self->target.threads};
+    pipeline->rows =
+        (partition){cali_new_table(pipeline), .workers = 1 + self->target.reading->threads};
     self->target.out = pipeline->writer->out;
     if (self->query->orders.count) self->pipeline.unsorted = allocate(1, sizeof(cali_rows));
 }
@@ -45,8 +48,8 @@ static void open_pipeline(cali_expansion *self, bool has_columns) {
     cali_view_mark(&pipeline->view, NULL, 0);
 }
 
-cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cali_target target) {
-    cali_expansion *self = allocate(1, sizeof *self);
+void cali_expansion_init(cali_expansion *self, cali_query *wanted, cali_subject subject,
+                         cali_target target) {
     *self = (cali_expansion){wanted, subject, target, .later_globals = new_buffer(),
                              .rows = new_buffer()};
     /* Only in cali-query's formats do the names after a `*` replace it. */
@@ -57,7 +60,6 @@ cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cal
     if (subject != CALI_GLOBALS) open_pipeline(self, true);
     self->renderer = cali_renderer_new(&self->stream, true, &self->pipeline);
     self->inherited = self->tree.nodes.count;
-    return self;
 }
 
 /* ---- Output ---- */
@@ -142,9 +144,9 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
     if (node && node->defines) list_attribute(self, node, record->base.line);
 }
 
-/* Merging them makes nodes, which depend on all globals before. So only the first process can. */
+/* Merging them makes nodes, which depend on all globals before. So later partitions keep them. */
 void cali_expansion_add_globals(cali_expansion *self, const cali_entries *record, size_t refs) {
-    if (is_first_process()) {
+    if (self->is_first) {
         cali_globals_add(&self->globals, record, refs);
         return;
     }
@@ -282,10 +284,15 @@ static void add_origin(cali_expansion *self, const char *file) {
                     take_made_row, self);
 }
 
-void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
-    self->has_read = true;
-    if (self->subject != CALI_GLOBALS && !self->pipeline.aggregation)
-        cali_expansion_begin_rows(self);
+static void read_file(void *context, const input_path *file, unsigned worker) {
+    (void)worker;
+    cali_expansion *self = context;
+    read_settings reading = *self->target.reading;
+    if (file->size && file->size < SMALLEST_SHARED_FILE) reading.threads = 1;
+    if (self->target.names_files) job_remark("reading %s", shown_name(file));
+    input *in = input_open(file, &reading);
+    if (!in) return;
+    unsigned threads = reading.threads;
     cali_stream_init(&self->stream, &self->tree, in->name);
     if (self->query->adds_globals) self->origin = cali_origin_new(&self->tree);
     if (threads > 1 && suits_workers(self)) {
@@ -300,6 +307,7 @@ void cali_expansion_read(cali_expansion *self, input *in, unsigned threads) {
     flush_rows(self);
     cali_cache_clear(&self->renderer->cache);
     cali_stream_end(&self->stream);
+    input_close(in);
 }
 
 /* ---- The end ---- */
@@ -350,7 +358,8 @@ static void list_in_order(cali_expansion *self, const cali_rows *rows) {
     }
 }
 
-void cali_expansion_finish(cali_expansion *self) {
+static void finish(void *context) {
+    cali_expansion *self = context;
     const cali_pipeline *pipeline = &self->pipeline;
     if (self->subject == CALI_GLOBALS) list_globals(self);
     cali_expansion_begin_rows(self);
@@ -365,4 +374,27 @@ void cali_expansion_finish(cali_expansion *self) {
     } else {
         output_finish(self->target.out);
     }
+}
+
+/* What needs all rows in one place. */
+static const char *obstacle_of(const cali_expansion *self) {
+    if (self->subject == CALI_ATTRIBUTES) return "--list-attributes";
+    if (cali_gives_summary(self)) return NULL;
+    if (self->pipeline.printer)
+        return format_text("FORMAT %s without an aggregate", self->query->format->name);
+    if (self->target.writer && self->target.writer->obstacle) return self->target.writer->obstacle;
+    if (self->pipeline.unsorted) return "ORDER BY without an aggregate";
+    if (self->target.is_csv && !self->pipeline.view.has_selection)
+        return "--to csv without a selection or an aggregate";
+    return NULL;
+}
+
+void cali_expand(const path_list *files, cali_query *wanted, cali_subject subject,
+                 cali_target target) {
+    cali_expansion *self = allocate(1, sizeof *self);
+    cali_expansion_init(self, wanted, subject, target);
+    run_pass(files, target.reading,
+             &(pass){self, PARTITION_FILES, FILES_ONE_BY_ONE, obstacle_of(self),
+                     cali_gives_summary(self) ? NULL : self->target.out, read_file,
+                     cali_pack_result, cali_merge_result, finish, &cali_speculation});
 }

@@ -18,7 +18,8 @@ typedef struct cali_target {
     op *writer;  /* of typed rows; NULL for the query's own format */
     output *out; /* for that, or else the writer's */
     bool is_csv;
-    unsigned threads;
+    bool names_files;
+    read_settings *reading;
 } cali_target;
 
 typedef struct cali_expansion {
@@ -27,7 +28,7 @@ typedef struct cali_expansion {
     cali_target target;
     cali_tree tree;
     cali_globals globals;
-    tg_buffer later_globals; /* on any process but the first, the records in place of that */
+    tg_buffer later_globals; /* unless it `is_first`, the records in place of that */
     cali_pipeline pipeline;
 
     cali_stream stream;
@@ -37,22 +38,28 @@ typedef struct cali_expansion {
     cali_strings handed_values;
     tg_buffer rows;
 
-    /* See division.h. */
-    bool has_read;
+    /* See speculation.h. */
+    bool is_first;
     size_t inherited; /* the nodes that it began with */
 } cali_expansion;
 
-/* The query and the output must outlive the expansion. */
-cali_expansion *cali_expansion_new(cali_query *wanted, cali_subject subject, cali_target target);
-/* `threads` is what the input was opened with. The rows are the same for any number. */
-void cali_expansion_read(cali_expansion *self, input *in, unsigned threads);
+void cali_expand(const path_list *files, cali_query *wanted, cali_subject subject,
+                 cali_target target);
+
+/* ---- For speculation.c ---- */
+
+/* Whether rows are written only at the end. */
+static inline bool cali_gives_summary(const cali_expansion *self) {
+    return self->subject == CALI_GLOBALS || self->pipeline.aggregation;
+}
+
+void cali_expansion_init(cali_expansion *self, cali_query *wanted, cali_subject subject,
+                         cali_target target);
 /* Adds a record's entries to the run's globals. The first `refs` came from its ref. */
 void cali_expansion_add_globals(cali_expansion *self, const cali_entries *record, size_t refs);
 /* Before the first row, if that may come before the end. It may be called again. */
 void cali_expansion_begin_rows(cali_expansion *self);
 /* Moves what each thread has added up into the aggregation. */
 void cali_expansion_collect(cali_expansion *self);
-/* Writes what is left. */
-void cali_expansion_finish(cali_expansion *self);
 
 #endif

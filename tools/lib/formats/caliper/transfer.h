@@ -1,4 +1,4 @@
-/* Nodes, entries and groups as bytes, for the tree of another process. */
+/* Nodes, entries and groups as bytes, for merging into another tree. */
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_TRANSFER_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_TRANSFER_H
 

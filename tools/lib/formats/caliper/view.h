@@ -42,7 +42,7 @@ typedef struct cali_view {
     const cali_query *query;
     cali_tree *tree;
     bool has_selection;
-    bool is_quiet;     /* about new attributes, of which another process has warned */
+    bool is_quiet;     /* about new attributes, of which their own partition has warned */
     uint64_t required; /* the conditions that a value must meet; none may meet the others */
     cali_value operands[CALI_MOST_CONDITIONS];
     size_t marked; /* nodes so far */

@@ -1,26 +1,8 @@
-#include "division.h"
+#include "speculation.h"
 
-#include "tools/lib/run/processes.h"
 #include "transfer.h"
 
-static bool gives_summary(const cali_expansion *self) {
-    return self->subject == CALI_GLOBALS || self->pipeline.aggregation;
-}
-
-void cali_require_divisible(const cali_expansion *self) {
-    const cali_query *query = self->query;
-    if (self->subject == CALI_ATTRIBUTES) require_one_process("--list-attributes");
-    if (gives_summary(self)) return;
-    if (self->pipeline.printer)
-        require_one_process(format_text("FORMAT %s without an aggregate", query->format->name));
-    if (self->target.writer && self->target.writer->obstacle)
-        require_one_process(self->target.writer->obstacle);
-    if (self->pipeline.unsorted) require_one_process("ORDER BY without an aggregate");
-    if (self->target.is_csv && !self->pipeline.view.has_selection)
-        require_one_process("--to csv without a selection or an aggregate");
-}
-
-/* ---- The attributes of earlier processes ---- */
+/* ---- The attributes of earlier partitions ---- */
 
 typedef struct ranked {
     uint64_t key, value;
@@ -70,12 +52,11 @@ static void mark_quietly(cali_expansion *self) {
     self->pipeline.view.is_quiet = false;
 }
 
-static cali_expansion *new_with(const cali_expansion *model, tg_string attributes) {
-    cali_expansion *self = cali_expansion_new(model->query, model->subject, model->target);
+static void start_with(cali_expansion *self, const cali_expansion *model, tg_string attributes) {
+    cali_expansion_init(self, model->query, model->subject, model->target);
     release(take_attributes(&self->tree, attributes));
     mark_quietly(self);
     self->inherited = self->tree.nodes.count;
-    return self;
 }
 
 /* ---- Whether they make a difference ---- */
@@ -134,33 +115,49 @@ static bool is_unaffected(cali_expansion *self, tg_string own, cali_expansion *w
     return holds;
 }
 
-cali_expansion *cali_reconsider(cali_expansion *self) {
-    if (process_count() == 1 || self->subject == CALI_GLOBALS) return NULL;
-    tg_buffer own = new_buffer(), earlier = new_buffer();
-    cali_pack_nodes(&self->tree, true, &own);
-    pack(&earlier, own.data, own.size);
-    processes_scan(&earlier, append_attributes);
-    bool holds = is_first_process() || !self->has_read ||
-                 is_unaffected(self, bytes_in(&own), new_with(self, bytes_in(&earlier)));
-    cali_expansion *again = holds ? NULL : new_with(self, bytes_in(&earlier));
-    if (again) cali_tree_free(&self->tree);
-    tg_buffer_free(&own);
-    tg_buffer_free(&earlier);
-    return again;
+static void begin(void *context, bool is_known) {
+    cali_expansion *self = context;
+    self->is_first = is_known;
+    if (!cali_gives_summary(self)) cali_expansion_begin_rows(self);
 }
+
+static void pack_attributes(void *context, tg_buffer *out) {
+    cali_pack_nodes(&((cali_expansion *)context)->tree, true, out);
+}
+
+static bool holds(void *context, tg_string earlier) {
+    cali_expansion *self = context, *whole = allocate(1, sizeof *whole);
+    if (self->subject == CALI_GLOBALS) return true;
+    tg_buffer own = new_buffer();
+    pack_attributes(self, &own);
+    start_with(whole, self, earlier);
+    bool is_same = is_unaffected(self, bytes_in(&own), whole);
+    tg_buffer_free(&own);
+    if (is_same) return true;
+    cali_tree_free(&self->tree);
+    start_with(self, whole, earlier);
+    begin(self, false);
+    return false;
+}
+
+const speculation cali_speculation = {begin, pack_attributes, append_attributes, holds};
 
 /* ---- Merging ---- */
 
-static void pack_expansion(void *context, tg_buffer *out) {
-    const cali_expansion *self = context;
-    cali_pack_nodes(&self->tree, false, out);
-    pack_bytes(out, self->later_globals.data, self->later_globals.size);
+void cali_pack_result(void *context, tg_buffer *out) {
+    cali_expansion *self = context;
+    cali_expansion_collect(self);
+    /* Even where the rows are written, the end warns of the names that no stream defines. */
+    cali_pack_nodes(&self->tree, !cali_gives_summary(self), out);
+    pack_bytes(out, self->later_globals.data,
+               cali_gives_summary(self) ? self->later_globals.size : 0);
     if (self->pipeline.aggregation) cali_pack_groups(self->pipeline.aggregation, out);
 }
 
-/* Nodes are made in the order in which one process would, since FORMAT cali shows their ids. */
-static void take_expansion(void *context, tg_string in) {
+/* Nodes are made in the order of the input, since FORMAT cali shows their ids. */
+void cali_merge_result(void *context, tg_string in) {
     cali_expansion *self = context;
+    cali_expansion_collect(self);
     cali_intake intake = cali_intake_new(&self->tree, &in);
     cali_entries record = {0};
     for (tg_string globals = unpack_bytes(&in); globals.size;) {
@@ -175,25 +172,4 @@ static void take_expansion(void *context, tg_string in) {
     if (self->pipeline.aggregation) cali_take_groups(&intake, self->pipeline.aggregation, &in);
     release(record.items);
     cali_intake_free(&intake);
-}
-
-static void pack_attributes(void *tree, tg_buffer *out) {
-    cali_pack_nodes(tree, true, out);
-}
-
-static void merge_attributes(void *tree, tg_string in) {
-    release(take_attributes(tree, in));
-}
-
-void cali_unite(cali_expansion *self) {
-    if (process_count() == 1) return;
-    cali_expansion_collect(self);
-    if (gives_summary(self)) {
-        processes_merge(pack_expansion, take_expansion, self);
-    } else {
-        cali_expansion_begin_rows(self), output_join(self->target.out);
-        /* The first process warns of the names that no stream defines. */
-        processes_merge(pack_attributes, merge_attributes, &self->tree);
-        mark_quietly(self);
-    }
 }
