@@ -242,10 +242,10 @@ static bool rule_out_prefix(tg_reader *self, bool reports) {
         if (!tg_framer_read(framer) && !framer->ended) return false;
     }
     if (self->prefix.verdict != TG_PREFIX_FOUND) return true;
-    tg_buffer words = {.allocator = self->options.allocator};
+    tg_buffer message = {.allocator = self->options.allocator};
     if (reports)
-        report_input_error(self, tg_explain_prefix(&self->prefix, framer, self->format, &words));
-    tg_buffer_free(&words);
+        report_input_error(self, tg_explain_prefix(&self->prefix, framer, self->format, &message));
+    tg_buffer_free(&message);
     return self->own.scan.context.skips_unclaimed = true;
 }
 
@@ -364,7 +364,7 @@ static void stop_threads(tg_reader *self) {
     self->pool = NULL;
 }
 
-/* Makes `chunk` the next stretch of records and faults. Returns false if there is none. */
+/* Makes `chunk` the next one, with its records and faults. Returns false if there is none. */
 static bool advance(tg_reader *self) {
     if (!self->name && !self->finished) self->status = TG_MISUSE;
     if (self->finished || !self->name || !tg_reader_format(self)) return false;
@@ -375,8 +375,10 @@ static bool advance(tg_reader *self) {
         stop_threads(self); /* the caller may now close its descriptor, or free its memory */
         self->chunk = &self->own;
         self->own.record_count = self->own.scan.faults.size = 0;
-        if (chunk) fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
-        if (!chunk) wait_or_finish(self);
+        if (chunk)
+            fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
+        else
+            wait_or_finish(self);
         return false;
     }
     self->chunk = chunk;

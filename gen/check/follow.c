@@ -109,7 +109,7 @@ static bool same_spacer(const step *a, const step *b) {
     return a->kind == STEP_BLANKS || (a->kind == STEP_LITERAL && !strcmp(a->text, b->text));
 }
 
-/* A list without a count gives nothing back, so a like field after it never gets its turn. */
+/* A list without a count gives nothing back, so a like field after it is never reached. */
 static void check_open_list(const grammar *self, const step *repeat) {
     const step *spacer = repeat->between ? repeat->between : repeat->body;
     const step *value = repeat->between ? repeat->body : repeat->body->next;

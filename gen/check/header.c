@@ -1,4 +1,4 @@
-/* Decides whether a header may be recalled from the line before. It may if its bytes alone settle
+/* Decides whether a header may be recalled from the line before. It may if its bytes alone fix
  * how it parses, whatever follows it and whatever digits its float has. */
 #include "check.h"
 

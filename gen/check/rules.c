@@ -140,10 +140,12 @@ static void lower_rule(grammar *self, const declaration *written) {
     self->rules[rule] = written;
     id_table *table = NULL; /* of the `defined` clause right above */
     EACH(clause, each, written->clauses) {
-        if (each->kind != CLAUSE_ROLE) table = NULL;
         if (each->kind == CLAUSE_ROLE) {
             add_role(self, table, each);
-        } else if (each->kind == CLAUSE_UNIQUE) {
+            continue;
+        }
+        table = NULL;
+        if (each->kind == CLAUSE_UNIQUE) {
             table_for(self, each)->unique_rule = rule;
         } else if (each->kind == CLAUSE_DEFINED) {
             table = table_for(self, each);

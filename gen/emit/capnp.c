@@ -109,7 +109,7 @@ static const schema_path *part_at(const schema_path *whole, size_t depth) {
     return whole;
 }
 
-static bool share_start(const schema_path *a, const schema_path *b, size_t depth) {
+static bool start_alike(const schema_path *a, const schema_path *b, size_t depth) {
     for (; depth && b && a->member == b->member; depth--, a = a->next) b = b->next;
     return !depth;
 }
@@ -134,7 +134,7 @@ static void read_choices(walker *self, const record *first, size_t depth) {
     put_line(out, "switch (%s) {", tag);
     EACH(const member, choice, part->owner->members) {
         const record *found = choice->in_union ? first : NULL;
-        while (found && !(share_start(first->when, found->when, depth) &&
+        while (found && !(start_alike(first->when, found->when, depth) &&
                           part_at(found->when, depth)->member == choice))
             found = found->next;
         if (!found) continue;

@@ -1,5 +1,5 @@
 /* Picks a line's record: by its keyword with a switch at each fork and one wide comparison, where
- * that settles it, and otherwise with a re2c automaton over the heads. */
+ * that is enough, and otherwise with a re2c automaton over the heads. */
 #include "emit.h"
 
 #include <stdlib.h>

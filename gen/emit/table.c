@@ -52,8 +52,9 @@ static void emit_cell_readers(printer *out, const grammar *self) {
         if (key->field->optional)
             put_line(out, "if (!(self->has.%s = text.data)) return TG_CLEAR(self->%s), true;", name,
                      name);
-        if (is_whole_cell(key)) put_line(out, "return self->%s = text, true;", name);
-        if (!is_whole_cell(key))
+        if (is_whole_cell(key))
+            put_line(out, "return self->%s = text, true;", name);
+        else
             put_line(out, "return read_cell_%s(scan, text.data, record);", key->field->name);
     }
     put_line(out, "default: return false;");
@@ -264,8 +265,9 @@ void emit_table_writer(printer *out, const grammar *self) {
         const char *name = key->field->c_name;
         put_line(out, "if (%s) {",
                  key->field->optional ? arena_text(out->run, "self->has.%s", name) : "true");
-        if (is_whole_cell(key)) put_line(out, "tg_write_text(out, self->%s);", name);
-        if (!is_whole_cell(key))
+        if (is_whole_cell(key))
+            put_line(out, "tg_write_text(out, self->%s);", name);
+        else
             write_steps(&state, (write_holder){"self->", row->fields, NULL, NULL}, key->body);
         put_line(out, "}");
         if (is_whole_cell(key) && !key->field->optional) {

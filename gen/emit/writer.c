@@ -187,9 +187,13 @@ void emit_step_writer(printer *out, const grammar *self) {
     step_writer state = {out, self, NULL, 0};
     emit_record_writers(&state);
     open_writer(out, self);
-    if (self->frame) prepare_frame(out, self);
-    write_steps(&state, (write_holder){"", NULL, self->common, NULL},
-                self->frame ? self->frame : self->header);
-    if (!self->frame) put_line(out, "write_fields(out, record, context);");
+    write_holder common = {"", NULL, self->common, NULL};
+    if (self->frame) {
+        prepare_frame(out, self);
+        write_steps(&state, common, self->frame);
+    } else {
+        write_steps(&state, common, self->header);
+        put_line(out, "write_fields(out, record, context);");
+    }
     put_line(out, "}\n");
 }

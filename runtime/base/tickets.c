@@ -2,21 +2,21 @@
 
 #include <signal.h>
 
-/* A turn mostly lasts tens of microseconds, which is less than it takes to sleep and wake. */
+/* An ordered section mostly lasts tens of microseconds, less than it takes to sleep and wake. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
 
 void tg_tickets_init(tg_tickets *self) {
     *self = (tg_tickets){0, UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_init(&self->turned[i], NULL);
+    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_init(&self->due[i], NULL);
 }
 
 void tg_tickets_destroy(tg_tickets *self) {
-    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_destroy(&self->turned[i]);
+    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_destroy(&self->due[i]);
     pthread_mutex_destroy(&self->lock);
 }
 
 static pthread_cond_t *signal_of(tg_tickets *self, uint64_t number) {
-    return &self->turned[number % TG_MOST_THREADS];
+    return &self->due[number % TG_MOST_THREADS];
 }
 
 static bool must_wait(const tg_tickets *self, uint64_t number) {
@@ -52,11 +52,11 @@ void tg_tickets_pass(tg_tickets *self, uint64_t number) {
 void tg_tickets_end_at(tg_tickets *self, uint64_t number) {
     pthread_mutex_lock(&self->lock);
     if (number < self->end) self->end = number;
-    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_broadcast(&self->turned[i]);
+    for (size_t i = 0; i < TG_MOST_THREADS; i++) pthread_cond_broadcast(&self->due[i]);
     pthread_mutex_unlock(&self->lock);
 }
 
-static void *run_crew_member(void *argument) {
+static void *run_thread(void *argument) {
     tg_threads *self = argument;
     self->work(self->context, ++self->named);
     return NULL;
@@ -69,7 +69,7 @@ void tg_threads_start(tg_threads *self, size_t threads, tg_threads_work *work, v
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (self->size + 1 < threads && self->size < TG_COUNT(self->threads) &&
-           pthread_create(&self->threads[self->size], NULL, run_crew_member, self) == 0) {
+           pthread_create(&self->threads[self->size], NULL, run_thread, self) == 0) {
         self->size++;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -1,7 +1,7 @@
 /* Threads, and the one way to keep their work in order.
  *
- * Pieces of work have numbers from 0. A number has the turn once all below it have passed, which
- * they may do in any order.
+ * Each piece of work has a ticket, numbered from 0. A ticket is due once all below it have passed,
+ * which they may do in any order.
  */
 #ifndef TRACEGRAM_RUNTIME_TICKETS_H
 #define TRACEGRAM_RUNTIME_TICKETS_H
@@ -15,23 +15,23 @@ enum { TG_MOST_THREADS = 64, TG_TICKETS_AHEAD = 1024 };
 
 typedef struct tg_tickets {
     _Atomic uint64_t current;
-    _Atomic uint64_t end; /* no number from here on gets the turn */
+    _Atomic uint64_t end; /* no number from here on becomes due */
     pthread_mutex_t lock;
-    pthread_cond_t turned[TG_MOST_THREADS]; /* by the number awaited, so that few others wake */
+    pthread_cond_t due[TG_MOST_THREADS]; /* by the number awaited, so that few others wake */
     bool has_passed[TG_TICKETS_AHEAD];
 } tg_tickets;
 
 TG_LOCAL void tg_tickets_init(tg_tickets *self);
 TG_LOCAL void tg_tickets_destroy(tg_tickets *self);
 
-/* Whether `number` has the turn, or has had it. */
+/* Whether `number` is due, or has been. */
 TG_INLINE bool tg_ticket_is_due(const tg_tickets *self, uint64_t number) {
     return self->current >= number;
 }
 
 /* Waits for that. Returns false if `number` lies past the end. */
 TG_LOCAL bool tg_tickets_await(tg_tickets *self, uint64_t number);
-/* It waits only if `number` is TG_TICKETS_AHEAD or more ahead of the turn. */
+/* It waits only if `number` is TG_TICKETS_AHEAD or more ahead of the one that is due. */
 TG_LOCAL void tg_tickets_pass(tg_tickets *self, uint64_t number);
 /* Says that `number` and all above it will never come, and wakes those who wait for them. */
 TG_LOCAL void tg_tickets_end_at(tg_tickets *self, uint64_t number);
@@ -48,7 +48,7 @@ typedef struct tg_threads {
 } tg_threads;
 
 /* Starts helpers, so that there are up to `threads` with the caller. If the system refuses one,
- * the rest must do its share. Signals stay with the caller. */
+ * the rest must do its work. Signals stay with the caller. */
 TG_LOCAL void tg_threads_start(tg_threads *self, size_t threads, tg_threads_work *work,
                                void *context);
 TG_LOCAL void tg_threads_join(tg_threads *self);

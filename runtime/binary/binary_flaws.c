@@ -1,4 +1,4 @@
-/* Words what is wrong with a record of a plain binary format, and decides how reading goes on. */
+/* Says what is wrong with a record of a plain binary format, and decides how reading goes on. */
 #include "runtime/scan/other_dialects.h"
 #include "runtime/scan/scan_state.h"
 
@@ -15,8 +15,8 @@ static const char *note_flaw(tg_scan *scan, const char *at, const char *field, c
     tg_flaw *flaw = &scan->flaw;
     if (flaw->at) return NULL;
     *flaw = (tg_flaw){at, field, .kind = TG_FLAW_WRONG};
-    snprintf(flaw->words, sizeof flaw->words, "expected %s%s%s%s%s", what, field ? " for '" : "",
-             field ? field : "", field ? "'" : "", found);
+    snprintf(flaw->message, sizeof flaw->message, "expected %s%s%s%s%s", what,
+             field ? " for '" : "", field ? field : "", field ? "'" : "", found);
     return NULL;
 }
 
@@ -71,12 +71,13 @@ const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag,
     tg_flaw *flaw = &scan->flaw;
     *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN};
     if (*objection) {
-        snprintf(flaw->words, sizeof flaw->words, "tag %s: %s", text_of_wide(tag).text, objection);
+        snprintf(flaw->message, sizeof flaw->message, "tag %s: %s", text_of_wide(tag).text,
+                 objection);
     } else if (spelled.size) {
-        snprintf(flaw->words, sizeof flaw->words, "unknown tag '%.*s'", (int)spelled.size,
+        snprintf(flaw->message, sizeof flaw->message, "unknown tag '%.*s'", (int)spelled.size,
                  spelled.data);
     } else {
-        snprintf(flaw->words, sizeof flaw->words, "unknown tag %s", text_of_wide(tag).text);
+        snprintf(flaw->message, sizeof flaw->message, "unknown tag %s", text_of_wide(tag).text);
     }
     return NULL;
 }
@@ -117,7 +118,7 @@ static void say_context(tg_fault *fault, const tg_scan *scan) {
 static void say_flaw(tg_fault *fault, const tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
     if (kind) tg_fault_say(fault, "%s: ", scan->format->record_types[kind].name);
     if (flaw->kind != TG_FLAW_CUT) {
-        tg_fault_say(fault, "%s", flaw->words);
+        tg_fault_say(fault, "%s", flaw->message);
         say_context(fault, scan);
         tg_fault_say(fault,
                      flaw->resume ? "; the record is skipped" : "; nothing more can be read");

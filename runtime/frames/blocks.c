@@ -36,7 +36,7 @@ static void read_in_order(tg_blocks *self, tg_block *block, char *room) {
     block->has_failed = self->source.status;
 }
 
-/* All that the turn needs to know of the whole text. */
+/* All that the ordered section needs to know of the whole text. */
 static void survey(const tg_blocks *self, tg_block *block, char *room) {
     const tg_encoding *encoding = self->format->engine->encoding;
     block->text = room;
@@ -63,8 +63,10 @@ tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
         read_in_order(self, &block, room);
         block.offset = self->offset;
         self->offset += block.size;
-        if (block.size) tg_tickets_pass(&self->fetched, number);
-        if (!block.size) tg_tickets_end_at(&self->fetched, number + 1);
+        if (block.size)
+            tg_tickets_pass(&self->fetched, number);
+        else
+            tg_tickets_end_at(&self->fetched, number + 1);
     }
     survey(self, &block, room);
     return block;

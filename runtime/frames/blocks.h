@@ -1,8 +1,8 @@
 /* Reads an input ahead of its framer, in numbered blocks, on any thread.
  *
  * The blocks of a plain file are read side by side, each at its own offset. Those of any other
- * source are made in turn. Either way the framer gets them in order and with no copy, so little is
- * left that only one thread at a time can do. */
+ * source are read one by one. Either way the framer gets them in order and with no copy, so little
+ * is left that only one thread at a time can do. */
 #ifndef TRACEGRAM_RUNTIME_BLOCKS_H
 #define TRACEGRAM_RUNTIME_BLOCKS_H
 

@@ -1,8 +1,8 @@
-/* Decodes a block of a binary stream before its turn, from a place that only seems to begin a
+/* Decodes a block of a binary stream speculatively, from a place that only seems to begin a
  * record.
  *
- * Nothing comes of that until the turn shows that the record before ends exactly there. So a wrong
- * guess costs time, but changes no result. */
+ * Nothing comes of that until the ordered section finds that the record before ends exactly there.
+ * So a wrong guess costs time, but changes no result. */
 #ifndef TRACEGRAM_RUNTIME_GUESS_H
 #define TRACEGRAM_RUNTIME_GUESS_H
 

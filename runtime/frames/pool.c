@@ -5,7 +5,7 @@
 #include "runtime/base/newline.h"
 
 enum { CHUNKS_PER_THREAD = 2 };
-/* Where every frame is decoded in its turn, more threads than these would only wait for it. */
+/* Where every frame is decoded in the ordered section, more threads than these would only wait. */
 enum { MOST_THREADS_THAT_FETCH = 3, MOST_THREADS_THAT_MAP = 8 };
 
 typedef struct pool_slot {
@@ -25,7 +25,7 @@ struct tg_pool {
     tg_blocks blocks;
     tg_tickets filled, scanned, released;
 
-    tg_threads crew;
+    tg_threads workers;
     unsigned chunk_count;
     pool_slot slots[];
 };
@@ -172,7 +172,7 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
     tg_tickets_init(&self->filled);
     tg_tickets_init(&self->scanned);
     tg_tickets_init(&self->released);
-    tg_threads_start(&self->crew, threads, run_worker, self);
+    tg_threads_start(&self->workers, threads, run_worker, self);
     return self;
 }
 
@@ -181,7 +181,7 @@ void tg_pool_delete(tg_pool *self) {
     tg_tickets_end_at(&self->filled, 0);
     tg_blocks_stop(&self->blocks);
     tg_tickets_end_at(&self->released, 0);
-    tg_threads_join(&self->crew);
+    tg_threads_join(&self->workers);
     for (unsigned i = 0; i < self->chunk_count; i++) tg_chunk_free(&self->slots[i].chunk);
     tg_blocks_free(&self->blocks);
     tg_tickets_destroy(&self->filled);

@@ -1,11 +1,11 @@
 /* Threads that work on the chunks of one input, for a reader that takes them in order.
  *
- * Whoever is free fetches the next block and counts its lines. Then, in turn, it joins the block to
- * the rest of the one before, which gives it a frame with its first line and its context. It scans
- * that while the others go on. The caller works too, instead of waiting.
+ * Whoever is free fetches the next block and counts its lines. Then, in an ordered section, it
+ * joins the block to the rest of the one before, which gives it a frame with its first line and its
+ * context. It scans that while the others go on. The caller works too, instead of waiting.
  *
  * Where a record's place or meaning depends on those before it, the frame is decoded within the
- * turn, unless a guess has done so already. The mapper still runs side by side.
+ * ordered section, unless a guess has done so already. The mapper still runs side by side.
  */
 #ifndef TRACEGRAM_RUNTIME_POOL_H
 #define TRACEGRAM_RUNTIME_POOL_H

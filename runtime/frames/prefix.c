@@ -102,24 +102,25 @@ static void append_pattern(tg_buffer *out, tg_string prefix) {
 }
 
 tg_diagnostic tg_explain_prefix(const tg_prefix_search *self, const tg_framer *framer,
-                                const tg_format *format, tg_buffer *words) {
+                                const tg_format *format, tg_buffer *storage) {
     tg_string line = {tg_framer_pending(framer).data + self->first.offset, self->first.size};
     line.size -= line.data[line.size - 1] == '\r';
     size_t size = self->first.prefix_size;
-    tg_buffer_printf(words, "the records have a prefix, here '%.*s'; lines with one are not read%c",
+    tg_buffer_printf(storage,
+                     "the records have a prefix, here '%.*s'; lines with one are not read%c",
                      (int)size, line.data, '\0');
-    size_t hint = words->size;
+    size_t hint = storage->size;
     tg_buffer_printf(
-        words,
+        storage,
         "remove it, or declare it in a grammar of your own: format mine extends %s; prefix /",
         format->name);
-    append_pattern(words, (tg_string){line.data, size});
-    tg_buffer_printf(words, "/;");
+    append_pattern(storage, (tg_string){line.data, size});
+    tg_buffer_printf(storage, "/;");
     return (tg_diagnostic){.line = self->first.line,
                            .column = 1,
                            .has_offset = true,
                            .offset = self->first.offset,
-                           .message = words->failed ? "the records have a prefix" : words->data,
-                           .hint = words->failed ? NULL : words->data + hint,
+                           .message = storage->failed ? "the records have a prefix" : storage->data,
+                           .hint = storage->failed ? NULL : storage->data + hint,
                            .source = line};
 }

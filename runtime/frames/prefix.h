@@ -23,8 +23,8 @@ typedef struct tg_prefix_search {
 TG_LOCAL void tg_search_prefix(tg_prefix_search *self, tg_framer *framer, const tg_format *format,
                                tg_unknown unknown);
 
-/* The diagnostic's text lives in `words`. */
+/* The diagnostic's text lives in `storage`. */
 TG_LOCAL tg_diagnostic tg_explain_prefix(const tg_prefix_search *self, const tg_framer *framer,
-                                         const tg_format *format, tg_buffer *words);
+                                         const tg_format *format, tg_buffer *storage);
 
 #endif

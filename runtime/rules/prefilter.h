@@ -1,4 +1,4 @@
-/* Where the findings and the ids of a validator go while it scouts. */
+/* Where the findings and the ids of a validator go while it acts as a prefilter. */
 #ifndef TRACEGRAM_RUNTIME_PREFILTER_H
 #define TRACEGRAM_RUNTIME_PREFILTER_H
 

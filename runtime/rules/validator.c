@@ -1,4 +1,4 @@
-/* Keeps the ids that generated rule checkers define and refer to, and words their findings. */
+/* Keeps the ids that generated rule checkers define and refer to, and formats their findings. */
 #include "prefilter.h"
 #include "runtime/base/id_pages.h"
 #include "runtime/diagnostics/locate.h"
@@ -208,7 +208,7 @@ static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const
     tg_buffer_append(&table->waiting, &reference, sizeof reference);
 }
 
-/* Of a scout, or of a deferred table. */
+/* Gives an id to the prefilter, or to the judge of a deferred table. */
 static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record *record,
                     bool defines, uint64_t id) {
     bool has_rule = site->rule != TG_NO_RULE && !self->allowed[site->rule];
@@ -223,8 +223,10 @@ static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record 
     if (site->kind == TG_TYPE_STRING) id = id_of_name(self, site->table, use.name);
     if (self->failure) return;
     waiting_reference again = use_in(self, site, record, id);
-    if (defines) report_id(self, &again, &first);
-    if (!defines) refer_to_undefined(self, site, record, id);
+    if (defines)
+        report_id(self, &again, &first);
+    else
+        refer_to_undefined(self, site, record, id);
 }
 
 static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg_id_site *site,

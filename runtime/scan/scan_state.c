@@ -134,8 +134,7 @@ bool tg_count_diagnostic(tg_counts *counts, const tg_options *options, tg_severi
            (!options->max_diagnostics || count <= options->max_diagnostics);
 }
 
-/* Placing a fault walks its line, so a line with a million of them has only its first few worded.
- */
+/* Placing a fault walks its line, so of a million in one line only the first few get a message. */
 static bool line_has_enough_faults(const tg_scan *self, const char *at) {
     enum { MOST_FAULTS_A_LINE = 8 };
     if (!tg_encoding_of(self->format)->has_lines ||

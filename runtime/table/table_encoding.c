@@ -1,4 +1,4 @@
-/* Where a table may be cut into frames, and which frames must be scanned in turn. */
+/* Where a table may be cut into frames, and which frames must be scanned in order. */
 #include "runtime/lines/slow_path.h"
 #include "survey.h"
 

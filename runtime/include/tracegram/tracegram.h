@@ -182,7 +182,7 @@ typedef struct tg_mapper {
      * two calls with one `worker` overlap. */
     void (*map)(void *context, unsigned worker, const tg_record *records, size_t count,
                 tg_buffer *out);
-    /* Runs on the caller's thread after each stretch of input, even if `size` is 0, and before a
+    /* Runs on the caller's thread after each chunk of input, even if `size` is 0, and before a
      * diagnostic with what comes before that. Returns false to stop. */
     bool (*consume)(void *context, const char *data, size_t size);
     void *context;

@@ -31,7 +31,7 @@ TG_API TG_COLD TG_PRINTF(5, 6) void tg_rule_broken(tg_validator *self, int rule,
 
 /* ---- Checking on several threads, for rules that need no order ---- */
 
-/* What a scout has met: a broken condition, or an id. `text_size` bytes follow it, padded to a
+/* What a prefilter has met: a broken condition, or an id. `text_size` bytes follow it, padded to a
  * multiple of 8: the condition's operands, or the id if that is a name. */
 typedef struct tg_rule_note {
     enum { TG_NOTE_BROKEN, TG_NOTE_DEFINITION, TG_NOTE_REFERENCE } kind;
@@ -65,7 +65,7 @@ typedef struct tg_id_use {
 /* Returns whether the use breaks its rule. For a definition it then makes `first` the place of the
  * first. */
 typedef bool tg_id_judge(void *context, const tg_id_use *use, tg_diagnostic *first);
-/* The validator then keeps none of the ids that span files, and words what `judge` finds. */
+/* The validator then keeps none of the ids that span files, and reports what `judge` finds. */
 TG_API void tg_validator_defer(tg_validator *self, tg_id_judge *judge, void *context);
 
 TG_INLINE uint64_t tg_later(uint64_t a, uint64_t b) {

@@ -74,7 +74,7 @@ typedef struct tg_flaw {
     const char *field;  /* may be NULL */
     const char *resume; /* where the next record begins, if that is known */
     enum { TG_FLAW_CUT, TG_FLAW_WRONG, TG_FLAW_UNKNOWN } kind;
-    char words[200];
+    char message[200];
 } tg_flaw;
 
 typedef struct tg_scan {
@@ -143,7 +143,7 @@ typedef struct tg_encoding {
     /* A bit for each sign of a new context that padded `text` has. No sign spans two lines. */
     uint64_t (*signs_of_change)(const tg_format *format, tg_string text);
     /* Whether a frame with those may change the context. Without these two, each frame is decoded
-     * in its turn. */
+     * in the ordered section. */
     bool (*may_change_context)(const tg_scan *scan, uint64_t signs);
     /* Whether a record seems to begin here, in an encoding that is not framed by lines. */
     bool (*seems_to_begin)(const char *at);
