@@ -16,19 +16,19 @@ SCHEDULES = int(os.environ.get("TRACEGRAM_RANDOM_SCHEDULES", 250))
 MISMATCH = ("eager-mismatch", "warning")
 
 
-def in_turn(*operations):
+def chained(*operations):
     """A block in which each operation requires the one before."""
     lines = [f"l{i}: {each}" for i, each in enumerate(operations)]
     return "; ".join(lines + [f"l{i} requires l{i - 1}" for i in range(1, len(operations))])
 
 
 def sends_first(size):
-    return [in_turn(f"send {size}b to {peer}", f"recv {size}b from {peer}") for peer in (1, 0)]
+    return [chained(f"send {size}b to {peer}", f"recv {size}b from {peer}") for peer in (1, 0)]
 
 
 def ring(size):
     return [
-        in_turn(f"recv 1b from {(rank + 1) % size}", f"send 1b to {(rank - 1) % size}")
+        chained(f"recv 1b from {(rank + 1) % size}", f"send 1b to {(rank - 1) % size}")
         for rank in range(size)
     ]
 
@@ -46,13 +46,13 @@ def relays(size, source=0, shift=0, tags=None):
     ]
 
 
-ECHO = in_turn("recv 1b from 0", "send 1b to 0")
+ECHO = chained("recv 1b from 0", "send 1b to 0")
 
 # It hangs if the calc starts first, since `a` then takes the message.
 SEND_OR_CALC = [
     "x: calc 1; y: send 1b to 1 tag 1; a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; "
     "a requires x; b requires y; c requires b",
-    "recv 1b from 0 tag 1; " + in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+    "recv 1b from 0 tag 1; " + chained("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
 ]
 
 CASES = {
@@ -61,23 +61,23 @@ CASES = {
     "above it": (sends_first(65536), [WARNING]),
     "an error hides the warning before it": (
         [
-            in_turn(f"send {LARGE}b to {p}", f"recv {LARGE}b from {p}", *later)
+            chained(f"send {LARGE}b to {p}", f"recv {LARGE}b from {p}", *later)
             for p in (1, 0)
             for later in [(f"recv 1b from {p}", f"send 1b to {p}")]
         ],
         [ERROR],
     ),
     "each cycle is a finding": (
-        [in_turn(f"recv 1b from {r ^ 1}", f"send 1b to {r ^ 1}") for r in range(4)],
+        [chained(f"recv 1b from {r ^ 1}", f"send 1b to {r ^ 1}") for r in range(4)],
         [ERROR, ERROR],
     ),
     "a rank that only waits for a cycle is none": (
-        [in_turn("recv 1b from 0", "send 1b to 0", "send 1b to 1"), "recv 1b from 0"],
+        [chained("recv 1b from 0", "send 1b to 0", "send 1b to 1"), "recv 1b from 0"],
         [ERROR],
     ),
     "earlier messages on the channel": (
         [
-            in_turn(*[f"send 1b to {p}", f"recv 1b from {p}"] * 3, *later)
+            chained(*[f"send 1b to {p}", f"recv 1b from {p}"] * 3, *later)
             for p in (1, 0)
             for later in [(f"recv 1b from {p}", f"send 1b to {p}")]
         ],
@@ -86,7 +86,7 @@ CASES = {
     "two receives race for one message": (
         [
             "a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; c requires b",
-            in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+            chained("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
         ],
         [WARNING],
     ),
@@ -98,21 +98,21 @@ CASES = {
     "the first to be posted wins": (
         [
             "a: recv 1b from 1; b: recv 1b from 1; c: send 1b to 1; b irequires a; c requires b",
-            in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+            chained("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
         ],
         [ERROR],
     ),
     "no sender is free to serve a wildcard": (
-        [in_turn("recv 1b from -1 tag -1", "send 1b to 1"), ECHO],
+        [chained("recv 1b from -1 tag -1", "send 1b to 1"), ECHO],
         [ERROR],
     ),
     "an earlier receive took the only free message": (
-        [in_turn("recv 1b from 2", "recv 1b from -1", "send 1b to 1"), ECHO, "send 1b to 0"],
+        [chained("recv 1b from 2", "recv 1b from -1", "send 1b to 1"), ECHO, "send 1b to 0"],
         [ERROR],
     ),
     "wildcards that are done with": (
         [
-            in_turn(*["recv 1b from -1 tag 1"] * 2, "recv 1b from 1", "send 1b to 1"),
+            chained(*["recv 1b from -1 tag 1"] * 2, "recv 1b from 1", "send 1b to 1"),
             f"send 1b to 0 tag 1; {ECHO}",
             "send 1b to 0 tag 1",
         ],
@@ -120,8 +120,8 @@ CASES = {
     ),
     "a wildcard may take the other message": (
         [
-            in_turn("recv 1b from -1", "recv 1b from 1", "send 1b to 1", "recv 1b from -1"),
-            in_turn("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
+            chained("recv 1b from -1", "recv 1b from 1", "send 1b to 1", "recv 1b from -1"),
+            chained("send 1b to 0", "recv 1b from 0", "send 1b to 0"),
             "send 1b to 0",
         ],
         [WARNING],
@@ -141,22 +141,22 @@ CASES = {
     ),
     "a race hides no other cycle": (
         [
-            in_turn("recv 1b from -1", "send 1b to 1", "recv 1b from -1") + "; send 1b to 1",
+            chained("recv 1b from -1", "send 1b to 1", "recv 1b from -1") + "; send 1b to 1",
             "a: recv 1b from 0; b: recv 1b from 0; c: send 1b to 0; c requires b",
-            in_turn("recv 1b from 3", "send 1b to 3", "send 1b to 0"),
-            in_turn("recv 1b from 2", "send 1b to 2"),
+            chained("recv 1b from 3", "send 1b to 3", "send 1b to 0"),
+            chained("recv 1b from 2", "send 1b to 2"),
         ],
         [ERROR],
     ),
     "a large send with no receive": (
-        [in_turn(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
+        [chained(f"send {LARGE}b to 1 tag 1", "send 1b to 1"), "recv 1b from 0"],
         [("unpaired-send", "warning")],
     ),
     "a starved receive hides no cycle": (
         [
             "recv 1b from -1; a: recv 1b from 1 tag 7; x: recv 1b from 2; c: send 1b to 1 tag 7; "
             "d: calc 1; d requires x; c requires a; c requires d",
-            in_turn("recv 1b from 0 tag 7", "send 1b to 0 tag 7", "send 1b to 0"),
+            chained("recv 1b from 0 tag 7", "send 1b to 0 tag 7", "send 1b to 0"),
             "send 1b to 0",
         ],
         [ERROR],
@@ -166,7 +166,7 @@ CASES = {
             f"a: send {LARGE}b to 1; x: recv 1b from 2; c: recv {LARGE}b from 1; "
             "c requires a; c requires x",
             sends_first(LARGE)[1],
-            in_turn(f"send {LARGE}b to 1", "send 1b to 0"),
+            chained(f"send {LARGE}b to 1", "send 1b to 0"),
         ],
         [("unpaired-send", "warning"), WARNING],
     ),
@@ -174,8 +174,8 @@ CASES = {
     "a large send": (["send 65536b to 1", "recv 65535b from 0"], [MISMATCH]),
     "sizes in the other order": (
         [
-            in_turn("send 1b to 1", f"send {LARGE}b to 1"),
-            in_turn(f"recv {LARGE}b from 0", "recv 1b from 0"),
+            chained("send 1b to 1", f"send {LARGE}b to 1"),
+            chained(f"recv {LARGE}b from 0", "recv 1b from 0"),
         ],
         [MISMATCH, MISMATCH],
     ),
@@ -213,7 +213,7 @@ class Deadlock(Case):
                 self.assertEqual(kinds(self.findings(blocks)), expected)
 
     def test_the_waits_are_listed(self):
-        (found,) = self.findings([in_turn("recv 1b from 1", "calc 1", "send 1b to 1"), ECHO])
+        (found,) = self.findings([chained("recv 1b from 1", "calc 1", "send 1b to 1"), ECHO])
         self.assertEqual([each["line"] for each in (found, *notes(found))], [3, 3, 11, 10, 5])
         self.assertEqual(
             [each["message"] for each in notes(found)][:2],
@@ -224,7 +224,7 @@ class Deadlock(Case):
         )
 
     def test_a_starved_receive_is_named(self):
-        thief = in_turn("recv 1b from -1", "send 1b to 2", "recv 1b from 1")
+        thief = chained("recv 1b from -1", "send 1b to 2", "recv 1b from 1")
         (found,) = self.findings([thief, "send 1b to 0", ECHO])
         self.assertEqual((kinds([found]), found["line"]), ([ERROR], 5))
         self.assertIn("is left with no partner", found["note"]["message"])
@@ -270,7 +270,7 @@ class Deadlock(Case):
 
     def test_many_ranks_wait_for_any(self):
         size = 20_000
-        blocks = [in_turn("recv 1b from -1", f"send 1b to {(r + 1) % size}") for r in range(size)]
+        blocks = [chained("recv 1b from -1", f"send 1b to {(r + 1) % size}") for r in range(size)]
         self.assertEqual(kinds(self.findings(blocks)), [ERROR])
 
     def test_many_receives_of_a_rank_wait(self):
@@ -298,7 +298,7 @@ class Deadlock(Case):
             rivals = [f"recv 1b from {peer} tag {i}" for i in range(size)]
             sends = [f"send 1b to {peer} tag {i}" for i in range(size)]
             waits = [f"r{i} requires l{2 * size - 1}" for i in range(size)]
-            blocks[rank] = "; ".join([in_turn(*sends, *rivals), blocks[rank], *waits])
+            blocks[rank] = "; ".join([chained(*sends, *rivals), blocks[rank], *waits])
         (found,) = self.findings(blocks)
         self.assertEqual(kinds([found]), [WARNING])
         self.assertIn("too large to prove", found["message"])
@@ -308,7 +308,7 @@ class Deadlock(Case):
         sends = "; ".join(f"send 1b to 1 tag {tag}" for tag in tags)
         for source in (0, -1):
             receives = [f"recv 1b from {source} tag {tag}" for tag in reversed(tags)]
-            self.assertEqual(self.findings([sends, in_turn(*receives)]), [])
+            self.assertEqual(self.findings([sends, chained(*receives)]), [])
 
     def judge(self, seed, padding=0, **shape):
         """Yields the severity for each of many schedules, and the outcomes without and with a limit."""

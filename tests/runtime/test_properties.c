@@ -303,7 +303,7 @@ static void *resize_grudgingly(void *context, void *block, size_t size) {
     return realloc(block, size);
 }
 
-/* Fails each allocation in turn, until there is none left to fail. */
+/* Fails one allocation after another, until there is none left to fail. */
 static long starve(tg_string input, reading how) {
     transcript fed = transcribe(input, how);
     for (long failing = 0;; failing++) {

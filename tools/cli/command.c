@@ -107,7 +107,7 @@ static const given_option *find_given(const arguments *self, const char *name) {
     return last;
 }
 
-/* Each name has its own stretch of `texts`, in the order of the names. */
+/* Each name has its own range of `texts`, in the order of the names. */
 text_list option_texts(const arguments *self, const char *name) {
     const char **first = self->texts;
     for (const given_option *given = self->options; given->spec; given++)

@@ -8,7 +8,8 @@ typedef uint64_t message_set;
 
 /* A send or a receive. */
 typedef struct message {
-    ranked_operation place;
+    uint32_t index;
+    envelope address;
     message_set partners; /* that fit */
     message_set earlier;  /* that start before it in any order */
     message_set awaited;  /* that have a partner before it starts */
@@ -40,8 +41,7 @@ static bool list_messages(search *self) {
         if (self->count == MOST_MESSAGES) return false;
         if (own->kind == OPERATION_SEND) self->sends |= only(self->count);
         if (awaits_partner(self->run, own)) self->waiters |= only(self->count);
-        self->messages[self->count++].place =
-            (ranked_operation){index, block_of(plan, index)->rank};
+        self->messages[self->count++] = (message){index, .address = envelope_at(plan, index)};
     }
     return true;
 }
@@ -68,14 +68,13 @@ static bool *descendants_of(const schedule *plan, uint32_t first, bool needs_end
 
 static void relate_to_others(search *self, unsigned own) {
     const schedule *plan = self->run->plan;
-    ranked_operation place = self->messages[own].place;
-    bool *follows = descendants_of(plan, place.index, false);
-    bool *needs_end = descendants_of(plan, place.index, true);
+    const message *first = &self->messages[own];
+    bool *follows = descendants_of(plan, first->index, false);
+    bool *needs_end = descendants_of(plan, first->index, true);
     for (message *other = self->messages; other < self->messages + self->count; other++) {
-        if (envelopes_fit(envelope_of(plan, place), envelope_of(plan, other->place)))
-            other->partners |= only(own);
-        if (follows[other->place.index]) other->earlier |= only(own);
-        if (needs_end[other->place.index]) other->awaited |= only(own) & self->waiters;
+        if (envelopes_fit(first->address, other->address)) other->partners |= only(own);
+        if (follows[other->index]) other->earlier |= only(own);
+        if (needs_end[other->index]) other->awaited |= only(own) & self->waiters;
     }
     release(follows);
     release(needs_end);

@@ -24,8 +24,7 @@ typedef struct search {
 } search;
 
 void dependency_graph_init(dependency_graph *self) {
-    *self = (dependency_graph){0};
-    self->names = new_id_map();
+    *self = (dependency_graph){.names = new_id_map()};
 }
 
 void dependency_graph_free(dependency_graph *self) {
@@ -142,10 +141,12 @@ static void search_from(search *self, size_t root) {
         const dependency_edge *edge = &self->graph->edges.items[top->next_edge - 1];
         top->next_edge = self->edge_after[top->next_edge - 1];
         size_t depth = self->nodes[edge->on].depth;
-        if (!depth) enter(self, edge->on);
-        if (!depth || depth == FINISHED) continue;
-        self->has_cycle = true;
-        if (self->rule) report_cycle(self, edge);
+        if (!depth) {
+            enter(self, edge->on);
+        } else if (depth != FINISHED) {
+            self->has_cycle = true;
+            if (self->rule) report_cycle(self, edge);
+        }
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct search {
     uint32_t unproved; /* the first waiting operation that another order may serve */
 } search;
 
-/* ---- Wording ---- */
+/* ---- Reporting ---- */
 
 /* The waits of a cycle alternate: a started operation waits for its partner, and that, through any
  * number of dependencies, for another started one. */
@@ -25,17 +25,12 @@ static uint32_t next_wait(const dry_run *run, uint32_t index) {
     return index;
 }
 
-static tg_buffer word_operation(const schedule *plan, uint32_t index) {
-    envelope own = envelope_of(plan, (ranked_operation){index, block_of(plan, index)->rank});
+static char *format_wait(const dry_run *run, uint32_t index) {
+    const schedule *plan = run->plan;
+    envelope own = envelope_at(plan, index);
     tg_buffer text = new_buffer();
     tg_buffer_printf(&text, own.kind == OPERATION_SEND ? "the send" : "the receive");
     append_channel(&text, own.source, own.target, own.tag);
-    return text;
-}
-
-static char *word_wait(const dry_run *run, uint32_t index) {
-    const schedule *plan = run->plan;
-    tg_buffer text = word_operation(plan, index);
     uint32_t next = next_wait(run, index);
     if (!next) {
         tg_buffer_printf(&text, " is left with no partner");
@@ -59,7 +54,7 @@ static void report_waits(const search *self, tg_severity severity, uint32_t firs
     for (uint32_t at = first; at && (!count || at != first); at = next_wait(&self->run, at)) {
         if (count++ >= MOST_WAITS_SHOWN || !job_has_room(severity)) continue;
         notes[shown++] = (tg_diagnostic){TG_NOTE, plan->file, line_of(plan, at),
-                                         .message = word_wait(&self->run, at)};
+                                         .message = format_wait(&self->run, at)};
     }
     if (shown && count > shown) {
         notes[shown++] = (tg_diagnostic){

@@ -1,4 +1,4 @@
-/* Finds and words the cycles of waits in a schedule whose dry run hangs. */
+/* Finds and reports the cycles of waits in a schedule whose dry run hangs. */
 #ifndef TRACEGRAM_LIB_FORMATS_GOAL_DEADLOCK_H
 #define TRACEGRAM_LIB_FORMATS_GOAL_DEADLOCK_H
 

@@ -43,8 +43,7 @@ static void report_mismatch(const dry_run *self, uint32_t send, uint32_t receive
 
 TG_INLINE void start(runner *self, ranked_operation which) {
     const operation *operations = self->run.plan->operations.items, *own = &operations[which.index];
-    /* Ranks take turns, which hides from the processor that each goes through its block in order.
-     */
+    /* Ranks interleave, so the processor cannot see that each reads its block in order. */
     __builtin_prefetch(own + 16);
     __builtin_prefetch(self->run.plan->dependents.items + own->dependents_end + 32);
     __builtin_prefetch(self->run.links + which.index + 32);
@@ -72,10 +71,10 @@ static const operation_kind order[] = {OPERATION_SEND, OPERATION_RECEIVE, OPERAT
 static void sort_freed(runner *self, size_t first) {
     operation_list *freed = &self->freed;
     size_t end = freed->count;
-    for (size_t turn = 0; turn < TG_COUNT(order); turn++) {
+    for (size_t pass = 0; pass < TG_COUNT(order); pass++) {
         for (size_t i = first; i < end; i++) {
             ranked_operation each = freed->items[i];
-            if (self->run.plan->operations.items[each.index].kind == order[turn])
+            if (self->run.plan->operations.items[each.index].kind == order[pass])
                 ARRAY_PUSH(*freed, each);
         }
     }
@@ -103,8 +102,8 @@ static void start_unblocked(runner *self, rank_block block, operation_kind kind)
 static void start_all(runner *self) {
     const schedule *plan = self->run.plan;
     for (size_t i = 0; i < plan->blocks.count; i++) {
-        for (size_t turn = 0; turn < TG_COUNT(order); turn++)
-            start_unblocked(self, plan->blocks.items[i], order[turn]);
+        for (size_t pass = 0; pass < TG_COUNT(order); pass++)
+            start_unblocked(self, plan->blocks.items[i], order[pass]);
     }
     operation_list wave = {0};
     while (self->freed.count) {

@@ -65,7 +65,7 @@ TG_INLINE void pair(goal_check *self, operation own, uint32_t rank, uint64_t blo
     uint64_t line = block_line + own.line;
     if (own.kind == OPERATION_SEND)
         pairing_add_send(&self->pairing, rank, own.peer, own.tag, line, own.is_large);
-    if (own.kind == OPERATION_RECEIVE)
+    else if (own.kind == OPERATION_RECEIVE)
         pairing_add_receive(&self->pairing, own.peer, rank, own.tag, line);
 }
 

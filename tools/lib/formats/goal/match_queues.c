@@ -119,8 +119,9 @@ TG_INLINE uint32_t find_or_file(match_queues *self, ranked_operation newcomer, b
 
 ranked_operation match(match_queues *self, ranked_operation newcomer, bool may_wait) {
     if (TG_UNLIKELY(self->count + MOST_KEYS >= self->capacity)) make_room(self);
-    uint32_t found = has_wildcards(self->plan) ? find_or_file_widely(self, newcomer, may_wait)
-                                               : find_or_file(self, newcomer, may_wait);
+    bool has_wildcards = self->plan->has_any_source || self->plan->has_any_tag;
+    uint32_t found = has_wildcards ? find_or_file_widely(self, newcomer, may_wait)
+                                   : find_or_file(self, newcomer, may_wait);
     if (found == NO_ENTRY) return (ranked_operation){0};
     ranked_operation partner = self->entries[found].waiter;
     self->partners[partner.index] = newcomer.index;

@@ -18,7 +18,7 @@ void match_queues_init(match_queues *self, const schedule *plan, uint32_t *partn
 void match_queues_free(match_queues *self);
 
 /* Returns the partner that waits for `newcomer`, and makes `newcomer` its partner. If there is none
- * the index is 0, and `newcomer` waits in turn if it `may_wait`. */
+ * the index is 0, and `newcomer` itself waits if it `may_wait`. */
 ranked_operation match(match_queues *self, ranked_operation newcomer, bool may_wait);
 
 #endif

@@ -1,16 +1,13 @@
 #include "pairing.h"
 
 #include "flow.h"
-#include "tools/lib/job/job.h"
 
 #include <inttypes.h>
 
 typedef ARRAY(flow_arc) arc_list;
 
 void pairing_init(message_pairing *self) {
-    *self = (message_pairing){0};
-    self->route_of_ranks = new_id_map();
-    self->channel_of_key = new_id_map();
+    *self = (message_pairing){.route_of_ranks = new_id_map(), .channel_of_key = new_id_map()};
 }
 
 void pairing_free(message_pairing *self) {
@@ -84,17 +81,16 @@ static void connect_to_receives(const message_pairing *self, arc_list *arcs, uin
  * few: the channel that such sends would have on the route from any source. */
 static void connect_sends(message_pairing *self, arc_list *arcs, uint32_t index) {
     message_channel channel = self->channels.items[index];
-    uint64_t from_any = tg_id_map_get(
+    uint32_t from_any = (uint32_t)tg_id_map_get(
         &self->route_of_ranks, key_of(PAIRS_WITH_ANY, self->routes.items[channel.route].target));
-    if (channel.tag != PAIRS_WITH_ANY)
+    if (channel.tag != PAIRS_WITH_ANY) {
         connect_to_receives(self, arcs, index, channel.route, PAIRS_WITH_ANY);
-    if (!from_any--) return;
-    if (channel.tag == PAIRS_WITH_ANY) {
-        ARRAY_PUSH(*arcs, (flow_arc){index, any_tag_sends_of(self, (uint32_t)from_any)});
-        return;
+        if (!from_any) return;
+        connect_to_receives(self, arcs, index, from_any - 1, channel.tag);
+        connect_to_receives(self, arcs, index, from_any - 1, PAIRS_WITH_ANY);
+    } else if (from_any) {
+        ARRAY_PUSH(*arcs, (flow_arc){index, any_tag_sends_of(self, from_any - 1)});
     }
-    connect_to_receives(self, arcs, index, (uint32_t)from_any, channel.tag);
-    connect_to_receives(self, arcs, index, (uint32_t)from_any, PAIRS_WITH_ANY);
 }
 
 static void pair_wildcards(message_pairing *self) {

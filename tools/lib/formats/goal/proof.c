@@ -31,8 +31,8 @@ struct prover {
     channel_index indices[INDEX_COUNT]; /* by what they ignore; each is made when first needed */
     tg_id_map unrivalled; /* by hash: a waiting operation whose partners are all blocked */
     uint8_t *verdicts;
-    ancestors waiter,
-        blocked;             /* in hand: an operation that has started, and one that it holds up */
+    ancestors waiter;        /* of the started operation in hand */
+    ancestors blocked;       /* of one that it holds up */
     bool is_waiter_hopeless; /* and not only the blocked one */
     ARRAY(uint32_t) closed;  /* the set of this proof, taken as hopeless until it fails */
     ARRAY(search_step) path;
@@ -70,10 +70,6 @@ void prover_delete(prover *self) {
 
 /* ---- Channels ---- */
 
-static envelope envelope_at(const prover *self, uint32_t index) {
-    return envelope_of(self->plan, (ranked_operation){index, block_of(self->plan, index)->rank});
-}
-
 static uint64_t hash_of(const prover *self, envelope key) {
     uint64_t seed = self->unrivalled.seed;
     return tg_id_mix(tg_id_mix((uint64_t)key.source << 32 | key.target, seed) ^
@@ -92,7 +88,7 @@ static const channel_index *index_that(prover *self, unsigned ignores) {
     made->before = allocate(self->plan->operations.count, sizeof *made->before);
     for (uint32_t index = 1; index < self->plan->operations.count; index++) {
         if (self->plan->operations.items[index].kind == OPERATION_CALC) continue;
-        envelope key = envelope_at(self, index);
+        envelope key = envelope_at(self->plan, index);
         if (ignores & IGNORES_SOURCE) key.source = PAIRS_WITH_ANY;
         if (ignores & IGNORES_TAG) key.tag = PAIRS_WITH_ANY;
         uint32_t *last = &made->last[hash_of(self, key) % chain_count(self)];
@@ -186,7 +182,7 @@ static bool include_channel(prover *self, const rank_block *home, envelope own, 
                              (own.tag == PAIRS_WITH_ANY ? IGNORES_TAG : 0));
     for (uint32_t index = chains->last[hash_of(self, key) % chain_count(self)]; index;
          index = chains->before[index]) {
-        if (!envelopes_fit(own, envelope_at(self, index))) continue;
+        if (!envelopes_fit(own, envelope_at(self->plan, index))) continue;
         bool is_taken = self->run->stages[index] != STAGE_BLOCKED;
         *has_rivals |= is_taken;
         if (--self->steps_left < 0 ||
@@ -199,11 +195,11 @@ static bool include_channel(prover *self, const rank_block *home, envelope own, 
 
 static bool include_partners(prover *self, uint32_t waiter) {
     const rank_block *home = block_of(self->plan, waiter);
-    envelope own = envelope_at(self, waiter);
+    envelope own = envelope_at(self->plan, waiter);
     /* Without rivals, one operation's proof serves for all that have its envelope. */
     uint32_t twin = (uint32_t)tg_id_map_get(&self->unrivalled, hash_of(self, own));
     if (twin && twin != waiter && self->verdicts[twin] == HOPELESS) {
-        envelope other = envelope_at(self, twin);
+        envelope other = envelope_at(self->plan, twin);
         if (!memcmp(&own, &other, sizeof own)) return true;
     }
     begin_ancestors(&self->waiter, waiter);

@@ -63,10 +63,6 @@ TG_INLINE void schedule_add(schedule *self, operation added, bool has_label) {
     ARRAY_PUSH(self->operations, added);
 }
 
-TG_INLINE bool has_wildcards(const schedule *self) {
-    return self->has_any_source || self->has_any_tag;
-}
-
 #define EACH_DEPENDENT(each, plan, of)                                                             \
     for (uint32_t each = (plan)->operations.items[(of)-1].dependents_end,                          \
                   each##_end = (plan)->operations.items[of].dependents_end;                        \
@@ -77,6 +73,11 @@ TG_INLINE envelope envelope_of(const schedule *self, ranked_operation which) {
     bool is_send = own->kind == OPERATION_SEND;
     return (envelope){is_send ? which.rank : own->peer, is_send ? own->peer : which.rank, own->tag,
                       own->kind};
+}
+
+/* The same where the rank is not at hand, which costs a search. */
+TG_INLINE envelope envelope_at(const schedule *self, uint32_t index) {
+    return envelope_of(self, (ranked_operation){index, block_of(self, index)->rank});
 }
 
 TG_INLINE bool agree_or_any(uint32_t a, uint32_t b) {
