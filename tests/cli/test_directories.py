@@ -112,6 +112,15 @@ class Directories(Case):
             "(uid is 0x77)", self.tracegram("validate", "--recursive", "top", status=1).stderr
         )
 
+    def test_the_named_files_of_a_series_have_one_clock_in_any_order(self):
+        self.write("g.tg", 'format g; record At "at" { t:u32 @time(us) }')
+        for name, time in ("a/r0", 10), ("b/r1", 30), ("b/other", 500):
+            self.write(name, f"at {time}\n")
+        command = "dump", "--grammar=g.tg", "--to=perfetto", "--from-zero"
+        events = json.loads(self.tracegram(*command, "b/r1", "a/r0", "b/other").stdout)
+        times = [each["ts"] for each in events["traceEvents"] if each["ph"] != "M"]
+        self.assertEqual(times, [20, 0, 0])
+
 
 class MpiRuns(Case):
     def copy(self, name="M"):

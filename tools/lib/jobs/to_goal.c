@@ -16,7 +16,7 @@ static void to_goal(const void *argument) {
     reading.format = &liballprof_format;
     reading.second_format = &liballprof2_format;
     reading.fixed_by = "to-goal";
-    path_list paths = find_rank_files(&options->input, &reading);
+    path_list paths = find_ranks(&options->input, &reading);
     if (paths.count > MOST_GOAL_RANKS / settings.copies)
         job_fail("--traces-extr gives more than %d ranks", MOST_GOAL_RANKS);
 

@@ -3,7 +3,7 @@
 #define TRACEGRAM_LIB_RUN_CONTENT_H
 
 #include "feed.h"
-#include "paths.h"
+#include "run.h"
 
 /* Sets the path's `content` and `format`. It rewinds `bytes`. */
 void examine_feed(input_path *path, feed *bytes, const read_settings *settings);

@@ -7,7 +7,7 @@
 #ifndef TRACEGRAM_LIB_RUN_ID_OWNERS_H
 #define TRACEGRAM_LIB_RUN_ID_OWNERS_H
 
-#include "paths.h"
+#include "run.h"
 
 typedef struct id_owners id_owners;
 

@@ -1,10 +1,10 @@
-/* One trace being read: a reader whose diagnostics, progress and failures reach the job. paths.h
+/* One trace being read: a reader whose diagnostics, progress and failures reach the job. run.h
  * says which traces a job has. */
 #ifndef TRACEGRAM_LIB_RUN_INPUT_H
 #define TRACEGRAM_LIB_RUN_INPUT_H
 
 #include "feed.h"
-#include "paths.h"
+#include "run.h"
 
 /* Every job warns of it, and `validate` can allow it. */
 #define UNTERMINATED_LINE_RULE "unterminated-line"

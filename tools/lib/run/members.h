@@ -7,7 +7,7 @@
 #define TRACEGRAM_LIB_RUN_MEMBERS_H
 
 #include "feed.h"
-#include "paths.h"
+#include "run.h"
 
 typedef struct archive_file archive_file;
 

@@ -2,7 +2,7 @@
 #ifndef TRACEGRAM_LIB_RUN_PARTITIONS_H
 #define TRACEGRAM_LIB_RUN_PARTITIONS_H
 
-#include "paths.h"
+#include "run.h"
 
 /* For a pipe or an archive. */
 void refuse_undivided(const input_path *path);

@@ -1,5 +1,4 @@
-#include "paths.h"
-
+/* From a command's operands to its files. */
 #include "content.h"
 #include "file_names.h"
 #include "formats.h"
@@ -293,21 +292,6 @@ static void add_file(walk *self, input_path *path) {
     }
 }
 
-/* A file that does not show its radix has that of the others in its directory, if they agree. */
-static void share_radix(input_path *files, size_t count) {
-    const input_path *shown = NULL;
-    for (const input_path *each = files; each < files + count; each++) {
-        if (!each->has_radix || each->radix == TG_RADIX_UNKNOWN ||
-            each->format->engine->syntax.radix != TG_RADIX_UNKNOWN)
-            continue;
-        if (shown && (shown->radix != each->radix || shown->format != each->format)) return;
-        shown = each;
-    }
-    for (input_path *each = files; shown && each < files + count; each++) {
-        if (each->format == shown->format) each->radix = shown->radix;
-    }
-}
-
 read_settings settings_for(const input_options *options) {
     if (options->format && options->grammar) job_fail("give --format or --grammar, not both");
     read_settings settings = {
@@ -349,25 +333,7 @@ path_list find_inputs(const input_options *options, const read_settings *setting
         const input_path *each = &found.chosen.items[i];
         if (each->was_found && !each->member) job_protect(each->name);
     }
-    for (size_t first = 0, end = 0; first < found.chosen.count; first = end) {
-        input_path *files = found.chosen.items;
-        while (end < found.chosen.count && !compare_folders(files[first].name, files[end].name))
-            end++;
-        share_radix(files + first, end - first);
-    }
+    relate_files(&found.chosen);
     job_begin_pass(paths_total_size(&found.chosen));
     return found.chosen;
-}
-
-uint64_t paths_total_size(const path_list *self) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < self->count; i++) total += self->items[i].size;
-    return total;
-}
-
-path_list run_at(const path_list *self, size_t first) {
-    path_list run = {&self->items[first], .count = 1};
-    while (first + run.count < self->count && run.items[run.count].run == run.items->run)
-        run.count++;
-    return run;
 }

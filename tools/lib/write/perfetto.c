@@ -4,7 +4,6 @@
 #include "from_zero.h"
 #include "json.h"
 #include "tools/lib/job/job.h"
-#include "tools/lib/run/file_names.h"
 #include "tools/lib/table/clock.h"
 #include "tracks.h"
 #include "values.h"
@@ -23,7 +22,7 @@ typedef struct timeline {
     bool has_events;
     uint64_t left_out, crowded;
     held_run *held; /* NULL unless each run starts at zero */
-    input_path latest;
+    size_t latest_clock;
 
     /* Of the file at hand. */
     const schema *table;
@@ -271,22 +270,14 @@ static schema *prepare(op *base, schema *table) {
     return table;
 }
 
-/* A directory is a run, and so are named files whose names differ only in their last number. */
-static bool continues_run(const input_path *before, const input_path *next) {
-    bool share_folder = !compare_folders(before->name, next->name);
-    if (before->was_found || next->was_found) return share_folder;
-    name_parts a = cut_name(before->name), b = cut_name(next->name);
-    return !compare_series(&a, &b) && a.number != b.number && (share_folder || a.number < b.number);
-}
-
 static void begin_file(op_state *state) {
     timeline *self = (timeline *)state->op;
     const partition *file = state->partition;
     if (state->worker) return;
     if (!self->process) output_write(self->op.out, opening, sizeof opening - 1);
-    if (self->held && self->process && !continues_run(&self->latest, file->file))
+    if (self->held && self->process && file->file->clock != self->latest_clock)
         held_run_flush(self->held, self->op.out);
-    self->latest = *file->file;
+    self->latest_clock = file->file->clock;
     self->table = file->table;
     self->format = op_table_plan(state->op, file->table)->whole;
     self->process++;

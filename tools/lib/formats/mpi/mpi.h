@@ -32,9 +32,8 @@ typedef struct goal_settings {
     bool skips_messages, skips_collectives, ignores_polls, describes_calls, strict;
 } goal_settings;
 
-/* Returns the files in the order of their ranks. These two end the job once there is an error. */
-path_list find_rank_files(const input_options *inputs, const read_settings *reading);
-/* `resume` receives the new text of the settings' resume file. */
+/* `paths` are in the order of their ranks. `resume` receives the new text of the settings' resume
+ * file. Ends the job once there is an error. */
 void convert_to_goal(const goal_settings *settings, const read_settings *reading,
                      const path_list *paths, output *out, tg_buffer *resume);
 

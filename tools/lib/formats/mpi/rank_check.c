@@ -1,11 +1,10 @@
-/* A directory with one file for each rank is one MPI run, whatever their names. Otherwise the files
- * of one series of names are. They may lie in several directories, one for each node; but if a rank
- * then has two files, each directory is a run. */
+/* The files of one MPI world are a series, as run/run.h has it. But a directory whose files say
+ * that they are one for each rank is a world, whatever their names. */
 #include "mpi.h"
 
 #include "digest.h"
+#include "tools/lib/job/packing.h"
 #include "tools/lib/run/file_names.h"
-#include "tools/lib/run/processes.h"
 
 #include <inttypes.h>
 
@@ -33,8 +32,9 @@ static const tg_rule rules[] = {
 
 typedef struct rank_file {
     const char *name;
-    name_parts parts;
-    bool was_found, is_damaged, is_checked;
+    size_t series;
+    uint64_t rank; /* by its name */
+    bool has_rank, was_found, is_damaged, is_checked;
     rank_digest digest;
 } rank_file;
 
@@ -101,16 +101,15 @@ static const rank_file *typical_file(const mpi_files *run, file_trait *trait) {
 static bool has_all_ranks(const mpi_files *run) {
     uint64_t next = 0, count = (uint64_t)(run->end - run->first);
     for (const rank_file *file = run->first; file < run->end; file++) {
-        next += !run->is_numbered || file->parts.number == next;
-        if (!run->is_numbered || file == run->first || file->parts.number != file[-1].parts.number)
-            continue;
+        next += !run->is_numbered || file->rank == next;
+        if (!run->is_numbered || file == run->first || file->rank != file[-1].rank) continue;
         complain(run, RULE_TWICE, warning_at(file, 0), "the other of rank %" PRIu64 " is %s",
-                 file->parts.number, file[-1].name);
+                 file->rank, file[-1].name);
     }
     if (next >= (uint64_t)run->world_size) return count == (uint64_t)run->world_size;
 
     const rank_file *first = run->first;
-    char *folder = copy_text(first->name, (size_t)(first->parts.base - first->name));
+    char *folder = copy_text(first->name, (size_t)(cut_name(first->name).base - first->name));
     char *hint =
         run->is_numbered && count > 1
             ? format_text("by their names, none is of rank %" PRIu64, next)
@@ -141,11 +140,10 @@ static bool is_its_rank(const mpi_files *run, const rank_file *file) {
                  own->world_size, run->world_size);
         return false;
     }
-    if (!run->is_numbered || !own->world_size || (uint64_t)own->world_rank == file->parts.number)
+    if (!run->is_numbered || !own->world_size || (uint64_t)own->world_rank == file->rank)
         return true;
     complain(run, RULE_RANK, warning_at(file, own->world_line),
-             "it holds the trace of rank %" PRId64 ", not %" PRIu64, own->world_rank,
-             file->parts.number);
+             "it holds the trace of rank %" PRId64 ", not %" PRIu64, own->world_rank, file->rank);
     return false;
 }
 
@@ -182,14 +180,21 @@ static void compare_traffic(const mpi_files *run) {
              sum.sends == sum.receives ? ", but not for the same ranks" : "");
 }
 
+static int by_rank(const void *left, const void *right) {
+    const rank_file *a = left, *b = right;
+    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
 /* Traffic is compared only in a run that is otherwise sound, where it cannot be an echo. */
-static void check_run(const rank_check *self, const rank_file *first, const rank_file *end) {
+static void check_run(const rank_check *self, rank_file *first, rank_file *end) {
     if (end - first == 1 && !first->was_found) return;
+    qsort(first, (size_t)(end - first), sizeof *first, by_rank);
     mpi_files run = {self, first, .end = end};
     run.world_size = typical_file(&run, world_size_of)->digest.world_size;
     if (!run.world_size) return;
-    run.is_numbered = first->parts.has_number && first->parts.number < (uint64_t)run.world_size &&
-                      !first->is_checked;
+    run.is_numbered =
+        first->has_rank && first->rank < (uint64_t)run.world_size && !first->is_checked;
 
     bool is_sound = has_all_ranks(&run);
     for (const rank_file *file = first; file < end; file++)
@@ -199,10 +204,11 @@ static void check_run(const rank_check *self, const rank_file *first, const rank
 
 /* ---- Which files are a run ---- */
 
-typedef int file_order(const void *a, const void *b);
+typedef int file_comparison(const void *a, const void *b);
 
-static int by_series(const void *a, const void *b) {
-    return compare_series(&((const rank_file *)a)->parts, &((const rank_file *)b)->parts);
+static int by_series(const void *left, const void *right) {
+    const rank_file *a = left, *b = right;
+    return (a->series > b->series) - (a->series < b->series);
 }
 
 static int by_folder(const void *left, const void *right) {
@@ -210,26 +216,15 @@ static int by_folder(const void *left, const void *right) {
     return compare_folders(a->name, b->name);
 }
 
-static int by_number(const void *left, const void *right) {
-    const rank_file *a = left, *b = right;
-    if (a->parts.number != b->parts.number) return a->parts.number < b->parts.number ? -1 : 1;
-    return strcmp(a->name, b->name);
-}
-
 typedef void group_action(const rank_check *self, rank_file *first, rank_file *end);
 
 static void for_each_group(const rank_check *self, rank_file *first, rank_file *end,
-                           file_order *order, group_action *act) {
+                           file_comparison *order, group_action *act) {
     if (first < end) qsort(first, (size_t)(end - first), sizeof *first, order);
     for (rank_file *next = first; first < end; first = next) {
         while (next < end && !order(first, next)) next++;
         act(self, first, next);
     }
-}
-
-static void check_folder(const rank_check *self, rank_file *first, rank_file *end) {
-    qsort(first, (size_t)(end - first), sizeof *first, by_number);
-    check_run(self, first, end);
 }
 
 static void check_if_whole(const rank_check *self, rank_file *first, rank_file *end) {
@@ -244,16 +239,7 @@ static void check_if_whole(const rank_check *self, rank_file *first, rank_file *
     release(has_file);
     if (ranks < count || is_one_series) return;
     for (rank_file *file = first; file < end; file++) file->is_checked = true;
-    check_folder(self, first, end);
-}
-
-static void check_series(const rank_check *self, rank_file *first, rank_file *end) {
-    qsort(first, (size_t)(end - first), sizeof *first, by_number);
-    bool repeats = false;
-    for (const rank_file *file = first + 1; file < end; file++)
-        repeats |= file->parts.has_number && file->parts.number == file[-1].parts.number;
-    if (repeats) for_each_group(self, first, end, by_folder, check_folder);
-    if (!repeats) check_run(self, first, end);
+    check_run(self, first, end);
 }
 
 /* ---- The checker ---- */
@@ -272,7 +258,9 @@ static void *begin_run(const check_settings *settings) {
 static void *begin_file(const check_settings *settings, void *run, const input *file) {
     (void)settings;
     open_file *self = allocate(1, sizeof *self);
-    *self = (open_file){run, {file->name, cut_name(file->name), .was_found = file->path.was_found}};
+    const input_path *path = &file->path;
+    *self = (open_file){
+        run, {file->name, path->series, path->rank, path->has_rank, .was_found = path->was_found}};
     return self;
 }
 
@@ -304,7 +292,7 @@ static void end_run(void *state) {
     for (size_t i = 0; i < self->files.count; i++) {
         if (!files[i].is_checked) *end++ = files[i];
     }
-    for_each_group(self, files, end, by_series, check_series);
+    for_each_group(self, files, end, by_series, check_run);
     release(self->files.items);
     release(self->shapes);
     release(self);
@@ -324,7 +312,6 @@ static void fill_run(void *state, tg_string in) {
         rank_file file;
         UNPACK(&in, file);
         file.name = format_text("%s", unpack_text(&in));
-        file.parts = cut_name(file.name);
         ARRAY_PUSH(((rank_check *)state)->files, file);
     }
 }

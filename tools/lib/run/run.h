@@ -1,11 +1,26 @@
-/* What a command's operands stand for. This is decided here, once, for every command.
+/* A run: which files a command reads, and which of them belong together. This is decided here,
+ * once, for every command. find_inputs() gives the files, and run_pass() in driver.h reads them.
  *
- * A file that is named is read. A directory stands for all its files but those that can be read,
- * hold no trace, and are not named like the traces beside them: a destroyed trace must get the
- * error that naming it would give. An archive that is named stands for the directory that it holds.
+ * Which files. A file that is named is read. A directory stands for all its files but those that
+ * can be read, hold no trace, and are not named like the traces beside them: a destroyed trace must
+ * get the error that naming it would give. An archive that is named stands for the directory that
+ * it holds.
+ *
+ * Which belong together. Files that are given together are one *run*, whatever their formats. Under
+ * --recursive each directory is a run of its own. Ids span a run.
+ *
+ * The last number in a file's name is its *rank*. The files of a run whose names differ only in
+ * that are a *series*, as one launch of a program writes it. A series may have a directory for each
+ * node. But if a rank then has two files, each directory has its own series.
+ *
+ * The rest of the folder:
+ *   finding   paths.c, ranks.c, file_names.h, content.h, formats.h; archives: members.h, unpack.h
+ *   reading   driver.h, input.h, feed.h
+ *   writing   output.h
+ *   dividing  partitions.h, id_owners.h, and processes.h, which no other folder includes
  */
-#ifndef TRACEGRAM_LIB_RUN_PATHS_H
-#define TRACEGRAM_LIB_RUN_PATHS_H
+#ifndef TRACEGRAM_LIB_RUN_RUN_H
+#define TRACEGRAM_LIB_RUN_RUN_H
 
 #include "tools/lib/job/job.h"
 
@@ -60,8 +75,15 @@ typedef struct input_path {
     bool is_stream;   /* it can be read only once */
     bool is_directory;
     bool was_found;         /* in a directory or an archive */
-    size_t run;             /* under --recursive each directory has its own; otherwise 0 */
     archive_member *member; /* if it lies in an archive */
+
+    size_t run; /* 0 but for the directories of --recursive */
+    size_t series;
+    bool has_rank;
+    uint64_t rank;
+    /* Neighbours with one number count their time together: a directory's files, or the ranks of a
+     * series that are named. table/clock.h has what a file's own lines add to that. */
+    size_t clock;
 
     content content;
     const tg_format *format; /* if it is recognised */
@@ -72,7 +94,7 @@ typedef struct input_path {
 
     bool is_divisible; /* into parts */
     file_part part;
-    size_t index; /* in the list that a share was taken from */
+    size_t index; /* in the list that a partition was taken from */
 } input_path;
 
 /* For messages. */
@@ -91,11 +113,17 @@ read_settings settings_for(const input_options *options);
 /* Examines all but the second and later pipes, whose writers may wait until the first has been
  * read. Protects the files from being overwritten, and begins a pass over them. */
 path_list find_inputs(const input_options *options, const read_settings *settings);
+/* The same for a command that needs one run, with a file for each rank, in the order of the ranks.
+ * The file of rank 0 alone stands for its series. Ends the job once there is an error. */
+path_list find_ranks(const input_options *options, const read_settings *settings);
+/* Sets what each has from the others: its series, rank, clock and radix. */
+void relate_files(path_list *files);
 /* All files of a directory that are not hidden, with numbers in their names in numeric order. */
 path_list list_directory(const char *directory);
 
 uint64_t paths_total_size(const path_list *self);
-/* The files from `first` on that are of its run, up to one that is not. */
+/* The files from `first` on that are of its run, up to one that is not. Only run 0 can go on
+ * later, if files are named on both sides of a directory. */
 path_list run_at(const path_list *self, size_t first);
 
 #endif

@@ -1,8 +1,8 @@
 /* From the command's operands to one file for each rank. */
 
+#include "file_names.h"
+#include "processes.h"
 #include "run.h"
-#include "tools/lib/run/file_names.h"
-#include "tools/lib/run/processes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -42,7 +42,6 @@ static name_list find_siblings(const rank_name *first) {
         ARRAY_PUSH(names, name);
     }
     ARRAY_PUSH(names, *first);
-
     return names;
 }
 
@@ -65,8 +64,8 @@ static name_list name_operands(const input_options *inputs, const read_settings 
     job_end_on_errors();
     for (size_t i = 1; i < paths.count; i++) {
         if (paths.items[i].run == paths.items[0].run) continue;
-        job_fail("to-goal translates one run, but %s and %s are of two", paths.items[0].name,
-                 paths.items[i].name);
+        job_fail("%s translates one run, but %s and %s are of two", reading->fixed_by,
+                 paths.items[0].name, paths.items[i].name);
     }
     name_list names = {0};
     for (size_t i = 0; i < paths.count; i++) ARRAY_PUSH(names, name_of(paths.items[i]));
@@ -102,7 +101,7 @@ static bool takes_next_rank(const rank_name *name, const rank_name *kept, bool i
     return true;
 }
 
-path_list find_rank_files(const input_options *inputs, const read_settings *reading) {
+path_list find_ranks(const input_options *inputs, const read_settings *reading) {
     name_list names = name_operands(inputs, reading);
     if (names.count) qsort(names.items, names.count, sizeof *names.items, compare_names);
     path_list paths = {0};
@@ -113,6 +112,7 @@ path_list find_rank_files(const input_options *inputs, const read_settings *read
             ARRAY_PUSH(paths, kept->path);
         }
     }
+    relate_files(&paths);
     job_end_on_errors();
     return paths;
 }
