@@ -50,7 +50,7 @@ endforeach()
 if(TRACEGRAM_PYTHON AND TRACEGRAM_SANITIZE MATCHES address)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set_property(TEST python-tables python-interface APPEND PROPERTY ENVIRONMENT
+  set_property(TEST python-tables python-interface python-stats APPEND PROPERTY ENVIRONMENT
                "LD_PRELOAD=${asan}:libstdc++.so.6;LSAN_OPTIONS=detect_leaks=0")
 endif()
 

@@ -7,11 +7,12 @@ typedef struct clock_state {
     file_clock clock;
 } clock_state;
 
-/* A format whose times stand by themselves gets no plan, and may be read in any order. */
 static schema *prepare(op *self, schema *table) {
-    if (!format_needs_clock(table->format)) return table;
-    op_table_plan(self, table)->whole = roles_of_format(table->format);
-    table->is_ordered = true;
+    table->is_ordered |= format_needs_clock(table->format);
+    record_roles *roles = roles_of_format(table->format);
+    for (size_t kind = 0; kind < table->types.count; kind++) {
+        if (roles[kind].moves_clock) op_table_plan(self, table)->whole = roles;
+    }
     return table;
 }
 
@@ -22,17 +23,22 @@ static void pass_rows(op_state *state, const batch *rows, size_t first, size_t e
                             &((clock_state *)state)->clock});
 }
 
+/* A table has roles here only if some type moves the clock. Otherwise only a comment can, once. */
 static void follow_clock(op_state *state, batch *rows) {
+    static const record_roles none;
     file_clock *clock = &((clock_state *)state)->clock;
     const record_roles *roles = op_table_plan(state->op, rows->schema)->whole;
     const tg_counts *read = &state->partition->counts;
+    bool has_comment = rows->schema->is_ordered &&
+                       clock_has_comment_due(clock, read, rows->rows[rows->count - 1]->line);
     size_t first = 0;
-    for (size_t i = 0; roles && i < rows->count; i++) {
+    for (size_t i = 0; (roles || has_comment) && i < rows->count; i++) {
         const tg_record *row = rows->rows[i];
-        if (!roles[row->kind].moves_clock && !clock_has_comment_due(clock, read, row->line))
+        const record_roles *own = roles ? &roles[row->kind] : &none;
+        if (!own->moves_clock && !(has_comment && clock_has_comment_due(clock, read, row->line)))
             continue;
         pass_rows(state, rows, first, i);
-        clock_advance(clock, read, &roles[row->kind], row);
+        clock_advance(clock, read, own, row);
         first = i;
     }
     pass_rows(state, rows, first, rows->count);

@@ -88,10 +88,12 @@ static void push_records(void *context, unsigned worker, const tg_record *record
     file_scan *self = context;
     const schema *table = self->partition.table;
     const tg_record *rows[BATCH_SIZE];
+    const char *next = (const char *)records;
+    size_t record_size = table->format->record_size;
     for (size_t done = 0; done < count && !self->partition.is_stopped; done += BATCH_SIZE) {
         size_t size = count - done < BATCH_SIZE ? count - done : BATCH_SIZE;
-        for (size_t i = 0; i < size; i++) rows[i] = tg_record_at(table->format, records, done + i);
-        if (table->row_size > table->format->record_size) widen(self, worker, rows, size);
+        for (size_t i = 0; i < size; i++, next += record_size) rows[i] = (const void *)next;
+        if (table->row_size > record_size) widen(self, worker, rows, size);
         batch part = {table, rows, size, .chosen = first_rows(size)};
         if (out) {
             partition_push(&self->partition, worker, &part, out);

@@ -1,0 +1,65 @@
+"""tracegram.stats() against the command."""
+
+import csv
+import decimal
+import io
+
+import pyarrow
+import tracegram
+from harness import EXAMPLES, Case
+
+GRAMMAR = """format readings;
+record Number "number" { key:i64  size:u64  took:duration as "%S" }
+record Word "word" { key:word  size:f64 }
+"""
+LOG = f"number -1 {2**64 - 1} 1.5\nnumber -1 {2**64 - 1} 2\nnumber 7 3 1\nword a 0.5\n"
+
+
+class Stats(Case):
+    def test_it_has_the_rows_of_the_csv(self):
+        flags = ["--by=dest", "--fields=count", "--where=has(dest)", "--bucket=5ms", "--top=9"]
+        text = self.tracegram("stats", "--to=csv", "--sort=bytes", *flags, EXAMPLES / "mpi").stdout
+        rows = [
+            {name: float(cell) if cell else None for name, cell in row.items()}
+            for row in csv.DictReader(io.StringIO(text, newline=""))
+        ]
+        table = tracegram.stats(
+            EXAMPLES / "mpi",
+            by="dest",
+            fields="count",
+            where="has(dest)",
+            bucket="5ms",
+            sort="bytes",
+            top=9,
+        )
+        ours = pyarrow.table(table).to_pylist()
+        self.assertEqual(len(ours), 9)
+        self.assertEqual([{**row, "time": row["time"].total_seconds()} for row in ours], rows)
+
+    def test_a_column_holds_all_its_values(self):
+        log, grammar = self.write("a.log", LOG), self.write("g.tg", GRAMMAR)
+
+        def columns(record):
+            table = tracegram.stats(
+                log, record, by="key", fields="size,took", sort="key", grammar=grammar
+            )
+            return pyarrow.table(table).to_pydict()
+
+        numbers = columns("Number")
+        self.assertEqual(numbers["key"], [-1, 7])
+        self.assertEqual(numbers["size.total"], [decimal.Decimal(2**65 - 2), 3])
+        self.assertEqual(numbers["took.total"], [3.5, 1.0])
+        mixed = columns(None)
+        self.assertEqual(mixed["key"], ["-1", "7", "a"])
+        self.assertEqual(mixed["size.total"], [2.0**65, 3.0, 0.5])
+
+    def test_no_group_is_a_table_without_rows(self):
+        table = tracegram.stats(EXAMPLES / "mpi", where="count < 0")
+        self.assertEqual((len(table), table.columns[:2]), (0, ["record", "count"]))
+
+    def test_wrong_arguments(self):
+        for wrong in {"by": "dets"}, {"sort": "x"}, {"bucket": "1 day"}, {"top": 0}:
+            with self.assertRaises(ValueError):
+                tracegram.stats(EXAMPLES / "mpi", **wrong)
+        with self.assertRaisesRegex(ValueError, "one format"):
+            tracegram.stats([EXAMPLES / "mpi", EXAMPLES / "typed.goal"])
