@@ -1,5 +1,6 @@
 /* The records of a run's files, pushed through a list of operators. Each format is a table. */
 #include "ops.h"
+#include "tools/lib/job/pieces.h"
 #include "tools/lib/run/formats.h"
 
 /* ---- Tables ---- */
@@ -157,12 +158,22 @@ static op *last_reached(const record_scan *self) {
     return last;
 }
 
-static void pack_result(void *self, tg_buffer *out) {
-    last_reached(self)->pack(last_reached(self), out);
+static void pack_states(void *context, tg_buffer *out) {
+    const record_scan *self = context;
+    for (op *each = self->first; each != last_reached(self)->next; each = each->next) {
+        size_t start = piece_begin(out);
+        if (each->pack) each->pack(each, out);
+        piece_end(out, start, 0);
+    }
 }
 
-static void merge_result(void *self, tg_string later) {
-    last_reached(self)->unpack(last_reached(self), later);
+static void merge_states(void *context, tg_string later) {
+    const char *at = later.data;
+    for (op *each = ((record_scan *)context)->first; at < later.data + later.size;
+         each = each->next) {
+        tg_string own = piece_take(&at, &(size_t){0});
+        if (each->unpack) each->unpack(each, own);
+    }
 }
 
 static void finish(void *self) {
@@ -181,13 +192,8 @@ void scan_run(record_scan *self, op *writer) {
     }
 
     const op *last = last_reached(self);
-    pass all = {self,
-                PARTITION_LINES,
-                .out = last->out,
-                read_partition,
-                last->pack ? pack_result : NULL,
-                merge_result,
-                finish};
+    pass all = {self,         PARTITION_LINES, .out = last->out, read_partition, pack_states,
+                merge_states, finish};
     for (const op *each = self->first; each != last->next; each = each->next) {
         if (each->order > all.order) all.order = each->order;
         if (each->obstacle) all.obstacle = each->obstacle;
