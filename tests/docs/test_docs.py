@@ -15,6 +15,12 @@ def blocks(language):
             yield page.name, text
 
 
+def anchors(page):
+    """The names that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def quoted_from(text, paths):
     return any(text in path.read_text() for path in paths)
 
@@ -67,8 +73,12 @@ class Docs(Case):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+            for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+                target = page.parent / name if name else page
+                with self.subTest(page=page.name, link=f"{name}#{anchor}"):
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
 
     def test_the_library_page_names_every_public_function(self):
         manual = (ROOT / "docs/library.md").read_text()
