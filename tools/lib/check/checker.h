@@ -17,7 +17,7 @@ typedef struct checker {
     const char *const *fields; /* that it reads, then NULL */
     const tg_rule *rules;
     size_t rule_count;
-    bool keeps_whole_file; /* so files take turns; otherwise they may be checked side by side */
+    bool keeps_whole_file; /* so files go one by one; otherwise they may be checked side by side */
 
     /* Returns the state for one file. `run` is what begin_run() gave. */
     void *(*begin_file)(const check_settings *settings, void *run, const input *file);

@@ -1,7 +1,7 @@
 #include "format_run.h"
 
 #include "adapter.h"
-#include "tools/lib/run/processes.h"
+#include "tools/lib/run/driver.h"
 
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/scan.h>
@@ -10,6 +10,7 @@
 typedef struct rule_check {
     tg_validator *validator;
     tg_counts listed;
+    unsigned ended_tables;
     bool met_dialect; /* its lines are skipped, and may define the ids that seem to be missing */
 } rule_check;
 
@@ -73,7 +74,8 @@ static void drop_rules(rule_check *self) {
     release(self);
 }
 
-static void end_rules(rule_check *self) {
+static void end_rules(void *context) {
+    rule_check *self = context;
     if (!self->met_dialect && tg_validator_finish(self->validator) == TG_NO_MEMORY) out_of_memory();
     tg_counts found = tg_validator_counts(self->validator);
     job_count((tg_counts){.errors = found.errors - self->listed.errors,
@@ -159,7 +161,7 @@ void format_run_check(format_run *self, input *in) {
     if (extra) file.state = extra->begin_file(&self->settings, self->state, in);
 
     bool needs_order = extra || self->format->engine->rules_need_order;
-    /* Scouts also spare the owners the uses that repeat. */
+    /* Prefilters also spare the owners the uses that repeat. */
     bool wants_prefilters = in->settings->threads > 1 || (self->owners && self->shared);
     (wants_prefilters && !needs_order ? check_on_workers : check_in_order)(&file);
 
@@ -229,23 +231,34 @@ void format_run_restart(format_run *self) {
     tg_buffer_free(&unwanted);
 }
 
-/* Undefined ids are listed by table, and only then by place. */
-static void end_rules_in_team(const format_run *self) {
-    self->shared->met_dialect = processes_sum(self->shared->met_dialect);
-    for (unsigned i = 0; i < self->format->engine->id_table_count; i++) {
-        processes_split(false);
-        if (!self->shared->met_dialect) tg_rule_end_scope(self->shared->validator, i);
-        if (i + 1 == self->format->engine->id_table_count) end_rules(self->shared);
-        processes_join();
-    }
+static void pack_dialect(void *rules, tg_buffer *out) {
+    pack_word(out, ((rule_check *)rules)->met_dialect);
+}
+
+static void merge_dialect(void *rules, tg_string later) {
+    if (unpack_word(&later)) ((rule_check *)rules)->met_dialect = true;
+}
+
+static void end_next_table(void *context) {
+    rule_check *self = context;
+    if (!self->met_dialect) tg_rule_end_scope(self->validator, self->ended_tables++);
 }
 
 void format_run_end(format_run *self) {
-    if (self->shared && self->owners) end_rules_in_team(self);
-    if (self->shared && !self->owners) end_rules(self->shared);
-    if (self->state && self->owners)
-        processes_merge(self->extra->empty_run, self->extra->fill_run, self->state);
-    if (self->state) self->extra->end_run(self->state);
+    if (self->shared) {
+        merge_states(&(pass){self->shared, .pack = pack_dialect, .merge = merge_dialect,
+                             .feeds_later_passes = true});
+        /* Undefined ids are listed by table, and only then by place. The last ends with the rules.
+         */
+        for (size_t i = 1; i < self->format->engine->id_table_count; i++)
+            report_states(end_next_table, self->shared);
+        report_states(end_rules, self->shared);
+    }
+    if (self->state) {
+        merge_states(
+            &(pass){self->state, .pack = self->extra->empty_run, .merge = self->extra->fill_run});
+        self->extra->end_run(self->state);
+    }
     release((void *)self->settings.allowed);
     release(self);
 }

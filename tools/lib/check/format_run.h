@@ -21,14 +21,13 @@ bool is_allowed(const check_choice *self, const char *rule);
 bool checks_files_apart(const tg_format *format, const checker *extra);
 /* Whether a run of them finds or says anything that its files would not alone. */
 bool checks_whole_runs(const tg_format *format, const checker *extra);
-/* Whether the parts of one may be checked by several processes. */
+/* Whether the parts of one may be checked apart. */
 bool checks_lines_apart(const tg_format *format, const checker *extra);
 
-/* `extra` may be NULL. `choice` must last. With `owners` the whole team has the run: all call this
- * and format_run_end(), and each checks its share. */
+/* `extra` and `owners` may be NULL. `choice` must last. */
 format_run *format_run_new(const tg_format *format, const checker *extra,
                            const check_choice *choice, id_owners *owners);
-/* Forgets the files that this process has checked. */
+/* Forgets the files that it has checked. */
 void format_run_restart(format_run *self);
 /* Reads the input to its end. */
 void format_run_check(format_run *self, input *in);

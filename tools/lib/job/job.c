@@ -41,7 +41,9 @@ bool job_enter(job *self, job_body *body, const void *argument) {
 job_status job_status_so_far(void) {
     const job *self = job_current();
     if (self->was_cancelled) return JOB_CANCELLED;
-    return self->has_trouble ? JOB_TROUBLE : self->counted[TG_ERROR] ? JOB_BAD_INPUT : JOB_FINE;
+    return self->tally.has_trouble         ? JOB_TROUBLE
+           : self->tally.counted[TG_ERROR] ? JOB_BAD_INPUT
+                                           : JOB_FINE;
 }
 
 static void finish(const void *status) {
@@ -94,7 +96,7 @@ void job_fail_with(const tg_diagnostic *diagnostic) {
     pthread_mutex_lock(&self->host_lock);
     if (diagnostic && !self->was_cut_short && self->host->on_failure)
         self->host->on_failure(self->host->context, diagnostic);
-    self->has_trouble = self->was_cut_short = true;
+    self->tally.has_trouble = self->was_cut_short = true;
     pthread_mutex_unlock(&self->host_lock);
     escape();
 }

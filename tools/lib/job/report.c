@@ -21,7 +21,7 @@ static bool lock_host_in_order(job *self) {
 bool job_has_room(tg_severity severity) {
     const job *self = job_current();
     uint64_t most = severity == TG_NOTE && self->lists_all_notes ? 0 : self->host->max_diagnostics;
-    return !most || self->listed[severity] < most;
+    return !most || self->tally.listed[severity] < most;
 }
 
 void job_list_all_notes(void) {
@@ -32,7 +32,7 @@ void list_diagnostic(const tg_diagnostic *diagnostic) {
     job *self = job_current();
     if (!job_has_room(diagnostic->severity) || !lock_host_in_order(self)) return;
     if (job_has_room(diagnostic->severity)) {
-        self->listed[diagnostic->severity]++;
+        self->tally.listed[diagnostic->severity]++;
         if (self->holds) {
             hold_diagnostic(self, diagnostic);
         } else if (self->host->on_diagnostic) {
@@ -43,7 +43,7 @@ void list_diagnostic(const tg_diagnostic *diagnostic) {
 }
 
 void job_report(const tg_diagnostic *diagnostic) {
-    job_current()->counted[diagnostic->severity]++;
+    job_current()->tally.counted[diagnostic->severity]++;
     list_diagnostic(diagnostic);
 }
 
@@ -74,8 +74,8 @@ void job_remark(const char *format, ...) {
 }
 
 static uint64_t take_unlisted(job *self, tg_severity severity) {
-    uint64_t count = self->counted[severity] - self->listed[severity];
-    self->listed[severity] += count;
+    uint64_t count = self->tally.counted[severity] - self->tally.listed[severity];
+    self->tally.listed[severity] += count;
     return count;
 }
 
@@ -92,9 +92,9 @@ void job_remark_on_unlisted(void) {
 
 void job_count(tg_counts more) {
     job *self = job_current();
-    if (more.records) self->records += more.records;
-    if (more.errors) self->counted[TG_ERROR] += more.errors;
-    if (more.warnings) self->counted[TG_WARNING] += more.warnings;
+    if (more.records) self->tally.records += more.records;
+    if (more.errors) self->tally.counted[TG_ERROR] += more.errors;
+    if (more.warnings) self->tally.counted[TG_WARNING] += more.warnings;
 }
 
 void job_check_utf8(tg_string text) {
@@ -103,13 +103,13 @@ void job_check_utf8(tg_string text) {
                    ? 1
                    : tg_utf8_size(text.data + at, text.data + text.size);
         if (size) continue;
-        if (current_frame()) job_current()->not_utf8++;
+        if (current_frame()) job_current()->tally.not_utf8++;
         return;
     }
 }
 
 void warn_of_not_utf8(void) {
-    uint64_t count = job_current()->not_utf8;
+    uint64_t count = job_current()->tally.not_utf8;
     if (!count) return;
     job_report_at(TG_WARNING, NULL, 0,
                   "wrote U+FFFD for bytes that are not UTF-8 in %" PRIu64
@@ -119,15 +119,15 @@ void warn_of_not_utf8(void) {
 
 tg_counts job_counts(void) {
     const job *self = job_current();
-    return (tg_counts){self->records, self->counted[TG_ERROR],
-                       .warnings = self->counted[TG_WARNING]};
+    return (tg_counts){self->tally.records, self->tally.counted[TG_ERROR],
+                       .warnings = self->tally.counted[TG_WARNING]};
 }
 
 void job_note_trouble(void) {
-    job_current()->has_trouble = true;
+    job_current()->tally.has_trouble = true;
 }
 
 bool job_has_failed(void) {
     const job *self = job_current();
-    return self->has_trouble || (self->counted[TG_ERROR] && !self->records);
+    return self->tally.has_trouble || (self->tally.counted[TG_ERROR] && !self->tally.records);
 }

@@ -22,8 +22,8 @@ typedef struct job_heap {
 } job_heap;
 
 typedef struct job_tally {
-    uint64_t records, not_utf8, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
-    bool has_trouble;
+    _Atomic uint64_t records, not_utf8, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
+    atomic_bool has_trouble;
 } job_tally;
 
 struct job {
@@ -32,17 +32,17 @@ struct job {
     locale_t locale;
     pthread_mutex_t lock, host_lock;
 
-    _Atomic uint64_t records, not_utf8, counted[TG_NOTE + 1], listed[TG_NOTE + 1];
+    job_tally tally;
     uint64_t done_bytes, total_bytes;
     bool lists_all_notes;
     ARRAY(const char *) protected_paths;
 
-    atomic_bool has_trouble, has_ended;
+    atomic_bool has_ended;
     bool was_cancelled, was_cut_short;
 
-    bool is_split, holds; /* see team.h */
+    bool has_mark, holds; /* see replay.h */
     tg_buffer held;
-    job_tally at_split;
+    job_tally at_mark;
 };
 
 /* A thread's place in its job. */
@@ -55,7 +55,7 @@ typedef struct job_frame {
 } job_frame;
 
 job_frame *current_frame(void);
-/* Returns false if the task's turn will never come, since the job has ended. */
+/* Returns false if they never will return, since the job has ended. */
 bool await_earlier_tasks(void);
 
 void warn_of_not_utf8(void);

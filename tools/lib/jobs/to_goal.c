@@ -26,7 +26,7 @@ static void to_goal(const void *argument) {
         job_fail("%s is both the schedule and the file of --traces-start", settings.resume_file);
     tg_buffer points = new_buffer();
     convert_to_goal(&settings, &reading, &paths, schedule, &points);
-    if (resume) output_drain(resume, &points);
+    if (resume) output_write_once(resume, &points);
     output_finish(schedule);
     if (resume) output_finish(resume);
 }

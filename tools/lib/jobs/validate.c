@@ -4,11 +4,9 @@
 #include "tools/lib/check/format_run.h"
 #include "tools/lib/formats/caliper/check.h"
 #include "tools/lib/formats/goal/goal_check.h"
-#include "tools/lib/job/tasks.h"
 #include "tools/lib/jobs.h"
+#include "tools/lib/run/driver.h"
 #include "tools/lib/run/formats.h"
-#include "tools/lib/run/partitions.h"
-#include "tools/lib/run/processes.h"
 
 #include <stdatomic.h>
 
@@ -22,11 +20,15 @@ typedef struct validation {
     const validate_options *options;
     validate_summary *summary;
     check_choice choice;
-    path_list batch;   /* the files at hand, of one run */
-    id_owners *owners; /* if the whole team checks that run */
     read_settings reading;
     ARRAY(open_run) runs;
     _Atomic uint64_t skipped_lines;
+
+    /* The pass at hand. */
+    id_owners *owners;
+    bool takes_no_new_format;
+    size_t runs_before;
+    uint64_t skipped_before;
 } validation;
 
 static const checker *checker_of(const tg_format *format) {
@@ -61,8 +63,7 @@ static format_run *run_of(validation *self, const tg_format *format, const input
     for (const open_run *each = self->runs.items; each < ARRAY_END(self->runs); each++) {
         if (each->format == format && each->number == file->run) return each->checks;
     }
-    if (self->owners && processes_are_split())
-        job_fail("%s changed after it was recognised", shown_name(file));
+    if (self->takes_no_new_format) job_fail("%s changed after it was recognised", shown_name(file));
     format_run *added = format_run_new(format, checker_of(format), &self->choice, self->owners);
     ARRAY_PUSH(self->runs, (open_run){format, file->run, added});
     return added;
@@ -90,10 +91,10 @@ static void end_runs(validation *self, bool named_too) {
 }
 
 /* Begins the runs of those that may be, so that no task has to. */
-static bool may_go_side_by_side(validation *self) {
+static bool may_go_side_by_side(validation *self, const path_list *files) {
     if (self->options->syntax_only) return true;
     bool are_apart = true;
-    for (const input_path *each = self->batch.items; each < ARRAY_END(self->batch); each++) {
+    for (const input_path *each = files->items; each < ARRAY_END(*files); each++) {
         const tg_format *format = format_of(self, each);
         are_apart &=
             format ? checks_files_apart(format, checker_of(format)) : each->content != NOT_EXAMINED;
@@ -102,10 +103,10 @@ static bool may_go_side_by_side(validation *self) {
     return are_apart;
 }
 
-static void validate_file(void *context, size_t index, unsigned worker) {
+static void validate_file(void *context, const input_path *file, unsigned worker) {
     validation *self = context;
     (void)worker;
-    input *in = input_open(&self->batch.items[index], &self->reading);
+    input *in = input_open(file, &self->reading);
     if (!in) return;
     if (self->options->syntax_only) {
         input_map(in, &(tg_mapper){0});
@@ -118,68 +119,61 @@ static void validate_file(void *context, size_t index, unsigned worker) {
     self->skipped_lines += input_close(in).skipped_lines;
 }
 
-static void validate_batch(validation *self, path_list files) {
-    unsigned threads = self->reading.threads;
-    self->batch = files;
-    unsigned side_by_side = may_go_side_by_side(self) ? divide_threads(&files, &self->reading) : 1;
-    run_tasks(files.count, side_by_side, validate_file, self);
-    self->reading.threads = threads;
+static void forget_files(void *context) {
+    validation *self = context;
+    self->skipped_lines = self->skipped_before;
+    for (size_t i = self->runs_before; i < self->runs.count; i++)
+        format_run_restart(self->runs.items[i].checks);
 }
 
-static void validate_paths(validation *self, const path_list *paths,
-                           void (*validate_run)(validation *, path_list)) {
+static void validate_run(validation *self, const path_list *files) {
+    self->runs_before = self->runs.count;
+    self->skipped_before = self->skipped_lines;
+    self->owners = id_owners_new(files);
+    pass each_file = {self, PARTITION_LINES, .read = validate_file, .owners = self->owners,
+                      .forget = forget_files};
+    if (self->owners && self->runs_before && !files->items->run)
+        each_file.obstacle = "a run that is named on both sides of a directory";
+    /* The owners must know all formats before any id reaches them. */
+    for (const input_path *each = files->items; self->owners && each < ARRAY_END(*files); each++) {
+        if (format_of(self, each)) run_of(self, format_of(self, each), each);
+    }
+    each_file.order = may_go_side_by_side(self, files) ? FILES_IN_ANY_ORDER : FILES_ONE_BY_ONE;
+    self->takes_no_new_format = self->owners;
+    run_pass(files, &self->reading, &each_file);
+    self->takes_no_new_format = false;
+    if (self->owners) id_owners_delete(self->owners);
+}
+
+static void validate_runs(void *context, const path_list *paths) {
+    validation *self = context;
     for (size_t done = 0; done < paths->count;) {
         end_runs(self, false);
         path_list files = self->options->syntax_only ? *paths : run_at(paths, done);
-        validate_run(self, files);
+        validate_run(self, &files);
         done += files.count;
     }
     end_runs(self, true);
 }
 
-/* ---- In a team ---- */
-
-static void validate_together(validation *self, path_list files) {
-    size_t first = self->runs.count;
-    if (first && !files.items->run)
-        require_one_process("a run that is named on both sides of a directory");
-    self->owners = id_owners_new(&files);
-    for (const input_path *each = files.items; each < ARRAY_END(files); each++) {
-        if (format_of(self, each)) run_of(self, format_of(self, each), each);
-    }
-    path_list share = own_partitions(&files, PARTITION_LINES);
-    id_owners_begin_partitions(self->owners, &share);
-    uint64_t skipped_before = self->skipped_lines;
-    processes_split(id_owners_may_object(self->owners));
-    validate_batch(self, share);
-    if (id_owners_resolve(self->owners)) {
-        process_retract();
-        self->skipped_lines = skipped_before;
-        for (size_t i = first; i < self->runs.count; i++)
-            format_run_restart(self->runs.items[i].checks);
-        validate_batch(self, share);
-    }
-    processes_join();
-    id_owners_delete(self->owners);
-    release(share.items);
+static void pack_skipped(void *self, tg_buffer *out) {
+    pack_word(out, ((validation *)self)->skipped_lines);
 }
 
-static void validate_in_team(validation *self, const path_list *paths) {
-    bool has_runs = false;
+static void merge_skipped(void *self, tg_string later) {
+    ((validation *)self)->skipped_lines += unpack_word(&later);
+}
+
+static void validate_paths(validation *self, const path_list *paths) {
+    pass all = {self, PARTITION_LINES, .read_all = validate_runs, .pack = pack_skipped,
+                .merge = merge_skipped};
     for (input_path *each = paths->items; each < ARRAY_END(*paths); each++) {
         const tg_format *format = format_of(self, each);
-        has_runs |= format && checks_whole_runs(format, checker_of(format));
-        each->is_divisible &= !format || checks_lines_apart(format, checker_of(format));
+        if (!format) continue;
+        if (checks_whole_runs(format, checker_of(format))) all.unit = PARTITION_RUNS;
+        each->is_divisible &= checks_lines_apart(format, checker_of(format));
     }
-    if (has_runs && !suits_whole_runs(paths)) {
-        validate_paths(self, paths, validate_together);
-    } else {
-        path_list share = own_partitions(paths, has_runs ? PARTITION_RUNS : PARTITION_LINES);
-        processes_split(false);
-        validate_paths(self, &share, validate_batch);
-        processes_join();
-    }
-    self->skipped_lines = processes_sum(self->skipped_lines);
+    run_pass(paths, &self->reading, &all);
 }
 
 /* ---- The job ---- */
@@ -196,8 +190,7 @@ static void validate(const void *argument) {
     for (size_t i = 0; i < options->allowed.count; i++)
         require_rule(self->reading.format, options->allowed.items[i]);
     path_list paths = find_inputs(&options->input, &self->reading);
-    if (process_count() > 1) validate_in_team(self, &paths);
-    if (process_count() == 1) validate_paths(self, &paths, validate_batch);
+    validate_paths(self, &paths);
     *self->summary = (validate_summary){true, paths.count, paths.skipped, job_counts()};
     self->summary->counts.skipped_lines = self->skipped_lines;
 }

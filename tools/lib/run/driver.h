@@ -4,9 +4,11 @@
 #ifndef TRACEGRAM_LIB_RUN_DRIVER_H
 #define TRACEGRAM_LIB_RUN_DRIVER_H
 
+#include "id_owners.h"
 #include "input.h"
 #include "output.h"
 #include "partitions.h"
+#include "tools/lib/job/packing.h"
 
 /* How freely files may be read side by side. Each takes all the threads where they may not. */
 typedef enum file_order {
@@ -28,7 +30,7 @@ typedef struct speculation {
     bool (*holds)(void *context, tg_string earlier);
 } speculation;
 
-/* One pass over a run. Only `read` must be there. */
+/* One pass over a run. Only `read` or `read_all` must be there. */
 typedef struct pass {
     void *context;
     partition_unit unit;
@@ -46,9 +48,28 @@ typedef struct pass {
     /* Runs once, with the result of all partitions. */
     void (*finish)(void *context);
     const speculation *speculation;
+
+    /* In place of `read`, for a job that starts its own tasks: it reads neighbouring
+     * partitions, whose results need no merge. With PARTITION_RUNS it must start a pass for each
+     * run, so that the driver may divide either the runs or each of those passes. */
+    void (*read_all)(void *context, const path_list *partitions);
+    /* Later passes need the result. After `finish` it is packed, and merged into every state, also
+     * the one that it came from. So `pack` must empty the state, or `merge` skip what it has. */
+    bool feeds_later_passes;
+    /* If ids span the run: who judges them, and how to forget the partitions before they are read
+     * again. */
+    id_owners *owners;
+    void (*forget)(void *context);
 } pass;
 
-/* While `read` runs, `reading` has the number of threads that each partition gets. */
+/* While `read` runs, `reading` has the number of threads that each partition gets. Passes over the
+ * same files in the same unit have the same partitions, so a state may go on from one to the next.
+ */
 void run_pass(const path_list *files, read_settings *reading, const pass *self);
+
+/* For such a state, once the passes are over. The first is a pass's end alone, from `pack` on. The
+ * second lets each state report, in the order of the input. */
+void merge_states(const pass *self);
+void report_states(void (*report)(void *context), void *context);
 
 #endif

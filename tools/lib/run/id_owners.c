@@ -46,7 +46,7 @@ struct id_owners {
     const path_list *files;
     unsigned line_bits;
     uint64_t file_place;
-    tg_buffer first_places; /* of each process's share */
+    tg_buffer first_places; /* of each process's partitions */
     ARRAY(served_format *) formats;
     ARRAY(owned_table) tables;
 
@@ -202,7 +202,6 @@ static void tell_of_doubts(id_owners *self, uint32_t index, size_t holder) {
 }
 
 bool id_owners_resolve(id_owners *self) {
-    if (!id_owners_may_object(self)) return false;
     send_last_rounds(self, take_notes);
     for (uint32_t index = 0; index < self->tables.count; index++) {
         tell_of_undefined(self, index);
@@ -261,19 +260,22 @@ static uint64_t place_before(const id_owners *self, const input_path *file) {
     return (uint64_t)(file->index + 1) << self->line_bits;
 }
 
-void id_owners_begin_partitions(id_owners *self, const path_list *share) {
-    const input_path *first = share->items;
+bool id_owners_begin_pass(id_owners *self, const path_list *partitions) {
+    if (!self->tables.count) return false;
+    const input_path *first = partitions->items;
     self->first_places = new_buffer();
     pack_word(&self->first_places,
-              share->count ? place_before(self, first) | first->part.line : UINT64_MAX);
+              partitions->count ? place_before(self, first) | first->part.line : UINT64_MAX);
     processes_gather(&self->first_places);
     uint64_t *places = (void *)self->first_places.data;
     for (size_t rank = self->processes - 1; rank; rank--) {
         if (places[rank - 1] > places[rank]) places[rank - 1] = places[rank];
     }
+    return true;
 }
 
 id_owners *id_owners_new(const path_list *files) {
+    if (process_count() == 1 || processes_are_split()) return NULL;
     id_owners *self = allocate(1, sizeof *self);
     *self = (id_owners){files, PLACE_BITS, .outboxes = allocate(process_count(), sizeof(tg_buffer)),
                         process_count()};
@@ -298,10 +300,6 @@ void id_owners_serve(id_owners *self, const tg_format *format, tg_validator *val
         }
     }
     tg_validator_defer(validator, judge, self->formats.items[index]);
-}
-
-bool id_owners_may_object(const id_owners *self) {
-    return self->tables.count;
 }
 
 void id_owners_begin_file(id_owners *self, const input_path *file) {

@@ -190,7 +190,7 @@ path_list own_partitions(const path_list *all, partition_unit unit) {
             ARRAY_PUSH(own, path);
         deal.start += all->items[i].size + COST_OF_FILE;
     }
-    if (unit == PARTITION_LINES) align_parts(&own);
+    if (unit == PARTITION_LINES && process_count() > 1) align_parts(&own);
     return own;
 }
 

@@ -1,5 +1,5 @@
-/* A team's messages. All but processes_all_to_all() take a number of steps that is logarithmic in
- * its size. */
+/* All but processes_all_to_all() take a number of steps that is logarithmic in that of processes.
+ */
 #include "processes.h"
 
 #define NOBODY SIZE_MAX
@@ -19,7 +19,7 @@ void require_one_process(const char *what) {
         job_fail("%s cannot be divided among processes; plain tracegram takes it", what);
 }
 
-/* A rank that the team does not have stands for nobody. */
+/* A rank that no process has stands for nobody. */
 static tg_buffer exchange(size_t to, tg_string out, size_t from) {
     tg_buffer in = {.allocator = runtime_allocator()};
     bool is_done = job_get_host()->processes->exchange(
@@ -130,4 +130,37 @@ void processes_all_to_all(tg_buffer *outboxes, state_merger *take, void *context
         take(context, bytes_in(&in));
         tg_buffer_free(&in);
     }
+}
+
+/* ---- Splitting ---- */
+
+void processes_split(bool may_retract) {
+    if (process_count() > 1) job_set_mark(may_retract || !is_first_process());
+}
+
+bool processes_are_split(void) {
+    return job_has_mark();
+}
+
+static void pack_said(void *unused, tg_buffer *out) {
+    (void)unused;
+    job_pack_since_mark(out);
+}
+
+static void replay_said(void *unused, tg_string in) {
+    (void)unused;
+    job_replay(in);
+}
+
+void processes_join(void) {
+    if (!processes_are_split()) return;
+    if (is_first_process()) job_stop_holding();
+    processes_merge(pack_said, replay_said, NULL);
+    job_clear_mark();
+
+    tg_buffer counts = new_buffer();
+    job_pack_counts(&counts);
+    processes_broadcast(&counts);
+    job_set_counts(bytes_in(&counts));
+    tg_buffer_free(&counts);
 }

@@ -1,17 +1,17 @@
-/* One job on several processes. Without a team a job is a team of one, and these cost nothing.
+/* One job on several processes, for this folder alone. With one process these cost nothing.
  *
  * All processes run the same code on the same data, and the first speaks for them. Between
- * processes_split() and processes_join() each works on its own stretch of the input. The stretches
- * are in the order of the ranks, so whatever is put together in that order is what one process
- * would have.
+ * processes_split() and processes_join() each works on its own partitions of the input. Those are
+ * in the order of the ranks, so whatever is put together in that order is what one process would
+ * have.
  *
  * The job ends everywhere when it ends on the first process, or fails on any.
  */
 #ifndef TRACEGRAM_LIB_RUN_PROCESSES_H
 #define TRACEGRAM_LIB_RUN_PROCESSES_H
 
-#include "tools/lib/job/job.h"
 #include "tools/lib/job/packing.h"
+#include "tools/lib/job/replay.h"
 
 size_t process_count(void);
 size_t process_rank(void);
@@ -20,17 +20,15 @@ static inline bool is_first_process(void) {
     return !process_rank();
 }
 
-/* Fails the job if it has a team, even of one, so that a script works with any number or none. */
+/* Fails the job under a launcher, even with one process, so that a script works with any number. */
 void require_one_process(const char *what);
 
-/* ---- Parting. All processes call the first and the last. ---- */
+/* ---- Splitting. All processes call the first and the last. ---- */
 
 /* Diagnostics then wait for processes_join(), but for those of the first unless it `may_retract`.
  */
 void processes_split(bool may_retract);
 bool processes_are_split(void);
-/* Forgets what this process has said and counted since. */
-void process_retract(void);
 /* Lists the diagnostics in order, and gives every process the sums of the counts. */
 void processes_join(void);
 

@@ -1,7 +1,6 @@
 /* MPI has all members of a communicator call the same collectives in the same order. If the traces
  * do not, a handle was bound wrongly or the files are of different runs. */
 #include "run.h"
-#include "tools/lib/job/job.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,6 @@
  * A trial translation finds those by counting. A wildcard takes none of a channel that has as many
  * receives as messages. Nor does it take the first ones, if their receives were posted before it.
  */
-#include "tools/lib/run/processes.h"
 #include "translate.h"
 
 typedef struct tag_channel {
@@ -97,20 +96,21 @@ bool shares_tag(translator *self, message_key key, bool is_send) {
     return ++*id_map_put(&self->messages_of_channel, end) > channel->early;
 }
 
-static void sum_over_processes(tag_census *self) {
-    tg_buffer all = new_buffer();
-    pack(&all, self->channels.items, self->channels.count * sizeof(tag_channel));
-    processes_gather(&all);
+static void take_out_channels(void *trial, tg_buffer *out) {
+    tag_census *self = ((translator *)trial)->run->tag_census;
+    pack(out, self->channels.items, self->channels.count * sizeof(tag_channel));
     for (size_t i = 0; i < TG_COUNT(self->numbers); i++) tg_id_map_clear(&self->numbers[i]);
     self->channels.count = 0;
-    for (tg_string in = bytes_in(&all); in.size;) {
-        const tag_channel *part = unpack(&in, sizeof *part);
-        tag_channel *sum = channel_of(self, part->key);
+}
+
+static void merge_channels(void *trial, tg_string later) {
+    while (later.size) {
+        const tag_channel *part = unpack(&later, sizeof *part);
+        tag_channel *sum = channel_of(((translator *)trial)->run->tag_census, part->key);
         sum->sends += part->sends;
         sum->early += part->early;
         merge_tally(&sum->late, part->late);
     }
-    tg_buffer_free(&all);
 }
 
 static void sum_over_sources(tag_census *self) {
@@ -154,10 +154,9 @@ void find_shared_tags(mpi_run *run) {
     tag_census *census = run->tag_census = allocate(1, sizeof *census);
     *census =
         (tag_census){{new_id_map(), new_id_map(), new_id_map()}, .has_cancels = has_cancels(run)};
-    translator trial;
-    translator_init(&trial, run);
-    translate_on_trial(&trial);
-    sum_over_processes(census);
+    translate_on_trial(
+        translator_new(run),
+        (pass){.pack = take_out_channels, .merge = merge_channels, .feeds_later_passes = true});
     sum_over_sources(census);
     census->is_complete = true;
     report_sharing(run);

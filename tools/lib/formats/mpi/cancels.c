@@ -1,6 +1,5 @@
 /* The trace does not say whether a cancel succeeded. A trial translation counts the messages that
  * were not cancelled, and a cancelled one stays only where one of those needs it. */
-#include "tools/lib/run/processes.h"
 #include "translate.h"
 
 typedef struct channel {
@@ -70,16 +69,24 @@ static int compare_messages(const void *left, const void *right) {
     return (a->number > b->number) - (a->number < b->number);
 }
 
-static void pack_census(void *context, tg_buffer *out) {
-    const message_census *self = context;
+static void clear_channels(message_census *self) {
+    tg_id_map_clear(&self->inbox_of_key);
+    tg_id_map_clear(&self->channel_of_key);
+    self->inboxes.count = self->channels.count = 0;
+}
+
+static void take_out_census(void *trial, tg_buffer *out) {
+    message_census *self = ((translator *)trial)->census;
     PACK_ARRAY(out, self->cancelled);
     for (const channel *each = self->channels.items; each < ARRAY_END(self->channels); each++) {
         if (each->surplus) PACK(out, *each);
     }
+    self->cancelled.count = 0;
+    clear_channels(self);
 }
 
-static void merge_census(void *context, tg_string in) {
-    message_census *self = context;
+static void merge_census(void *trial, tg_string in) {
+    message_census *self = ((translator *)trial)->census;
     UNPACK_ARRAY(&in, self->cancelled);
     while (in.size) {
         const channel *each = unpack(&in, sizeof *each);
@@ -87,12 +94,21 @@ static void merge_census(void *context, tg_string in) {
     }
 }
 
-static void take_census(mpi_run *run, message_census *census) {
-    translator trial;
-    translator_init(&trial, run);
-    trial.census = census;
-    translate_on_trial(&trial);
-    processes_merge(pack_census, merge_census, census);
+/* Leaves nothing in the census but the messages whose cancel succeeded. */
+static void keep_successful_cancels(void *trial) {
+    message_census *self = ((translator *)trial)->census;
+    goal_message *all = self->cancelled.items;
+    size_t count = self->cancelled.count;
+    if (count) qsort(all, count, sizeof *all, compare_messages);
+    self->cancelled.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (is_needed(self, &all[i])) {
+            census_add(self, &all[i]);
+        } else {
+            all[self->cancelled.count++] = all[i];
+        }
+    }
+    clear_channels(self);
 }
 
 bool has_cancels(const mpi_run *run) {
@@ -102,31 +118,19 @@ bool has_cancels(const mpi_run *run) {
     return false;
 }
 
-void settle_cancels(mpi_run *run) {
+void resolve_cancels(mpi_run *run) {
     if (!has_cancels(run)) return;
-
-    message_census census = {0};
-    census.inbox_of_key = new_id_map();
-    census.channel_of_key = new_id_map();
-    take_census(run, &census);
-    if (census.cancelled.count)
-        qsort(census.cancelled.items, census.cancelled.count, sizeof(goal_message),
-              compare_messages);
-    tg_buffer left_out = new_buffer();
-    for (size_t i = 0; is_first_process() && i < census.cancelled.count; i++) {
+    message_census census = {new_id_map(), .channel_of_key = new_id_map()};
+    translator *trial = translator_new(run);
+    trial->census = &census;
+    translate_on_trial(trial, (pass){.pack = take_out_census,
+                                     .merge = merge_census,
+                                     .finish = keep_successful_cancels,
+                                     .feeds_later_passes = true});
+    for (size_t i = 0; i < census.cancelled.count; i++) {
         const goal_message *message = &census.cancelled.items[i];
-        if (is_needed(&census, message)) {
-            census_add(&census, message);
-        } else {
-            PACK(&left_out, *message);
-        }
-    }
-    processes_broadcast(&left_out);
-    for (tg_string in = bytes_in(&left_out); in.size;) {
-        const goal_message *message = unpack(&in, sizeof *message);
         ARRAY_PUSH(run->ranks[owner_of(message)].cancelled, message->number);
     }
-    tg_buffer_free(&left_out);
     tg_id_map_free(&census.inbox_of_key);
     tg_id_map_free(&census.channel_of_key);
     release(census.inboxes.items);

@@ -1,5 +1,4 @@
 /* The calcs of a rank. */
-#include "tools/lib/job/job.h"
 #include "translate.h"
 
 #include <inttypes.h>

@@ -3,8 +3,6 @@
 #include "tools/lib/job/tasks.h"
 #include "tools/lib/run/content.h"
 #include "tools/lib/run/file_names.h"
-#include "tools/lib/run/partitions.h"
-#include "tools/lib/run/processes.h"
 #include "translate.h"
 
 #include <inttypes.h>
@@ -23,14 +21,13 @@ typedef struct block_task {
 } block_task;
 
 typedef struct conversion {
-    mpi_run run;
+    mpi_run run; /* first, so that a pass has one context for both */
     read_settings reading;
     worker_state *workers;
-    unsigned threads;
     output *out;
     ARRAY(block_task) tasks;
     uint32_t copy;
-    translator translator;
+    translator *translator;
 } conversion;
 
 /* ---- Reading ---- */
@@ -51,12 +48,11 @@ static const tracer *tracer_of(const path_list *paths, const read_settings *read
                                                                : &liballprof_tracer;
 }
 
-static void read_rank(void *context, size_t index, unsigned worker) {
+static void read_rank(void *context, const input_path *file, unsigned worker) {
     conversion *self = context;
     worker_state *own = &self->workers[worker];
-
-    gather_rank(&self->run, self->run.first_own + (uint32_t)index, &self->reading, &own->calls,
-                &own->block);
+    gather_rank(&self->run, (uint32_t)file->index, &self->reading, &own->calls, &own->block);
+    self->run.ranks[file->index].has_summary = true;
 }
 
 /* Returns 0 if the trace does not tell. */
@@ -122,17 +118,13 @@ static void read_run(conversion *self) {
     mpi_run *run = &self->run;
     if (run->settings->resume_file) load_resume_points(run);
     job_end_on_errors();
-    path_list share = own_partitions(run->paths, PARTITION_FILES);
-    run->first_own = share.count ? (uint32_t)share.items->index : 0;
-    run->end_own = run->first_own + (uint32_t)share.count;
     for (uint32_t rank = 0; rank < run->size; rank++)
         run->ranks[rank].name = shown_name(&run->paths->items[rank]);
     job_begin_pass(paths_total_size(run->paths));
-    processes_split(false);
-    run_tasks(share.count, divide_threads(&share, &self->reading), read_rank, self);
-    processes_join();
+    run_pass(run->paths, &self->reading,
+             &(pass){self, PARTITION_FILES, .read = read_rank, .pack = pack_summaries,
+                     .merge = merge_summaries, .feeds_later_passes = true});
     job_end_on_errors();
-    share_summaries(run);
     check_world_size(run);
     job_end_on_errors();
     check_logged_ranks(run);
@@ -166,64 +158,44 @@ static void write_block(void *context, size_t number, unsigned worker) {
     }
 
     task_begin_ordered();
-    self->translator.printer = own->printer;
-    translate_block(&self->translator, self->copy, task.rank, task.index, &own->block);
+    self->translator->printer = own->printer;
+    translate_block(self->translator, self->copy, task.rank, task.index, &own->block);
     task_end_ordered();
 
     goal_printer_end_task(own->printer);
     job_advance(self->run.paths->items[task.rank].size / trace->blocks.count);
 }
 
-static bool has_scattered_tags(const mpi_run *run) {
-    bool found = false;
-    for (size_t i = 0; i < run->comms.count; i++) found |= !run->comms.items[i]->has_tag_range;
-    return found;
+static void write_ranks(void *context, const path_list *partitions) {
+    conversion *self = context;
+    self->tasks.count = 0;
+    for (const input_path *file = partitions->items; file < ARRAY_END(*partitions); file++) {
+        for (size_t i = 0; i < self->run.ranks[file->index].blocks.count; i++)
+            ARRAY_PUSH(self->tasks, (block_task){(uint32_t)file->index, i});
+    }
+    run_tasks(self->tasks.count, self->reading.threads, write_block, self);
 }
 
-/* They are given out in the order of their first use, which a team must find out first. */
-static void agree_on_scattered_tags(mpi_run *run) {
-    if (process_count() == 1 || !has_scattered_tags(run)) return;
-    uint64_t first = run->tag_count;
-    translator trial;
-    translator_init(&trial, run);
-    processes_split(true);
-    translate_on_trial(&trial);
-    process_retract();
-    processes_join();
-    share_scattered_tags(run, first);
-}
-
-/* Only translating finds the calls that are left out, and whether scattered tags run out. */
-static void make_trial(mpi_run *run) {
-    if (!run->settings->strict && !has_scattered_tags(run)) return;
-    translator trial;
-    translator_init(&trial, run);
-    translate_on_trial(&trial);
-    merge_findings(&trial);
-    if (run->settings->strict) report_omissions(run, &trial.found);
-    job_end_on_errors();
+/* Only translating finds the calls that are left out. */
+static void refuse_omissions(mpi_run *run) {
+    translator *trial = translator_new(run);
+    translate_on_trial(trial, (pass){.pack = pack_findings, .merge = merge_findings});
+    report_omissions(run, &trial->found);
 }
 
 static void write_schedule(conversion *self) {
     const mpi_run *run = &self->run;
-    const goal_settings *settings = run->settings;
-    for (uint32_t rank = run->first_own; rank < run->end_own; rank++) {
-        for (size_t i = 0; i < run->ranks[rank].blocks.count; i++)
-            ARRAY_PUSH(self->tasks, (block_task){rank, i});
-    }
+    uint32_t copies = run->settings->copies;
     tg_buffer head = new_buffer();
-    tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * settings->copies);
-    if (is_first_process()) output_drain(self->out, &head);
+    tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * copies);
+    output_write_once(self->out, &head);
 
-    job_begin_pass(paths_total_size(run->paths) * settings->copies);
-    for (self->copy = 0; self->copy < settings->copies; self->copy++) {
-        processes_split(false);
-        run_tasks(self->tasks.count, self->threads, write_block, self);
-        processes_join();
-        output_join(self->out);
-    }
-    merge_findings(&self->translator);
-    if (settings->resume_file) share_stops(&self->run);
+    self->translator = translator_new(&self->run);
+    job_begin_pass(paths_total_size(run->paths) * copies);
+    pass each_copy = {self, PARTITION_FILES, .out = self->out, .read_all = write_ranks};
+    for (self->copy = 0; self->copy < copies; self->copy++) run_pass(run->paths, NULL, &each_copy);
+    merge_states(&(pass){self->translator, .pack = pack_findings, .merge = merge_findings,
+                         .finish = report_findings});
 }
 
 void convert_to_goal(const goal_settings *settings, const read_settings *reading,
@@ -234,7 +206,6 @@ void convert_to_goal(const goal_settings *settings, const read_settings *reading
                 .scattered_tags = new_id_map()},
         .reading = *reading,
         .workers = allocate(reading->threads, sizeof(worker_state)),
-        .threads = reading->threads,
         .out = out,
     };
     self.reading.format = self.run.tracer->format;
@@ -244,16 +215,12 @@ void convert_to_goal(const goal_settings *settings, const read_settings *reading
                       MOST_LOGGOPSIM_CPU);
     }
     read_run(&self);
-    agree_on_scattered_tags(&self.run);
+    assign_scattered_tags(&self.run);
     find_shared_tags(&self.run);
-    settle_cancels(&self.run);
-    make_trial(&self.run);
-    translator_init(&self.translator, &self.run);
+    resolve_cancels(&self.run);
+    if (settings->strict) refuse_omissions(&self.run);
+    job_end_on_errors();
     write_schedule(&self);
-    if (!is_first_process()) return;
-    report_findings(&self.run, &self.translator.found);
-    report_mixed_protocols(&self.translator);
-    summarise_findings(&self.run, &self.translator.found);
     job_end_on_errors();
     if (settings->resume_file) print_resume_points(&self.run, resume);
 }

@@ -1,5 +1,4 @@
 /* What the user is told at the end. */
-#include "tools/lib/job/job.h"
 #include "translate.h"
 
 #include <inttypes.h>
@@ -53,8 +52,7 @@ void report_guesses(const mpi_run *run) {
                  "may be of another probe: the tracer logs a received message as MPI_MESSAGE_NULL");
 }
 
-void report_findings(const mpi_run *run, const findings *found) {
-    report_omissions(run, found);
+static void report_oddities(const mpi_run *run, const findings *found) {
     warn_of(run, &found->negative_times, "call",
             "started before the one above ended; the negative time became calc 0");
     warn_of(run, &found->reopened, "request",
@@ -69,7 +67,7 @@ static void append_count(tg_buffer *out, const char *before, uint64_t count, con
     tg_buffer_printf(out, "%s%" PRIu64 " %s%s", before, count, thing, plural(count));
 }
 
-void summarise_findings(const mpi_run *run, const findings *found) {
+static void summarise(const mpi_run *run, const findings *found) {
     tg_buffer text = new_buffer();
     append_count(&text, "", (uint64_t)run->size * run->settings->copies, "rank");
     append_count(&text, ", ", found->sends + found->receives + found->calcs, "operation");
@@ -94,4 +92,12 @@ void summarise_findings(const mpi_run *run, const findings *found) {
     job_remark_on_unlisted();
     job_remark("to-goal: %s", text.data);
     tg_buffer_free(&text);
+}
+
+void report_findings(void *context) {
+    const translator *self = context;
+    report_omissions(self->run, &self->found);
+    report_oddities(self->run, &self->found);
+    report_mixed_protocols(self);
+    summarise(self->run, &self->found);
 }

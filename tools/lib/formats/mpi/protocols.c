@@ -3,7 +3,6 @@
  *
  * MPI lets no message be larger than its receive. So among messages that all have a partner, the
  * large receives that outnumber the large sends are just those pairs, whichever way they match. */
-#include "tools/lib/job/job.h"
 #include "translate.h"
 
 #include <inttypes.h>

@@ -1,6 +1,5 @@
 /* The file of --traces-start: a line `byte-offset clock` for each rank. */
 #include "run.h"
-#include "tools/lib/job/job.h"
 
 #include "runtime/base/numbers.h"
 #include <errno.h>

@@ -6,7 +6,7 @@
 #include "handles.h"
 #include "mpi.h"
 #include "requests.h"
-#include "tools/lib/run/input.h"
+#include "tools/lib/run/driver.h"
 
 enum { MOST_GOAL_TAGS = INT32_MAX };
 
@@ -45,6 +45,7 @@ typedef struct resume_point {
 
 typedef struct rank_trace {
     const char *name;
+    bool has_summary; /* all but its calls, which stay with the partition that has read them */
     resume_point start, stop;
     spool *calls;
     ARRAY(stored_block) blocks; /* at least one */
@@ -84,7 +85,6 @@ typedef struct mpi_run {
     const tracer *tracer;
     rank_trace *ranks;
     uint32_t size;
-    uint32_t first_own, end_own; /* the ranks whose calls this process has */
     ARRAY(communicator *) comms; /* the world first */
     tg_id_map scattered_tags;
     ARRAY(uint64_t) scattered_keys; /* in the order of their tags */
@@ -99,9 +99,9 @@ void print_resume_points(const mpi_run *self, tg_buffer *out);
 void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,
                  call_block *block);
 
-/* Gives every process of a team all that binding needs to know of each rank. */
-void share_summaries(mpi_run *self);
-void share_stops(mpi_run *self);
+/* What binding needs to know of the ranks that have been read. `run` is the mpi_run. */
+void pack_summaries(void *run, tg_buffer *out);
+void merge_summaries(void *run, tg_string later);
 
 /* Gives each use of a handle its communicator. */
 void bind_communicators(mpi_run *self);
@@ -110,11 +110,10 @@ void check_communicators(const mpi_run *self);
 communicator *add_communicator(mpi_run *self, communicator comm);
 
 void assign_tags(mpi_run *self);
+void assign_scattered_tags(mpi_run *self);
 /* Sets `collectives_so_far` to 0 in a rank's communicators. */
 void reset_collective_counts(const handle_log *log);
 uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag);
-/* Takes back the tags from `first` on, and gives those of all processes in their order. */
-void share_scattered_tags(mpi_run *self, uint64_t first);
 
 static inline const char *mpi_call_name(const mpi_run *self, unsigned kind) {
     return self->tracer->format->record_types[kind].name;

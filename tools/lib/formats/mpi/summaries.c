@@ -1,10 +1,5 @@
-/* What the processes of a team tell each other of their ranks. Calls stay where they were read. */
-#include "tools/lib/run/processes.h"
+/* What partitions know of their ranks, and how that is merged. */
 #include "translate.h"
-
-static bool is_own(const mpi_run *run, uint32_t rank) {
-    return rank >= run->first_own && rank < run->end_own;
-}
 
 /* ---- Before binding ---- */
 
@@ -25,6 +20,7 @@ static void pack_summary(const rank_trace *trace, tg_buffer *out) {
 /* Until the binding, nothing else in a log points anywhere. */
 static void unpack_summary(rank_trace *trace, tg_string in) {
     const rank_trace *sent = unpack(&in, sizeof *sent);
+    trace->has_summary = true;
     trace->has_root_without_list = sent->has_root_without_list;
     trace->guessed_endings = sent->guessed_endings;
     trace->guessed_messages = sent->guessed_messages;
@@ -45,49 +41,44 @@ static void unpack_summary(rank_trace *trace, tg_string in) {
     }
 }
 
-void share_summaries(mpi_run *self) {
-    if (process_count() == 1) return;
-    tg_buffer all = new_buffer(), one = new_buffer();
-    for (uint32_t rank = self->first_own; rank < self->end_own; rank++) {
+void pack_summaries(void *run, tg_buffer *out) {
+    const mpi_run *self = run;
+    tg_buffer one = new_buffer();
+    for (uint32_t rank = 0; rank < self->size; rank++) {
+        if (!self->ranks[rank].has_summary) continue;
         one.size = 0;
         pack_summary(&self->ranks[rank], &one);
-        pack_bytes(&all, one.data, one.size);
+        pack_word(out, rank);
+        pack_bytes(out, one.data, one.size);
     }
-    processes_gather(&all);
-    tg_string in = bytes_in(&all);
-    for (uint32_t rank = 0; rank < self->size; rank++) {
-        tg_string summary = unpack_bytes(&in);
-        if (!is_own(self, rank)) unpack_summary(&self->ranks[rank], summary);
-    }
-    tg_buffer_free(&all);
     tg_buffer_free(&one);
 }
 
-/* ---- After translating ---- */
-
-void share_stops(mpi_run *self) {
-    tg_buffer stops = new_buffer();
-    for (uint32_t rank = self->first_own; rank < self->end_own; rank++)
-        PACK(&stops, self->ranks[rank].stop);
-    processes_gather(&stops);
-    tg_string in = bytes_in(&stops);
-    for (uint32_t rank = 0; rank < self->size; rank++) UNPACK(&in, self->ranks[rank].stop);
-    tg_buffer_free(&stops);
+void merge_summaries(void *run, tg_string later) {
+    while (later.size) {
+        rank_trace *trace = &((mpi_run *)run)->ranks[unpack_word(&later)];
+        tg_string summary = unpack_bytes(&later);
+        if (!trace->has_summary) unpack_summary(trace, summary);
+    }
 }
+
+/* ---- After translating ---- */
 
 static size_t omission_count(const translator *self) {
     return self->run->tracer->format->record_type_count * OMISSIONS;
 }
 
-static void pack_findings(void *context, tg_buffer *out) {
+void pack_findings(void *context, tg_buffer *out) {
     const translator *self = context;
     PACK(out, self->found);
     pack(out, self->found.left_out, omission_count(self) * sizeof(tally));
     pack(out, self->protocols.surplus, self->run->size * sizeof(int64_t));
+    for (uint32_t rank = 0; self->run->settings->resume_file && rank < self->run->size; rank++)
+        PACK(out, self->run->ranks[rank].stop);
     pack(out, self->protocols.inboxes.items, self->protocols.inboxes.count * sizeof(large_inbox));
 }
 
-static void take_findings(void *context, tg_string in) {
+void merge_findings(void *context, tg_string in) {
     translator *self = context;
     findings *found = &self->found;
     const findings *later = unpack(&in, sizeof *later);
@@ -105,14 +96,14 @@ static void take_findings(void *context, tg_string in) {
                     *(const tally *)unpack(&in, sizeof(tally)));
     for (uint32_t rank = 0; rank < self->run->size; rank++)
         self->protocols.surplus[rank] += (int64_t)unpack_word(&in);
+    for (uint32_t rank = 0; self->run->settings->resume_file && rank < self->run->size; rank++) {
+        const resume_point *stop = unpack(&in, sizeof *stop);
+        if (stop->offset) self->run->ranks[rank].stop = *stop;
+    }
     while (in.size) {
         const large_inbox *more = unpack(&in, sizeof *more);
         large_inbox *own = large_inbox_of(&self->protocols, more->target, more->tag);
         merge_tally(&own->sends, more->sends);
         merge_tally(&own->receives, more->receives);
     }
-}
-
-void merge_findings(translator *self) {
-    processes_merge(pack_findings, take_findings, self);
 }

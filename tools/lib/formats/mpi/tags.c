@@ -1,19 +1,18 @@
 /* Gives each pair of communicator and user tag, and each collective call, a GOAL tag of its own. */
-#include "run.h"
-#include "tools/lib/run/processes.h"
+#include "translate.h"
 
 /* Ranges cost no memory, but waste the tags between those in use. They get half of all. */
 enum { MOST_TAGS_IN_RANGES = MOST_GOAL_TAGS / 2 };
 
 static uint32_t take_tags(mpi_run *self, uint64_t count) {
-    uint64_t first = self->tag_count;
     self->tag_count += count;
-    if (first <= MOST_GOAL_TAGS && self->tag_count > MOST_GOAL_TAGS) {
-        job_report_at(TG_ERROR, NULL, 0,
-                      "the run needs more than %d tags, which is all that GOAL has",
-                      MOST_GOAL_TAGS);
-    }
-    return (uint32_t)first;
+    return (uint32_t)(self->tag_count - count);
+}
+
+static void check_tag_count(const mpi_run *self) {
+    if (self->tag_count <= MOST_GOAL_TAGS) return;
+    job_report_at(TG_ERROR, NULL, 0, "the run needs more than %d tags, which is all that GOAL has",
+                  MOST_GOAL_TAGS);
 }
 
 static uint32_t tag_of_key(mpi_run *self, uint64_t key) {
@@ -29,15 +28,28 @@ uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
     return tag_of_key(self, (uint64_t)comm->index << 32 | (uint32_t)tag);
 }
 
-void share_scattered_tags(mpi_run *self, uint64_t first) {
-    tg_buffer keys = new_buffer();
-    pack(&keys, self->scattered_keys.items, self->scattered_keys.count * sizeof(uint64_t));
-    processes_gather(&keys);
+/* Takes their tags back, since earlier partitions come first. */
+static void pack_scattered_keys(void *trial, tg_buffer *out) {
+    mpi_run *self = ((translator *)trial)->run;
+    pack(out, self->scattered_keys.items, self->scattered_keys.count * sizeof(uint64_t));
     tg_id_map_clear(&self->scattered_tags);
+    self->tag_count -= self->scattered_keys.count;
     self->scattered_keys.count = 0;
-    self->tag_count = first;
-    for (tg_string in = bytes_in(&keys); in.size;) tag_of_key(self, unpack_word(&in));
-    tg_buffer_free(&keys);
+}
+
+static void merge_scattered_keys(void *trial, tg_string later) {
+    while (later.size) tag_of_key(((translator *)trial)->run, unpack_word(&later));
+}
+
+/* They are given out in the order of their first use, which only translating finds. */
+void assign_scattered_tags(mpi_run *self) {
+    bool has_any = false;
+    for (size_t i = 0; i < self->comms.count; i++) has_any |= !self->comms.items[i]->has_tag_range;
+    if (!has_any) return;
+    translate_on_trial(translator_new(self), (pass){.pack = pack_scattered_keys,
+                                                    .merge = merge_scattered_keys,
+                                                    .feeds_later_passes = true});
+    check_tag_count(self);
 }
 
 void reset_collective_counts(const handle_log *log) {
@@ -97,4 +109,5 @@ void assign_tags(mpi_run *self) {
         if (comm->takes_any_tag) comm->shared_tag = take_tags(self, 1);
         comm->first_collective_tag = take_tags(self, comm->collectives);
     }
+    check_tag_count(self);
 }

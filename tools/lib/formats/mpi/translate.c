@@ -1,13 +1,15 @@
 #include "translate.h"
 
-void translator_init(translator *self, mpi_run *run) {
-    *self = (translator){.run = run};
+translator *translator_new(mpi_run *run) {
+    translator *self = allocate(1, sizeof *self);
+    self->run = run;
     self->found.left_out =
         allocate(run->tracer->format->record_type_count, sizeof *self->found.left_out);
     self->protocols =
         (protocol_count){.surplus = allocate(run->size, sizeof(int64_t)), new_id_map()};
     for (uint32_t rank = 0; rank < run->size; rank++)
         self->lacks_root_lists |= run->ranks[rank].has_root_without_list;
+    return self;
 }
 
 static void leave_out(translator *self, omission why) {
@@ -290,16 +292,24 @@ void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t inde
     end_rank(self);
 }
 
-void translate_on_trial(translator *self) {
+static void translate_ranks(void *context, const path_list *partitions) {
+    translator *self = context;
     self->printer = allocate(1, sizeof *self->printer);
     call_block block = {0};
-    for (uint32_t rank = self->run->first_own; rank < self->run->end_own; rank++) {
-        const rank_trace *trace = &self->run->ranks[rank];
+    for (const input_path *file = partitions->items; file < ARRAY_END(*partitions); file++) {
+        const rank_trace *trace = &self->run->ranks[file->index];
         for (size_t i = 0; i < trace->blocks.count; i++) {
             spool_load(trace->calls, &trace->blocks.items[i], &block);
-            translate_block(self, 0, rank, i, &block);
+            translate_block(self, 0, (uint32_t)file->index, i, &block);
         }
     }
     call_block_free(&block);
     release(self->printer);
+}
+
+void translate_on_trial(translator *self, pass trial) {
+    trial.context = self;
+    trial.unit = PARTITION_FILES;
+    trial.read_all = translate_ranks;
+    run_pass(self->run->paths, NULL, &trial);
 }

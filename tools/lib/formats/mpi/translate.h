@@ -82,16 +82,17 @@ typedef struct translator {
     ARRAY(uint64_t) loose_ends; /* of a collective: what nothing in it waits for */
 } translator;
 
-void translator_init(translator *self, mpi_run *run);
+translator *translator_new(mpi_run *run);
 
 /* Blocks must come in order. `index` is the block's within its rank. */
 void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
                      const call_block *block);
 
-/* Translates this process's ranks once, and prints nothing. */
-void translate_on_trial(translator *self);
-/* Brings what a team's translators have found to its first. */
-void merge_findings(translator *self);
+/* A pass that translates each rank once, and prints nothing. `trial` says how its result is merged;
+ * the context is the translator. */
+void translate_on_trial(translator *self, pass trial);
+void pack_findings(void *context, tg_buffer *out);
+void merge_findings(void *context, tg_string in);
 
 /* Adds the calc before the call at hand, and moves the clock past the call. */
 void chain_begin_call(translator *self);
@@ -110,7 +111,7 @@ void count_cancel(translator *self, const goal_message *message);
 
 bool has_cancels(const mpi_run *run);
 /* Decides which cancelled operations are left out. */
-void settle_cancels(mpi_run *run);
+void resolve_cancels(mpi_run *run);
 void census_add(struct message_census *self, const goal_message *message);
 void census_cancel(struct message_census *self, const goal_message *message);
 
@@ -123,8 +124,8 @@ void report_tally(const mpi_run *run, const tally *self, bool is_error, const ch
 void report_omissions(const mpi_run *run, const findings *found);
 /* Of the requests and probed messages of liballprof2. */
 void report_guesses(const mpi_run *run);
-void report_findings(const mpi_run *run, const findings *found);
-void summarise_findings(const mpi_run *run, const findings *found);
+/* All that the translator has found, and a summary. */
+void report_findings(void *context);
 
 /* Extra copies of a rank have nothing new to say. */
 static inline void add_to_tally(const translator *self, tally *counted, uint64_t line) {
