@@ -66,6 +66,16 @@ class Layout(Case):
         folders = list(order.static_order())  # raises an error that names a cycle
         self.assertLess(folders.index(Path("tools/lib/ops")), folders.index(Path("tools/cli")))
 
+    def test_only_the_run_knows_of_processes(self):
+        header = Path("tools/lib/run/processes.h")
+        folders = {source.parent for source, included in includes() if included == header}
+        self.assertEqual(folders, {header.parent})
+
+    def test_only_the_job_sees_its_state(self):
+        header = Path("tools/lib/job/state.h")
+        folders = {source.parent for source, included in includes() if included == header}
+        self.assertEqual(folders, {header.parent})
+
     def test_the_library_neither_prints_nor_exits(self):
         for library in "tools/lib/libtracegram-tools.a", "gen/libtracegram-generator.a":
             listing = self.execute("nm", "--undefined-only", "-A", BUILD / library).stdout

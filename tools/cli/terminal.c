@@ -11,8 +11,8 @@
 
 static const terminal_group *joined;
 
-void terminal_join(const terminal_group *team) {
-    joined = team;
+void terminal_join(const terminal_group *group) {
+    joined = group;
 }
 
 bool terminal_has_group(void) {
@@ -118,8 +118,10 @@ static void print_diagnostic(void *context, const tg_diagnostic *diagnostic) {
 static void print_failure(void *context, const tg_diagnostic *diagnostic) {
     (void)context;
     tg_buffer text = text_of(diagnostic);
-    if (joined) joined->on_failure(&text);
-    if (!joined) print_and_free(&text, STDERR_FILENO);
+    if (joined)
+        joined->on_failure(&text);
+    else
+        print_and_free(&text, STDERR_FILENO);
 }
 
 void print_diagnostic_as_json(void *context, const tg_diagnostic *diagnostic) {

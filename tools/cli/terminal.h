@@ -24,8 +24,8 @@ typedef struct terminal_group {
     void (*finish)(int status);
 } terminal_group;
 
-/* From then on only the team's first process prints. */
-void terminal_join(const terminal_group *team);
+/* From then on only the group's first process prints. */
+void terminal_join(const terminal_group *group);
 bool terminal_has_group(void);
 
 /* Makes signals that end the process remove the unfinished outputs first. */

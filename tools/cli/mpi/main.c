@@ -1,4 +1,4 @@
-/* tracegram-mpi: the same command, as one process of a team that talks through MPI.
+/* tracegram-mpi: the same command, as one process of a group that talks through MPI.
  *
  * No process aborts. One that ends raises an alarm, which every wait and every step of progress
  * listens for. So all of them let go of their files, and leave together with one message.
@@ -74,7 +74,7 @@ static bool on_progress(void *context, uint64_t done, uint64_t total) {
     return !may_call_mpi() || !hears_alarm();
 }
 
-/* ---- The team ---- */
+/* ---- The process group ---- */
 
 /* Sends are synchronous, so that no message piles up or is on its way at the end. */
 static bool exchange(int to, tg_string out, int from, tg_buffer *in) {
@@ -87,8 +87,10 @@ static bool exchange(int to, tg_string out, int from, tg_buffer *in) {
         if (to >= 0 && is_done(&sending)) {
             int size = out.size < CHUNK ? (int)out.size : CHUNK;
             MPI_Issend(out.data, size, MPI_BYTE, to, DATA, MPI_COMM_WORLD, &sending);
-            if (size < CHUNK) to = -1;
-            if (size == CHUNK) out = (tg_string){out.data + CHUNK, out.size - CHUNK};
+            if (size < CHUNK)
+                to = -1;
+            else
+                out = (tg_string){out.data + CHUNK, out.size - CHUNK};
             tries = 0;
         }
         MPI_Status status;

@@ -1,4 +1,4 @@
-/* Tagged stretches of a worker's output, for when not all of it goes to one place. Each
+/* Tagged pieces of a worker's output, for when not all of it goes to one place. Each
  * begins at a multiple of 8, so it may hold a struct. */
 #ifndef TRACEGRAM_LIB_JOB_PIECES_H
 #define TRACEGRAM_LIB_JOB_PIECES_H

@@ -11,7 +11,7 @@ typedef void task_function(void *context, size_t index, unsigned worker);
 /* Tasks start in order. The caller's thread is worker 0. If one escapes, so does this. */
 void run_tasks(size_t count, unsigned threads, task_function *function, void *context);
 
-/* A task has the turn once all tasks before it have returned. Code outside a task always has it. */
+/* A task is the oldest once all tasks before it have returned. Code outside a task always is. */
 bool task_is_oldest(void);
 void task_await_earlier(void);
 

@@ -9,7 +9,7 @@
 void examine_feed(input_path *path, feed *bytes, const read_settings *settings);
 /* The same for a file or a pipe, once. A pipe stays open as the path's `stream`. */
 void examine_path(input_path *path, const read_settings *settings);
-/* The same for those of `paths` that are no pipes, side by side. All of a team call it. */
+/* The same for those of `paths` that are no pipes, side by side. All processes call it. */
 void examine_files(input_path *paths, size_t count, const read_settings *settings);
 
 #endif

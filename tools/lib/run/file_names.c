@@ -53,8 +53,10 @@ int compare_folders(const char *a, const char *b) {
 
 void append_name_shape(tg_buffer *out, const name_parts *name) {
     for (const char *at = name->base; at < name->packing; at++) {
-        if (!tg_is_digit(*at)) tg_buffer_append(out, at, 1);
-        if (tg_is_digit(*at) && !tg_is_digit(at[1])) tg_buffer_append(out, "#", 1);
+        if (!tg_is_digit(*at))
+            tg_buffer_append(out, at, 1);
+        else if (!tg_is_digit(at[1]))
+            tg_buffer_append(out, "#", 1);
     }
 }
 

@@ -179,8 +179,10 @@ archive_file *list_members(const input_path *archive, const read_settings *setti
         const char *damage;
         goes_on = unpacker_next(self->pass, &entry, &damage);
         size_t count = self->members.count;
-        if (damage && count) self->members.items[count - 1]->damage = damage;
-        if (damage && !count) job_report_at(TG_ERROR, self->name, 0, "%s", damage);
+        if (damage && count)
+            self->members.items[count - 1]->damage = damage;
+        else if (damage)
+            job_report_at(TG_ERROR, self->name, 0, "%s", damage);
         if (!goes_on) break;
         if (count == MOST_MEMBERS)
             job_fail("%s has more than the limit of %d members", self->name, MOST_MEMBERS);

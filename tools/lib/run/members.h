@@ -1,7 +1,7 @@
 /* The files in an archive, in any order.
  *
  * A first pass lists and examines them. They are then streamed from a second one. A member that is
- * passed before its turn waits in a spool, and if the spool is full the archive is read again.
+ * passed before it is due waits in a spool, and if the spool is full the archive is read again.
  */
 #ifndef TRACEGRAM_LIB_RUN_MEMBERS_H
 #define TRACEGRAM_LIB_RUN_MEMBERS_H

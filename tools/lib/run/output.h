@@ -17,7 +17,7 @@ typedef struct output {
     const char *temporary; /* NULL for a descriptor, a device or a pipe */
     struct iovec gathered[64];
     int gathered_count;
-    spool part;                         /* in a team, what waits for output_join() */
+    spool part;                         /* of a later process: what waits for output_join() */
     struct output_directory *directory; /* if it is one; nothing else is set then */
 } output;
 
@@ -41,7 +41,7 @@ void output_finish(output *self);
 /* All of that for one text. */
 void write_whole_output(const char *path, tg_buffer *text);
 
-/* In a team only the first process has the file. What the others write is kept in TMPDIR, until all
+/* Only the first process has the file. What the others write is kept in TMPDIR, until all
  * call this to append it in their order. */
 void output_join(output *self);
 /* Drops what is kept. */
@@ -66,8 +66,8 @@ void finish_directory(output *self);
 /* Whether the two would end up as one file. */
 bool outputs_collide(const output *a, const output *b);
 
-/* Within run_tasks(): writes `data` after all that earlier tasks write. Until this task has the
- * turn it is kept in `held`, up to a few MiB. End each task with output_end_task(). */
+/* Within run_tasks(): writes `data` after all that earlier tasks write. Until those have
+ * returned it is kept in `held`, up to a few MiB. End each task with output_end_task(). */
 void output_write_ordered(output *self, tg_buffer *held, const char *data, size_t size);
 void output_end_task(output *self, tg_buffer *held);
 

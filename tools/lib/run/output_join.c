@@ -1,4 +1,4 @@
-/* The parts that a team's processes have written, as one output. */
+/* The parts that the processes have written, as one output. */
 #include "output.h"
 #include "processes.h"
 
@@ -64,8 +64,10 @@ void output_join(output *self) {
         pack_text(&target, self->path);
     }
     processes_broadcast(&target);
-    if (target.size) place_parts(self, (const void *)sizes.data, bytes_in(&target));
-    if (!target.size) relay_parts(self, (const void *)sizes.data);
+    if (target.size)
+        place_parts(self, (const void *)sizes.data, bytes_in(&target));
+    else
+        relay_parts(self, (const void *)sizes.data);
     output_retract(self);
     tg_buffer_free(&sizes);
     tg_buffer_free(&target);

@@ -72,17 +72,17 @@ void gather_findings(input_path *paths, size_t count, const tg_format *named) {
 
 /* ---- Dealing by size ---- */
 
-/* All inputs, laid end to end, and cut into equal stretches. */
+/* All inputs, laid end to end, and cut into an equal range for each process. */
 typedef struct dealer {
     uint64_t total, start; /* of the file or the run at hand */
 } dealer;
 
-/* How many processes have their stretch before the point. */
+/* How many processes have their range before the point. */
 static size_t owner_at(const dealer *self, uint64_t offset) {
     return (size_t)((tg_u128)(self->start + offset) * process_count() / self->total);
 }
 
-/* The first of the file's grains that lies in the stretch of `rank` or after it. */
+/* The first of the file's grains that lies in the range of `rank` or after it. */
 static uint64_t first_grain(const dealer *self, const input_path *path, size_t rank) {
     uint64_t point = (uint64_t)((tg_u128)self->total * rank / process_count());
     uint64_t grain = point > self->start ? (point - self->start + GRAIN / 2) / GRAIN : 0;
@@ -90,7 +90,7 @@ static uint64_t first_grain(const dealer *self, const input_path *path, size_t r
 }
 
 /* Returns whether this process has any of it, and sets the part unless it has all. Finding the
- * lines takes another pass, which is not worth it for a file that is small beside a stretch. */
+ * lines takes another pass, which is not worth it for a file that is small beside a range. */
 static bool take_file(const dealer *self, input_path *path, partition_unit unit) {
     uint64_t grains = path->size / GRAIN;
     if (unit != PARTITION_LINES || !path->is_divisible || grains < 2 ||
@@ -195,7 +195,7 @@ path_list own_partitions(const path_list *all, partition_unit unit) {
 }
 
 bool suits_whole_runs(const path_list *all) {
-    uint64_t largest_run = 0, in_turn = 0;
+    uint64_t largest_run = 0, one_by_one = 0;
     for (size_t done = 0; done < all->count;) {
         path_list run = run_at(all, done);
         uint64_t size = paths_total_size(&run), slowest = size / process_count();
@@ -204,8 +204,8 @@ bool suits_whole_runs(const path_list *all) {
             if (!each->is_divisible && each->size > slowest) slowest = each->size;
         }
         if (size > largest_run) largest_run = size;
-        in_turn += slowest;
+        one_by_one += slowest;
         done += run.count;
     }
-    return largest_run <= in_turn;
+    return largest_run <= one_by_one;
 }

@@ -1,4 +1,4 @@
-/* Dividing the inputs among the processes of a team. */
+/* Dividing the inputs among the processes. */
 #ifndef TRACEGRAM_LIB_RUN_PARTITIONS_H
 #define TRACEGRAM_LIB_RUN_PARTITIONS_H
 
@@ -18,9 +18,9 @@ void gather_findings(input_path *paths, size_t count, const tg_format *named);
 /* What is not cut. Lines are cut apart only in a file that `is_divisible`. */
 typedef enum partition_unit { PARTITION_LINES, PARTITION_FILES, PARTITION_RUNS } partition_unit;
 
-/* This process's stretch of the inputs: about as many bytes as any other's. All call it. */
+/* This process's partitions of the inputs: about as many bytes as any other's. All call it. */
 path_list own_partitions(const path_list *all, partition_unit unit);
-/* Whether each is a directory's, and it is quicker to deal them out than to share one after
+/* Whether each is a directory's, and it is quicker to deal them out than to divide one after
  * another. */
 bool suits_whole_runs(const path_list *all);
 

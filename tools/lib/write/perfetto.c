@@ -136,8 +136,10 @@ static void append_time(tg_buffer *out, const char *key, picoseconds time) {
 
 static void append_start(timeline *self, tg_buffer *out, picoseconds time) {
     tg_buffer_append_text(out, ",\"ts\":");
-    if (self->held) held_run_mark(self->held, out, time);
-    if (!self->held) append_scaled(out, time, MICROSECOND_DECIMALS);
+    if (self->held)
+        held_run_mark(self->held, out, time);
+    else
+        append_scaled(out, time, MICROSECOND_DECIMALS);
 }
 
 /* The end of an event: its title, its record's type and its record's fields. */
@@ -182,8 +184,10 @@ static bool add_sample(timeline *self, tg_buffer *out, const moment *at) {
     tg_buffer_append_text(out, "\",\"args\":{\"");
     tg_buffer_append_text(out, at->roles->of[TG_ROLE_COUNTER].field.name);
     tg_buffer_append_text(out, "\":");
-    if (type->kind == TG_TYPE_FLOAT) json_append_value(out, type, value);
-    if (type->kind != TG_TYPE_FLOAT) append_scaled(out, integer_value(type, value), 0);
+    if (type->kind == TG_TYPE_FLOAT)
+        json_append_value(out, type, value);
+    else
+        append_scaled(out, integer_value(type, value), 0);
     tg_buffer_append_text(out, "}}");
     return true;
 }

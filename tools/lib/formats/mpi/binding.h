@@ -1,12 +1,12 @@
 /* Which communicator does a handle mean? comms.c replays the creating calls of all ranks, which
  * tells the members of most. If the traces have each call's result, logged_comms.c does the rest.
  *
- * If not, the handles of a communicator must be found by their traffic. offers.c lists the handles
- * that a call may have given one rank. search.c looks for a *group*: handles on several ranks that
- * one call may have given, whose collectives agree and whose messages pair. A schedule depends only
- * on the groups, and not on which call gave each. So inference.c binds a handle that is in just one
- * group, which leaves fewer to the others. Only when no such handle is left does it guess, and
- * warn.
+ * If not, the handles of a communicator must be found by their traffic. candidates.c lists the
+ * handles that a call may have given one rank. search.c looks for a *group*: handles on several
+ * ranks that one call may have given, whose collectives agree and whose messages pair. A schedule
+ * depends only on the groups, and not on which call gave each. So inference.c binds a handle that
+ * is in just one group, which leaves fewer to the others. Only when no such handle is left does it
+ * guess, and warn.
  *
  * The true group must always be among those found: a condition may be too weak, but never too
  * strong. */
@@ -86,7 +86,7 @@ bool bind_sure_uses(binder *self, uint32_t rank, size_t end);
 /* Binds the first unbound use, come what may. */
 void bind_likeliest(binder *self, uint32_t rank);
 
-/* ---- offers.c. Each step of work counts `steps` down. ---- */
+/* ---- candidates.c. Each step of work counts `steps` down. ---- */
 
 /* Judges by ranks, sizes and the order of events. */
 bool may_give(const handle_log *log, const comm_creation *creation, const handle_use *use);
@@ -94,25 +94,26 @@ bool may_give(const handle_log *log, const comm_creation *creation, const handle
 comm_creation *next_giver(handle_log *log, const handle_use *use, comm_creation *after,
                           int64_t *steps);
 
-/* A handle that a creation may have given, as the stretches from `first` to `last`. */
-typedef struct offer {
+/* A handle that a creation may have given, as the uses from `first` to `last`. */
+typedef struct candidate {
     const creator *from;
-    bool may_be_part; /* it may end with any stretch, and not only at a free */
+    bool may_be_part; /* it may end with any use, and not only at a free */
     uint32_t first, last;
     traffic traffic;
     uint64_t epoch;
     uint32_t next, end;      /* the uses that are still to be looked at */
     const handle_use *claim; /* one that no other creation can have given, or NULL */
-} offer;
+} candidate;
 
 /* Handles that are first used after `epoch` are left out, unless that is 0. */
-offer offers_of(const creator *from, uint64_t epoch, int64_t steps_for_claim, int64_t *steps);
+candidate candidates_of(const creator *from, uint64_t epoch, int64_t steps_for_claim,
+                        int64_t *steps);
 /* Goes to the next handle of this size, and of this rank unless it is NO_INDEX. */
-bool next_offer(offer *self, uint32_t rank, uint32_t size, int64_t *steps);
+bool next_candidate(candidate *self, uint32_t rank, uint32_t size, int64_t *steps);
 /* Goes to the handle of a use. */
-bool begin_offer(offer *self, uint32_t first, int64_t *steps);
-/* Goes on to the next place where the offer may end. */
-bool lengthen_offer(offer *self, int64_t *steps);
+bool begin_candidate(candidate *self, uint32_t first, int64_t *steps);
+/* Goes on to the next place where the candidate may end. */
+bool lengthen_candidate(candidate *self, int64_t *steps);
 
 /* ---- search.c ---- */
 

@@ -279,7 +279,7 @@ static void end_unnamed(completions *self, const completing_call *call, request 
     end_request(self, own, is_guess);
 }
 
-/* Returns whether the status settles it. If none fits, the wait was for no open request. */
+/* Returns whether the status decides it. If none fits, the wait was for no open request. */
 static bool end_by_status(completions *self, const completing_call *call, bool has_rival) {
     if (self->lists[ORDINARY].count + self->lists[DONE_AT_ONCE].count > MOST_COMPARED_TO_A_STATUS)
         return false;
@@ -293,8 +293,10 @@ static bool end_by_status(completions *self, const completing_call *call, bool h
         }
     }
     bool is_guess = self->unplaced && call->source < 0; /* an earlier wait may have ended it */
-    if (found) end_unnamed(self, call, found, has_rival, is_guess);
-    if (!found && has_rival) gather_doubtful_ending(self->to);
+    if (found)
+        end_unnamed(self, call, found, has_rival, is_guess);
+    else if (has_rival)
+        gather_doubtful_ending(self->to);
     return true;
 }
 

@@ -36,15 +36,15 @@ typedef struct peer_traffic {
     flow sends, receives;
 } peer_traffic;
 
-/* A stretch of calls in which a handle must mean one communicator. */
+/* A range of calls in which a handle must mean one communicator. */
 typedef struct handle_use {
     uint64_t id;
     uint32_t rank, size; /* where the trace has none, the size is 0 until the handle is bound */
     uint32_t first_event, last_event; /* how many events precede its first and its last call */
     uint32_t creations_before;
-    uint32_t previous, next; /* stretches with the same id */
+    uint32_t previous, next; /* uses with the same id */
     uint64_t epoch, line;    /* of its first call */
-    bool follows_stray_free; /* one of an unknown address, since the previous stretch */
+    bool follows_stray_free; /* one of an unknown address, since the previous use */
     bool is_world;
     traffic traffic;
     uint32_t peers; /* the head of a list */

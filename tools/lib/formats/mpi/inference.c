@@ -49,9 +49,9 @@ static void place_stray_frees(handle_log *log) {
     }
 }
 
-/* `giver` is NULL unless it is the only creation that can have given the stretches. */
-static void bind_stretches(handle_log *log, uint32_t first, uint32_t last, comm_creation *giver,
-                           communicator *comm) {
+/* `giver` is NULL unless it is the only creation that can have given the uses. */
+static void bind_uses(handle_log *log, uint32_t first, uint32_t last, comm_creation *giver,
+                      communicator *comm) {
     handle_use *uses = log->uses.items;
     for (uint32_t i = first; i <= last; i = uses[i].next) {
         uses[i].is_bound = true;
@@ -117,8 +117,8 @@ static void bind_group(binder *self, const search_result *found, bool is_sure) {
     communicator *comm = communicator_for(self->run, found, is_sure);
     for (size_t i = 0; i < found->group.count; i++) {
         const group_member *each = &found->group.items[i];
-        bind_stretches(each->from->log, each->first, each->last,
-                       is_sure ? each->from->creation : NULL, comm);
+        bind_uses(each->from->log, each->first, each->last, is_sure ? each->from->creation : NULL,
+                  comm);
     }
     self->groups_bound++;
 }
@@ -144,7 +144,7 @@ static void bind_alone(binder *self, uint32_t rank, uint32_t index, blind_givers
         use->is_world = true;
         use->rank = rank;
     }
-    bind_stretches(log, index, index, givers.count == 1 && use->size > 1 ? giver : NULL, comm);
+    bind_uses(log, index, index, givers.count == 1 && use->size > 1 ? giver : NULL, comm);
     self->groups_bound++;
 }
 

@@ -34,8 +34,10 @@ void load_resume_points(mpi_run *self) {
         if (!*at) continue;
         resume_point point;
         is_sound = parse_point(at, &point);
-        if (!is_sound) job_report_at(TG_ERROR, name, line, "expected a byte offset and a clock");
-        if (is_sound && points < self->size) self->ranks[points].start = point;
+        if (!is_sound)
+            job_report_at(TG_ERROR, name, line, "expected a byte offset and a clock");
+        else if (points < self->size)
+            self->ranks[points].start = point;
         points++;
     }
     if (is_sound && points != self->size) {

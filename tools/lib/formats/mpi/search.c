@@ -6,9 +6,9 @@
 #include "binding.h"
 #include "slices.h"
 
-/* In steps. All searches draw on one reserve. Once that is spent, each has only a share for each
+/* In steps. All searches draw on one reserve. Once that is spent, each has only a budget for each
  * seat, and stops at the first group. */
-enum { SHARE_OF_SEAT = 64, LEAST_SHARE = 1024, RESERVE_OF_USE = 512, LEAST_RESERVE = 1 << 25 };
+enum { BUDGET_OF_SEAT = 64, LEAST_BUDGET = 1024, RESERVE_OF_USE = 512, LEAST_RESERVE = 1 << 25 };
 
 typedef struct seat {
     const struct pick *taken_by; /* NULL until it is decided */
@@ -22,8 +22,8 @@ typedef struct seat {
 typedef struct pick {
     uint32_t rank;
     uint32_t member, member_end; /* those that are still to be tried */
-    offer offer;                 /* its `first` is NO_INDEX if the seat stays empty */
-    bool is_seated, had_offer;
+    candidate candidate;         /* its `first` is NO_INDEX if the seat stays empty */
+    bool is_seated, had_candidate;
     size_t wanted_before;
     uint64_t misfits_at_first, misfits_at_last;
 } pick;
@@ -53,7 +53,7 @@ typedef struct search {
     const slice *slice;
     uint32_t seated, uncounted;
     uint64_t open_receives, surplus;
-    uint64_t misfits; /* offers that failed, but might not if some offer were longer */
+    uint64_t misfits; /* candidates that failed, but might not if some candidate were longer */
 } search;
 
 search *search_new(const mpi_run *run) {
@@ -77,15 +77,15 @@ static bool is_over(const search *self) {
 
 /* The search for a claim must leave enough for the group itself. */
 static int64_t steps_for_claim(const search *self) {
-    return SHARE_OF_SEAT / 2 + self->reserve / 16;
+    return BUDGET_OF_SEAT / 2 + self->reserve / 16;
 }
 
 static const traffic *model_of(const search *self) {
-    return &self->picks[0].offer.traffic;
+    return &self->picks[0].candidate.traffic;
 }
 
 static bool is_empty(const pick *self) {
-    return self->offer.first == NO_INDEX;
+    return self->candidate.first == NO_INDEX;
 }
 
 /* ---- Who may take a seat ---- */
@@ -102,14 +102,14 @@ static void bound_by_order(const search *self, pick *next) {
                                                        : NULL};
     for (size_t i = 0; i < TG_COUNT(known); i++) {
         if (!known[i] || is_empty(known[i])) continue;
-        uint32_t place = known[i]->offer.from->creation->place;
+        uint32_t place = known[i]->candidate.from->creation->place;
         if (known[i]->rank < next->rank && place >= next->member) next->member = place + 1;
         if (known[i]->rank > next->rank && place < next->member_end) next->member_end = place;
     }
 }
 
 static void begin_pick(const search *self, pick *next) {
-    *next = (pick){next->rank, next->rank, .offer.first = NO_INDEX};
+    *next = (pick){next->rank, next->rank, .candidate.first = NO_INDEX};
     if (self->call->rule == CREATES_GRID_SLICE)
         next->member = member_of_slice(self->slice, next->rank);
     next->member_end = next->member + 1;
@@ -127,9 +127,10 @@ static void survey_members(search *self) {
     const traffic *own = &self->anchor->log->uses.items[self->use].traffic;
     uint64_t epoch = self->fit <= FIT_TRAFFIC ? own->epoch : 0;
     for (uint32_t i = 0; i < call->count && --self->steps > 0; i++) {
-        offer each = offers_of(&call->members[i], epoch, steps_for_claim(self), &self->steps);
+        candidate each =
+            candidates_of(&call->members[i], epoch, steps_for_claim(self), &self->steps);
         each.may_be_part = true;
-        while (next_offer(&each, NO_INDEX, self->size, &self->steps)) {
+        while (next_candidate(&each, NO_INDEX, self->size, &self->steps)) {
             seat *its = &self->seats[each.from->log->uses.items[each.first].rank];
             if (!its->end) its->first = i;
             its->end = i + 1;
@@ -139,12 +140,12 @@ static void survey_members(search *self) {
 
 /* ---- Messages ---- */
 
-static bool is_uncounted(const offer *self) {
+static bool is_uncounted(const candidate *self) {
     return self->traffic.is_uncounted || self->from->log->has_cancels;
 }
 
 /* Whether its receives from each peer need not be that peer's sends to it. */
-static bool receives_vaguely(const offer *self) {
+static bool receives_vaguely(const candidate *self) {
     return self->traffic.open_receives || self->traffic.has_any_tag || is_uncounted(self);
 }
 
@@ -159,18 +160,18 @@ static bool flows_pair(flow sends, flow receives) {
 }
 
 typedef struct peer_walk {
-    const offer *offer;
+    const candidate *candidate;
     uint32_t use, entry;
 } peer_walk;
 
-static peer_walk peers_of(const offer *self) {
+static peer_walk peers_of(const candidate *self) {
     return (peer_walk){self, self->first, self->from->log->uses.items[self->first].peers};
 }
 
 static const peer_traffic *next_peer(search *self, peer_walk *walk) {
-    const handle_log *log = walk->offer->from->log;
+    const handle_log *log = walk->candidate->from->log;
     for (self->steps--; walk->entry == NO_INDEX; self->steps--) {
-        if (walk->use == walk->offer->last) return NULL;
+        if (walk->use == walk->candidate->last) return NULL;
         walk->use = log->uses.items[walk->use].next;
         walk->entry = log->uses.items[walk->use].peers;
     }
@@ -182,17 +183,17 @@ static const peer_traffic *next_peer(search *self, peer_walk *walk) {
 /* With the seated handles. */
 static bool messages_pair(search *self, const pick *next) {
     flow sends = {0}, receives = {0};
-    peer_walk walk = peers_of(&next->offer);
+    peer_walk walk = peers_of(&next->candidate);
     for (const peer_traffic *with; (with = next_peer(self, &walk));) {
         const pick *other = self->seats[with->peer].taken_by;
         if (!other) continue;
         if (is_empty(other)) return false;
-        add_flow(&sends, with->sends, !receives_vaguely(&other->offer));
-        add_flow(&receives, with->receives, !is_uncounted(&other->offer));
+        add_flow(&sends, with->sends, !receives_vaguely(&other->candidate));
+        add_flow(&receives, with->receives, !is_uncounted(&other->candidate));
     }
     const seat *own = &self->seats[next->rank];
-    return (is_uncounted(&next->offer) || flows_pair(sends, own->receives)) &&
-           (receives_vaguely(&next->offer) || flows_pair(own->sends, receives));
+    return (is_uncounted(&next->candidate) || flows_pair(sends, own->receives)) &&
+           (receives_vaguely(&next->candidate) || flows_pair(own->sends, receives));
 }
 
 /* ---- Seating ---- */
@@ -203,8 +204,8 @@ static void want(search *self, uint32_t rank) {
     self->picks[self->wanted++].rank = rank;
 }
 
-/* `sign` is 1 to seat the offer, and -1 to take it back. */
-static void count_offer(search *self, const offer *counted, int sign) {
+/* `sign` is 1 to seat the candidate, and -1 to take it back. */
+static void count_candidate(search *self, const candidate *counted, int sign) {
     uint64_t times = (uint64_t)(int64_t)sign;
     self->is_seated[counted->from->world_rank] = sign > 0;
     self->seated += (uint32_t)times;
@@ -227,18 +228,18 @@ static void seat_pick(search *self, pick *next) {
     next->misfits_at_last = self->misfits;
     self->seats[next->rank].taken_by = next;
     if (is_empty(next)) return;
-    const traffic *own = &next->offer.traffic;
+    const traffic *own = &next->candidate.traffic;
     bool wants_all =
         own->collectives || own->open_receives || (own->has_messages && self->fit > FIT_TRAFFIC);
     for (uint32_t rank = 0; wants_all && self->wanted < self->size; rank++, self->steps--)
         want(self, rank);
-    count_offer(self, &next->offer, 1);
+    count_candidate(self, &next->candidate, 1);
 }
 
 static void unseat_pick(search *self, pick *last) {
     last->is_seated = false;
     self->seats[last->rank].taken_by = NULL;
-    if (!is_empty(last)) count_offer(self, &last->offer, -1);
+    if (!is_empty(last)) count_candidate(self, &last->candidate, -1);
     while (self->wanted > last->wanted_before)
         self->seats[self->picks[--self->wanted].rank].is_wanted = false;
 }
@@ -247,15 +248,15 @@ static void unseat_pick(search *self, pick *last) {
 
 typedef enum verdict { FITS, MAY_FIT_LONGER, OVERSHOOTS, NEVER_FITS } verdict;
 
-static uint32_t uses_since_call(const offer *self) {
+static uint32_t uses_since_call(const candidate *self) {
     return self->first - self->from->creation->first_use;
 }
 
 static verdict judge(search *self, const pick *next) {
-    const traffic *model = model_of(self), *own = &next->offer.traffic;
+    const traffic *model = model_of(self), *own = &next->candidate.traffic;
     if (self->fit == FIT_SHAPE) return FITS;
     if (self->fit == FIT_IN_STEP &&
-        uses_since_call(&next->offer) != uses_since_call(&self->picks[0].offer))
+        uses_since_call(&next->candidate) != uses_since_call(&self->picks[0].candidate))
         return NEVER_FITS;
     if (self->fit <= FIT_TRAFFIC && own->epoch && model->epoch && own->epoch != model->epoch)
         return NEVER_FITS;
@@ -264,28 +265,29 @@ static verdict judge(search *self, const pick *next) {
     if (own->sequence != model->sequence) return NEVER_FITS;
     /* An idle handle says no more than an empty seat. */
     bool is_idle = !own->collectives && !own->has_messages;
-    if (is_idle && next != self->picks && !next->offer.claim) return MAY_FIT_LONGER;
+    if (is_idle && next != self->picks && !next->candidate.claim) return MAY_FIT_LONGER;
     return self->fit > FIT_TRAFFIC || messages_pair(self, next) ? FITS : MAY_FIT_LONGER;
 }
 
-/* Takes the offer at hand, or a longer one. */
-static bool settle_on_length(search *self, pick *next) {
+/* Takes the candidate at hand, or a longer one. */
+static bool choose_length(search *self, pick *next) {
     verdict found;
     do {
         found = judge(self, next);
         self->misfits += found == MAY_FIT_LONGER || found == OVERSHOOTS;
-    } while (found == MAY_FIT_LONGER && lengthen_offer(&next->offer, &self->steps));
+    } while (found == MAY_FIT_LONGER && lengthen_candidate(&next->candidate, &self->steps));
     return found == FITS;
 }
 
 static bool next_handle(search *self, pick *next) {
     uint64_t epoch = self->fit <= FIT_TRAFFIC ? model_of(self)->epoch : 0;
-    while (!next->offer.from || !next_offer(&next->offer, next->rank, self->size, &self->steps)) {
+    while (!next->candidate.from ||
+           !next_candidate(&next->candidate, next->rank, self->size, &self->steps)) {
         if (next->member >= next->member_end || --self->steps <= 0) return false;
         const creator *member = &self->call->members[next->member++];
         if (self->is_seated[member->world_rank]) continue;
-        next->offer = offers_of(member, epoch, steps_for_claim(self), &self->steps);
-        next->offer.may_be_part = self->picks->offer.may_be_part;
+        next->candidate = candidates_of(member, epoch, steps_for_claim(self), &self->steps);
+        next->candidate.may_be_part = self->picks->candidate.may_be_part;
     }
     return true;
 }
@@ -293,7 +295,7 @@ static bool next_handle(search *self, pick *next) {
 static bool may_stay_empty(const search *self, const pick *next) {
     if (model_of(self)->collectives && self->fit != FIT_SHAPE) return false;
     if (self->fit <= FIT_TRAFFIC && self->seats[next->rank].partners) return false;
-    return !knows_members(self->call) || !next->offer.claim || !next->had_offer;
+    return !knows_members(self->call) || !next->candidate.claim || !next->had_candidate;
 }
 
 /* Goes to the next way to fill the seat, or to leave it empty. */
@@ -301,18 +303,19 @@ static bool advance_pick(search *self, pick *next) {
     if (next->is_seated) {
         unseat_pick(self, next);
         if (is_empty(next) || is_over(self)) return false;
-        /* If nothing failed for want of length, longer offers give no other groups. */
-        if (self->misfits == next->misfits_at_last && !next->offer.traffic.open_receives) {
+        /* If nothing failed for want of length, longer candidates give no other groups. */
+        if (self->misfits == next->misfits_at_last && !next->candidate.traffic.open_receives) {
             self->misfits = next->misfits_at_first;
-        } else if (lengthen_offer(&next->offer, &self->steps) && settle_on_length(self, next)) {
+        } else if (lengthen_candidate(&next->candidate, &self->steps) &&
+                   choose_length(self, next)) {
             return true;
         }
         if (next == self->picks) return false;
     }
     while (next_handle(self, next)) {
-        next->had_offer = true;
+        next->had_candidate = true;
         next->misfits_at_first = self->misfits;
-        if (settle_on_length(self, next)) return true;
+        if (choose_length(self, next)) return true;
     }
     return !is_over(self) && may_stay_empty(self, next);
 }
@@ -328,9 +331,9 @@ static void keep_group(search *self) {
     bool are_all_claims = true;
     for (const pick *each = self->picks; each < self->picks + self->wanted; each++) {
         if (is_empty(each)) continue;
-        are_all_claims &= each == self->picks || each->offer.claim;
-        ARRAY_PUSH(result->group, (group_member){each->offer.from, each->rank, each->offer.first,
-                                                 each->offer.last});
+        are_all_claims &= each == self->picks || each->candidate.claim;
+        ARRAY_PUSH(result->group, (group_member){each->candidate.from, each->rank,
+                                                 each->candidate.first, each->candidate.last});
     }
     self->is_proven =
         are_all_claims && !self->uncounted && self->has_one_giver && knows_members(self->call);
@@ -345,12 +348,12 @@ static void compare_groups(search *self) {
     for (const group_member *kept = result->group.items;
          kept < result->group.items + result->group.count; kept++) {
         const pick *found = self->seats[kept->rank].taken_by;
-        if (!found || is_empty(found) || found->offer.from->log != kept->from->log ||
-            found->offer.first != kept->first)
+        if (!found || is_empty(found) || found->candidate.from->log != kept->from->log ||
+            found->candidate.first != kept->first)
             continue;
         shared++;
-        is_longer |= found->offer.last > kept->last;
-        is_shorter |= found->offer.last < kept->last;
+        is_longer |= found->candidate.last > kept->last;
+        is_shorter |= found->candidate.last < kept->last;
     }
     bool has_more = self->seated > shared, has_fewer = result->group.count > shared;
     bool keeps_senders = !self->open_receives || !self->kept_open_receives ||
@@ -368,7 +371,7 @@ static void note_group(search *self) {
         self->misfits++;
         return;
     }
-    self->misfits += self->uncounted > 0; /* nothing shows that its offers are long enough */
+    self->misfits += self->uncounted > 0; /* nothing shows that its candidates are long enough */
     const handle_use *uses = self->anchor->log->uses.items;
     uint32_t previous = uses[self->use].previous;
     self->result.may_continue |=
@@ -382,10 +385,11 @@ static void note_group(search *self) {
 
 static void fill_seats(search *self) {
     pick *first = self->picks;
-    *first = (pick){self->anchor->log->uses.items[self->use].rank, .offer.from = self->anchor};
+    *first = (pick){self->anchor->log->uses.items[self->use].rank, .candidate.from = self->anchor};
     /* A long life need not be read to its end to see that it begins with the group at hand. */
-    first->offer.may_be_part = self->takes_parts && (self->result.group.count || !self->reserve);
-    if (!begin_offer(&first->offer, self->use, &self->steps) || !settle_on_length(self, first))
+    first->candidate.may_be_part =
+        self->takes_parts && (self->result.group.count || !self->reserve);
+    if (!begin_candidate(&first->candidate, self->use, &self->steps) || !choose_length(self, first))
         return;
     want(self, first->rank);
     seat_pick(self, first);
@@ -447,9 +451,10 @@ const search_result *find_groups(search *self, uint32_t rank, uint32_t use, fit 
     self->fit = wanted;
     self->use = use;
     self->size = own->size;
-    int64_t share = LEAST_SHARE + SHARE_OF_SEAT * (int64_t)own->size + 8 * (int64_t)self->run->size;
-    int64_t loan = self->reserve / 8, listing = (share + loan) / 8;
-    self->steps = share + loan - listing;
+    int64_t budget =
+        LEAST_BUDGET + BUDGET_OF_SEAT * (int64_t)own->size + 8 * (int64_t)self->run->size;
+    int64_t loan = self->reserve / 8, listing = (budget + loan) / 8;
+    self->steps = budget + loan - listing;
 
     self->givers.count = 0;
     size_t givers = 0;
@@ -466,7 +471,7 @@ const search_result *find_groups(search *self, uint32_t rank, uint32_t use, fit 
     bool is_hurried = !self->reserve && self->result.group.count;
     self->result.is_cut_short =
         !self->is_proven && (listing <= 0 || self->steps <= 0 || is_hurried);
-    self->reserve -= share + loan - self->steps;
-    if (self->reserve < share) self->reserve = 0;
+    self->reserve -= budget + loan - self->steps;
+    if (self->reserve < budget) self->reserve = 0;
     return &self->result;
 }

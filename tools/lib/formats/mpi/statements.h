@@ -45,7 +45,7 @@ typedef struct goal_printer {
     statement statements[PRINTER_CAPACITY];
 } goal_printer;
 
-/* Prints the statements. The text is written once the task has its turn. */
+/* Prints the statements. The text is written after that of earlier tasks. */
 void goal_printer_flush(goal_printer *self);
 void goal_printer_end_task(goal_printer *self);
 

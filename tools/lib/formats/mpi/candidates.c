@@ -63,18 +63,20 @@ static bool is_claim(const creator *from, const handle_use *use, int64_t *steps)
            !next_giver(from->log, use, from->creation, steps) && *steps > 0;
 }
 
-static bool is_too_late(const offer *self, const handle_use *use) {
+static bool is_too_late(const candidate *self, const handle_use *use) {
     return use->first_event >= self->from->creation->free_event ||
            (self->epoch && use->epoch > self->epoch);
 }
 
-offer offers_of(const creator *from, uint64_t epoch, int64_t steps_for_claim, int64_t *steps) {
+candidate candidates_of(const creator *from, uint64_t epoch, int64_t steps_for_claim,
+                        int64_t *steps) {
     const handle_log *log = from->log;
     const comm_creation *creation = from->creation;
-    offer self = {from, .first = NO_INDEX, .epoch = epoch, .end = (uint32_t)log->uses.count};
+    candidate self = {from, .first = NO_INDEX, .epoch = epoch, .end = (uint32_t)log->uses.count};
     self.next = creation->first_use > log->first_unbound ? creation->first_use : log->first_unbound;
-    if (creation->is_closed) self.next = NO_INDEX;
-    if (creation->last_use != NO_INDEX && !creation->is_closed) {
+    if (creation->is_closed)
+        self.next = NO_INDEX;
+    else if (creation->last_use != NO_INDEX) {
         self.next = creation->last_use;
         while (self.next != NO_INDEX && log->uses.items[self.next].is_bound && --*steps > 0)
             self.next = log->uses.items[self.next].next;
@@ -93,14 +95,14 @@ offer offers_of(const creator *from, uint64_t epoch, int64_t steps_for_claim, in
     return self;
 }
 
-static bool may_end(const offer *self) {
+static bool may_end(const candidate *self) {
     const handle_use *uses = self->from->log->uses.items;
     uint32_t next = uses[self->last].next, freed = self->from->creation->free_event;
     if (next == NO_INDEX || (self->may_be_part && !self->traffic.open_receives)) return true;
     return freed == NO_INDEX ? uses[next].follows_stray_free : uses[next].first_event >= freed;
 }
 
-bool lengthen_offer(offer *self, int64_t *steps) {
+bool lengthen_candidate(candidate *self, int64_t *steps) {
     const handle_log *log = self->from->log;
     do {
         uint32_t next = log->uses.items[self->last].next;
@@ -113,20 +115,20 @@ bool lengthen_offer(offer *self, int64_t *steps) {
     return true;
 }
 
-bool begin_offer(offer *self, uint32_t first, int64_t *steps) {
+bool begin_candidate(candidate *self, uint32_t first, int64_t *steps) {
     self->first = self->last = first;
     self->traffic = self->from->log->uses.items[first].traffic;
-    return may_end(self) || lengthen_offer(self, steps);
+    return may_end(self) || lengthen_candidate(self, steps);
 }
 
-/* Whether an earlier stretch would be part of the same offer. */
-static bool is_sequel(const offer *self, const handle_use *use) {
+/* Whether an earlier use would be part of the same candidate. */
+static bool is_sequel(const candidate *self, const handle_use *use) {
     if (use->previous == NO_INDEX) return false;
     const handle_use *previous = &self->from->log->uses.items[use->previous];
     return !previous->is_bound && previous->last_event >= self->from->creation->event;
 }
 
-bool next_offer(offer *self, uint32_t rank, uint32_t size, int64_t *steps) {
+bool next_candidate(candidate *self, uint32_t rank, uint32_t size, int64_t *steps) {
     const handle_log *log = self->from->log;
     while (self->next < self->end && --*steps > 0) {
         const handle_use *use = &log->uses.items[self->next];
@@ -134,7 +136,8 @@ bool next_offer(offer *self, uint32_t rank, uint32_t size, int64_t *steps) {
         self->next++;
         if (use->is_bound || use->size != size || (rank != NO_INDEX && use->rank != rank)) continue;
         if ((self->claim && self->claim->id != use->id) || is_sequel(self, use)) continue;
-        if (may_give(log, self->from->creation, use) && begin_offer(self, self->next - 1, steps))
+        if (may_give(log, self->from->creation, use) &&
+            begin_candidate(self, self->next - 1, steps))
             return true;
     }
     self->first = NO_INDEX;
