@@ -88,8 +88,8 @@ void job_stop_holding(void) {
     say_held(bytes_in(&self->held));
 }
 
-void job_pack_since_mark(tg_buffer *out) {
-    const job *self = job_current();
+void job_pack_since_mark(void *current, tg_buffer *out) {
+    const job *self = current;
     job_tally since = self->tally;
     since.records -= self->at_mark.records;
     since.not_utf8 -= self->at_mark.not_utf8;
@@ -99,8 +99,8 @@ void job_pack_since_mark(tg_buffer *out) {
     pack(out, self->held.data, self->held.size);
 }
 
-void job_replay(tg_string packed) {
-    job_tally *own = &job_current()->tally;
+void job_replay(void *current, tg_string packed) {
+    job_tally *own = &((job *)current)->tally;
     const job_tally *other = unpack(&packed, sizeof *other);
     own->records += other->records;
     own->not_utf8 += other->not_utf8;

@@ -14,9 +14,10 @@ void job_clear_mark(void);
 void job_retract(void);
 /* Lists what is held, and holds no more. */
 void job_stop_holding(void);
-void job_pack_since_mark(tg_buffer *out);
+/* `current` is job_current(). */
+void job_pack_since_mark(void *current, tg_buffer *out);
 /* Adds the counts in such bytes, and lists or holds as many diagnostics as still have room. */
-void job_replay(tg_string packed);
+void job_replay(void *current, tg_string packed);
 
 /* All counts, and replacing them. */
 void job_pack_counts(tg_buffer *out);

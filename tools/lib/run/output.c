@@ -96,8 +96,10 @@ static void open_replacement(output *self, const struct stat *old) {
 static void open_path(output *self, const char *path) {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (!exists && errno != ENOENT) fail_to_write(path);
-    if (exists) refuse_input(path, &status);
+    if (exists)
+        refuse_input(path, &status);
+    else if (errno != ENOENT)
+        fail_to_write(path);
     const char *target = follow_links(path);
     if (names_descriptor(target)) {
         self->fd = open_descriptor(target);

@@ -142,20 +142,10 @@ bool processes_are_split(void) {
     return job_has_mark();
 }
 
-static void pack_said(void *unused, tg_buffer *out) {
-    (void)unused;
-    job_pack_since_mark(out);
-}
-
-static void replay_said(void *unused, tg_string in) {
-    (void)unused;
-    job_replay(in);
-}
-
 void processes_join(void) {
     if (!processes_are_split()) return;
     if (is_first_process()) job_stop_holding();
-    processes_merge(pack_said, replay_said, NULL);
+    processes_merge(job_pack_since_mark, job_replay, job_current());
     job_clear_mark();
 
     tg_buffer counts = new_buffer();

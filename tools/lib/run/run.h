@@ -115,7 +115,7 @@ read_settings settings_for(const input_options *options);
 path_list find_inputs(const input_options *options, const read_settings *settings);
 /* The same for a command that needs one run, with a file for each rank, in the order of the ranks.
  * The file of rank 0 alone stands for its series. Ends the job once there is an error. */
-path_list find_ranks(const input_options *options, const read_settings *settings);
+path_list find_ranks(const input_options *inputs, const read_settings *reading);
 /* Sets what each has from the others: its series, rank, clock and radix. */
 void relate_files(path_list *files);
 /* All files of a directory that are not hidden, with numbers in their names in numeric order. */

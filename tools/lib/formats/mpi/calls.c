@@ -1,7 +1,5 @@
 #include "calls.h"
 
-#include "tools/lib/job/job.h"
-
 stored_block spool_store(spool *self, call_block *block) {
     stored_block stored = {.call_count = block->calls.count, .value_count = block->values.count};
     stored.offset = spool_append(self, block->calls.items, stored.call_count * sizeof(mpi_call));

@@ -52,17 +52,6 @@ void report_guesses(const mpi_run *run) {
                  "may be of another probe: the tracer logs a received message as MPI_MESSAGE_NULL");
 }
 
-static void report_oddities(const mpi_run *run, const findings *found) {
-    warn_of(run, &found->negative_times, "call",
-            "started before the one above ended; the negative time became calc 0");
-    warn_of(run, &found->reopened, "request",
-            "opened again while open: the program copied the handle, so a wait is missing");
-    warn_of(run, &found->unclosed, "request",
-            run->tracer->logs_results
-                ? "never closed: a wait is missing, or is not known to be theirs"
-                : "never closed: if the program copied the handle, a wait is missing");
-}
-
 static void append_count(tg_buffer *out, const char *before, uint64_t count, const char *thing) {
     tg_buffer_printf(out, "%s%" PRIu64 " %s%s", before, count, thing, plural(count));
 }
@@ -96,8 +85,17 @@ static void summarise(const mpi_run *run, const findings *found) {
 
 void report_findings(void *context) {
     const translator *self = context;
-    report_omissions(self->run, &self->found);
-    report_oddities(self->run, &self->found);
+    const mpi_run *run = self->run;
+    const findings *found = &self->found;
+    report_omissions(run, found);
+    warn_of(run, &found->negative_times, "call",
+            "started before the one above ended; the negative time became calc 0");
+    warn_of(run, &found->reopened, "request",
+            "opened again while open: the program copied the handle, so a wait is missing");
+    warn_of(run, &found->unclosed, "request",
+            run->tracer->logs_results
+                ? "never closed: a wait is missing, or is not known to be theirs"
+                : "never closed: if the program copied the handle, a wait is missing");
     report_mixed_protocols(self);
-    summarise(self->run, &self->found);
+    summarise(run, found);
 }

@@ -165,8 +165,9 @@ static const search_result *bind_if_sure(binder *self, uint32_t rank, uint32_t i
     }
     const search_result *found = find_groups(self->search, rank, index, FIT_TRAFFIC);
     if (found->is_cut_short || found->has_rival) return found;
-    if (!found->group.count && givers.count) bind_alone(self, rank, index, givers);
-    if (found->group.count && (!givers.count || is_idle(found->group.items)))
+    if (!found->group.count && givers.count)
+        bind_alone(self, rank, index, givers);
+    else if (found->group.count && (!givers.count || is_idle(found->group.items)))
         bind_group(self, found, !found->has_other_call && !givers.count);
     return use->is_bound ? NULL : found;
 }
