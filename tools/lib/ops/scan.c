@@ -158,7 +158,7 @@ static op *last_reached(const record_scan *self) {
     return last;
 }
 
-static void pack_states(void *context, tg_buffer *out) {
+static void pack_operators(void *context, tg_buffer *out) {
     const record_scan *self = context;
     for (op *each = self->first; each != last_reached(self)->next; each = each->next) {
         size_t start = piece_begin(out);
@@ -167,7 +167,7 @@ static void pack_states(void *context, tg_buffer *out) {
     }
 }
 
-static void merge_states(void *context, tg_string later) {
+static void merge_operators(void *context, tg_string later) {
     const char *at = later.data;
     for (op *each = ((record_scan *)context)->first; at < later.data + later.size;
          each = each->next) {
@@ -192,8 +192,9 @@ void scan_run(record_scan *self, op *writer) {
     }
 
     const op *last = last_reached(self);
-    pass all = {self,         PARTITION_LINES, .out = last->out, read_partition, pack_states,
-                merge_states, finish};
+    pass all = {self,           PARTITION_LINES, .out = last->out,
+                read_partition, pack_operators,  merge_operators,
+                finish};
     for (const op *each = self->first; each != last->next; each = each->next) {
         if (each->order > all.order) all.order = each->order;
         if (each->obstacle) all.obstacle = each->obstacle;

@@ -396,5 +396,6 @@ void cali_expand(const path_list *files, cali_query *wanted, cali_subject subjec
     run_pass(files, target.reading,
              &(pass){self, PARTITION_FILES, FILES_ONE_BY_ONE, obstacle_of(self),
                      cali_gives_summary(self) ? NULL : self->target.out, read_file,
-                     cali_pack_result, cali_merge_result, finish, &cali_speculation});
+                     cali_pack_result, cali_merge_result, finish,
+                     .speculation = &cali_speculation});
 }
