@@ -98,3 +98,11 @@ class Radix(Case):
                     process.stdin.write(log(line).encode())
                 self.assertTrue(select.select([process.stdout], [], [], 120)[0])
                 self.assertEqual(json.loads(process.stdout.readline())["uid"], expected)
+
+    def test_a_log_from_before_24_03_shows_in_its_top_level_task(self):
+        top = "Top Task 0 1 2 main"
+        said = self.tracegram("dump", stdin=log(top, "Individual Task 1 0 2 0 main"), status=1)
+        self.assertIn("before 24.03", said.stderr)
+        names = ["0", "0th step", "12 apples"]
+        text = log(*(f"Individual Task 1 0 2 {name}" for name in names))
+        self.assertEqual([each["name"] for each in self.records(stdin=text)], names)
