@@ -98,6 +98,10 @@ class Strace(Example):
             [("clone", 0.5), ("vfork", 1.5), ("wait4", 2.5), ("read", None), ("pause", None)],
         )
 
+    def test_an_older_strace_says_that_the_mode_changed(self):
+        text = "[ Process PID=71 runs in 32 bit mode. ]\n"
+        self.assertEqual(self.read(text, "text"), [("PID=71 runs in 32 bit mode.",)])
+
     def test_a_line_with_a_prefix_is_not_the_rest_of_a_call(self):
         self.assertEqual(self.read("node1: close(3) = 0\n", "result", status=1), [])
 
@@ -110,6 +114,8 @@ class AccessLog(Example):
         for before, expected in [
             ("example.org:443 192.0.2.7 - -", ("192.0.2.7", "example.org:443", "-")),
             ("example.org ::1 - Ada L", ("::1", "example.org", "Ada L")),
+            ("example.org:443 node7 - -", ("node7", "example.org:443", "-")),
+            ("192.0.2.7:5678 - Ada L", ("192.0.2.7:5678", None, "Ada L")),
             ("192.0.2.7 - Ada L", ("192.0.2.7", None, "Ada L")),
             ("example.org ident Ada L", ("example.org", None, "Ada L")),
         ]:
