@@ -7,8 +7,9 @@ import random
 import shutil
 import struct
 import subprocess
+import unittest
 
-from harness import EXAMPLES, TRACEGRAM, Case, shown_on_terminal
+from harness import CODECS, EXAMPLES, TRACEGRAM, Case, shown_on_terminal
 
 LOG = (EXAMPLES / "hello_world.log").read_bytes()
 SPY = "[0 - ab] {3}{legion_spy}: "
@@ -132,14 +133,13 @@ class SoundInput(Case):
         self.assertEqual(self.records("-", stdin=padded), self.records("-", stdin=LOG))
         self.tracegram("dump", "-", stdin=padded + gzip.compress(LOG), status=1)
 
+    @unittest.skipUnless("zstd" in CODECS, "this build has no libzstd")
     def test_zstd_may_begin_with_a_skippable_frame(self):
         raw_block = struct.pack("<I", len(LOG) << 3 | 1)[:3] + LOG
         frame = b"\x28\xb5\x2f\xfd\x00\x38" + raw_block
         result = self.tracegram(
-            "dump", "-", stdin=struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame, status=None
+            "dump", "-", stdin=struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame
         )
-        if "this build cannot read" in result.stderr:
-            self.skipTest("built without zstd")
         self.assertEqual(result, self.tracegram("dump", "-", stdin=LOG))
 
     def test_a_filter_may_be_meant_for_a_later_pipe(self):

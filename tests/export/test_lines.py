@@ -10,7 +10,7 @@ from pathlib import Path
 
 from samples import AWKWARD, HERE, JOBS, JOBS_TRACE, SPY, DumpCase
 
-from harness import EXAMPLES, TRACEGRAM
+from harness import CODECS, EXAMPLES, TRACEGRAM
 
 LINES = [
     (
@@ -93,7 +93,7 @@ class Native(DumpCase):
     def test_a_cut_is_a_trace(self):
         cuts = {
             "mpi": ("--where", "count > 50"),
-            "ring.bin": ("--record", "Value"),
+            "ring.bin": ("--record", "Time,Value"),
             "partitioning.log": ("--limit", "3"),
             "solver.cali": ("--record", "Ctx"),
             "typed.goal": ("--record", "Send,Recv"),
@@ -168,6 +168,7 @@ class Inputs(DumpCase):
         packed = self.write("packed", gzip.compress(plain.read_bytes()))
         self.assertEqual(self.records(packed), self.records(plain))
 
+    @unittest.skipUnless("zstd" in CODECS, "this build has no libzstd")
     def test_zstd(self):
         def frame(data):
             """A frame of one raw block, as RFC 8878 has it."""
@@ -177,12 +178,7 @@ class Inputs(DumpCase):
         plain = EXAMPLES / "partitioning.log"
         data = plain.read_bytes()
         packed = self.write("packed", frame(data[:999]) + frame(data[999:]))
-        try:
-            found = self.records(packed)
-        except AssertionError as failure:
-            if "this build cannot read" not in str(failure):
-                raise
-            self.skipTest("built without zstd")
+        found = self.records(packed)
         self.assertEqual(found, self.records(plain))
         self.tracegram("dump", self.write("cut", frame(data)[:-9]), status=1)
         if shutil.which("zstd"):

@@ -22,8 +22,9 @@ typedef struct native_state {
     op_state state;
     tg_writer *writer;
     tg_buffer joined;
+    tg_buffer held; /* the piece of the latest record with a @clock, if that was not chosen */
     file_clock clock;
-    bool has_records;
+    bool holds_clock, has_records;
 } native_state;
 
 /* Why the records of several files would change their meaning in one; or NULL. */
@@ -36,6 +37,12 @@ static const char *obstacle_to_joining(const tg_format *format) {
     return engine->is_serial ? "context" : NULL;
 }
 
+/* Those that give other types their time. A table has one type, and its first row brings the
+ * header. */
+static bool has_clock_records(const tg_format *format) {
+    return format->engine->encoding != &tg_table_encoding && format_has_role(format, TG_ROLE_CLOCK);
+}
+
 static schema *prepare(op *self, schema *table) {
     const tg_format *format = table->format;
     if (format->binary && (self->out->is_terminal || self->out->is_relayed))
@@ -46,7 +53,8 @@ static schema *prepare(op *self, schema *table) {
         job_fail("each %s file has its own %s, so --to native takes one file", format->name,
                  obstacle);
     op_table_plan(self, table)->whole = roles_of_format(format);
-    table->is_ordered |= format->has_context || format_has_role(format, TG_ROLE_OFFSET);
+    table->is_ordered |=
+        format->has_context || format_has_role(format, TG_ROLE_OFFSET) || has_clock_records(format);
     table->needs_whole_files |= format_needs_clock(format);
     return table;
 }
@@ -54,6 +62,8 @@ static schema *prepare(op *self, schema *table) {
 static void begin(op_state *state) {
     native_state *self = (native_state *)state;
     self->joined = new_buffer();
+    self->held = new_buffer();
+    self->holds_clock = has_clock_records(state->partition->table->format);
     self->writer = must(tg_writer_new(state->partition->table->format,
                                       &(tg_options){.allocator = runtime_allocator()}));
 }
@@ -70,18 +80,31 @@ static bool is_context(native_state *self, const schema *table, const tg_record 
     return table->types.items[record->kind].all.sets_context;
 }
 
+static void encode_record(native_state *self, const tg_record *record, tg_buffer *out) {
+    size_t start = piece_begin(out);
+    tg_status status = tg_writer_write(self->writer, record, out);
+    if (status == TG_NO_MEMORY) out_of_memory();
+    if (status) tg_buffer_append(out, record, sizeof *record);
+    piece_end(out, start, status ? PIECE_REFUSED : record->line);
+}
+
+/* Of the records that set the clock, a cut needs only the last before each of its own. */
 static void encode_records(op_state *state, batch *rows) {
     native_state *self = (native_state *)state;
-    uint64_t left = rows->chosen;
-    for (size_t i = 0; rows->schema->is_ordered && i < rows->count; i++)
-        left |= (uint64_t)is_context(self, rows->schema, rows->rows[i]) << i;
-    while (left) {
-        const tg_record *record = batch_take(rows, &left);
-        size_t start = piece_begin(state->out);
-        tg_status status = tg_writer_write(self->writer, record, state->out);
-        if (status == TG_NO_MEMORY) out_of_memory();
-        if (status) tg_buffer_append(state->out, record, sizeof *record);
-        piece_end(state->out, start, status ? PIECE_REFUSED : record->line);
+    const record_roles *roles = op_table_plan(state->op, rows->schema)->whole;
+    for (size_t i = 0; i < rows->count; i++) {
+        const tg_record *record = rows->rows[i];
+        bool is_kept = rows->schema->is_ordered && is_context(self, rows->schema, record);
+        bool sets_clock =
+            self->holds_clock && role_value(&roles[record->kind].of[TG_ROLE_CLOCK], record);
+        if (sets_clock) self->held.size = 0;
+        if (is_kept || rows->chosen >> i & 1) {
+            if (self->held.size) tg_buffer_append(state->out, self->held.data, self->held.size);
+            self->held.size = 0;
+            encode_record(self, record, state->out);
+        } else if (sets_clock) {
+            encode_record(self, record, &self->held);
+        }
     }
 }
 
@@ -139,6 +162,7 @@ static void merge(op_state *state) {
         self->has_records && (self->clock.offset || state->partition->counts.clock_offset != 0);
     tg_writer_delete(self->writer);
     tg_buffer_free(&self->joined);
+    tg_buffer_free(&self->held);
 }
 
 static void pack_counts(op *self, tg_buffer *out) {
