@@ -40,7 +40,7 @@ static void read_number(step_reader *self, const type *number, const char *targe
 static void note_radix_sign(step_reader *self, const step *value, const char *target) {
     const word *shows = value->field->shows, *range = shows->range;
     const char *number = arena_text(self->run, "(tg_wide)%s%s", target, unwrap(value->type));
-    put_line(&self->body, "%sscan->radix_signs |= TG_SHOWS_%s;",
+    put_line(&self->body, "%stg_note_radix_sign(scan, at, TG_SHOWS_%s);",
              range ? arena_text(self->run, "if (%s >= %s && %s <= %s) ", number,
                                 c_integer(self->run, range->number), number,
                                 c_integer(self->run, range->last))

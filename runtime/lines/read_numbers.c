@@ -110,6 +110,13 @@ static void warn_of_radix(tg_scan *scan, const char *digits, size_t size) {
              scan->format->name);
 }
 
+void tg_warn_of_hex_sign(tg_scan *scan, const char *at) {
+    if (scan->format->engine->syntax.radix == TG_RADIX_UNKNOWN)
+        tg_scan_report(
+            scan, TG_WARNING, at - 1,
+            "only a version that writes hex has this number, but the file is read as decimal; if it joins two runs, read each by itself");
+}
+
 /* Only hex has letters or a leading zero, and only decimal has more than 16 digits. */
 const char *tg_read_hex_or_decimal_slowly(tg_scan *scan, const char *at, char lead, uint64_t *out,
                                           const char *field) {

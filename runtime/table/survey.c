@@ -100,10 +100,10 @@ tg_string tg_total_label(const tg_table *table, const char *line) {
     for (size_t i = 0; i < TG_COUNT(labels); i++) {
         size_t size = strlen(labels[i]);
         if (!tg_same_but_for_case(line, labels[i], size)) continue;
-        const char *after = line + size + strspn(line + size, ":\" ");
-        bool is_whole = tg_ends_line(after);
+        size_t marks = strspn(line + size, ":\" "); /* the separator may be one of them */
+        bool is_whole = tg_ends_line(line + size + marks);
         for (size_t j = 0; j < table->dialect_count; j++)
-            is_whole |= *after == *table->dialects[j].separator;
+            is_whole |= memchr(line + size, *table->dialects[j].separator, marks + 1) != NULL;
         if (is_whole) return (tg_string){line, size};
     }
     return (tg_string){0};

@@ -123,6 +123,16 @@ class Sqlite(DumpCase):
         self.addCleanup(database.close)
         return database
 
+    def test_a_verbatim_time_sorts(self):
+        times = "01/Nov/2025:00:00:00 +0000", "10/Oct/2025:13:55:36 -0700"
+        log = self.write("log", "".join(f'::1 - - [{each}] "GET /" 200 5\n' for each in times))
+        for fields in [], ["--fields=status,time"]:
+            database = self.load(f"--grammar={EXAMPLES}/access-log.tg", *fields, log)
+            self.assertEqual(
+                database.execute("SELECT time FROM Request ORDER BY time").fetchall(),
+                [("2025-10-10T20:55:36.000000000Z",), ("2025-11-01T00:00:00.000000000Z",)],
+            )
+
     def read_back(self, database):
         """Every row as a flat record, by the documented schema alone."""
         placed = []

@@ -212,6 +212,11 @@ class Tables(Case):
             path = self.write("in", start + "Total,9\nTotal time,1\n")
             self.tracegram("validate", "--strict", "--grammar=g.tg", path)
 
+    def test_a_total_before_a_colon_that_is_the_separator(self):
+        self.write("g.tg", 'format g; encoding table; separator ":"; record R { a:string  n:u8 }')
+        said = self.tracegram("dump", "--grammar=g.tg", stdin="a:n\nx:1\nTotal:1\n").stderr
+        self.assertIn("warning: the last row, 'Total'", said)
+
     def test_a_separator_of_several_characters(self):
         self.write(
             "g.tg", 'format g; encoding table; separator "|" "|~|"; record R { a:string  n:u8 }'

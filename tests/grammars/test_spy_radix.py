@@ -99,6 +99,14 @@ class Radix(Case):
                 self.assertTrue(select.select([process.stdout], [], [], 120)[0])
                 self.assertEqual(json.loads(process.stdout.readline())["uid"], expected)
 
+    def test_a_hex_log_after_a_decimal_one_gets_a_warning(self):
+        text = log(UNPADDED, SPACE, *EVENTS, PADDED, SPACE)
+        for threads in "--threads=1", "--threads=3":
+            messages = self.spaces(threads, self.write("in", text))[1]
+            self.assertRegex(messages, r"in:20003:\d+: warning: only a version that writes hex")
+        self.write("g.tg", "format mine extends legion-spy; radix decimal;")
+        self.assertEqual(self.spaces("--grammar=g.tg", "in"), ([26, 26], ""))
+
     def test_a_log_from_before_24_03_shows_in_its_top_level_task(self):
         top = "Top Task 0 1 2 main"
         said = self.tracegram("dump", stdin=log(top, "Individual Task 1 0 2 0 main"), status=1)

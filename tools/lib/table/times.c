@@ -5,11 +5,11 @@
 
 #include <time.h>
 
-/* Of a time that is kept as its text. */
-static tg_field number_after(tg_field text) {
-    text.type = time_type(text.type->meaning);
-    text.offset += sizeof(tg_string);
-    return text;
+tg_field field_as_time(tg_field field) {
+    if (field.type->kind != TG_TYPE_STRING || !field.type->meaning) return field;
+    field.type = time_type(field.type->meaning);
+    field.offset += sizeof(tg_string);
+    return field;
 }
 
 static record_roles roles_of(const tg_record_type *type) {
@@ -20,7 +20,7 @@ static record_roles roles_of(const tg_record_type *type) {
         if (field.role == TG_ROLE_NONE || field.type->kind == TG_TYPE_LIST) continue;
         fields_find(type, (tg_string){field.name, strlen(field.name)},
                     &field); /* for a name that lasts */
-        if (field.per_second && field.type->kind == TG_TYPE_STRING) field = number_after(field);
+        if (field.per_second) field = field_as_time(field);
         bool is_time_of_day = field.per_second && field.type->meaning == TG_MEANS_TIME_OF_DAY;
         roles.of[field.role] =
             (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0,

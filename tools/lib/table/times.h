@@ -24,6 +24,9 @@ typedef struct record_roles {
     bool moves_clock; /* see clock.h */
 } record_roles;
 
+/* For a record's `verbatim` time, the number that lies after its text. Any other stays as it is. */
+tg_field field_as_time(tg_field field);
+
 /* An array, indexed by a record's kind. The caller frees it. */
 record_roles *roles_of_format(const tg_format *format);
 bool format_has_role(const tg_format *format, tg_role role);

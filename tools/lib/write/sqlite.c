@@ -247,6 +247,8 @@ static void grow_table(database *self, sql_table *own, const char *field) {
 static TG_COLD void plan_row(database *self, schema *table, size_t kind, row_plan *plan) {
     const tg_record_type *type = &table->types.items[kind].shown;
     field_list fields = fields_flatten(type);
+    for (size_t i = 0; table->format && i < fields.count; i++)
+        fields.items[i] = field_as_time(fields.items[i]); /* its text would not sort */
     *plan = (row_plan){table->format ? create_table(self, table, type->name, fields) : self->made,
                        fields.count, schema_allocate(table, fields.count, sizeof *plan->cells)};
     for (size_t i = 0; i < fields.count; i++) {

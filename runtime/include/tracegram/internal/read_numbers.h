@@ -95,6 +95,15 @@ TG_INLINE const char *tg_inline_hex(tg_scan *scan, const char *at, char lead, ui
     return tg_read_integer_slowly(scan, at, lead, out, field, TG_NUMBER_HEX);
 }
 
+TG_API void tg_warn_of_hex_sign(tg_scan *scan, const char *at);
+
+/* `at` is the end of a number with `shows_hex` or `shows_decimal`. */
+TG_INLINE void tg_note_radix_sign(tg_scan *scan, const char *at, unsigned sign) {
+    scan->radix_signs |= sign;
+    if (sign == TG_SHOWS_HEX && TG_UNLIKELY(scan->context.radix == TG_RADIX_DECIMAL))
+        tg_warn_of_hex_sign(scan, at);
+}
+
 TG_INLINE const char *tg_inline_hex_or_decimal(tg_scan *scan, const char *at, char lead,
                                                uint64_t *out, const char *field) {
     if (scan->context.radix == TG_RADIX_HEX) return tg_inline_hex(scan, at, lead, out, field);
