@@ -110,6 +110,7 @@ static int scan(condition_lexer *self) {
     const char *start = self->cursor, *marker, *context;
     if (self->in_arguments && scan_argument(self)) return as(self, OP_NAME, TOKEN_NAME);
     if (!*start || (self->parsed->in_grammar && strchr(";{}]", *start))) return TOKEN_END;
+    if (*start == ')' && self->parsed->in_grammar && !self->depth) return TOKEN_END;
     if (*start == ',' && self->ends_at_comma && !self->depth) return TOKEN_END;
     /*!re2c
         "("              { return open_bracket(self, start); }
@@ -125,7 +126,7 @@ static int scan(condition_lexer *self) {
         ">"              { return as_comparison(self, TG_GREATER); }
         ">="             { return as_comparison(self, TG_GREATER | TG_EQUAL); }
         "~"              { return as(self, OP_MATCH, TOKEN_COMPARE); }
-        [-+*/%&]         { return as(self, OP_CALCULATE, *start); }
+        [-+*/%&|^] | "<<" | ">>" { return as(self, OP_CALCULATE, *start); }
         word ("." word)* { return as(self, OP_NAME, TOKEN_NAME); }
         ["']             { return as_string(self, start); }
 

@@ -70,7 +70,10 @@ static expression *call(condition_lexer *self, expression *name, expression *arg
 %left AND
 %precedence NOT
 %left COMPARE
+%left '|'
+%left '^'
 %left '&'
+%left '<' '>' /* the shifts */
 %left '+' '-'
 %left '*' '/' '%'
 %precedence NEGATE
@@ -90,6 +93,10 @@ expression
     | expression '/' expression     { $$ = join($2, $1, $3); }
     | expression '%' expression     { $$ = join($2, $1, $3); }
     | expression '&' expression     { $$ = join($2, $1, $3); }
+    | expression '|' expression     { $$ = join($2, $1, $3); }
+    | expression '^' expression     { $$ = join($2, $1, $3); }
+    | expression '<' expression     { $$ = join($2, $1, $3); }
+    | expression '>' expression     { $$ = join($2, $1, $3); }
     | '-' expression %prec NEGATE   { $$ = join($1, $2, NULL); $$->kind = OP_NEGATE; }
     | '(' expression ')'            { $$ = $2; }
     | NAME '(' arguments ')'        { $$ = call(self, $1, $3); }

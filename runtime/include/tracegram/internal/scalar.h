@@ -36,11 +36,22 @@ TG_INLINE double tg_as_real(tg_scalar number) {
 
 enum { TG_WHOLE_DIVISION = 'd' };
 
+/* `sign` is '&', '|' or '^', or '<' or '>' for a shift. A shift to the right rounds down. */
+TG_INLINE tg_scalar tg_calculate_bits(tg_wide a, char sign, tg_wide b) {
+    if (sign != '<' && sign != '>')
+        return tg_integer_scalar(sign == '&' ? a & b : sign == '|' ? a | b : a ^ b);
+    if (b < 0 || b > 64) return tg_real_scalar(__builtin_nan(""));
+    if (sign == '>') return tg_integer_scalar(a >> b);
+    return __builtin_mul_overflow(a, (tg_wide)1 << b, &a) ? tg_real_scalar(__builtin_nan(""))
+                                                          : tg_integer_scalar(a);
+}
+
 /* These take integers only, and give NaN for anything else. A remainder has the divisor's sign. */
 TG_INLINE tg_scalar tg_calculate_whole(tg_scalar a, char sign, tg_scalar b) {
-    if (a.kind != TG_SCALAR_INTEGER || b.kind != TG_SCALAR_INTEGER || (sign != '&' && !b.integer))
+    bool divides = sign == '%' || sign == TG_WHOLE_DIVISION;
+    if (a.kind != TG_SCALAR_INTEGER || b.kind != TG_SCALAR_INTEGER || (divides && !b.integer))
         return tg_real_scalar(__builtin_nan(""));
-    if (sign == '&') return tg_integer_scalar(a.integer & b.integer);
+    if (!divides) return tg_calculate_bits(a.integer, sign, b.integer);
     if (b.integer == -1)
         return tg_integer_scalar(sign == '%' ? 0 : (tg_wide)(0 - (tg_u128)a.integer));
     tg_wide rest = a.integer % b.integer;
@@ -52,7 +63,7 @@ TG_INLINE tg_scalar tg_calculate_whole(tg_scalar a, char sign, tg_scalar b) {
 /* `sign` is an operator, or TG_WHOLE_DIVISION. Integers stay exact until they are divided or
  * overflow. */
 TG_INLINE tg_scalar tg_calculate(tg_scalar a, char sign, tg_scalar b) {
-    if (sign == '%' || sign == '&' || sign == TG_WHOLE_DIVISION)
+    if (sign != '+' && sign != '-' && sign != '*' && sign != '/')
         return tg_calculate_whole(a, sign, b);
     tg_wide exact;
     if (a.kind == TG_SCALAR_INTEGER && b.kind == TG_SCALAR_INTEGER &&
