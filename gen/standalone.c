@@ -42,7 +42,7 @@ static amalgam with_interface(generation *run) {
     while (embedded_files[count].path) count++;
     amalgam self = {{.run = run}, arena_take(run, count * sizeof(bool))};
     put_text(&self.out, "#ifndef TG_API\n#define TG_API __attribute__((weak))\n#endif\n\n");
-    include_file(&self, find_embedded("runtime/include/tracegram/reflect.h"));
+    include_file(&self, find_embedded("runtime/include/tracegram/definitions.h"));
     return self;
 }
 

@@ -101,6 +101,7 @@ grammar *check_grammar(generation *run, declaration *declarations) {
         EACH(field, own, each->fields) each->sets_context |= own->sets || own->once;
     }
     lower_rules(self);
+    lower_definitions(self);
     check_c_names(self);
     return self;
 }

@@ -95,4 +95,9 @@ const formula *lower_formula(grammar *self, struct condition *written, bool is_c
                              field *earlier, field *common);
 void lower_check(grammar *self, int rule, const clause *written);
 
+/* definitions.c */
+/* Returns false if it is none of theirs. */
+bool apply_definition_modifier(const grammar *self, field *modified, const word *modifier);
+void lower_definitions(grammar *self);
+
 #endif

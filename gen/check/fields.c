@@ -51,13 +51,15 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
                "times and counters are numbers; the rest are integers, enums or strings",
                "@%s does not fit the type '%s'", names[role], annotated->type->name);
     }
-    if (!has_unit && name[size])
+    bool has_path = name[size] && !is_time && role != TG_ROLE_COUNTER;
+    if (!has_unit && !has_path && name[size])
         refuse(self->run, annotation->at, "remove it", "@%s has no unit%s", names[role],
                is_time ? " for this type" : "");
     annotated->role = (tg_role)role;
     annotated->role_name = names[role];
     const char *unit =
         name[size] ? arena_copy(self->run, name + size + 1, strlen(name + size) - 2) : "";
+    if (has_path) annotated->role_path = unit;
     if (is_time)
         annotated->per_second = units_per_second(self, has_unit ? unit : "ns", annotation->at);
 }
@@ -90,6 +92,8 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
                "'%s' takes no range here", text);
     } else if (*text == '@') {
         annotate(self, modified, modifier);
+    } else if (apply_definition_modifier(self, modified, modifier)) {
+        return;
     } else if (!strcmp(text, "hidden") && has_steps) {
         modified->hidden = true;
     } else if ((!strcmp(text, "sets") || !strcmp(text, "carried")) &&
@@ -112,8 +116,8 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
         refuse(
             self->run, modifier->at,
             is_binary
-                ? "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'per', 'absent -1', 'big', 'little' or in a frame 'tag' may follow"
-                : "a field is written name:type, and 'defines', 'hidden', 'sets', 'carried', 'per', for a time 'verbatim' or for a list 'indented' may follow",
+                ? "a field is written name:type, and 'defines', 'describes', 'hidden', 'sets', 'carried', 'per', 'absent -1', 'big', 'little' or in a frame 'tag' may follow"
+                : "a field is written name:type, and 'defines', 'describes', 'hidden', 'sets', 'carried', 'per', for a time 'verbatim' or for a list 'indented' may follow",
             "unexpected '%s'", text);
     } else if (!single->id) {
         refuse(self->run, modifier->at, "declare a type such as: id Job = u64;",
@@ -184,8 +188,9 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
     }
     found->taken = true;
     EACH(word, modifier, written->modifiers) apply_modifier(self, *fields, found, modifier);
-    if (found->hidden && (found->role || found->defines || found->sets || found->carried ||
-                          found->kept_per || found->absent_as || is_verbatim(storage))) {
+    if (found->hidden &&
+        (found->role || found->defines || found->describes || found->sets || found->carried ||
+         found->kept_per || found->absent_as || is_verbatim(storage))) {
         refuse(self->run, written->at, "remove 'hidden'", "a hidden field has no meaning to give");
     }
     return found;

@@ -119,6 +119,11 @@ typedef struct field {
     unsigned name_table;
     const word *shows;          /* 'shows_hex' or 'shows_decimal', and any range */
     struct schema_path *source; /* in a schema */
+
+    const word *describes, *overrides, *shown; /* these modifiers */
+    bool first_counts;
+    const struct id_space *ids; /* where a dot after it leads */
+    const char *role_path;
 } field;
 
 typedef struct counted_use {
@@ -262,6 +267,29 @@ typedef struct id_table {
     id_role *roles;
 } id_table;
 
+/* ---- Definitions: see tg_definer and tg_ids ---- */
+
+typedef struct definer {
+    struct definer *next;
+    const struct record *record;
+    const char *keys[TG_MOST_KEYS];
+    unsigned key_count;
+    bool first_counts;
+    const char *overrides;
+} definer;
+
+typedef struct id_space {
+    struct id_space *next;
+    const type *type;
+    const char *c_name, *shown;
+    definer *definers;
+    bool per_file;
+    const struct record *block;
+    /* Of a copy for one field, which a rule's `reference` names. */
+    const struct id_space *original, *otherwise;
+    const char *condition;
+} id_space;
+
 /* ---- Records ---- */
 
 typedef struct record {
@@ -374,6 +402,9 @@ typedef struct grammar {
     rule_code every_record;
     rule_check *final_checks;
     rule_update *state_members;
+
+    id_space *spaces;
+    unsigned space_count;
 } grammar;
 
 static inline bool has_lines(const grammar *self) {

@@ -40,6 +40,7 @@ void emit_other_dialects(printer *out, const grammar *self);
 
 /* Defines check_records(), check_end_of_file() and `struct rule_state`. */
 void emit_rules(printer *out, const grammar *self);
+void emit_id_spaces(printer *out, const grammar *self);
 /* Defines `record_types`, and `context_fields` if there are any. */
 void emit_reflection(printer *out, grammar *self);
 

@@ -42,7 +42,10 @@ static void put_fields(printer *out, const field *fields) {
         if (each->hidden) continue;
         put_text(out, arena_text(out->run, "| `%s` | %s | `%s %s` |%s%s%s%s%s |\n", each->name,
                                  each->type->name, each->type->c_type, each->c_name,
-                                 each->optional ? " optional" : "", each->defines ? " defines" : "",
+                                 each->optional ? " optional" : "",
+                                 each->defines     ? " defines"
+                                 : each->describes ? " describes"
+                                                   : "",
                                  each->sets      ? " sets"
                                  : each->carried ? " carried"
                                                  : "",

@@ -33,11 +33,14 @@ static bool add_row(reflector *self, printer *rows, const field *each, const cha
                     const char *route) {
     generation *run = rows->run;
     if (each->hidden) return false;
-    put_line(rows, "{\"%s\", &%s, offsetof(%s, %s%s), %s, TG_ROLE_%s, %u},", each->name,
+    put_line(rows, "{\"%s\", &%s, offsetof(%s, %s%s), %s, TG_ROLE_%s, %u, %s, %s, %s},", each->name,
              table_of(self, each->type), holder, route, each->c_name,
              each->optional ? arena_text(run, "offsetof(%s, %shas.%s)", holder, route, each->c_name)
                             : "0",
-             each->role ? upper_case(run, each->role_name) : "NONE", each->per_second);
+             each->role ? upper_case(run, each->role_name) : "NONE", each->per_second,
+             each->ids ? arena_text(run, "&%s", each->ids->c_name) : "NULL",
+             c_string_or_null(run, each->role_path),
+             each->defines || each->describes ? "true" : "false");
     return true;
 }
 
@@ -106,6 +109,7 @@ static void reflect_record(reflector *self, const grammar *owner, const record *
 }
 
 void emit_reflection(printer *out, grammar *self) {
+    emit_id_spaces(out, self);
     reflector state = {out, 0};
     printer types = {out->run, .depth = 1};
     type rest = {.name = "rest", TYPE_STRING, AS_REST, "tg_string"};

@@ -130,7 +130,7 @@ static int scan_token(grammar_lexer *self, const char **start) {
             (name | "_") ":"                    { return T_FIELD; }
             (name | "_") "?:"                   { return T_OPTIONAL_FIELD; }
             name ([.-] [A-Za-z0-9_]+)*          { return T_NAME; }
-            "@" (name ("(" name ")")? | [0-9]+) { return T_ANNOTATION; }
+            "@" (name ("(" name ("." name)* ")")? | [0-9]+) { return T_ANNOTATION; }
             integer                             { return T_INTEGER; }
             ["] (inline \ [\\"] | escaped)* ["] { return T_STRING; }
             ".."                                { return T_DOTS; }

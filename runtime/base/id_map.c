@@ -46,7 +46,7 @@ bool tg_id_map_grow(tg_id_map *self) {
     return true;
 }
 
-static uint64_t hash_name(tg_string name, uint64_t seed) {
+uint64_t tg_hash_text(tg_string name, uint64_t seed) {
     uint64_t hash = name.size;
     for (size_t i = 0; i < name.size; i += 8) {
         uint64_t word = 0;
@@ -74,7 +74,7 @@ uint64_t tg_id_map_long_name(tg_id_map *self, tg_string name) {
         tg_id_map_init(self->name_indices, &self->allocator);
     }
     /* Of two names with one hash, the later takes the next hash up. */
-    for (uint64_t hash = hash_name(name, self->seed);; hash++) {
+    for (uint64_t hash = tg_hash_text(name, self->seed);; hash++) {
         uint64_t *id = tg_id_map_put(self->name_indices, hash);
         if (!id) return UINT64_MAX;
         if (*id) {

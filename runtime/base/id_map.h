@@ -28,6 +28,7 @@ TG_LOCAL void tg_id_map_free(tg_id_map *self);
 /* Takes time in proportion to the entries, whatever the map held before. */
 TG_LOCAL void tg_id_map_clear(tg_id_map *self);
 TG_LOCAL bool tg_id_map_grow(tg_id_map *self);
+TG_LOCAL uint64_t tg_hash_text(tg_string name, uint64_t seed);
 TG_LOCAL uint64_t tg_id_map_long_name(tg_id_map *self, tg_string name);
 
 TG_INLINE uint64_t tg_id_mix(uint64_t value, uint64_t seed) {

@@ -45,13 +45,43 @@ typedef enum tg_role {
     TG_ROLE_OFFSET        /* what a timeline adds to the file's times from here on */
 } tg_role;
 
+enum { TG_MOST_KEYS = 4 };
+
+/* A type of record that defines or describes an id. */
+typedef struct tg_definer {
+    const tg_format *format;
+    uint32_t kind;
+    const char *keys[TG_MOST_KEYS]; /* the names of the id's field, and of those after `per` */
+    size_t key_count;
+    bool first_counts;
+    const char *overrides; /* the name of the bool that makes a later one count, or NULL */
+} tg_definer;
+
+typedef enum tg_scope { TG_SCOPE_RUN, TG_SCOPE_FILE, TG_SCOPE_BLOCK } tg_scope;
+
+/* One kind of id, and where it is defined. <tracegram/definitions.h> follows it there. */
+typedef struct tg_ids {
+    const char *name; /* of its type */
+    tg_scope scope;
+    uint32_t block_kind; /* the record that begins a block */
+    const tg_definer *definers;
+    size_t count;
+    const char *shown; /* the field of its definition that it is shown as, or NULL */
+    /* For a field that holds such an id only in some records; and what else it may hold. */
+    bool (*holds)(const tg_record *record);
+    const struct tg_ids *otherwise;
+} tg_ids;
+
 typedef struct tg_field {
     const char *name;
     const struct tg_type *type;
     uint32_t offset;     /* from the start of the whole record, or of the struct that holds it */
     uint32_t has_offset; /* likewise, of the bool that says that it is present; 0 if it always is */
     tg_role role;
-    uint32_t per_second; /* for a time: units in a second */
+    uint32_t per_second;   /* for a time: units in a second */
+    const tg_ids *ids;     /* if it is an id with definitions, or a list of them */
+    const char *role_path; /* leads from the id to the value that has the role; or NULL */
+    bool defines;          /* or describes the id */
 } tg_field;
 
 /* What a value stands for, where its kind does not say all. */
