@@ -73,8 +73,10 @@ tg_status tg_format_check_examples(const tg_format *self, const tg_options *opti
     for (size_t kind = 0; kind < self->record_type_count && status != TG_NO_MEMORY; kind++) {
         const tg_record_type *type = &self->record_types[kind];
         if (!type->example) continue;
+        size_t indent = self->engine->syntax.free_blanks ? strspn(type->example, " \t") : 0;
         bool parsed =
-            tg_scan_one(&scan, &padded, (tg_string){type->example, type->example_size}, record);
+            tg_scan_one(&scan, &padded,
+                        (tg_string){type->example + indent, type->example_size - indent}, record);
         if (parsed && record->kind == kind && !scan.counts.warnings) continue;
         status = scan.out_of_memory ? TG_NO_MEMORY : TG_BAD_INPUT;
         if (status == TG_NO_MEMORY) continue;

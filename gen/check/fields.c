@@ -42,9 +42,11 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
     }
     if (annotated->role && annotated->role != role)
         refuse(self->run, annotation->at, "remove one", "a field has one annotation");
+    const type *shown = annotated->type;
+    while (shown->shown_as) shown = shown->shown_as->type;
     bool is_time = role <= TG_ROLE_CLOCK || role == TG_ROLE_OFFSET,
-         has_unit = is_time && !annotated->type->time;
-    type_kind kind = is_time && annotated->type->time ? TYPE_INTEGER : annotated->type->kind;
+         has_unit = is_time && !shown->time;
+    type_kind kind = is_time && shown->time ? TYPE_INTEGER : shown->kind;
     if (is_time || role == TG_ROLE_COUNTER ? kind > TYPE_FLOAT
                                            : kind > TYPE_STRING || kind == TYPE_FLOAT) {
         refuse(self->run, annotation->at,

@@ -145,6 +145,14 @@ class Perfetto(DumpCase):
         events = self.events("--record", "Value", HERE / "edges.bin")
         self.assertEqual([e["ph"] for e in events], list("iiCCCC"))
 
+    def test_every_counter_of_a_record_is_drawn(self):
+        grammar = """format s; type Watts { value:i64 "W" } as value
+            record S "s" { t:f64 @time(s) a:f64 @counter b:Watts @counter }"""
+        events = self.events(
+            "--grammar", self.write("s.tg", grammar), self.write("s", "s 1 2.5 3W\n")
+        )
+        self.assertEqual([e["args"] for e in events], [{"a": 2.5}, {"b": 3}])
+
     def test_strings_stay_strings(self):
         path = self.write('a"\\b', SPY + b'Memory Kind 1 "}\\\xff\n')
         (event,) = self.events(path)

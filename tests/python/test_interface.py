@@ -147,10 +147,10 @@ class Lifetimes(Case):
         self.assertEqual(self.execute(sys.executable, "-c", script).stdout, "[(2,)]\n")
 
     def test_ctrl_c_passes_through_a_library_that_reads_a_scan(self):
-        self.write("in", BAD.replace("x", "2") * 400000)
+        self.write("in", "num_ranks 1\nrank 0 {\n" + "a: calc 2\n" * 2000000 + "}\n")
         script = """if True:
             import os, signal, threading, pyarrow, tracegram
-            reader = pyarrow.RecordBatchReader.from_stream(tracegram.scan(["in"] * 20000, where="id2 == 3"))
+            reader = pyarrow.RecordBatchReader.from_stream(tracegram.scan(["in"] * 5000, where="label == 'b'"))
             try:
                 threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
                 print(reader.read_all())

@@ -96,6 +96,10 @@ class Groups(Case):
         (row,) = self.rows("--fields=value", *self.mixed(f"b 0 {2**64 - 1}\n" * 3))
         self.assertEqual(row["fields"]["value"]["total"], 3 * (2**64 - 1))
 
+    def test_sorting_by_what_no_row_has_gets_a_note(self):
+        result = self.tracegram("stats", "--sort=total", *self.mixed("b 1 5\n"))
+        self.assertIn("has a 'total' to sort by", result.stderr)
+
     def test_sort_and_top(self):
         text = "b 1 5\nb 1 5\nb 1 5\nb 2 9\nb 2 9\nb 3 1\nd x 1\n"
         for order, keys in [

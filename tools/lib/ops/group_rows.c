@@ -134,6 +134,8 @@ void emit_groups(grouping *self, const op *maker) {
         self->bytes += members[i]->bytes;
         self->has_durations |= members[i]->summaries->integers != 0;
     }
+    release(self->groups.slots); /* to make room for the rows */
+    self->groups.slots = NULL;
     size_t size = offset_of_figures(self, self->measures.count);
     char *room = allocate_raw(count * size);
     const tg_record **rows = allocate(count, sizeof(tg_record *));

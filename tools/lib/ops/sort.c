@@ -117,8 +117,13 @@ static void finish(op *base) {
     const sort *self = (sort *)base;
     for (size_t i = 0; i < self->tables.count; i++) {
         sorted_table *own = self->tables.items[i];
-        if (own->rows.count)
+        if (own->rows.count) {
             qsort_r(own->rows.items, own->rows.count, sizeof(tg_record *), compare_rows, own);
+            if (!own->is_key && !number_in(own->column, own->rows.items[0]).kind) {
+                job_report_at(TG_NOTE, NULL, 0, "no row of %s has a '%s' to sort by",
+                              own->table->format_name, self->name);
+            }
+        }
         op_emit(base, own->table, own->rows.items, own->rows.count);
     }
 }

@@ -15,6 +15,7 @@ typedef struct timeline_format {
     record_roles *roles;
     bool has_clock;
     bool ends_name_tracks; /* then each track has its own span keys */
+    field_list *counters;  /* by kind: the one role that several fields may have */
 } timeline_format;
 
 typedef struct timeline {
@@ -171,18 +172,18 @@ static void add_slice(timeline *self, tg_buffer *out, const moment *at, picoseco
     append_details(self, out, at);
 }
 
-/* Returns false unless the record has a value that a counter can show. */
-static bool add_sample(timeline *self, tg_buffer *out, const moment *at) {
-    const tg_type *type = at->roles->of[TG_ROLE_COUNTER].field.type;
-    const void *value = role_value(&at->roles->of[TG_ROLE_COUNTER], at->record);
-    if (!value || !type_is_number(type)) return false;
+/* Returns false unless the record has a value that the counter can show. */
+static bool add_sample(timeline *self, tg_buffer *out, const moment *at, const tg_field *counter) {
+    const tg_type *type = counter->type;
+    const void *value = tg_field_value(counter, at->record);
+    if (!value) return false;
     if (type->kind == TG_TYPE_FLOAT && !__builtin_isfinite(*(const double *)value)) return false;
     begin_event(self, out, "C", 0);
     append_start(self, out, at->time);
     tg_buffer_append_text(out, ",\"name\":\"");
     tg_buffer_append_text(out, tracks_counter_name(&self->tracks, track_of(self, at)));
     tg_buffer_append_text(out, "\",\"args\":{\"");
-    tg_buffer_append_text(out, at->roles->of[TG_ROLE_COUNTER].field.name);
+    tg_buffer_append_text(out, counter->name);
     tg_buffer_append_text(out, "\":");
     if (type->kind == TG_TYPE_FLOAT)
         json_append_value(out, type, value);
@@ -249,7 +250,9 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
     bool is_shown = close_span(self, out, &at);
     is_shown |= open_span(self, &at, is_chosen);
     if (!is_chosen) return;
-    is_shown |= add_sample(self, out, &at);
+    const field_list *counters = &self->format->counters[record->kind];
+    for (size_t i = 0; i < counters->count; i++)
+        is_shown |= add_sample(self, out, &at, &counters->items[i]);
     if (has_duration) {
         add_slice(self, out, &at, duration);
     } else if (!is_shown && !is_setting) {
@@ -264,12 +267,18 @@ static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
 static schema *prepare(op *base, schema *table) {
     timeline_format *self = op_table_plan(base, table)->whole = allocate(1, sizeof *self);
     *self = (timeline_format){roles_of_format(table->format),
-                              format_has_role(table->format, TG_ROLE_CLOCK), true};
+                              format_has_role(table->format, TG_ROLE_CLOCK), true,
+                              allocate(table->types.count, sizeof(field_list))};
     table->is_ordered = true;
     for (size_t kind = 0; kind < table->types.count; kind++) {
         const role_field *of = self->roles[kind].of;
         bool has_key = of[TG_ROLE_BEGIN].field.type || of[TG_ROLE_END].field.type;
         if (has_key && !of[TG_ROLE_TRACK].field.type) self->ends_name_tracks = false;
+        field_list fields = fields_flatten(&table->format->record_types[kind]);
+        for (const tg_field *each = fields.items; each < ARRAY_END(fields); each++) {
+            if (each->role == TG_ROLE_COUNTER && type_is_number(each->type))
+                ARRAY_PUSH(self->counters[kind], *each);
+        }
     }
     return table;
 }
