@@ -39,7 +39,9 @@ int *new_descriptor(void);
 /* The root of a tree for tsearch(). Releasing it leaves the items alone. */
 void **new_search_tree(void);
 
+/* A map of all zeros becomes one of new_id_map(). */
 static inline uint64_t *id_map_put(tg_id_map *self, uint64_t id) {
+    if (TG_UNLIKELY(!self->allocator.context)) *self = new_id_map();
     return must(tg_id_map_put(self, id));
 }
 

@@ -37,11 +37,10 @@ typedef struct job_host {
     /* A file to remove should the process end. `path` lasts until the call that says it is gone. */
     void (*on_temporary)(void *context, const char *path, bool exists);
 
-    int input_fd, output_fd;  /* what "-" stands for */
-    uint64_t max_diagnostics; /* of each severity; the rest are only counted. 0 means all */
-    tg_allocator allocator;   /* it must be safe to call from several threads */
-    const process_group
-        *processes; /* or NULL. Only its first process has diagnostics worth showing */
+    int input_fd, output_fd;        /* what "-" stands for */
+    uint64_t max_diagnostics;       /* of each severity; the rest are only counted. 0 means all */
+    tg_allocator allocator;         /* it must be safe to call from several threads */
+    const process_group *processes; /* or NULL. Only the first has diagnostics worth showing */
 } job_host;
 
 #endif

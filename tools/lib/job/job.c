@@ -1,6 +1,8 @@
 /* Entering and leaving a job. */
 #include "state.h"
 
+#include "arrays.h"
+
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -167,13 +169,11 @@ void job_protect(const char *path) {
 
 bool job_protects(uint64_t device, uint64_t inode) {
     const job *self = job_current();
-    for (size_t i = 0; i < self->protected_paths.count; i++) {
-        const char *path = self->protected_paths.items[i];
+    ARRAY_EACH(const char *, path, self->protected_paths) {
         struct stat status;
-        if ((strcmp(path, "-") != 0 ? stat(path, &status) : fstat(self->host->input_fd, &status)) ==
-                0 &&
-            status.st_dev == device && status.st_ino == inode)
-            return true;
+        int failed =
+            strcmp(*path, "-") != 0 ? stat(*path, &status) : fstat(self->host->input_fd, &status);
+        if (!failed && status.st_dev == device && status.st_ino == inode) return true;
     }
     return false;
 }

@@ -34,7 +34,7 @@ void job_report(const tg_diagnostic *diagnostic);
 /* `file` may be NULL, and `line` 0. */
 TG_PRINTF(4, 5)
 void job_report_at(tg_severity severity, const char *file, uint64_t line, const char *format, ...);
-/* Whether job_report() would still hand one on; if not, a caller may save wording it. */
+/* Whether job_report() would still hand one on; if not, a caller may save formatting it. */
 bool job_has_room(tg_severity severity);
 void job_list_all_notes(void);
 TG_PRINTF(1, 2) void job_remark(const char *format, ...);
@@ -43,10 +43,9 @@ void job_remark_on_unlisted(void);
 
 /* ---- Counts ---- */
 
-/* Adds records that were read, and diagnostics that nobody worded. */
+/* Adds records that were read, and diagnostics that were never formatted. */
 void job_count(tg_counts more);
-/* For a text that goes to an output of UTF-8. A warning at the job's end counts those that are not.
- */
+/* For a text on its way to UTF-8 output. A warning at the job's end counts those that are not. */
 void job_check_utf8(tg_string text);
 /* Records, errors and warnings. */
 tg_counts job_counts(void);

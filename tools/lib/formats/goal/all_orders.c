@@ -1,6 +1,6 @@
-/* What has started follows from what has a partner. So a state is the set of the sends and receives
- * that have one, and a step pairs two that have started. */
-#include "all_orders.h"
+/* Tries every way to pair the messages of a small schedule. What has started follows from what has
+ * a partner. So a state is the set of those that have one, and a step pairs two started ones. */
+#include "deadlock.h"
 
 enum { MOST_MESSAGES = 64, MOST_STATES = 1 << 17 };
 
@@ -46,20 +46,18 @@ static bool list_messages(search *self) {
     return true;
 }
 
-/* Flags the operations that depend on `first` through any others, or only those that need its end.
- */
+/* Flags all that depend on `first`, through any others, or only those that need its end. */
 static bool *descendants_of(const schedule *plan, uint32_t first, bool needs_end) {
     bool *is_reached = allocate(plan->operations.count, sizeof *is_reached);
     ARRAY(uint32_t) pending = {0};
     ARRAY_PUSH(pending, first);
     while (pending.count) {
         uint32_t index = pending.items[--pending.count];
-        EACH_DEPENDENT(i, plan, index) {
-            dependent each = plan->dependents.items[i];
-            if (is_reached[each.index] || (needs_end && index == first && each.needs_only_start))
+        EACH_DEPENDENT(each, plan, index) {
+            if (is_reached[each->index] || (needs_end && index == first && each->needs_only_start))
                 continue;
-            is_reached[each.index] = true;
-            ARRAY_PUSH(pending, (uint32_t)each.index);
+            is_reached[each->index] = true;
+            ARRAY_PUSH(pending, (uint32_t)each->index);
         }
     }
     release(pending.items);
@@ -107,7 +105,7 @@ static bool may_finish(search *self, message_set unpaired) {
 }
 
 bool hangs_in_all_orders(const dry_run *run) {
-    search self = {run, .seen = new_id_map()};
+    search self = {.run = run};
     if (!list_messages(&self)) return false;
     for (unsigned i = 0; i < self.count; i++) relate_to_others(&self, i);
     bool hangs = !may_finish(&self, self.sends | self.waiters);

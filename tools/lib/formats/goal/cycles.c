@@ -23,10 +23,6 @@ typedef struct search {
     bool has_cycle;
 } search;
 
-void dependency_graph_init(dependency_graph *self) {
-    *self = (dependency_graph){.names = new_id_map()};
-}
-
 void dependency_graph_free(dependency_graph *self) {
     tg_id_map_free(&self->names);
     release(self->labels.items);
@@ -48,11 +44,11 @@ static size_t gallop(const uint64_t *ids, size_t count, uint64_t id, size_t low)
     size_t size = 1;
     if (ids[low] > id) {
         for (; size < low && ids[low - size] > id; size *= 2) low -= size;
-        size = size < low ? size : low;
+        size = MIN(size, low);
         low -= size;
     } else {
         for (; low + size < count && ids[low + size] <= id; size *= 2) low += size;
-        size = low + size < count ? size : count - low;
+        size = MIN(size, count - low);
     }
     for (; size > 1; size -= size / 2) low += ids[low + size / 2] <= id ? size / 2 : 0;
     return low;
@@ -87,8 +83,7 @@ bool dependency_graph_resolve(dependency_graph *self) {
         are_unique &= !tg_id_pages_get(&numbers, self->labels.items[i]);
         tg_id_pages_set(&numbers, self->labels.items[i], i + 1);
     }
-    for (size_t i = 0; i < self->edges.count; i++) {
-        dependency_edge *edge = &self->edges.items[i];
+    ARRAY_EACH(dependency_edge, edge, self->edges) {
         edge->label = resolve(self, &numbers, edge->label);
         edge->on = resolve(self, &numbers, edge->on);
     }
@@ -101,9 +96,7 @@ bool dependency_graph_resolve(dependency_graph *self) {
 static void append_label(const search *self, tg_buffer *out, size_t index) {
     char room[8];
     tg_string name = tg_id_map_spell(&self->graph->names, self->graph->labels.items[index], room);
-    tg_buffer_printf(out, "%.*s",
-                     name.size < LONGEST_LABEL_SHOWN ? (int)name.size : LONGEST_LABEL_SHOWN,
-                     name.data);
+    tg_buffer_printf(out, "%.*s", (int)MIN(name.size, LONGEST_LABEL_SHOWN), name.data);
 }
 
 /* The edge leads from the end of the path back into it. */

@@ -6,7 +6,7 @@
 #ifndef TRACEGRAM_LIB_FORMATS_GOAL_CYCLES_H
 #define TRACEGRAM_LIB_FORMATS_GOAL_CYCLES_H
 
-#include "runtime/base/id_map.h"
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/job/job.h"
 
 /* Lines are counted from the start of their block. Each has at most one label or edge. */
@@ -21,7 +21,7 @@ typedef struct dependency_edge {
 } dependency_edge;
 
 typedef struct dependency_graph {
-    tg_id_map names;
+    tg_id_map names;                  /* from new_id_map(); all else begins as zeros */
     ARRAY(uint64_t) labels, deferred; /* ids of names */
     ARRAY(dependency_edge) edges;
     uint64_t last_label;
@@ -29,7 +29,6 @@ typedef struct dependency_graph {
     bool is_unordered, may_have_cycle;
 } dependency_graph;
 
-void dependency_graph_init(dependency_graph *self);
 void dependency_graph_free(dependency_graph *self);
 void dependency_graph_clear(dependency_graph *self);
 /* Looks up the deferred labels, and adds to `labels` those that are not defined. Returns false if

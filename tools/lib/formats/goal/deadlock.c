@@ -1,7 +1,6 @@
 #include "deadlock.h"
 
-#include "all_orders.h"
-#include "proof.h"
+#include "pairing.h"
 
 #include <inttypes.h>
 
@@ -30,7 +29,7 @@ static char *format_wait(const dry_run *run, uint32_t index) {
     envelope own = envelope_at(plan, index);
     tg_buffer text = new_buffer();
     tg_buffer_printf(&text, own.kind == OPERATION_SEND ? "the send" : "the receive");
-    append_channel(&text, own.source, own.target, own.tag);
+    append_envelope(&text, own);
     uint32_t next = next_wait(run, index);
     if (!next) {
         tg_buffer_printf(&text, " is left with no partner");

@@ -18,12 +18,11 @@ TG_INLINE void announce(runner *self, ranked_operation which, operation_stage ne
         self->run.stages[which.index] = STAGE_FINISHED;
         self->finished++;
     }
-    EACH_DEPENDENT(i, plan, which.index) {
-        dependent each = plan->dependents.items[i];
-        if (each.needs_only_start != (news == STAGE_STARTED) || --self->run.links[each.index])
+    EACH_DEPENDENT(each, plan, which.index) {
+        if (each->needs_only_start != (news == STAGE_STARTED) || --self->run.links[each->index])
             continue;
-        self->run.stages[each.index] = STAGE_STARTED;
-        ARRAY_PUSH(self->freed, (ranked_operation){each.index, which.rank});
+        self->run.stages[each->index] = STAGE_STARTED;
+        ARRAY_PUSH(self->freed, (ranked_operation){each->index, which.rank});
     }
 }
 
@@ -101,9 +100,9 @@ static void start_unblocked(runner *self, rank_block block, operation_kind kind)
 
 static void start_all(runner *self) {
     const schedule *plan = self->run.plan;
-    for (size_t i = 0; i < plan->blocks.count; i++) {
+    ARRAY_EACH(const rank_block, block, plan->blocks) {
         for (size_t pass = 0; pass < TG_COUNT(order); pass++)
-            start_unblocked(self, plan->blocks.items[i], order[pass]);
+            start_unblocked(self, *block, order[pass]);
     }
     operation_list wave = {0};
     while (self->freed.count) {
@@ -122,14 +121,13 @@ static void start_all(runner *self) {
 static tg_id_map link_partners(runner *self) {
     const schedule *plan = self->run.plan;
     tg_id_map waiter_for = new_id_map();
-    for (size_t at = 0; at < plan->blocks.count; at++) {
-        rank_block block = plan->blocks.items[at];
-        for (uint32_t index = block.first; index < block.end; index++) {
+    ARRAY_EACH(const rank_block, block, plan->blocks) {
+        for (uint32_t index = block->first; index < block->end; index++) {
             if (self->run.stages[index] != STAGE_BLOCKED ||
                 plan->operations.items[index].kind == OPERATION_CALC)
                 continue;
             uint32_t waiter =
-                match(&self->queues, (ranked_operation){index, block.rank}, false).index;
+                match(&self->queues, (ranked_operation){index, block->rank}, false).index;
             if (waiter && self->run.stages[waiter] == STAGE_STARTED)
                 *id_map_put(&waiter_for, index) = waiter;
         }
@@ -137,8 +135,8 @@ static tg_id_map link_partners(runner *self) {
     return waiter_for;
 }
 
-static bool holds_up(const dry_run *self, uint32_t index, dependent each) {
-    return self->stages[index] == STAGE_BLOCKED || !each.needs_only_start;
+static bool holds_up(const dry_run *self, uint32_t index, const dependent *each) {
+    return self->stages[index] == STAGE_BLOCKED || !each->needs_only_start;
 }
 
 /* A dead end is an operation all of whose waits lead to one that has no partner. */
@@ -154,11 +152,10 @@ static bool *link_dead_ends(const dry_run *self, const tg_id_map *waiter_for) {
         uint32_t waiter = (uint32_t)tg_id_map_get(waiter_for, index);
         is_dead_end[index] = true;
         if (waiter) ARRAY_PUSH(found, waiter);
-        EACH_DEPENDENT(i, plan, index) {
-            dependent each = plan->dependents.items[i];
-            if (!holds_up(self, index, each) || --self->links[each.index]) continue;
-            self->links[each.index] = index;
-            ARRAY_PUSH(found, (uint32_t)each.index);
+        EACH_DEPENDENT(each, plan, index) {
+            if (!holds_up(self, index, each) || --self->links[each->index]) continue;
+            self->links[each->index] = index;
+            ARRAY_PUSH(found, (uint32_t)each->index);
         }
     }
     release(found.items);
@@ -173,9 +170,8 @@ static void link_waits(runner *self) {
     bool *is_dead_end = link_dead_ends(run, &waiter_for);
     for (uint32_t index = 1; index < plan->operations.count; index++) {
         if (run->stages[index] == STAGE_FINISHED || is_dead_end[index]) continue;
-        EACH_DEPENDENT(i, plan, index) {
-            dependent each = plan->dependents.items[i];
-            if (holds_up(run, index, each)) run->links[each.index] = index;
+        EACH_DEPENDENT(each, plan, index) {
+            if (holds_up(run, index, each)) run->links[each->index] = index;
         }
     }
     release(is_dead_end);
@@ -186,8 +182,7 @@ void dry_run_perform(dry_run *self) {
     const schedule *plan = self->plan;
     self->stages = allocate(plan->operations.count, sizeof *self->stages);
     self->links = allocate(plan->operations.count, sizeof *self->links);
-    for (size_t i = 0; i < plan->dependents.count; i++)
-        self->links[plan->dependents.items[i].index]++;
+    ARRAY_EACH(const dependent, each, plan->dependents) self->links[each->index]++;
     runner state = {.run = *self};
     match_queues_init(&state.queues, plan, self->links);
     start_all(&state);

@@ -41,11 +41,10 @@ static void reach(network *self, uint32_t node, uint32_t level) {
 static bool assign_levels(network *self) {
     while (self->reached.count) self->levels[self->reached.items[--self->reached.count]] = 0;
     size_t kept = 0;
-    for (size_t i = 0; i < self->sources.count; i++) {
-        uint32_t source = self->sources.items[i];
-        if (self->balances[source] <= 0) continue;
-        self->sources.items[kept++] = source;
-        reach(self, source, 1);
+    ARRAY_EACH(const uint32_t, source, self->sources) {
+        if (self->balances[*source] <= 0) continue;
+        self->sources.items[kept++] = *source;
+        reach(self, *source, 1);
     }
     self->sources.count = kept;
     bool finds_lack = false;
@@ -63,12 +62,8 @@ static bool assign_levels(network *self) {
 
 /* Sends what the path can take, and cuts it back to before its first full edge. */
 static void augment(network *self, uint32_t source, uint32_t sink) {
-    int64_t amount = self->balances[source] < -self->balances[sink] ? self->balances[source]
-                                                                    : -self->balances[sink];
-    for (size_t i = 0; i < self->path.count; i++) {
-        if (room_on(self, self->path.items[i]) < amount)
-            amount = room_on(self, self->path.items[i]);
-    }
+    int64_t amount = MIN(self->balances[source], -self->balances[sink]);
+    ARRAY_EACH(const size_t, edge, self->path) amount = MIN(amount, room_on(self, *edge));
     self->balances[source] -= amount;
     self->balances[sink] += amount;
     for (size_t i = self->path.count; i--;) {

@@ -1,9 +1,8 @@
-/* A maximum flow along arcs of unlimited capacity, from nodes with a surplus to nodes with a lack.
- */
+/* A maximum flow along unlimited arcs, from nodes with a surplus to nodes with a lack. */
 #ifndef TRACEGRAM_LIB_FORMATS_GOAL_FLOW_H
 #define TRACEGRAM_LIB_FORMATS_GOAL_FLOW_H
 
-#include "tools/lib/job/job.h"
+#include "tools/lib/job/arrays.h"
 
 typedef struct flow_arc {
     uint32_t from, to;

@@ -4,8 +4,8 @@
 #include "goal_check.h"
 
 #include "deadlock.h"
-#include "dry_run.h"
 #include "goal.h"
+#include "pairing.h"
 
 enum { RULE_CYCLE, RULE_RECEIVE, RULE_SEND, RULE_DEADLOCK, RULE_SIZES };
 
@@ -36,9 +36,8 @@ static void *begin_file(const check_settings *settings, void *run, const input *
     self->allowed = settings->allowed;
     self->eager_limit = settings->eager_limit;
     self->can_run = self->keeps_schedule = !self->allowed[RULE_DEADLOCK];
-    dependency_graph_init(&self->graph);
+    self->graph.names = new_id_map();
     schedule_init(&self->plan, file->name);
-    pairing_init(&self->pairing);
     return self;
 }
 
@@ -61,12 +60,9 @@ static void end_block(goal_check *self) {
     dependency_graph_clear(graph);
 }
 
-TG_INLINE void pair(goal_check *self, operation own, uint32_t rank, uint64_t block_line) {
-    uint64_t line = block_line + own.line;
-    if (own.kind == OPERATION_SEND)
-        pairing_add_send(&self->pairing, rank, own.peer, own.tag, line, own.is_large);
-    else if (own.kind == OPERATION_RECEIVE)
-        pairing_add_receive(&self->pairing, own.peer, rank, own.tag, line);
+TG_INLINE void pair(goal_check *self, const operation *own, uint32_t rank, uint64_t block_line) {
+    if (own->kind == OPERATION_CALC) return;
+    pairing_add(&self->pairing, envelope_of(own, rank), block_line + own->line, own->is_large);
 }
 
 TG_INLINE void add_operation(goal_check *self, tg_string label, operation added, uint32_t line) {
@@ -75,7 +71,7 @@ TG_INLINE void add_operation(goal_check *self, tg_string label, operation added,
     if (self->keeps_schedule) {
         schedule_add(&self->plan, added, label.size);
     } else {
-        pair(self, added, self->rank, self->block_line);
+        pair(self, &added, self->rank, self->block_line);
     }
 }
 
@@ -134,10 +130,9 @@ static void check(void *state, const tg_record *records, size_t count) {
 
 static bool report_unpaired(goal_check *self) {
     const schedule *plan = &self->plan;
-    for (size_t i = 0; i < plan->blocks.count; i++) {
-        rank_block block = plan->blocks.items[i];
-        for (uint32_t index = block.first; index < block.end; index++)
-            pair(self, plan->operations.items[index], block.rank, block.line);
+    ARRAY_EACH(const rank_block, block, plan->blocks) {
+        for (uint32_t index = block->first; index < block->end; index++)
+            pair(self, &plan->operations.items[index], block->rank, block->line);
     }
     return pairing_report(&self->pairing, plan->file, rule_if_on(self, RULE_RECEIVE),
                           rule_if_on(self, RULE_SEND));
@@ -150,7 +145,6 @@ static void judge(goal_check *self) {
     uint64_t errors_before = job_counts().errors;
     bool is_explained = (!self->can_run || run.leaves_unmatched) && report_unpaired(self);
     pairing_free(&self->pairing); /* leaves its memory to the search */
-    pairing_init(&self->pairing);
     if (run.hangs && job_counts().errors == errors_before)
         report_deadlocks(&self->plan, &rules[RULE_DEADLOCK], self->eager_limit, is_explained);
 }

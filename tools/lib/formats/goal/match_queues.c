@@ -19,6 +19,10 @@ typedef struct queue_chain {
     uint32_t first, last;
 } queue_chain;
 
+TG_INLINE envelope address_of(const match_queues *self, ranked_operation which) {
+    return envelope_of(&self->plan->operations.items[which.index], which.rank);
+}
+
 /* The sends and the receives of a key have neighbouring chains. */
 TG_INLINE uint32_t hash_of(const match_queues *self, envelope key, uint64_t tag) {
     uint64_t sum = (tag * self->seed + key.source) * self->seed + key.target;
@@ -75,7 +79,7 @@ TG_INLINE uint32_t earliest(match_queues *self, envelope own, uint32_t hash, uin
             if (!(*link = entry->next)) chain->last = before;
             continue;
         }
-        if (entry->hash == hash && envelopes_fit(own, envelope_of(self->plan, entry->waiter)))
+        if (entry->hash == hash && envelopes_fit(own, address_of(self, entry->waiter)))
             return *link;
         before = *link;
         link = &entry->next;
@@ -98,7 +102,7 @@ TG_INLINE void file_by_tag(match_queues *self, ranked_operation waiter, envelope
 
 static __attribute__((noinline)) uint32_t
 find_or_file_widely(match_queues *self, ranked_operation newcomer, bool may_wait) {
-    envelope own = envelope_of(self->plan, newcomer);
+    envelope own = address_of(self, newcomer);
     bool serves_any_source = self->plan->has_any_source && own.kind == OPERATION_SEND;
     uint32_t found = find_by_tag(self, own, own.source, NO_ENTRY);
     if (serves_any_source) found = find_by_tag(self, own, PAIRS_WITH_ANY, found);
@@ -111,7 +115,7 @@ find_or_file_widely(match_queues *self, ranked_operation newcomer, bool may_wait
 
 /* The same for a schedule without wildcards, where an operation has one key. */
 TG_INLINE uint32_t find_or_file(match_queues *self, ranked_operation newcomer, bool may_wait) {
-    envelope own = envelope_of(self->plan, newcomer);
+    envelope own = address_of(self, newcomer);
     uint32_t hash = hash_of(self, own, own.tag), found = earliest(self, own, hash ^ 1, NO_ENTRY);
     if (found == NO_ENTRY && may_wait) append(self, newcomer, hash);
     return found;

@@ -6,29 +6,12 @@
 
 typedef ARRAY(flow_arc) arc_list;
 
-void pairing_init(message_pairing *self) {
-    *self = (message_pairing){.route_of_ranks = new_id_map(), .channel_of_key = new_id_map()};
-}
-
 void pairing_free(message_pairing *self) {
-    tg_id_map_free(&self->route_of_ranks);
+    KEYED_FREE(self->routes);
     tg_id_map_free(&self->channel_of_key);
-    release(self->routes.items);
     release(self->channels.items);
     release(self->balances.items);
-}
-
-static uint64_t key_of(uint32_t high, uint32_t low) {
-    return (uint64_t)high << 32 | low;
-}
-
-TG_INLINE uint32_t route_of(message_pairing *self, uint32_t source, uint32_t target) {
-    uint64_t *known = id_map_put(&self->route_of_ranks, key_of(source, target));
-    if (!*known) {
-        ARRAY_PUSH(self->routes, (message_route){source, target, 0});
-        *known = self->routes.count;
-    }
-    return (uint32_t)(*known - 1);
+    *self = (message_pairing){0};
 }
 
 /* Returns its number, counted from 1. */
@@ -41,12 +24,6 @@ static uint32_t add_channel(message_pairing *self, uint32_t route, uint32_t tag)
     return (uint32_t)self->channels.count;
 }
 
-TG_INLINE uint32_t channel_of(message_pairing *self, uint32_t route, uint32_t tag) {
-    uint64_t *known = id_map_put(&self->channel_of_key, key_of(route, tag));
-    if (!*known) *known = add_channel(self, route, tag);
-    return (uint32_t)(*known - 1);
-}
-
 /* Such a send serves more than a receive with any tag needs, so the two must not cancel out. */
 static uint32_t any_tag_sends_of(message_pairing *self, uint32_t route) {
     if (!self->routes.items[route].any_tag_sends)
@@ -54,26 +31,28 @@ static uint32_t any_tag_sends_of(message_pairing *self, uint32_t route) {
     return self->routes.items[route].any_tag_sends - 1;
 }
 
-void pairing_add_send(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
-                      uint64_t line, bool is_large) {
-    uint32_t route = route_of(self, source, target);
-    uint32_t channel =
-        tag == PAIRS_WITH_ANY ? any_tag_sends_of(self, route) : channel_of(self, route, tag);
-    if (++self->balances.items[channel] > 0)
-        self->channels.items[channel] = (message_channel){route, tag, line & INT64_MAX, is_large};
-}
-
-void pairing_add_receive(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
-                         uint64_t line) {
-    uint32_t channel = channel_of(self, route_of(self, source, target), tag);
-    if (--self->balances.items[channel] < 0) self->channels.items[channel].line = line & INT64_MAX;
+void pairing_add(message_pairing *self, envelope added, uint64_t line, bool is_large) {
+    const message_route *ranks = KEYED_ITEM(self->routes, pair_key(added.source, added.target),
+                                            (message_route){added.source, added.target, 0});
+    uint32_t route = (uint32_t)(ranks - self->routes.items), channel;
+    if (added.kind == OPERATION_SEND && added.tag == PAIRS_WITH_ANY) {
+        channel = any_tag_sends_of(self, route);
+    } else {
+        uint64_t *known = id_map_put(&self->channel_of_key, pair_key(route, added.tag));
+        if (!*known) *known = add_channel(self, route, added.tag);
+        channel = (uint32_t)*known - 1;
+    }
+    int64_t *balance = &self->balances.items[channel];
+    if (added.kind == OPERATION_SEND ? ++*balance > 0 : --*balance < 0)
+        self->channels.items[channel] =
+            (message_channel){route, added.tag, line & INT64_MAX, is_large};
 }
 
 /* ---- Wildcards ---- */
 
 static void connect_to_receives(const message_pairing *self, arc_list *arcs, uint32_t from,
                                 uint32_t route, uint32_t tag) {
-    uint64_t to = tg_id_map_get(&self->channel_of_key, key_of(route, tag));
+    uint64_t to = tg_id_map_get(&self->channel_of_key, pair_key(route, tag));
     if (to) ARRAY_PUSH(*arcs, (flow_arc){from, (uint32_t)to - 1});
 }
 
@@ -82,7 +61,7 @@ static void connect_to_receives(const message_pairing *self, arc_list *arcs, uin
 static void connect_sends(message_pairing *self, arc_list *arcs, uint32_t index) {
     message_channel channel = self->channels.items[index];
     uint32_t from_any = (uint32_t)tg_id_map_get(
-        &self->route_of_ranks, key_of(PAIRS_WITH_ANY, self->routes.items[channel.route].target));
+        &self->routes.numbers, pair_key(PAIRS_WITH_ANY, self->routes.items[channel.route].target));
     if (channel.tag != PAIRS_WITH_ANY) {
         connect_to_receives(self, arcs, index, channel.route, PAIRS_WITH_ANY);
         if (!from_any) return;
@@ -115,9 +94,8 @@ typedef struct leftover {
 } leftover;
 
 static int compare_lines(const void *left, const void *right) {
-    uint64_t a = ((const leftover *)left)->channel.line,
-             b = ((const leftover *)right)->channel.line;
-    return (a > b) - (a < b);
+    const leftover *a = left, *b = right;
+    return COMPARE(a->channel.line, b->channel.line);
 }
 
 static void append_number(tg_buffer *out, const char *before, const char *noun, uint32_t value) {
@@ -128,10 +106,10 @@ static void append_number(tg_buffer *out, const char *before, const char *noun, 
     }
 }
 
-void append_channel(tg_buffer *out, uint32_t source, uint32_t target, uint32_t tag) {
-    append_number(out, "from", "rank", source);
-    append_number(out, "to", "rank", target);
-    append_number(out, "with", "tag", tag);
+void append_envelope(tg_buffer *out, envelope own) {
+    append_number(out, "from", "rank", own.source);
+    append_number(out, "to", "rank", own.target);
+    append_number(out, "with", "tag", own.tag);
 }
 
 static void report_leftover(const message_pairing *self, const leftover *left, const char *file) {
@@ -145,7 +123,7 @@ static void report_leftover(const message_pairing *self, const leftover *left, c
     int64_t others = (left->balance < 0 ? -left->balance : left->balance) - 1;
     tg_buffer text = new_buffer();
     tg_buffer_printf(&text, "%s", rule->message);
-    append_channel(&text, route->source, route->target, left->channel.tag);
+    append_envelope(&text, (envelope){route->source, route->target, .tag = left->channel.tag});
     if (others) tg_buffer_printf(&text, ", nor for %" PRId64 " more like it", others);
     if (left->balance > 0 && left->channel.is_large)
         tg_buffer_printf(&text, "; it is above the eager limit, so without one it never finishes");
@@ -165,7 +143,7 @@ bool pairing_report(message_pairing *self, const char *file, const tg_rule *of_r
         hangs |= balance < 0 || (balance && self->channels.items[i].is_large);
         if (balance && rule) ARRAY_PUSH(left, (leftover){self->channels.items[i], balance, rule});
     }
-    if (left.count) qsort(left.items, left.count, sizeof *left.items, compare_lines);
+    ARRAY_SORT(left, compare_lines);
     for (size_t i = 0; i < left.count; i++) report_leftover(self, &left.items[i], file);
     release(left.items);
     return hangs;

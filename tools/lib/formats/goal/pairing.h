@@ -5,11 +5,7 @@
 #ifndef TRACEGRAM_LIB_FORMATS_GOAL_PAIRING_H
 #define TRACEGRAM_LIB_FORMATS_GOAL_PAIRING_H
 
-#include "runtime/base/id_map.h"
-#include "tools/lib/job/job.h"
-
-/* As a source or a tag. */
-#define PAIRS_WITH_ANY UINT32_MAX
+#include "schedule.h"
 
 /* A source and a target. */
 typedef struct message_route {
@@ -24,26 +20,24 @@ typedef struct message_channel {
     uint64_t is_large : 1; /* if that is a send: it is above the eager limit */
 } message_channel;
 
+/* Empty when all zeros. */
 typedef struct message_pairing {
-    tg_id_map route_of_ranks, channel_of_key;
-    ARRAY(message_route) routes;
+    KEYED_ARRAY(message_route) routes;
+    tg_id_map channel_of_key;
     ARRAY(message_channel) channels;
     ARRAY(int64_t) balances; /* by channel: sends less receives */
     bool has_wildcards;
 } message_pairing;
 
-void pairing_init(message_pairing *self);
+/* Leaves it empty. */
 void pairing_free(message_pairing *self);
-void pairing_add_send(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
-                      uint64_t line, bool is_large);
-void pairing_add_receive(message_pairing *self, uint32_t source, uint32_t target, uint32_t tag,
-                         uint64_t line);
+void pairing_add(message_pairing *self, envelope added, uint64_t line, bool is_large);
 /* Reports what finds no partner. A rule that is NULL is off. Returns whether a receive or a large
  * send is left, which explains a hang. */
 bool pairing_report(message_pairing *self, const char *file, const tg_rule *of_receives,
                     const tg_rule *of_sends);
 
 /* As " from any rank to rank 1 with tag 2". */
-void append_channel(tg_buffer *out, uint32_t source, uint32_t target, uint32_t tag);
+void append_envelope(tg_buffer *out, envelope own);
 
 #endif

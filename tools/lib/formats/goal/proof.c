@@ -1,5 +1,14 @@
-#include "proof.h"
+/* Whether an operation that hangs in a dry run does so in every order of events.
+ *
+ * Time decides which of two receives gets a message if both fit it and neither depends on the
+ * other. So a waiting operation is hopeless only if each partner that fits it is hopeless too, or
+ * was taken by a rival that is served first in any order. A blocked operation is hopeless if one
+ * that it depends on is. The proof collects such a closed set, and fails at a rival that might
+ * lose. Such a rival does no harm to a blocked operation that requires both: one of them hangs.
+ */
+#include "deadlock.h"
 
+/* To use them up takes thousands of waiting operations that reuse tags or race. */
 enum { STEPS_PER_ITEM = 32, FREE_STEPS = 1 << 24 };
 
 typedef enum verdict { UNSEEN, HOPELESS, DOUBTFUL } verdict;
@@ -71,10 +80,9 @@ void prover_delete(prover *self) {
 /* ---- Channels ---- */
 
 static uint64_t hash_of(const prover *self, envelope key) {
-    uint64_t seed = self->unrivalled.seed;
-    return tg_id_mix(tg_id_mix((uint64_t)key.source << 32 | key.target, seed) ^
-                         ((uint64_t)key.kind << 32 | key.tag),
-                     seed);
+    uint64_t seed = self->unrivalled.seed,
+             route = tg_id_mix(pair_key(key.source, key.target), seed);
+    return tg_id_mix(route ^ pair_key(key.kind, key.tag), seed);
 }
 
 static size_t chain_count(const prover *self) {
@@ -139,10 +147,9 @@ static bool is_ancestor(prover *self, ancestors *known, uint32_t index) {
 }
 
 static bool finishes_before(prover *self, ancestors *known, uint32_t index) {
-    EACH_DEPENDENT(i, self->plan, index) {
-        dependent each = self->plan->dependents.items[i];
+    EACH_DEPENDENT(each, self->plan, index) {
         self->steps_left--;
-        if (!each.needs_only_start && is_ancestor(self, known, each.index)) return true;
+        if (!each->needs_only_start && is_ancestor(self, known, each->index)) return true;
     }
     return false;
 }
@@ -151,7 +158,7 @@ static bool finishes_before(prover *self, ancestors *known, uint32_t index) {
  * have finished, with a message that the waiter could take too. */
 static bool is_served_first(prover *self, uint32_t rival, const rank_block *block, envelope own) {
     if (rival < block->first || rival >= block->end) return false;
-    envelope other = envelope_of(self->plan, (ranked_operation){rival, block->rank});
+    envelope other = envelope_of(&self->plan->operations.items[rival], block->rank);
     if (other.source == own.source && other.tag == own.tag &&
         is_ancestor(self, &self->waiter, rival))
         return true;

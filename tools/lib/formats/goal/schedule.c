@@ -3,6 +3,7 @@
 void schedule_init(schedule *self, const char *file) {
     *self = (schedule){.file = file};
     ARRAY_PUSH(self->operations, (operation){0});
+    self->dependents.items = allocate_raw(0);
 }
 
 void schedule_free(schedule *self) {
@@ -24,11 +25,7 @@ static void add_dependents(schedule *self, size_t first, const dependency_edge *
         operations[i].dependents_end = total;
         total += own;
     }
-    while (self->dependents.capacity <= total) {
-        self->dependents.items =
-            grow_array(self->dependents.items, &self->dependents.capacity, sizeof(dependent));
-    }
-    self->dependents.count = total;
+    ARRAY_RESIZE(self->dependents, total);
     for (size_t i = 0; i < count; i++) {
         self->dependents.items[operations[labelled[edges[i].on]].dependents_end++] =
             (dependent){edges[i].needs_only_start, labelled[edges[i].label] & INT32_MAX};

@@ -6,7 +6,9 @@
 #define TRACEGRAM_LIB_FORMATS_GOAL_SCHEDULE_H
 
 #include "cycles.h"
-#include "pairing.h"
+
+/* As a source or a tag. */
+#define PAIRS_WITH_ANY UINT32_MAX
 
 typedef enum operation_kind { OPERATION_CALC, OPERATION_SEND, OPERATION_RECEIVE } operation_kind;
 
@@ -31,8 +33,8 @@ typedef struct rank_block {
 typedef struct schedule {
     const char *file;
     ARRAY(operation) operations;
-    ARRAY(dependent) dependents;
-    ARRAY(rank_block) blocks; /* that have operations */
+    ARRAY(dependent) dependents; /* `items` is never NULL */
+    ARRAY(rank_block) blocks;    /* that have operations */
     bool has_any_source, has_any_tag;
     ARRAY(uint32_t) labelled; /* of the block being read */
 } schedule;
@@ -63,21 +65,21 @@ TG_INLINE void schedule_add(schedule *self, operation added, bool has_label) {
     ARRAY_PUSH(self->operations, added);
 }
 
+/* The operations that depend on the one with the index `of`. */
 #define EACH_DEPENDENT(each, plan, of)                                                             \
-    for (uint32_t each = (plan)->operations.items[(of)-1].dependents_end,                          \
-                  each##_end = (plan)->operations.items[of].dependents_end;                        \
+    for (const dependent *                                                                         \
+             each = (plan)->dependents.items + (plan)->operations.items[(of)-1].dependents_end,    \
+            *each##_end = (plan)->dependents.items + (plan)->operations.items[of].dependents_end;  \
          (each) < each##_end; (each)++)
 
-TG_INLINE envelope envelope_of(const schedule *self, ranked_operation which) {
-    const operation *own = &self->operations.items[which.index];
+TG_INLINE envelope envelope_of(const operation *own, uint32_t rank) {
     bool is_send = own->kind == OPERATION_SEND;
-    return (envelope){is_send ? which.rank : own->peer, is_send ? own->peer : which.rank, own->tag,
-                      own->kind};
+    return (envelope){is_send ? rank : own->peer, is_send ? own->peer : rank, own->tag, own->kind};
 }
 
 /* The same where the rank is not at hand, which costs a search. */
 TG_INLINE envelope envelope_at(const schedule *self, uint32_t index) {
-    return envelope_of(self, (ranked_operation){index, block_of(self, index)->rank});
+    return envelope_of(&self->operations.items[index], block_of(self, index)->rank);
 }
 
 TG_INLINE bool agree_or_any(uint32_t a, uint32_t b) {

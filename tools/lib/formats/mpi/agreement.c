@@ -11,19 +11,18 @@ typedef struct agreement {
 
 /* Returns how many communicators this rank is the first to disagree on. */
 static uint64_t compare_rank(const handle_log *log, agreement *of_comm) {
-    const handle_use *uses = log->uses.items;
-    for (size_t i = 0; i < log->uses.count; i++) {
-        if (is_translatable(uses[i].comm)) of_comm[uses[i].comm->index].own = 0;
+    ARRAY_EACH(const handle_use, use, log->uses) {
+        if (is_translatable(use->comm)) of_comm[use->comm->index].own = 0;
     }
-    for (size_t i = 0; i < log->uses.count; i++) {
-        if (!is_translatable(uses[i].comm)) continue;
-        agreement *each = &of_comm[uses[i].comm->index];
-        each->own = each->own * uses[i].traffic.scale + uses[i].traffic.sequence;
+    ARRAY_EACH(const handle_use, use, log->uses) {
+        if (!is_translatable(use->comm)) continue;
+        agreement *each = &of_comm[use->comm->index];
+        each->own = each->own * use->traffic.scale + use->traffic.sequence;
     }
     uint64_t broken = 0;
-    for (size_t i = 0; i < log->uses.count; i++) {
-        if (!is_translatable(uses[i].comm)) continue;
-        agreement *each = &of_comm[uses[i].comm->index];
+    ARRAY_EACH(const handle_use, use, log->uses) {
+        if (!is_translatable(use->comm)) continue;
+        agreement *each = &of_comm[use->comm->index];
         if (!each->has_first) each->first = each->own;
         each->has_first = true;
         broken += !each->is_broken && each->own != each->first;

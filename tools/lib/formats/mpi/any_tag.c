@@ -15,25 +15,18 @@ typedef struct tag_channel {
 } tag_channel;
 
 typedef struct tag_census {
-    tg_id_map numbers[3];
-    ARRAY(tag_channel) channels;
+    tg_id_map inboxes, routes; /* they number the first two, and three, parts of a key */
+    KEYED_ARRAY(tag_channel) channels;
     bool is_complete;
     bool has_cancels; /* and so the order does not tell which receive takes a message */
 } tag_census;
 
-static uint64_t number_of(tg_id_map *numbers, uint64_t high, uint32_t low) {
-    uint64_t *known = id_map_put(numbers, high << 32 | low);
-    if (!*known) *known = numbers->count;
-    return *known;
-}
-
 /* The pointer lasts until a new channel is named. */
 static tag_channel *channel_of(tag_census *self, message_key key) {
-    uint64_t number = number_of(&self->numbers[0], key.comm, key.target);
-    number = number_of(&self->numbers[1], number, (uint32_t)key.source);
-    number = number_of(&self->numbers[2], number, (uint32_t)key.tag);
-    if (number > self->channels.count) ARRAY_PUSH(self->channels, (tag_channel){.key = key});
-    return &self->channels.items[number - 1];
+    size_t inbox = number_of_key(&self->inboxes, pair_key(key.comm, key.target));
+    size_t route = number_of_key(&self->routes, pair_key(inbox, (uint32_t)key.source));
+    return KEYED_ITEM(self->channels, pair_key(route, (uint32_t)key.tag),
+                      (tag_channel){.key = key});
 }
 
 static message_key from_any_source(message_key key) {
@@ -99,8 +92,7 @@ bool shares_tag(translator *self, message_key key, bool is_send) {
 static void take_out_channels(void *trial, tg_buffer *out) {
     tag_census *self = ((translator *)trial)->run->tag_census;
     pack(out, self->channels.items, self->channels.count * sizeof(tag_channel));
-    for (size_t i = 0; i < TG_COUNT(self->numbers); i++) tg_id_map_clear(&self->numbers[i]);
-    self->channels.count = 0;
+    KEYED_CLEAR(self->channels);
 }
 
 static void merge_channels(void *trial, tg_string later) {
@@ -152,8 +144,7 @@ void find_shared_tags(mpi_run *run) {
     if (!takes_any_tag) return;
 
     tag_census *census = run->tag_census = allocate(1, sizeof *census);
-    *census =
-        (tag_census){{new_id_map(), new_id_map(), new_id_map()}, .has_cancels = has_cancels(run)};
+    census->has_cancels = has_cancels(run);
     translate_on_trial(
         translator_new(run),
         (pass){.pack = take_out_channels, .merge = merge_channels, .feeds_later_passes = true});

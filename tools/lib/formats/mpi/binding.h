@@ -8,6 +8,9 @@
  * is in just one group, which leaves fewer to the others. Only when no such handle is left does it
  * guess, and warn.
  *
+ * Handles fit if one call can have given them all, by ranks, sizes and the frees around them; if
+ * they have the same collectives, and the first that blocks is in one epoch; and if their messages
+ * pair, with none larger than its receive. What a fit would mean for other handles is not weighed.
  * The true group must always be among those found: a condition may be too weak, but never too
  * strong. */
 #ifndef TRACEGRAM_LIB_FORMATS_MPI_BINDING_H
@@ -41,6 +44,23 @@ static inline bool knows_members(const creating_call *self) {
 /* A communicator of the call's first `size` members. */
 communicator *communicator_of(mpi_run *run, const creating_call *call, uint32_t size);
 
+/* A queue of indices, which are linked through the array `next`. */
+typedef struct index_queue {
+    uint32_t first, last, count;
+} index_queue;
+
+static inline void enqueue(index_queue *self, uint32_t *next, uint32_t index) {
+    *(self->count++ ? &next[self->last] : &self->first) = index;
+    self->last = index;
+}
+
+static inline uint32_t dequeue(index_queue *self, const uint32_t *next) {
+    uint32_t index = self->first;
+    self->first = next[index];
+    self->count--;
+    return index;
+}
+
 /* ---- Doubts: each is a warning, or an error under --strict ---- */
 
 typedef enum doubt { SEVERAL_FIT, SEARCH_CUT_SHORT, NONE_FITS, NODES_UNCLEAR, DOUBTS } doubt;
@@ -52,8 +72,7 @@ typedef struct binder {
     uint64_t calls, groups_bound;
     bool merge_reorders; /* a merged communicator has all ranks, but not in the world's order */
     struct search *search;
-    tg_id_map list_of_hash;
-    ARRAY(struct member_list *) member_lists;
+    KEYED_ARRAY(struct member_list *) member_lists; /* by the bytes of their ranks */
 } binder;
 
 void note_doubt(binder *self, doubt why, uint32_t rank, uint64_t line);

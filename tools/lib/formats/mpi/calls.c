@@ -16,10 +16,7 @@ void spool_store_endings(spool *self, const call_block *block, stored_block *sto
 
 #define LOAD(array, wanted, offset)                                                                \
     do {                                                                                           \
-        while ((array).capacity < (wanted)) {                                                      \
-            (array).items = grow_array((array).items, &(array).capacity, sizeof *(array).items);   \
-        }                                                                                          \
-        (array).count = (wanted);                                                                  \
+        ARRAY_RESIZE(array, wanted);                                                               \
         spool_read(self, offset, (array).items, (wanted) * sizeof *(array).items);                 \
     } while (0)
 

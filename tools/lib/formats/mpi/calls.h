@@ -6,6 +6,7 @@
 #ifndef TRACEGRAM_LIB_FORMATS_MPI_CALLS_H
 #define TRACEGRAM_LIB_FORMATS_MPI_CALLS_H
 
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/job/files.h"
 
 typedef enum call_action {

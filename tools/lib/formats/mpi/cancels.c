@@ -8,10 +8,9 @@ typedef struct channel {
 } channel;
 
 typedef struct message_census {
-    tg_id_map inbox_of_key, channel_of_key;
     /* Sends less receives. An inbox is a target and a tag; a channel is one source's part of it. */
-    ARRAY(int64_t) inboxes;
-    ARRAY(channel) channels;
+    KEYED_ARRAY(int64_t) inboxes;
+    KEYED_ARRAY(channel) channels;
     ARRAY(goal_message) cancelled;
 } message_census;
 
@@ -21,25 +20,17 @@ typedef struct surplus {
 
 /* The pointers last until a new channel is named. */
 static surplus surplus_of(message_census *self, const goal_message *message) {
-    uint64_t *inbox =
-        id_map_put(&self->inbox_of_key, (uint64_t)message->target << 32 | message->tag);
-    if (!*inbox) {
-        ARRAY_PUSH(self->inboxes, 0);
-        *inbox = self->inboxes.count;
-    }
-    uint64_t *index = id_map_put(&self->channel_of_key, *inbox << 32 | (uint32_t)message->source);
-    if (!*index) {
-        ARRAY_PUSH(self->channels, (channel){*message, 0});
-        *index = self->channels.count;
-    }
-    return (surplus){&self->inboxes.items[*inbox - 1], &self->channels.items[*index - 1].surplus};
+    int64_t *inbox =
+        KEYED_ITEM(self->inboxes, pair_key((uint32_t)message->target, message->tag), 0);
+    uint64_t key = pair_key((uint64_t)(inbox - self->inboxes.items), (uint32_t)message->source);
+    return (surplus){inbox, &KEYED_ITEM(self->channels, key, (channel){*message, 0})->surplus};
 }
 
 /* An inbox counts the sends that no receive names, less the receives from any source. */
 static void add_surplus(message_census *self, const goal_message *message, int64_t change) {
     surplus left = surplus_of(self, message);
     int64_t before = *left.of_channel, after = *left.of_channel += change;
-    if (message->source != ANY_SOURCE) change = (after > 0 ? after : 0) - (before > 0 ? before : 0);
+    if (message->source != ANY_SOURCE) change = MAX(after, 0) - MAX(before, 0);
     *left.of_inbox += change;
 }
 
@@ -65,24 +56,19 @@ static int32_t owner_of(const goal_message *message) {
 /* MPI pairs in the order of posting, so the earliest are the ones that were too late to cancel. */
 static int compare_messages(const void *left, const void *right) {
     const goal_message *a = left, *b = right;
-    if (owner_of(a) != owner_of(b)) return owner_of(a) < owner_of(b) ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
-static void clear_channels(message_census *self) {
-    tg_id_map_clear(&self->inbox_of_key);
-    tg_id_map_clear(&self->channel_of_key);
-    self->inboxes.count = self->channels.count = 0;
+    if (owner_of(a) != owner_of(b)) return COMPARE(owner_of(a), owner_of(b));
+    return COMPARE(a->number, b->number);
 }
 
 static void take_out_census(void *trial, tg_buffer *out) {
     message_census *self = ((translator *)trial)->census;
     PACK_ARRAY(out, self->cancelled);
-    for (const channel *each = self->channels.items; each < ARRAY_END(self->channels); each++) {
+    ARRAY_EACH(const channel, each, self->channels) {
         if (each->surplus) PACK(out, *each);
     }
     self->cancelled.count = 0;
-    clear_channels(self);
+    KEYED_CLEAR(self->inboxes);
+    KEYED_CLEAR(self->channels);
 }
 
 static void merge_census(void *trial, tg_string in) {
@@ -97,18 +83,17 @@ static void merge_census(void *trial, tg_string in) {
 /* Leaves nothing in the census but the messages whose cancel succeeded. */
 static void keep_successful_cancels(void *trial) {
     message_census *self = ((translator *)trial)->census;
-    goal_message *all = self->cancelled.items;
-    size_t count = self->cancelled.count;
-    if (count) qsort(all, count, sizeof *all, compare_messages);
-    self->cancelled.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (is_needed(self, &all[i])) {
-            census_add(self, &all[i]);
-        } else {
-            all[self->cancelled.count++] = all[i];
-        }
+    ARRAY_SORT(self->cancelled, compare_messages);
+    size_t kept = 0;
+    ARRAY_EACH(const goal_message, each, self->cancelled) {
+        if (is_needed(self, each))
+            census_add(self, each);
+        else
+            self->cancelled.items[kept++] = *each;
     }
-    clear_channels(self);
+    self->cancelled.count = kept;
+    KEYED_CLEAR(self->inboxes);
+    KEYED_CLEAR(self->channels);
 }
 
 bool has_cancels(const mpi_run *run) {
@@ -120,20 +105,17 @@ bool has_cancels(const mpi_run *run) {
 
 void resolve_cancels(mpi_run *run) {
     if (!has_cancels(run)) return;
-    message_census census = {new_id_map(), .channel_of_key = new_id_map()};
+    message_census census = {0};
     translator *trial = translator_new(run);
     trial->census = &census;
     translate_on_trial(trial, (pass){.pack = take_out_census,
                                      .merge = merge_census,
                                      .finish = keep_successful_cancels,
                                      .feeds_later_passes = true});
-    for (size_t i = 0; i < census.cancelled.count; i++) {
-        const goal_message *message = &census.cancelled.items[i];
+    ARRAY_EACH(const goal_message, message, census.cancelled) {
         ARRAY_PUSH(run->ranks[owner_of(message)].cancelled, message->number);
     }
-    tg_id_map_free(&census.inbox_of_key);
-    tg_id_map_free(&census.channel_of_key);
-    release(census.inboxes.items);
-    release(census.channels.items);
+    KEYED_FREE(census.inboxes);
+    KEYED_FREE(census.channels);
     release(census.cancelled.items);
 }

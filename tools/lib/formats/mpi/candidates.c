@@ -73,7 +73,7 @@ candidate candidates_of(const creator *from, uint64_t epoch, int64_t steps_for_c
     const handle_log *log = from->log;
     const comm_creation *creation = from->creation;
     candidate self = {from, .first = NO_INDEX, .epoch = epoch, .end = (uint32_t)log->uses.count};
-    self.next = creation->first_use > log->first_unbound ? creation->first_use : log->first_unbound;
+    self.next = MAX(creation->first_use, log->first_unbound);
     if (creation->is_closed)
         self.next = NO_INDEX;
     else if (creation->last_use != NO_INDEX) {
@@ -82,7 +82,7 @@ candidate candidates_of(const creator *from, uint64_t epoch, int64_t steps_for_c
             self.next = log->uses.items[self.next].next;
         if (self.next != NO_INDEX) self.end = self.next + 1;
     }
-    int64_t left = steps_for_claim < *steps ? steps_for_claim : *steps;
+    int64_t left = MIN(steps_for_claim, *steps);
     *steps -= left;
     for (uint32_t i = self.next; i < self.end && i - self.next < MOST_USES_TO_A_CLAIM; i++) {
         const handle_use *use = &log->uses.items[i];

@@ -39,9 +39,8 @@ void chain_begin_call(translator *self) {
     const goal_settings *settings = self->run->settings;
     const mpi_call *call = self->call;
     double gap = gap_before_call(self), early = 0;
-    if (settings->head_start && call->action >= DO_BARRIER) {
-        early = gap < (double)settings->head_start ? gap : (double)settings->head_start;
-    }
+    if (settings->head_start && call->action >= DO_BARRIER)
+        early = MIN(gap, (double)settings->head_start);
     statement calc = {to_goal_time(self, gap - early), .kind = GOAL_CALC};
     if (settings->describes_calls && self->printer->out) describe_call(self, calc.value);
     if (self->next_needs.count) {

@@ -1,27 +1,22 @@
 /* Replays the ranks' creating calls. A rank waits at each until all members of the parent are
  * there, as it did in the run, and passes none while one of its earlier handles is unbound. */
 #include "binding.h"
-#include "tools/lib/job/job.h"
 
 #include <inttypes.h>
 
 /* A guess may leave other handles without doubt, but to try them all again after each is slow. */
 enum { RANKS_RETRIED_PER_GUESS = 16 };
 
-typedef struct rank_queue {
-    uint32_t first, last, count;
-} rank_queue;
-
 typedef struct replayed_rank {
     size_t creations; /* how many are behind it */
-    uint32_t next;    /* in its queue, or among those that wait at one parent */
     bool is_done;
 } replayed_rank;
 
 typedef struct replay {
     binder binder;
     replayed_rank *ranks;
-    rank_queue ready, stalled; /* the latter have a handle that is still in doubt */
+    uint32_t *next;             /* by rank: in its queue, or among those that wait at one parent */
+    index_queue ready, stalled; /* the latter have a handle that is still in doubt */
 } replay;
 
 communicator *add_communicator(mpi_run *self, communicator comm) {
@@ -86,27 +81,14 @@ static const handle_use *parent_of(const replay *self, uint32_t rank) {
     return &log_of(self, rank)->uses.items[creation_of(self, rank)->parent];
 }
 
-static void enqueue(replay *self, rank_queue *queue, uint32_t rank) {
-    *(queue->count ? &self->ranks[queue->last].next : &queue->first) = rank;
-    queue->last = rank;
-    queue->count++;
-}
-
-static uint32_t dequeue(const replay *self, rank_queue *queue) {
-    uint32_t rank = queue->first;
-    queue->first = self->ranks[rank].next;
-    queue->count--;
-    return rank;
-}
-
 /* ---- Creating ---- */
 
 static int compare_creators(const void *left, const void *right) {
     const creator *a = left, *b = right;
     if (a->creation->color != b->creation->color)
-        return a->creation->color < b->creation->color ? -1 : 1;
-    if (a->creation->key != b->creation->key) return a->creation->key < b->creation->key ? -1 : 1;
-    return (a->parent_rank > b->parent_rank) - (a->parent_rank < b->parent_rank);
+        return COMPARE(a->creation->color, b->creation->color);
+    if (a->creation->key != b->creation->key) return COMPARE(a->creation->key, b->creation->key);
+    return COMPARE(a->parent_rank, b->parent_rank);
 }
 
 /* Makes a call of each color. */
@@ -132,7 +114,7 @@ static void create(binder *self, const communicator *parent, creator *members, s
 
 static int compare_parent_ranks(const void *left, const void *right) {
     const creator *a = left, *b = right;
-    return (a->parent_rank > b->parent_rank) - (a->parent_rank < b->parent_rank);
+    return COMPARE(a->parent_rank, b->parent_rank);
 }
 
 /* The call explains no handle unless all members are there, for one function. */
@@ -144,14 +126,14 @@ static void let_through(replay *self, communicator *parent) {
         members[i] = (creator){rank, parent_of(self, rank)->rank, log_of(self, rank),
                                creation_of(self, rank)};
         is_whole &= members[i].creation->rule == members->creation->rule;
-        rank = self->ranks[rank].next;
+        rank = self->next[rank];
     }
     parent->arrivals = 0;
     qsort(members, count, sizeof *members, compare_parent_ranks);
     for (const creator *each = members; each < members + count; each++) {
         each->creation->is_closed |= !is_whole;
         self->ranks[each->world_rank].creations++;
-        enqueue(self, &self->ready, each->world_rank);
+        enqueue(&self->ready, self->next, each->world_rank);
     }
     if (is_whole) create(&self->binder, parent, members, count);
 }
@@ -180,11 +162,12 @@ static bool create_alone(replay *self, uint32_t rank) {
 static void bind_predefined(mpi_run *run, uint32_t rank) {
     handle_log *log = &run->ranks[rank].handles;
     communicator *world = run->comms.items[0];
-    for (handle_use *use = log->uses.items; use < log->uses.items + log->uses.count; use++) {
+    ARRAY_EACH(handle_use, use, log->uses) {
         if (use->size)
             use->comm = add_communicator(run, (communicator){.members = &world->members[rank], 1});
-        if (use->is_world) use->comm = world;
-        if (use->is_world) use->size = run->size;
+        if (!use->is_world) continue;
+        use->comm = world;
+        use->size = run->size;
     }
     log->first_unbound = (uint32_t)log->uses.count;
 }
@@ -197,7 +180,7 @@ static void advance(replay *self, uint32_t rank) {
         bool is_at_end = own->creations == log->creations.count;
         size_t uses = is_at_end ? log->uses.count : creation_of(self, rank)->first_use;
         if (!bind_sure_uses(&self->binder, rank, uses)) {
-            enqueue(self, &self->stalled, rank);
+            enqueue(&self->stalled, self->next, rank);
             return;
         }
         own->is_done = is_at_end;
@@ -205,7 +188,7 @@ static void advance(replay *self, uint32_t rank) {
         if (!create_alone(self, rank)) break;
     }
     communicator *parent = parent_of(self, rank)->comm;
-    own->next = parent->last_arrival;
+    self->next[rank] = parent->last_arrival;
     parent->last_arrival = rank;
     if (++parent->arrivals == parent->size) let_through(self, parent);
 }
@@ -215,7 +198,7 @@ static void run_replay(replay *self) {
     uint64_t bound_at_last_try = 0, guesses = 0;
     for (uint32_t first_waiting = 0; first_waiting < own->run->size;) {
         if (self->ready.count) {
-            advance(self, dequeue(self, &self->ready));
+            advance(self, dequeue(&self->ready, self->next));
         } else if (!self->stalled.count) {
             if (self->ranks[first_waiting].is_done)
                 first_waiting++;
@@ -228,10 +211,10 @@ static void run_replay(replay *self) {
             self->stalled.count = 0;
             guesses = 0;
         } else {
-            uint32_t rank = dequeue(self, &self->stalled);
+            uint32_t rank = dequeue(&self->stalled, self->next);
             bind_likeliest(own, rank);
             guesses++;
-            enqueue(self, &self->ready, rank);
+            enqueue(&self->ready, self->next, rank);
         }
     }
 }
@@ -241,8 +224,7 @@ static bool merge_reorders(const mpi_run *run, uint32_t rank) {
     size_t merge = 0;
     while (merge < log->creations.count && log->creations.items[merge].rule != CREATES_MERGED)
         merge++;
-    for (const handle_use *use = log->uses.items;
-         merge < log->creations.count && use < log->uses.items + log->uses.count; use++) {
+    ARRAY_EACH(const handle_use, use, log->uses) {
         if (use->creations_before > merge && use->size == run->size && use->rank != rank)
             return true;
     }
@@ -250,8 +232,9 @@ static bool merge_reorders(const mpi_run *run, uint32_t rank) {
 }
 
 void bind_communicators(mpi_run *self) {
-    replay state = {{self, .search = search_new(self), .list_of_hash = new_id_map()},
-                    .ranks = allocate(self->size, sizeof(replayed_rank))};
+    replay state = {{self, .search = search_new(self), .member_lists.numbers = new_id_map()},
+                    .ranks = allocate(self->size, sizeof(replayed_rank)),
+                    .next = allocate(self->size, sizeof(uint32_t))};
     uint32_t *all = allocate(self->size, sizeof *all);
     add_communicator(self, (communicator){.members = all, self->size});
     state.binder.inter = allocate(1, sizeof(communicator));
@@ -260,7 +243,7 @@ void bind_communicators(mpi_run *self) {
         all[rank] = rank;
         state.binder.merge_reorders |= merge_reorders(self, rank);
         if (self->tracer->logs_results) bind_predefined(self, rank);
-        enqueue(&state, &state.ready, rank);
+        enqueue(&state.ready, state.next, rank);
     }
     run_replay(&state);
     for (uint32_t rank = 0; rank < self->size && self->tracer->logs_results; rank++)

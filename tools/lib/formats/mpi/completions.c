@@ -38,8 +38,7 @@ struct completions {
 
 completions *completions_new(gatherer *to) {
     completions *self = allocate(1, sizeof *self);
-    *self = (completions){to, .entry_of_handle = new_id_map(), .entry_seen_at = new_id_map(),
-                          .array_of_unproven = new_id_map(), .unproven_of_array = new_id_map()};
+    self->to = to;
     return self;
 }
 
@@ -343,9 +342,8 @@ void complete_logged_requests(completions *self, const completing_call *call) {
         return;
     }
     if (has_rival) gather_doubtful_ending(self->to);
-    /* No handle will tell when one that was done at once has ended, and ending it blocks nothing.
-     */
-    if (done > unnamed) done = unnamed;
+    /* No handle will tell the end of one that was done at once, and ending it blocks nothing. */
+    done = MIN(done, unnamed);
     end_some(self, call, DONE_AT_ONCE, done, has_rival, true);
     self->unplaced += unnamed - done;
     added->action = DO_WAITANY; /* its time is no computation, whatever ends here */

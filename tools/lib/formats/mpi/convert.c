@@ -36,7 +36,7 @@ typedef struct conversion {
 static const tracer *tracer_of(const path_list *paths, const read_settings *reading) {
     examine_path(paths->items, reading);
     const input_path *first = NULL;
-    for (const input_path *each = paths->items; each < paths->items + paths->count; each++) {
+    ARRAY_EACH(const input_path, each, *paths) {
         if (!reads_format(reading, each->format)) continue;
         if (!first) first = each;
         if (each->format == first->format) continue;
@@ -107,8 +107,7 @@ static void check_logged_ranks(const mpi_run *run) {
 }
 
 static void report_faults(const rank_trace *trace) {
-    for (size_t i = 0; i < trace->handles.uses.count; i++) {
-        const handle_use *use = &trace->handles.uses.items[i];
+    ARRAY_EACH(const handle_use, use, trace->handles.uses) {
         if (use->fault && is_translatable(use->comm))
             job_report_at(TG_ERROR, trace->name, use->fault_line, "%s", use->fault);
     }
@@ -169,7 +168,7 @@ static void write_block(void *context, size_t number, unsigned worker) {
 static void write_ranks(void *context, const path_list *partitions) {
     conversion *self = context;
     self->tasks.count = 0;
-    for (const input_path *file = partitions->items; file < ARRAY_END(*partitions); file++) {
+    ARRAY_EACH(const input_path, file, *partitions) {
         for (size_t i = 0; i < self->run.ranks[file->index].blocks.count; i++)
             ARRAY_PUSH(self->tasks, (block_task){(uint32_t)file->index, i});
     }
@@ -202,8 +201,7 @@ void convert_to_goal(const goal_settings *settings, const read_settings *reading
                      const path_list *paths, output *out, tg_buffer *resume) {
     conversion self = {
         .run = {settings, paths, tracer_of(paths, reading),
-                allocate(paths->count, sizeof(rank_trace)), .size = (uint32_t)paths->count,
-                .scattered_tags = new_id_map()},
+                allocate(paths->count, sizeof(rank_trace)), .size = (uint32_t)paths->count},
         .reading = *reading,
         .workers = allocate(reading->threads, sizeof(worker_state)),
         .out = out,

@@ -5,8 +5,7 @@
 
 typedef struct decoder {
     gatherer *to;
-    tg_id_map probe_of_message;
-    ARRAY(envelope) probes;
+    KEYED_ARRAY(envelope) probes; /* by the address of the message */
 } decoder;
 
 #define FORMAT(name) liballprof_##name
@@ -23,16 +22,11 @@ typedef struct decoder {
 #include "functions.h"
 
 static void add_probe(decoder *self, envelope from, uint64_t message) {
-    uint64_t *known = id_map_put(&self->probe_of_message, message);
-    if (!*known) {
-        ARRAY_PUSH(self->probes, from);
-        *known = self->probes.count;
-    }
-    self->probes.items[*known - 1] = from;
+    *KEYED_ITEM(self->probes, message, from) = from;
 }
 
 static const envelope *probe_of(const decoder *self, uint64_t message) {
-    uint64_t known = tg_id_map_get(&self->probe_of_message, message);
+    uint64_t known = tg_id_map_get(&self->probes.numbers, message);
     return known ? &self->probes.items[known - 1] : NULL;
 }
 
@@ -149,14 +143,13 @@ static void decode(void *self, const tg_record *base) {
 
 static void *new_decoder(gatherer *to) {
     decoder *self = allocate(1, sizeof *self);
-    *self = (decoder){.to = to, new_id_map()};
+    self->to = to;
     return self;
 }
 
 static void free_decoder(void *data) {
     decoder *self = data;
-    tg_id_map_free(&self->probe_of_message);
-    release(self->probes.items);
+    KEYED_FREE(self->probes);
     release(self);
 }
 

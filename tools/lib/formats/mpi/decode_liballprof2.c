@@ -394,8 +394,7 @@ static void decode(void *data, const tg_record *base) {
 
 static void *new_decoder(gatherer *to) {
     decoder *self = allocate(1, sizeof *self);
-    *self =
-        (decoder){.to = to, gather_handles(to), completions_new(to), new_id_map(), new_id_map()};
+    *self = (decoder){.to = to, gather_handles(to), completions_new(to)};
     return self;
 }
 

@@ -1,7 +1,5 @@
 #include "gather.h"
 
-#include "tools/lib/job/job.h"
-
 #include <inttypes.h>
 #include <math.h>
 
@@ -415,8 +413,8 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spo
     trace->calls = calls;
     block->calls.count = block->values.count = 0;
     gatherer state = {self, trace, .block = block, .earliest = INFINITY, .latest = -INFINITY};
-    handle_tracker_init(&state.handles, &trace->handles, rank, self->size);
-    state.request_addresses = new_id_map();
+    state.handles = (handle_tracker){&trace->handles, rank, self->size, .epoch = 1};
+    trace->handles.logged_rank = rank;
     state.decoder = self->tracer->new_decoder(&state);
 
     size_t count;

@@ -3,23 +3,18 @@
 
 typedef ARRAY(uint32_t) rank_list;
 
+static member_list *copy_list(const uint32_t *ranks, size_t count) {
+    member_list *copy = allocate(1, sizeof *copy);
+    *copy = (member_list){.ranks = allocate(count, sizeof *ranks), (uint32_t)count};
+    if (count) memcpy(copy->ranks, ranks, count * sizeof *ranks);
+    return copy;
+}
+
 /* Most ranks build the same groups, so each list is kept once. */
 static member_list *intern(binder *self, const uint32_t *ranks, size_t count) {
-    uint64_t hash = count;
-    for (size_t i = 0; i < count; i++) hash = tg_id_mix(hash + ranks[i], self->list_of_hash.seed);
-    for (;; hash++) {
-        uint64_t *known = id_map_put(&self->list_of_hash, hash);
-        if (!*known) {
-            member_list *added = allocate(1, sizeof *added);
-            *added = (member_list){.ranks = allocate(count + 1, sizeof *ranks), (uint32_t)count};
-            if (count) memcpy(added->ranks, ranks, count * sizeof *ranks);
-            ARRAY_PUSH(self->member_lists, added);
-            *known = self->member_lists.count;
-        }
-        member_list *list = self->member_lists.items[*known - 1];
-        if (list->count == count && (!count || !memcmp(list->ranks, ranks, count * sizeof *ranks)))
-            return list;
-    }
+    tg_string bytes = {count ? (const char *)ranks : "", count * sizeof *ranks};
+    uint64_t name = tg_id_map_name(&self->member_lists.numbers, bytes);
+    return *KEYED_ITEM(self->member_lists, name, copy_list(ranks, count));
 }
 
 /* `marks` is by world rank. Returns false if a rank is outside the group, or named twice. */

@@ -1,21 +1,10 @@
 #include "handles.h"
 
-#include "tools/lib/job/job.h"
-
-/* Digests need not resist a forger: at worst a handle is bound to another communicator that fits.
- */
+/* Digests need not resist a forger: at worst a handle gets another communicator that fits. */
 static const uint64_t digest_seed = 0xd6e8feb86659fd93, sequence_base = 0x9e3779b97f4a7c15;
 
 /* In `creation_at_address`: handles are copied from here, so it may hold any of them. */
 static const uint64_t passing_place = UINT64_MAX;
-
-void handle_tracker_init(handle_tracker *self, handle_log *log, uint32_t rank, uint32_t size) {
-    *self = (handle_tracker){.log = log, .world_rank = rank, .world_size = size, .epoch = 1};
-    log->logged_rank = rank;
-    self->use_of_id = new_id_map();
-    self->creation_at_address = new_id_map();
-    self->peer_of_key = new_id_map();
-}
 
 void handle_tracker_free(handle_tracker *self) {
     tg_id_map_free(&self->use_of_id);
@@ -129,6 +118,7 @@ void track_logged_creation(handle_tracker *self, comm_creation creation, uint64_
     if (!is_null) begin_use(self, result);
 }
 
+/* It frees the result of the call that wrote to the address, unless that is a passing place. */
 void track_free(handle_tracker *self, uint64_t address) {
     comm_creation *creations = self->log->creations.items;
     self->last_free = next_event(self);
@@ -147,19 +137,18 @@ void track_free(handle_tracker *self, uint64_t address) {
 static void add_to_peer(handle_tracker *self, handle_use *use, const mpi_call *call) {
     handle_log *log = self->log;
     uint32_t peer = (uint32_t)call->peer;
-    uint64_t *known = id_map_put(&self->peer_of_key, (uint64_t)call->use << 32 | peer);
-    if (!*known) {
-        if (log->peers.count == NO_INDEX - 1) out_of_memory();
+    size_t index = number_of_key(&self->peer_of_key, pair_key(call->use, peer));
+    if (index == log->peers.count) {
+        if (index == NO_INDEX - 1) out_of_memory();
         ARRAY_PUSH(log->peers, (peer_traffic){.peer = peer, use->peers});
-        *known = log->peers.count;
-        use->peers = (uint32_t)*known - 1;
+        use->peers = (uint32_t)index;
     }
-    peer_traffic *with = &log->peers.items[*known - 1];
+    peer_traffic *with = &log->peers.items[index];
     bool receives = call->action == DO_RECV;
-    uint64_t route = receives ? (uint64_t)peer << 32 | use->rank : (uint64_t)use->rank << 32 | peer;
+    uint64_t route = receives ? pair_key(peer, use->rank) : pair_key(use->rank, peer);
     flow *own = receives ? &with->receives : &with->sends;
     own->hash += tg_id_mix(tg_id_mix(route, digest_seed) + (uint32_t)call->tag, digest_seed);
-    own->bytes += call->size < UINT32_MAX ? call->size : UINT32_MAX; /* so that no sum wraps */
+    own->bytes += MIN(call->size, UINT32_MAX); /* so that no sum wraps */
 }
 
 void track_message(handle_tracker *self, const mpi_call *call) {

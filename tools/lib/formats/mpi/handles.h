@@ -8,7 +8,6 @@
 
 #include "calls.h"
 #include "library.h"
-#include "runtime/base/id_map.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -151,7 +150,6 @@ typedef struct handle_tracker {
     tg_id_map use_of_id, creation_at_address, peer_of_key;
 } handle_tracker;
 
-void handle_tracker_init(handle_tracker *self, handle_log *log, uint32_t rank, uint32_t size);
 void handle_tracker_free(handle_tracker *self);
 
 /* For a trace with the rank and size of each handle, and the address of each result.

@@ -22,8 +22,7 @@ static blind_givers survey_givers(handle_log *log, const handle_use *use) {
     return found;
 }
 
-/* Keeps the time linear. With more communicators that are never seen freed, it is not worked out.
- */
+/* Keeps the time linear. With more communicators never seen freed, it is not worked out. */
 enum { MOST_UNFREED = 256 };
 
 /* A free of an unknown address is that of the one communicator that is not known to outlive it. */
@@ -79,8 +78,7 @@ static bool is_idle(const group_member *self) {
 
 static bool has_members(const communicator *comm, uint32_t size, const search_result *found) {
     if (!is_translatable(comm) || comm->size != size) return false;
-    for (size_t i = 0; i < found->group.count; i++) {
-        const group_member *each = &found->group.items[i];
+    ARRAY_EACH(const group_member, each, found->group) {
         if (comm->members[each->rank] != each->from->world_rank) return false;
     }
     return true;
@@ -115,8 +113,7 @@ static communicator *communicator_for(mpi_run *run, const search_result *found, 
 /* Unless it `is_sure` which call gave the group, all stay open to other handles. */
 static void bind_group(binder *self, const search_result *found, bool is_sure) {
     communicator *comm = communicator_for(self->run, found, is_sure);
-    for (size_t i = 0; i < found->group.count; i++) {
-        const group_member *each = &found->group.items[i];
+    ARRAY_EACH(const group_member, each, found->group) {
         bind_uses(each->from->log, each->first, each->last, is_sure ? each->from->creation : NULL,
                   comm);
     }

@@ -46,19 +46,15 @@ static void keep_axes(communicator *slice, const creating_call *call) {
 typedef struct node {
     ARRAY(uint32_t) ranks;
     uint32_t size; /* 0 if no member has asked */
-    uint32_t next; /* in its queue */
     communicator *comm;
 } node;
-
-/* Of the nodes with so many members, and room for more. */
-typedef struct node_queue {
-    uint32_t first, last, count;
-} node_queue;
 
 /* Only MPI_Comm_rank and MPI_Comm_size tell them. In the members' order, one of rank i joins a node
  * that has i members so far. Returns false if a member finds none. */
 static bool find_nodes(binder *self, const creating_call *call, node *nodes, uint32_t *node_of) {
-    node_queue *queues = allocate(call->count + 1, sizeof *queues);
+    /* By their members so far: the nodes that have room for more. */
+    index_queue *queues = allocate(call->count + 1, sizeof *queues);
+    uint32_t *next = allocate(call->count, sizeof *next);
     bool is_guess = false;
     uint32_t placed = 0;
     for (uint32_t node_count = 0; placed < call->count; placed++) {
@@ -66,18 +62,14 @@ static bool find_nodes(binder *self, const creating_call *call, node *nodes, uin
         uint32_t rank = use->told_size == 1 ? 0 : use->told_rank;
         if (rank >= call->count || (rank && !queues[rank].count)) break;
         is_guess |= queues[rank].count > 1;
-        node_of[placed] = rank ? queues[rank].first : node_count++;
+        node_of[placed] = rank ? dequeue(&queues[rank], next) : node_count++;
         node *joined = &nodes[node_of[placed]];
-        if (rank)
-            queues[rank] = (node_queue){joined->next, queues[rank].last, queues[rank].count - 1};
         ARRAY_PUSH(joined->ranks, call->members[placed].world_rank);
         if (use->told_size) joined->size = use->told_size;
-        if (joined->size == rank + 1) continue;
-        node_queue *queue = &queues[rank + 1];
-        *(queue->count++ ? &nodes[queue->last].next : &queue->first) = node_of[placed];
-        queue->last = node_of[placed];
+        if (joined->size != rank + 1) enqueue(&queues[rank + 1], next, node_of[placed]);
     }
     release(queues);
+    release(next);
     if (is_guess && placed == call->count)
         note_doubt(self, NODES_UNCLEAR, call->members->world_rank, call->members->creation->line);
     return placed == call->count;
@@ -152,7 +144,7 @@ void create_from_group(binder *self, uint32_t rank, const comm_creation *creatio
 
 void check_logged_uses(binder *self, uint32_t rank) {
     handle_log *log = &self->run->ranks[rank].handles;
-    for (handle_use *use = log->uses.items; use < log->uses.items + log->uses.count; use++) {
+    ARRAY_EACH(handle_use, use, log->uses) {
         if (!is_translatable(use->comm)) continue;
         bool tells_other = (use->told_rank != NO_INDEX && use->told_rank != use->rank) ||
                            (use->told_size && use->told_size != use->size);

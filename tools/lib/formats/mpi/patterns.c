@@ -33,13 +33,12 @@ static uint64_t combined_bytes(const pattern *self, uint64_t ranks) {
     return __builtin_mul_overflow(bytes, ranks, &bytes) ? UNKNOWN_SIZE : bytes;
 }
 
-/* If the messages `grow`, each has all that its sender has and its receiver lacks, as Bruck's do.
- */
+/* Messages that `grow` hold all that the sender has and the receiver lacks, as Bruck's do. */
 static void disseminate(const pattern *self, bool grow) {
     uint64_t received = 0;
     for (uint64_t distance = 1; distance < self->size; distance *= 2) {
         uint64_t lacking = self->size - distance;
-        uint64_t bytes = combined_bytes(self, !grow ? 1 : distance < lacking ? distance : lacking);
+        uint64_t bytes = combined_bytes(self, !grow ? 1 : MIN(distance, lacking));
         uint64_t to = self->rank + distance, from = self->rank + lacking;
         add_loose_end(self, add_transfer(self, GOAL_SEND, to < self->size ? to : to - self->size,
                                          bytes, received));
@@ -70,7 +69,7 @@ static void ring(const pattern *self) {
 
 /* The first `pairs` places have two ranks each. */
 static uint64_t first_rank_at(uint64_t place, uint64_t pairs) {
-    return place + (place < pairs ? place : pairs);
+    return place + MIN(place, pairs);
 }
 
 /* Of the `count` places around `place`. */

@@ -24,8 +24,7 @@ void count_large_message(translator *self, const goal_message *message, uint64_t
 void report_mixed_protocols(const translator *self) {
     const protocol_count *own = &self->protocols;
     tally mixed = {0};
-    for (size_t i = 0; i < own->inboxes.count; i++) {
-        const large_inbox *each = &own->inboxes.items[i];
+    ARRAY_EACH(const large_inbox, each, own->inboxes) {
         if (own->surplus[each->target]) continue;
         bool has_more_sends = each->sends.count > each->receives.count;
         tally more = has_more_sends ? each->sends : each->receives;

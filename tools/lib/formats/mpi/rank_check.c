@@ -3,6 +3,7 @@
 #include "mpi.h"
 
 #include "digest.h"
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/job/packing.h"
 #include "tools/lib/run/file_names.h"
 
@@ -182,7 +183,7 @@ static void compare_traffic(const mpi_files *run) {
 
 static int by_rank(const void *left, const void *right) {
     const rank_file *a = left, *b = right;
-    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
+    if (a->rank != b->rank) return COMPARE(a->rank, b->rank);
     return strcmp(a->name, b->name);
 }
 
@@ -208,7 +209,7 @@ typedef int file_comparison(const void *a, const void *b);
 
 static int by_series(const void *left, const void *right) {
     const rank_file *a = left, *b = right;
-    return (a->series > b->series) - (a->series < b->series);
+    return COMPARE(a->series, b->series);
 }
 
 static int by_folder(const void *left, const void *right) {
@@ -300,7 +301,7 @@ static void end_run(void *state) {
 
 static void empty_run(void *state, tg_buffer *out) {
     rank_check *self = state;
-    for (const rank_file *file = self->files.items; file < ARRAY_END(self->files); file++) {
+    ARRAY_EACH(const rank_file, file, self->files) {
         PACK(out, *file);
         pack_text(out, file->name);
     }

@@ -7,7 +7,7 @@ static uint64_t key_of(uint64_t address, unsigned shift) {
 
 static int compare_keys(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 slot_table slot_table_of(const tg_id_map *addresses, unsigned entry_size) {
@@ -35,7 +35,7 @@ slot_range slots_at(const slot_table *self, uint64_t address, uint64_t count) {
     size_t first = count_keys_below(self, key);
     if (!count) return (slot_range){first, first};
     uint64_t room = ~address >> self->shift; /* entries after the first, before addresses end */
-    uint64_t last = key + (count - 1 < room ? count - 1 : room);
+    uint64_t last = key + MIN(count - 1, room);
     size_t end = count == 1 ? first : count_keys_below(self, last);
     return (slot_range){first, end + (end < self->count && self->keys[end] == last)};
 }

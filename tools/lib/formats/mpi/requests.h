@@ -6,7 +6,6 @@
 #define TRACEGRAM_LIB_FORMATS_MPI_REQUESTS_H
 
 #include "calls.h"
-#include "runtime/base/id_map.h"
 
 typedef struct slot_table {
     uint64_t *keys;

@@ -1,5 +1,4 @@
-/* The traces of one MPI run on their way to a GOAL schedule. convert.c calls the stages in order.
- */
+/* The traces of an MPI run on their way to a GOAL schedule. convert.c calls the stages in order. */
 #ifndef TRACEGRAM_LIB_FORMATS_MPI_RUN_H
 #define TRACEGRAM_LIB_FORMATS_MPI_RUN_H
 
@@ -85,11 +84,10 @@ typedef struct mpi_run {
     const tracer *tracer;
     rank_trace *ranks;
     uint32_t size;
-    ARRAY(communicator *) comms; /* the world first */
-    tg_id_map scattered_tags;
-    ARRAY(uint64_t) scattered_keys; /* in the order of their tags */
-    uint64_t tag_count;
-    struct tag_census *tag_census; /* NULL unless a rank receives with any tag */
+    ARRAY(communicator *) comms;          /* the world first */
+    KEYED_ARRAY(uint64_t) scattered_keys; /* communicators and tags that are in no range */
+    uint64_t tag_count;                   /* without those */
+    struct tag_census *tag_census;        /* NULL unless a rank receives with any tag */
 } mpi_run;
 
 void load_resume_points(mpi_run *self);
@@ -113,7 +111,7 @@ void assign_tags(mpi_run *self);
 void assign_scattered_tags(mpi_run *self);
 /* Sets `collectives_so_far` to 0 in a rank's communicators. */
 void reset_collective_counts(const handle_log *log);
-uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag);
+uint32_t scattered_tag(mpi_run *self, uint64_t key);
 
 static inline const char *mpi_call_name(const mpi_run *self, unsigned kind) {
     return self->tracer->format->record_types[kind].name;
@@ -125,7 +123,7 @@ static inline bool is_translatable(const communicator *comm) {
 
 /* The GOAL tag of a point-to-point message, unless it shares that of a wildcard. */
 static inline uint32_t message_tag(mpi_run *self, const communicator *comm, int32_t tag) {
-    if (!comm->has_tag_range) return scattered_tag(self, comm, tag);
+    if (!comm->has_tag_range) return scattered_tag(self, pair_key(comm->index, (uint32_t)tag));
     return comm->first_tag + ((uint32_t)tag - (uint32_t)comm->lowest_tag);
 }
 

@@ -345,8 +345,7 @@ static void compare_groups(search *self) {
     search_result *result = &self->result;
     size_t shared = 0;
     bool is_longer = false, is_shorter = false;
-    for (const group_member *kept = result->group.items;
-         kept < result->group.items + result->group.count; kept++) {
+    ARRAY_EACH(const group_member, kept, result->group) {
         const pick *found = self->seats[kept->rank].taken_by;
         if (!found || is_empty(found) || found->candidate.from->log != kept->from->log ||
             found->candidate.first != kept->first)
@@ -431,9 +430,9 @@ static void try_call(search *self, const comm_creation *creation) {
 /* A handle most likely comes from the calls since the last new one, and from the oldest of them. */
 static int compare_givers(const void *left, const void *right) {
     const comm_creation *a = *(comm_creation *const *)left, *b = *(comm_creation *const *)right;
-    if (a->first_use != b->first_use) return a->first_use > b->first_use ? -1 : 1;
+    if (a->first_use != b->first_use) return COMPARE(b->first_use, a->first_use);
     if (knows_members(a->call) != knows_members(b->call)) return knows_members(a->call) ? -1 : 1;
-    return (a->event > b->event) - (a->event < b->event);
+    return COMPARE(a->event, b->event);
 }
 
 static void try_givers(search *self, bool takes_parts) {
@@ -461,8 +460,7 @@ const search_result *find_groups(search *self, uint32_t rank, uint32_t use, fit 
     for (comm_creation *each = NULL; (each = next_giver(log, own, each, &listing)); givers++) {
         if (each->call) ARRAY_PUSH(self->givers, each);
     }
-    if (self->givers.count)
-        qsort(self->givers.items, self->givers.count, sizeof *self->givers.items, compare_givers);
+    ARRAY_SORT(self->givers, compare_givers);
     self->steps += listing;
     self->has_one_giver = givers == 1 && listing > 0;
     try_givers(self, true);

@@ -10,35 +10,26 @@ static uint32_t take_tags(mpi_run *self, uint64_t count) {
 }
 
 static void check_tag_count(const mpi_run *self) {
-    if (self->tag_count <= MOST_GOAL_TAGS) return;
+    if (self->tag_count + self->scattered_keys.count <= MOST_GOAL_TAGS) return;
     job_report_at(TG_ERROR, NULL, 0, "the run needs more than %d tags, which is all that GOAL has",
                   MOST_GOAL_TAGS);
 }
 
-static uint32_t tag_of_key(mpi_run *self, uint64_t key) {
-    uint64_t *known = id_map_put(&self->scattered_tags, key);
-    if (!*known) {
-        *known = (uint64_t)take_tags(self, 1) + 1;
-        ARRAY_PUSH(self->scattered_keys, key);
-    }
-    return (uint32_t)(*known - 1);
-}
-
-uint32_t scattered_tag(mpi_run *self, const communicator *comm, int32_t tag) {
-    return tag_of_key(self, (uint64_t)comm->index << 32 | (uint32_t)tag);
+/* These come after all other tags. */
+uint32_t scattered_tag(mpi_run *self, uint64_t key) {
+    const uint64_t *found = KEYED_ITEM(self->scattered_keys, key, key);
+    return (uint32_t)self->tag_count + (uint32_t)(found - self->scattered_keys.items);
 }
 
 /* Takes their tags back, since earlier partitions come first. */
 static void pack_scattered_keys(void *trial, tg_buffer *out) {
     mpi_run *self = ((translator *)trial)->run;
     pack(out, self->scattered_keys.items, self->scattered_keys.count * sizeof(uint64_t));
-    tg_id_map_clear(&self->scattered_tags);
-    self->tag_count -= self->scattered_keys.count;
-    self->scattered_keys.count = 0;
+    KEYED_CLEAR(self->scattered_keys);
 }
 
 static void merge_scattered_keys(void *trial, tg_string later) {
-    while (later.size) tag_of_key(((translator *)trial)->run, unpack_word(&later));
+    while (later.size) scattered_tag(((translator *)trial)->run, unpack_word(&later));
 }
 
 /* They are given out in the order of their first use, which only translating finds. */
@@ -53,24 +44,20 @@ void assign_scattered_tags(mpi_run *self) {
 }
 
 void reset_collective_counts(const handle_log *log) {
-    for (size_t i = 0; i < log->uses.count; i++) {
-        if (log->uses.items[i].comm) log->uses.items[i].comm->collectives_so_far = 0;
+    ARRAY_EACH(const handle_use, use, log->uses) {
+        if (use->comm) use->comm->collectives_so_far = 0;
     }
 }
 
 static void survey_rank(const handle_log *log) {
     reset_collective_counts(log);
-    for (size_t i = 0; i < log->uses.count; i++) {
-        const handle_use *use = &log->uses.items[i];
+    ARRAY_EACH(const handle_use, use, log->uses) {
         communicator *comm = use->comm;
         if (!is_translatable(comm)) continue;
-        if (use->traffic.lowest_tag < comm->lowest_tag) comm->lowest_tag = use->traffic.lowest_tag;
-        if (use->traffic.highest_tag > comm->highest_tag)
-            comm->highest_tag = use->traffic.highest_tag;
-
+        comm->lowest_tag = MIN(comm->lowest_tag, use->traffic.lowest_tag);
+        comm->highest_tag = MAX(comm->highest_tag, use->traffic.highest_tag);
         comm->collectives_so_far += use->traffic.collectives;
-        if (comm->collectives_so_far > comm->collectives)
-            comm->collectives = comm->collectives_so_far;
+        comm->collectives = MAX(comm->collectives, comm->collectives_so_far);
         if (!use->traffic.has_any_tag) continue;
         if (!comm->takes_any_tag) comm->takes_any_tag = allocate(comm->size, sizeof(bool));
         comm->takes_any_tag[use->rank] = true;
@@ -79,9 +66,9 @@ static void survey_rank(const handle_log *log) {
 
 static int compare_origins(const void *left, const void *right) {
     const communicator *a = *(communicator *const *)left, *b = *(communicator *const *)right;
-    if (a->origin != b->origin) return a->origin < b->origin ? -1 : 1;
-    if (a->first_use != b->first_use) return a->first_use < b->first_use ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
+    if (a->origin != b->origin) return COMPARE(a->origin, b->origin);
+    if (a->first_use != b->first_use) return COMPARE(a->first_use, b->first_use);
+    return COMPARE(a->index, b->index);
 }
 
 /* So that the tags do not depend on the order in which the handles were bound. The world stays
@@ -92,7 +79,7 @@ static void sort_by_origin(mpi_run *self) {
         const handle_log *log = &self->ranks[rank].handles;
         for (uint64_t i = 0; i < log->uses.count; i++) {
             communicator *comm = log->uses.items[i].comm;
-            if (comm && (i << 32 | rank) < comm->first_use) comm->first_use = i << 32 | rank;
+            if (comm) comm->first_use = MIN(comm->first_use, pair_key(i, rank));
         }
     }
     qsort(self->comms.items + 1, self->comms.count - 1, sizeof *self->comms.items, compare_origins);

@@ -250,7 +250,6 @@ static void begin_rank(translator *self, uint32_t copy, uint32_t rank) {
     self->requests = allocate(trace->slots.count, sizeof *self->requests);
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
-    self->messages_of_channel = new_id_map();
     reset_collective_counts(&trace->handles);
 }
 
@@ -296,7 +295,7 @@ static void translate_ranks(void *context, const path_list *partitions) {
     translator *self = context;
     self->printer = allocate(1, sizeof *self->printer);
     call_block block = {0};
-    for (const input_path *file = partitions->items; file < ARRAY_END(*partitions); file++) {
+    ARRAY_EACH(const input_path, file, *partitions) {
         const rank_trace *trace = &self->run->ranks[file->index];
         for (size_t i = 0; i < trace->blocks.count; i++) {
             spool_load(trace->calls, &trace->blocks.items[i], &block);
