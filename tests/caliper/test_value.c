@@ -23,7 +23,7 @@ static uint64_t next_random(uint64_t *state) {
 }
 
 static double from_bits(uint64_t bits) {
-    return (cali_value){.bits = bits}.real;
+    return (any_value){.as.bits = bits}.as.real;
 }
 
 static void fixed_at_the_edges(void **state) {
@@ -60,7 +60,7 @@ static void fixed_at_the_edges(void **state) {
 static void fixed_rounds_ties_to_even(void **state) {
     (void)state;
     for (int i = 1; i < 2000; i++) {
-        uint64_t bits = (cali_value){.real = i / 128.0}.bits;
+        uint64_t bits = (any_value){.as.real = i / 128.0}.as.bits;
         for (uint64_t near = bits - 1; near <= bits + 1; near++)
             assert_prints_as_printf(from_bits(near));
     }
@@ -80,7 +80,7 @@ static void fixed_on_random_doubles(void **state) {
 static void values_are_read_whole_and_printed_anew(void **state) {
     (void)state;
     static const struct {
-        cali_type type;
+        const tg_type *type;
         const char *text, *printed; /* NULL if it does not fit */
     } cases[] = {
         {CALI_INT, "-9223372036854775808", "-9223372036854775808"},
@@ -119,10 +119,10 @@ static void values_are_read_whole_and_printed_anew(void **state) {
         {CALI_TYPE, "integer", NULL},
         {CALI_STRING, "", ""},
         {CALI_USR, "01:02:", ""},
-        {CALI_UNTYPED, "1", NULL},
+        {NULL, "1", NULL},
     };
     for (size_t i = 0; i < TG_COUNT(cases); i++) {
-        cali_value value;
+        any_value value;
         tg_string text = {cases[i].text, strlen(cases[i].text)};
         bool fits = cali_parse_value(cases[i].type, text, &value);
         if (fits != (cases[i].printed != NULL)) fail_msg("wrong verdict on '%s'", text.data);

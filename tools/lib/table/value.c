@@ -47,6 +47,11 @@ static int class_of(tg_scalar value) {
 }
 
 int compare_values(const any_value *a, const any_value *b) {
+    if (a->type == b->type && (type_is(a->type, TYPE_I64) || type_is(a->type, TYPE_U64))) {
+        uint64_t sign = (uint64_t)type_is(a->type, TYPE_I64) << 63;
+        return ((a->as.bits ^ sign) > (b->as.bits ^ sign)) -
+               ((a->as.bits ^ sign) < (b->as.bits ^ sign));
+    }
     tg_scalar x = scalar_value(a->type, &a->as), y = scalar_value(b->type, &b->as);
     if (class_of(x) != class_of(y)) return class_of(x) - class_of(y);
     unsigned order = tg_order(x, y);

@@ -158,8 +158,11 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
 const value_style json_values = {",", "\"", "\":", json_append_string, true};
 
 void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
-    if (type->kind == TG_TYPE_STRING) json_append_string(out, *(const tg_string *)value);
-    if (type->kind != TG_TYPE_STRING) append_value(out, &json_values, type, value);
+    if (type->kind == TG_TYPE_STRING) {
+        json_append_string(out, *(const tg_string *)value);
+    } else {
+        append_value(out, &json_values, type, value);
+    }
 }
 
 static void append_json_text(tg_buffer *out, const char *key, const char *value) {

@@ -11,8 +11,11 @@ static void append_string(tg_buffer *out, tg_string text) {
         for (; at < text.size && text.data[at] != '"' && text.data[at] != '\\'; at++) {
             is_plain &= text.data[at] >= ' ' && text.data[at] <= '~';
         }
-        if (is_plain) tg_buffer_append(out, text.data + start, at - start);
-        if (!is_plain) tg_append_visible(out, text.data + start, at - start);
+        if (is_plain) {
+            tg_buffer_append(out, text.data + start, at - start);
+        } else {
+            tg_append_visible(out, text.data + start, at - start);
+        }
         if (at < text.size) tg_buffer_append(out, (char[]){'\\', text.data[at]}, 2);
     }
     tg_buffer_append(out, "\"", 1);

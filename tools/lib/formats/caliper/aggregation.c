@@ -14,35 +14,21 @@ static cali_aggregate plan(cali_aggregation *self, const cali_call *call) {
     cali_reading reading = counts || operation == CALI_AVERAGE || operation == CALI_VARIANCE
                                ? CALI_OWN_OR_LEAF
                                : CALI_OWN;
-    cali_aggregate made = {call, .result = cali_view_use(self->view, call->result)};
+    cali_aggregate made = {call, .result = cali_view_use(self->base.view, call->result)};
     for (size_t i = 0; i < CALI_MOST_STATES && function->states[i].prefix; i++) {
         const cali_state *state = &function->states[i];
         const char *argument = call->arguments.count ? call->arguments.items[state->argument] : "";
-        made.states[i] = cali_view_use(self->view, format_text("%s%s", state->prefix, argument));
+        made.states[i] =
+            cali_view_use(self->base.view, format_text("%s%s", state->prefix, argument));
         want(self, made.states[i], reading);
         if (counts) continue;
-        cali_name *operand = made.operands[state->argument] = cali_view_use(self->view, argument);
+        cali_name *operand = made.operands[state->argument] =
+            cali_view_use(self->base.view, argument);
         want(self, operand, reading);
         if (operation == CALI_VARIANCE) want(self, operand, CALI_SQUARES);
         if (operation == CALI_ANY) operand->is_sampled = made.states[i]->is_sampled = true;
     }
     return made;
-}
-
-cali_aggregation *cali_aggregation_new(cali_view *view) {
-    cali_aggregation *self = allocate(1, sizeof *self);
-    *self = (cali_aggregation){view, .linked = new_id_map(), .sample_places = new_id_map(),
-                               .paths = {new_id_map(), new_id_map()}};
-    const cali_query *query = view->query;
-    bool is_inclusive = false;
-    for (size_t i = 0; i < query->aggregates.count; i++) {
-        ARRAY_PUSH(self->aggregates, plan(self, &query->aggregates.items[i]));
-        is_inclusive |= query->aggregates.items[i].function->is_inclusive;
-    }
-    for (size_t i = 0; i < query->keys.count; i++)
-        cali_view_use(view, query->keys.items[i])->is_key = true;
-    self->groups = groups_new(self->width << is_inclusive);
-    return self;
 }
 
 /* ---- The groups themselves ---- */
@@ -67,7 +53,7 @@ static void add_own_keys(cali_aggregation *self, const cali_entries *row) {
  * a deep path is not walked again for each step. */
 static const cali_node *graft(cali_aggregation *self, const cali_node *base, const cali_node *leaf,
                               bool is_nested) {
-    cali_tree *tree = self->view->tree;
+    cali_tree *tree = self->base.view->tree;
     const cali_node *path = base;
     for (const cali_node *node = leaf->key; node; node = node->parent ? node->parent->key : NULL) {
         uint64_t known = base ? 0 : tg_id_map_get(&self->paths[is_nested], node->id);
@@ -97,13 +83,12 @@ static const cali_node *add_path_keys(cali_aggregation *self, const cali_entries
 
 /* Leaves the group's key in `key`, and in `*regions` the nested path that ends it, or NULL. */
 static group *group_of(cali_aggregation *self, const cali_entries *row, const cali_node **regions) {
-
     self->key.count = 0;
     add_own_keys(self, row);
     job_lock();
     add_path_keys(self, row, false);
     *regions = add_path_keys(self, row, true);
-    cali_view_mark(self->view, NULL, 0);
+    cali_view_mark(self->base.view, NULL, 0);
     job_unlock();
     return groups_find(&self->groups, self->key.items, self->key.count);
 }
@@ -146,14 +131,18 @@ static void define_states(cali_view *view, const cali_aggregate *aggregate) {
 
 void cali_define_states(cali_aggregation *self) {
     for (size_t i = 0; i < self->aggregates.count; i++)
-        define_states(self->view, &self->aggregates.items[i]);
+        define_states(self->base.view, &self->aggregates.items[i]);
 }
 
-void cali_offer_sample(cali_aggregation *self, const group *member, size_t place,
-                       cali_value value) {
-    uint64_t *index = id_map_put(&self->sample_places, cali_sample_id(self, member, place));
+any_value cali_sample(const cali_aggregation *self, const group *member, size_t place) {
+    uint64_t index = tg_id_map_get(&self->sample_places, member->index * self->width + place);
+    return index ? self->samples.items[index - 1] : (any_value){0};
+}
+
+void cali_keep_sample(cali_aggregation *self, const group *member, size_t place, any_value value) {
+    uint64_t *index = id_map_put(&self->sample_places, member->index * self->width + place);
     if (*index) return;
-    cali_tree_keep(self->view->tree, &value);
+    cali_tree_keep(self->base.view->tree, &value);
     ARRAY_PUSH(self->samples, value);
     *index = self->samples.count;
 }
@@ -162,7 +151,7 @@ static void take_sample(cali_aggregation *self, const group *member, cali_pair p
     const cali_name *name = pair.attribute->meaning;
     if (!name->summaries[CALI_OWN] || !pair.value.type) return;
     if (name->is_sampled || !cali_is_number(pair.value.type))
-        cali_offer_sample(self, member, name->summaries[CALI_OWN], pair.value);
+        cali_keep_sample(self, member, name->summaries[CALI_OWN], pair.value);
 }
 
 /* Makes what cali-query makes for a row, in its order, which shows in the order of columns. A row
@@ -172,7 +161,7 @@ static TG_COLD void introduce(cali_aggregation *self, const cali_entries *row) {
     group *member = group_of(self, row, &regions);
     for (size_t i = 0; i < self->aggregates.count; i++) {
         const cali_aggregate *aggregate = &self->aggregates.items[i];
-        define_states(self->view, aggregate);
+        define_states(self->base.view, aggregate);
         if (aggregate->call->function->is_inclusive && feeds(row, aggregate))
             link_ancestors(self, member, regions);
     }
@@ -181,7 +170,10 @@ static TG_COLD void introduce(cali_aggregation *self, const cali_entries *row) {
     }
 }
 
-void cali_aggregation_merge(cali_aggregation *self, group_table *part) {
+/* ---- The operator ---- */
+
+/* Adds a worker's groups, and frees them. The rows that it cut off must have come since. */
+static void add_groups(cali_aggregation *self, group_table *part) {
     for (size_t i = 0; i < part->groups.count; i++) {
         const group *quick = part->groups.items[i];
         const cali_node *regions;
@@ -192,13 +184,8 @@ void cali_aggregation_merge(cali_aggregation *self, group_table *part) {
     groups_free(part);
 }
 
-/* ---- One thread's rows ---- */
-
-cali_collector cali_collector_new(cali_aggregation *whole) {
-    return (cali_collector){whole, .groups = groups_new(whole->width)};
-}
-
-bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_order) {
+/* Returns false to cut the row off. */
+static bool collect(cali_collector *self, cali_worker *worker, const cali_entries *row) {
     group_key *key = &self->key;
     key->count = 0;
     const cali_entry *end = ARRAY_END(*row);
@@ -214,10 +201,10 @@ bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_orde
     }
     size_t known = self->groups.groups.count;
     group *member = groups_find(&self->groups, key->items, key->count);
-    if (TG_UNLIKELY(member->index == known || self->follows_node)) {
-        self->follows_node = false;
-        if (!is_in_order) return false;
-        introduce(self->whole, row);
+    if (TG_UNLIKELY(member->index == known || worker->follows_node)) {
+        worker->follows_node = false;
+        if (worker->index) return false;
+        introduce((cali_aggregation *)self->state.op, row);
     }
     member->records++;
     for (const cali_entry *entry = row->items; entry < end; entry++) {
@@ -225,4 +212,59 @@ bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_orde
             cali_add_operand(member, &entry->pair, !entry->node);
     }
     return true;
+}
+
+static void begin(op_state *state) {
+    ((cali_collector *)state)->groups = groups_new(((cali_aggregation *)state->op)->width);
+}
+
+static void merge(op_state *state) {
+    add_groups((cali_aggregation *)state->op, &((cali_collector *)state)->groups);
+}
+
+/* A worker's bytes are tables that have become large. */
+static void consume(op_state *state, tg_string bytes) {
+    group_table full;
+    for (size_t at = 0; at < bytes.size; at += sizeof full)
+        add_groups((cali_aggregation *)state->op, memcpy(&full, bytes.data + at, sizeof full));
+}
+
+static void push(op_state *state, batch *rows) {
+    cali_collector *self = (cali_collector *)state;
+    if (self->groups.groups.count >= MOST_GROUPS_OF_A_THREAD) {
+        if (state->worker) {
+            tg_buffer_append(state->out, &self->groups, sizeof self->groups);
+        } else {
+            merge(state);
+        }
+        begin(state);
+    }
+    for (uint64_t left = rows->chosen; left; left &= rows->chosen) {
+        const cali_row *row = cali_take_row(rows, &left);
+        if (!collect(self, cali_worker_of(rows), &row->entries)) cali_cut(rows, row);
+    }
+}
+
+op *cali_aggregate_op(cali_view *view) {
+    cali_aggregation *self =
+        (cali_aggregation *)cali_op_new(sizeof *self, view,
+                                        (op){.begin = begin,
+                                             merge,
+                                             push,
+                                             consume,
+                                             .finish = cali_push_groups,
+                                             .state_size = sizeof(cali_collector),
+                                             .holds_rows = true});
+    tg_id_map *maps[] = {&self->linked, &self->sample_places, &self->paths[0], &self->paths[1]};
+    for (size_t i = 0; i < TG_COUNT(maps); i++) *maps[i] = new_id_map();
+    const cali_query *query = view->query;
+    bool is_inclusive = false;
+    for (size_t i = 0; i < query->aggregates.count; i++) {
+        ARRAY_PUSH(self->aggregates, plan(self, &query->aggregates.items[i]));
+        is_inclusive |= query->aggregates.items[i].function->is_inclusive;
+    }
+    for (size_t i = 0; i < query->keys.count; i++)
+        cali_view_use(view, query->keys.items[i])->is_key = true;
+    self->groups = groups_new(self->width << is_inclusive);
+    return &self->base.op;
 }

@@ -1,9 +1,9 @@
 /* GROUP BY and the aggregates.
  *
- * A group's key is nodes of the tree, and groups come in the order of their first rows. So only the
- * thread that reads in order makes groups. Each thread adds rows up in a table of its own, under a
+ * A group's key is nodes of the tree, and groups come in the order of their first rows. So only
+ * worker 0 makes groups. Each worker adds rows up in a table of its own, under a
  * quick key: the marks of the row's nodes, its own values that are keys, and which operands it has.
- * A worker declines the first row of each quick key, so the first of all reaches that thread. So
+ * The others cut off the first row of each quick key, so the first of all reaches worker 0. So
  * does the first row after a node, at which cali-query makes the attributes of new results.
  *
  * A group has a summary for each attribute that is an operand. results.c combines those.
@@ -11,7 +11,7 @@
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_AGGREGATION_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_AGGREGATION_H
 
-#include "view.h"
+#include "operators.h"
 
 typedef struct cali_aggregate {
     const cali_call *call;
@@ -25,16 +25,15 @@ typedef struct cali_link {
 } cali_link;
 
 typedef struct cali_aggregation {
-    cali_view *view;
+    cali_op base;
     ARRAY(cali_aggregate) aggregates;
-    size_t
-        width; /* If one is inclusive, `groups` has each summary twice; then with the children. */
+    size_t width; /* with an inclusive one, `groups` has each summary again, with the children */
     group_table groups;
     ARRAY(cali_link) links;
     tg_id_map linked;
     /* A group's first value of an operand, for any() and for what is no number. */
     tg_id_map sample_places;
-    ARRAY(cali_value) samples;
+    ARRAY(any_value) samples;
     number_summary *totals; /* over all groups, at the end */
     /* From a key's id to that of the path of the keys up to it, plus 2, or 1 for none; of those
      * that are not nested, and of those that are. */
@@ -45,63 +44,44 @@ typedef struct cali_aggregation {
     group_key key;
 } cali_aggregation;
 
-/* One thread's sums. */
+/* One worker's sums. */
 typedef struct cali_collector {
-    cali_aggregation *whole;
+    op_state state;
     group_table groups;
     group_key key;
-    bool follows_node; /* or may; its user sets it */
 } cali_collector;
 
-/* Before the view marks anything. */
-cali_aggregation *cali_aggregation_new(cali_view *view);
-cali_collector cali_collector_new(cali_aggregation *whole);
-
-/* Returns false to decline the row, which it never does if `is_in_order`. */
-bool cali_collect(cali_collector *self, const cali_entries *row, bool is_in_order);
-/* Adds a collector's groups, and frees them. Its declined rows must have been collected since. */
-void cali_aggregation_merge(cali_aggregation *self, group_table *part);
-
-TG_INLINE void cali_add_number(number_summary *sums, const cali_value *value) {
+TG_INLINE void cali_add_number(number_summary *sums, const any_value *value) {
     if (TG_LIKELY(value->type == CALI_UINT)) {
-        summary_add_integer(sums, value->bits);
+        summary_add_integer(sums, value->as.bits);
     } else if (value->type == CALI_INT) {
-        summary_add_integer(sums, value->integer);
+        summary_add_integer(sums, value->as.integer);
     } else if (value->type == CALI_DOUBLE) {
-        summary_add_real(sums, value->real);
+        summary_add_real(sums, value->as.real);
     }
 }
 
 /* The pair is a row's own, or else at a path's leaf. */
 TG_INLINE void cali_add_operand(group *member, const cali_pair *pair, bool is_own) {
     const uint32_t *places = pair->attribute->meaning->summaries;
-    const cali_value *value = &pair->value;
+    const any_value *value = &pair->value;
     if (places[CALI_OWN] && is_own)
         cali_add_number(&member->summaries[places[CALI_OWN] - 1], value);
     if (!places[CALI_OWN_OR_LEAF]) return;
     cali_add_number(&member->summaries[places[CALI_OWN_OR_LEAF] - 1], value);
     if (places[CALI_SQUARES] && cali_is_number(value->type))
-        summary_add_square(&member->summaries[places[CALI_SQUARES] - 1], cali_as_scalar(value));
+        summary_add_square(&member->summaries[places[CALI_SQUARES] - 1],
+                           scalar_value(value->type, &value->as));
 }
 
-/* `place` is that of the operand's summary. */
-static inline uint64_t cali_sample_id(const cali_aggregation *self, const group *member,
-                                      size_t place) {
-    return member->index * self->width + place;
-}
-
-/* Keeps the value if it is the group's first. */
-void cali_offer_sample(cali_aggregation *self, const group *member, size_t place, cali_value value);
+/* The group's first value of the operand whose summary is at `place`; untyped if there is none. */
+any_value cali_sample(const cali_aggregation *self, const group *member, size_t place);
+/* Keeps the value if it is that first. */
+void cali_keep_sample(cali_aggregation *self, const group *member, size_t place, any_value value);
 /* Makes the attributes that any next row would. */
 void cali_define_states(cali_aggregation *self);
 
-/* ---- results.c ---- */
-
-/* After the last merge. */
-void cali_aggregation_finish(cali_aggregation *self);
-/* Sets `row` to the key and the results of one of `groups`. A typed row has each result once, and
- * hidden ones only if they are selected. */
-void cali_aggregation_row(cali_aggregation *self, const group *member, bool is_typed,
-                          cali_entries *row);
+/* The operator's `finish`, in results.c: it pushes a row for each group. */
+void cali_push_groups(op *base);
 
 #endif

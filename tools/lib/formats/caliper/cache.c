@@ -51,7 +51,6 @@ void cali_cache_clear(cali_cache *self) {
 }
 
 static const cali_node *find_node(cali_cache *self, uint64_t id) {
-
     if (self->is_in_order) return cali_stream_node(self->stream, id);
     uint64_t place = tg_id_map_get(&self->nodes, id);
     if (place) return self->known.items[place - 1];

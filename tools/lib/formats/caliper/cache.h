@@ -23,7 +23,7 @@ typedef enum cali_slot_role {
 typedef struct cali_slot {
     uint64_t id;
     const cali_node *node;
-    /* The rest is the renderer's, and zero until it sets it. */
+    /* The rest is a shortcut's, and zero until it sets it. */
     const char *text;
     uint32_t size;
     cali_slot_role role;

@@ -43,14 +43,20 @@ bool cali_means_path(const char *name) {
 void calql_select(cali_query *query, const char *name) {
     query->has_selection = true;
     query->selects_all = false;
-    if (cali_means_path(name)) query->path_place = query->selected.count + 1;
-    if (!cali_means_path(name)) ARRAY_PUSH(query->selected, name);
+    if (cali_means_path(name)) {
+        query->path_place = query->selected.count + 1;
+    } else {
+        ARRAY_PUSH(query->selected, name);
+    }
 }
 
 void calql_add_key(cali_query *query, const char *name) {
     query->has_keys = true;
-    query->groups_by_path |= cali_means_path(name);
-    if (!cali_means_path(name)) ARRAY_PUSH(query->keys, name);
+    if (cali_means_path(name)) {
+        query->groups_by_path = true;
+    } else {
+        ARRAY_PUSH(query->keys, name);
+    }
 }
 
 /* ---- Calls ---- */

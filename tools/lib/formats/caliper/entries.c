@@ -1,6 +1,6 @@
 #include "entries.h"
 
-void cali_add_own(cali_entries *self, const cali_attribute *attribute, cali_value value) {
+void cali_add_own(cali_entries *self, const cali_attribute *attribute, any_value value) {
     ARRAY_PUSH(*self, (cali_entry){.pair = {attribute, value}});
 }
 
@@ -41,22 +41,37 @@ void cali_append_joined(tg_buffer *out, const cali_entry *entries, size_t count)
 }
 
 void cali_append_cell(tg_buffer *out, const cali_entry *entries, size_t count) {
-    for (; count && cali_prints_empty(&entries->pair.value); count--) entries++;
+    for (; count; count--, entries++) {
+        const any_value *value = &entries->pair.value;
+        if (value->type == CALI_STRING ? value->as.string.size : !cali_is_empty(value)) break;
+    }
     cali_append_joined(out, entries, count);
 }
 
 /* ---- As words ---- */
 
+/* key_add_value() would not do: cali-query tells -0 from 0, and an int from an equal uint. */
+void cali_pack_value(group_key *out, const any_value *value) {
+    bool is_text = value->type == CALI_STRING;
+    ARRAY_PUSH(*out, cali_type_number(value->type));
+    ARRAY_PUSH(*out, is_text ? value->as.string.size : value->as.bits);
+    if (is_text) key_add_bytes(out, value->as.string);
+}
+
+any_value cali_take_value(const uint64_t **at) {
+    any_value value = {cali_types[(*at)[0]].type, {(*at)[1]}};
+    *at += 2;
+    if (value.type == CALI_STRING) value.as.string = key_take_bytes(at, value.as.bits);
+    return value;
+}
+
 void cali_pack_entry(group_key *out, const cali_entry *entry) {
     if (entry->node) {
         ARRAY_PUSH(*out, (uintptr_t)entry->node + CALI_PACKED_PATH);
-        return;
+    } else {
+        ARRAY_PUSH(*out, (uintptr_t)entry->pair.attribute + CALI_PACKED_OWN);
+        cali_pack_value(out, &entry->pair.value);
     }
-    const cali_value *value = &entry->pair.value;
-    ARRAY_PUSH(*out, (uintptr_t)entry->pair.attribute + CALI_PACKED_OWN);
-    ARRAY_PUSH(*out, (uint64_t)value->size << 32 | value->type);
-    if (value->type == CALI_STRING) key_add_bytes(out, cali_string_of(value));
-    if (value->type != CALI_STRING) ARRAY_PUSH(*out, value->bits);
 }
 
 void cali_unpack(const uint64_t *words, size_t size, cali_entries *out) {
@@ -66,12 +81,7 @@ void cali_unpack(const uint64_t *words, size_t size, cali_entries *out) {
         const void *address;
         memcpy(&address, &word, sizeof address);
         if (kind == CALI_PACKED_PATH) ARRAY_PUSH(*out, cali_entry_of(address));
-        if (kind != CALI_PACKED_OWN) continue;
-        cali_value value = {.size = (uint32_t)(*words >> 32), .type = (cali_type)(uint32_t)*words};
-        words++;
-        if (value.type == CALI_STRING) value.text = key_take_bytes(&words, value.size).data;
-        if (value.type != CALI_STRING) value.bits = *words++;
-        cali_add_own(out, address, value);
+        if (kind == CALI_PACKED_OWN) cali_add_own(out, address, cali_take_value(&words));
     }
 }
 

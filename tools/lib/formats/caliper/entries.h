@@ -18,7 +18,7 @@ static inline cali_entry cali_entry_of(const cali_node *node) {
     return (cali_entry){node->defines ? NULL : node, cali_leaf_pair(node)};
 }
 
-void cali_add_own(cali_entries *self, const cali_attribute *attribute, cali_value value);
+void cali_add_own(cali_entries *self, const cali_attribute *attribute, any_value value);
 
 /* Sets `out` to an entry for each pair of the row, those of a path from its leaf up. */
 void cali_flatten(const cali_entries *row, cali_entries *out);
@@ -36,6 +36,9 @@ void cali_append_cell(tg_buffer *out, const cali_entry *entries, size_t count);
 /* A word is an address, with one of these added. A mark only tells keys apart. */
 enum { CALI_PACKED_PATH, CALI_PACKED_OWN, CALI_PACKED_MARK, CALI_PACKED_KINDS = 4 };
 
+void cali_pack_value(group_key *out, const any_value *value);
+/* Returns the value at `*at`, and moves past it. */
+any_value cali_take_value(const uint64_t **at);
 void cali_pack_entry(group_key *out, const cali_entry *entry);
 /* Sets `out`, whose strings then point into the words. */
 void cali_unpack(const uint64_t *words, size_t size, cali_entries *out);

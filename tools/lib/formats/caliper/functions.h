@@ -36,7 +36,7 @@ typedef enum cali_operation {
 typedef struct cali_state {
     const char *prefix;
     unsigned flags;
-    cali_type type; /* if untyped, the argument's */
+    const tg_type *type; /* if NULL, the argument's */
     unsigned argument;
 } cali_state;
 

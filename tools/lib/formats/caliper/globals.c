@@ -53,9 +53,12 @@ static void note_place(cali_globals *self, const void *key, size_t index) {
 /* An `index` past the last entry appends. */
 static void set_entry(cali_globals *self, size_t index, cali_entry entry) {
     count_uses(self, &entry, 1);
-    if (index < self->entries.count) count_uses(self, &self->entries.items[index], -1);
-    if (index == self->entries.count) ARRAY_PUSH(self->entries, entry);
-    self->entries.items[index] = entry;
+    if (index < self->entries.count) {
+        count_uses(self, &self->entries.items[index], -1);
+        self->entries.items[index] = entry;
+    } else {
+        ARRAY_PUSH(self->entries, entry);
+    }
     note_place(self, entry.node, index);
     note_place(self, entry.pair.attribute, index);
 }
@@ -99,7 +102,10 @@ static void add_pair(cali_globals *self, cali_pair pair) {
 
 void cali_globals_add(cali_globals *self, const cali_entries *record, size_t refs) {
     for (size_t i = 0; i < record->count; i++) {
-        if (i < refs) add_ref(self, &record->items[i]);
-        if (i >= refs) add_pair(self, record->items[i].pair);
+        if (i < refs) {
+            add_ref(self, &record->items[i]);
+        } else {
+            add_pair(self, record->items[i].pair);
+        }
     }
 }

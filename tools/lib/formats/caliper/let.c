@@ -1,4 +1,5 @@
-#include "let.h"
+/* LET: values that are computed from a row, and added to it. */
+#include "operators.h"
 
 #include <math.h>
 
@@ -10,18 +11,10 @@ typedef struct cali_let {
     size_t count;
 } cali_let;
 
-cali_lets cali_lets_of(cali_view *view) {
-    cali_lets all = {0};
-    for (size_t i = 0; i < view->query->lets.count; i++) {
-        const cali_call *call = &view->query->lets.items[i];
-        cali_let let = {call, .result = cali_view_use(view, call->result)};
-        for (; let.count < call->arguments.count && let.count + 1 != call->function->scale_place;
-             let.count++)
-            let.operands[let.count] = cali_view_use(view, call->arguments.items[let.count]);
-        ARRAY_PUSH(all, let);
-    }
-    return all;
-}
+typedef struct let_op {
+    cali_op base;
+    ARRAY(cali_let) lets;
+} let_op;
 
 /* The last of a name in the first entry that has it. Without a name, the last region. */
 static cali_pair find(const cali_entries *row, const cali_name *name) {
@@ -39,23 +32,15 @@ static cali_pair find(const cali_entries *row, const cali_name *name) {
     return (cali_pair){0};
 }
 
-/* An integer keeps the type if it can, and else becomes what holds it. */
-static cali_value value_of(tg_scalar number, cali_type type) {
-    tg_wide whole = number.kind == TG_SCALAR_INTEGER ? number.integer : 0;
-    if (number.kind == TG_SCALAR_REAL || whole < INT64_MIN || whole > UINT64_MAX)
-        return cali_real_value(tg_as_real(number));
-    if (whole < 0) type = CALI_INT;
-    return (cali_value){.bits = (uint64_t)whole, .type = whole > INT64_MAX ? CALI_UINT : type};
-}
-
-static cali_value truncated(const cali_value *value, double step) {
-    tg_scalar number = cali_as_scalar(value);
+static any_value truncated(const any_value *value, double step) {
+    tg_scalar number = cali_is_number(value->type) ? scalar_value(value->type, &value->as)
+                                                   : tg_real_scalar(cali_as_real(value));
     double real = tg_as_real(number);
     if (number.kind == TG_SCALAR_REAL) return cali_real_value(real - fmod(real, step));
     bool is_whole = fabs(step) < 0x1p63 && step == trunc(step);
     number.integer = is_whole ? number.integer - number.integer % (int64_t)step
                               : (tg_wide)(real - fmod(real, step));
-    return value_of(number, value->type);
+    return cali_number_value(number, value->type);
 }
 
 /* With `adds_up`, numbers after the first are added to it. */
@@ -66,9 +51,9 @@ static cali_pair first_of(const cali_let *self, const cali_entries *row, bool ad
         if (!first.value.type) {
             first = next;
         } else if (adds_up && cali_is_number(first.value.type) && cali_is_number(next.value.type)) {
-            first.value = value_of(
-                tg_calculate(cali_as_scalar(&first.value), '+', cali_as_scalar(&next.value)),
-                first.value.type);
+            tg_scalar sum = tg_calculate(scalar_value(first.value.type, &first.value.as), '+',
+                                         scalar_value(next.value.type, &next.value.as));
+            first.value = cali_number_value(sum, first.value.type);
         }
     }
     return first;
@@ -83,7 +68,7 @@ static cali_pair compute(const cali_let *self, const cali_entries *row) {
     if (operation == CALI_LEAF || !pair.value.type) return pair;
     double real = cali_as_real(&pair.value);
     if (operation == CALI_RATIO) {
-        cali_value divisor = find(row, self->operands[1]).value;
+        any_value divisor = find(row, self->operands[1]).value;
         if (!(fabs(cali_as_real(&divisor)) > 0)) return (cali_pair){0};
         real /= cali_as_real(&divisor);
     }
@@ -100,23 +85,58 @@ static void define_leaf(const cali_let *self, cali_view *view) {
         cali_view_define(view, self->result, model->type, model->flags & ~(unsigned)CALI_NESTED);
 }
 
-void cali_lets_define(const cali_lets *self, cali_view *view) {
-    for (const cali_let *let = self->items; let < ARRAY_END(*self); let++) {
-        if (let->call->function->operation == CALI_LEAF) define_leaf(let, view);
+void cali_define_leaves(op *lets) {
+    let_op *self = (let_op *)lets;
+    for (const cali_let *let = self->lets.items; let < ARRAY_END(self->lets); let++) {
+        if (let->call->function->operation == CALI_LEAF) define_leaf(let, self->base.view);
     }
 }
 
-bool cali_lets_apply(const cali_lets *self, cali_view *view, bool is_in_order, cali_entries *row) {
-    for (const cali_let *let = self->items; let < ARRAY_END(*self); let++) {
+/* A result's attribute is made when it is first needed. Unless it `may_define`, this then returns
+ * false instead. */
+static bool apply(const let_op *self, bool may_define, cali_entries *row) {
+    cali_view *view = self->base.view;
+    for (const cali_let *let = self->lets.items; let < ARRAY_END(self->lets); let++) {
         if (let->call->condition && !cali_view_passes(view, let->call->condition, row)) continue;
         cali_pair pair = compute(let, row);
         bool is_leaf = let->call->function->operation == CALI_LEAF;
         if (!let->result->attribute && (pair.value.type || is_leaf)) {
-            if (!is_in_order) return false;
-            if (is_leaf) define_leaf(let, view);
-            if (!is_leaf) cali_view_define(view, let->result, pair.value.type, 0);
+            if (!may_define) return false;
+            if (is_leaf) {
+                define_leaf(let, view);
+            } else {
+                cali_view_define(view, let->result, pair.value.type, 0);
+            }
         }
         if (pair.value.type) cali_add_own(row, let->result->attribute, pair.value);
     }
     return true;
+}
+
+/* Only a batch's first row may make an attribute, since later operators may make theirs for the
+ * rows before it, and the order shows. */
+static void push(op_state *state, batch *rows) {
+    bool may_define = !state->worker;
+    for (uint64_t left = rows->chosen; left; may_define = false) {
+        cali_row *row = cali_take_row(rows, &left);
+        size_t count = row->entries.count;
+        row->has_lets = row->has_lets || apply((let_op *)state->op, may_define, &row->entries);
+        if (row->has_lets) continue;
+        row->entries.count = count;
+        cali_cut(rows, row);
+        break;
+    }
+    op_pass(state, rows);
+}
+
+op *cali_let_op(cali_view *view) {
+    let_op *self = (let_op *)cali_op_new(sizeof *self, view, (op){.push = push});
+    for (size_t i = 0; i < view->query->lets.count; i++) {
+        const cali_call *call = &view->query->lets.items[i];
+        cali_let let = {call, .result = cali_view_use(view, call->result)};
+        for (; let.count < cali_operand_count(call); let.count++)
+            let.operands[let.count] = cali_view_use(view, call->arguments.items[let.count]);
+        ARRAY_PUSH(self->lets, let);
+    }
+    return &self->base.op;
 }

@@ -22,10 +22,10 @@ static void append(cali_printer *self, const char *text) {
     tg_buffer_append_text(&self->text, text);
 }
 
-void cali_append_json(cali_printer *self, const cali_value *value, bool may_be_bare) {
+void cali_append_json(cali_printer *self, const any_value *value, bool may_be_bare) {
     tg_string text = cali_text_of(self, value);
     bool has_word = value->type == CALI_DOUBLE
-                        ? __builtin_isfinite(value->real)
+                        ? __builtin_isfinite(value->as.real)
                         : cali_is_number(value->type) || value->type == CALI_BOOL;
     if (may_be_bare && !value->type) {
         append(self, "null");
@@ -134,8 +134,11 @@ static void print_row(cali_printer *self, const cali_entries *row) {
         json_append_string(&self->text, first->name);
         append(self, ":");
         i = take_member(self, all, i);
-        if (first->is_bare) cali_append_json(self, &self->row.items->pair.value, true);
-        if (!first->is_bare) append_joined(self, cali_append_joined);
+        if (first->is_bare) {
+            cali_append_json(self, &self->row.items->pair.value, true);
+        } else {
+            append_joined(self, cali_append_joined);
+        }
     }
     append(self, json->is_pretty ? "\n}" : "}");
 }

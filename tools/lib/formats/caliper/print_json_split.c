@@ -80,8 +80,7 @@ static void print_path(split_printer *self, const column *wanted) {
         place = groups_find(&self->nodes, self->key.items, self->key.count)->index + 1;
         if (place > self->column_of_node.count) ARRAY_PUSH(self->column_of_node, wanted->title);
     }
-    cali_append_json(
-        printer, &(cali_value){.bits = place - 1, .type = place ? CALI_UINT : CALI_UNTYPED}, true);
+    cali_append_json(printer, &(any_value){place ? CALI_UINT : NULL, {place - 1}}, true);
 }
 
 static void print_value(cali_printer *self, const cali_attribute *attribute) {
@@ -103,8 +102,11 @@ static void print_data(split_printer *self) {
         for (size_t j = 0; j < self->columns.count; j++) {
             const column *each = &self->columns.items[j];
             if (j) tg_buffer_append_text(&printer->text, ", ");
-            if (each->is_path) print_path(self, each);
-            if (!each->is_path) print_value(printer, *each->attributes.items);
+            if (each->is_path) {
+                print_path(self, each);
+            } else {
+                print_value(printer, *each->attributes.items);
+            }
         }
         tg_buffer_append_text(&printer->text, " ]");
     }

@@ -43,10 +43,10 @@ static void add_real(tg_buffer *out, double value) {
 }
 
 /* Appends to `cell`, and returns the size. */
-static size_t add_text(cali_printer *self, const cali_value *value) {
+static size_t add_text(cali_printer *self, const any_value *value) {
     size_t start = self->cell.size;
     if (value->type == CALI_DOUBLE) {
-        add_real(&self->cell, value->real);
+        add_real(&self->cell, value->as.real);
     } else {
         cali_append_value(&self->cell, value);
     }
@@ -115,8 +115,11 @@ static void write_snapshot(cali_printer *self, const cali_entries *row, bool is_
     for (size_t i = 0; i < state->values.count; text += state->values.items[i++].size)
         state->values.items[i].data = text;
     caliper_record record = {.kind = is_global ? caliper_kind_Globals : caliper_kind_Ctx};
-    if (is_global) SET_LISTS(record.as.Globals, state);
-    if (!is_global) SET_LISTS(record.as.Ctx, state);
+    if (is_global) {
+        SET_LISTS(record.as.Globals, state);
+    } else {
+        SET_LISTS(record.as.Ctx, state);
+    }
     write_record(self, &record);
 }
 

@@ -7,10 +7,10 @@ enum { USUAL_LIMIT = 48 };
 typedef ARRAY(size_t) indices;
 
 typedef struct branch {
-    cali_value label;
+    any_value label;
     size_t level; /* 1 at the top */
     indices children, rows;
-    cali_value bound; /* the least or the greatest of a sort key, from here down */
+    any_value bound; /* the least or the greatest of a sort key, from here down */
 } branch;
 
 typedef struct column {
@@ -48,7 +48,7 @@ static bool is_on_path(const outline *self, const cali_attribute *attribute) {
 }
 
 /* The first value among the printer's `pairs`, or NULL. */
-static const cali_value *value_of(const outline *self, const cali_attribute *attribute) {
+static const any_value *value_of(const outline *self, const cali_attribute *attribute) {
     const cali_entries *pairs = &self->printer->pairs;
     for (size_t i = 0; i < pairs->count; i++) {
         if (pairs->items[i].pair.attribute != attribute) continue;
@@ -123,7 +123,7 @@ static void add_rows(outline *self) {
 
 /* ---- Sorting ---- */
 
-static void widen(cali_value *bound, const cali_value *value, bool descends) {
+static void widen(any_value *bound, const any_value *value, bool descends) {
     int order = cali_order_values(value, bound);
     if (!bound->type || (descends ? order > 0 : order < 0)) *bound = *value;
 }
@@ -134,14 +134,15 @@ static int by_newest(const void *a, const void *b) {
 
 /* Its children are sorted already. */
 static void sort_branch(outline *self, branch *at, const cali_attribute *key, bool descends) {
-    at->bound = (cali_value){0};
+    at->bound = (any_value){0};
     cali_sort_item *items = allocate(at->rows.count, sizeof *items);
     for (size_t i = 0; i < at->rows.count; i++) {
         load_row(self, at->rows.items[i]);
-        const cali_value *value = value_of(self, key);
+        const any_value *value = value_of(self, key);
         items[i] = (cali_sort_item){.index = at->rows.items[i], .is_missing = !value};
-        if (value) items[i].value = *value;
-        if (value) widen(&at->bound, value, descends);
+        if (!value) continue;
+        items[i].value = *value;
+        widen(&at->bound, value, descends);
     }
     cali_sort(items, at->rows.count, descends, at->rows.items);
 
@@ -204,8 +205,11 @@ static void print_indented(outline *self, const branch *at, tg_string text, bool
     tg_buffer *out = &self->printer->text;
     size_t width = self->path_width, indent = 2 * (at->level - 1), start = out->size;
     tg_buffer_printf(out, "%*s", (int)(indent < width - 2 ? indent : width - 2), "");
-    if (indent >= width) tg_buffer_append_text(out, "..");
-    if (indent < width) cali_append_clamped(out, text, is_clamped ? width - indent : SIZE_MAX);
+    if (indent >= width) {
+        tg_buffer_append_text(out, "..");
+    } else {
+        cali_append_clamped(out, text, is_clamped ? width - indent : SIZE_MAX);
+    }
     size_t size = out->size - start;
     tg_buffer_printf(out, "%*s", size < width ? (int)(width - size + 1) : 1, "");
 }
@@ -221,8 +225,8 @@ static void print_branch(outline *self, const branch *at) {
         load_row(self, at->rows.items[i]);
         for (size_t j = 0; j < self->met.count; j++) {
             const column *each = &self->met.items[j];
-            const cali_value *value = value_of(self, each->attribute);
-            cali_type type = each->attribute->type;
+            const any_value *value = value_of(self, each->attribute);
+            const tg_type *type = each->attribute->type;
             cali_append_column(&printer->text, value ? cali_text_of(printer, value) : string_of(""),
                                each->width, cali_is_number(type) || type == CALI_ADDR);
         }

@@ -2,12 +2,11 @@
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_PRINTER_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_PRINTER_H
 
-#include "tools/lib/run/output.h"
-#include "view.h"
+#include "operators.h"
 
 typedef struct cali_printer cali_printer;
 
-/* Each may be NULL. Without `print_row` the rows wait in `held`. */
+/* The first two may be NULL. Without `print_row` the rows wait in `held`. */
 typedef struct cali_style {
     void (*begin)(cali_printer *self);
     void (*print_row)(cali_printer *self, const cali_entries *row);
@@ -15,10 +14,10 @@ typedef struct cali_style {
 } cali_style;
 
 struct cali_printer {
-    const cali_style *style;
+    op op;
     cali_view *view;
+    const cali_style *style;
     const cali_entries *globals;
-    output *out;
     tg_buffer text; /* not yet written */
     cali_rows held;
     void *state; /* the style's */
@@ -26,11 +25,6 @@ struct cali_printer {
     cali_entries row, pairs;
     tg_buffer cell;
 };
-
-/* For the query's format, before the view marks anything. */
-cali_printer *cali_printer_new(cali_view *view, const cali_entries *globals, output *out);
-void cali_printer_take(cali_printer *self, const cali_entries *row);
-void cali_printer_finish(cali_printer *self);
 
 /* The rows' indices in the order of ORDER BY, whose last key counts most. A table compares values
  * `as_printed`. */
@@ -42,7 +36,7 @@ extern const cali_style cali_stream_style, cali_json_style, cali_json_split_styl
     cali_pattern_style, cali_table_style, cali_tree_style;
 
 typedef struct cali_sort_item {
-    cali_value value;
+    any_value value;
     size_t index, place;
     bool is_missing; /* those come last, and backwards */
 } cali_sort_item;
@@ -53,7 +47,7 @@ void cali_sort(cali_sort_item *items, size_t count, bool descends, size_t *indic
 /* Appends `ending`, and writes the text if there is enough of it. */
 void cali_end_line(cali_printer *self, const char *ending);
 /* These three return `cell`, which they fill anew. */
-tg_string cali_text_of(cali_printer *self, const cali_value *value);
+tg_string cali_text_of(cali_printer *self, const any_value *value);
 tg_string cali_cell_of(cali_printer *self, const cali_entries *row,
                        const cali_attribute *attribute);
 /* AS, or else the attribute's own alias, or else its name. */
@@ -75,7 +69,7 @@ void cali_append_column(tg_buffer *out, tg_string text, size_t width, bool is_on
 /* print_json.c has these for json-split too. */
 
 /* Appends a value, in quotes unless it `may_be_bare` and JSON has a word for it. */
-void cali_append_json(cali_printer *self, const cali_value *value, bool may_be_bare);
+void cali_append_json(cali_printer *self, const any_value *value, bool may_be_bare);
 /* Appends `"name": "value"` for each global, the first after `opening` and the others after
  * `joint`. */
 void cali_append_json_globals(cali_printer *self, const char *opening, const char *joint);

@@ -27,6 +27,11 @@ typedef struct cali_call {
     uint64_t condition; /* the bit of a LET's IF, or 0 */
 } cali_call;
 
+/* The arguments that name attributes. */
+static inline size_t cali_operand_count(const cali_call *call) {
+    return call->function->scale_place ? call->function->scale_place - 1 : call->arguments.count;
+}
+
 /* What AS and UNIT say. Either may be NULL. */
 typedef struct cali_alias {
     const char *name, *label, *unit;

@@ -8,7 +8,7 @@ static int by_newest_node(const void *left, const void *right) {
     return (a->node < b->node) - (a->node > b->node);
 }
 
-void cali_aggregation_finish(cali_aggregation *self) {
+static void add_up_totals(cali_aggregation *self) {
     size_t width = self->width;
     self->totals = allocate(width, sizeof(number_summary));
     for (size_t i = 0; i < self->groups.groups.count; i++) {
@@ -48,24 +48,20 @@ static number_summary joined(const number_summary *a, const number_summary *b) {
 }
 
 /* An integer gets the attribute's type, or else one that holds it. */
-static cali_value value_of(tg_scalar number, const cali_name *name) {
-    if (!number.kind) return (cali_value){0};
-    if (number.kind == TG_SCALAR_REAL) return cali_real_value(number.real);
-    if (number.integer < INT64_MIN || number.integer > UINT64_MAX) {
+static any_value value_of(tg_scalar number, const cali_name *name) {
+    if (!number.kind) return (any_value){0};
+    if (number.kind == TG_SCALAR_INTEGER &&
+        (number.integer < INT64_MIN || number.integer > UINT64_MAX)) {
         job_report_at(TG_ERROR, NULL, 0, "a sum of '%s' does not fit in 64 bits, and is left out",
                       name->text.data);
-        return (cali_value){0};
+        return (any_value){0};
     }
-    bool is_signed =
-        number.integer < 0 || (number.integer <= INT64_MAX && name->attribute->type == CALI_INT);
-    return (cali_value){.bits = (uint64_t)number.integer, .type = is_signed ? CALI_INT : CALI_UINT};
+    return cali_number_value(
+        number, name->attribute && name->attribute->type == CALI_INT ? CALI_INT : CALI_UINT);
 }
 
-static cali_value sample_of(const reckoning *self, const cali_name *name) {
-    const cali_aggregation *whole = self->whole;
-    uint64_t place = tg_id_map_get(&whole->sample_places,
-                                   cali_sample_id(whole, self->member, name->summaries[CALI_OWN]));
-    return place ? whole->samples.items[place - 1] : (cali_value){0};
+static any_value sample_of(const reckoning *self, const cali_name *name) {
+    return cali_sample(self->whole, self->member, name->summaries[CALI_OWN]);
 }
 
 static tg_scalar number_of(const reckoning *self, const number_summary *sums, size_t argument,
@@ -80,27 +76,27 @@ static tg_scalar number_of(const reckoning *self, const number_summary *sums, si
 }
 
 /* Of what is no number, cali-query keeps the first value. `read` is NULL to ask for that. */
-static cali_value reduce(const reckoning *self, size_t argument,
-                         tg_scalar (*read)(const number_summary *)) {
+static any_value reduce(const reckoning *self, size_t argument,
+                        tg_scalar (*read)(const number_summary *)) {
     const cali_name *operand = self->aggregate->operands[argument];
     tg_scalar number = read ? number_of(self, self->sums, argument, read) : (tg_scalar){0};
     if (number.kind || !operand->attribute) return value_of(number, operand);
-    cali_value first = sample_of(self, operand);
+    any_value first = sample_of(self, operand);
     return first.type ? first : sample_of(self, self->aggregate->states[argument]);
 }
 
-static void add_state(const reckoning *self, size_t index, cali_value value) {
+static void add_state(const reckoning *self, size_t index, any_value value) {
     const cali_state *state = &self->aggregate->call->function->states[index];
     const cali_name *name = self->aggregate->states[index];
     if (!value.type) return;
-    cali_add_own(self->row, cali_view_define(self->whole->view, name, value.type, state->flags),
-                 value);
+    cali_add_own(self->row,
+                 cali_view_define(self->whole->base.view, name, value.type, state->flags), value);
 }
 
-static void add_result(const reckoning *self, cali_type type, cali_value value) {
+static void add_result(const reckoning *self, const tg_type *type, any_value value) {
     cali_add_own(
         self->row,
-        cali_view_define(self->whole->view, self->aggregate->result, type, CALI_AGGREGATABLE),
+        cali_view_define(self->whole->base.view, self->aggregate->result, type, CALI_AGGREGATABLE),
         value);
 }
 
@@ -118,7 +114,7 @@ static uint64_t count_with(const reckoning *self, size_t state, uint64_t count) 
     if (more.kind == TG_SCALAR_REAL)
         more = tg_integer_scalar(more.real > 0 && more.real < 0x1p64 ? (uint64_t)more.real : 0);
     tg_wide total = count + (more.kind && more.integer > 0 ? more.integer : 0);
-    return total ? value_of(tg_integer_scalar(total), self->aggregate->states[state]).bits : 0;
+    return total ? value_of(tg_integer_scalar(total), self->aggregate->states[state]).as.bits : 0;
 }
 
 static void add_count(const reckoning *self) {
@@ -167,8 +163,8 @@ static void add_variance(const reckoning *self) {
 /* Both scale() and ratio(). */
 static void add_scaled(const reckoning *self) {
     bool divides = self->aggregate->operands[1];
-    cali_value sum = reduce(self, 0, summary_total);
-    cali_value divisor = divides ? reduce(self, 1, summary_total) : cali_real_value(1);
+    any_value sum = reduce(self, 0, summary_total);
+    any_value divisor = divides ? reduce(self, 1, summary_total) : cali_real_value(1);
     add_state(self, 0, sum);
     if (divides) add_state(self, 1, divisor);
     if (sum.type && divisor.type)
@@ -200,8 +196,8 @@ static void drop_needless(cali_entries *row, size_t first) {
     row->count = kept;
 }
 
-void cali_aggregation_row(cali_aggregation *self, const group *member, bool is_typed,
-                          cali_entries *row) {
+/* The key and the results. A typed row has each result once, and hidden ones only if selected. */
+static void make_row(cali_aggregation *self, const group *member, cali_entries *row) {
     cali_unpack(key_of(&self->groups, member), member->key_size, row);
     size_t keys = row->count;
     for (size_t i = 0; i < self->aggregates.count; i++) {
@@ -222,5 +218,14 @@ void cali_aggregation_row(cali_aggregation *self, const group *member, bool is_t
         default: add_count(one);
         }
     }
-    if (is_typed) drop_needless(row, keys);
+    if (self->base.view->is_typed) drop_needless(row, keys);
+}
+
+void cali_push_groups(op *base) {
+    cali_aggregation *self = (cali_aggregation *)base;
+    add_up_totals(self);
+    cali_worker *out = cali_begin_rows(&self->base);
+    for (size_t i = 0; i < self->groups.groups.count; i++)
+        make_row(self, self->groups.groups.items[i], cali_new_row(out, 0));
+    cali_end_rows(out);
 }

@@ -1,5 +1,9 @@
-#include "speculation.h"
-
+/* Expanding files before the earlier ones are known, and merging the results.
+ *
+ * What a query makes of a file depends on the attributes that earlier files have defined: a name
+ * means the first that has it, and a path is printed by their ages. So later partitions are read as
+ * if there were none, and again if that has made a difference. */
+#include "expansion.h"
 #include "transfer.h"
 
 /* ---- The attributes of earlier partitions ---- */
@@ -47,9 +51,9 @@ static void append_attributes(tg_buffer *earlier, tg_string later) {
 
 static void mark_quietly(cali_expansion *self) {
     if (self->subject == CALI_GLOBALS) return;
-    self->pipeline.view.is_quiet = true;
-    cali_view_mark(&self->pipeline.view, NULL, 0);
-    self->pipeline.view.is_quiet = false;
+    self->view.is_quiet = true;
+    cali_view_mark(&self->view, NULL, 0);
+    self->view.is_quiet = false;
 }
 
 static void start_with(cali_expansion *self, const cali_expansion *model, tg_string attributes) {
@@ -70,9 +74,9 @@ static bool keeps_order(const cali_expansion *self, const cali_node *const *in_w
     ARRAY(ranked) order = {0};
     for (size_t id = 0; id < tree->nodes.count; id++) {
         const cali_attribute *own = tree->nodes.items[id]->defines;
-        if (own && self->pipeline.aggregation && own->is_key)
+        if (own && self->aggregation && own->is_key)
             ARRAY_PUSH(order, (ranked){id, in_whole[id]->id});
-        if (own && !self->pipeline.aggregation && own->label && is_on_path[id])
+        if (own && !self->aggregation && own->label && is_on_path[id])
             ARRAY_PUSH(order, (ranked){own->age, in_whole[id]->defines->age});
     }
     if (order.count) qsort(order.items, order.count, sizeof(ranked), by_key);
@@ -89,15 +93,15 @@ static bool means_the_same(cali_expansion *self, const cali_attribute *own, cali
     bool was_inherited = own->node->id < self->inherited,
          is_earlier = real->node->id < whole->inherited;
     if (was_inherited ? !is_earlier : is_earlier && own->has_warning) return false;
-    const cali_attribute *first = cali_view_first(&self->pipeline.view, own);
-    return in_whole[first->node->id]->defines == cali_view_first(&whole->pipeline.view, real) &&
+    const cali_attribute *first = cali_view_first(&self->view, own);
+    return in_whole[first->node->id]->defines == cali_view_first(&whole->view, real) &&
            (!own->label || !strcmp(own->label->key, real->label->key));
 }
 
 /* Whether a first row would make attributes, because of what came after the last row before. */
 static bool has_attributes_due(cali_expansion *self) {
-    cali_lets_define(&self->pipeline.lets, &self->pipeline.view);
-    if (self->pipeline.aggregation) cali_define_states(self->pipeline.aggregation);
+    if (self->lets) cali_define_leaves(self->lets);
+    if (self->aggregation) cali_define_states(self->aggregation);
     return self->tree.nodes.count > self->inherited;
 }
 
@@ -115,12 +119,6 @@ static bool is_unaffected(cali_expansion *self, tg_string own, cali_expansion *w
     return holds;
 }
 
-static void begin(void *context, bool is_known) {
-    cali_expansion *self = context;
-    self->is_first = is_known;
-    if (!cali_gives_summary(self)) cali_expansion_begin_rows(self);
-}
-
 static void pack_attributes(void *context, tg_buffer *out) {
     cali_pack_nodes(&((cali_expansion *)context)->tree, true, out);
 }
@@ -136,40 +134,38 @@ static bool holds(void *context, tg_string earlier) {
     if (is_same) return true;
     cali_tree_free(&self->tree);
     start_with(self, whole, earlier);
-    begin(self, false);
+    cali_begin_reading(self, false);
     return false;
 }
 
-const speculation cali_speculation = {begin, pack_attributes, append_attributes, holds};
+const speculation cali_speculation = {cali_begin_reading, pack_attributes, append_attributes,
+                                      holds};
 
 /* ---- Merging ---- */
 
 void cali_pack_result(void *context, tg_buffer *out) {
     cali_expansion *self = context;
-    cali_expansion_collect(self);
+    cali_end_reading(self);
     /* Even where the rows are written, the end warns of the names that no stream defines. */
     cali_pack_nodes(&self->tree, !cali_gives_summary(self), out);
-    pack_bytes(out, self->later_globals.data,
-               cali_gives_summary(self) ? self->later_globals.size : 0);
-    if (self->pipeline.aggregation) cali_pack_groups(self->pipeline.aggregation, out);
+    pack_bytes(out, self->later_globals.data, self->later_globals.size);
+    if (self->aggregation) cali_pack_groups(self->aggregation, out);
 }
 
 /* Nodes are made in the order of the input, since FORMAT cali shows their ids. */
 void cali_merge_result(void *context, tg_string in) {
     cali_expansion *self = context;
-    cali_expansion_collect(self);
+    cali_end_reading(self);
     cali_intake intake = cali_intake_new(&self->tree, &in);
-    cali_entries record = {0};
     for (tg_string globals = unpack_bytes(&in); globals.size;) {
         cali_take_nodes(&intake, unpack_word(&globals));
         size_t refs = unpack_word(&globals);
         cali_take_words(&intake, &globals);
-        cali_unpack(intake.words.items, intake.words.count, &record);
-        cali_expansion_add_globals(self, &record, refs);
+        cali_unpack(intake.words.items, intake.words.count, &self->entries);
+        cali_add_run_globals(self, refs);
     }
     cali_take_nodes(&intake, SIZE_MAX);
     mark_quietly(self);
-    if (self->pipeline.aggregation) cali_take_groups(&intake, self->pipeline.aggregation, &in);
-    release(record.items);
+    if (self->aggregation) cali_take_groups(&intake, self->aggregation, &in);
     cali_intake_free(&intake);
 }

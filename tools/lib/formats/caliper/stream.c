@@ -1,7 +1,5 @@
 #include "stream.h"
 
-#include "tools/lib/job/job.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -93,14 +91,14 @@ static int quoted_size(tg_string text) {
 static bool complain_of_value(const cali_stream *self, const tg_record *line,
                               const cali_attribute *attribute, tg_string text) {
     tg_string name = attribute->name;
-    if (attribute->type == CALI_UNTYPED) {
+    if (!attribute->type) {
         return complain(self, CALI_VALUE_TYPE, line, text.data,
                         "the attribute '%.*s' has no type: no node above it has attr 9",
                         quoted_size(name), name.data);
     }
     return complain(self, CALI_VALUE_TYPE, line, text.data, "expected %s for '%.*s', found '%.*s'",
-                    cali_type_description(attribute->type), quoted_size(name), name.data,
-                    quoted_size(text), text.size ? text.data : "");
+                    cali_types[cali_type_number(attribute->type)].description, quoted_size(name),
+                    name.data, quoted_size(text), text.size ? text.data : "");
 }
 
 static bool complain_of_attribute(const cali_stream *self, const tg_record *line, uint64_t id) {
@@ -153,7 +151,7 @@ static binding place_node(cali_stream *self, const caliper_record *record, uint6
         complain_of_value(self, &record->base, pair.attribute, fields->data);
         return (binding){.state = DAMAGED};
     }
-    return (binding){IN_TREE, cali_tree_merge(self->tree, parent, pair, age)};
+    return (binding){IN_TREE, cali_tree_merge(self->tree, parent, pair, age)->id};
 }
 
 static void await(cali_stream *self, size_t index) {
@@ -178,10 +176,10 @@ static size_t add_waiter(cali_stream *self, const caliper_record *record, uint64
 
 /* Tries again with the nodes that wait for `id`, then with those that wait for them. */
 static void wake_waiters(cali_stream *self, uint64_t id) {
-    ARRAY(uint64_t) settled = {0};
-    ARRAY_PUSH(settled, id);
-    while (settled.count) {
-        size_t next = tg_id_map_get(&self->awaited, settled.items[--settled.count]);
+    ARRAY(uint64_t) placed_ids = {0};
+    ARRAY_PUSH(placed_ids, id);
+    while (placed_ids.count) {
+        size_t next = tg_id_map_get(&self->awaited, placed_ids.items[--placed_ids.count]);
         while (next) {
             size_t index = next - 1;
             cali_waiter *waiter = &self->waiters.items[index];
@@ -193,13 +191,13 @@ static void wake_waiters(cali_stream *self, uint64_t id) {
                 continue;
             }
             bind(self, waiter->record.as.Node.id.value, placed);
-            ARRAY_PUSH(settled, waiter->record.as.Node.id.value);
+            ARRAY_PUSH(placed_ids, waiter->record.as.Node.id.value);
             release(waiter->copy);
             waiter->copy = NULL;
             self->outside--;
         }
     }
-    release(settled.items);
+    release(placed_ids.items);
 }
 
 /* The first definition stays. One that repeats it loses nothing, as when a stream is joined to
@@ -263,7 +261,7 @@ static bool check_pair(cali_stream *self, const tg_record *line, uint64_t id, tg
     const cali_node *node = node_of(self, bound);
     if (!node && bound.state != UNDEFINED) return complain_of_node(self, line, id);
     if (!node || !node->defines) return complain_of_attribute(self, line, id);
-    cali_value value;
+    any_value value;
     return cali_read_value(node->type, text, line->raw, &value) ||
            complain_of_value(self, line, node->defines, text);
 }

@@ -1,25 +1,14 @@
 #include "transfer.h"
 
-/* ---- Values and nodes ---- */
+/* ---- Nodes. An attribute goes by the id of its node. ---- */
 
-static void pack_value(const cali_value *value, tg_buffer *out) {
-    cali_value plain = {
-        .bits = value->type == CALI_STRING ? 0 : value->bits, value->size, value->type};
-    PACK(out, plain);
-    if (value->type == CALI_STRING) pack(out, value->text, value->size);
+static void pack_node(const cali_node *node, group_key *out) {
+    ARRAY_PUSH(*out, node->id);
+    ARRAY_PUSH(*out, node->parent ? node->parent->id + 1 : 0);
+    ARRAY_PUSH(*out, node->pair.attribute->node->id);
+    ARRAY_PUSH(*out, node->defines ? node->defines->age : 0);
+    cali_pack_value(out, &node->pair.value);
 }
-
-static cali_value unpack_value(tg_string *in) {
-    cali_value value;
-    UNPACK(in, value);
-    if (value.type == CALI_STRING) value.text = unpack(in, value.size);
-    return value;
-}
-
-/* Its value follows. */
-typedef struct packed_node {
-    uint64_t id, parent, attribute, age; /* the parent's id is plus 1 */
-} packed_node;
 
 void cali_pack_nodes(const cali_tree *tree, bool only_attributes, tg_buffer *out) {
     bool *is_wanted = allocate(tree->nodes.count, sizeof *is_wanted);
@@ -29,20 +18,15 @@ void cali_pack_nodes(const cali_tree *tree, bool only_attributes, tg_buffer *out
         is_wanted[node->pair.attribute->node->id] = true;
         if (node->parent) is_wanted[node->parent->id] = true;
     }
-    tg_buffer nodes = new_buffer();
+    group_key words = {0};
     for (size_t id = CALI_BUILT_IN_IDS; id < tree->nodes.count; id++) {
-        const cali_node *node = tree->nodes.items[id];
-        if (!is_wanted[id]) continue;
-        packed_node packed = {id, node->parent ? node->parent->id + 1 : 0,
-                              node->pair.attribute->node->id,
-                              node->defines ? node->defines->age : 0};
-        PACK(&nodes, packed);
-        pack_value(&node->pair.value, &nodes);
+        if (is_wanted[id]) pack_node(tree->nodes.items[id], &words);
     }
+    ARRAY_PUSH(words, UINT64_MAX); /* in place of an id */
     pack_word(out, tree->nodes.count);
     pack_word(out, tree->clock);
-    pack_bytes(out, nodes.data, nodes.size);
-    tg_buffer_free(&nodes);
+    PACK_ARRAY(out, words);
+    release(words.items);
     release(is_wanted);
 }
 
@@ -50,7 +34,7 @@ cali_intake cali_intake_new(cali_tree *tree, tg_string *in) {
     cali_intake self = {tree, .first_age = tree->clock,
                         .by_id = allocate(unpack_word(in), sizeof(cali_node *))};
     tree->clock += unpack_word(in);
-    self.nodes = unpack_bytes(in);
+    self.nodes = (const void *)unpack_bytes(in).data;
     for (size_t id = 0; id < CALI_BUILT_IN_IDS; id++) self.by_id[id] = tree->nodes.items[id];
     return self;
 }
@@ -61,13 +45,12 @@ void cali_intake_free(cali_intake *self) {
 }
 
 void cali_take_nodes(cali_intake *self, size_t end) {
-    while (self->nodes.size && ((const packed_node *)(const void *)self->nodes.data)->id < end) {
-        const packed_node *node = unpack(&self->nodes, sizeof *node);
-        cali_pair pair = {self->by_id[node->attribute]->defines, unpack_value(&self->nodes)};
-        size_t index =
-            cali_tree_merge(self->tree, node->parent ? self->by_id[node->parent - 1] : NULL, pair,
-                            self->first_age + node->age);
-        self->by_id[node->id] = self->tree->nodes.items[index];
+    while (*self->nodes < end) {
+        const uint64_t *node = self->nodes;
+        self->nodes += 4;
+        cali_pair pair = {self->by_id[node[2]]->defines, cali_take_value(&self->nodes)};
+        self->by_id[node[0]] = cali_tree_merge(
+            self->tree, node[1] ? self->by_id[node[1] - 1] : NULL, pair, self->first_age + node[3]);
     }
 }
 
@@ -76,7 +59,9 @@ void cali_take_nodes(cali_intake *self, size_t end) {
 /* Of the entry that begins at `word`. */
 static size_t words_of_entry(const uint64_t *word) {
     if (*word % CALI_PACKED_KINDS == CALI_PACKED_PATH) return 1;
-    return 2 + ((cali_type)(uint32_t)word[1] == CALI_STRING ? ((word[1] >> 32) + 7) / 8 : 1);
+    const uint64_t *end = word + 1;
+    cali_take_value(&end);
+    return (size_t)(end - word);
 }
 
 void cali_pack_words(const uint64_t *words, size_t count, tg_buffer *out) {
@@ -106,18 +91,21 @@ void cali_take_words(cali_intake *self, tg_string *in) {
 
 void cali_pack_groups(const cali_aggregation *from, tg_buffer *out) {
     const group_table *table = &from->groups;
+    group_key samples = {0};
     pack_word(out, table->groups.count);
     for (size_t i = 0; i < table->groups.count; i++) {
         const group *member = table->groups.items[i];
         cali_pack_words(key_of(table, member), member->key_size, out);
         group_pack(member, from->width, out);
+        samples.count = 0;
         for (size_t place = 1; place <= from->width; place++) {
-            uint64_t sample =
-                tg_id_map_get(&from->sample_places, cali_sample_id(from, member, place));
-            if (sample) pack_word(out, place);
-            if (sample) pack_value(&from->samples.items[sample - 1], out);
+            any_value sample = cali_sample(from, member, place);
+            if (!sample.type) continue;
+            ARRAY_PUSH(samples, place);
+            cali_pack_value(&samples, &sample);
         }
-        pack_word(out, 0);
+        ARRAY_PUSH(samples, 0);
+        PACK_ARRAY(out, samples);
     }
     pack_word(out, from->links.count);
     for (const cali_link *link = from->links.items; link < ARRAY_END(from->links); link++)
@@ -132,8 +120,9 @@ void cali_take_groups(cali_intake *self, cali_aggregation *into, tg_string *in) 
         cali_take_words(self, in);
         members[i] = groups_find(&into->groups, self->words.items, self->words.count);
         group_merge_packed(members[i], into->width, in);
-        for (size_t place; (place = unpack_word(in));)
-            cali_offer_sample(into, members[i], place, unpack_value(in));
+        const uint64_t *at = (const void *)unpack_bytes(in).data;
+        for (size_t place; (place = *at++);)
+            cali_keep_sample(into, members[i], place, cali_take_value(&at));
     }
     for (size_t links = unpack_word(in); links; links--) {
         const uint64_t *link = unpack(in, 3 * sizeof *link);

@@ -14,7 +14,7 @@ void cali_pack_groups(const cali_aggregation *from, tg_buffer *out);
 /* Another tree's nodes on their way into this one, where they are newer than all that it has. */
 typedef struct cali_intake {
     cali_tree *tree;
-    tg_string nodes; /* still to come */
+    const uint64_t *nodes; /* still to come */
     uint64_t first_age;
     const cali_node **by_id; /* theirs */
     group_key words;

@@ -1,12 +1,13 @@
 #include "tree.h"
 
 static uint64_t hash_node(const cali_node *parent, const cali_pair *pair, uint64_t seed) {
-    const cali_value *value = &pair->value;
+    const any_value *value = &pair->value;
     uint64_t hash = tg_id_mix((uintptr_t)parent, seed) ^ (uintptr_t)pair->attribute;
-    hash = tg_id_mix(hash, seed) ^ (value->type == CALI_STRING ? value->size : value->bits);
-    for (size_t at = 0; at < value->size; at += 8) {
+    tg_string text = value->type == CALI_STRING ? value->as.string : (tg_string){0};
+    hash = tg_id_mix(hash, seed) ^ (value->type == CALI_STRING ? text.size : value->as.bits);
+    for (size_t at = 0; at < text.size; at += 8) {
         uint64_t word = 0;
-        memcpy(&word, value->text + at, value->size - at < 8 ? value->size - at : 8);
+        memcpy(&word, text.data + at, text.size - at < 8 ? text.size - at : 8);
         hash = tg_id_mix(hash, seed) ^ word;
     }
     return tg_id_mix(hash, seed);
@@ -26,9 +27,10 @@ static uint64_t *find_slot(cali_tree *self, const cali_node *parent, const cali_
     }
 }
 
-void cali_tree_keep(cali_tree *self, cali_value *value) {
+void cali_tree_keep(cali_tree *self, any_value *value) {
     if (value->type != CALI_STRING) return;
-    value->text = memcpy(arena_allocate(&self->memory, value->size), value->text, value->size);
+    tg_string *text = &value->as.string;
+    text->data = memcpy(arena_allocate(&self->memory, text->size), text->data, text->size);
 }
 
 static cali_node *add_node(cali_tree *self, const cali_node *parent, cali_pair pair) {
@@ -45,46 +47,47 @@ static cali_node *add_node(cali_tree *self, const cali_node *parent, cali_pair p
 
 static void define_attribute(cali_tree *self, cali_node *node, uint64_t age) {
     node->defines = arena_allocate(&self->memory, sizeof *node->defines);
-    *node->defines = (cali_attribute){cali_string_of(&node->pair.value), node->type, node->flags,
-                                      .age = age, node};
+    *node->defines =
+        (cali_attribute){node->pair.value.as.string, node->type, node->flags, .age = age, node};
 }
 
 static const cali_attribute *built_in(const cali_tree *self, size_t id) {
     return self->nodes.items[id]->defines;
 }
 
-size_t cali_tree_merge(cali_tree *self, const cali_node *parent, cali_pair pair, uint64_t age) {
+const cali_node *cali_tree_merge(cali_tree *self, const cali_node *parent, cali_pair pair,
+                                 uint64_t age) {
     uint64_t *slot = find_slot(self, parent, &pair);
-    if (*slot) return *slot - 1;
+    if (*slot) return self->nodes.items[*slot - 1];
     cali_node *node = add_node(self, parent, pair);
     if (pair.attribute == built_in(self, CALI_NAME_ID)) define_attribute(self, node, age);
-    if (pair.attribute == built_in(self, CALI_TYPE_ID)) node->type = (cali_type)pair.value.bits;
-    if (pair.attribute == built_in(self, CALI_FLAGS_ID)) node->flags = (unsigned)pair.value.bits;
+    if (pair.attribute == built_in(self, CALI_TYPE_ID))
+        node->type = cali_types[pair.value.as.bits].type;
+    if (pair.attribute == built_in(self, CALI_FLAGS_ID)) node->flags = (unsigned)pair.value.as.bits;
     *slot = self->nodes.count;
-    return *slot - 1;
+    return node;
 }
 
 const cali_node *cali_tree_child(cali_tree *self, const cali_node *parent, cali_pair pair) {
-    size_t index = cali_tree_merge(self, parent, pair, self->clock++);
-    return self->nodes.items[index];
+    return cali_tree_merge(self, parent, pair, self->clock++);
 }
 
-static const cali_node *type_node(const cali_tree *self, cali_type type) {
-    return self->nodes.items[type == CALI_PTR ? CALI_BUILT_IN_IDS - 1 : type - CALI_USR];
+static const cali_node *type_node(const cali_tree *self, const tg_type *type) {
+    return self->nodes.items[type == CALI_PTR ? CALI_BUILT_IN_IDS - 1 : cali_type_number(type) - 1];
 }
 
-static void add_type_node(cali_tree *self, cali_type type) {
-    add_node(self, NULL, (cali_pair){.value = {.bits = type, .type = CALI_TYPE}})->type = type;
+static void add_type_node(cali_tree *self, const tg_type *type) {
+    add_node(self, NULL, (cali_pair){.value = {CALI_TYPE, {cali_type_number(type)}}})->type = type;
 }
 
-static void add_built_in_attribute(cali_tree *self, const char *name, cali_type type) {
+static void add_built_in_attribute(cali_tree *self, const char *name, const tg_type *type) {
     cali_pair pair = {.value = cali_string_value(string_of(name))};
     define_attribute(self, add_node(self, type_node(self, type), pair), self->clock++);
 }
 
 /* The built-in nodes describe each other, so they get their attributes once all of them exist. */
 static void add_built_in_nodes(cali_tree *self) {
-    for (cali_type type = CALI_USR; type <= CALI_TYPE; type++) add_type_node(self, type);
+    for (size_t id = 0; id < CALI_NAME_ID; id++) add_type_node(self, cali_types[id + 1].type);
     add_built_in_attribute(self, "cali.attribute.name", CALI_STRING);
     add_built_in_attribute(self, "cali.attribute.type", CALI_TYPE);
     add_built_in_attribute(self, "cali.attribute.prop", CALI_INT);
@@ -103,11 +106,12 @@ static const cali_node *describe(cali_tree *self, const cali_node *parent, size_
                            (cali_pair){built_in(self, id), cali_string_value(string_of(text))});
 }
 
-const cali_attribute *cali_tree_add_attribute(cali_tree *self, const char *name, cali_type type,
-                                              unsigned flags, const char *alias, const char *unit) {
+const cali_attribute *cali_tree_add_attribute(cali_tree *self, const char *name,
+                                              const tg_type *type, unsigned flags,
+                                              const char *alias, const char *unit) {
     const cali_node *node = type_node(self, type ? type : CALI_USR);
     node = describe(self, describe(self, node, CALI_UNIT_ID, unit), CALI_ALIAS_ID, alias);
-    cali_value bits = {.bits = flags, .type = CALI_INT};
+    any_value bits = {CALI_INT, {flags}};
     node = cali_tree_child(self, node, (cali_pair){built_in(self, CALI_FLAGS_ID), bits});
     return describe(self, node, CALI_NAME_ID, name)->defines;
 }

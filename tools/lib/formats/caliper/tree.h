@@ -4,8 +4,6 @@
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_TREE_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_TREE_H
 
-#include "runtime/base/id_map.h"
-#include "tools/lib/job/job.h"
 #include "value.h"
 
 enum {
@@ -24,7 +22,7 @@ enum { CALI_ALIAS_ID = 13, CALI_UNIT_ID };
 
 typedef struct cali_attribute {
     tg_string name;
-    cali_type type;
+    const tg_type *type;
     unsigned flags;
     uint64_t age; /* larger is newer */
     const struct cali_node *node;
@@ -37,7 +35,7 @@ typedef struct cali_attribute {
 
 typedef struct cali_pair {
     const cali_attribute *attribute;
-    cali_value value;
+    any_value value;
 } cali_pair;
 
 typedef struct cali_node {
@@ -45,7 +43,7 @@ typedef struct cali_node {
     cali_pair pair;
     cali_attribute *defines; /* NULL unless the node is an attribute */
     /* What an attribute at or below this node has. */
-    cali_type type;
+    const tg_type *type;
     unsigned flags;
     size_t id; /* its index in the tree */
     /* The rest is the view's. */
@@ -55,25 +53,26 @@ typedef struct cali_node {
 } cali_node;
 
 typedef struct cali_tree {
-    ARRAY(cali_node *)
-    nodes;                /* a parent comes before its children, an attribute before its values */
-    tg_id_map by_content; /* from a hash to an index, plus 1 */
-    uint64_t clock;       /* the next age */
+    ARRAY(cali_node *) nodes; /* each after its parent and its attribute */
+    tg_id_map by_content;     /* from a hash to an index, plus 1 */
+    uint64_t clock;           /* the next age */
     arena memory;
 } cali_tree;
 
 void cali_tree_init(cali_tree *self);
 void cali_tree_free(cali_tree *self);
 
-/* Returns the index of the node, which is added if it is new. A string is copied. */
-size_t cali_tree_merge(cali_tree *self, const cali_node *parent, cali_pair pair, uint64_t age);
+/* Returns the node, which is added if it is new. A string is copied. */
+const cali_node *cali_tree_merge(cali_tree *self, const cali_node *parent, cali_pair pair,
+                                 uint64_t age);
 /* The same for a node that no file defines. */
 const cali_node *cali_tree_child(cali_tree *self, const cali_node *parent, cali_pair pair);
 /* `alias` and `unit` may be NULL. */
-const cali_attribute *cali_tree_add_attribute(cali_tree *self, const char *name, cali_type type,
-                                              unsigned flags, const char *alias, const char *unit);
+const cali_attribute *cali_tree_add_attribute(cali_tree *self, const char *name,
+                                              const tg_type *type, unsigned flags,
+                                              const char *alias, const char *unit);
 /* Makes a string last as long as the tree. */
-void cali_tree_keep(cali_tree *self, cali_value *value);
+void cali_tree_keep(cali_tree *self, any_value *value);
 
 /* Caliper takes a reference to an attribute's own node for one value of that attribute, its name,
  * and not for a path. */

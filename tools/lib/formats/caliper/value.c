@@ -1,32 +1,33 @@
 #include "value.h"
 
-#include "runtime/base/numbers.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-static const struct {
-    const char *name, *description;
-} types[] = {
-    [CALI_UNTYPED] = {"inv", "a value"},
-    [CALI_USR] = {"usr", "any text"},
-    [CALI_INT] = {"int", "a signed 64-bit integer"},
-    [CALI_UINT] = {"uint", "an unsigned 64-bit integer"},
-    [CALI_STRING] = {"string", "any text"},
-    [CALI_ADDR] = {"addr", "a 64-bit address in hex"},
-    [CALI_DOUBLE] = {"double", "a number that fits in a double"},
-    [CALI_BOOL] = {"bool", "true or false"},
-    [CALI_TYPE] = {"type", "the name of a type"},
-    [CALI_PTR] = {"ptr", "any text"},
+const tg_type cali_own_types[] = {{TG_TYPE_ENUM, 8, .name = "type"},
+                                  {TG_TYPE_STRUCT, .name = "ptr"}};
+
+const struct cali_type cali_types[] = {
+    {NULL, "inv", "a value"},
+    {CALI_USR, "usr", "any text"},
+    {CALI_INT, "int", "a signed 64-bit integer"},
+    {CALI_UINT, "uint", "an unsigned 64-bit integer"},
+    {CALI_STRING, "string", "any text"},
+    {CALI_ADDR, "addr", "a 64-bit address in hex"},
+    {CALI_DOUBLE, "double", "a number that fits in a double"},
+    {CALI_BOOL, "bool", "true or false"},
+    {CALI_TYPE, "type", "the name of a type"},
+    {CALI_PTR, "ptr", "any text"},
 };
 
-const char *cali_type_name(cali_type type) {
-    return types[type].name;
-}
-
-const char *cali_type_description(cali_type type) {
-    return types[type].description;
+any_value cali_number_value(tg_scalar number, const tg_type *type) {
+    tg_wide whole = number.kind == TG_SCALAR_INTEGER ? number.integer : 0;
+    if (number.kind == TG_SCALAR_REAL || whole < INT64_MIN || whole > UINT64_MAX)
+        return cali_real_value(tg_as_real(number));
+    return (any_value){whole < 0           ? CALI_INT
+                       : whole > INT64_MAX ? CALI_UINT
+                                           : type,
+                       {(uint64_t)whole}};
 }
 
 /* ---- Reading ---- */
@@ -87,74 +88,58 @@ static bool parse_truth(tg_string text, uint64_t *out) {
 }
 
 static bool parse_type(tg_string text, uint64_t *out) {
-    for (*out = CALI_USR; *out < TG_COUNT(types); ++*out) {
-        tg_string rest = text;
-        if (drop_prefix(&rest, types[*out].name) && !rest.size) return true;
+    for (*out = 1; *out < TG_COUNT(cali_types); ++*out) {
+        if (tg_string_is(text, cali_types[*out].name)) return true;
     }
     return false;
 }
 
-bool cali_parse_value(cali_type type, tg_string text, cali_value *out) {
-    /* The writer prints nothing for a variant without a value, whatever its attribute's type. */
-    bool is_empty = !text.size && type > CALI_USR && type != CALI_STRING && type != CALI_PTR;
-    *out = (cali_value){.type = is_empty ? CALI_UNTYPED : type};
-    if (is_empty) return true;
-    switch (type) {
-    case CALI_INT: return parse_integer(text, &out->bits);
-    case CALI_UINT: return parse_digits(text, 10, &out->bits);
-    case CALI_ADDR: return parse_address(text, &out->bits);
-    case CALI_DOUBLE: return parse_real(text, &out->real);
-    case CALI_BOOL: return parse_truth(text, &out->bits);
-    case CALI_TYPE: return parse_type(text, &out->bits);
-    case CALI_STRING:
-        out->text = text.size ? text.data : "";
-        out->size = (uint32_t)text.size;
+bool cali_parse_value(const tg_type *type, tg_string text, any_value *out) {
+    *out = (any_value){.type = type};
+    if (cali_is_empty(out)) return type;
+    if (type == CALI_STRING) {
+        out->as.string = text.size ? text : string_of("");
         return true;
-    default: return type != CALI_UNTYPED;
+    }
+    /* The writer prints nothing for a variant without a value, whatever its attribute's type. */
+    if (!text.size) {
+        out->type = NULL;
+        return true;
+    }
+    switch (type->kind) {
+    case TG_TYPE_SIGNED: return parse_integer(text, &out->as.bits);
+    case TG_TYPE_UNSIGNED: return parse_digits(text, 10, &out->as.bits);
+    case TG_TYPE_HEX: return parse_address(text, &out->as.bits);
+    case TG_TYPE_FLOAT: return parse_real(text, &out->as.real);
+    case TG_TYPE_BOOL: return parse_truth(text, &out->as.bits);
+    default: return parse_type(text, &out->as.bits);
     }
 }
 
-cali_value cali_parse_operand(cali_type type, const char *text) {
-    cali_value value;
-    if (type == CALI_USR || type == CALI_PTR) return (cali_value){0};
-    if (cali_parse_value(type, (tg_string){text, strlen(text)}, &value)) return value;
+any_value cali_parse_operand(const tg_type *type, const char *text) {
+    any_value value;
+    if (type == CALI_USR || type == CALI_PTR) return (any_value){0};
+    if (cali_parse_value(type, string_of(text), &value)) return value;
     char *end = NULL;
-    if (type == CALI_INT) value.integer = strtoll(text, &end, 10);
-    if (type == CALI_UINT && tg_is_digit(*text)) value.bits = strtoull(text, &end, 10);
-    if (type == CALI_ADDR) value.bits = strtoull(text, &end, 16);
-    if (type == CALI_DOUBLE) value.real = strtod(text, &end);
-    if (type == CALI_BOOL) value.bits = strtoull(text, &end, 10) != 0;
-    return end && end != text ? value : (cali_value){0};
+    if (type == CALI_INT) value.as.integer = strtoll(text, &end, 10);
+    if (type == CALI_UINT && tg_is_digit(*text)) value.as.bits = strtoull(text, &end, 10);
+    if (type == CALI_ADDR) value.as.bits = strtoull(text, &end, 16);
+    if (type == CALI_DOUBLE) value.as.real = strtod(text, &end);
+    if (type == CALI_BOOL) value.as.bits = strtoull(text, &end, 10) != 0;
+    return end && end != text ? value : (any_value){0};
 }
 
 /* ---- Comparing ---- */
 
-#define SIGN_OF_DIFFERENCE(a, b) (((a) > (b)) - ((a) < (b)))
-
-bool cali_values_equal(const cali_value *a, const cali_value *b) {
-    if (a->type != b->type || a->size != b->size) return false;
-    return a->type == CALI_STRING ? !memcmp(a->text, b->text, a->size) : a->bits == b->bits;
+bool cali_values_equal(const any_value *a, const any_value *b) {
+    if (a->type != b->type) return false;
+    if (a->type != CALI_STRING) return a->as.bits == b->as.bits;
+    return tg_order_strings(a->as.string, b->as.string) == TG_EQUAL;
 }
 
-static int compare_strings(const cali_value *a, const cali_value *b) {
-    int order = memcmp(a->text, b->text, a->size < b->size ? a->size : b->size);
-    return order ? order : SIGN_OF_DIFFERENCE(a->size, b->size);
-}
-
-int cali_compare_values(const cali_value *a, const cali_value *b) {
-    if (a->type != b->type) return SIGN_OF_DIFFERENCE(a->type, b->type);
-    switch (a->type) {
-    case CALI_STRING: return compare_strings(a, b);
-    case CALI_INT: return SIGN_OF_DIFFERENCE(a->integer, b->integer);
-    case CALI_DOUBLE: return SIGN_OF_DIFFERENCE(a->real, b->real);
-    default: return SIGN_OF_DIFFERENCE(a->bits, b->bits);
-    }
-}
-
-int cali_order_values(const cali_value *a, const cali_value *b) {
-    int order = cali_compare_values(a, b);
-    if (order || a->type != CALI_DOUBLE) return order;
-    return SIGN_OF_DIFFERENCE(!!__builtin_isnan(a->real), !!__builtin_isnan(b->real));
+int cali_order_values(const any_value *a, const any_value *b) {
+    if (a->type != b->type) return (int)cali_type_number(a->type) - (int)cali_type_number(b->type);
+    return cali_is_empty(a) ? 0 : compare_values(a, b);
 }
 
 /* ---- Printing ---- */
@@ -189,23 +174,22 @@ char *cali_print_fixed(char *out, double value) {
     return out + 7;
 }
 
-static char *print_scalar(char *out, const cali_value *value) {
-    switch (value->type) {
-    case CALI_INT: return tg_print_i64(out, value->integer);
-    case CALI_UINT: return tg_print_u64(out, value->bits);
-    case CALI_ADDR: return tg_print_hex(out, value->bits);
-    case CALI_DOUBLE: return cali_print_fixed(out, value->real);
-    case CALI_BOOL: return stpcpy(out, value->bits ? "true" : "false");
-    case CALI_TYPE: return stpcpy(out, types[value->bits].name);
-    default: return out;
+static char *print_scalar(char *out, const any_value *value) {
+    switch (value->type->kind) {
+    case TG_TYPE_SIGNED: return tg_print_i64(out, value->as.integer);
+    case TG_TYPE_UNSIGNED: return tg_print_u64(out, value->as.bits);
+    case TG_TYPE_HEX: return tg_print_hex(out, value->as.bits);
+    case TG_TYPE_FLOAT: return cali_print_fixed(out, value->as.real);
+    case TG_TYPE_BOOL: return stpcpy(out, value->as.bits ? "true" : "false");
+    default: return stpcpy(out, cali_types[value->as.bits].name);
     }
 }
 
-void cali_append_value(tg_buffer *out, const cali_value *value) {
+void cali_append_value(tg_buffer *out, const any_value *value) {
     if (value->type == CALI_STRING) {
-        tg_buffer_append(out, value->text, value->size);
-        return;
+        tg_buffer_append(out, value->as.string.data, value->as.string.size);
+    } else if (!cali_is_empty(value)) {
+        char *room = tg_buffer_room(out, CALI_VALUE_ROOM);
+        if (room) out->size += (size_t)(print_scalar(room, value) - room);
     }
-    char *room = tg_buffer_room(out, CALI_VALUE_ROOM);
-    if (room) out->size += (size_t)(print_scalar(room, value) - room);
 }

@@ -1,97 +1,81 @@
-/* Caliper's typed values: read from a stream's text, compared, and printed as cali-query does. */
+/* Caliper's types, and values read, compared and printed as cali-query does it. */
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_VALUE_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_VALUE_H
 
 #include "runtime/base/numbers.h"
+#include "tools/lib/table/value.h"
 
-#include <tracegram/internal/scalar.h>
+/* A value with no type is empty. So is a `usr` or a `ptr`: Caliper reads neither back. */
+#define CALI_USR (&basic_types[TYPE_NULL])
+#define CALI_INT (&basic_types[TYPE_I64])
+#define CALI_UINT (&basic_types[TYPE_U64])
+#define CALI_STRING (&basic_types[TYPE_STRING])
+#define CALI_ADDR (&basic_types[TYPE_HEX])
+#define CALI_DOUBLE (&basic_types[TYPE_F64])
+#define CALI_BOOL (&basic_types[TYPE_BOOL])
+#define CALI_TYPE (&cali_own_types[0]) /* its value is a type's number */
+#define CALI_PTR (&cali_own_types[1])
 
-/* In Caliper's order, which decides how values of two types compare. */
-typedef enum cali_type {
-    CALI_UNTYPED,
-    CALI_USR,
-    CALI_INT,
-    CALI_UINT,
-    CALI_STRING,
-    CALI_ADDR,
-    CALI_DOUBLE,
-    CALI_BOOL,
-    CALI_TYPE,
-    CALI_PTR
-} cali_type;
+extern const tg_type cali_own_types[2];
 
-/* An untyped value is empty. So is a `usr` or a `ptr`: Caliper reads neither back. */
-typedef struct cali_value {
-    union {
-        uint64_t bits; /* also a uint, an addr, a bool and a type */
-        int64_t integer;
-        double real;
-        const char *text;
-    };
-    uint32_t size; /* of `text` */
-    cali_type type;
-} cali_value;
+/* By Caliper's numbers, which decide how values of two types compare. The first is NULL. */
+extern const struct cali_type {
+    const tg_type *type;
+    const char *name, *description; /* the second says what a value looks like, for a message */
+} cali_types[];
+
+static inline size_t cali_type_number(const tg_type *type) {
+    size_t number = 0;
+    while (cali_types[number].type != type) number++;
+    return number;
+}
 
 /* Enough for any value but a string: the largest double has 309 digits. */
 enum { CALI_VALUE_ROOM = 336 };
 
-const char *cali_type_name(cali_type type);
-/* What a value of the type looks like, for a message. */
-const char *cali_type_description(cali_type type);
-
 /* Returns false unless all of `text` is a value of the type. A string points into `text`. */
-bool cali_parse_value(cali_type type, tg_string text, cali_value *out);
+bool cali_parse_value(const tg_type *type, tg_string text, any_value *out);
 /* As cali-query reads a condition's value: a number may be followed by anything, and what is no
  * value at all is untyped. */
-cali_value cali_parse_operand(cali_type type, const char *text);
+any_value cali_parse_operand(const tg_type *type, const char *text);
 
-bool cali_values_equal(const cali_value *a, const cali_value *b);
-/* Below, at or above 0. NaN is neither below nor above anything. */
-int cali_compare_values(const cali_value *a, const cali_value *b);
-/* The same for sorting, where NaN is above all other doubles. */
-int cali_order_values(const cali_value *a, const cali_value *b);
+bool cali_values_equal(const any_value *a, const any_value *b);
+/* compare_values(), but by their types first. */
+int cali_order_values(const any_value *a, const any_value *b);
 
 /* Exactly printf's "%f". Needs CALI_VALUE_ROOM bytes, and returns the end. */
 char *cali_print_fixed(char *out, double value);
-void cali_append_value(tg_buffer *out, const cali_value *value);
+void cali_append_value(tg_buffer *out, const any_value *value);
 
-static inline bool cali_is_number(cali_type type) {
+static inline bool cali_is_number(const tg_type *type) {
     return type == CALI_INT || type == CALI_UINT || type == CALI_DOUBLE;
 }
 
-static inline bool cali_prints_empty(const cali_value *value) {
-    return value->type == CALI_STRING ? !value->size
-                                      : value->type <= CALI_USR || value->type == CALI_PTR;
+static inline bool cali_is_empty(const any_value *value) {
+    return !value->type || value->type->kind == TG_TYPE_STRUCT;
 }
 
 /* 0 for a string or an empty value. */
-static inline double cali_as_real(const cali_value *value) {
-    if (value->type == CALI_DOUBLE) return value->real;
-    if (value->type == CALI_INT) return (double)value->integer;
-    return value->type == CALI_STRING ? 0 : (double)value->bits;
+static inline double cali_as_real(const any_value *value) {
+    if (value->type == CALI_DOUBLE) return value->as.real;
+    if (value->type == CALI_INT) return (double)value->as.integer;
+    return value->type == CALI_STRING ? 0 : (double)value->as.bits;
 }
 
-static inline tg_scalar cali_as_scalar(const cali_value *value) {
-    if (value->type == CALI_INT) return tg_integer_scalar(value->integer);
-    return value->type == CALI_UINT ? tg_integer_scalar(value->bits)
-                                    : tg_real_scalar(cali_as_real(value));
+static inline any_value cali_real_value(double real) {
+    return (any_value){CALI_DOUBLE, .as.real = real};
 }
 
-static inline cali_value cali_real_value(double real) {
-    return (cali_value){.real = real, .type = CALI_DOUBLE};
+static inline any_value cali_uint_value(uint64_t bits) {
+    return (any_value){CALI_UINT, {bits}};
 }
 
-static inline cali_value cali_uint_value(uint64_t bits) {
-    return (cali_value){.bits = bits, .type = CALI_UINT};
+static inline any_value cali_string_value(tg_string text) {
+    return (any_value){CALI_STRING, .as.string = text};
 }
 
-static inline cali_value cali_string_value(tg_string text) {
-    return (cali_value){.text = text.data, .size = (uint32_t)text.size, .type = CALI_STRING};
-}
-
-static inline tg_string cali_string_of(const cali_value *value) {
-    return (tg_string){value->text, value->size};
-}
+/* An integer keeps its type if it can, and else gets one that holds it, which may be a double. */
+any_value cali_number_value(tg_scalar number, const tg_type *type);
 
 /* The line `raw` has padding around it for the vector kernels. A string whose escapes were undone
  * lies elsewhere, and has none. */
@@ -105,9 +89,9 @@ TG_INLINE bool cali_is_short_number(tg_string text, tg_string raw) {
 }
 
 /* cali_parse_value() for a value of the line `raw`, with the usual case inline. */
-TG_INLINE bool cali_read_value(cali_type type, tg_string text, tg_string raw, cali_value *out) {
+TG_INLINE bool cali_read_value(const tg_type *type, tg_string text, tg_string raw, any_value *out) {
     if ((type == CALI_INT || type == CALI_UINT) && cali_is_short_number(text, raw)) {
-        *out = (cali_value){.bits = tg_decimal_value(text.data, text.size), .type = type};
+        *out = (any_value){type, {tg_decimal_value(text.data, text.size)}};
         return true;
     }
     return cali_parse_value(type, text, out);

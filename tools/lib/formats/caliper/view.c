@@ -1,7 +1,7 @@
 #include "view.h"
 
+#include "caliper.h"
 #include "runtime/base/text.h"
-#include "tools/lib/job/job.h"
 
 static cali_name *name_of(cali_view *self, tg_string text) {
     uint64_t id = tg_id_map_name(&self->name_indices, text);
@@ -80,7 +80,12 @@ static void select_names(cali_view *self, size_t path_place) {
 }
 
 void cali_view_init(cali_view *self, const cali_query *query, cali_tree *tree, bool is_typed) {
-    *self = (cali_view){query, tree, .name_indices = new_id_map(), .path.type = CALI_STRING};
+    *self = (cali_view){query,
+                        tree,
+                        schema_new("snapshots", caliper_format.name),
+                        is_typed,
+                        .name_indices = new_id_map(),
+                        .path.type = CALI_STRING};
     for (size_t i = 0; i < query->aliases.count; i++) {
         const cali_alias *given = &query->aliases.items[i];
         cali_name *name = name_of(self, string_of(given->name));
@@ -122,14 +127,17 @@ cali_attributes cali_attributes_by_name(const cali_tree *tree) {
 
 /* ---- Conditions ---- */
 
-static bool meets(const cali_condition *condition, const cali_value *value,
-                  const cali_value *operand) {
+static bool meets(const cali_condition *condition, const any_value *value,
+                  const any_value *operand) {
     if (condition->comparison == CALI_EXISTS) return true;
     if (cali_values_equal(value, operand)) {
         return condition->comparison == CALI_EQUAL || condition->negated;
     }
     if (condition->comparison == CALI_EQUAL) return false;
-    int order = cali_compare_values(value, operand);
+    if (value->type == CALI_DOUBLE && operand->type == CALI_DOUBLE &&
+        __builtin_isunordered(value->as.real, operand->as.real))
+        return false;
+    int order = cali_order_values(value, operand);
     return (condition->comparison == CALI_LESS) != condition->negated ? order < 0 : order > 0;
 }
 
@@ -157,13 +165,13 @@ static void read_operands(cali_view *self, cali_attribute *attribute, const char
         const cali_condition *condition = &self->query->conditions.items[i];
         if (!condition->value) continue;
         self->operands[i] = cali_parse_operand(attribute->type, condition->value);
-        if (cali_parse_value(attribute->type, string_of(condition->value), &(cali_value){0}))
+        if (cali_parse_value(attribute->type, string_of(condition->value), &(any_value){0}))
             continue;
         attribute->has_warning = true;
         if (self->is_quiet) continue;
         job_report_at(TG_WARNING, file, line,
                       "a condition compares '%s' with '%s', which is not %s", condition->name,
-                      condition->value, cali_type_description(attribute->type));
+                      condition->value, cali_types[cali_type_number(attribute->type)].description);
     }
 }
 
@@ -220,7 +228,7 @@ void cali_view_mark(cali_view *self, const char *file, uint64_t line) {
     }
 }
 
-const cali_attribute *cali_view_define(cali_view *self, const cali_name *name, cali_type type,
+const cali_attribute *cali_view_define(cali_view *self, const cali_name *name, const tg_type *type,
                                        unsigned flags) {
     if (name->attribute) return name->attribute;
     job_lock();

@@ -6,6 +6,7 @@
 
 #include "entries.h"
 #include "query.h"
+#include "tools/lib/table/table.h"
 
 #include <stdatomic.h>
 
@@ -41,10 +42,11 @@ typedef struct cali_name {
 typedef struct cali_view {
     const cali_query *query;
     cali_tree *tree;
-    bool has_selection;
+    schema *table; /* that its rows belong to. It has no types, as each row is a cali_row */
+    bool is_typed, has_selection;
     bool is_quiet;     /* about new attributes, of which their own partition has warned */
     uint64_t required; /* the conditions that a value must meet; none may meet the others */
-    cali_value operands[CALI_MOST_CONDITIONS];
+    any_value operands[CALI_MOST_CONDITIONS];
     size_t marked; /* nodes so far */
     tg_id_map name_indices;
     ARRAY(cali_name *) names;
@@ -65,7 +67,7 @@ const cali_attribute *cali_view_require(cali_view *self, const char *text);
 /* Marks the nodes that are new. `file` and `line` are for warnings. */
 void cali_view_mark(cali_view *self, const char *file, uint64_t line);
 /* The name's attribute, which is made if there is none. */
-const cali_attribute *cali_view_define(cali_view *self, const cali_name *name, cali_type type,
+const cali_attribute *cali_view_define(cali_view *self, const cali_name *name, const tg_type *type,
                                        unsigned flags);
 
 typedef ARRAY(const cali_attribute *) cali_attributes;

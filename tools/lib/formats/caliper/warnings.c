@@ -1,4 +1,6 @@
-#include "warnings.h"
+/* The parts of a query that had no effect, or not the one that was meant. cali-query passes over
+ * them in silence. The rows stay the same as its own. */
+#include "expansion.h"
 
 #define WARN(...) job_report_at(TG_WARNING, NULL, 0, __VA_ARGS__)
 
@@ -15,17 +17,13 @@ static void require(cali_view *view, const char *name) {
         cali_view_require(view, name);
 }
 
-static size_t operand_count(const cali_call *call) {
-    size_t scale = call->function->scale_place;
-    return scale ? scale - 1 : call->arguments.count;
-}
-
 /* Those of first() are alternatives, so one is enough. */
 static void require_operands(cali_view *view, const cali_call *call) {
-    for (size_t i = 0; call->function->operation == CALI_FIRST && i < operand_count(call); i++) {
+    for (size_t i = 0; call->function->operation == CALI_FIRST && i < cali_operand_count(call);
+         i++) {
         if (cali_view_use(view, call->arguments.items[i])->attribute) return;
     }
-    for (size_t i = 0; i < operand_count(call); i++) require(view, call->arguments.items[i]);
+    for (size_t i = 0; i < cali_operand_count(call); i++) require(view, call->arguments.items[i]);
 }
 
 /* With `above_leaf`, a node counts only if it has a child. */
@@ -39,7 +37,7 @@ static bool is_on_path(const cali_tree *tree, const cali_attribute *attribute, b
 
 static void check_aggregate(cali_expansion *self, const cali_aggregate *aggregate) {
     const cali_function *function = aggregate->call->function;
-    require_operands(&self->pipeline.view, aggregate->call);
+    require_operands(&self->view, aggregate->call);
     for (size_t i = 0; i < TG_COUNT(aggregate->operands) && aggregate->operands[i]; i++) {
         const cali_attribute *operand = aggregate->operands[i]->attribute;
         if (!operand) continue;
@@ -50,7 +48,7 @@ static void check_aggregate(cali_expansion *self, const cali_aggregate *aggregat
                          (self->query->adds_globals && operand->flags & CALI_GLOBAL);
         if (function->operation != CALI_ANY && !cali_is_number(operand->type)) {
             WARN("%s() needs numbers, but '%s' has the type %s", function->name, name,
-                 cali_type_name(operand->type));
+                 cali_types[cali_type_number(operand->type)].name);
         } else if (!is_copied && is_on_path(&self->tree, operand, reads_leaf)) {
             WARN("%s() misses the values of '%s' that are on paths; give it the result of "
                  "LET x = first(%s)",
@@ -67,8 +65,8 @@ static bool sorts(const cali_expansion *self) {
 
 static void check_stages(cali_expansion *self) {
     const cali_query *query = self->query;
-    cali_view *view = &self->pipeline.view;
-    const cali_aggregation *all = self->pipeline.aggregation;
+    cali_view *view = &self->view;
+    const cali_aggregation *all = self->aggregation;
     for (size_t i = 0; i < query->lets.count; i++) require_operands(view, &query->lets.items[i]);
     for (size_t i = 0; i < query->conditions.count; i++)
         require(view, query->conditions.items[i].name);
@@ -84,13 +82,13 @@ static void check_stages(cali_expansion *self) {
     }
 }
 
-void cali_warn_of_query(cali_expansion *expansion) {
-    const cali_query *query = expansion->query;
-    if (expansion->subject != CALI_GLOBALS) check_stages(expansion);
+void cali_warn_of_query(cali_expansion *self) {
+    const cali_query *query = self->query;
+    if (self->subject != CALI_GLOBALS) check_stages(self);
     for (size_t i = 0; i < query->selected.count; i++) {
         const char *name = query->selected.items[i];
         if (!is_result(query->aggregates.items, query->aggregates.count, name))
-            require(&expansion->pipeline.view, name);
+            require(&self->view, name);
     }
     if (query->has_star && query->has_selection)
         WARN("'*' has no effect before a name in SELECT; put it last");

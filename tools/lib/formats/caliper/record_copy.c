@@ -1,8 +1,9 @@
-/* After the record come a `span` for each value, the ids, the line with padding, and the values
+/* A record does not outlive its batch, so a copy holds its line and its lists too.
+ *
+ * After the record come a `span` for each value, the ids, the line with padding, and the values
  * that are not part of the line. Offsets are from the record, because the buffer moves. */
-#include "handoff.h"
-
-#include "stream.h"
+#include "operators.h"
+#include "tools/lib/job/pieces.h"
 
 typedef struct span {
     size_t offset, size;
@@ -18,7 +19,7 @@ static size_t lists_size(const cali_snapshot *lists) {
            lists->attribute_count * sizeof *lists->attributes;
 }
 
-void cali_pack_record(tg_buffer *out, const caliper_record *record) {
+static void pack_record(tg_buffer *out, const caliper_record *record) {
     cali_snapshot lists = lists_of(record);
     tg_string raw = record->base.raw;
     size_t line = sizeof *record + lists_size(&lists), elsewhere = line + raw.size + TG_PADDING;
@@ -40,21 +41,29 @@ void cali_pack_record(tg_buffer *out, const caliper_record *record) {
     }
 }
 
+void cali_send_record(cali_worker *self, const caliper_record *record) {
+    piece_end(self->out, self->piece, CALI_PIECE_BYTES);
+    size_t start = piece_begin(self->out);
+    pack_record(self->out, record);
+    piece_end(self->out, start, CALI_PIECE_RECORD);
+    self->piece = piece_begin(self->out);
+}
+
 #define SET_LISTS(fields, refs, attributes, values)                                                \
     ((fields).ref.items = (refs), (fields).attr.items = (attributes),                              \
      (fields).data.items = (values))
 
-caliper_record cali_unpack_record(const char *packed, cali_strings *values) {
-    caliper_record record = *(const caliper_record *)(const void *)packed;
+caliper_record cali_receive_record(const char *piece, cali_strings *values) {
+    caliper_record record = *(const caliper_record *)(const void *)piece;
     cali_snapshot lists = lists_of(&record);
-    const span *spans = (const void *)(packed + sizeof record);
+    const span *spans = (const void *)(piece + sizeof record);
     const caliper_id_Node *refs = (const void *)(spans + lists.value_count);
     const caliper_id_Attribute *attributes = (const void *)(refs + lists.ref_count);
     record.base.raw.data = (const char *)spans + lists_size(&lists);
 
     values->count = 0;
     for (size_t i = 0; i < lists.value_count; i++)
-        ARRAY_PUSH(*values, (tg_string){packed + spans[i].offset, spans[i].size});
+        ARRAY_PUSH(*values, (tg_string){piece + spans[i].offset, spans[i].size});
     if (record.kind == caliper_kind_Node && values->count) record.as.Node.data = *values->items;
     if (record.kind == caliper_kind_Ctx) SET_LISTS(record.as.Ctx, refs, attributes, values->items);
     if (record.kind == caliper_kind_Globals)

@@ -1,13 +1,13 @@
-/* cali_collect() for the usual snapshot, straight from its record: one whose keys and conditions
+/* The aggregation for the usual snapshot, straight from its record: one whose keys and conditions
  * are all on paths, whose own values are numbers, and whose quick key is known.
  *
  * A slot's `text` is its word for the key, or NULL if it has none. */
-#include "render.h"
+#include "aggregation.h"
 
 enum { MOST_ENTRIES = 32 };
 
 /* Its role stays CALI_SLOT_OTHER if the id is unknown, or needs more than is done here. */
-TG_OUTLINE const cali_slot *prepare_slot(cali_renderer *self, uint64_t id) {
+TG_OUTLINE const cali_slot *prepare_slot(cali_worker *self, uint64_t id) {
     static const cali_slot unknown = {0};
     cali_slot *slot = cali_cache_slot(&self->cache, id);
     if (!slot) return &unknown;
@@ -27,8 +27,8 @@ TG_OUTLINE const cali_slot *prepare_slot(cali_renderer *self, uint64_t id) {
 }
 
 /* Any number but a few digits. Returns NULL to decline. */
-TG_OUTLINE const cali_slot *read_slowly(cali_renderer *self, uint64_t id, tg_string text,
-                                        cali_value *value) {
+TG_OUTLINE const cali_slot *read_slowly(cali_worker *self, uint64_t id, tg_string text,
+                                        any_value *value) {
     const cali_slot *slot = prepare_slot(self, id);
     return slot->role >= CALI_SLOT_INTEGER && cali_parse_value(slot->node->type, text, value) &&
                    value->type
@@ -36,7 +36,7 @@ TG_OUTLINE const cali_slot *read_slowly(cali_renderer *self, uint64_t id, tg_str
                : NULL;
 }
 
-TG_INLINE bool add_up(cali_renderer *self, const caliper_record *record) {
+TG_INLINE bool add_up(cali_worker *self, const caliper_record *record) {
     const caliper_Ctx *ctx = &record->as.Ctx;
     if (ctx->attr.count != ctx->data.count || ctx->ref.count + ctx->attr.count > MOST_ENTRIES)
         return false;
@@ -67,18 +67,18 @@ TG_INLINE bool add_up(cali_renderer *self, const caliper_record *record) {
         *word++ = (uintptr_t)slot->text;
         end++->attribute = slot->node->defines;
     }
-    const cali_view *view = &self->pipeline->view;
+    const cali_view *view = ((cali_op *)self->last->op)->view;
     if ((met ^ view->required) & view->query->filter) return true;
-    group *member = groups_get(&self->collector.groups, key, (size_t)(word - key));
+    group *member = groups_get(&((cali_collector *)self->last)->groups, key, (size_t)(word - key));
     if (TG_UNLIKELY(!member)) return false;
     member->records++;
     for (const cali_pair *pair = operands; pair < end; pair++) cali_add_operand(member, pair, true);
     return true;
 }
 
-const caliper_record *cali_sums_of_records(cali_renderer *self, const caliper_record *record,
+const caliper_record *cali_sums_of_records(cali_worker *self, const caliper_record *record,
                                            const caliper_record *end) {
-    if (self->collector.follows_node) return record;
+    if (self->follows_node) return record;
     while (record < end && record->kind == caliper_kind_Ctx && add_up(self, record)) record++;
     return record;
 }

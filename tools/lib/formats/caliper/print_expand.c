@@ -5,7 +5,7 @@
  * of numbers that would be printed just as they stand in the input. The copies take whole blocks,
  * so they rely on the padding of the cache and of the line, and on SLACK in the output.
  */
-#include "render.h"
+#include "operators.h"
 
 enum { BLOCK = 64, SLACK = 2 * BLOCK };
 
@@ -16,7 +16,7 @@ static void append_name(tg_buffer *out, const cali_attribute *attribute) {
     tg_buffer_append(out, "=", 1);
 }
 
-static void append_entry(cali_renderer *self, const cali_entry *entry, tg_buffer *out) {
+static void append_entry(cali_worker *self, const cali_entry *entry, tg_buffer *out) {
     self->pairs.count = 0;
     cali_append_printed_pairs(&self->pairs, entry);
     const cali_pair *pairs = self->pairs.items;
@@ -29,13 +29,17 @@ static void append_entry(cali_renderer *self, const cali_entry *entry, tg_buffer
     }
 }
 
-bool cali_text_of_entries(cali_renderer *self, const cali_entries *entries, tg_buffer *out) {
+static bool append_row(cali_worker *self, const cali_entries *entries) {
+    tg_buffer *out = self->out;
     size_t start = out->size;
     for (size_t i = 0; i < entries->count && out->size <= self->limit; i++) {
         append_entry(self, &entries->items[i], out);
     }
     if (out->size > start) out->data[out->size - 1] = '\n';
-    return out->size <= self->limit;
+    if (out->failed) out_of_memory();
+    if (out->size <= self->limit) return true;
+    out->size = start;
+    return false;
 }
 
 /* ---- The first time that an id is seen, and whatever else is not a plain copy ---- */
@@ -49,7 +53,7 @@ static cali_slot_role role_of(const cali_node *node) {
 
 /* Appends what the slot stands for: a path, or "name=" if it is an attribute. Gives the slot that
  * text if the cache can keep it. */
-static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
+static void append_slot(cali_worker *self, cali_slot *slot, tg_buffer *out) {
     const cali_node *node = slot->node;
     const cali_attribute *attribute = node->defines;
     const void *key = attribute ? (const void *)attribute : node->printed;
@@ -59,8 +63,11 @@ static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
     if (kept.data) {
         tg_buffer_append(out, kept.data, kept.size);
     } else {
-        if (attribute && attribute->label) append_name(out, attribute);
-        if (!attribute) append_entry(self, &(cali_entry){.node = node}, out);
+        if (!attribute) {
+            append_entry(self, &(cali_entry){.node = node}, out);
+        } else if (attribute->label) {
+            append_name(out, attribute);
+        }
         kept.size = out->size - start;
         kept.data = cali_cache_put(&self->cache, key, out->data + start, kept.size);
     }
@@ -69,7 +76,7 @@ static void append_slot(cali_renderer *self, cali_slot *slot, tg_buffer *out) {
     slot->role = kept.data ? role_of(node) : CALI_SLOT_OTHER;
 }
 
-static bool append_ref(cali_renderer *self, uint64_t id, tg_buffer *out) {
+static bool append_ref(cali_worker *self, uint64_t id, tg_buffer *out) {
     cali_slot *slot = cali_cache_slot(&self->cache, id);
     if (!slot) return false;
     if (slot->node->defines) {
@@ -81,11 +88,11 @@ static bool append_ref(cali_renderer *self, uint64_t id, tg_buffer *out) {
     return true;
 }
 
-static bool append_pair(cali_renderer *self, uint64_t id, tg_string text, tg_string raw,
+static bool append_pair(cali_worker *self, uint64_t id, tg_string text, tg_string raw,
                         tg_buffer *out) {
     cali_slot *slot = cali_cache_slot(&self->cache, id);
     const cali_attribute *attribute = slot ? slot->node->defines : NULL;
-    cali_value value;
+    any_value value;
     if (!attribute || !cali_read_value(attribute->type, text, raw, &value)) return false;
     if (!attribute->label) return true;
     append_slot(self, slot, out);
@@ -102,7 +109,7 @@ typedef struct cursor {
 } cursor;
 
 /* `at` is NULL if `out` is past its limit. */
-static cursor open_cursor(const cali_renderer *self, tg_buffer *out) {
+static cursor open_cursor(const cali_worker *self, tg_buffer *out) {
     if (!tg_buffer_room(out, SLACK) || out->failed) out_of_memory();
     if (out->size > self->limit) return (cursor){0};
     size_t usable = out->capacity - SLACK < self->limit ? out->capacity - SLACK : self->limit;
@@ -110,12 +117,12 @@ static cursor open_cursor(const cali_renderer *self, tg_buffer *out) {
 }
 
 /* These two take over at `at`, and return a cursor whose `at` is NULL to decline. */
-TG_OUTLINE cursor put_ref_slowly(cali_renderer *self, uint64_t id, tg_buffer *out, const char *at) {
+TG_OUTLINE cursor put_ref_slowly(cali_worker *self, uint64_t id, tg_buffer *out, const char *at) {
     out->size = (size_t)(at - out->data);
     return append_ref(self, id, out) ? open_cursor(self, out) : (cursor){0};
 }
 
-TG_OUTLINE cursor put_pair_slowly(cali_renderer *self, const caliper_record *record, size_t i,
+TG_OUTLINE cursor put_pair_slowly(cali_worker *self, const caliper_record *record, size_t i,
                                   tg_buffer *out, const char *at) {
     const caliper_Ctx *ctx = &record->as.Ctx;
     out->size = (size_t)(at - out->data);
@@ -162,7 +169,7 @@ TG_INLINE char *copy_blocks(char *to, const cali_slot *slot, size_t block) {
     return to + size;
 }
 
-TG_INLINE cursor put_row(cali_renderer *self, const caliper_record *record, tg_buffer *out,
+TG_INLINE cursor put_row(cali_worker *self, const caliper_record *record, tg_buffer *out,
                          cursor to) {
     const caliper_Ctx *ctx = &record->as.Ctx;
     if (TG_UNLIKELY(ctx->attr.count != ctx->data.count)) return (cursor){0};
@@ -194,8 +201,9 @@ TG_INLINE cursor put_row(cali_renderer *self, const caliper_record *record, tg_b
     return to;
 }
 
-const caliper_record *cali_text_of_records(cali_renderer *self, const caliper_record *record,
-                                           const caliper_record *end, tg_buffer *out) {
+const caliper_record *cali_text_of_records(cali_worker *self, const caliper_record *record,
+                                           const caliper_record *end) {
+    tg_buffer *out = self->out;
     cursor to = open_cursor(self, out);
     size_t finished = out->size;
     for (; to.at && record < end && record->kind == caliper_kind_Ctx; record++) {
@@ -207,4 +215,26 @@ const caliper_record *cali_text_of_records(cali_renderer *self, const caliper_re
     }
     out->size = finished;
     return record;
+}
+
+/* ---- The operator ---- */
+
+static void push(op_state *state, batch *rows) {
+    (void)state;
+    cali_worker *worker = cali_worker_of(rows);
+    for (uint64_t left = rows->chosen; left; left &= rows->chosen) {
+        const cali_row *row = cali_take_row(rows, &left);
+        const caliper_record *record = row->has_lets ? NULL : row->record;
+        if (record ? cali_text_of_records(worker, record, record + 1) == record
+                   : !append_row(worker, &row->entries))
+            cali_cut(rows, row);
+    }
+}
+
+static void finish(op *self) {
+    output_finish(self->out);
+}
+
+op *cali_expand_op(output *out) {
+    return op_new(sizeof(op), (op){.push = push, .finish = finish, .out = out});
 }
