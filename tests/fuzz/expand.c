@@ -1,4 +1,4 @@
-/* Any stream gives the same rows in order as through the workers' handoff, and the checker survives
+/* Any stream gives the same rows on one thread as on several, and the checker survives
  * it. The input's size picks the layout and the query, so that a plain stream is a seed. */
 #include "tests/support/files.h"
 #include "tools/lib/jobs.h"
@@ -33,10 +33,10 @@ static tg_buffer expand(memory_file stream, size_t size, unsigned threads) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memory_file stream = memory_file_with(data, size);
-    tg_buffer in_order = expand(stream, size, 1), handed_on = expand(stream, size, 2);
-    if (!same_bytes(&in_order, &handed_on)) abort();
+    tg_buffer in_order = expand(stream, size, 1), on_threads = expand(stream, size, 2);
+    if (!same_bytes(&in_order, &on_threads)) abort();
     tg_buffer_free(&in_order);
-    tg_buffer_free(&handed_on);
+    tg_buffer_free(&on_threads);
 
     validate_options options = {.input = {(const char *[]){stream.path}, 1, .format = "caliper"}};
     if (run_validate(&(job_host){0}, &options, &(validate_summary){0}) > JOB_BAD_INPUT) abort();

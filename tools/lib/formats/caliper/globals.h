@@ -7,9 +7,8 @@
 typedef struct cali_globals {
     cali_tree *tree;
     cali_entries entries;
-    size_t first_path; /* no entry before this one is a path */
-    tg_id_map
-        places; /* from a node, or an attribute, to where the search for its entry starts, plus 1 */
+    size_t first_path;  /* no entry before this one is a path */
+    tg_id_map places;   /* from a node or an attribute to where a search for it starts, plus 1 */
     tg_id_map uses;     /* from a node to their number, plus 1 */
     group_table values; /* the pairs on the entries' paths */
     group_key key;

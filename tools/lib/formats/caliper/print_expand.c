@@ -109,7 +109,8 @@ typedef struct cursor {
 } cursor;
 
 /* `at` is NULL if `out` is past its limit. */
-static cursor open_cursor(const cali_worker *self, tg_buffer *out) {
+static cursor open_cursor(const cali_worker *self) {
+    tg_buffer *out = self->out;
     if (!tg_buffer_room(out, SLACK) || out->failed) out_of_memory();
     if (out->size > self->limit) return (cursor){0};
     size_t usable = out->capacity - SLACK < self->limit ? out->capacity - SLACK : self->limit;
@@ -117,18 +118,18 @@ static cursor open_cursor(const cali_worker *self, tg_buffer *out) {
 }
 
 /* These two take over at `at`, and return a cursor whose `at` is NULL to decline. */
-TG_OUTLINE cursor put_ref_slowly(cali_worker *self, uint64_t id, tg_buffer *out, const char *at) {
-    out->size = (size_t)(at - out->data);
-    return append_ref(self, id, out) ? open_cursor(self, out) : (cursor){0};
+TG_OUTLINE cursor put_ref_slowly(cali_worker *self, uint64_t id, const char *at) {
+    self->out->size = (size_t)(at - self->out->data);
+    return append_ref(self, id, self->out) ? open_cursor(self) : (cursor){0};
 }
 
 TG_OUTLINE cursor put_pair_slowly(cali_worker *self, const caliper_record *record, size_t i,
-                                  tg_buffer *out, const char *at) {
+                                  const char *at) {
     const caliper_Ctx *ctx = &record->as.Ctx;
-    out->size = (size_t)(at - out->data);
-    bool done =
-        append_pair(self, ctx->attr.items[i].value, ctx->data.items[i], record->base.raw, out);
-    return done ? open_cursor(self, out) : (cursor){0};
+    self->out->size = (size_t)(at - self->out->data);
+    bool done = append_pair(self, ctx->attr.items[i].value, ctx->data.items[i], record->base.raw,
+                            self->out);
+    return done ? open_cursor(self) : (cursor){0};
 }
 
 TG_INLINE bool can_copy(const cali_slot *slot, uint64_t id, cali_slot_role role, cursor to) {
@@ -169,8 +170,7 @@ TG_INLINE char *copy_blocks(char *to, const cali_slot *slot, size_t block) {
     return to + size;
 }
 
-TG_INLINE cursor put_row(cali_worker *self, const caliper_record *record, tg_buffer *out,
-                         cursor to) {
+TG_INLINE cursor put_row(cali_worker *self, const caliper_record *record, cursor to) {
     const caliper_Ctx *ctx = &record->as.Ctx;
     if (TG_UNLIKELY(ctx->attr.count != ctx->data.count)) return (cursor){0};
     for (size_t i = 0; i < ctx->ref.count; i++) {
@@ -178,7 +178,7 @@ TG_INLINE cursor put_row(cali_worker *self, const caliper_record *record, tg_buf
         const cali_slot *slot = &self->cache.slots[cali_slot_index(id)];
         if (can_copy(slot, id, CALI_SLOT_PATH, to)) {
             to.at = copy_blocks(to.at, slot, BLOCK);
-        } else if (!(to = put_ref_slowly(self, id, out, to.at)).at) {
+        } else if (!(to = put_ref_slowly(self, id, to.at)).at) {
             return to;
         }
     }
@@ -194,7 +194,7 @@ TG_INLINE cursor put_row(cali_worker *self, const caliper_record *record, tg_buf
         } else if (can_copy(slot, id, CALI_SLOT_DOUBLE, to) &&
                    (whole = whole_digits_of_plain_decimal(text, record->base.raw))) {
             to.at = copy_decimal(copy_blocks(to.at, slot, BLOCK / 2), text, whole);
-        } else if (!(to = put_pair_slowly(self, record, i, out, to.at)).at) {
+        } else if (!(to = put_pair_slowly(self, record, i, to.at)).at) {
             return to;
         }
     }
@@ -203,17 +203,16 @@ TG_INLINE cursor put_row(cali_worker *self, const caliper_record *record, tg_buf
 
 const caliper_record *cali_text_of_records(cali_worker *self, const caliper_record *record,
                                            const caliper_record *end) {
-    tg_buffer *out = self->out;
-    cursor to = open_cursor(self, out);
-    size_t finished = out->size;
+    cursor to = open_cursor(self);
+    size_t finished = self->out->size;
     for (; to.at && record < end && record->kind == caliper_kind_Ctx; record++) {
-        to = put_row(self, record, out, to);
+        to = put_row(self, record, to);
         if (!to.at) break;
-        size_t size = (size_t)(to.at - out->data);
+        size_t size = (size_t)(to.at - self->out->data);
         if (size > finished) to.at[-1] = '\n';
         finished = size;
     }
-    out->size = finished;
+    self->out->size = finished;
     return record;
 }
 

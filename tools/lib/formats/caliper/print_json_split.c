@@ -46,7 +46,7 @@ static void choose_columns(split_printer *self) {
         }
         bool is_value = attribute->flags & CALI_AS_VALUE ||
                         (attribute->flags & CALI_GLOBAL && view->query->adds_globals);
-        column own = {cali_view_title(view, attribute), .is_path = !is_value};
+        column own = {cali_view_title(view, attribute->name), .is_path = !is_value};
         ARRAY_PUSH(own.attributes, attribute);
         ARRAY_PUSH(self->columns, own);
     }

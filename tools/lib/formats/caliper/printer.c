@@ -68,7 +68,7 @@ tg_string cali_cell_of(cali_printer *self, const cali_entries *row,
 }
 
 tg_string cali_heading_of(cali_printer *self, const cali_attribute *attribute) {
-    tg_string title = cali_view_title(self->view, attribute);
+    tg_string title = cali_view_title(self->view, attribute->name);
     const cali_node *node = title.data == attribute->name.data ? attribute->node : NULL;
     while (node && node->pair.attribute->node->id != CALI_ALIAS_ID) node = node->parent;
     any_value heading = node ? node->pair.value : cali_string_value(title);

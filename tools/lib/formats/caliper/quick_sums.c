@@ -36,7 +36,8 @@ TG_OUTLINE const cali_slot *read_slowly(cali_worker *self, uint64_t id, tg_strin
                : NULL;
 }
 
-TG_INLINE bool add_up(cali_worker *self, const caliper_record *record) {
+TG_INLINE bool add_up(cali_worker *self, const group_table *groups, const caliper_record *record,
+                      uint64_t filter, uint64_t required) {
     const caliper_Ctx *ctx = &record->as.Ctx;
     if (ctx->attr.count != ctx->data.count || ctx->ref.count + ctx->attr.count > MOST_ENTRIES)
         return false;
@@ -59,7 +60,8 @@ TG_INLINE bool add_up(cali_worker *self, const caliper_record *record) {
         if (TG_LIKELY(slot->id == attribute->value) && TG_LIKELY(slot->role == CALI_SLOT_INTEGER) &&
             cali_is_short_number(*text, raw)) {
             if (!slot->text) continue;
-            end->value = cali_uint_value(tg_decimal_value(text->data, text->size));
+            end->value.type = CALI_UINT;
+            end->value.as.bits = tg_decimal_value(text->data, text->size);
         } else {
             if (!(slot = read_slowly(self, attribute->value, *text, &end->value))) return false;
             if (!slot->text) continue;
@@ -67,9 +69,8 @@ TG_INLINE bool add_up(cali_worker *self, const caliper_record *record) {
         *word++ = (uintptr_t)slot->text;
         end++->attribute = slot->node->defines;
     }
-    const cali_view *view = ((cali_op *)self->last->op)->view;
-    if ((met ^ view->required) & view->query->filter) return true;
-    group *member = groups_get(&((cali_collector *)self->last)->groups, key, (size_t)(word - key));
+    if ((met ^ required) & filter) return true;
+    group *member = groups_get(groups, key, (size_t)(word - key));
     if (TG_UNLIKELY(!member)) return false;
     member->records++;
     for (const cali_pair *pair = operands; pair < end; pair++) cali_add_operand(member, pair, true);
@@ -79,6 +80,11 @@ TG_INLINE bool add_up(cali_worker *self, const caliper_record *record) {
 const caliper_record *cali_sums_of_records(cali_worker *self, const caliper_record *record,
                                            const caliper_record *end) {
     if (self->follows_node) return record;
-    while (record < end && record->kind == caliper_kind_Ctx && add_up(self, record)) record++;
+    const group_table *groups = &((cali_collector *)self->last)->groups;
+    const cali_view *view = ((cali_op *)self->last->op)->view;
+    uint64_t filter = view->query->filter, required = view->required;
+    while (record < end && record->kind == caliper_kind_Ctx &&
+           add_up(self, groups, record, filter, required))
+        record++;
     return record;
 }

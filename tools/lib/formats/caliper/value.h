@@ -91,7 +91,8 @@ TG_INLINE bool cali_is_short_number(tg_string text, tg_string raw) {
 /* cali_parse_value() for a value of the line `raw`, with the usual case inline. */
 TG_INLINE bool cali_read_value(const tg_type *type, tg_string text, tg_string raw, any_value *out) {
     if ((type == CALI_INT || type == CALI_UINT) && cali_is_short_number(text, raw)) {
-        *out = (any_value){type, {tg_decimal_value(text.data, text.size)}};
+        out->type = type;
+        out->as.bits = tg_decimal_value(text.data, text.size);
         return true;
     }
     return cali_parse_value(type, text, out);

@@ -38,7 +38,7 @@ static char *claim_key(cali_view *self, tg_string text) {
     return key.data;
 }
 
-static tg_string alias_of(cali_view *self, tg_string name) {
+tg_string cali_view_title(cali_view *self, tg_string name) {
     const char *alias = name_of(self, name)->alias;
     return alias ? string_of(alias) : name;
 }
@@ -47,13 +47,9 @@ const cali_attribute *cali_view_first(cali_view *self, const cali_attribute *att
     return name_of(self, attribute->name)->attribute;
 }
 
-tg_string cali_view_title(cali_view *self, const cali_attribute *attribute) {
-    return alias_of(self, attribute->name);
-}
-
 /* `name` must outlive the view. */
 static cali_label *label_for(cali_view *self, tg_string name) {
-    tg_string text = alias_of(self, name);
+    tg_string text = cali_view_title(self, name);
     cali_name *known = name_of(self, text);
     if (known->label) return known->label;
     cali_label *label = known->label = allocate(1, sizeof *label);
@@ -130,9 +126,8 @@ cali_attributes cali_attributes_by_name(const cali_tree *tree) {
 static bool meets(const cali_condition *condition, const any_value *value,
                   const any_value *operand) {
     if (condition->comparison == CALI_EXISTS) return true;
-    if (cali_values_equal(value, operand)) {
+    if (cali_values_equal(value, operand))
         return condition->comparison == CALI_EQUAL || condition->negated;
-    }
     if (condition->comparison == CALI_EQUAL) return false;
     if (value->type == CALI_DOUBLE && operand->type == CALI_DOUBLE &&
         __builtin_isunordered(value->as.real, operand->as.real))
@@ -153,8 +148,13 @@ static uint64_t conditions_met(const cali_view *self, const cali_pair *pair) {
 
 bool cali_view_passes(const cali_view *self, uint64_t conditions, const cali_entries *row) {
     uint64_t met = 0;
-    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++)
-        met |= entry->node ? entry->node->met : conditions_met(self, &entry->pair);
+    for (const cali_entry *entry = row->items, *end = ARRAY_END(*row); entry < end; entry++) {
+        if (entry->node) {
+            met |= entry->node->met;
+        } else if (entry->pair.attribute->meaning->conditions) {
+            met |= conditions_met(self, &entry->pair);
+        }
+    }
     return !((met ^ self->required) & conditions);
 }
 

@@ -57,8 +57,7 @@ typedef struct cali_view {
 /* The query must outlive the view. Only typed rows have a column for `SELECT path`. */
 void cali_view_init(cali_view *self, const cali_query *query, cali_tree *tree, bool is_typed);
 
-/* These are for the thread that reads in order. Say what is wanted of a name before marking.
- */
+/* These are for worker 0. Say what is wanted of a name before marking. */
 
 /* `text` must outlive the view. */
 cali_name *cali_view_use(cali_view *self, const char *text);
@@ -76,8 +75,8 @@ typedef ARRAY(const cali_attribute *) cali_attributes;
 cali_attributes cali_attributes_by_name(const cali_tree *tree);
 /* The one that a query means by this one's name. */
 const cali_attribute *cali_view_first(cali_view *self, const cali_attribute *attribute);
-/* What AS calls the attribute, or else its name. */
-tg_string cali_view_title(cali_view *self, const cali_attribute *attribute);
+/* What AS calls the name, or else the name. */
+tg_string cali_view_title(cali_view *self, tg_string name);
 
 /* The rest only reads, and serves any thread. */
 
