@@ -54,9 +54,9 @@ TG_INLINE group *groups_get(const group_table *self, const uint64_t *key, size_t
         group *known = self->slots[slot & self->mask];
         if (TG_UNLIKELY(!known)) return NULL;
         if (TG_UNLIKELY(known->hash != hash || known->key_size != size)) continue;
-        uint64_t difference = 0;
-        for (size_t i = 0; i < size; i++) difference |= key_of(self, known)[i] ^ key[i];
-        if (TG_LIKELY(!difference)) return known;
+        size_t same = 0;
+        while (same < size && TG_LIKELY(key_of(self, known)[same] == key[same])) same++;
+        if (TG_LIKELY(same == size)) return known;
     }
 }
 

@@ -184,6 +184,11 @@ static void add_groups(cali_aggregation *self, group_table *part) {
     groups_free(part);
 }
 
+void cali_add_square(number_summary *sums, const any_value *value) {
+    if (cali_is_number(value->type))
+        summary_add_square(sums, scalar_value(value->type, &value->as));
+}
+
 /* Returns false to cut the row off. */
 static bool collect(cali_collector *self, cali_worker *worker, const cali_entries *row) {
     group_key *key = &self->key;

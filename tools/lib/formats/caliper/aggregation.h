@@ -61,6 +61,9 @@ TG_INLINE void cali_add_number(number_summary *sums, const any_value *value) {
     }
 }
 
+/* Not inline, as it would cost every other aggregate its registers. */
+void cali_add_square(number_summary *sums, const any_value *value);
+
 /* The pair is a row's own, or else at a path's leaf. */
 TG_INLINE void cali_add_operand(group *member, const cali_pair *pair, bool is_own) {
     const uint32_t *places = pair->attribute->meaning->summaries;
@@ -69,9 +72,7 @@ TG_INLINE void cali_add_operand(group *member, const cali_pair *pair, bool is_ow
         cali_add_number(&member->summaries[places[CALI_OWN] - 1], value);
     if (!places[CALI_OWN_OR_LEAF]) return;
     cali_add_number(&member->summaries[places[CALI_OWN_OR_LEAF] - 1], value);
-    if (places[CALI_SQUARES] && cali_is_number(value->type))
-        summary_add_square(&member->summaries[places[CALI_SQUARES] - 1],
-                           scalar_value(value->type, &value->as));
+    if (places[CALI_SQUARES]) cali_add_square(&member->summaries[places[CALI_SQUARES] - 1], value);
 }
 
 /* The group's first value of the operand whose summary is at `place`; untyped if there is none. */

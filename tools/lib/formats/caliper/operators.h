@@ -48,8 +48,9 @@ typedef struct cali_row {
     bool has_lets;
 } cali_row;
 
-/* Each batch of cali_rows is the start of its worker. */
+/* Each batch of cali_rows is part of a worker. */
 typedef struct cali_worker {
+    cali_cache cache; /* first, which makes its slots quickest to reach */
     batch batch;
     partition *partition;
     unsigned index;
@@ -62,11 +63,10 @@ typedef struct cali_worker {
     cali_pairs pairs;  /* room to work in */
     cali_row rows[BATCH_SIZE];
     const tg_record *addresses[BATCH_SIZE];
-    cali_cache cache;
 } cali_worker;
 
 TG_INLINE cali_worker *cali_worker_of(batch *rows) {
-    return (cali_worker *)rows;
+    return (cali_worker *)(void *)((char *)rows - offsetof(cali_worker, batch));
 }
 
 /* batch_take() for such a batch. */
@@ -95,7 +95,7 @@ void cali_end_rows(cali_worker *self);
 cali_entries *cali_new_row(cali_worker *self, uint64_t line);
 void cali_push_rows(cali_worker *self);
 /* Pushes the rows that the operator holds, with what each lacks of the file's globals. */
-void cali_add_file_globals(op *self, cali_worker *worker, const char *file);
+void cali_add_file_globals(op *base, cali_worker *worker, const char *file);
 /* As in cali_globals_add(). */
 void cali_note_file_globals(op *self, const cali_entries *record, size_t refs);
 

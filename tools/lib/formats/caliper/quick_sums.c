@@ -7,7 +7,7 @@
 enum { MOST_ENTRIES = 32 };
 
 /* Its role stays CALI_SLOT_OTHER if the id is unknown, or needs more than is done here. */
-TG_OUTLINE const cali_slot *prepare_slot(cali_worker *self, uint64_t id) {
+TG_OUTLINE TG_COLD const cali_slot *prepare_slot(cali_worker *self, uint64_t id) {
     static const cali_slot unknown = {0};
     cali_slot *slot = cali_cache_slot(&self->cache, id);
     if (!slot) return &unknown;
@@ -45,9 +45,10 @@ TG_INLINE bool add_up(cali_worker *self, const group_table *groups, const calipe
     const caliper_id_Node *ref = ctx->ref.items;
     for (size_t left = ctx->ref.count; left; left--, ref++) {
         const cali_slot *slot = &self->cache.slots[cali_slot_index(ref->value)];
-        if ((TG_UNLIKELY(slot->id != ref->value) || TG_UNLIKELY(slot->role != CALI_SLOT_PATH)) &&
-            (slot = prepare_slot(self, ref->value))->role != CALI_SLOT_PATH)
-            return false;
+        if (TG_UNLIKELY(slot->id != ref->value) || TG_UNLIKELY(slot->role != CALI_SLOT_PATH)) {
+            slot = prepare_slot(self, ref->value);
+            if (slot->role != CALI_SLOT_PATH) return false;
+        }
         *word = (uintptr_t)slot->text;
         word += slot->text != NULL;
         met |= slot->node->met;
