@@ -131,10 +131,10 @@ static void report_sharing(const mpi_run *run) {
                  channel_of(self, with_any_tag(each.key))->shared_tags > 1)
             merge_tally(&mistakable, each.late);
     }
-    report_tally(run, &wildcards, false, "receive",
-                 "with MPI_ANY_TAG: the messages that such a receive can take share one tag");
-    report_tally(run, &mistakable, run->settings->strict, "receive",
-                 "may take a message of another tag, since MPI_ANY_TAG can take those of both");
+    report_tally(run, wildcards, TG_WARNING, "", "receive",
+                 " with MPI_ANY_TAG: the messages that such a receive can take share one tag");
+    report_tally(run, mistakable, doubt_severity(run), "", "receive",
+                 " may take a message of another tag, since MPI_ANY_TAG can take those of both");
 }
 
 void find_shared_tags(mpi_run *run) {

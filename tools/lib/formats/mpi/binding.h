@@ -134,6 +134,28 @@ bool begin_candidate(candidate *self, uint32_t first, int64_t *steps);
 /* Goes on to the next place where the candidate may end. */
 bool lengthen_candidate(candidate *self, int64_t *steps);
 
+/* ---- slices.c ---- */
+
+enum { MOST_AXES = 32 };
+
+/* The axes that it keeps, the fastest first. */
+typedef struct slice {
+    uint32_t origin, axes;
+    uint32_t strides[MOST_AXES], extents[MOST_AXES];
+} slice;
+
+typedef struct slice_query {
+    uint32_t grid_size, size;                         /* the one is a multiple of the other */
+    size_t grid_axes;                                 /* 0 for any number */
+    uint32_t member, rank;                            /* that member has this rank in the slice */
+    int64_t *steps;                                   /* it counts them down, and stops at 0 */
+    bool (*visit)(void *context, const slice *found); /* returns whether to go on */
+    void *context;
+} slice_query;
+
+void visit_slices(const slice_query *query);
+uint32_t member_of_slice(const slice *self, uint32_t rank);
+
 /* ---- search.c ---- */
 
 typedef enum fit {

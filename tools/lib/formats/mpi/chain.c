@@ -27,7 +27,7 @@ static TG_COLD void describe_call(translator *self, uint64_t time) {
 static double gap_before_call(translator *self) {
     double gap = self->call->start - self->clock;
     if (TG_LIKELY(gap >= 0)) return gap;
-    add_to_tally(self, &self->found.negative_times, self->call->line);
+    add_to_tally(self, &self->found[NEGATIVE_TIMES], self->call->line);
     return 0;
 }
 
@@ -42,7 +42,7 @@ void chain_begin_call(translator *self) {
     if (settings->head_start && call->action >= DO_BARRIER)
         early = MIN(gap, (double)settings->head_start);
     statement calc = {to_goal_time(self, gap - early), .kind = GOAL_CALC};
-    if (settings->describes_calls && self->printer->out) describe_call(self, calc.value);
+    if (settings->describes_calls && self->out) describe_call(self, calc.value);
     if (self->next_needs.count) {
         calc.after = self->next_needs.items[0].label;
         calc.after_start = self->next_needs.items[0].after_start;

@@ -61,9 +61,8 @@ static void report_doubts(const binder *self) {
     for (size_t why = 0; why < DOUBTS; why++) {
         const tally *each = &self->doubts[why];
         if (!each->count) continue;
-        job_report_at(self->run->settings->strict ? TG_ERROR : TG_WARNING,
-                      self->run->ranks[each->rank].name, each->line, "%s (%" PRIu64 " time%s)",
-                      texts[why], each->count, plural(each->count));
+        job_report_at(doubt_severity(self->run), self->run->ranks[each->rank].name, each->line,
+                      "%s (%" PRIu64 " time%s)", texts[why], each->count, plural(each->count));
     }
 }
 

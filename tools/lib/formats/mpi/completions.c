@@ -126,6 +126,11 @@ static void end_earlier(completions *self, request *own) {
 
 enum { NO_ARRAY = 1 };
 
+/* The call at hand suggests that a request was ended too early. */
+static void doubt_ending(const completions *self) {
+    gather_tally(self->to, &self->to->trace->guessed_endings);
+}
+
 static void add_unproven(completions *self, int64_t handle, uint64_t array) {
     self->unproven++;
     ++*id_map_put(&self->unproven_of_array, array);
@@ -181,7 +186,7 @@ void start_logged_requests(completions *self, const int64_t *handles, size_t cou
 void drop_logged_request(completions *self, call_action action, int64_t handle) {
     const entry_list *done = &self->lists[DONE_AT_ONCE];
     request *own = request_of(self, handle);
-    if (drop_unproven(self, handle) && !own) gather_doubtful_ending(self->to);
+    if (drop_unproven(self, handle) && !own) doubt_ending(self);
     /* It is too late to cancel one that is done. */
     if (!own && is_shared(handle) && done->count && action == DO_FREE_REQUEST)
         own = &self->entries.items[done->items[done->count - 1]];
@@ -261,8 +266,7 @@ static uint64_t array_key(const completing_call *call) {
 /* Whether the call may be the true end of a request that an earlier one was taken to end. */
 static bool may_end_unproven(const completions *self, const completing_call *call) {
     /* Open MPI's empty status. MPICH leaves the status of a send as it was. */
-    if (call->has_status && call->source == ANY_SOURCE &&
-        gather_handles(self->to)->log->library != MPICH)
+    if (call->has_status && call->source == ANY_SOURCE && self->to->handles.log->library != MPICH)
         return false;
     uint64_t array = array_key(call);
     return self->unproven >
@@ -295,7 +299,7 @@ static bool end_by_status(completions *self, const completing_call *call, bool h
     if (found)
         end_unnamed(self, call, found, has_rival, is_guess);
     else if (has_rival)
-        gather_doubtful_ending(self->to);
+        doubt_ending(self);
     return true;
 }
 
@@ -313,10 +317,10 @@ static void end_some(completions *self, const completing_call *call, size_t list
 void complete_logged_requests(completions *self, const completing_call *call) {
     self->calls++;
     for (int64_t i = 0; self->unproven && call->handles && i < call->count; i++) {
-        if (drop_unproven(self, call->handles[i])) gather_doubtful_ending(self->to);
+        if (drop_unproven(self, call->handles[i])) doubt_ending(self);
     }
     if (call->ended <= 0) {
-        if (call->always_joins) gather_plain(self->to, DO_WAITANY);
+        if (call->always_joins) gather_call(self->to, DO_WAITANY);
         note_survivors(self, call);
         return;
     }
@@ -328,20 +332,19 @@ void complete_logged_requests(completions *self, const completing_call *call) {
     size_t all = left.counts[ORDINARY] + left.counts[PERSISTENT] + done;
     bool says_null = call->has_status && call->source < 0;
     bool has_rival = may_end_unproven(self, call);
-    if (unnamed && !all && self->has_counted_done && !says_null && !has_rival)
-        gather_doubtful_ending(self->to);
+    if (unnamed && !all && self->has_counted_done && !says_null && !has_rival) doubt_ending(self);
     if (!unnamed || (unnamed == 1 && call->has_status && end_by_status(self, call, has_rival)))
         return;
 
     if (self->unplaced + unnamed >= all) {
-        if (has_rival && self->unplaced + unnamed > all) gather_doubtful_ending(self->to);
+        if (has_rival && self->unplaced + unnamed > all) doubt_ending(self);
         for (size_t list = 0; list < LISTS; list++)
             end_some(self, call, list, left.counts[list], has_rival, self->unplaced);
         self->unplaced = 0;
         self->has_counted_done |= done > 0;
         return;
     }
-    if (has_rival) gather_doubtful_ending(self->to);
+    if (has_rival) doubt_ending(self);
     /* No handle will tell the end of one that was done at once, and ending it blocks nothing. */
     done = MIN(done, unnamed);
     end_some(self, call, DONE_AT_ONCE, done, has_rival, true);

@@ -6,7 +6,7 @@
  * wait so far. That errs on the late side, since too early could make a deadlock. Only a wait for
  * a request that was null already can make the count wrong. So such an ending is *unproven* until
  * the handle is given again, and is doubted if a wait meanwhile has more to end than is open.
- */
+ * A send fits any status, and a later wait for all of the same array casts no doubt. */
 #ifndef TRACEGRAM_LIB_FORMATS_MPI_COMPLETIONS_H
 #define TRACEGRAM_LIB_FORMATS_MPI_COMPLETIONS_H
 

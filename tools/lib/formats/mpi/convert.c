@@ -1,6 +1,5 @@
 /* The stages of a conversion. All that can be wrong with the input is found before the first byte
  * of the schedule is written. */
-#include "tools/lib/job/tasks.h"
 #include "tools/lib/run/content.h"
 #include "tools/lib/run/file_names.h"
 #include "translate.h"
@@ -8,27 +7,6 @@
 #include <inttypes.h>
 
 enum { MOST_LOGGOPSIM_CPU = 254 };
-
-typedef struct worker_state {
-    spool calls;
-    call_block block;
-    goal_printer *printer;
-} worker_state;
-
-typedef struct block_task {
-    uint32_t rank;
-    size_t index;
-} block_task;
-
-typedef struct conversion {
-    mpi_run run; /* first, so that a pass has one context for both */
-    read_settings reading;
-    worker_state *workers;
-    output *out;
-    ARRAY(block_task) tasks;
-    uint32_t copy;
-    translator *translator;
-} conversion;
 
 /* ---- Reading ---- */
 
@@ -46,13 +24,6 @@ static const tracer *tracer_of(const path_list *paths, const read_settings *read
     }
     return first && first->format == liballprof2_tracer.format ? &liballprof2_tracer
                                                                : &liballprof_tracer;
-}
-
-static void read_rank(void *context, const input_path *file, unsigned worker) {
-    conversion *self = context;
-    worker_state *own = &self->workers[worker];
-    gather_rank(&self->run, (uint32_t)file->index, &self->reading, &own->calls, &own->block);
-    self->run.ranks[file->index].has_summary = true;
 }
 
 /* Returns 0 if the trace does not tell. */
@@ -99,7 +70,7 @@ static void check_logged_ranks(const mpi_run *run) {
     for (uint32_t rank = 0; rank < run->size; rank++) {
         uint32_t logged = run->ranks[rank].handles.logged_rank;
         if (logged == rank) continue;
-        job_report_at(run->settings->strict ? TG_ERROR : TG_WARNING, run->ranks[rank].name, 0,
+        job_report_at(doubt_severity(run), run->ranks[rank].name, 0,
                       "the file's name says rank %" PRIu32
                       ", but it holds the trace of rank %" PRIu32,
                       rank, logged);
@@ -113,15 +84,14 @@ static void report_faults(const rank_trace *trace) {
     }
 }
 
-static void read_run(conversion *self) {
-    mpi_run *run = &self->run;
+static void read_run(mpi_run *run) {
     if (run->settings->resume_file) load_resume_points(run);
     job_end_on_errors();
     for (uint32_t rank = 0; rank < run->size; rank++)
         run->ranks[rank].name = shown_name(&run->paths->items[rank]);
     job_begin_pass(paths_total_size(run->paths));
-    run_pass(run->paths, &self->reading,
-             &(pass){self, PARTITION_FILES, .read = read_rank, .pack = pack_summaries,
+    run_pass(run->paths, &run->reading,
+             &(pass){run, PARTITION_FILES, .read = gather_rank, .pack = pack_summaries,
                      .merge = merge_summaries, .feeds_later_passes = true});
     job_end_on_errors();
     check_world_size(run);
@@ -140,85 +110,50 @@ static void read_run(conversion *self) {
 
 /* ---- Writing ---- */
 
-/* Tasks hand the translator on in order, and print side by side. So a rank of any length keeps all
- * threads busy, and none holds more than a block's text. */
-static void write_block(void *context, size_t number, unsigned worker) {
-    conversion *self = context;
-    worker_state *own = &self->workers[worker];
-    block_task task = self->tasks.items[number];
-    const rank_trace *trace = &self->run.ranks[task.rank];
-    spool_load(trace->calls, &trace->blocks.items[task.index], &own->block);
-    if (!own->printer) {
-        own->printer = allocate(1, sizeof *own->printer);
-        own->printer->out = self->out;
-        own->printer->format = self->run.tracer->format;
-        own->printer->cpu = self->run.settings->cpu;
-        own->printer->text = new_buffer();
-    }
-
-    task_begin_ordered();
-    self->translator->printer = own->printer;
-    translate_block(self->translator, self->copy, task.rank, task.index, &own->block);
-    task_end_ordered();
-
-    goal_printer_end_task(own->printer);
-    job_advance(self->run.paths->items[task.rank].size / trace->blocks.count);
-}
-
-static void write_ranks(void *context, const path_list *partitions) {
-    conversion *self = context;
-    self->tasks.count = 0;
-    ARRAY_EACH(const input_path, file, *partitions) {
-        for (size_t i = 0; i < self->run.ranks[file->index].blocks.count; i++)
-            ARRAY_PUSH(self->tasks, (block_task){(uint32_t)file->index, i});
-    }
-    run_tasks(self->tasks.count, self->reading.threads, write_block, self);
-}
-
 /* Only translating finds the calls that are left out. */
 static void refuse_omissions(mpi_run *run) {
     translator *trial = translator_new(run);
     translate_on_trial(trial, (pass){.pack = pack_findings, .merge = merge_findings});
-    report_omissions(run, &trial->found);
+    report_omissions(trial);
 }
 
-static void write_schedule(conversion *self) {
-    const mpi_run *run = &self->run;
+static void write_schedule(mpi_run *run, output *out) {
     uint32_t copies = run->settings->copies;
     tg_buffer head = new_buffer();
     tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", run->size * copies);
-    output_write_once(self->out, &head);
+    output_write_once(out, &head);
 
-    self->translator = translator_new(&self->run);
+    translator *writer = translator_new(run);
+    writer->out = out;
     job_begin_pass(paths_total_size(run->paths) * copies);
-    pass each_copy = {self, PARTITION_FILES, .out = self->out, .read_all = write_ranks};
-    for (self->copy = 0; self->copy < copies; self->copy++) run_pass(run->paths, NULL, &each_copy);
-    merge_states(&(pass){self->translator, .pack = pack_findings, .merge = merge_findings,
-                         .finish = report_findings});
+    pass each_copy = {writer, PARTITION_FILES, .out = out, .read_all = translate_ranks};
+    for (; writer->copy < copies; writer->copy++) run_pass(run->paths, NULL, &each_copy);
+    merge_states(
+        &(pass){writer, .pack = pack_findings, .merge = merge_findings, .finish = report_findings});
 }
 
 void convert_to_goal(const goal_settings *settings, const read_settings *reading,
                      const path_list *paths, output *out, tg_buffer *resume) {
-    conversion self = {
-        .run = {settings, paths, tracer_of(paths, reading),
-                allocate(paths->count, sizeof(rank_trace)), .size = (uint32_t)paths->count},
-        .reading = *reading,
-        .workers = allocate(reading->threads, sizeof(worker_state)),
-        .out = out,
-    };
-    self.reading.format = self.run.tracer->format;
+    mpi_run run = {settings,
+                   paths,
+                   tracer_of(paths, reading),
+                   *reading,
+                   .workers = allocate(reading->threads, sizeof(worker_state)),
+                   .ranks = allocate(paths->count, sizeof(rank_trace)),
+                   .size = (uint32_t)paths->count};
+    run.reading.format = run.tracer->format;
     if (settings->cpu > MOST_LOGGOPSIM_CPU) {
         job_report_at(TG_WARNING, NULL, 0,
                       "LogGOPSim counts cpus in 8 bits, and cannot run a --cpu above %d",
                       MOST_LOGGOPSIM_CPU);
     }
-    read_run(&self);
-    assign_scattered_tags(&self.run);
-    find_shared_tags(&self.run);
-    resolve_cancels(&self.run);
-    if (settings->strict) refuse_omissions(&self.run);
+    read_run(&run);
+    assign_scattered_tags(&run);
+    find_shared_tags(&run);
+    resolve_cancels(&run);
+    if (settings->strict) refuse_omissions(&run);
     job_end_on_errors();
-    write_schedule(&self);
+    write_schedule(&run, out);
     job_end_on_errors();
-    if (settings->resume_file) print_resume_points(&self.run, resume);
+    if (settings->resume_file) print_resume_points(&run, resume);
 }

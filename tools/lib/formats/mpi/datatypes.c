@@ -1,4 +1,4 @@
-#include "datatypes.h"
+#include "gather.h"
 
 /* Those of Open MPI 4 on 64-bit Linux, from MPI_DATATYPE_NULL on. */
 // clang-format off

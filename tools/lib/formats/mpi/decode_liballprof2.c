@@ -1,7 +1,9 @@
 /* liballprof2 logs results and the elements of arrays, but of a communicator or a datatype only the
- * handle. So the calls that make them are followed here. */
+ * handle. So the calls that make them are followed here.
+ *
+ * The tracer's Fortran wrappers end after MPI_Startall in the alphabet. So the trace of a Fortran
+ * program has no test, no wait and no call that makes a datatype. */
 #include "completions.h"
-#include "datatypes.h"
 #include "liballprof2.h"
 
 typedef liballprof2_type_Ints ints;
@@ -17,7 +19,6 @@ typedef struct probe {
 
 typedef struct decoder {
     gatherer *to;
-    handle_tracker *handles;
     completions *requests;
     tg_id_map type_sizes, step_of_group;
     ARRAY(int64_t) listed_sizes;
@@ -28,15 +29,15 @@ typedef struct decoder {
 
 #define FORMAT(name) liballprof2_##name
 #define INT(field) call->field.value
-#define ADDRESS(field) call->field.value
 #define SIZE(field) size_of_datatype(&self->type_sizes, INT(field))
-#define COMM(field) track_logged_use(self->handles, (uint64_t)INT(field))
+#define COMM(field) track_logged_use(&self->to->handles, (uint64_t)INT(field))
 #define COUNTS(counts, sizes)                                                                      \
     (&(count_list){call->counts.values.items, call->counts.values.count, call->counts.has.values,  \
                    sizes})
 #define LIST(counts, datatype) ((payload){0, SIZE(datatype), COUNTS(counts, NULL)})
 #define REQUEST(added, is_persistent)                                                              \
     open_logged_request(self->requests, added, INT(request), is_persistent)
+#define STARTED_WITH_LISTS(added) added
 
 #include "functions.h"
 
@@ -67,26 +68,20 @@ static int64_t size_of_struct(const decoder *self, const ints *lengths, const in
     return size;
 }
 
-/* The sizes for the sends of an Alltoallw, and then those for its receives. */
-static const int64_t *list_sizes(decoder *self, const ints *sent, const ints *received,
-                                 size_t sends, size_t receives) {
-    self->listed_sizes.count = 0;
-    for (size_t i = 0; i <= sends + receives; i++) {
-        ARRAY_PUSH(self->listed_sizes,
-                   i < sends ? size_at(self, sent, i) : size_at(self, received, i - sends));
-    }
-    return self->listed_sizes.items;
-}
-
 #define ALLTOALLW                                                                                  \
-    add_alltoallw(self, COMM(comm), ADDRESS(sendbuf), COUNTS(sendcounts, NULL),                    \
+    add_alltoallw(self, COMM(comm), INT(sendbuf), COUNTS(sendcounts, NULL),                        \
                   COUNTS(recvcounts, NULL), &call->sendtypes, &call->recvtypes)
 
 static mpi_call *add_alltoallw(decoder *self, uint32_t comm, uint64_t send_buffer, count_list *sent,
                                count_list *received, const ints *send_types,
                                const ints *receive_types) {
-    sent->type_sizes = list_sizes(self, send_types, receive_types, sent->length, received->length);
-    received->type_sizes = sent->type_sizes + sent->length;
+    ARRAY_RESIZE(self->listed_sizes, sent->length + received->length + 1); /* never NULL */
+    int64_t *sizes = self->listed_sizes.items;
+    for (size_t i = 0; i < sent->length; i++) sizes[i] = size_at(self, send_types, i);
+    for (size_t i = 0; i < received->length; i++)
+        sizes[sent->length + i] = size_at(self, receive_types, i);
+    sent->type_sizes = sizes;
+    received->type_sizes = sizes + sent->length;
     return gather_alltoallv(self->to, comm, send_buffer, (payload){.list = sent},
                             (payload){.list = received});
 }
@@ -111,7 +106,7 @@ static const envelope *take_probe(decoder *self, const liballprof2_type_Status *
         taken = &left[i];
         fits++;
     }
-    if (count > 1 && fits != 1) gather_guessed_message(self->to);
+    if (count > 1 && fits != 1) gather_tally(self->to, &self->to->trace->guessed_messages);
     probe kept = *taken;
     memmove(left + 1, left, (size_t)(taken - left) * sizeof *left);
     *left = kept;
@@ -150,25 +145,22 @@ static completing_call on_some(const ints *array, int64_t count, int64_t ended, 
     return call;
 }
 
-static void complete(const decoder *self, completing_call call) {
-    complete_logged_requests(self->requests, &call);
-}
-
 static completing_call on_all(const decoder *self, const liballprof2_MPI_Waitall *call) {
-    const handle_log *log = self->handles->log;
+    const handle_log *log = self->to->handles.log;
     bool has_mpich_status = call->has.array_of_statuses &&
                             call->array_of_statuses.ignored == liballprof2_enum_Ignored_one;
     if (has_mpich_status && log->uses.count && log->library != MPICH)
         gather_refuse(self->to,
                       "has an end time whose first digit was taken for MPICH's ignored status");
     const ints *array =
-        call->has.address ? &(ints){.address = ADDRESS(address)} : &call->array_of_requests;
+        call->has.address ? &(ints){.address = INT(address)} : &call->array_of_requests;
     return on_array(array, INT(count), INT(count), NULL, true);
 }
 
 /* For a call that logs no argument. */
 static const completing_call on_unknown_array = {true, .count = 1, .ended = 1};
 
+#define COMPLETE(call) complete_logged_requests(self->requests, (completing_call[]){call})
 #define ANY(has_ended, joins)                                                                      \
     with_status(on_array(&call->array_of_requests, INT(count), (has_ended) && INT(index) >= 0,     \
                          &INT(index), joins),                                                      \
@@ -179,7 +171,7 @@ static const completing_call on_unknown_array = {true, .count = 1, .ended = 1};
 /* ---- Groups and communicators ---- */
 
 static number_list keep_numbers(const decoder *self, const ints *list) {
-    handle_log *log = self->handles->log;
+    handle_log *log = self->to->handles.log;
     number_list kept = {log->numbers.count, list->values.count, list->has.values};
     for (size_t i = 0; i < kept.count; i++) ARRAY_PUSH(log->numbers, list->values.items[i]);
     return kept;
@@ -189,11 +181,11 @@ static void keep_range(const decoder *self, number_list *kept, int64_t first, in
                        int64_t stride) {
     const int64_t range[] = {first, last, stride};
     for (size_t i = 0; i < TG_COUNT(range); i++, kept->count++)
-        ARRAY_PUSH(self->handles->log->numbers, range[i]);
+        ARRAY_PUSH(self->to->handles.log->numbers, range[i]);
 }
 
 static number_list keep_ranges(const decoder *self, const liballprof2_type_Ranges *list) {
-    number_list kept = {self->handles->log->numbers.count, 0, list->has.first};
+    number_list kept = {self->to->handles.log->numbers.count, 0, list->has.first};
     for (size_t i = 0; i < list->first.count; i++)
         keep_range(self, &kept, list->first.items[i], list->last.items[i], list->stride.items[i]);
     return kept;
@@ -201,7 +193,7 @@ static number_list keep_ranges(const decoder *self, const liballprof2_type_Range
 
 /* A run of ranks takes the room of one. */
 static number_list keep_ranks(const decoder *self, const ints *list) {
-    number_list kept = {self->handles->log->numbers.count, 0, list->has.values};
+    number_list kept = {self->to->handles.log->numbers.count, 0, list->has.values};
     const int64_t *ranks = list->values.items;
     for (size_t first = 0, last; first < list->values.count; first = last + 1) {
         for (last = first; last + 1 < list->values.count &&
@@ -213,7 +205,7 @@ static number_list keep_ranks(const decoder *self, const ints *list) {
 }
 
 static void add_group(decoder *self, int64_t handle, group_step step) {
-    handle_log *log = self->handles->log;
+    handle_log *log = self->to->handles.log;
     if (log->groups.count == NO_INDEX - 1) out_of_memory();
     ARRAY_PUSH(log->groups, step);
     *id_map_put(&self->step_of_group, (uint64_t)handle) = log->groups.count;
@@ -225,24 +217,25 @@ static uint32_t group_of(decoder *self, int64_t handle) {
     return (uint32_t)tg_id_map_get(&self->step_of_group, (uint64_t)handle) - 1;
 }
 
-static void create(const decoder *self, comm_creation creation, int64_t result) {
+static void create(const decoder *self, comm_creation creation, uint64_t result) {
     /* Only the group's members call MPI_Comm_create_group. */
     if (creation.rule != CREATES_FROM_GROUP) gather_creating_call(self->to, creation.parent, true);
-    track_logged_creation(self->handles, creation, (uint64_t)result);
-}
-
-static handle_use *use_of(const decoder *self, uint32_t index) {
-    return &self->handles->log->uses.items[index];
+    track_logged_creation(&self->to->handles, creation, result);
 }
 
 static void tell_rank(const decoder *self, uint32_t index, int64_t rank) {
-    handle_use *use = use_of(self, index);
+    handle_use *use = use_at(self->to, index);
     use->told_rank = (uint32_t)rank;
-    if (use->is_world) self->handles->log->logged_rank = use->told_rank;
+    if (use->is_world) self->to->handles.log->logged_rank = use->told_rank;
 }
 
-#define CREATE(result, how, parent, ...)                                                           \
-    create(self, (comm_creation){.rule = how, COMM(parent), __VA_ARGS__}, INT(result))
+/* The tracer logs 0 for the times of MPI_Init. The clock then starts with the next call. */
+static void begin_trace(decoder *self, double time) {
+    gather_init(self->to);
+    self->awaits_clock = time == 0;
+    if (!self->awaits_clock) gather_start_of_clock(self->to, time);
+}
+
 #define GROUP(field) group_of(self, INT(field))
 #define MAKE_GROUP(result, ...) add_group(self, INT(result), (group_step){.rule = __VA_ARGS__})
 #define SET_SIZE(type, size) set_size_of_datatype(&self->type_sizes, INT(type), size)
@@ -253,20 +246,24 @@ static void tell_rank(const decoder *self, uint32_t index, int64_t rank) {
                           take_probe(self, status))
 
 // clang-format off
-static bool decode_requests(decoder *self, const liballprof2_record *record) {
+static bool decode_own(decoder *self, const liballprof2_record *record) {
     switch (record->kind) {
+    ON(Init, begin_trace(self, record->tend))
+    ON(Init_thread, begin_trace(self, record->tend))
+    ON_COLLECTIVE(Alltoallw, Ialltoallw, ALLTOALLW)
+
     ON(Start, start_logged_requests(self->requests, &INT(request), 1))
     ON(Startall, const ints *all = &call->array_of_requests;
        if (INT(count)) start_logged_requests(self->requests, all->values.items, all->values.count))
-    ON(Wait, complete(self, with_status(on_lone(&call->request, true), &call->status)))
-    ON(Test, complete(self, with_status(on_lone(&call->request, INT(flag)), &call->status)))
-    ON(Waitall, complete(self, on_all(self, call)))
-    ON(Testall, complete(self, on_array(&call->array_of_requests, INT(count),
-                                        INT(flag) ? INT(count) : 0, NULL, false)))
-    ON(Waitany, complete(self, call->has.count ? ANY(true, true) : on_unknown_array))
-    ON(Testany, complete(self, ANY(INT(flag), false)))
-    ON(Waitsome, complete(self, call->has.incount ? SOME(true) : on_unknown_array))
-    ON(Testsome, complete(self, SOME(false)))
+    ON(Wait, COMPLETE(with_status(on_lone(&call->request, true), &call->status)))
+    ON(Test, COMPLETE(with_status(on_lone(&call->request, INT(flag)), &call->status)))
+    ON(Waitall, COMPLETE(on_all(self, call)))
+    ON(Testall, COMPLETE(on_array(&call->array_of_requests, INT(count),
+                                  INT(flag) ? INT(count) : 0, NULL, false)))
+    ON(Waitany, COMPLETE(call->has.count ? ANY(true, true) : on_unknown_array))
+    ON(Testany, COMPLETE(ANY(INT(flag), false)))
+    ON(Waitsome, COMPLETE(call->has.incount ? SOME(true) : on_unknown_array))
+    ON(Testsome, COMPLETE(SOME(false)))
     ON(Request_free, drop_logged_request(self->requests, DO_FREE_REQUEST, INT(request)))
     ON(Cancel, drop_logged_request(self->requests, DO_CANCEL, INT(request)))
     ON(Probe, PROBE)
@@ -282,49 +279,21 @@ static bool decode_requests(decoder *self, const liballprof2_record *record) {
     }
 }
 
-static bool decode_with_lists(decoder *self, const liballprof2_record *record) {
+/* The calls that make communicators, groups and datatypes. */
+static bool decode_objects(decoder *self, const liballprof2_record *record) {
     switch (record->kind) {
-    ON_STARTED(Iallgatherv, ALLGATHERV)
-    ON_STARTED(Ialltoallv, ALLTOALLV)
-    ON_STARTED(Igatherv, GATHERV)
-    ON_STARTED(Iscatterv, SCATTERV)
-    ON_STARTED(Ireduce_scatter, REDUCE_SCATTER)
-    ON_COLLECTIVE(Alltoallw, Ialltoallw, ALLTOALLW)
-    default: return false;
-    }
-}
-
-static bool decode_communicator(decoder *self, const liballprof2_record *record) {
-    switch (record->kind) {
-    ON(Comm_dup, CREATE(newcomm, CREATES_COPY, comm, 0))
-    ON(Comm_idup, CREATE(newcomm, CREATES_COPY, comm, 0); REQUEST(NOTHING, false))
-    ON(Comm_dup_with_info, CREATE(newcomm, CREATES_COPY, comm, 0))
     ON(Dist_graph_create, CREATE(newcomm, CREATES_COPY, comm_old, 0))
-    ON(Dist_graph_create_adjacent, CREATE(comm_dist_graph, CREATES_COPY, comm_old, 0))
     ON(Cart_create,
        CREATE(comm_cart, CREATES_PREFIX, old_comm, .axes = keep_numbers(self, &call->dims)))
-    ON(Graph_create, CREATE(comm_graph, CREATES_PREFIX, comm_old, 0))
-    ON(Comm_split, CREATE(newcomm, CREATES_BY_COLOR, comm, INT(color), INT(key)))
     ON(Cart_sub,
        CREATE(new_comm, CREATES_GRID_SLICE, comm, .axes = keep_numbers(self, &call->remain_dims)))
     ON(Comm_create, CREATE(newcomm, CREATES_FROM_GROUP, comm, .group = GROUP(group)))
     ON(Comm_create_group, CREATE(newcomm, CREATES_FROM_GROUP, comm, .group = GROUP(group)))
     ON(Comm_split_type, CREATE(newcomm, CREATES_NODES, comm, 0, INT(key)))
-    ON(Intercomm_create, CREATE(newintercomm, CREATES_INTERCOMM, local_comm, 0))
-    ON(Comm_accept, CREATE(newcomm, CREATES_INTERCOMM, comm, 0))
-    ON(Comm_connect, CREATE(newcomm, CREATES_INTERCOMM, comm, 0))
-    ON(Comm_spawn, CREATE(intercomm, CREATES_INTERCOMM, comm, 0))
-    ON(Comm_spawn_multiple, CREATE(intercomm, CREATES_INTERCOMM, comm, 0))
-    ON(Intercomm_merge, CREATE(newintercomm, CREATES_MERGED, intercomm, 0))
-    ON(Comm_free, use_of(self, COMM(comm))->is_freed = true)
+    ON(Comm_free, use_at(self->to, COMM(comm))->is_freed = true)
     ON(Comm_rank, tell_rank(self, COMM(comm), INT(rank)))
-    ON(Comm_size, use_of(self, COMM(comm))->told_size = (uint32_t)INT(size))
-    default: return false;
-    }
-}
+    ON(Comm_size, use_at(self->to, COMM(comm))->told_size = (uint32_t)INT(size))
 
-static bool decode_group(decoder *self, const liballprof2_record *record) {
-    switch (record->kind) {
     ON(Comm_group, MAKE_GROUP(group, GROUP_OF_COMM, COMM(comm)))
     ON(Group_incl,
        MAKE_GROUP(newgroup, GROUP_INCLUDING, GROUP(group), 0, keep_ranks(self, &call->ranks)))
@@ -340,12 +309,7 @@ static bool decode_group(decoder *self, const liballprof2_record *record) {
     ON(Comm_remote_group, MAKE_GROUP(group, GROUP_INCLUDING, NO_INDEX))
     ON(Win_get_group, MAKE_GROUP(group, GROUP_INCLUDING, NO_INDEX))
     ON(File_get_group, MAKE_GROUP(group, GROUP_INCLUDING, NO_INDEX))
-    default: return false;
-    }
-}
 
-static bool decode_datatype(decoder *self, const liballprof2_record *record) {
-    switch (record->kind) {
     ON(Type_dup, SET_SIZE(newtype, SIZE(type)))
     ON(Type_create_resized, REPEAT(1))
     ON(Type_contiguous, REPEAT(INT(count)))
@@ -365,36 +329,19 @@ static bool decode_datatype(decoder *self, const liballprof2_record *record) {
     default: return false;
     }
 }
-
-static bool decode_lifetime(decoder *self, const liballprof2_record *record) {
-    switch (record->kind) {
-    ON(Init, gather_init(self->to); self->awaits_clock = true)
-    ON(Init_thread, gather_init(self->to); self->awaits_clock = true)
-    ON(Finalize, gather_finalize(self->to))
-    default: return false;
-    }
-}
 // clang-format on
 
 static void decode(void *data, const tg_record *base) {
     decoder *self = data;
     const liballprof2_record *record = (const liballprof2_record *)base;
-    /* The tracer logs 0 for the times of MPI_Init. */
     if (TG_UNLIKELY(self->awaits_clock)) gather_start_of_clock(self->to, record->tstart);
     self->awaits_clock = false;
-    if (decode_point_to_point(self, record) || decode_requests(self, record)) return;
-    if (decode_collective(self, record) || decode_with_lists(self, record)) return;
-    if (decode_communicator(self, record) || decode_group(self, record)) return;
-    if (decode_datatype(self, record) || decode_untranslatable(self, record)) return;
-    decode_lifetime(self, record);
-    if (!self->awaits_clock || record->tend == 0) return;
-    gather_start_of_clock(self->to, record->tend);
-    self->awaits_clock = false;
+    if (!decode_common(self, record) && !decode_own(self, record)) decode_objects(self, record);
 }
 
 static void *new_decoder(gatherer *to) {
     decoder *self = allocate(1, sizeof *self);
-    *self = (decoder){.to = to, gather_handles(to), completions_new(to)};
+    *self = (decoder){.to = to, completions_new(to)};
     return self;
 }
 

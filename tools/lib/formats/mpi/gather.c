@@ -6,35 +6,9 @@
 /* A block ends at about this many operations, so that its text stays in the cache. */
 enum { BLOCK_WEIGHT = 8192 };
 
-struct gatherer {
-    const mpi_run *run;
-    rank_trace *trace;
-    void *decoder;
-    const tg_record *record;
-    call_block *block;
-    uint64_t weight;
-    handle_tracker handles;
-    tg_id_map request_addresses;
-    uint64_t address_bits; /* of all requests together */
-    uint64_t unknown_calls;
-    double start, end; /* of the record */
-    double earliest, latest;
-    bool began, ended, is_running, was_misplaced, has_polls;
-
-    /* The last gather_wait(), and what ends in its block. */
-    size_t wait_block;
-    uint32_t wait_call; /* NO_INDEX if it lies before the resume point */
-    uint64_t wait_line;
-    call_block ended_requests;
-};
-
 TG_COLD void gather_refuse(const gatherer *self, const char *why) {
     job_report_at(TG_ERROR, self->trace->name, self->record->line, "%s %s",
                   mpi_call_name(self->run, self->record->kind), why);
-}
-
-static handle_use *use_at(const gatherer *self, uint32_t index) {
-    return &self->trace->handles.uses.items[index];
 }
 
 /* Only the binding of the handle tells whether this is an error. */
@@ -68,7 +42,7 @@ static bool is_before_resume_point(const gatherer *self) {
     return self->record->offset < self->trace->start.offset;
 }
 
-static inline mpi_call *add_call(gatherer *self, call_action action) {
+inline mpi_call *gather_call(gatherer *self, call_action action) {
     const tg_record *record = self->record;
     if (TG_UNLIKELY(!self->is_running) && !self->was_misplaced) {
         gather_refuse(self, self->ended ? "comes after MPI_Finalize" : "comes before MPI_Init");
@@ -84,10 +58,6 @@ static inline mpi_call *add_call(gatherer *self, call_action action) {
     return &self->block->calls.items[self->block->calls.count - 1];
 }
 
-mpi_call *gather_plain(gatherer *self, call_action action) {
-    return add_call(self, action);
-}
-
 void gather_init(gatherer *self) {
     if (self->began) gather_refuse(self, "comes a second time: the file holds more than one trace");
     self->began = self->is_running = true;
@@ -99,17 +69,13 @@ void gather_start_of_clock(gatherer *self, double time) {
 }
 
 void gather_finalize(gatherer *self) {
-    add_call(self, DO_FINALIZE);
+    gather_call(self, DO_FINALIZE);
     self->trace->stop = (resume_point){offset_after(self->record), self->start};
     self->ended = true;
     self->is_running = false;
 }
 
 /* ---- Communicators ---- */
-
-handle_tracker *gather_handles(gatherer *self) {
-    return &self->handles;
-}
 
 uint32_t gather_handle(gatherer *self, uint64_t id, int64_t rank, int64_t size) {
     if (TG_LIKELY(rank >= 0 && rank < size && size <= MOST_GOAL_RANKS))
@@ -172,7 +138,7 @@ static inline int32_t peer_of(const gatherer *self, const mpi_call *call, int64_
 }
 
 mpi_call *gather_message(gatherer *self, call_action action, payload data, envelope to) {
-    mpi_call *call = add_call(self, action);
+    mpi_call *call = gather_call(self, action);
     call->use = to.comm;
     call->peer = peer_of(self, call, to.peer);
     if (call->peer == NO_PEER) return call;
@@ -186,17 +152,7 @@ mpi_call *gather_message(gatherer *self, call_action action, payload data, envel
 
 mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *probed) {
     if (probed) return gather_message(self, DO_RECV, data, *probed);
-    return add_call(self, self->run->settings->skips_messages ? DO_NOTHING : DO_LEAVE_OUT);
-}
-
-void gather_doubtful_ending(gatherer *self) {
-    merge_tally(&self->trace->guessed_endings,
-                (tally){1, self->record->line, self->handles.world_rank});
-}
-
-void gather_guessed_message(gatherer *self) {
-    merge_tally(&self->trace->guessed_messages,
-                (tally){1, self->record->line, self->handles.world_rank});
+    return gather_call(self, self->run->settings->skips_messages ? DO_NOTHING : DO_LEAVE_OUT);
 }
 
 /* ---- Requests ---- */
@@ -211,7 +167,7 @@ void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_pe
 
 mpi_call *gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count) {
     if (count < 0) gather_refuse(self, "has a negative count");
-    mpi_call *call = add_call(self, action);
+    mpi_call *call = gather_call(self, action);
     call->request = address;
     call->size = (uint64_t)count;
     if (count) self->address_bits |= address;
@@ -239,7 +195,7 @@ mpi_call *gather_wait(gatherer *self, call_action action) {
     self->wait_block = self->trace->blocks.count;
     self->wait_call = is_before_resume_point(self) ? NO_INDEX : (uint32_t)self->block->calls.count;
     self->wait_line = self->record->line;
-    return add_call(self, action);
+    return gather_call(self, action);
 }
 
 void gather_ending(gatherer *self, uint32_t entry, bool is_guess) {
@@ -252,7 +208,7 @@ void gather_ending(gatherer *self, uint32_t entry, bool is_guess) {
 /* ---- Collectives ---- */
 
 static mpi_call *add_collective(gatherer *self, call_action action, uint32_t comm, int64_t root) {
-    mpi_call *call = add_call(self, action);
+    mpi_call *call = gather_call(self, action);
     call->use = comm;
     if (!may_have_rank(self, comm, root))
         note_fault(self, comm, "the root is outside the communicator");
@@ -333,10 +289,6 @@ mpi_call *gather_alltoallv(gatherer *self, uint32_t comm, uint64_t send_buffer, 
     return call;
 }
 
-mpi_call *gather_opaque_collective(gatherer *self, uint32_t comm) {
-    return add_collective(self, DO_LEAVE_OUT_COLLECTIVE, comm, 0);
-}
-
 /* ---- A whole trace ---- */
 
 static void end_block(gatherer *self) {
@@ -378,7 +330,7 @@ static void gather_records(gatherer *self, const tg_record *records, size_t coun
 static void check_whole(const gatherer *self, uint32_t rank, tg_counts counts) {
     const char *name = self->trace->name;
     if (self->unknown_calls) {
-        job_report_at(self->run->settings->strict ? TG_ERROR : TG_WARNING, name, 0,
+        job_report_at(doubt_severity(self->run), name, 0,
                       "left out %" PRIu64 " call%s of unknown functions", self->unknown_calls,
                       plural(self->unknown_calls));
     }
@@ -405,12 +357,15 @@ static unsigned request_size_of(const gatherer *self) {
     return self->address_bits % 8 || log->library == MPICH || log->is_fortran ? 4 : 8;
 }
 
-void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,
-                 call_block *block) {
-    input *in = input_open(&self->paths->items[rank], reading);
-    if (!in) return;
+void gather_rank(void *context, const input_path *file, unsigned worker) {
+    mpi_run *self = context;
+    uint32_t rank = (uint32_t)file->index;
     rank_trace *trace = &self->ranks[rank];
-    trace->calls = calls;
+    trace->has_summary = true;
+    input *in = input_open(&self->paths->items[rank], &self->reading);
+    if (!in) return;
+    trace->calls = &self->workers[worker].calls;
+    call_block *block = &self->workers[worker].block;
     block->calls.count = block->values.count = 0;
     gatherer state = {self, trace, .block = block, .earliest = INFINITY, .latest = -INFINITY};
     state.handles = (handle_tracker){&trace->handles, rank, self->size, .epoch = 1};
@@ -425,9 +380,9 @@ void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spo
     store_endings(&state);
     check_whole(&state, rank, input_close(in));
     trace->slots = slot_table_of(&state.request_addresses, request_size_of(&state));
-    if (state.has_polls && !self->settings->ignores_polls) {
-        find_request_endings(&trace->slots, calls, trace->blocks.items, trace->blocks.count, block);
-    }
+    if (state.has_polls && !self->settings->ignores_polls)
+        find_request_endings(&trace->slots, trace->calls, trace->blocks.items, trace->blocks.count,
+                             block);
 
     handle_tracker_free(&state.handles);
     tg_id_map_free(&state.request_addresses);

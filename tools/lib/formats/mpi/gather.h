@@ -5,7 +5,27 @@
 
 #include "run.h"
 
-typedef struct gatherer gatherer;
+typedef struct gatherer {
+    const mpi_run *run;
+    rank_trace *trace;
+    void *decoder;
+    const tg_record *record;
+    call_block *block;
+    uint64_t weight;
+    handle_tracker handles;
+    tg_id_map request_addresses;
+    uint64_t address_bits; /* of all requests together */
+    uint64_t unknown_calls;
+    double start, end; /* of the record */
+    double earliest, latest;
+    bool began, ended, is_running, was_misplaced, has_polls;
+
+    /* The last gather_wait(), and what ends in its block. */
+    size_t wait_block;
+    uint32_t wait_call; /* NO_INDEX if it lies before the resume point */
+    uint64_t wait_line;
+    call_block ended_requests;
+} gatherer;
 
 /* A count for each member. */
 typedef struct count_list {
@@ -30,7 +50,15 @@ typedef struct envelope {
 /* An error at the call at hand. `why` follows its name. */
 void gather_refuse(const gatherer *self, const char *why);
 
-handle_tracker *gather_handles(gatherer *self);
+static inline handle_use *use_at(const gatherer *self, uint32_t index) {
+    return &self->trace->handles.uses.items[index];
+}
+
+/* Counts the call at hand. */
+static inline void gather_tally(const gatherer *self, tally *counted) {
+    merge_tally(counted, (tally){1, self->record->line, self->handles.world_rank});
+}
+
 /* The use of a handle that is logged with the caller's rank and the size. */
 uint32_t gather_handle(gatherer *self, uint64_t id, int64_t rank, int64_t size);
 
@@ -39,7 +67,7 @@ void gather_start_of_clock(gatherer *self, double time);
 void gather_finalize(gatherer *self);
 
 /* Each of these adds a call, which lasts until the next is added. */
-mpi_call *gather_plain(gatherer *self, call_action action);
+mpi_call *gather_call(gatherer *self, call_action action);
 mpi_call *gather_message(gatherer *self, call_action action, payload data, envelope to);
 /* `probed` is NULL if no probe is known to have found the message. */
 mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *probed);
@@ -51,7 +79,6 @@ mpi_call *gather_rooted(gatherer *self, call_action action, uint32_t comm, int64
                         payload of_root, payload of_others);
 mpi_call *gather_alltoallv(gatherer *self, uint32_t comm, uint64_t send_buffer, payload sent,
                            payload received);
-mpi_call *gather_opaque_collective(gatherer *self, uint32_t comm);
 
 /* Says that the call just added writes a request. */
 void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_persistent);
@@ -65,9 +92,15 @@ void gather_creating_call(gatherer *self, uint32_t parent, bool blocks);
 enum { NUMBERED_REQUEST_SIZE = 8 };
 mpi_call *gather_wait(gatherer *self, call_action action);
 void gather_ending(gatherer *self, uint32_t entry, bool is_guess);
-/* The call at hand suggests that a request was ended too early. */
-void gather_doubtful_ending(gatherer *self);
-/* It is not known which of several probed messages the call at hand receives. */
-void gather_guessed_message(gatherer *self);
+
+/* ---- datatypes.c: sizes by a Fortran handle of Open MPI or MPICH; negative if unknown ---- */
+
+/* `derived` has the sizes that were set. */
+int64_t size_of_datatype(const tg_id_map *derived, int64_t handle);
+void set_size_of_datatype(tg_id_map *derived, int64_t handle, int64_t size);
+
+/* Sums and products in which what is not known stays so. */
+int64_t add_sizes(int64_t a, int64_t b);
+int64_t multiply_sizes(int64_t a, int64_t b);
 
 #endif

@@ -32,13 +32,13 @@ static bool color_slice(const communicator *grid, const creator *member) {
     return true;
 }
 
-static void keep_axes(communicator *slice, const creating_call *call) {
+static void keep_axes(communicator *comm, const creating_call *call) {
     int64_t *extents = allocate(call->parent->axes.count, sizeof *extents);
     for (size_t axis = 0; axis < call->parent->axes.count; axis++) {
         if (kept_axes(call->members)[axis])
-            extents[slice->axes.count++] = call->parent->axes.extents[axis];
+            extents[comm->axes.count++] = call->parent->axes.extents[axis];
     }
-    slice->axes.extents = extents;
+    comm->axes.extents = extents;
 }
 
 /* ---- Nodes ---- */

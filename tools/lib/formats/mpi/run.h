@@ -78,10 +78,19 @@ typedef struct communicator {
     bool *takes_any_tag; /* by member; NULL if none does */
 } communicator;
 
+/* One for each thread. */
+typedef struct worker_state {
+    spool calls; /* of the ranks that it has read */
+    call_block block;
+    struct goal_printer *printer;
+} worker_state;
+
 typedef struct mpi_run {
     const goal_settings *settings;
     const path_list *paths;
     const tracer *tracer;
+    read_settings reading;
+    worker_state *workers;
     rank_trace *ranks;
     uint32_t size;
     ARRAY(communicator *) comms;          /* the world first */
@@ -93,9 +102,8 @@ typedef struct mpi_run {
 void load_resume_points(mpi_run *self);
 void print_resume_points(const mpi_run *self, tg_buffer *out);
 
-/* Parses a rank's trace into `spool`. `block` is scratch space. */
-void gather_rank(mpi_run *self, uint32_t rank, const read_settings *reading, spool *calls,
-                 call_block *block);
+/* Parses a rank's trace into the worker's spool. `context` is the mpi_run. */
+void gather_rank(void *context, const input_path *file, unsigned worker);
 
 /* What binding needs to know of the ranks that have been read. `run` is the mpi_run. */
 void pack_summaries(void *run, tg_buffer *out);
@@ -112,6 +120,11 @@ void assign_scattered_tags(mpi_run *self);
 /* Sets `collectives_so_far` to 0 in a rank's communicators. */
 void reset_collective_counts(const handle_log *log);
 uint32_t scattered_tag(mpi_run *self, uint64_t key);
+
+/* Of a guess or an omission. */
+static inline tg_severity doubt_severity(const mpi_run *self) {
+    return self->settings->strict ? TG_ERROR : TG_WARNING;
+}
 
 static inline const char *mpi_call_name(const mpi_run *self, unsigned kind) {
     return self->tracer->format->record_types[kind].name;

@@ -4,7 +4,6 @@
  * A seat is wanted once a seated handle has messages with it; a collective or a receive from any
  * source wants all. So members that have nothing to do with each other are in different groups. */
 #include "binding.h"
-#include "slices.h"
 
 /* In steps. All searches draw on one reserve. Once that is spent, each has only a budget for each
  * seat, and stops at the first group. */

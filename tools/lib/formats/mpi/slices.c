@@ -1,4 +1,6 @@
-#include "slices.h"
+/* The slices of a grid that MPI_Cart_sub may have made, if neither the grid's extents nor the axes
+ * that it keeps are known. Members are given by their ranks in the grid. */
+#include "binding.h"
 
 /* What is left of a grid's shape, as its axes are tried from the fastest on. */
 typedef struct grid_rest {

@@ -12,8 +12,8 @@ static void pack_summary(const rank_trace *trace, tg_buffer *out) {
     PACK_ARRAY(out, log->peers);
     PACK_ARRAY(out, log->groups);
     PACK_ARRAY(out, log->numbers);
-    for (size_t i = 0; i < log->uses.count; i++) {
-        if (log->uses.items[i].fault) pack_text(out, log->uses.items[i].fault);
+    ARRAY_EACH(const handle_use, use, log->uses) {
+        if (use->fault) pack_text(out, use->fault);
     }
 }
 
@@ -35,9 +35,8 @@ static void unpack_summary(rank_trace *trace, tg_string in) {
     UNPACK_ARRAY(&in, log->peers);
     UNPACK_ARRAY(&in, log->groups);
     UNPACK_ARRAY(&in, log->numbers);
-    for (size_t i = 0; i < log->uses.count; i++) {
-        if (log->uses.items[i].fault)
-            log->uses.items[i].fault = format_text("%s", unpack_text(&in));
+    ARRAY_EACH(handle_use, use, log->uses) {
+        if (use->fault) use->fault = format_text("%s", unpack_text(&in));
     }
 }
 
@@ -64,45 +63,28 @@ void merge_summaries(void *run, tg_string later) {
 
 /* ---- After translating ---- */
 
-static size_t omission_count(const translator *self) {
-    return self->run->tracer->format->record_type_count * OMISSIONS;
-}
-
 void pack_findings(void *context, tg_buffer *out) {
     const translator *self = context;
-    PACK(out, self->found);
-    pack(out, self->found.left_out, omission_count(self) * sizeof(tally));
-    pack(out, self->protocols.surplus, self->run->size * sizeof(int64_t));
+    pack(out, self->found, tally_count(self->run) * sizeof(tally));
+    pack(out, self->surplus, self->run->size * sizeof(int64_t));
     for (uint32_t rank = 0; self->run->settings->resume_file && rank < self->run->size; rank++)
         PACK(out, self->run->ranks[rank].stop);
-    pack(out, self->protocols.inboxes.items, self->protocols.inboxes.count * sizeof(large_inbox));
+    pack(out, self->large_inboxes.items, self->large_inboxes.count * sizeof(large_inbox));
 }
 
 void merge_findings(void *context, tg_string in) {
     translator *self = context;
-    findings *found = &self->found;
-    const findings *later = unpack(&in, sizeof *later);
-    found->calcs += later->calcs;
-    found->sends += later->sends;
-    found->receives += later->receives;
-    found->guessed_endings += later->guessed_endings;
-    found->cancelled += later->cancelled;
-    merge_tally(&found->negative_times, later->negative_times);
-    merge_tally(&found->reopened, later->reopened);
-    merge_tally(&found->unclosed, later->unclosed);
-    merge_tally(&found->unknown_sizes, later->unknown_sizes);
-    for (size_t i = 0; i < omission_count(self); i++)
-        merge_tally(&found->left_out[i / OMISSIONS][i % OMISSIONS],
-                    *(const tally *)unpack(&in, sizeof(tally)));
+    for (size_t i = 0; i < tally_count(self->run); i++)
+        merge_tally(&self->found[i], *(const tally *)unpack(&in, sizeof(tally)));
     for (uint32_t rank = 0; rank < self->run->size; rank++)
-        self->protocols.surplus[rank] += (int64_t)unpack_word(&in);
+        self->surplus[rank] += (int64_t)unpack_word(&in);
     for (uint32_t rank = 0; self->run->settings->resume_file && rank < self->run->size; rank++) {
         const resume_point *stop = unpack(&in, sizeof *stop);
         if (stop->offset) self->run->ranks[rank].stop = *stop;
     }
     while (in.size) {
         const large_inbox *more = unpack(&in, sizeof *more);
-        large_inbox *own = large_inbox_of(&self->protocols, more->target, more->tag);
+        large_inbox *own = large_inbox_of(self, more->target, more->tag);
         merge_tally(&own->sends, more->sends);
         merge_tally(&own->receives, more->receives);
     }

@@ -1,19 +1,18 @@
 #include "translate.h"
 
+#include "tools/lib/job/tasks.h"
+
 translator *translator_new(mpi_run *run) {
-    translator *self = allocate(1, sizeof *self);
+    translator *self = allocate(1, sizeof *self + tally_count(run) * sizeof(tally));
     self->run = run;
-    self->found.left_out =
-        allocate(run->tracer->format->record_type_count, sizeof *self->found.left_out);
-    self->protocols =
-        (protocol_count){.surplus = allocate(run->size, sizeof(int64_t)), new_id_map()};
+    self->surplus = allocate(run->size, sizeof(int64_t));
     for (uint32_t rank = 0; rank < run->size; rank++)
         self->lacks_root_lists |= run->ranks[rank].has_root_without_list;
     return self;
 }
 
 static void leave_out(translator *self, omission why) {
-    add_to_tally(self, &self->found.left_out[self->call->kind][why], self->call->line);
+    add_to_tally(self, &self->found[omission_index(self->call->kind, why)], self->call->line);
 }
 
 static void leave_out_on(translator *self, const communicator *comm) {
@@ -27,7 +26,7 @@ static void open_request(translator *self, size_t slot, uint64_t label,
                          const goal_message *message) {
     request_state *request = &self->requests[slot];
     if (TG_UNLIKELY(slot_set_has(&self->open, slot))) {
-        add_to_tally(self, &self->found.reopened, self->call->line);
+        add_to_tally(self, &self->found[REOPENED], self->call->line);
         slot_set_remove(&self->open, slot);
     }
     if (label) slot_set_add(&self->open, slot);
@@ -96,7 +95,7 @@ static void poll_requests(translator *self, const call_block *block, size_t *lef
         size_t slot = block->endings.items[*left - 1].slot;
         if (!slot_set_has(&self->open, slot)) continue;
         close_request(self, slot);
-        self->found.guessed_endings += !self->copy && !self->run->tracer->logs_results;
+        self->found[GUESSED_POLLS].count += !self->copy && !self->run->tracer->logs_results;
     }
 }
 
@@ -108,7 +107,7 @@ static bool is_cancelled(translator *self, uint64_t number) {
         trace->cancelled.items[self->cancelled_so_far] != number)
         return false;
     self->cancelled_so_far++;
-    self->found.cancelled += !self->copy;
+    self->found[CANCELLED].count += !self->copy;
     return true;
 }
 
@@ -146,8 +145,11 @@ static uint64_t add_message(translator *self, const mpi_call *call, bool blocks,
     if (TG_UNLIKELY(self->census)) census_add(self->census, message);
     uint64_t size = size_to_write(self, call->size);
     if (!self->copy) {
-        self->protocols.surplus[message->target] += sends ? 1 : -1;
-        if (size > self->run->settings->eager_limit) count_large_message(self, message, call->line);
+        self->surplus[message->target] += sends ? 1 : -1;
+        if (size > self->run->settings->eager_limit) {
+            large_inbox *inbox = large_inbox_of(self, message->target, message->tag);
+            add_to_tally(self, sends ? &inbox->sends : &inbox->receives, call->line);
+        }
     }
     uint64_t calc = calc_before(self);
     uint64_t label = add_operation(
@@ -238,11 +240,10 @@ static void translate_call(translator *self, const call_block *block, size_t *en
     if (always_joins && !self->calc && !self->run->settings->skips_messages) begin_join(self);
 }
 
-static void begin_rank(translator *self, uint32_t copy, uint32_t rank) {
+static void begin_rank(translator *self, uint32_t rank) {
     rank_trace *trace = &self->run->ranks[rank];
     self->trace = trace;
     self->rank = rank;
-    self->copy = copy;
     self->label = self->messages = self->world_collectives = 0;
     self->cancelled_so_far = self->next_needs.count = 0;
     self->has_stopped = false;
@@ -251,12 +252,17 @@ static void begin_rank(translator *self, uint32_t copy, uint32_t rank) {
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
     reset_collective_counts(&trace->handles);
+    self->printer->label = 0;
+    goal_printer_add(self->printer,
+                     (statement){self->copy * self->run->size + rank, .kind = GOAL_RANK});
+    if (self->run->settings->has_background) chain_add_background(self);
 }
 
 static void end_rank(translator *self) {
+    goal_printer_add(self->printer, (statement){.kind = GOAL_END});
     for (size_t slot = 0; slot < self->trace->slots.count; slot++) {
         if (slot_set_has(&self->open, slot) && !self->has_stopped)
-            add_to_tally(self, &self->found.unclosed, self->requests[slot].line);
+            add_to_tally(self, &self->found[UNCLOSED], self->requests[slot].line);
         release(self->requests[slot].persistent);
     }
     release(self->requests);
@@ -265,15 +271,9 @@ static void end_rank(translator *self) {
     tg_id_map_free(&self->messages_of_channel);
 }
 
-void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
-                     const call_block *block) {
-    if (!index) begin_rank(self, copy, rank);
+static void translate_block(translator *self, block_task task, const call_block *block) {
     self->printer->label = self->label;
-    if (!index) {
-        goal_printer_add(self->printer,
-                         (statement){copy * self->run->size + rank, .kind = GOAL_RANK});
-        if (self->run->settings->has_background) chain_add_background(self);
-    }
+    if (!task.index) begin_rank(self, task.rank);
     size_t endings = block->endings.count;
     for (size_t i = 0; i < block->calls.count && !self->has_stopped; i++) {
         self->call = &block->calls.items[i];
@@ -286,24 +286,43 @@ void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t inde
                           !is_translatable(self->trace->handles.uses.items[receive->use].comm);
         if (!is_counted) add_message(self, receive, true, &(goal_message){0});
     }
-    if (index + 1 < self->trace->blocks.count) return;
-    goal_printer_add(self->printer, (statement){.kind = GOAL_END});
-    end_rank(self);
+    if (task.index + 1 == self->trace->blocks.count) end_rank(self);
 }
 
-static void translate_ranks(void *context, const path_list *partitions) {
+/* Tasks hand the translator on in order, and print side by side. So a rank of any length keeps all
+ * threads busy, and none holds more than a block's text. */
+static void run_block_task(void *context, size_t number, unsigned worker) {
     translator *self = context;
-    self->printer = allocate(1, sizeof *self->printer);
-    call_block block = {0};
-    ARRAY_EACH(const input_path, file, *partitions) {
-        const rank_trace *trace = &self->run->ranks[file->index];
-        for (size_t i = 0; i < trace->blocks.count; i++) {
-            spool_load(trace->calls, &trace->blocks.items[i], &block);
-            translate_block(self, 0, (uint32_t)file->index, i, &block);
-        }
+    const mpi_run *run = self->run;
+    worker_state *own = &run->workers[worker];
+    block_task task = self->tasks.items[number];
+    const rank_trace *trace = &run->ranks[task.rank];
+    spool_load(trace->calls, &trace->blocks.items[task.index], &own->block);
+    if (!own->printer) {
+        own->printer = allocate(1, sizeof *own->printer);
+        own->printer->format = run->tracer->format;
+        own->printer->cpu = run->settings->cpu;
+        own->printer->text = new_buffer();
     }
-    call_block_free(&block);
-    release(self->printer);
+    own->printer->out = self->out;
+
+    task_begin_ordered();
+    self->printer = own->printer;
+    translate_block(self, task, &own->block);
+    task_end_ordered();
+
+    goal_printer_end_task(own->printer);
+    if (self->out) job_advance(run->paths->items[task.rank].size / trace->blocks.count);
+}
+
+void translate_ranks(void *context, const path_list *partitions) {
+    translator *self = context;
+    self->tasks.count = 0;
+    ARRAY_EACH(const input_path, file, *partitions) {
+        for (size_t i = 0; i < self->run->ranks[file->index].blocks.count; i++)
+            ARRAY_PUSH(self->tasks, (block_task){(uint32_t)file->index, i});
+    }
+    run_tasks(self->tasks.count, self->out ? self->run->reading.threads : 1, run_block_task, self);
 }
 
 void translate_on_trial(translator *self, pass trial) {

@@ -8,12 +8,27 @@
 
 typedef enum omission { LACKS_ARGUMENTS, ON_INTERCOMM, ON_UNKNOWN_COMM, OMISSIONS } omission;
 
-typedef struct findings {
-    uint64_t calcs, sends, receives;
-    uint64_t guessed_endings, cancelled;
-    tally negative_times, reopened, unclosed, unknown_sizes;
-    tally (*left_out)[OMISSIONS]; /* by kind of record */
-} findings;
+/* The tallies of a translator. After these come the calls left out: see omission_index(). */
+enum {
+    CALCS,
+    SENDS,
+    RECEIVES,
+    GUESSED_POLLS,
+    CANCELLED,
+    NEGATIVE_TIMES,
+    REOPENED,
+    UNCLOSED,
+    UNKNOWN_SIZES,
+    FIRST_OMISSION
+};
+
+static inline size_t omission_index(size_t kind, omission why) {
+    return FIRST_OMISSION + kind * OMISSIONS + why;
+}
+
+static inline size_t tally_count(const mpi_run *run) {
+    return omission_index(run->tracer->format->record_type_count, 0);
+}
 
 /* What MPI pairs a message by. The ranks are the communicator's. */
 typedef struct message_key {
@@ -38,13 +53,6 @@ typedef struct large_inbox {
     tally sends, receives;
 } large_inbox;
 
-/* Counts messages, to find those that are small at one end and large at the other. */
-typedef struct protocol_count {
-    int64_t *surplus; /* all sends less all receives, by target */
-    tg_id_map inbox_of_key;
-    ARRAY(large_inbox) inboxes;
-} protocol_count;
-
 typedef struct request_state {
     uint64_t label, line;
     goal_message message; /* while it can still be cancelled */
@@ -56,13 +64,20 @@ typedef struct dependency {
     bool after_start;
 } dependency;
 
+typedef struct block_task {
+    uint32_t rank;
+    size_t index; /* within the rank */
+} block_task;
+
 typedef struct translator {
     mpi_run *run;
-    goal_printer *printer;
+    output *out; /* NULL in a trial */
+    ARRAY(block_task) tasks;
+    goal_printer *printer;         /* of the task at hand */
     struct message_census *census; /* set in the trial pass that cancels need */
     bool lacks_root_lists;
-    findings found;
-    protocol_count protocols;
+    int64_t *surplus; /* all sends less all receives, by target */
+    KEYED_ARRAY(large_inbox) large_inboxes;
 
     /* The rank at hand. */
     rank_trace *trace;
@@ -80,13 +95,14 @@ typedef struct translator {
     const mpi_call *call;
     uint64_t calc;              /* the label of the one before it; 0 until it has an operation */
     ARRAY(uint64_t) loose_ends; /* of a collective: what nothing in it waits for */
+
+    tally found[]; /* tally_count() of them */
 } translator;
 
 translator *translator_new(mpi_run *run);
 
-/* Blocks must come in order. `index` is the block's within its rank. */
-void translate_block(translator *self, uint32_t copy, uint32_t rank, size_t index,
-                     const call_block *block);
+/* A pass's `read_all`, with the translator as its context. */
+void translate_ranks(void *context, const path_list *partitions);
 
 /* A pass that translates each rank once, and prints nothing. `trial` says how its result is merged;
  * the context is the translator. */
@@ -115,13 +131,13 @@ void resolve_cancels(mpi_run *run);
 void census_add(struct message_census *self, const goal_message *message);
 void census_cancel(struct message_census *self, const goal_message *message);
 
-large_inbox *large_inbox_of(protocol_count *self, int32_t target, uint32_t tag);
-void count_large_message(translator *self, const goal_message *message, uint64_t line);
+large_inbox *large_inbox_of(translator *self, int32_t target, uint32_t tag);
 void report_mixed_protocols(const translator *self);
 
-void report_tally(const mpi_run *run, const tally *self, bool is_error, const char *thing,
-                  const char *what);
-void report_omissions(const mpi_run *run, const findings *found);
+/* As "left out 2 calls of MPI_Put", where it first happened. `after` begins with its blank. */
+void report_tally(const mpi_run *run, tally counted, tg_severity severity, const char *before,
+                  const char *thing, const char *after);
+void report_omissions(const translator *self);
 /* Of the requests and probed messages of liballprof2. */
 void report_guesses(const mpi_run *run);
 /* All that the translator has found, and a summary. */
@@ -137,7 +153,7 @@ static inline void add_to_tally(const translator *self, tally *counted, uint64_t
 /* Not 0, since the peer may know the size, and would not leave its end out. */
 static inline uint64_t size_to_write(translator *self, uint64_t size) {
     if (TG_LIKELY(size != UNKNOWN_SIZE)) return size;
-    add_to_tally(self, &self->found.unknown_sizes, self->call->line);
+    add_to_tally(self, &self->found[UNKNOWN_SIZES], self->call->line);
     return 1;
 }
 
@@ -148,9 +164,9 @@ static inline uint64_t calc_before(translator *self) {
 
 /* Returns its label. */
 TG_INLINE uint64_t add_operation(translator *self, statement operation) {
-    self->found.calcs += operation.kind < GOAL_SEND;
-    self->found.sends += operation.kind == GOAL_SEND;
-    self->found.receives += operation.kind == GOAL_RECV;
+    self->found[CALCS].count += operation.kind < GOAL_SEND;
+    self->found[SENDS].count += operation.kind == GOAL_SEND;
+    self->found[RECEIVES].count += operation.kind == GOAL_RECV;
     goal_printer_add(self->printer, operation);
     return ++self->label;
 }
