@@ -76,6 +76,7 @@ static job_status do_job(run *self, const char **room) {
     record_query chosen = {.records = values_of(self, "record", &room)};
     chosen.fields = values_of(self, "field", &room);
     chosen.conditions = values_of(self, "where", &room);
+    chosen.lists = values_of(self, "each", &room);
     chosen.keys = values_of(self, "key", &room);
     chosen.bucket = value_of(self, "bucket", room);
     chosen.order = value_of(self, "sort", room);

@@ -90,7 +90,6 @@ static void add_key(grammar *self, id_space *space, definer *added, const word *
                "name 'file', a record, or up to three fields whose types are declared ids",
                "'%s' is no key and no scope", name->text);
     }
-    space_for(self, key->type);
     added->keys[added->key_count++] = key->name;
 }
 
@@ -146,6 +145,14 @@ static void add_record_definers(grammar *self, const record *owner) {
         if (each->shown && (!defines || each->hidden || each->defines || each->describes))
             refuse(self->run, each->shown->at, "as in: id:Text defines  text:rest shown",
                    "'shown' is for another field of a record that defines an id");
+    }
+}
+
+/* A further key is found by its kind of id, even if nothing defines those. */
+static void add_key_spaces(grammar *self, const definer *user) {
+    for (unsigned i = 1; i < user->key_count; i++) {
+        const type *key = field_of(self, user->record, user->keys[i])->type;
+        if (!space_of(self, key)) space_for(self, key);
     }
 }
 
@@ -235,6 +242,9 @@ static void each_field_list(grammar *self, void (*visit)(grammar *, const record
 
 void lower_definitions(grammar *self) {
     EACH(record, each, self->records) add_record_definers(self, each);
+    EACH(id_space, space, self->spaces) {
+        EACH(definer, each, space->definers) add_key_spaces(self, each);
+    }
     each_field_list(self, link_fields);
     each_field_list(self, check_role_paths);
 }

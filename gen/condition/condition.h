@@ -40,6 +40,7 @@ typedef struct expression {
     struct expression *left, *right;
     unsigned outcomes; /* of a comparison */
     tg_scalar constant;
+    bool has_unit; /* as `2ms`; the constant is then in nanoseconds */
 
     /* What typing has found so far. A name, and a test as a whole, must suit some scope. */
     bool is_known, is_test, is_typed;
@@ -75,6 +76,8 @@ typedef struct term {
     tg_meaning time;   /* if it is one, and so in nanoseconds */
     bool is_swapped;   /* so that a list, or else a field, is on the left */
     const struct term *left, *right;
+    bool has_unit;       /* it is a time only because of literals such as `2ms` */
+    uint32_t per_second; /* of a plain number that is made of fields with this unit; or 0 */
 } term;
 
 typedef struct scope {

@@ -47,6 +47,18 @@ static int as_real(condition_lexer *self, const char *start) {
     return as_constant(self, tg_real_scalar(value));
 }
 
+static int as_duration(condition_lexer *self, const char *start) {
+    char *unit;
+    long double number = strtold(start, &unit);
+    number *= self->cursor - unit == 2 ? (*unit == 'n' ? 1 : *unit == 'u' ? 1e3 : 1e6)
+                                       : 1e9 * (*unit == 's' ? 1 : *unit == 'm' ? 60 : *unit == 'h' ? 3600 : 86400);
+    if (!(number < 0x1p63)) refuse_at(self, start, NULL, "the time is too long");
+    self->token->has_unit = true;
+    int64_t whole = (int64_t)(number + 0.5L);
+    bool is_whole = __builtin_fabsl(number - whole) < 1e-6;
+    return as_constant(self, is_whole ? tg_integer_scalar(whole) : tg_real_scalar((double)number));
+}
+
 /*!re2c
     re2c:define:YYCTYPE = "unsigned char";
     re2c:define:YYCURSOR = "self->cursor";
@@ -63,6 +75,8 @@ static int as_real(condition_lexer *self, const char *start) {
     year = ("19" | "20") digit{2};
     part = digit{1,2};
     date = year [-/.] part [-/.] part | part [-/.] part [-/.] year | year "-" ("0" digit | "1" [0-2]);
+    index = "[" "-"? digit+ "]";
+    unit = [num]? "s" | [mhd];
     joint = ("and" | "or") [^A-Za-z0-9_];
 */
 
@@ -101,7 +115,7 @@ static int open_bracket(condition_lexer *self, const char *start) {
 static bool scan_argument(condition_lexer *self) {
     const char *start = self->cursor, *marker;
     /*!re2c
-        word ([.-] [A-Za-z0-9_]+)* { return true; }
+        word ([.-] [A-Za-z0-9_]+ | index)* { return true; }
         *                          { self->cursor = start; return false; }
     */
 }
@@ -127,7 +141,7 @@ static int scan(condition_lexer *self) {
         ">="             { return as_comparison(self, TG_GREATER | TG_EQUAL); }
         "~"              { return as(self, OP_MATCH, TOKEN_COMPARE); }
         [-+*/%&|^] | "<<" | ">>" { return as(self, OP_CALCULATE, *start); }
-        word ("." word)* { return as(self, OP_NAME, TOKEN_NAME); }
+        word ("." word | index)* { return as(self, OP_NAME, TOKEN_NAME); }
         ["']             { return as_string(self, start); }
 
         digit+           { return as_integer(self, start, 10); }
@@ -136,10 +150,12 @@ static int scan(condition_lexer *self) {
         '0x' hex+ / "or" [^A-Za-z0-9_] { return as_integer(self, start, 16); }
         real             { return as_real(self, start); }
         real / joint     { return as_real(self, start); }
+        (digit+ | real) unit { return as_duration(self, start); }
 
         date / [^0-9]    { refuse_unquoted(self, start); }
         digit+ ":" digit { refuse_unquoted(self, start); }
         (digit+ | real) word { refuse_at(self, start, NULL, "expected a number, such as 12, 1.5e3 or 0x1f"); }
+        "["  { refuse_at(self, start, NULL, "expected an index right after a list, as in list[0] or list[-1]"); }
         "="  { refuse_at(self, start, "did you mean '=='?", "unknown operator '='"); }
         "<>" { refuse_at(self, start, "did you mean '!='?", "unknown operator '<>'"); }
         *    { refuse_at(self, start, NULL, arena_text(self->run, "this character has no meaning in a %s", self->noun)); }

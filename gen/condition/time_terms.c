@@ -1,4 +1,5 @@
-/* Times in a condition. They are nanoseconds, and any number beside one is seconds. */
+/* Times in a condition. They are nanoseconds, and any number beside one is seconds. But a
+ * literal such as `2ms` takes the unit of an annotated number beside it. */
 #include "typist.h"
 
 #include <tracegram/internal/times.h>
@@ -48,6 +49,31 @@ const term *beside_time(typist *self, const expression *node, const term *value,
                   : integer_term(self, SORT_NUMBER, time);
 }
 
+const term *in_unit_of(typist *self, const expression *node, const term *value, const term *other,
+                       bool must_fit) {
+    if (!value || !other || !value->has_unit || other->time) return value;
+    if (!other->per_second) {
+        if (!must_fit || other->sort != SORT_NUMBER || other->kind == OP_CONSTANT) return value;
+        return reject_term(self, node, "write a plain number",
+                           "the grammar gives the other side no unit, or several");
+    }
+    const term *unit = integer_term(self, SORT_NUMBER, TG_NANOSECONDS / other->per_second);
+    term result = {OP_CALCULATE, .sign = '/', .left = value, unit, .per_second = other->per_second};
+    if (value->kind != OP_CONSTANT) return keep_term(self, result);
+    tg_scalar count = value->constant;
+    bool is_whole = count.kind == TG_SCALAR_INTEGER && count.integer % unit->constant.integer == 0;
+    count = is_whole ? tg_integer_scalar(count.integer / unit->constant.integer)
+                     : tg_calculate(count, '/', unit->constant);
+    return keep_term(self, (term){OP_CONSTANT, .constant = count, .per_second = other->per_second});
+}
+
+uint32_t unit_of_result(const term *left, char sign, const term *right) {
+    uint32_t a = left->per_second, b = right->per_second;
+    if (sign == '/') return b ? 0 : a;
+    if (sign == '&' || (a && b && (sign == '*' || a != b))) return 0;
+    return a ? a : b;
+}
+
 const term *calculate_with_time(typist *self, const expression *node, const term *left,
                                 const term *right) {
     char sign = *node->text;
@@ -62,5 +88,7 @@ const term *calculate_with_time(typist *self, const expression *node, const term
         result.right = scaled(self, right, '/');
         result.time = left->time ? TG_MEANS_DURATION : TG_MEANS_ITSELF;
     }
+    result.has_unit =
+        result.time && (!left->time || left->has_unit) && (!right->time || right->has_unit);
     return keep_term(self, result);
 }

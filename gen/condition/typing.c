@@ -46,6 +46,7 @@ static const term *type_name(typist *self, expression *name) {
     const tg_type *single =
         found.field.type->element ? found.field.type->element : found.field.type;
     if (single->kind == TG_TYPE_SIGNED) found.time = single->meaning;
+    if (!single->meaning) found.per_second = found.field.per_second;
     return keep_term(self, found);
 }
 
@@ -88,6 +89,9 @@ static const term *type_arithmetic(typist *self, expression *node) {
     } else {
         right = type_number(self, node->right, node);
     }
+    bool is_sum = strchr("+-%", *node->text);
+    left = in_unit_of(self, node->left, left, right, is_sum);
+    right = in_unit_of(self, node, right, left, is_sum);
     if (!left || !right) return NULL;
     if (left->time || right->time) return calculate_with_time(self, node, left, right);
     if (node->kind == OP_NEGATE && right->kind == OP_CONSTANT) {
@@ -95,7 +99,8 @@ static const term *type_arithmetic(typist *self, expression *node) {
                                                                             right->constant)});
     }
     char sign = (char)(self->is_count && *node->text == '/' ? TG_WHOLE_DIVISION : *node->text);
-    return keep_term(self, (term){OP_CALCULATE, .sign = sign, .left = left, right});
+    return keep_term(self, (term){OP_CALCULATE, .sign = sign, .left = left, right,
+                                  .per_second = unit_of_result(left, sign, right)});
 }
 
 static const term *type_value(typist *self, expression *node) {
@@ -106,7 +111,9 @@ static const term *type_value(typist *self, expression *node) {
         return keep_term(self,
                          (term){OP_CONSTANT,
                                 node->constant.kind == TG_SCALAR_STRING ? SORT_STRING : SORT_NUMBER,
-                                .constant = node->constant});
+                                .constant = node->constant,
+                                .time = node->has_unit ? TG_MEANS_DURATION : TG_MEANS_ITSELF,
+                                .has_unit = node->has_unit});
     case OP_COUNT:
         return about_field(self, node,
                            require_sort(self, type_name(self, node->left), SORT_LIST, node),
@@ -207,6 +214,8 @@ static const term *type_comparison(typist *self, expression *node) {
     right = resolve_enum(self, node->right, right, left);
     left = resolve_hex(self, left, right);
     right = resolve_hex(self, right, left);
+    left = in_unit_of(self, node->left, left, right, true);
+    right = in_unit_of(self, node->right, right, left, true);
     if (!left || !right) return NULL;
     bool is_ordered = !(node->outcomes & TG_LESS) != !(node->outcomes & TG_GREATER);
     const term *timed = as_its_time(self, left, right, is_ordered);

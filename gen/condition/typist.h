@@ -25,6 +25,12 @@ const term *integer_term(typist *self, sort of, tg_wide value);
 const term *as_its_time(typist *self, const term *value, const term *other, bool is_ordered);
 /* Seconds or a text become a time if `other` is one. */
 const term *beside_time(typist *self, const expression *node, const term *value, const term *other);
+/* A literal such as `2ms` becomes a plain number if `other` has a unit. If `must_fit`, it is
+ * rejected beside a field that has none. */
+const term *in_unit_of(typist *self, const expression *node, const term *value, const term *other,
+                       bool must_fit);
+/* The `per_second` of a result. */
+uint32_t unit_of_result(const term *left, char sign, const term *right);
 const term *calculate_with_time(typist *self, const expression *node, const term *left,
                                 const term *right);
 

@@ -39,6 +39,7 @@ def read(
     *,
     where: Texts = None,
     fields: Texts = None,
+    each: Texts = None,
     format: str | None = None,
     grammar: Path | None = None,
     threads: int | None = None,
@@ -48,8 +49,9 @@ def read(
 ) -> dict[str, Table]:
     """Reads traces of one format in one pass, into a table for each record type that occurs.
 
-    `record`, `where` and `fields` choose as `--record`, `--where` and `--fields` do. `fields` may
-    also name `record`, `file`, `line` and `offset`.
+    `record`, `where`, `fields` and `each` mean what the command's flags do. `fields` may also name
+    `record`, `file`, `line` and `offset`, a definition's field as in `task_id.name`, and a list's
+    item as in `ref[0]`.
     """
     wanted = _jobs.request(
         "read",
@@ -59,13 +61,14 @@ def read(
         record=record,
         where=where,
         field=fields,
+        each=each,
         format=format,
         grammar=grammar,
         recursive=recursive,
     )
     batches = _jobs.batches_of(wanted, _jobs.forgives(errors))
     names = sorted({name for name, _, _ in batches})
-    return {name: Table([each for each in batches if each[0] == name]) for name in names}
+    return {name: Table([batch for batch in batches if batch[0] == name]) for name in names}
 
 
 def scan(
@@ -74,6 +77,7 @@ def scan(
     *,
     where: Texts = None,
     fields: Texts = None,
+    each: Texts = None,
     format: str | None = None,
     grammar: Path | None = None,
     threads: int | None = None,
@@ -102,6 +106,7 @@ def scan(
             record=record,
             where=where,
             field=fields,
+            each=each,
             format=format,
             grammar=grammar and locate(grammar),
             recursive=recursive,
@@ -118,6 +123,7 @@ def stats(
     by: Texts = None,
     fields: Texts = None,
     where: Texts = None,
+    each: Texts = None,
     bucket: str | None = None,
     sort: str | None = None,
     top: int | None = None,
@@ -144,6 +150,7 @@ def stats(
         record=record,
         key=by,
         field=fields,
+        each=each,
         where=where,
         bucket=bucket,
         sort=sort,

@@ -97,7 +97,7 @@ static void add_id_sources(tg_definitions *self, tg_id_column *column) {
         for (size_t i = 0; i < each->key_count; i++) {
             source.keys[i] = field_of_definer(each, each->keys[i]);
             const tg_type *type = source.keys[i].type;
-            column->key_types[i] = type->element ? type->element : type;
+            column->key_types[i] = type && type->element ? type->element : type;
         }
         add_id_source(self, source);
     }
@@ -154,15 +154,19 @@ static const tg_path *step_to_key(tg_definitions *self, const tg_record_type *ro
                                   const tg_path *id, const tg_field *wanted) {
     while (id->kind == TG_STEP_ITEM) id = id->from;
     const tg_path *from = id->from;
-    tg_record_type holder = *root;
+    const tg_field *key = NULL;
     if (id->kind == TG_STEP_DEFINITION) {
-        holder = id->column->model->format->record_types[id->column->model->kind];
         from = id->keys[0];
+        for (size_t i = 0; !key && i < id->key_ids[0]->count; i++) {
+            const tg_definer *each = &id->key_ids[0]->definers[i];
+            const tg_record_type *type = &each->format->record_types[each->kind];
+            key = key_among(type->fields, type->field_count, wanted);
+        }
     } else if (from) {
-        holder.fields = from->field.type->fields;
-        holder.field_count = from->field.type->count;
+        key = key_among(from->field.type->fields, from->field.type->count, wanted);
+    } else {
+        key = key_among(root->fields, root->field_count, wanted);
     }
-    const tg_field *key = key_among(holder.fields, holder.field_count, wanted);
     if (key) return step_by_name(self, root, from, (tg_string){key->name, strlen(key->name)});
     return id->from ? step_to_key(self, root, id->from, wanted) : NULL;
 }

@@ -73,7 +73,7 @@ static uint64_t take_packed_word(tg_string *packed) {
 static void keep_pointees(tg_definitions *self, const tg_type *type, char *value,
                           tg_string *packed) {
     for (size_t i = 0; type->kind == TG_TYPE_STRUCT && i < type->count; i++) {
-        if (tg_field_value(&type->fields[i], value))
+        if (!type->fields[i].has_offset || value[type->fields[i].has_offset])
             keep_pointees(self, type->fields[i].type, value + type->fields[i].offset, packed);
     }
     if (type->kind != TG_TYPE_STRING && type->kind != TG_TYPE_LIST) return;
@@ -96,7 +96,7 @@ static void keep_pointees(tg_definitions *self, const tg_type *type, char *value
 
 static void pack_pointees(const tg_type *type, const char *value, tg_buffer *out) {
     for (size_t i = 0; type->kind == TG_TYPE_STRUCT && i < type->count; i++) {
-        if (tg_field_value(&type->fields[i], value))
+        if (!type->fields[i].has_offset || value[type->fields[i].has_offset])
             pack_pointees(type->fields[i].type, value + type->fields[i].offset, out);
     }
     if (type->kind != TG_TYPE_STRING && type->kind != TG_TYPE_LIST) return;

@@ -6,6 +6,7 @@ import io
 
 import pyarrow
 import tracegram
+
 from harness import EXAMPLES, Case
 
 GRAMMAR = """format readings;
@@ -13,6 +14,25 @@ record Number "number" { key:i64  size:u64  took:duration as "%S" }
 record Word "word" { key:word  size:f64 }
 """
 LOG = f"number -1 {2**64 - 1} 1.5\nnumber -1 {2**64 - 1} 2\nnumber 7 3 1\nword a 0.5\n"
+
+
+class Names(Case):
+    def test_a_dot_an_index_and_each(self):
+        profile, stream = EXAMPLES / "circuit.prof.gz", EXAMPLES / "solver.cali"
+        groups = pyarrow.table(tracegram.stats(profile, "TaskInfo", by="task_id.name"))
+        self.assertIn("update_voltages", groups["task_id.name"].to_pylist())
+        for path, record, options in [
+            (profile, "TaskInfo", {"fields": "task_id,op_id,task_id.name"}),
+            (stream, "Ctx", {"fields": "ref[-1],attr.data,data", "each": "attr,data"}),
+        ]:
+            flags = [f"--{name}={value}" for name, value in options.items()]
+            rows = self.records("--record", record, *flags, path)
+            expected = [{name: row[name] for name in options["fields"].split(",")} for row in rows]
+            for table in [
+                tracegram.read(path, record, **options)[record],
+                tracegram.scan(path, record, **options),
+            ]:
+                self.assertEqual(pyarrow.table(table).to_pylist(), expected)
 
 
 class Stats(Case):

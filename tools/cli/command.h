@@ -65,6 +65,7 @@ text_list option_texts(const arguments *self, const char *name);
     {"record", 0, "A,B", "only these record types; * and ? are wildcards"},                        \
     {"where", 0, "CONDITION", "only records that meet it, as in 'count > 1024 and dest == 3'"},    \
     {"fields", 0, "A,B.C", fields_help},                                                           \
+    {"each", 0, "A,B", "a row for each item of these lists, in step"},                             \
     {"limit", 0, "N", "stop after N records"}
 // clang-format on
 

@@ -24,6 +24,10 @@ static void answer(const void *argument) {
         job_fail("--from-zero is for --to perfetto");
     if (options->form == FORM_NATIVE && wanted.fields.count)
         job_fail("--to native writes whole records, so it takes no --fields");
+    if (options->form == FORM_NATIVE && wanted.lists.count)
+        job_fail("--to native writes whole records, so it takes no --each");
+    wanted.writes_records = options->form == FORM_NATIVE;
+    wanted.needs_labels = options->form == FORM_PERFETTO;
     wanted.needs_clock = wanted.groups || options->form == FORM_PERFETTO;
     wanted.offers_record = options->form >= FORM_ARROW;
     record_scan *source = scan_new(&options->input, &wanted);

@@ -16,13 +16,6 @@ static schema *prepare(op *self, schema *table) {
     return table;
 }
 
-static void pass_rows(op_state *state, const batch *rows, size_t first, size_t end) {
-    if (first == end) return;
-    op_pass(state, &(batch){rows->schema, rows->rows + first, end - first,
-                            rows->chosen >> first & first_rows(end - first),
-                            &((clock_state *)state)->clock});
-}
-
 /* A table has roles here only if some type moves the clock. Otherwise only a comment can, once. */
 static void follow_clock(op_state *state, batch *rows) {
     static const record_roles none;
@@ -32,16 +25,17 @@ static void follow_clock(op_state *state, batch *rows) {
     bool has_comment = rows->schema->is_ordered &&
                        clock_has_comment_due(clock, read, rows->rows[rows->count - 1]->line);
     size_t first = 0;
+    rows->clock = clock;
     for (size_t i = 0; (roles || has_comment) && i < rows->count; i++) {
         const tg_record *row = rows->rows[i];
         const record_roles *own = roles ? &roles[row->kind] : &none;
         if (!own->moves_clock && !(has_comment && clock_has_comment_due(clock, read, row->line)))
             continue;
-        pass_rows(state, rows, first, i);
+        op_pass_range(state, rows, first, i);
         clock_advance(clock, read, own, row);
         first = i;
     }
-    pass_rows(state, rows, first, rows->count);
+    op_pass_range(state, rows, first, rows->count);
 }
 
 op *clock_op(const record_query *wanted) {

@@ -1,5 +1,8 @@
 /* `stats`: adds records up by their type or by keys. A worker keeps groups of its own, and merges
- * them at the end of a partition, or once they are many. */
+ * them at the end of a partition, or once they are many.
+ *
+ * For a key such as `task_id.name` it groups by the id, and names the groups at the end. So the
+ * input is read once, wherever the definitions are. */
 #include "group.h"
 
 #include "names.h"
@@ -25,10 +28,18 @@ typedef struct addend {
     size_t place; /* of its summary */
 } addend;
 
+/* A key that is looked up at the end. Until then a group has, in its place, a TYPE_NULL with the
+ * record's kind and scope, and the values of `ids`. */
+typedef struct late_key {
+    const tg_path *path; /* NULL for any other key */
+    field_list ids;
+} late_key;
+
 typedef struct type_plan {
     record_roles roles;
     timing timing;
     bound_item *keys;
+    late_key *late;
     bool lacks_key, has_one_group; /* in a file */
     ARRAY(addend) addends;
 } type_plan;
@@ -38,6 +49,8 @@ typedef struct totals {
     const schema *records;
     type_plan *plans;   /* by kind */
     int64_t float_unit; /* of the times that take the shortcut */
+    /* Then a group's last summary is of its times, which count only if it gets its name. */
+    bool has_late_keys;
 } totals;
 
 typedef struct group_state {
@@ -67,11 +80,42 @@ static timing timing_of(totals *self, const record_roles *roles) {
                                                                                  : OTHERWISE_TIMED;
 }
 
-static void plan_keys(grouper *self, schema *table, size_t kind, type_plan *plan) {
+/* Adds the fields that a path reads from the row. Returns false unless they are a few integers. */
+static bool find_ids(const tg_path *path, field_list *ids) {
+    if (path->from) return path_has_definition(path) && find_ids(path->from, ids);
+    if (path->kind == TG_STEP_MEMBER) {
+        ARRAY_PUSH(*ids, path->field);
+        return type_is_integer(path->field.type);
+    }
+    for (size_t i = 0; i < path->key_count; i++) {
+        const tg_ids *kind = path->key_ids[i];
+        if (kind->holds || kind->scope == TG_SCOPE_BLOCK || !find_ids(path->keys[i], ids))
+            return false;
+    }
+    return !path->otherwise;
+}
+
+static late_key late_key_of(const list_item *key, schema *table, size_t kind) {
+    if (!key->source || is_own_field(table, kind, key->source, &(tg_field){0}))
+        return (late_key){0};
+    late_key late = {.path = find_path(table, kind, key->source)};
+    return path_has_definition(late.path) && find_ids(late.path, &late.ids) ? late : (late_key){0};
+}
+
+static void plan_keys(grouper *self, totals *whole, schema *table, size_t kind) {
+    type_plan *plan = &whole->plans[kind];
+    plan->late = schema_allocate(table, self->keys.count, sizeof *plan->late);
     plan->keys = schema_allocate(table, self->keys.count, sizeof *plan->keys);
     plan->has_one_group = !self->bucket;
     for (size_t i = 0; table->types.items[kind].is_named && i < self->keys.count; i++) {
-        plan->keys[i] = bind_item(self->parser, &self->keys.items[i], table, kind);
+        list_item *key = &self->keys.items[i];
+        plan->late[i] = late_key_of(key, table, kind);
+        if (plan->late[i].path) {
+            plan->keys[i].field = plan->late[i].path->field;
+            key->is_known = whole->has_late_keys = true;
+        } else {
+            plan->keys[i] = bind_item(self->parser, key, table, kind);
+        }
         const tg_type *type = plan->keys[i].field.type;
         plan->lacks_key |= !type || !type_is_single(type);
         plan->has_one_group &= type == &file_type || type == &table->kind_type;
@@ -114,7 +158,7 @@ static schema *prepare(op *base, schema *table) {
     const record_roles *roles = roles_of_format(table->format);
     for (size_t kind = 0; kind < table->types.count; kind++) {
         own->plans[kind] = (type_plan){roles[kind], .timing = timing_of(own, &roles[kind])};
-        plan_keys(self, table, kind, &own->plans[kind]);
+        plan_keys(self, own, table, kind);
         const tg_type *time = roles[kind].of[TG_ROLE_TIME].field.type;
         if (time && tg_has_date(time->meaning) && !tg_has_date(result->time_type->meaning))
             result->time_type = time_type(time->meaning);
@@ -132,7 +176,7 @@ static schema *prepare(op *base, schema *table) {
     if (self->bucket || result->is_by_type)
         ARRAY_PUSH(result->keys, self->bucket ? BUCKET_KEY : "record");
     result->has_fields = table->columns.count;
-    result->groups = groups_new(FIRST_MEASURE + result->measures.count);
+    result->groups = groups_new(FIRST_MEASURE + result->measures.count + own->has_late_keys);
     describe_groups(result, table->name);
     return result->table;
 }
@@ -143,8 +187,10 @@ static void check_key(const grouper *self, size_t index, const totals *own) {
         const tg_type *type = own->plans[kind].keys[index].field.type;
         if (!type || type_is_single(type)) continue;
         if (type->kind == TG_TYPE_LIST) {
-            refuse(self->parser, key->at, format_text("'count(%s)' is its length", key->source),
-                   "cannot group by a list");
+            refuse(
+                self->parser, key->at,
+                format_text("'count(%s)' is its length, and --each gives its items", key->source),
+                "cannot group by a list");
         }
         refuse(self->parser, key->at,
                type->count ? format_text("name one of its fields, such as '%s.%s'", key->source,
@@ -197,13 +243,27 @@ TG_INLINE bool add_key(group_state *self, const bound_item *key, const tg_record
     return true;
 }
 
+TG_INLINE bool add_late_key(group_state *self, const late_key *key, const tg_record *row) {
+    tg_origin origin = origin_of(self->state.partition->file);
+    uint64_t where = key->ids.items->ids->scope == TG_SCOPE_RUN ? origin.run : origin.file;
+    key_add_words(&self->key, TYPE_NULL, where << 32 | row->kind);
+    for (const tg_field *id = key->ids.items; id < ARRAY_END(key->ids); id++) {
+        const void *value = tg_field_value(id, row);
+        if (!value) return false;
+        key_add_words(&self->key, TYPE_U64, tg_unsigned_value(id->type, value));
+    }
+    return true;
+}
+
 /* NULL if the row lacks a key. */
 TG_OUTLINE group *find_group(group_state *self, const file_clock *clock, const tg_record *row) {
     const grouper *wanted = (grouper *)self->state.op;
     const type_plan *plan = &self->whole->plans[row->kind];
     self->key.count = 0;
     for (size_t i = 0; i < wanted->keys.count; i++) {
-        if (!add_key(self, &plan->keys[i], row)) return NULL;
+        const late_key *late = &plan->late[i];
+        if (!(late->path ? add_late_key(self, late, row) : add_key(self, &plan->keys[i], row)))
+            return NULL;
     }
     if (wanted->bucket && !add_bucket(self, clock, row)) return NULL;
     if (!self->key.count)
@@ -230,7 +290,7 @@ TG_INLINE void add_fields(const type_plan *plan, group *own, const tg_record *ro
 }
 
 TG_OUTLINE void add_times(group_state *self, const file_clock *clock, group *own,
-                          const tg_record *row) {
+                          number_summary *span, const tg_record *row) {
     const record_roles *roles = &self->whole->plans[row->kind].roles;
     picoseconds start, duration = 0;
     bool has_start = time_of(roles, clock, row, &start);
@@ -238,9 +298,8 @@ TG_OUTLINE void add_times(group_state *self, const file_clock *clock, group *own
     if (has_duration) summary_add_integer(own->summaries, duration);
     if (!has_start && !role_time(&roles->of[TG_ROLE_UNTIL], row, &start)) return;
     start += clock_correction(clock);
-    summary_add_integer(&self->times, start);
-    if (has_start && has_duration && duration > 0)
-        summary_add_integer(&self->times, start + duration);
+    summary_add_integer(span, start);
+    if (has_start && has_duration && duration > 0) summary_add_integer(span, start + duration);
 }
 
 /* Does add_times()'s work for floats that are present and of an ordinary size. */
@@ -312,10 +371,12 @@ static void add_rows(op_state *state, batch *rows) {
         own->records++;
         own->bytes += row->raw.size + line_end;
         add_fields(plan, own, row);
-        if (plan->timing == UNTIMED) {
+        if (whole->has_late_keys) {
+            add_times(self, clock, own, &own->summaries[self->groups.width - 1], row);
+        } else if (plan->timing == UNTIMED) {
             uses_clock = true;
         } else if (plan->timing == OTHERWISE_TIMED || !add_float_times(self, plan, own, row)) {
-            add_times(self, clock, own, row);
+            add_times(self, clock, own, &self->times, row);
         }
     }
     if (uses_clock && clock->is_set)
@@ -378,12 +439,56 @@ static void unpack_totals(op *base, tg_string later) {
 
 /* ---- The end ---- */
 
+/* Looks up the late key at `*at` in a row that has nothing but its ids. NULL if it is absent. */
+static const void *late_value(const totals *self, size_t index, const uint64_t **at, char *row,
+                              const tg_type **type) {
+    uint64_t head = key_take_value(at).as.bits;
+    const late_key *key = &self->plans[(uint32_t)head].late[index];
+    for (const tg_field *id = key->ids.items; id < ARRAY_END(key->ids); id++) {
+        uint64_t bits = key_take_value(at).as.bits;
+        memcpy(row + id->offset, &bits, id->type->size);
+        if (id->has_offset) row[id->has_offset] = true;
+    }
+    uint32_t where = (uint32_t)(head >> 32);
+    *type = key->path->field.type;
+    return tg_path_value(key->path, (tg_origin){where, where}, (void *)row);
+}
+
+static void name_groups(totals *self) {
+    grouping *result = &self->result;
+    group_table by_id = result->groups;
+    result->groups = groups_new(by_id.width - 1);
+    char *row = allocate(1, self->records->row_size);
+    group_key named = {0}, normal = {0};
+    for (group **each = by_id.groups.items; each < ARRAY_END(by_id.groups); each++) {
+        const uint64_t *at = key_of(&by_id, *each);
+        bool has_key = true;
+        named.count = 0;
+        for (size_t i = 0; has_key && i < result->keys.count; i++) {
+            any_value own = *at == TYPE_NULL ? (any_value){0} : key_take_value(&at);
+            const void *value = own.type ? &own.as : late_value(self, i, &at, row, &own.type);
+            if (value) key_add_value(&named, own.type, value);
+            has_key = value;
+        }
+        if (!has_key) {
+            result->left_out += (*each)->records;
+            continue;
+        }
+        key_normalise(&normal, named.items, named.count);
+        group_merge(groups_find(&result->groups, normal.items, normal.count), *each,
+                    result->groups.width);
+        summary_merge(&result->times, &(*each)->summaries[result->groups.width]);
+    }
+    groups_free(&by_id);
+}
+
 static bool may_lack(const totals *self, size_t key) {
     bool found = false;
     for (size_t kind = 0; kind < self->records->types.count; kind++) {
         const bound_item *own = &self->plans[kind].keys[key];
         found |= self->records->types.items[kind].may_occur &&
-                 (!own->field.type || own->field.has_offset || own->formula);
+                 (!own->field.type || own->field.has_offset || own->formula ||
+                  self->plans[kind].late[key].path);
     }
     return found;
 }
@@ -414,6 +519,7 @@ static void finish(op *base) {
     if (self->all.count) qsort(self->all.items, self->all.count, sizeof(totals *), by_format);
     for (totals **each = self->all.items; each < ARRAY_END(self->all); each++) {
         if (!(*each)->result.files) continue;
+        if ((*each)->has_late_keys) name_groups(*each);
         note_left_out(self, *each);
         emit_groups(&(*each)->result, base);
     }

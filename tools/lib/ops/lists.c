@@ -34,17 +34,28 @@ static void take_formula(generation *parser, list_item *item, size_t at) {
     }
 }
 
-/* A field or a formula, which `name =` may come before. */
-static void take_field(generation *parser, list_item *item) {
+/* With its dots and indices. */
+static size_t name_size(const char *text) {
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.";
+    size_t size = strspn(text, letters);
+    while (size && text[size] == '[') {
+        size_t digits = size + 1 + (text[size + 1] == '-'),
+               end = digits + strspn(text + digits, "0123456789");
+        if (end == digits || text[end] != ']') break;
+        size = end + 1 + strspn(text + end + 1, letters);
+    }
+    return size;
+}
+
+/* A field or a formula, which `name =` may come before. */
+static void take_field(generation *parser, list_item *item) {
     const char *list = item->at.file->text;
-    size_t at = item->at.offset, size = strspn(list + at, letters),
-           next = after_blanks(list, at + size);
-    if (size && list[next] == '=' && list[next + 1] != '=' && !memchr(list + at, '.', size)) {
+    size_t at = item->at.offset, size = name_size(list + at), next = after_blanks(list, at + size);
+    if (size && list[next] == '=' && list[next + 1] != '=' && strcspn(list + at, ".[") >= size) {
         item->name = copy_text(list + at, size);
         at = after_blanks(list, next + 1);
-        size = strspn(list + at, letters);
+        size = name_size(list + at);
         next = after_blanks(list, at + size);
     }
     if (!size || tg_is_digit(list[at]) || (list[next] && list[next] != ',')) {

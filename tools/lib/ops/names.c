@@ -46,14 +46,56 @@ static bool names_enum_value(const tg_record_type *type, const char *name) {
     return found;
 }
 
+/* ---- Paths ---- */
+
+const tg_path *find_path(schema *table, size_t kind, const char *name) {
+    const tg_path *path =
+        tg_definitions_follow(table->definitions, &table->types.items[kind].all, name);
+    /* Adding nothing tells whether memory has run out. */
+    if (tg_definitions_add(table->definitions, table->format, (tg_origin){0}, NULL, 0))
+        out_of_memory();
+    return path;
+}
+
+bool path_has_definition(const tg_path *self) {
+    while (self && self->kind != TG_STEP_DEFINITION) self = self->from;
+    return self;
+}
+
+bool is_own_field(const schema *table, size_t kind, const char *name, tg_field *found) {
+    return fields_find(&table->types.items[kind].all, string_of(name), found) &&
+           !field_shows_definition(found);
+}
+
+bool find_in_row(schema *table, size_t kind, const char *name, tg_field *found) {
+    if (is_own_field(table, kind, name, found)) return true;
+    row_type *type = &table->types.items[kind];
+    for (const lookup *each = type->lookups.items; each < ARRAY_END(type->lookups); each++) {
+        if (strcmp(each->cell.name, name) != 0) continue;
+        *found = each->cell;
+        return true;
+    }
+    const tg_path *path = find_path(table, kind, name);
+    if (!path) return false;
+    *found = schema_cell_for(table, name, path->field);
+    found->ids = NULL;
+    ARRAY_PUSH(type->lookups, (lookup){path, *found});
+    table->has_lookups = true;
+    table->rows_need_definitions |= path_has_definition(path);
+    return true;
+}
+
+/* ---- Scopes ---- */
+
 typedef struct row_scope {
     schema *table;
+    size_t kind;
     const tg_record_type *type;
 } row_scope;
 
 static bool find_field(void *context, const expression *name, term *found) {
     const row_scope *self = context;
-    if (fields_find(self->type, string_of(name->text), &found->field)) return true;
+    if (find_in_row(self->table, self->kind, name->text, &found->field)) return true;
     if (!find_origin(self->table, name->text, &found->field)) return false;
     if (found->field.type == &self->table->kind_type) return true;
     if (names_enum_value(self->type, name->text)) return false;
@@ -67,7 +109,7 @@ static bool find_field(void *context, const expression *name, term *found) {
 
 scope scope_of(schema *table, size_t kind) {
     row_scope *context = schema_allocate(table, 1, sizeof *context);
-    *context = (row_scope){table, &table->types.items[kind].all};
+    *context = (row_scope){table, kind, &table->types.items[kind].all};
     return (scope){find_field, context, context->type->name};
 }
 
@@ -97,8 +139,10 @@ bound_item bind_item(generation *parser, list_item *item, schema *table, size_t 
         const term *value = found.formula = type_formula(parser, item->formula, &within);
         if (!value) return found;
         found.field.type = value->time ? time_type(value->time) : &basic_types[result_type(value)];
-    } else if (!fields_find(&table->types.items[kind].all, string_of(item->source), &found.field) &&
-               !find_origin(table, item->source, &found.field)) {
+    } else if (find_in_row(table, kind, item->source, &found.field)) {
+        found.is_cell = strchr(found.field.name, '.') ||
+                        !is_own_field(table, kind, item->source, &(tg_field){0});
+    } else if (!find_origin(table, item->source, &found.field)) {
         return (bound_item){0};
     }
     found.field.name = item->name;
@@ -147,6 +191,8 @@ typedef struct field_search {
     char *nearest;
     size_t distance;
     const char *elsewhere; /* a record type that has the field, but was not named */
+    const char *hint;      /* on what may follow the part of it that is right */
+    size_t right;          /* that part's size */
 } field_search;
 
 /* `rank` may mean `comm.rank`, though a name that is one slip away comes first. */
@@ -161,11 +207,71 @@ static void consider(field_search *self, const char *name) {
     self->distance = near.distance;
 }
 
-static void search_table(field_search *self, const schema *table) {
+/* Considers the fields of the definitions of `start`, and returns a hint. */
+static const char *fields_behind(field_search *self, const char *start, const tg_ids *ids,
+                                 const char *rest) {
+    column_set names = column_set_new();
+    for (; ids; ids = ids->otherwise) {
+        for (const tg_definer *each = ids->definers; each < ids->definers + ids->count; each++) {
+            const tg_record_type *type = &each->format->record_types[each->kind];
+            for (size_t i = 0; i < type->field_count; i++)
+                column_set_add(&names, type->fields[i].name, NULL);
+        }
+    }
+    if (!names.columns.count) return format_text("nothing defines '%s'", start);
+    const char *part = self->typed.data + strlen(start) + 1;
+    if (column_set_find(&names, copy_text(part, (size_t)(rest - part))) != SIZE_MAX)
+        return format_text("'%s' takes a further id, which these records do not have", start);
+    const char *hint = format_text("the definition of '%s' has", start);
+    for (size_t i = 0; i < names.columns.count; i++) {
+        consider(self, format_text("%s.%s%s", start, names.columns.items[i].name, rest));
+        hint = format_text("%s%s %s", hint, i ? "," : "", names.columns.items[i].name);
+    }
+    return hint;
+}
+
+/* Looks for the slip in the part after the longest start that is right. */
+static void search_path(field_search *self, schema *table, size_t kind) {
+    const char *typed = self->typed.data;
+    for (size_t size = self->typed.size; size-- > self->right + 1;) {
+        if (typed[size] != '.' && typed[size] != '[') continue;
+        const char *start = copy_text(typed, size), *rest = typed + size + 1;
+        const tg_path *path = find_path(table, kind, start);
+        if (!path) continue;
+        if (typed[size] == '[') {
+            self->hint = format_text("'%s' is no list", start);
+        } else if (path->field.type->element) {
+            self->hint = format_text("'%s' is a list; write '%s[0]', or give --each", start, start);
+        } else {
+            self->hint =
+                path->field.type->kind == TG_TYPE_STRUCT
+                    ? NULL
+                    : fields_behind(self, start, path->field.ids, rest + strcspn(rest, ".["));
+        }
+        if (path->field.ids) self->right = size;
+        return;
+    }
+}
+
+/* For a path whose first part is wrong. */
+static void search_starts(field_search *self, schema *table) {
+    const char *rest = self->typed.data + strcspn(self->typed.data, ".[");
+    for (size_t kind = 0; *rest && kind < table->types.count; kind++) {
+        const row_type *type = &table->types.items[kind];
+        for (size_t i = 0; type->is_named && i < type->all.field_count; i++) {
+            const char *other = format_text("%s%s", type->all.fields[i].name, rest);
+            if (find_path(table, kind, other)) consider(self, other);
+        }
+    }
+}
+
+static void search_table(field_search *self, schema *table) {
     for (const row_type *type = table->types.items; type < ARRAY_END(table->types); type++) {
-        if (!self->elsewhere && fields_find(&type->all, self->typed, &(tg_field){0}))
+        size_t kind = (size_t)(type - table->types.items);
+        if (!self->elsewhere && find_path(table, kind, self->typed.data))
             self->elsewhere = type->all.name;
         if (!type->is_named) continue;
+        search_path(self, table, kind);
         for (size_t i = 0; i < type->all.field_count; i++) consider(self, type->all.fields[i].name);
         field_list fields = fields_flatten(&type->all);
         for (size_t i = 0; i < fields.count; i++) consider(self, fields.items[i].name);
@@ -177,8 +283,11 @@ static _Noreturn void refuse_field(generation *parser, const char *name, place a
                                    const schema_list *tables) {
     field_search search = {.typed = string_of(name)};
     for (size_t i = 0; i < tables->count; i++) search_table(&search, tables->items[i]);
+    for (size_t i = 0; !search.hint && i < tables->count; i++)
+        search_starts(&search, tables->items[i]);
     if (search.nearest || !search.elsewhere) {
-        refuse(parser, at, near_miss_hint(parser, (tg_suggestion){.best = search.nearest}, NULL),
+        refuse(parser, at,
+               near_miss_hint(parser, (tg_suggestion){.best = search.nearest}, search.hint),
                "unknown field '%.80s'", name);
     }
     refuse(parser, at, NULL, "no chosen record type has the field '%.80s'; %s has it", name,

@@ -1,6 +1,8 @@
 /* What the names and formulas of a query mean in a table.
  *
  * Besides its own fields a record has those of its origin: `record`, `file`, `line` and `offset`.
+ * A dot after an id, or an index after a list, is a path. Its value gets a cell, which the lookup
+ * operator fills, so that the later ones see a field like any other.
  */
 #ifndef TRACEGRAM_LIB_OPS_NAMES_H
 #define TRACEGRAM_LIB_OPS_NAMES_H
@@ -35,6 +37,14 @@ static inline bool item_is_plain(const list_item *self) {
 
 /* ---- In a type of row (names.c) ---- */
 
+/* NULL if the name leads nowhere. The definitions on its way are kept from now on. */
+const tg_path *find_path(schema *table, size_t kind, const char *name);
+bool path_has_definition(const tg_path *self);
+/* Whether the row itself holds the value. */
+bool is_own_field(const schema *table, size_t kind, const char *name, tg_field *found);
+/* A field of the row, or the cell of a path. */
+bool find_in_row(schema *table, size_t kind, const char *name, tg_field *found);
+
 /* Finds a field of the row or of its origin, for a condition or a formula. */
 scope scope_of(schema *table, size_t kind);
 
@@ -42,6 +52,7 @@ scope scope_of(schema *table, size_t kind);
 typedef struct bound_item {
     tg_field field; /* with the item's name; it has no type if the row lacks it */
     const term *formula;
+    bool is_cell; /* of a path, and so a column of its own */
 } bound_item;
 
 /* A file's name is in the row only after schema_add_cell(). */

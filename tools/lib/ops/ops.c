@@ -66,8 +66,12 @@ void ops_finish(op *first) {
 /* Up to the operator where rows stop. The gap keeps other workers off a state's cache lines. */
 static op_state *begin_states(partition *self, op *first, unsigned worker) {
     op_state *state = allocate(1, sizeof *state + first->state_size + CACHE_LINE);
-    *state = (op_state){first, NULL, self, worker, &self->out};
+    *state = (op_state){first, NULL, self, worker, &self->out, .is_idle = !first->push};
     if (first->begin) first->begin(state);
+    if (state->is_idle) {
+        release(state);
+        return begin_states(self, first->next, worker);
+    }
     if (first->next && !first->holds_rows) state->next = begin_states(self, first->next, worker);
     return state;
 }
@@ -89,6 +93,12 @@ void partition_push(partition *self, unsigned worker, batch *rows, tg_buffer *ou
     op_state *state = self->states[worker];
     last_state(state)->out = out;
     state->op->push(state, rows);
+}
+
+void op_pass_range(const op_state *self, const batch *rows, size_t first, size_t end) {
+    if (first == end) return;
+    op_pass(self, &(batch){rows->schema, rows->rows + first, end - first,
+                           rows->chosen >> first & first_rows(end - first), rows->clock});
 }
 
 void op_write(const op_state *self, tg_string bytes) {

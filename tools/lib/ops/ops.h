@@ -18,7 +18,9 @@ typedef struct record_query {
     bool has_limit;
     uint64_t limit;
     bool offers_record; /* as a field, for rows that do not say their type otherwise */
-    bool needs_clock;
+    bool needs_clock, needs_labels;
+    bool writes_records; /* as they were read */
+    text_list lists;     /* of --each */
 
     bool groups;
     text_list keys;
@@ -27,7 +29,9 @@ typedef struct record_query {
 } record_query;
 
 /* Every operator, in the order in which rows pass them. */
-#define OPERATORS(X) X(filter) X(limit) X(project) X(clock) X(group) X(sort) X(top)
+#define OPERATORS(X)                                                                               \
+    X(define)                                                                                      \
+    X(each) X(lookup) X(filter) X(limit) X(project) X(show) X(clock) X(group) X(sort) X(top)
 
 /* Each returns NULL if the query has no use for it, and fails the job on an error of syntax. */
 #define DECLARE_OPERATOR(name) struct op *name##_op(const record_query *wanted);
@@ -39,7 +43,7 @@ typedef struct op op;
 typedef struct op_state op_state;
 typedef ARRAY(schema *) schema_list;
 
-/* Each operator's struct begins with this. Only `push` must be there. */
+/* Each operator's struct begins with this. Only `push` must be there, unless it is always idle. */
 struct op {
     /* Once for each table, before its rows. Returns the table that it hands on: `table` itself,
      * unless it holds its rows. It may keep a result in op_table_plan()'s `whole`. */
@@ -72,6 +76,8 @@ struct op {
     const char *obstacle;         /* as in a `pass` */
     const char *takes_one_format; /* its name for the message, if it does */
     output *out;
+    /* Before the first partition, once all known tables are prepared. It may make a pass. */
+    void (*read_ahead)(op *self, const path_list *files, const read_settings *reading);
 
     op *next;
     size_t index; /* in its list */
@@ -101,11 +107,19 @@ struct op_state {
     partition *partition;
     unsigned worker;
     tg_buffer *out; /* for a writer's bytes */
+    bool is_idle;   /* `begin` may say so. The state is then dropped, and rows go past it */
 };
 
 /* Hands rows on to the next operator. */
 TG_INLINE void op_pass(const op_state *self, batch *rows) {
     self->next->op->push(self->next, rows);
+}
+
+/* The same for those from `first` up to `end`. */
+void op_pass_range(const op_state *self, const batch *rows, size_t first, size_t end);
+
+static inline tg_origin origin_of(const input_path *file) {
+    return (tg_origin){(uint32_t)file->index, (uint32_t)file->run};
 }
 
 TG_INLINE table_plan *op_table_plan(const op *self, const schema *table) {
@@ -122,7 +136,7 @@ void op_write(const op_state *self, tg_string bytes);
 
 /* ---- A list of operators. It is named by its first. ---- */
 
-/* Those that the query needs; NULL if none. */
+/* Those that the query may need. */
 op *ops_of_query(const record_query *wanted);
 /* `first` may be NULL. Returns the first. */
 op *ops_append(op *first, op *more);

@@ -74,8 +74,11 @@ static void choose_fields(op *base, schema *table, size_t kind, void *plan) {
             found.field.has_offset = cells[i] + offsetof(cell, is_present);
             ARRAY_PUSH(*(formula_list *)plan, found);
         }
+        if (found.is_cell && fields_find(&(tg_record_type){.fields = kept, count},
+                                         string_of(item->name), &(tg_field){0}))
+            continue;
         if (found.field.type == &file_type) schema_add_cell(table, 0);
-        bool is_plain = item_is_plain(item);
+        bool is_plain = item_is_plain(item) && !found.is_cell;
         if (is_plain && index_of(item->name, all->fields, all->field_count) < all->field_count) {
             keep_field(item->name, all->fields, all->field_count, kept, &count);
         } else if (!is_plain || (index_of(item->name, kept, count) == count &&

@@ -34,7 +34,7 @@ static schema *table_of(record_scan *self, const tg_format *format) {
 static void check_ahead(const record_scan *self, const record_query *wanted) {
     op *trial = ops_of_query(wanted);
     schema_list all = {0};
-    for (size_t i = 0; trial && i < built_in_format_count; i++) {
+    for (size_t i = 0; i < built_in_format_count; i++) {
         ARRAY_PUSH(all, schema_of_format(built_in_formats[i], self->reading.unknown));
         ops_prepare(trial, all.items[i]);
     }
@@ -198,6 +198,9 @@ void scan_run(record_scan *self, op *writer) {
     for (const op *each = self->first; each != last->next; each = each->next) {
         if (each->order > all.order) all.order = each->order;
         if (each->obstacle) all.obstacle = each->obstacle;
+    }
+    for (op *each = self->first; each; each = each->next) {
+        if (each->read_ahead) each->read_ahead(each, &self->files, &self->reading);
     }
     run_pass(&self->files, &self->reading, &all);
 }

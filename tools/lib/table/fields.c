@@ -35,21 +35,12 @@ void fields_free(field_list *self) {
 }
 
 bool fields_find(const tg_record_type *type, tg_string name, tg_field *found) {
-    const tg_field *members = type->fields;
-    size_t count = type->field_count;
-    for (tg_field outer = {0};;) {
-        const char *dot = memchr(name.data, '.', name.size);
-        tg_string part = {name.data, dot ? (size_t)(dot - name.data) : name.size};
-        size_t index = 0;
-        while (index < count && !tg_string_is(part, members[index].name)) index++;
-        if (index == count) return false;
-        *found = outer = member_of(&outer, members[index]);
-        if (!dot) return true;
-        if (outer.type->kind != TG_TYPE_STRUCT) return false;
-        members = outer.type->fields;
-        count = outer.type->count;
-        name = (tg_string){dot + 1, name.size - part.size - 1};
+    for (size_t i = 0; i < type->field_count; i++) { /* a cell's own name may have dots */
+        if (!tg_string_is(name, type->fields[i].name)) continue;
+        *found = type->fields[i];
+        return true;
     }
+    return tg_find_field(type, name, found);
 }
 
 bool field_is_within(const char *name, const char *outer) {

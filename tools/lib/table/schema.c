@@ -34,7 +34,7 @@ void *schema_allocate(schema *self, size_t count, size_t size) {
 }
 
 uint32_t schema_add_type(schema *self, tg_record_type type) {
-    ARRAY_PUSH(self->types, (row_type){type, type, true, true});
+    ARRAY_PUSH(self->types, (row_type){type, type, true, .may_occur = true});
     return (uint32_t)self->types.count - 1;
 }
 
@@ -44,13 +44,70 @@ uint32_t schema_add_cell(schema *self, size_t size) {
     return (uint32_t)(self->row_size - size);
 }
 
+tg_field schema_cell_for(schema *self, const char *name, tg_field model) {
+    size_t size = (tg_value_size(model.type) + 7) / 8 * 8;
+    const tg_field *known = self->cells.items;
+    while (known < ARRAY_END(self->cells) &&
+           (strcmp(known->name, name) != 0 || known->has_offset - known->offset != size))
+        known++;
+    tg_field cell = {.type = model.type, .per_second = model.per_second, model.ids};
+    if (known < ARRAY_END(self->cells)) {
+        cell.name = known->name;
+        cell.offset = known->offset;
+    } else {
+        cell.name = copy_text(name, strlen(name));
+        cell.offset = schema_add_cell(self, size + 8);
+    }
+    cell.has_offset = cell.offset + (uint32_t)size;
+    ARRAY_PUSH(self->cells, cell);
+    return cell;
+}
+
+/* Returns a copy of the fields, with room for one more. A struct that holds the field gets a type
+ * of its own. Its members then reach beyond it, to the cell. */
+static tg_field *with_field(schema *self, const tg_field *fields, size_t count, const char *name,
+                            tg_field cell) {
+    tg_field *copy = schema_allocate(self, count + 1, sizeof *copy);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = fields[i];
+        if (!strcmp(name, fields[i].name)) {
+            copy[i] = cell;
+            copy[i].name = fields[i].name;
+        } else if (fields[i].type->fields && field_is_within(name, fields[i].name)) {
+            tg_type *own = memcpy(schema_allocate(self, 1, sizeof *own), copy[i].type, sizeof *own);
+            tg_field inner = cell;
+            inner.offset -= fields[i].offset;
+            inner.has_offset -= fields[i].offset;
+            own->fields =
+                with_field(self, own->fields, own->count, name + strlen(fields[i].name) + 1, inner);
+            copy[i].type = own;
+        }
+    }
+    return copy;
+}
+
+void schema_put_field(schema *self, tg_record_type *type, const char *name, tg_field cell) {
+    tg_field *fields = with_field(self, type->fields, type->field_count, name, cell);
+    if (!fields_find(type, string_of(name), &(tg_field){0})) fields[type->field_count++] = cell;
+    type->fields = fields;
+}
+
+/* `task_id.name` is a column of its own, and no member of `task_id`. */
+static bool is_in_column(const tg_record_type *type, const char *name, const char *column) {
+    for (const tg_field *each = type->fields; each < type->fields + type->field_count; each++) {
+        if (field_is_within(name, each->name) && strlen(each->name) > strlen(column)) return false;
+    }
+    return field_is_within(name, column);
+}
+
 field_list schema_flatten(const schema *self) {
     field_list all = {0};
     for (size_t i = 0; i < self->columns.count || i == 0; i++) {
         for (const row_type *type = self->types.items; type < ARRAY_END(self->types); type++) {
             field_list own = type->may_occur ? fields_flatten(&type->shown) : (field_list){0};
             for (const tg_field *field = own.items; field < ARRAY_END(own); field++) {
-                if (!self->columns.count || field_is_within(field->name, self->columns.items[i])) {
+                if (!self->columns.count ||
+                    is_in_column(&type->shown, field->name, self->columns.items[i])) {
                     ARRAY_PUSH(all, *field);
                 } else {
                     release((char *)field->name);

@@ -10,6 +10,8 @@
 
 #include "value.h"
 
+#include <tracegram/internal/definitions.h>
+
 /* ---- Fields by dotted names, such as `comm.size` ----
  *
  * A field from here has offsets from the start of the row, however deep it lies. One flag tells
@@ -24,16 +26,29 @@ void fields_free(field_list *self);
 /* Finds structs too. The result's name is only the last part of `name`. */
 bool fields_find(const tg_record_type *type, tg_string name, tg_field *found);
 
+/* Whether it is an id that stands for one field of its definition, as in a string table. */
+static inline bool field_shows_definition(const tg_field *self) {
+    return self->ids && self->ids->shown && !self->defines && !self->type->element;
+}
+
 /* Whether `name` is `outer` or one of its members. */
 bool field_is_within(const char *name, const char *outer);
 
 /* ---- Schemas ---- */
+
+/* A value that a dot or an index leads to, and the cell that gets it. */
+typedef struct lookup {
+    const tg_path *path;
+    tg_field cell;
+} lookup;
 
 typedef struct row_type {
     tg_record_type all;   /* the fields that a name can reach. A made type may have no name */
     tg_record_type shown; /* those that are written */
     bool is_named;        /* by --record, or by its absence */
     bool may_occur;       /* after the filter */
+    ARRAY(lookup) lookups;
+    field_list annotated_cells; /* that have the roles of some of its fields */
 } row_type;
 
 /* What one operator has worked out for a table. */
@@ -63,6 +78,10 @@ typedef struct schema {
     const char *hidden_origin; /* one that a condition names, but some record has as a field */
     const void *details;       /* what its maker knows beyond the rows */
 
+    tg_definitions *definitions; /* that all tables of the job share */
+    field_list cells;            /* of schema_cell_for() */
+    bool has_lookups, rows_need_definitions;
+
     table_plan plans[MOST_OPERATORS];
     arena memory; /* for the plans too */
 } schema;
@@ -84,6 +103,20 @@ extern const tg_type file_type;
 /* Makes each row a copy of its record, with more room. The first `size` bytes that are asked for
  * follow the name of its file. Returns their offset. */
 uint32_t schema_add_cell(schema *self, size_t size);
+/* A cell for a value like `model`, which may be absent. Types that ask by one name share it. */
+tg_field schema_cell_for(schema *self, const char *name, tg_field model);
+/* Puts the cell in place of the field of that name, or else after the last. */
+void schema_put_field(schema *self, tg_record_type *type, const char *name, tg_field cell);
+
+/* `value` may be NULL. A row with cells is a copy, and so may be written. */
+TG_INLINE void cell_set(const tg_field *cell, const tg_record *row, const void *value) {
+    ((bool *)row)[cell->has_offset] = value != NULL;
+    if (value) {
+        memcpy((char *)row + cell->offset, value, tg_value_size(cell->type));
+    } else {
+        memset((char *)row + cell->offset, 0, tg_value_size(cell->type));
+    }
+}
 
 /* The fields that are no structs, of the types that may occur, in the order of `columns`. Of
  * several with one name, it has each. */

@@ -65,11 +65,6 @@ int compare_values(const any_value *a, const any_value *b) {
 
 enum { BY_ADDRESS = BASIC_TYPE_COUNT };
 
-TG_INLINE void add_words(group_key *self, uint64_t type, uint64_t bits) {
-    ARRAY_PUSH(*self, type);
-    ARRAY_PUSH(*self, bits);
-}
-
 void key_add_bytes(group_key *self, tg_string bytes) {
     size_t at = 0;
     for (; at + 8 <= bytes.size; at += 8) ARRAY_PUSH(*self, tg_load64(bytes.data + at));
@@ -80,33 +75,33 @@ void key_add_bytes(group_key *self, tg_string bytes) {
 }
 
 static void add_text(group_key *self, tg_string text) {
-    add_words(self, TYPE_STRING, text.size);
+    key_add_words(self, TYPE_STRING, text.size);
     key_add_bytes(self, text);
 }
 
 void key_add_name(group_key *self, const char *name) {
-    add_words(self, BY_ADDRESS, (uintptr_t)name);
+    key_add_words(self, BY_ADDRESS, (uintptr_t)name);
 }
 
 void key_add_value(group_key *self, const tg_type *type, const void *value) {
     if (type->kind == TG_TYPE_SIGNED) {
-        add_words(self,
-                  type->meaning ? (uint64_t)(time_type(type->meaning) - basic_types) : TYPE_I64,
-                  (uint64_t)tg_signed_value(type, value));
+        key_add_words(self,
+                      type->meaning ? (uint64_t)(time_type(type->meaning) - basic_types) : TYPE_I64,
+                      (uint64_t)tg_signed_value(type, value));
     } else if (type->kind == TG_TYPE_STRING) {
         add_text(self, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_FLOAT) {
         double real = *(const double *)value;
         real = isnan(real) ? NAN : real == 0 ? 0 : real;
-        add_words(self, TYPE_F64, tg_load64(&real));
+        key_add_words(self, TYPE_F64, tg_load64(&real));
     } else {
         uint64_t bits = tg_unsigned_value(type, value);
         if (type->kind == TG_TYPE_ENUM && bits < type->count && type->names[bits]) {
             key_add_name(self, type->names[bits]);
         } else if (type->kind == TG_TYPE_HEX || type->kind == TG_TYPE_BOOL) {
-            add_words(self, type->kind == TG_TYPE_HEX ? TYPE_HEX : TYPE_BOOL, bits);
+            key_add_words(self, type->kind == TG_TYPE_HEX ? TYPE_HEX : TYPE_BOOL, bits);
         } else {
-            add_words(self, bits > INT64_MAX ? TYPE_U64 : TYPE_I64, bits);
+            key_add_words(self, bits > INT64_MAX ? TYPE_U64 : TYPE_I64, bits);
         }
     }
 }
@@ -123,7 +118,7 @@ void key_normalise(group_key *self, const uint64_t *words, size_t size) {
         } else if (type == TYPE_STRING) {
             add_text(self, key_take_bytes(&words, bits));
         } else {
-            add_words(self, type, bits);
+            key_add_words(self, type, bits);
         }
     }
 }

@@ -116,6 +116,12 @@ int compare_values(const any_value *a, const any_value *b);
 
 typedef ARRAY(uint64_t) group_key;
 
+/* Adds a value of one word, after the number of its basic_type. */
+TG_INLINE void key_add_words(group_key *self, uint64_t type, uint64_t bits) {
+    ARRAY_PUSH(*self, type);
+    ARRAY_PUSH(*self, bits);
+}
+
 /* Adds the bytes in whole words, but not their number. */
 void key_add_bytes(group_key *self, tg_string bytes);
 
