@@ -55,7 +55,8 @@ static bool find_name(void *context, const expression *name, term *found) {
     if (!value->code && self->fields.own_path && !strcmp(name->text, "record"))
         *value = kind_operand(self->grammar);
     if (!value->code) return false;
-    found->field = (tg_field){name->text, .type = outline_of(run, value->type)};
+    found->field = (tg_field){name->text, .type = outline_of(run, value->type),
+                              .per_second = value->per_second};
     found->binding = value;
     return true;
 }
@@ -142,7 +143,7 @@ static const char *translate_name(translation *self, const term *name) {
     if (name->kind == OP_COUNT) { /* an absent list is an empty one */
         return shown(self, (operand){arena_text(run, "%s.count", value.code), "",
                                      find_type(self->grammar, "u64"), value.field,
-                                     arena_text(run, "count(%s)", value.field)});
+                                     .label = arena_text(run, "count(%s)", value.field)});
     }
     if (is_verbatim(value.type) && name->sort == SORT_NUMBER) {
         value.code = arena_text(run, "%s_ns", value.code);
@@ -310,7 +311,8 @@ static bool find_earlier(void *context, const expression *name, term *found) {
     }
     if (!value->code || (value->type->element && !is_in_has(self->formula, name))) return false;
     if (*value->guard && !self->needs) self->needs = name->text;
-    found->field = (tg_field){name->text, .type = outline_of(run, value->type)};
+    found->field = (tg_field){name->text, .type = outline_of(run, value->type),
+                              .per_second = value->per_second};
     found->binding = value;
     return true;
 }

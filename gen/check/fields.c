@@ -83,6 +83,7 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
          has_steps = is_binary || self->encoding == ENCODING_LINES;
     if (modifier->argument && strcmp(text, "per") != 0 && strcmp(text, "sets") != 0)
         refuse(self->run, modifier->argument->at, "remove it", "only 'sets' takes another name");
+    if (!modifier->range && apply_definition_modifier(self, modified, modifier)) return;
     if ((!strcmp(text, "shows_hex") || !strcmp(text, "shows_decimal")) && has_lines(self) &&
         single->kind == TYPE_INTEGER && !single->time) {
         modified->shows = modifier;
@@ -94,8 +95,6 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
                "'%s' takes no range here", text);
     } else if (*text == '@') {
         annotate(self, modified, modifier);
-    } else if (apply_definition_modifier(self, modified, modifier)) {
-        return;
     } else if (!strcmp(text, "hidden") && has_steps) {
         modified->hidden = true;
     } else if ((!strcmp(text, "sets") || !strcmp(text, "carried")) &&

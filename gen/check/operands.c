@@ -27,7 +27,7 @@ operand find_operand(generation *run, const field_set *within, const char *name)
     for (; held->shown_as; held = held->shown_as->type)
         code = arena_text(run, "%s.%s", code, held->shown_as->c_name);
     if (held->id && held->kind == TYPE_INTEGER) code = arena_text(run, "%s.value", code);
-    return (operand){code, guard, held, whole, whole};
+    return (operand){code, guard, held, whole, whole, found->per_second};
 }
 
 field_set record_fields(const grammar *self, const record *owner) {
@@ -101,7 +101,7 @@ static void remember(grammar *self, rule_code *code, operand value, const char *
     }
     *last = (operand){arena_text(self->run, "state->%s", slot),
                       arena_text(self->run, "state->has_%s", slot), value.type,
-                      .label = arena_text(self->run, "the last %s", name->text)};
+                      .label = arena_text(self->run, "the last %s", name->text), value.per_second};
     const char *update =
         arena_text(self->run, "%s = %s, %s = true;", last->code, value.code, last->guard);
     add_once(self->run, &code->updates,

@@ -19,6 +19,7 @@ typedef struct operand {
     const type *type;
     const char *field; /* its whole name, if it is one */
     const char *label; /* for a finding that shows its value; or NULL */
+    unsigned per_second;
 } operand;
 
 /* Both guards, as one. */

@@ -10,6 +10,7 @@ FOLDERS = [
     "cases/losses",
     "cases/legion-prof",
     "cases/query",
+    "cases/names",
     "cases/tables",
     "cases/deadlock",
     "cases/writers",

@@ -10,6 +10,7 @@ import tarfile
 
 from check.ledgers import GRAMMAR, ledger
 from mpi.schedules import trace
+from query import test_names
 from random_queries import aggregate, query, stream
 from streams import AS_VALUE, INT, STRING, attribute, ctx, node
 
@@ -69,6 +70,15 @@ class Jobs(Processes):
             ["expand", "-q", tree, *streams],
         ]:
             self.compare(*words, counts=(1, 2, 3, 7))
+
+    def test_definitions_reach_every_process(self):
+        text = test_names.large_log()[0]
+        files = [self.write("0.log", text), self.write("1.log", "task 7 last 1\nuse 1\npair 1;\n")]
+        files += ["--grammar", self.write("shop.tg", test_names.GRAMMAR)]
+        self.compare("stats", "--by=task.name,task.tags[1]", *files)
+        self.compare("dump", "--fields=task.name,task.tags", *files)
+        self.compare("dump", "--fields=first.size", "--record=After", *files)
+        self.compare("dump", "--each=a,b", *files, status=1)
 
     def test_formats_and_forms(self):
         names = "hello_world.log", "circuit.prof.gz", "ring.bin", "solver.cali", "deadlock.goal"

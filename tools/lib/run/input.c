@@ -18,6 +18,7 @@ static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) 
 
 static void on_diagnostic(void *context, const tg_diagnostic *diagnostic) {
     input *self = context;
+    if (self->settings->is_quiet) return;
     self->listed.errors += diagnostic->severity == TG_ERROR;
     self->listed.warnings += diagnostic->severity == TG_WARNING;
     tg_diagnostic shown = *diagnostic;
@@ -152,11 +153,7 @@ static void report_failed_feed(const input *self, uint64_t offset) {
                                 .message = self->bytes->failure});
 }
 
-tg_counts input_close(input *self) {
-    tg_counts counts = tg_reader_counts(self->reader);
-    tg_status status = tg_reader_status(self->reader);
-    if (status == TG_NO_MEMORY && processes_are_split()) out_of_memory();
-    if (status == TG_NO_MEMORY) job_fail_with(NULL); /* the reader has said so */
+static tg_counts report_end(const input *self, tg_counts counts, tg_status status) {
     if (status == TG_IO_ERROR || status == TG_MISUSE) job_note_trouble();
     if (!self->settings->counts_only_listed) {
         job_count((tg_counts){.errors = counts.errors - self->listed.errors,
@@ -173,6 +170,16 @@ tg_counts input_close(input *self) {
                              .rule = UNTERMINATED_LINE_RULE});
     }
     job_count((tg_counts){.records = counts.records});
+    return counts;
+}
+
+tg_counts input_close(input *self) {
+    tg_counts counts = tg_reader_counts(self->reader);
+    tg_status status = tg_reader_status(self->reader);
+    bool is_quiet = self->settings->is_quiet;
+    if (status == TG_NO_MEMORY && (is_quiet || processes_are_split())) out_of_memory();
+    if (status == TG_NO_MEMORY) job_fail_with(NULL); /* the reader has said so */
+    if (!is_quiet) counts = report_end(self, counts, status);
     feed *bytes = self->bytes;
     release(self);
     feed_close(bytes);

@@ -47,6 +47,7 @@ typedef struct read_settings {
     bool notes_skipped_lines;
     bool allows_unterminated_line;
     bool counts_only_listed; /* for a job that may stop early: the reader's own counts run ahead */
+    bool is_quiet;           /* another pass will report and count what this one meets */
 } read_settings;
 
 static inline bool reads_format(const read_settings *self, const tg_format *format) {

@@ -266,9 +266,8 @@ static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
 
 static schema *prepare(op *base, schema *table) {
     timeline_format *self = op_table_plan(base, table)->whole = allocate(1, sizeof *self);
-    *self = (timeline_format){roles_of_format(table->format),
-                              format_has_role(table->format, TG_ROLE_CLOCK), true,
-                              allocate(table->types.count, sizeof(field_list))};
+    *self = (timeline_format){roles_of_table(table), format_has_role(table->format, TG_ROLE_CLOCK),
+                              true, allocate(table->types.count, sizeof(field_list))};
     table->is_ordered = true;
     for (size_t kind = 0; kind < table->types.count; kind++) {
         const role_field *of = self->roles[kind].of;
