@@ -6,6 +6,7 @@
 #include "runtime/frames/recognise.h"
 
 #include "runtime/base/newline.h"
+#include "runtime/json/tokens.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,7 +36,7 @@ struct tg_reader {
     tg_counts counts;
     tg_counts listed; /* the diagnostics that came with a message */
     tg_status status;
-    bool finished, is_narrowed;
+    bool finished, is_narrowed, ends_early;
 };
 
 /* ---- Diagnostics ---- */
@@ -86,6 +87,10 @@ static void report_no_records(tg_reader *self) {
         snprintf(message, sizeof message,
                  "expected a trace, found zero bytes, as a crashed writer leaves");
         cause = TG_CAUSE_OTHER;
+    } else if (tg_json_seems_sound(sample, &self->options.allocator)) {
+        snprintf(message, sizeof message, "the input is JSON, but no known trace");
+        hint =
+            "describe its records in a grammar with 'encoding json;', and give that with --grammar";
     } else {
         snprintf(message, sizeof message, "no record of any known format in %s",
                  size > TG_MAX_SAMPLE ? "the first MiB" : "the input");
@@ -219,7 +224,7 @@ static void wait_or_finish(tg_reader *self) {
         fail_with_source(self);
         return;
     }
-    if (self->format && framer->offset) report_unfinished(self);
+    if (self->format && framer->offset && !self->ends_early) report_unfinished(self);
     bool may_be_bare = self->own.scan.context.headers_read || self->is_narrowed;
     if (!self->counts.records && !self->counts.errors && !self->counts.warnings && !may_be_bare)
         report_no_records(self);
@@ -265,9 +270,10 @@ void tg_reader_set_radix(tg_reader *self, tg_radix radix) {
 
 bool tg_reader_may_narrow(const tg_reader *self) {
     const struct tg_engine *engine = self->format ? self->format->engine : NULL;
-    return engine && engine->encoding == &tg_lines_encoding && !engine->context_size &&
-           !engine->is_serial && !engine->header_count && !engine->syntax.comment_open &&
-           !self->counts.other_dialect_line && !self->feed.framer.source.codec;
+    return engine && (engine->encoding == &tg_lines_encoding || engine->syntax.json) &&
+           !engine->context_size && !engine->is_serial && !engine->header_count &&
+           !engine->syntax.comment_open && !self->counts.other_dialect_line &&
+           !self->feed.framer.source.codec;
 }
 
 void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line) {
@@ -276,8 +282,18 @@ void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t li
         !tg_search_radix(&self->radix, framer, self->format, false) || framer->source.status)
         return;
     self->is_narrowed = true;
+    self->ends_early = end;
     self->feed.line = line;
     tg_framer_narrow(framer, begin, end);
+}
+
+void tg_reader_set_place(tg_reader *self, tg_layout_kind layout, uint64_t line_start) {
+    self->own.scan.context.place = (tg_place){(uint8_t)layout, .line_start = line_start};
+}
+
+const tg_place *tg_reader_place(const tg_reader *self, uint64_t *line) {
+    *line = self->feed.line;
+    return &self->own.scan.context.place;
 }
 
 /* Where values are carried, a frame's records are all kept until they are mapped. */

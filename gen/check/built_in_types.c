@@ -73,6 +73,8 @@ void add_built_in_types(grammar *self) {
     (self->encoding == ENCODING_BINARY ? add_binary_types : add_text_types)(self);
     if (!has_lines(self)) add_type(self, (type){.name = "f32", TYPE_FLOAT, AS_OWN, "double", 32});
     if (!has_lines(self)) add_integer(self, "byte", AS_BYTE, 8, false);
+    if (self->encoding == ENCODING_JSON)
+        self->json.any = add_type(self, (type){.name = "json", TYPE_STRING, AS_JSON, "tg_string"});
     if (self->encoding == ENCODING_CAPNP)
         add_type(self, (type){.name = "void", TYPE_VOID, AS_OWN, "void"});
 }

@@ -54,8 +54,14 @@ static void declare_record(grammar *self, const declaration *written) {
     found->kind = arena_text(self->run, "%s_kind_%s", self->prefix, name->text);
     found->keyword = "";
     found->is_header = written->is_header;
-    if (written->is_header && self->encoding != ENCODING_BINARY) {
-        refuse(self->run, written->at, "write 'record'", "only 'encoding binary' has headers");
+    if (written->is_header && self->encoding != ENCODING_BINARY &&
+        self->encoding != ENCODING_JSON) {
+        refuse(self->run, written->at, "write 'record'",
+               "only 'encoding binary' and 'json' have headers");
+    }
+    if (written->keyword && written->keyword->next && self->encoding != ENCODING_JSON) {
+        refuse(self->run, written->keyword->next->at, "remove it",
+               "only a record of 'encoding json' has several keywords");
     }
     if (written->condition && (self->encoding != ENCODING_LINES || written->continues)) {
         refuse(self->run, name->at, "write the check in a rule",
@@ -71,11 +77,10 @@ static void lower_lines(grammar *self) {
     plan_header_recall(self);
 }
 
-static void (*const lowerings[])(grammar *) = {[ENCODING_LINES] = lower_lines,
-                                               [ENCODING_PAIRS] = lower_lines,
-                                               [ENCODING_CAPNP] = lower_schema,
-                                               [ENCODING_BINARY] = lower_binary,
-                                               [ENCODING_TABLE] = lower_table};
+static void (*const lowerings[])(grammar *) = {
+    [ENCODING_LINES] = lower_lines,  [ENCODING_PAIRS] = lower_lines,
+    [ENCODING_CAPNP] = lower_schema, [ENCODING_BINARY] = lower_binary,
+    [ENCODING_TABLE] = lower_table,  [ENCODING_JSON] = lower_json};
 
 grammar *check_grammar(generation *run, declaration *declarations) {
     grammar *self = NEW(run, grammar);
@@ -99,6 +104,11 @@ grammar *check_grammar(generation *run, declaration *declarations) {
     EACH(record, each, self->records) {
         each->sets_context = each->is_header;
         EACH(field, own, each->fields) each->sets_context |= own->sets || own->once;
+    }
+    EACH(const word, name, self->kept) {
+        record *kept = find_record(self, name->text);
+        if (!kept) refuse_record_name(self, name);
+        kept->sets_context = true;
     }
     lower_rules(self);
     lower_definitions(self);

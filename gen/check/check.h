@@ -32,6 +32,10 @@ const regex *time_regex(generation *run, const time_format *time);
 /* table.c */
 void lower_table(grammar *self);
 
+/* json.c */
+void lower_json(grammar *self);
+void lower_json_object(grammar *self, type *lowered);
+
 /* context.c */
 bool has_modifier(const item *written, const char *name);
 /* The value of this name that some record sets, or NULL. */
@@ -79,6 +83,9 @@ void check_binary_steps(grammar *self, step *steps, bool is_bounded);
 /* schema.c and layout.c */
 void lower_schema(grammar *self);
 void lay_out_struct(type *schema);
+
+/* spans.c */
+void lower_opened(grammar *self, int rule, const clause *written);
 
 /* rules.c, conditions.c and operands.c */
 void lower_rules(grammar *self);

@@ -113,6 +113,8 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
         modified->is_big = *text == 'b' ? "true" : "false";
     } else if (!strcmp(text, "tag") && is_binary && modified->common) {
         modified->is_tag = modified->hidden = true;
+    } else if (!strcmp(text, "tag") && self->encoding == ENCODING_JSON && modified->common) {
+        modified->is_tag = true;
     } else if (strcmp(text, "defines") != 0) {
         refuse(
             self->run, modifier->at,

@@ -5,6 +5,8 @@
 
 #include "gen/parse/syntax.h"
 
+#include <tracegram/internal/scan.h>
+
 /* ---- Types and fields ---- */
 
 typedef enum type_kind {
@@ -39,6 +41,7 @@ typedef enum notation {
     AS_QUOTED,
     AS_TOKEN,
     AS_TIME,
+    AS_JSON, /* any value, as it stands */
     AS_LEB,
     AS_DECIMAL,
     AS_BYTE,
@@ -52,7 +55,9 @@ typedef struct time_format {
     unsigned index;
     tg_meaning meaning;
     const char *spelling;
-    const char *what; /* for messages */
+    const char *what;  /* for messages */
+    bool is_number;    /* of JSON: it counts the unit that is its spelling */
+    unsigned decimals; /* from that unit to nanoseconds */
 } time_format;
 
 /* It counts units from zero, and needs no calendar. */
@@ -179,7 +184,8 @@ typedef struct step {
     type *type; /* of one value: `field` may be a list of them */
     struct step *body;
     struct step *between; /* the items of a repeat */
-    bool at_least_one;    /* for pairs: the first has no separator before it */
+    bool at_least_one; /* for pairs: the first has no separator before it; a key of JSON is required
+                        */
     /* A count is one of these three. */
     field *count_field;
     size_t fixed_count;
@@ -299,6 +305,7 @@ typedef struct record {
     const char *keyword;
     tg_string example;
     field *fields;
+    field *annotated;          /* copies of shared fields, with the roles that they have here */
     step *steps;               /* all that follows the header */
     const regex *head, *whole; /* `whole` only if another record has the same head */
     bool head_is_keyword;      /* its first step is matched once its head is */
@@ -345,8 +352,18 @@ typedef enum encoding {
     ENCODING_PAIRS,
     ENCODING_CAPNP,
     ENCODING_BINARY,
-    ENCODING_TABLE
+    ENCODING_TABLE,
+    ENCODING_JSON
 } encoding;
+
+typedef struct json_plan {
+    const word *places; /* where the records may be */
+    unsigned layouts;   /* a bit for each tg_layout_kind among those */
+    bool may_stay_open;
+    const char *records_key;
+    const step *tag; /* the key that picks the record */
+    type *any;
+} json_plan;
 
 typedef struct grammar {
     generation *run;
@@ -370,6 +387,8 @@ typedef struct grammar {
     unsigned other_keys; /* a tg_other_keys */
     const declaration *line, *byte_order, *declared_by;
     const word *root_name;
+    const word *kept; /* the records that a filter does not drop from native output */
+    json_plan json;
 
     type *types; /* built-in, then declared */
     type *pair;  /* once a record takes other pairs */
@@ -399,6 +418,7 @@ typedef struct grammar {
     int rule_count;
     id_table *tables;
     unsigned table_count;
+    bool counts_spans;
     rule_code every_record;
     rule_check *final_checks;
     rule_update *state_members;

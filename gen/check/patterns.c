@@ -325,8 +325,12 @@ void lower_struct(grammar *self, type *lowered) {
     lowering state = {self, &lowered->fields,
                       written->keyword ? written->keyword->text : self->separator,
                       .steps = &lowered->steps, .in_struct = true};
-    lower_items(&state, written->items, NULL);
-    mark_optional(lowered->fields, lowered->steps);
+    if (self->encoding == ENCODING_JSON) {
+        lower_json_object(self, lowered);
+    } else {
+        lower_items(&state, written->items, NULL);
+        mark_optional(lowered->fields, lowered->steps);
+    }
     size_t visible = 0;
     EACH(field, each, lowered->fields) visible += !each->hidden;
     if (!visible)

@@ -35,6 +35,8 @@ void lower_items(lowering *self, const item *items, const item *end);
 void lower_declared_record(lowering *self, record *owner);
 void find_declarer(grammar *self);
 /* records.c */
+step *add_key(lowering *self, step *pairs, const char *key, place at);
+void lower_key(lowering *self, step *pairs, const char *key, const item *written);
 void lower_pairs(lowering *self, const declaration *written);
 void mark_optional(field *fields, const step *steps);
 

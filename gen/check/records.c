@@ -3,7 +3,19 @@
 
 enum { FEW_CHOICES = 8 };
 
-static void lower_key(lowering *self, step *pairs, const char *key, const item *written) {
+step *add_key(lowering *self, step *pairs, const char *key, place at) {
+    grammar *owner = self->grammar;
+    const char *text =
+        arena_text(owner->run, "%s%s", key, owner->encoding == ENCODING_PAIRS ? owner->assign : "");
+    EACH(step, earlier, pairs->body) {
+        if (strcmp(earlier->text, text) != 0) continue;
+        refuse_again(owner->run, at, earlier->at, "remove one", "the key '%s' is declared twice",
+                     key);
+    }
+    return add_step(owner, &pairs->body, (step){.kind = STEP_KEY, at, text});
+}
+
+void lower_key(lowering *self, step *pairs, const char *key, const item *written) {
     grammar *owner = self->grammar;
     if (has_modifier(written, "carried")) {
         lower_item(self, written);
@@ -14,14 +26,7 @@ static void lower_key(lowering *self, step *pairs, const char *key, const item *
                                      list_of(owner, pair_type(owner, written->at)));
         return;
     }
-    const char *text =
-        arena_text(owner->run, "%s%s", key, owner->encoding == ENCODING_TABLE ? "" : owner->assign);
-    EACH(step, earlier, pairs->body) {
-        if (strcmp(earlier->text, text) != 0) continue;
-        refuse_again(owner->run, written->at, earlier->at, "remove one",
-                     "the key '%s' is declared twice", key);
-    }
-    step *added = add_step(owner, &pairs->body, (step){.kind = STEP_KEY, written->at, text});
+    step *added = add_key(self, pairs, key, written->at);
     item value = *written;
     value.optional = false;
     lowering inner = {owner, self->fields, self->separator, .steps = &added->body};

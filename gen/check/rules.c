@@ -95,9 +95,10 @@ static void add_role(grammar *self, id_table *table, const clause *written) {
     const word *name = written->subjects;
     bool defines = !strcmp(written->scope->text, "definition");
     if (!defines && strcmp(written->scope->text, "reference") != 0) {
-        refuse(self->run, written->at,
-               "a clause begins with check, for, finally, unique, defined, definition or reference",
-               "unknown clause '%s'", written->scope->text);
+        refuse(
+            self->run, written->at,
+            "a clause begins with check, for, finally, unique, opened, defined, definition or reference",
+            "unknown clause '%s'", written->scope->text);
     }
     if (!table)
         refuse(self->run, written->at, "put it right after that", "this needs a 'defined' clause");
@@ -140,6 +141,10 @@ static void lower_rule(grammar *self, const declaration *written) {
     self->rules[rule] = written;
     id_table *table = NULL; /* of the `defined` clause right above */
     EACH(clause, each, written->clauses) {
+        if (each->kind == CLAUSE_ROLE && !strcmp(each->scope->text, "opened")) {
+            lower_opened(self, rule, each);
+            continue;
+        }
         if (each->kind == CLAUSE_ROLE) {
             add_role(self, table, each);
             continue;

@@ -115,6 +115,8 @@ enum {
     UNQUOTED,
     FREE_TEXT,
     REQUIRED,
+    RECORDS,
+    KEEP,
     CLOCK_OFFSET,
     COMMENT,
     PREFIX,
@@ -123,11 +125,11 @@ enum {
     COUNT
 };
 static const char *const names[COUNT] = {
-    "encoding",     "separator", "assign",         "escape",     "quote",
-    "marker",       "signature", "example_header", "blanks",     "other_lines",
-    "other_keys",   "root",      "radix",          "byte_order", "declared_by",
-    "cut_at",       "absent",    "unquoted",       "free_text",  "required",
-    "clock_offset", "comment",   "prefix",         "label",      "other_dialect"};
+    "encoding",  "separator",      "assign",       "escape",      "quote",        "marker",
+    "signature", "example_header", "blanks",       "other_lines", "other_keys",   "root",
+    "radix",     "byte_order",     "declared_by",  "cut_at",      "absent",       "unquoted",
+    "free_text", "required",       "records",      "keep",        "clock_offset", "comment",
+    "prefix",    "label",          "other_dialect"};
 
 static void apply_setting(grammar *self, const declaration *setting) {
     const char *name = setting->name->text;
@@ -145,7 +147,7 @@ static void apply_setting(grammar *self, const declaration *setting) {
         which >= DECLARED_BY || which == SEPARATOR ? NULL : only_argument(self, setting);
     switch (which) {
     case ENCODING:
-        self->encoding = choice_of(self, value, "lines, pairs, capnp_packed, binary, table");
+        self->encoding = choice_of(self, value, "lines, pairs, capnp_packed, binary, table, json");
         break;
     case SEPARATOR:
         self->separators = setting->words;
@@ -156,6 +158,8 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case UNQUOTED: self->unquoted = setting->words; break;
     case FREE_TEXT: self->free_text = setting->words; break;
     case REQUIRED: self->required = setting->words; break;
+    case RECORDS: self->json.places = setting->words; break;
+    case KEEP: self->kept = setting->words; break;
     case CLOCK_OFFSET: set_clock_offset(self, setting); break;
     case ASSIGN: self->assign = byte_of(self, value); break;
     case ESCAPE: self->escape = byte_of(self, value); break;
@@ -225,6 +229,12 @@ static void check_comment_has_offset(const grammar *self, const declaration *set
 
 static void fit_to_encoding(grammar *self, const declaration *setting) {
     const char *name = setting->name->text;
+    bool is_json = self->encoding == ENCODING_JSON;
+    if (is_json ? !strstr(" encoding records keep line other_keys other_lines ",
+                          arena_text(self->run, " %s ", name))
+                : !strcmp(name, "records") || !strcmp(name, "keep"))
+        refuse(self->run, setting->at, "remove it", "'%s' is %s for 'encoding json'", name,
+               is_json ? "not" : "only");
     if (!strcmp(name, "other_dialect")) {
         add_other_dialect(self, setting);
         return;

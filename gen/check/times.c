@@ -84,11 +84,19 @@ static void check_spelling(generation *run, const time_format *time, place at) {
 
 const time_format *time_format_of(grammar *self, tg_meaning meaning, const word *written) {
     generation *run = self->run;
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    for (unsigned i = 0; written && self->encoding == ENCODING_JSON && i < TG_COUNT(units); i++) {
+        if (strcmp(written->text, units[i]) != 0) continue;
+        time_format *number = NEW(run, time_format);
+        *number = (time_format){.meaning = meaning, units[i], "a number", true, 3 * i};
+        return number;
+    }
     time_format wanted = {.meaning = meaning,
                           written_out(run, written ? written->text : kinds[meaning].iso),
                           arena_text(run, written ? "%s as '%s'" : "%s such as %s",
                                      kinds[meaning].noun,
-                                     written ? written->text : kinds[meaning].sample)};
+                                     written ? written->text : kinds[meaning].sample),
+                          .is_number = false};
     if (written) check_spelling(run, &wanted, written->at);
     EACH(time_format, each, self->times) {
         if (each->meaning == meaning && !strcmp(each->what, wanted.what)) return each;

@@ -95,7 +95,8 @@ type *pair_type(grammar *self, place at) {
     type *string = NEW(self->run, type);
     *string = (type){.name = "string", TYPE_STRING, AS_STRING, "tg_string"};
     parts[0] = (field){&parts[1], "key", "key", at, .type = string};
-    parts[1] = (field){NULL, "value", "value", at, .type = string};
+    parts[1] =
+        (field){NULL, "value", "value", at, .type = self->json.any ? self->json.any : string};
     return self->pair = add_type(self, (type){.name = "Pair",
                                               TYPE_STRUCT,
                                               AS_OWN,
@@ -235,6 +236,7 @@ tg_meaning meaning_of(const type *self) {
     const type *element = self->element;
     if (element && element->kind == TYPE_INTEGER && element->notation == AS_BYTE)
         return TG_MEANS_BYTES;
+    if (self->notation == AS_JSON) return TG_MEANS_JSON;
     return self->time ? self->time->meaning : TG_MEANS_ITSELF;
 }
 

@@ -62,7 +62,15 @@ condition *parse_formula(generation *run, const grammar_file *file, size_t offse
 
 /* ---- Typed ---- */
 
-typedef enum sort { SORT_NUMBER, SORT_STRING, SORT_BOOL, SORT_ENUM, SORT_LIST, SORT_STRUCT } sort;
+typedef enum sort {
+    SORT_NUMBER,
+    SORT_STRING,
+    SORT_BOOL,
+    SORT_ENUM,
+    SORT_LIST,
+    SORT_STRUCT,
+    SORT_ANY /* each row says which; a scope sets it */
+} sort;
 
 /* It is never OP_CALL, OP_ARGUMENT or OP_NEGATE. */
 typedef struct term {

@@ -2,6 +2,7 @@
  * literal such as `2ms` takes the unit of an annotated number beside it. */
 #include "typist.h"
 
+#include <stdlib.h>
 #include <tracegram/internal/times.h>
 
 static const term *scaled(typist *self, const term *value, char sign) {
@@ -16,7 +17,8 @@ static const term *scaled(typist *self, const term *value, char sign) {
 }
 
 const term *as_its_time(typist *self, const term *value, const term *other, bool is_ordered) {
-    if (value->kind != OP_NAME || value->sort != SORT_STRING || !value->field.type->meaning)
+    if (value->kind != OP_NAME || value->sort != SORT_STRING ||
+        !tg_is_time(value->field.type->meaning))
         return value;
     tg_meaning meaning = value->field.type->meaning;
     int64_t unused;
@@ -41,7 +43,12 @@ const term *as_its_time(typist *self, const term *value, const term *other, bool
 const term *beside_time(typist *self, const expression *node, const term *value,
                         const term *other) {
     if (!value || !other || !other->time || value->time) return value;
-    if (value->sort == SORT_NUMBER) return scaled(self, value, '*');
+    /* A double has too few digits for seconds since 1970. */
+    if (node->kind == OP_CONSTANT && value->constant.kind == TG_SCALAR_REAL &&
+        value->constant.real < 9e9)
+        return integer_term(self, SORT_NUMBER,
+                            (int64_t)(strtold(node->text, NULL) * TG_NANOSECONDS + 0.5L));
+    if (value->sort == SORT_NUMBER || value->sort == SORT_ANY) return scaled(self, value, '*');
     if (value->constant.kind != TG_SCALAR_STRING) return value;
     int64_t time;
     const char *wanted = parse_time_constant(value->constant.string, other->time, &time);

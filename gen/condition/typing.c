@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-static const char *const sort_names[] = {"a number", "a string", "a bool",
-                                         "an enum",  "a list",   "a struct"};
+static const char *const sort_names[] = {"a number", "a string", "a bool",      "an enum",
+                                         "a list",   "a struct", "a JSON value"};
 
 const term *reject_term(typist *self, const expression *node, const char *hint, const char *format,
                         ...) {
@@ -42,7 +42,7 @@ static const term *type_name(typist *self, expression *name) {
     term found = {.kind = OP_NAME};
     if (!self->within->find(self->within->context, name, &found)) return NULL;
     name->is_known = true;
-    found.sort = sort_of(found.field.type);
+    if (found.sort != SORT_ANY) found.sort = sort_of(found.field.type);
     const tg_type *single =
         found.field.type->element ? found.field.type->element : found.field.type;
     if (single->kind == TG_TYPE_SIGNED) found.time = single->meaning;
@@ -60,7 +60,8 @@ static const term *type_word(typist *self, expression *name) {
 
 static const term *require_sort(typist *self, const term *value, sort wanted,
                                 const expression *user) {
-    if (!value || value->sort == wanted) return value;
+    if (!value || value->sort == wanted || (value->sort == SORT_ANY && wanted == SORT_NUMBER))
+        return value;
     return reject_term(self, user, NULL, "'%s' takes %s, not %s", user->text, sort_names[wanted],
                        sort_names[value->sort]);
 }
@@ -184,6 +185,8 @@ static bool counts_as_number(sort of) {
 static bool can_compare(const typist *self, const term *left, const term *right) {
     sort of = compared_sort(left);
     if (of == SORT_LIST || of == SORT_STRUCT || right->sort == SORT_LIST) return false;
+    if (of == SORT_ANY || right->sort == SORT_ANY)
+        return of != SORT_ENUM && right->sort != SORT_ENUM && right->sort != SORT_STRUCT;
     if (self->in_grammar && counts_as_number(of) && counts_as_number(right->sort)) return true;
     if (of != SORT_ENUM) return of == right->sort;
     if (right->sort == SORT_ENUM) return compared_type(left) == compared_type(right);
@@ -239,7 +242,7 @@ static const term *type_match(typist *self, expression *node) {
     const term *left = type_value(self, node->left), *right = type_value(self, node->right);
     if (!left || !right) return NULL;
     sort of = compared_sort(left);
-    if ((of == SORT_STRING || of == SORT_ENUM) && is_text(right))
+    if ((of == SORT_STRING || of == SORT_ENUM || of == SORT_ANY) && is_text(right))
         return keep_term(self, (term){OP_MATCH, SORT_BOOL, .left = left, right});
     if (left->kind != OP_NAME || !is_text(right))
         return reject_term(self, node, NULL,
@@ -258,7 +261,7 @@ static const term *type_test(typist *self, expression *node) {
     if (node->kind == OP_HAS)
         return about_field(self, node, type_name(self, node->left), SORT_BOOL);
     const term *value = type_value(self, node);
-    if (!value || value->sort == SORT_BOOL) return value;
+    if (!value || value->sort == SORT_BOOL || value->sort == SORT_ANY) return value;
     return reject_term(self, node, "compare it with something", "expected a condition, found %s",
                        sort_names[value->sort]);
 }

@@ -17,11 +17,13 @@ void emit_banner(printer *out, const grammar *self);
 /* Each defines scan_records(). */
 void emit_line_scanner(printer *out, const grammar *self);
 void emit_table_scanner(printer *out, const grammar *self);
+void emit_json_scanner(printer *out, const grammar *self);
 void emit_capnp_scanner(printer *out, const grammar *self);
 void emit_binary_scanner(printer *out, const grammar *self);
 /* Each defines write_any(). */
 void emit_step_writer(printer *out, const grammar *self);
 void emit_table_writer(printer *out, const grammar *self);
+void emit_json_writer(printer *out, const grammar *self);
 void emit_capnp_writer(printer *out, const grammar *self);
 /* Opens write_any(), which has `record` and `context`. */
 void open_writer(printer *out, const grammar *self);

@@ -14,9 +14,9 @@ const char *c_type_kind(const type *reflected) {
 }
 
 const char *c_meaning(tg_meaning meaning) {
-    static const char *const names[] = {"TG_MEANS_ITSELF",      "TG_MEANS_BYTES",
-                                        "TG_MEANS_TIMESTAMP",   "TG_MEANS_DATETIME",
-                                        "TG_MEANS_TIME_OF_DAY", "TG_MEANS_DURATION"};
+    static const char *const names[] = {
+        "TG_MEANS_ITSELF",   "TG_MEANS_BYTES",       "TG_MEANS_JSON",    "TG_MEANS_TIMESTAMP",
+        "TG_MEANS_DATETIME", "TG_MEANS_TIME_OF_DAY", "TG_MEANS_DURATION"};
     return names[meaning];
 }
 
@@ -77,11 +77,19 @@ static const char *table_of(reflector *self, type *reflected) {
         parts =
             arena_text(out->run, ", .names = %s_names, .count = TG_COUNT(%s_names)", name, name);
     }
-    if (reflected->time)
+    if (meaning_of(reflected))
         parts = arena_text(out->run, ", .meaning = %s", c_meaning(meaning_of(reflected)));
     put_line(out, "static const tg_type %s = {%s, sizeof(%s), .name = \"%s\"%s};", name,
              c_type_kind(reflected), reflected->c_type, reflected->name, parts);
     return reflected->table = name;
+}
+
+static const field *as_annotated(generation *run, const field *shared, const record *owner) {
+    const field *own = find_field(owner->annotated, shared->name);
+    if (!own) return shared;
+    field *copy = memcpy(NEW(run, field), shared, sizeof *shared);
+    copy->role = own->role, copy->role_name = own->role_name, copy->per_second = own->per_second;
+    return copy;
 }
 
 /* Adds the record's row to `types`. */
@@ -93,13 +101,15 @@ static void reflect_record(reflector *self, const grammar *owner, const record *
     bool is_unknown = !each->declared;
     printer rows = {run, .depth = 1};
     size_t count = 0;
-    EACH(field, shared, owner->common) {
+    field *common = each->is_header && owner->encoding == ENCODING_JSON ? NULL : owner->common;
+    EACH(field, shared, common) {
         if (is_unknown ? shared->in_header : !shared->trailing)
-            count += add_row(self, &rows, shared, holder, "");
+            count += add_row(self, &rows, as_annotated(run, shared, each), holder, "");
     }
     EACH(field, mine, each->fields) count += add_row(self, &rows, mine, holder, own);
-    EACH(field, shared, owner->common) {
-        if (shared->trailing && !is_unknown) count += add_row(self, &rows, shared, holder, "");
+    EACH(field, shared, common) {
+        if (shared->trailing && !is_unknown)
+            count += add_row(self, &rows, as_annotated(run, shared, each), holder, "");
     }
     const char *name = arena_text(run, "fields_of_%s", each->name);
     if (count) emit_rows(self->out, name, &rows);

@@ -10,6 +10,7 @@ static const struct {
     [ENCODING_PAIRS] = {"lines", emit_line_scanner, emit_step_writer},
     [ENCODING_CAPNP] = {"capnp", emit_capnp_scanner, emit_capnp_writer},
     [ENCODING_TABLE] = {"table", emit_table_scanner, emit_table_writer},
+    [ENCODING_JSON] = {"json", emit_json_scanner, emit_json_writer},
     [ENCODING_BINARY] = {"binary", emit_binary_scanner, emit_step_writer},
 };
 
@@ -59,6 +60,7 @@ static void emit_syntax(printer *out, const grammar *self) {
     if (self->line_prefix && has_lines(self)) put_line(out, ".measure_prefix = measure_prefix,");
     if (self->other_dialects) put_line(out, ".measure_dialect = measure_dialect,");
     if (self->encoding == ENCODING_TABLE) put_line(out, ".table = &table,");
+    if (self->encoding == ENCODING_JSON) put_line(out, ".json = &json_syntax,");
     if (self->clock_offset) {
         put_line(out, ".clock_offset = (const char *const[]){");
         for (const word *start = self->clock_offset; start->next; start = start->next)
@@ -103,7 +105,7 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".check_end_of_file = check_end_of_file,");
     put_line(out, ".rule_state_size = sizeof(struct rule_state),");
     put_line(out, ".id_table_count = %u,", self->table_count);
-    bool needs_order = self->state_members || self->final_checks;
+    bool needs_order = self->state_members || self->counts_spans || self->final_checks;
     put_line(out, ".spans_files = (const bool[]){");
     EACH(id_table, table, self->tables) {
         put_line(out, "%d,", !table->per_file);
@@ -154,7 +156,9 @@ static void emit_format(printer *out, const grammar *self) {
     put_line(out, ".rule_count = %d,", self->rule_count);
     put_line(out, ".engine = &engine,");
     put_line(out, ".ancestors = ancestors,");
-    put_line(out, ".has_context = %s,", has_context(self) || self->header_count ? "true" : "false");
+    bool is_document = self->json.records_key || self->json.layouts == 1U << TG_IN_ARRAY;
+    put_line(out, ".has_context = %s,",
+             has_context(self) || self->header_count || is_document ? "true" : "false");
     put_line(out, "};");
 }
 

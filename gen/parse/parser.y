@@ -122,13 +122,13 @@ record
         $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .is_header = true, .repeats = $3, .items = $4, .example = $5);
     }
     | T_RECORD name keyword when fixed_fields continues body record_check example {
-        $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .keyword = $3, .target = $4,
+        $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .keyword = list_reversed($3), .target = $4,
                   .words = list_reversed($5), .continues = $6, .items = $7, .condition = $8,
                   .example = $9);
     }
 
 repeats: %empty { $$ = false; } | '*' { $$ = true; }
-keyword: %empty { $$ = NULL; } | T_STRING
+keyword: %empty { $$ = NULL; } | keyword T_STRING { $$ = PUSH($1, $2); }
 when: %empty { $$ = NULL; } | T_WHEN name { $$ = $2; } | T_WHEN T_INTEGER { $$ = $2; }
 continues: %empty { $$ = false; } | T_CONTINUES { $$ = true; }
 record_check: %empty { $$ = NULL; } | T_CHECK condition ';' { $$ = $2; }

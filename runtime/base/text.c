@@ -16,6 +16,13 @@ size_t tg_utf8_size(const char *at, const char *end) {
     return size;
 }
 
+char *tg_put_utf8(char *out, uint32_t code) {
+    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    *out++ = (char)((unsigned char)"\x00\xc0\xe0\xf0"[more] | code >> 6 * more);
+    while (more--) *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}
+
 void tg_append_utf8(tg_buffer *out, tg_string text) {
     size_t done = 0;
     for (size_t at = 0; at < text.size;) {

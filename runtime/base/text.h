@@ -7,6 +7,9 @@
 /* The size of the well-formed UTF-8 character at `at`, or 0. */
 TG_LOCAL size_t tg_utf8_size(const char *at, const char *end);
 
+/* Writes up to four bytes, and returns their end. */
+TG_LOCAL char *tg_put_utf8(char *out, uint32_t code);
+
 /* Appends text, with U+FFFD for each byte that is not UTF-8. */
 TG_LOCAL void tg_append_utf8(tg_buffer *out, tg_string text);
 

@@ -82,7 +82,8 @@ static void pack_segment(tg_buffer *out, const tg_buffer *segment) {
     pack_words(out, segment->data, segment->data + segment->size);
 }
 
-static bool seems_small_message(const char *at) {
+static bool seems_small_message(const char *at, const char *first) {
+    (void)first;
     return at[0] == TG_SMALL_TABLE_TAG && at[1] && !(at[2] & TG_POINTER_OFFSET_TAGS);
 }
 

@@ -20,6 +20,8 @@ typedef struct tg_chunk {
     bool stalled;    /* what is left belongs to the next frame */
     uint64_t first_line, stored_bytes;
     const char *guessed_start; /* see guess.h */
+    uint8_t guessed_layout;    /* of a document: the latest that this chunk has seen */
+    tg_place guessed_end;
 } tg_chunk;
 
 TG_LOCAL void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options);

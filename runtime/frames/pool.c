@@ -49,6 +49,7 @@ static void pass_rest(tg_pool *self, tg_chunk *chunk) {
     lead->frame = chunk->frame;
     tg_chunk_start(lead);
     lead->scan.at = scan->at;
+    lead->scan.line = scan->line;
     while (tg_chunk_has_input(lead)) tg_chunk_scan(lead, NULL, 0, false);
 }
 
@@ -65,6 +66,9 @@ static void decode_in_order(tg_pool *self, tg_chunk *chunk) {
     tg_context_swap(scan, lead);
     if (!chunk->stalled) pass_rest(self, chunk);
     tg_chunk_leave_rest(chunk, self->feed, chunk->stalled ? scan : lead);
+    if (!tg_encoding_of(scan->format)->has_lines)
+        self->feed->line = (chunk->stalled ? scan : lead)->line;
+    chunk->guessed_layout = lead->context.place.layout;
     scan->out_of_memory |= lead->out_of_memory;
 }
 
@@ -166,8 +170,10 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
     self->options = options;
     self->mapper = mapper;
     self->chunk_count = chunk_count;
-    for (unsigned i = 0; i < chunk_count; i++)
+    for (unsigned i = 0; i < chunk_count; i++) {
         tg_chunk_init(&self->slots[i].chunk, lead->scan.format, options);
+        self->slots[i].chunk.guessed_layout = lead->scan.context.place.layout;
+    }
     tg_blocks_init(&self->blocks, &feed->framer, lead->scan.format);
     tg_tickets_init(&self->filled);
     tg_tickets_init(&self->scanned);

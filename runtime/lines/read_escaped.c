@@ -1,4 +1,5 @@
 /* Strings with escapes or quotes, and the pairs that a record has no key for. */
+#include "runtime/base/text.h"
 #include "runtime/scan/scan_state.h"
 
 #include <tracegram/internal/lines.h>
@@ -25,13 +26,6 @@ static const char *escaped_character(const char *at, uint32_t *code) {
     return *code <= 0x10ffff && *code >> 11 != 0x1b ? at : NULL;
 }
 
-static char *put_utf8(char *out, uint32_t code) {
-    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *out++ = (char)((unsigned char)"\x00\xc0\xe0\xf0"[more] | code >> 6 * more);
-    while (more--) *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
 /* `at` is the byte after a backslash. Returns the byte after the escape. An unknown one, as in
  * "C:\dir", keeps its backslash. */
 static const char *decode_c_escape(const char *at, char quote, char **out) {
@@ -44,7 +38,7 @@ static const char *decode_c_escape(const char *at, char quote, char **out) {
         return digits + size;
     }
     if ((*at == 'u' || *at == 'U') && (end = escaped_character(at, &code))) {
-        *out = put_utf8(*out, code);
+        *out = tg_put_utf8(*out, code);
         return end;
     }
     if (!letter && *at != quote) *(*out)++ = '\\';

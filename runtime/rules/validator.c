@@ -43,6 +43,7 @@ struct tg_validator {
     uint64_t first_place, last_place; /* of this file, and of its latest record */
     bool *allowed;
     void *state;
+    tg_id_map open_spans;    /* how many, by a hash of their track and key */
     tg_prefilter *prefilter; /* NULL unless it is one */
     tg_id_judge *judge;
     void *judge_context;
@@ -99,6 +100,15 @@ static void point_at_field(const tg_validator *self, tg_diagnostic *diagnostic, 
         if (at + value.size < line.size && tg_is_word(text[value.size])) continue;
         caret = at;
         break;
+    }
+    for (const char *end; (end = memchr(line.data, '\n', line.size));) { /* only its own line */
+        size_t size = (size_t)(end - line.data);
+        if (caret <= size) {
+            line.size = size - (size && end[-1] == '\r');
+        } else {
+            line = (tg_string){end + 1, line.size - size - 1};
+            caret -= size + 1, column = 1, diagnostic->line++;
+        }
     }
     diagnostic->source = line;
     diagnostic->caret = caret;
@@ -160,6 +170,20 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
     if (record)
         point_at_field(self, &diagnostic, record->raw, record->column, field, (tg_string){0});
     end_finding(self, rule, &diagnostic);
+}
+
+void tg_rule_count_span(tg_validator *self, int rule, const tg_record *closer, const char *field,
+                        tg_string track, tg_string key) {
+    uint64_t *open = tg_id_map_put(&self->open_spans,
+                                   tg_hash_text(key, tg_hash_text(track, self->open_spans.seed)));
+    if (!open) {
+        self->failure = TG_NO_MEMORY;
+    } else if (closer && *open <= 1) {
+        *open = 1; /* one more than there are, since 0 marks a free entry */
+        tg_rule_broken(self, rule, closer, field, "%s", "");
+    } else {
+        *open = closer ? *open - 1 : *open + 1 + !*open;
+    }
 }
 
 /* ---- Ids ---- */
@@ -309,6 +333,7 @@ tg_validator *tg_validator_new(const tg_format *format, const tg_options *option
     if (!self) return NULL;
     self->options = own;
     self->files.allocator = self->message.allocator = own.allocator;
+    tg_id_map_init(&self->open_spans, &self->options.allocator);
     if (!usable) {
         self->failure = TG_MISUSE;
         return self;
@@ -336,6 +361,7 @@ void tg_validator_delete(tg_validator *self) {
     for (size_t i = 0; i < self->files.size / sizeof(run_file); i++) {
         tg_release(&allocator, ((run_file *)(void *)self->files.data)[i].name);
     }
+    tg_id_map_free(&self->open_spans);
     tg_buffer_free(&self->files);
     tg_buffer_free(&self->message);
     tg_release(&allocator, self->allowed);
@@ -371,6 +397,7 @@ void tg_validator_begin_file(tg_validator *self, const char *name) {
         return;
     }
     tg_buffer_append(&self->files, &file, sizeof file);
+    tg_id_map_clear(&self->open_spans);
     memset(self->state, 0, self->format->engine->rule_state_size);
     self->in_file = true;
 }

@@ -93,6 +93,8 @@ void tg_scan_free(tg_scan *self) {
     if (self->tries) tg_id_map_free(self->tries);
     tg_release(&self->options->allocator, self->tries);
     self->tries = NULL;
+    tg_release(&self->options->allocator, self->json.rows);
+    self->json.rows = NULL;
 }
 
 void tg_scan_start(tg_scan *self, const char *text, size_t size, uint64_t offset, uint64_t line) {
@@ -123,6 +125,7 @@ bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *rec
     if (self->out_of_memory) return false;
     self->input_ends = true;
     self->context.comment_line = 0;
+    self->context.place = (tg_place){.layout = TG_ALONE};
     self->context.stuck = self->context.in_zeros = false;
     return self->format->engine->scan(self, record, 1) == 1 && self->at == self->end;
 }
@@ -170,7 +173,8 @@ tg_fault *tg_scan_fault(tg_scan *self, tg_severity severity, const char *at) {
     /* The scanner's loop keeps its line to itself, and stores it only with `at`. */
     fault->line = self->line +
                   (start > self->at ? tg_count_newlines(self->at, (size_t)(start - self->at)) : 0);
-    fault->column = (uint64_t)(at - start) + 1;
+    fault->caret = (size_t)(at - start);
+    fault->column = fault->caret + 1;
     fault->source = (tg_string){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
     if (tg_find_lone_cr(start, end)) snprintf(fault->hint, sizeof fault->hint, TG_LONE_CR_ADVICE);
     return fault;
@@ -219,6 +223,6 @@ tg_diagnostic tg_fault_diagnostic(const tg_fault *self, const char *file) {
         .message = self->message,
         .hint = *self->hint ? self->hint : NULL,
         .source = self->source,
-        .caret = self->column ? self->column - 1 : 0,
+        .caret = self->caret,
     };
 }

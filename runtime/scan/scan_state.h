@@ -12,6 +12,7 @@ typedef struct tg_fault {
     uint64_t line, column, offset;
     size_t output_before; /* under a mapper */
     tg_string source;     /* in the scan's text */
+    size_t caret;         /* in that */
     char message[320];
     char hint[160];
 } tg_fault;

@@ -8,6 +8,7 @@ struct tg_writer {
     tg_buffer written, packed, padded;
     tg_scan scan;
     tg_record *read_back;
+    tg_joiner joiner;
 };
 
 tg_writer *tg_writer_new(const tg_format *format, const tg_options *options) {
@@ -16,7 +17,7 @@ tg_writer *tg_writer_new(const tg_format *format, const tg_options *options) {
     tg_writer *self = tg_allocate(&own.allocator, sizeof *self);
     if (!self) return NULL;
     tg_buffer empty = {.allocator = own.allocator};
-    *self = (tg_writer){format, own, empty, empty, empty, .read_back = NULL};
+    *self = (tg_writer){format, own, empty, empty, empty, .joiner.held = empty};
     tg_scan_init(&self->scan, format, &self->options);
     return self;
 }
@@ -27,9 +28,22 @@ void tg_writer_delete(tg_writer *self) {
     tg_buffer_free(&self->written);
     tg_buffer_free(&self->packed);
     tg_buffer_free(&self->padded);
+    tg_buffer_free(&self->joiner.held);
     tg_scan_free(&self->scan);
     tg_release(&allocator, self->read_back);
     tg_release(&allocator, self);
+}
+
+static tg_status join_record(tg_writer *self, const tg_record *record, tg_string bytes,
+                             tg_buffer *out) {
+    tg_encoding_of(self->format)->join(&self->joiner, self->format, record, bytes, out);
+    return out->failed || self->joiner.held.failed ? TG_NO_MEMORY : TG_OK;
+}
+
+tg_status tg_writer_finish(tg_writer *self, tg_buffer *out) {
+    if (self->format->abi_version != TG_ABI_VERSION) return TG_MISUSE;
+    return tg_encoding_of(self->format)->join ? join_record(self, NULL, (tg_string){0}, out)
+                                              : TG_OK;
 }
 
 tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *out) {
@@ -58,6 +72,7 @@ tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *o
         return TG_BAD_INPUT;
     }
 
+    if (encoding->join) return join_record(self, record, raw, out);
     if (!tg_buffer_room(out, raw.size + 1)) return TG_NO_MEMORY;
     tg_buffer_append(out, raw.data, raw.size);
     if (encoding->has_lines) tg_buffer_append(out, "\n", 1);

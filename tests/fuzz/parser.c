@@ -12,6 +12,7 @@ static void write_back(const tg_format *format, tg_string input) {
     tg_reader_open_memory(reader, input.data, input.size, "input");
     for (const tg_record *record; (record = tg_reader_next(reader)); out.size = 0)
         tg_writer_write(writer, record, &out);
+    tg_writer_finish(writer, &out);
     tg_buffer_free(&out);
     tg_writer_delete(writer);
     tg_reader_delete(reader);

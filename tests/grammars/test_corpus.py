@@ -14,6 +14,7 @@ FOLDERS = [
     "cases/tables",
     "cases/deadlock",
     "cases/writers",
+    "cases/chrome-read",
     *["cases/as-kept", "cases/stress", "cases/reports"] * HAS_LIBARCHIVE,
 ]
 # The first two need fields that accumulate. cli/test_codecs.py has the damage of the third.

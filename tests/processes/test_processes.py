@@ -331,3 +331,23 @@ class OtherDialect(Processes):
         said = self.compare("validate", "--allow=duplicate-ispace", *paths, status=1).stderr
         self.assertEqual(said.count("before 24.03"), 1)
         self.assertNotIn("undefined-op", said)
+
+
+class Documents(Processes):
+    def test_json_is_divided_between_its_events(self):
+        """Some events hold objects that look like events."""
+        inner = ",".join(['{"ph":"i","ts":1}'] * 30)
+        for gap, start, end in [
+            (",", '{"schemaVersion":1,"traceEvents":[', '],"traceName":"t"}'),
+            (",\n  ", "[", ",\n"),
+            ("\n", "", "\n"),
+        ]:
+            events = [
+                f'{{"ph":"X","ts":{i},"dur":1,"args":{{"k":{i % 5},"in":[{inner * (i % 9 == 0)}]}}}}'
+                for i in range(20000)
+            ]
+            for bad in [19000, 5000]:
+                events[bad] = '{"ph":"X","ts":[]}'
+                self.write("t.json", start + gap.join(events) + end)
+                self.compare("dump", "--fields=line,offset,ts,args.k", "t.json", status=1)
+                self.compare("dump", "--to=native", "-o", "out/t.json", "t.json", status=1)

@@ -1,4 +1,5 @@
 /* What holds for every input: however it is split, cut, threaded or starved of memory. */
+#include "events.h"
 #include "framed.h"
 #include "profile.h"
 #include "runtime/base/memory.h"
@@ -11,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <tracegram/internal/scan.h>
+#include <tracegram/internal/json.h>
 #include <zlib.h>
 
 #include <cmocka.h>
@@ -28,6 +29,8 @@ static const struct {
     {"caliper", .path = "examples/solver.cali"},
     {"gwr", .path = "examples/ring.bin"},
     {"legion-prof", .path = "examples/circuit.prof.gz"},
+    {"chrome-trace", .path = "examples/step.json"},
+    {"events", .path = "examples/requests.jsonl"},
     {"framed", .path = "tests/grammars/framed.bin"},
     {"profile", .path = "examples/callgrind.out"},
     {"sheet", "tests/grammars/sheet.csv", true},
@@ -37,7 +40,7 @@ static const struct {
 /* The grammars that are not built in are compiled into this test. */
 static const tg_format *format_of(size_t sample) {
     static const tg_format *const own[] = {&framed_format, &profile_format, &sheet_format,
-                                           &stacks_format};
+                                           &stacks_format, &events_format};
     for (size_t i = 0; i < TG_COUNT(own); i++) {
         if (!strcmp(own[i]->name, samples[sample].format)) return own[i];
     }
@@ -145,7 +148,7 @@ static void expect_prefixes(const tg_buffer *input, const transcript *whole, rea
         if (certain_size(&cut))
             assert_memory_equal(cut.records.data, whole->records.data, certain_size(&cut));
         if (compressed) assert_int_equal(cut.status, TG_BAD_INPUT);
-        if (!compressed && !how.format->binary)
+        if (!compressed && how.format->engine->encoding->has_lines)
             assert_int_equal(!cut.counts.unterminated_line, input->data[size - 1] == '\n');
         transcript_free(&cut);
     }
@@ -227,6 +230,66 @@ static void a_message_within_another_is_no_record(void **state) {
     expect_threads_change_nothing(&text, find_format("gwr"));
     transcript_free(&alone);
     tg_buffer_free(&text);
+}
+
+/* Its strings and its nested objects look like events, so that threads guess wrong. */
+static void json_is_divided_only_between_events(void **state) {
+    (void)state;
+    static const char *const gaps[] = {",", ",\r\n  ", "\n"};
+    const tg_format *format = find_format("chrome-trace");
+    for (size_t layout = 0; layout < TG_COUNT(gaps); layout++) {
+        tg_buffer text = {0};
+        tg_buffer_append_text(&text, layout == 2 ? "" : "{\"traceEvents\":[");
+        for (int i = 0; i < 12000; i++) {
+            tg_buffer_printf(
+                &text,
+                "%s{\"ph\":\"i\",\"ts\":%d,\"name\":\"},{\\\"ph\\\":\\\"i\\\"},{\",%s\"args\":[",
+                i ? gaps[layout] : "", i, layout == 1 ? "\n" : "");
+            for (int j = 0; i % 50 == 0 && j < 200; j++)
+                tg_buffer_append_text(&text, "{\"ph\":\"i\"},");
+            tg_buffer_append_text(&text, "1]}");
+        }
+        tg_buffer_append_text(&text, layout == 2 ? "\n" : "]}");
+        transcript alone = transcribe(view(&text), (reading){.format = format});
+        assert_true(alone.status == TG_OK && alone.counts.records == 12000);
+        expect_threads_change_nothing(&text, format);
+        damage(&text, 12, layout);
+        expect_threads_change_nothing(&text, format);
+        transcript_free(&alone);
+        tg_buffer_free(&text);
+    }
+}
+
+static void damaged_json_is_the_same_at_any_split(void **state) {
+    (void)state;
+    for (size_t sample = 0; sample < TG_COUNT(samples); sample++) {
+        for (uint64_t round = 1; format_of(sample)->engine->syntax.json && round < 300; round++) {
+            tg_buffer text = load(sample, 0);
+            for (uint64_t seed = round, left = round % 9 + 1; left--;)
+                text.data[next_random(&seed) % text.size] =
+                    "{}[]\",:\\\n \0e"[next_random(&seed) % 12];
+            text.size -= round % 3 ? 0 : round;
+            reading how = {.format = format_of(sample)};
+            transcript whole = transcribe(view(&text), how);
+            for (how.piece = 1; how.piece < 100; how.piece *= 7)
+                expect_same(&whole, view(&text), how);
+            transcript_free(&whole);
+            tg_buffer_free(&text);
+        }
+    }
+}
+
+static void the_kernels_of_json_agree(void **state) {
+    (void)state;
+    uint64_t seed = 5;
+    for (int round = 0; round < 20000; round++) {
+        char text[64];
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = next_random(&seed) % 16 ? 'a' : (char)next_random(&seed);
+        assert_int_equal(tg_json_plain_run(text), tg_json_plain_run_portable(text));
+        assert_int_equal(tg_json_differences(text, text + 32),
+                         tg_json_differences_portable(text, text + 32));
+    }
 }
 
 static void *resize_below_4_mib(void *context, void *block, size_t size) {
@@ -345,6 +408,9 @@ int main(void) {
         cmocka_unit_test(any_cut_gives_a_prefix),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_line_may_span_many_blocks),
+        cmocka_unit_test(json_is_divided_only_between_events),
+        cmocka_unit_test(damaged_json_is_the_same_at_any_split),
+        cmocka_unit_test(the_kernels_of_json_agree),
         cmocka_unit_test(a_message_within_another_is_no_record),
         cmocka_unit_test(messages_of_zeros_take_little_memory),
         cmocka_unit_test(a_gzip_header_may_have_every_part),

@@ -7,6 +7,8 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
+#include <tracegram/internal/scan.h>
+
 #include <cmocka.h>
 
 enum { WANTED = 20, ATTEMPTS = 20000 };
@@ -46,6 +48,10 @@ static void invent_value(inventor *self, const tg_type *type, char *value) {
         for (size_t i = 0; i < self->length; i++)
             invent_value(self, type->element, items + i * type->element->size);
         memcpy(value, &(tg_list){items, self->length}, sizeof(tg_list));
+    } else if (type->meaning == TG_MEANS_JSON) {
+        static const char *const values[] = {"-7", "\"a\\nb\"", "{\"k\": [1.5, null, {}]}"};
+        const char *text = values[dice % TG_COUNT(values)];
+        *(tg_string *)(void *)value = (tg_string){text, strlen(text)};
     } else if (type->kind == TG_TYPE_STRING) {
         *(tg_string *)(void *)value = invent_string(self);
     } else if (type->kind == TG_TYPE_FLOAT) {
@@ -115,7 +121,15 @@ static void round_trip_type(inventor *self, const tg_format *format, uint32_t ki
         tg_record *record = take(self, format->record_size);
         record->kind = kind;
         invent_fields(self, type->fields, type->field_count, (char *)record);
+        if (format->engine->syntax.json && *type->keyword) /* its first field is its tag */
+            memcpy((char *)record + type->fields->offset,
+                   &(tg_string){type->keyword, strlen(type->keyword)}, sizeof(tg_string));
         if (tg_writer_write(writer, record, &written) != TG_OK) continue;
+        if (format->engine->syntax.json) { /* each record gets a document of its own */
+            assert_int_equal(tg_writer_finish(writer, &written), TG_OK);
+            tg_writer_delete(writer);
+            writer = tg_writer_new(format, NULL);
+        }
         expect_reads_back(format, record, &written, before);
         fitted++;
     }

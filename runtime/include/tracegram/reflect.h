@@ -88,6 +88,7 @@ typedef struct tg_field {
 typedef enum tg_meaning {
     TG_MEANS_ITSELF,
     TG_MEANS_BYTES, /* a list of raw bytes */
+    TG_MEANS_JSON,  /* a string that is the text of one JSON value */
     /* The rest are nanoseconds in an int64_t. If the kind is a string, that follows the string. */
     TG_MEANS_TIMESTAMP, /* since 1970 in UTC */
     TG_MEANS_DATETIME,  /* since 1970 in a zone that is not known */

@@ -229,6 +229,8 @@ TG_API void tg_writer_delete(tg_writer *self);
 /* Appends the record in the format's own encoding. If it would not read back as the same record,
  * as with a newline in a name, appends nothing and returns TG_BAD_INPUT. */
 TG_API tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *out);
+/* Appends what follows the last record, such as the brackets that close a JSON document. */
+TG_API tg_status tg_writer_finish(tg_writer *self, tg_buffer *out);
 
 #ifdef __cplusplus
 }

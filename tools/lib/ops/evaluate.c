@@ -5,6 +5,7 @@
 
 TG_INLINE tg_scalar load(const tg_type *type, const void *value) {
     if (!value) return (tg_scalar){.kind = TG_SCALAR_ABSENT};
+    value = unwrap(&type, value);
     if (type->kind == TG_TYPE_FLOAT) return tg_real_scalar(*(const double *)value);
     if (type->kind == TG_TYPE_STRING) return tg_string_scalar(*(const tg_string *)value);
     return tg_integer_scalar(integer_value(type, value));
@@ -23,7 +24,8 @@ static tg_scalar calculate(const term *self, const tg_record *record) {
         return tg_integer_scalar(list ? list_value(list).count : 0);
     }
     tg_scalar a = evaluate(self->left, record), b = evaluate(self->right, record);
-    if (!a.kind || !b.kind) return (tg_scalar){.kind = TG_SCALAR_ABSENT};
+    if (!a.kind || !b.kind || a.kind == TG_SCALAR_STRING || b.kind == TG_SCALAR_STRING)
+        return (tg_scalar){.kind = TG_SCALAR_ABSENT};
     return tg_calculate(a, self->sign, b);
 }
 
@@ -36,9 +38,14 @@ tg_scalar term_value(const term *self, const tg_record *record) {
 /* `type` is the left side's, if that is a field. */
 TG_INLINE bool relates(const row_test *self, const tg_type *type, tg_scalar left, tg_scalar right) {
     if (left.kind == TG_SCALAR_ABSENT || right.kind == TG_SCALAR_ABSENT) return false;
+    /* Only a JSON value can be a text in one row and a number in the next. */
+    if (self->kind != TEST_MATCH &&
+        (left.kind == TG_SCALAR_STRING) != (right.kind == TG_SCALAR_STRING))
+        return self->outcomes & TG_UNORDERED;
     if (self->kind != TEST_MATCH) return self->outcomes & tg_order(left, right);
     if (left.kind == TG_SCALAR_STRING) return tg_matches(left.string, right.string);
-    const char *name = left.integer < (tg_wide)type->count ? type->names[left.integer] : NULL;
+    const char *name =
+        type->names && left.integer < (tg_wide)type->count ? type->names[left.integer] : NULL;
     return name && tg_matches((tg_string){name, strlen(name)}, right.string);
 }
 

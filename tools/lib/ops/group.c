@@ -102,6 +102,10 @@ static late_key late_key_of(const list_item *key, schema *table, size_t kind) {
     return path_has_definition(late.path) && find_ids(late.path, &late.ids) ? late : (late_key){0};
 }
 
+static bool can_be_key(const tg_type *type) {
+    return type_is_single(type) || type_is(type, TYPE_ANY);
+}
+
 static void plan_keys(grouper *self, totals *whole, schema *table, size_t kind) {
     type_plan *plan = &whole->plans[kind];
     plan->late = schema_allocate(table, self->keys.count, sizeof *plan->late);
@@ -117,7 +121,7 @@ static void plan_keys(grouper *self, totals *whole, schema *table, size_t kind) 
             plan->keys[i] = bind_item(self->parser, key, table, kind);
         }
         const tg_type *type = plan->keys[i].field.type;
-        plan->lacks_key |= !type || !type_is_single(type);
+        plan->lacks_key |= !type || !can_be_key(type);
         plan->has_one_group &= type == &file_type || type == &table->kind_type;
     }
 }
@@ -185,7 +189,7 @@ static void check_key(const grouper *self, size_t index, const totals *own) {
     const list_item *key = &self->keys.items[index];
     for (size_t kind = 0; kind < own->records->types.count; kind++) {
         const tg_type *type = own->plans[kind].keys[index].field.type;
-        if (!type || type_is_single(type)) continue;
+        if (!type || can_be_key(type)) continue;
         if (type->kind == TG_TYPE_LIST) {
             refuse(
                 self->parser, key->at,

@@ -67,11 +67,11 @@ bool is_own_field(const schema *table, size_t kind, const char *name, tg_field *
            !field_shows_definition(found);
 }
 
-bool find_in_row(schema *table, size_t kind, const char *name, tg_field *found) {
+static bool find_stored(schema *table, size_t kind, const char *name, tg_field *found) {
     if (is_own_field(table, kind, name, found)) return true;
     row_type *type = &table->types.items[kind];
     for (const lookup *each = type->lookups.items; each < ARRAY_END(type->lookups); each++) {
-        if (strcmp(each->cell.name, name) != 0) continue;
+        if (!each->path || strcmp(each->cell.name, name) != 0) continue;
         *found = each->cell;
         return true;
     }
@@ -79,10 +79,33 @@ bool find_in_row(schema *table, size_t kind, const char *name, tg_field *found) 
     if (!path) return false;
     *found = schema_cell_for(table, name, path->field);
     found->ids = NULL;
-    ARRAY_PUSH(type->lookups, (lookup){path, *found});
+    ARRAY_PUSH(type->lookups, (lookup){path, .cell = *found});
     table->has_lookups = true;
     table->rows_need_definitions |= path_has_definition(path);
     return true;
+}
+
+/* A name that leads to or into JSON gets a cell with the value there, in its own type. */
+bool find_in_row(schema *table, size_t kind, const char *name, tg_field *found) {
+    row_type *type = &table->types.items[kind];
+    for (const lookup *each = type->lookups.items; each < ARRAY_END(type->lookups); each++) {
+        if (each->path || strcmp(each->cell.name, name) != 0) continue;
+        *found = each->cell;
+        return true;
+    }
+    size_t size = strlen(name);
+    tg_field json;
+    while (size && !find_stored(table, kind, copy_text(name, size), &json)) {
+        while (--size && name[size] != '.' && name[size] != '[') {
+        }
+    }
+    if (!size || !type_is_json(json.type)) {
+        if (size) *found = json;
+        return size && !name[size];
+    }
+    *found = schema_cell_for(table, name, (tg_field){.type = &basic_types[TYPE_ANY]});
+    ARRAY_PUSH(type->lookups, (lookup){NULL, *found, json, found->name + size});
+    return table->has_lookups = table->opens_json = true;
 }
 
 /* ---- Scopes ---- */
@@ -95,7 +118,10 @@ typedef struct row_scope {
 
 static bool find_field(void *context, const expression *name, term *found) {
     const row_scope *self = context;
-    if (find_in_row(self->table, self->kind, name->text, &found->field)) return true;
+    if (find_in_row(self->table, self->kind, name->text, &found->field)) {
+        if (type_is(found->field.type, TYPE_ANY)) found->sort = SORT_ANY;
+        return true;
+    }
     if (!find_origin(self->table, name->text, &found->field)) return false;
     if (found->field.type == &self->table->kind_type) return true;
     if (names_enum_value(self->type, name->text)) return false;
@@ -117,6 +143,7 @@ scope scope_of(schema *table, size_t kind) {
 
 static basic_type result_type(const term *value) {
     if (value->kind == OP_COUNT) return TYPE_U64;
+    if (value->sort == SORT_ANY) return TYPE_F64;
     if (value->kind == OP_NAME) {
         tg_type_kind kind = value->field.type->kind;
         return kind == TG_TYPE_FLOAT ? TYPE_F64 : kind == TG_TYPE_SIGNED ? TYPE_I64 : TYPE_U64;
@@ -140,7 +167,7 @@ bound_item bind_item(generation *parser, list_item *item, schema *table, size_t 
         if (!value) return found;
         found.field.type = value->time ? time_type(value->time) : &basic_types[result_type(value)];
     } else if (find_in_row(table, kind, item->source, &found.field)) {
-        found.is_cell = strchr(found.field.name, '.') ||
+        found.is_cell = strchr(found.field.name, '.') || type_is(found.field.type, TYPE_ANY) ||
                         !is_own_field(table, kind, item->source, &(tg_field){0});
     } else if (!find_origin(table, item->source, &found.field)) {
         return (bound_item){0};
@@ -167,7 +194,7 @@ bool compute_formula(const bound_item *self, const tg_record *row, const char *f
                      uint64_t *result) {
     tg_scalar value = term_value(self->formula, row);
     const tg_type *type = self->field.type;
-    if (!value.kind) return false;
+    if (!value.kind || value.kind == TG_SCALAR_STRING) return false;
     if (type->kind == TG_TYPE_FLOAT) {
         memcpy(result, &(double){tg_as_real(value)}, sizeof *result);
         return true;

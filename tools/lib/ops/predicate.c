@@ -35,7 +35,7 @@ static void make_quick(row_test *self) {
         self->bound = bound.kind == TG_SCALAR_REAL ? bound.real : (double)bound.integer;
         if (bound.kind == TG_SCALAR_REAL || (tg_wide)self->bound == bound.integer)
             self->kind = TEST_REAL;
-    } else if (left->kind == OP_NAME && left->sort != SORT_LIST &&
+    } else if (left->kind == OP_NAME && left->sort != SORT_LIST && left->sort != SORT_ANY &&
                bound.kind == TG_SCALAR_INTEGER) {
         make_range(self);
     }

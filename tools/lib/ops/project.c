@@ -2,6 +2,8 @@
  * lies in a cell after the record, so that later operators see no difference. */
 #include "names.h"
 
+#include <tracegram/internal/scan.h>
+
 typedef struct project {
     op op;
     generation *parser;
@@ -52,7 +54,9 @@ static schema *add_columns(op *base, schema *table) {
     uint32_t *cells = schema_allocate(table, self->items.count, sizeof *cells);
     for (size_t i = 0; i < self->items.count; i++) {
         ARRAY_PUSH(table->columns, self->items.items[i].name);
-        if (self->items.items[i].formula) cells[i] = schema_add_cell(table, sizeof(cell));
+        if (self->items.items[i].formula ||
+            (self->wants_numbers && table->format->engine->syntax.json))
+            cells[i] = schema_add_cell(table, sizeof(cell));
     }
     op_table_plan(base, table)->whole = cells;
     return table;
@@ -69,6 +73,12 @@ static void choose_fields(op *base, schema *table, size_t kind, void *plan) {
         list_item *item = &self->items.items[i];
         bound_item found = bind_item(self->parser, item, table, kind);
         if (!found.field.type) continue;
+        if (self->wants_numbers && type_is(found.field.type, TYPE_ANY)) {
+            term *number = schema_allocate(table, 1, sizeof *number);
+            *number = (term){OP_NAME, SORT_ANY, .field = found.field};
+            found.formula = number;
+            found.field.type = &basic_types[TYPE_F64];
+        }
         if (found.formula) {
             found.field.offset = cells[i];
             found.field.has_offset = cells[i] + offsetof(cell, is_present);

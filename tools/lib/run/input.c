@@ -71,8 +71,10 @@ input *input_open(const input_path *path, const read_settings *settings) {
     }
     if (path->has_radix) tg_reader_set_radix(self->reader, path->radix);
     const file_part *part = &path->part;
-    if (self->format && part->line)
+    if (self->format && part->line) {
         tg_reader_narrow(self->reader, part->begin, part->end, part->line);
+        tg_reader_set_place(self->reader, part->layout, part->line_start);
+    }
     if (self->format) return self;
     input_close(self);
     return NULL;

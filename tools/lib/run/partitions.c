@@ -3,13 +3,13 @@
 #include "formats.h"
 #include "processes.h"
 #include "runtime/base/newline.h"
+#include "survey.h"
 
 #include <fcntl.h>
 #include <tracegram/internal/scan.h>
 #include <unistd.h>
 
 enum {
-    GRAIN = 256 << 10,     /* files are cut at the first newline after a multiple of it */
     COST_OF_FILE = 8 << 10 /* opening one takes about as long as reading this much */
 };
 
@@ -99,19 +99,11 @@ static bool take_file(const dealer *self, input_path *path, partition_unit unit)
     uint64_t first = first_grain(self, path, process_rank()),
              end = first_grain(self, path, process_rank() + 1);
     if (first || end < grains)
-        path->part = (file_part){first * GRAIN, end < grains ? end * GRAIN : 0, 1};
+        path->part = (file_part){first * GRAIN, end < grains ? end * GRAIN : 0, .line = 1};
     return first < end;
 }
 
 /* ---- Moving the cuts to the starts of lines ---- */
-
-/* What a process finds in its grains of a file. */
-typedef struct part_survey {
-    size_t file, rank;
-    uint64_t first_start; /* after the first newline; 0 in the first part */
-    uint64_t newlines;    /* not counted in the last part */
-    bool is_sound;
-} part_survey;
 
 /* A line over the limit may end the reading of its file, so such a file is left whole. So is one
  * that cannot be read, whose reader will say why. */
@@ -141,12 +133,15 @@ static bool align_part(input_path *path, const part_survey *each, const part_sur
     size_t first_rank = each->rank;
     bool is_sound = true;
     file_part part = {0};
-    for (uint64_t newlines = 0; each < end && each->file == path->index; each++) {
+    for (uint64_t newlines = 0, line_start = 0; each < end && each->file == path->index; each++) {
         is_sound &= each->is_sound;
         if (each->rank == process_rank())
-            part = (file_part){each->first_start, 0, 1 + newlines + (each->rank != first_rank)};
+            part = (file_part){each->first_start, 0,
+                               1 + newlines + (each->rank != first_rank && !each->layout),
+                               each->layout, line_start};
         if (each->rank > process_rank() && !part.end) part.end = each->first_start;
         newlines += each->newlines;
+        if (each->newlines) line_start = each->last_line_start;
     }
     path->part = is_sound ? part : (file_part){0};
     if (is_sound) path->size = (part.end ? part.end : path->size) - part.begin;
@@ -158,7 +153,9 @@ static void align_parts(path_list *own) {
     char *grain = allocate_raw(GRAIN);
     for (size_t i = 0; i < own->count; i++) {
         if (!own->items[i].part.line) continue;
-        part_survey found = survey_part(&own->items[i], grain);
+        const input_path *path = &own->items[i];
+        part_survey found =
+            (path->format->engine->syntax.json ? survey_document : survey_part)(path, grain);
         PACK(&surveys, found);
     }
     processes_gather(&surveys);

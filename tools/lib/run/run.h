@@ -64,10 +64,12 @@ typedef enum content {
 
 typedef struct archive_member archive_member;
 
-/* Some whole lines of a file. */
+/* Some whole lines of a file, or records of a document. */
 typedef struct file_part {
     uint64_t begin, end; /* the last part's end is 0 */
     uint64_t line;       /* the first; 0 stands for the whole file */
+    uint8_t layout;      /* of the document at `begin`, and where that line starts */
+    uint64_t line_start;
 } file_part;
 
 typedef struct input_path {

@@ -38,8 +38,9 @@ bool field_is_within(const char *name, const char *outer);
 
 /* A value that a dot or an index leads to, and the cell that gets it. */
 typedef struct lookup {
-    const tg_path *path;
-    tg_field cell;
+    const tg_path *path; /* NULL if it lies `within` a field of `json` */
+    tg_field cell, json;
+    const char *within;
 } lookup;
 
 typedef struct row_type {
@@ -80,7 +81,7 @@ typedef struct schema {
 
     tg_definitions *definitions; /* that all tables of the job share */
     field_list cells;            /* of schema_cell_for() */
-    bool has_lookups, rows_need_definitions;
+    bool has_lookups, opens_json, rows_need_definitions;
 
     table_plan plans[MOST_OPERATORS];
     arena memory; /* for the plans too */

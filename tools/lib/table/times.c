@@ -6,7 +6,7 @@
 #include <time.h>
 
 tg_field field_as_time(tg_field field) {
-    if (field.type->kind != TG_TYPE_STRING || !field.type->meaning) return field;
+    if (field.type->kind != TG_TYPE_STRING || !tg_is_time(field.type->meaning)) return field;
     field.type = time_type(field.type->meaning);
     field.offset += sizeof(tg_string);
     return field;

@@ -11,6 +11,7 @@ const tg_type basic_types[BASIC_TYPE_COUNT] = {
     [TYPE_F64] = {TG_TYPE_FLOAT, 8, .name = "f64"},
     [TYPE_BOOL] = {TG_TYPE_BOOL, 1, .name = "bool"},
     [TYPE_STRING] = {TG_TYPE_STRING, sizeof(tg_string), .name = "string"},
+    [TYPE_JSON] = {TG_TYPE_STRING, sizeof(tg_string), "json", .meaning = TG_MEANS_JSON},
     [TYPE_TIMESTAMP] = {TG_TYPE_SIGNED, 8, "timestamp", .meaning = TG_MEANS_TIMESTAMP},
     [TYPE_DATETIME] = {TG_TYPE_SIGNED, 8, "datetime", .meaning = TG_MEANS_DATETIME},
     [TYPE_TIME_OF_DAY] = {TG_TYPE_SIGNED, 8, "time_of_day", .meaning = TG_MEANS_TIME_OF_DAY},
@@ -74,8 +75,8 @@ void key_add_bytes(group_key *self, tg_string bytes) {
     ARRAY_PUSH(*self, rest);
 }
 
-static void add_text(group_key *self, tg_string text) {
-    key_add_words(self, TYPE_STRING, text.size);
+static void add_text(group_key *self, uint64_t type, tg_string text) {
+    key_add_words(self, type, text.size);
     key_add_bytes(self, text);
 }
 
@@ -84,12 +85,13 @@ void key_add_name(group_key *self, const char *name) {
 }
 
 void key_add_value(group_key *self, const tg_type *type, const void *value) {
+    value = unwrap(&type, value);
     if (type->kind == TG_TYPE_SIGNED) {
         key_add_words(self,
                       type->meaning ? (uint64_t)(time_type(type->meaning) - basic_types) : TYPE_I64,
                       (uint64_t)tg_signed_value(type, value));
     } else if (type->kind == TG_TYPE_STRING) {
-        add_text(self, *(const tg_string *)value);
+        add_text(self, type_is_json(type) ? TYPE_JSON : TYPE_STRING, *(const tg_string *)value);
     } else if (type->kind == TG_TYPE_FLOAT) {
         double real = *(const double *)value;
         real = isnan(real) ? NAN : real == 0 ? 0 : real;
@@ -114,9 +116,9 @@ void key_normalise(group_key *self, const uint64_t *words, size_t size) {
         if (type == BY_ADDRESS) {
             const char *name;
             memcpy(&name, &bits, sizeof name);
-            add_text(self, string_of(name));
-        } else if (type == TYPE_STRING) {
-            add_text(self, key_take_bytes(&words, bits));
+            add_text(self, TYPE_STRING, string_of(name));
+        } else if (type == TYPE_STRING || type == TYPE_JSON) {
+            add_text(self, type, key_take_bytes(&words, bits));
         } else {
             key_add_words(self, type, bits);
         }
@@ -126,6 +128,6 @@ void key_normalise(group_key *self, const uint64_t *words, size_t size) {
 any_value key_take_value(const uint64_t **at) {
     any_value value = {&basic_types[(*at)[0]], {(*at)[1]}};
     *at += 2;
-    if (type_is(value.type, TYPE_STRING)) value.as.string = key_take_bytes(at, value.as.bits);
+    if (value.type->kind == TG_TYPE_STRING) value.as.string = key_take_bytes(at, value.as.bits);
     return value;
 }

@@ -33,6 +33,7 @@ typedef enum basic_type {
     TYPE_DATETIME,
     TYPE_TIME_OF_DAY,
     TYPE_DURATION,
+    TYPE_JSON, /* the text of an object or an array */
     TYPE_I128,
     TYPE_SECONDS, /* nanoseconds in 128 bits */
     TYPE_ANY,     /* an any_value, for a column whose type differs from row to row */
@@ -44,6 +45,10 @@ extern const tg_type basic_types[BASIC_TYPE_COUNT];
 
 static inline bool type_is(const tg_type *type, basic_type basic) {
     return type == &basic_types[basic];
+}
+
+static inline bool type_is_json(const tg_type *type) {
+    return type->meaning == TG_MEANS_JSON;
 }
 
 static inline const tg_type *time_type(tg_meaning meaning) {

@@ -135,7 +135,11 @@ static void plan_type(op *base, schema *table, size_t kind, void *room) {
     arrow_table *own = &self->tables.items[plan->table];
     for (size_t i = 0; table->types.items[kind].is_named && i < type->field_count; i++) {
         const tg_field *field = &type->fields[i];
-        plan->cells[plan->count].column = column_for(own, field->name, field->type);
+        /* A stream cannot change a column's type once it has begun. */
+        bool is_text =
+            self->wanted == ARROW_STREAM && table->format && type_is(field->type, TYPE_ANY);
+        plan->cells[plan->count].column =
+            column_for(own, field->name, is_text ? &basic_types[TYPE_STRING] : field->type);
         plan->cells[plan->count].field = *field;
         plan->count += !type_is(field->type, TYPE_NULL);
     }
@@ -258,7 +262,8 @@ static void join_part(op_state *state, tg_string address) {
 
 static void begin(op_state *state) {
     partition *file = state->partition;
-    file->is_ordered |= file->workers == 1 || !file->table->format || file->table->format->binary;
+    file->is_ordered |= file->workers == 1 || !file->table->format || file->table->format->binary ||
+                        file->table->opens_json;
 }
 
 static void finish(op *base) {

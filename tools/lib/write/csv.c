@@ -64,9 +64,9 @@ static void append_list(tg_buffer *out, const tg_type *type, const void *value) 
 
 static void append_cell(tg_buffer *out, const tg_type *type, const void *value) {
     value = unwrap(&type, value);
-    if (type->kind == TG_TYPE_STRING) {
+    if (type->kind == TG_TYPE_STRING && !type_is_json(type)) {
         append_text(out, *(const tg_string *)value);
-    } else if (type->kind == TG_TYPE_LIST && !type->meaning) {
+    } else if (type_is_json(type) || (type->kind == TG_TYPE_LIST && !type->meaning)) {
         append_list(out, type, value);
     } else if (!type_is(type, TYPE_NULL)) {
         text_append_value(out, type, value);

@@ -5,6 +5,7 @@
 #include "runtime/base/text.h"
 
 #include <inttypes.h>
+#include <tracegram/internal/json.h>
 
 static bool is_plain(char byte) {
     return byte != '"' && byte != '\\' && (unsigned char)(byte - ' ') < 0x7f - ' ';
@@ -68,6 +69,26 @@ void json_append_string(tg_buffer *out, tg_string text) {
     tg_buffer_append(out, "\"", 1);
 }
 
+/* Escapes stay as they are written. Any other byte is treated as in a string of ours. */
+void json_append_compact(tg_buffer *out, tg_string text) {
+    bool in_string = false;
+    const char *at = text.data, *end = at + text.size;
+    for (char *room; at < end && (room = tg_buffer_room(out, (size_t)(end - at)));) {
+        for (; at < end; at++) {
+            bool is_space = tg_json_is_space(*at);
+            if (in_string && (unsigned char)(*at - ' ') >= 0x7f - ' ') break;
+            in_string ^= *at == '"';
+            if (*at == '\\' && at + 1 < end) *room++ = *at++;
+            *room = *at;
+            room += in_string | !is_space;
+        }
+        out->size = (size_t)(room - out->data);
+        if (at == end) break;
+        if (!tg_utf8_size(at, end)) job_check_utf8((tg_string){at, 1});
+        at = append_special(out, at, end);
+    }
+}
+
 static void append_list(tg_buffer *out, const value_style *style, const tg_type *element,
                         const void *value) {
     tg_list list = list_value(value);
@@ -125,7 +146,9 @@ static char *print_number(char *out, bool quotes_words, const tg_type *type, con
 void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
                   const void *value) {
     value = unwrap(&type, value);
-    if (type->kind == TG_TYPE_STRING) {
+    if (type_is_json(type)) {
+        json_append_compact(out, *(const tg_string *)value);
+    } else if (type->kind == TG_TYPE_STRING) {
         style->append_string(out, *(const tg_string *)value);
     } else if (type->meaning == TG_MEANS_BYTES) {
         append_bytes(out, style->quotes_words, list_value(value));
@@ -146,8 +169,10 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
     } else if (type->kind == TG_TYPE_ENUM && *(const uint16_t *)value < type->count &&
                type->names[*(const uint16_t *)value]) {
         const char *name = type->names[*(const uint16_t *)value];
-        if (style->quotes_words) style->append_string(out, (tg_string){name, strlen(name)});
-        if (!style->quotes_words) tg_buffer_append_text(out, name);
+        if (style->quotes_words)
+            style->append_string(out, (tg_string){name, strlen(name)});
+        else
+            tg_buffer_append_text(out, name);
     } else {
         char *room = tg_buffer_room(out, TG_NUMBER_ROOM);
         if (room)
@@ -158,11 +183,7 @@ void append_value(tg_buffer *out, const value_style *style, const tg_type *type,
 const value_style json_values = {",", "\"", "\":", json_append_string, true};
 
 void json_append_value(tg_buffer *out, const tg_type *type, const void *value) {
-    if (type->kind == TG_TYPE_STRING) {
-        json_append_string(out, *(const tg_string *)value);
-    } else {
-        append_value(out, &json_values, type, value);
-    }
+    append_value(out, &json_values, type, value);
 }
 
 static void append_json_text(tg_buffer *out, const char *key, const char *value) {

@@ -5,6 +5,8 @@
 #include "runtime/base/numbers.h"
 
 /* A byte that is not UTF-8 becomes U+FFFD, which the job counts. */
+/* The text of a JSON value, with no white space. */
+void json_append_compact(tg_buffer *out, tg_string text);
 void json_append_string(tg_buffer *out, tg_string text);
 /* The same without the quotes around it, and uncounted: it needs no job. */
 void json_append_escaped(tg_buffer *out, tg_string text);

@@ -33,7 +33,7 @@ static const char *obstacle_to_joining(const tg_format *format) {
     for (size_t i = 0; i < engine->id_table_count; i++) {
         if (!engine->spans_files[i]) return "ids";
     }
-    if (format->binary && format->has_context) return "header";
+    if ((format->binary || engine->encoding->join) && format->has_context) return "header";
     return engine->is_serial ? "context" : NULL;
 }
 
@@ -55,7 +55,7 @@ static schema *prepare(op *self, schema *table) {
     op_table_plan(self, table)->whole = roles_of_format(format);
     table->is_ordered |=
         format->has_context || format_has_role(format, TG_ROLE_OFFSET) || has_clock_records(format);
-    table->needs_whole_files |= format_needs_clock(format);
+    table->needs_whole_files |= format_needs_clock(format) || format->has_context;
     return table;
 }
 
@@ -160,6 +160,11 @@ static void merge(op_state *state) {
     all->files += self->has_records;
     all->files_with_offset +=
         self->has_records && (self->clock.offset || state->partition->counts.clock_offset != 0);
+    if (!state->worker) {
+        self->joined.size = 0;
+        if (tg_writer_finish(self->writer, &self->joined)) out_of_memory();
+        if (self->joined.size) op_write(state, bytes_in(&self->joined));
+    }
     tg_writer_delete(self->writer);
     tg_buffer_free(&self->joined);
     tg_buffer_free(&self->held);

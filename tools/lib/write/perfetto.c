@@ -48,7 +48,12 @@ typedef struct moment {
 static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
     const tg_type *type = at->roles->of[role].field.type;
     const void *value = role_value(&at->roles->of[role], at->record);
-    if (value && type->kind == TG_TYPE_STRING) {
+    if (value && type_is_json(type)) {
+        tg_buffer text = new_buffer();
+        append_as_utf8(&text, type, value);
+        json_append_escaped(out, bytes_in(&text));
+        tg_buffer_free(&text);
+    } else if (value && type->kind == TG_TYPE_STRING) {
         job_check_utf8(*(const tg_string *)value);
         json_append_escaped(out, *(const tg_string *)value);
     } else if (value) {

@@ -3,6 +3,8 @@
 #include "runtime/base/text.h"
 #include "tools/lib/table/value.h"
 
+#include <tracegram/internal/json.h>
+
 static void append_string(tg_buffer *out, tg_string text) {
     tg_buffer_append(out, "\"", 1);
     for (size_t at = 0; at < text.size; at++) {
@@ -29,10 +31,25 @@ void text_append_value(tg_buffer *out, const tg_type *type, const void *value) {
 
 typedef void text_appender(tg_buffer *out, tg_string text);
 
+/* A string loses its quotes, as any other does here. */
+static void append_json_flat(tg_buffer *out, tg_string text, text_appender *append_text) {
+    if (*text.data != '"') {
+        json_append_compact(out, text);
+        return;
+    }
+    text = (tg_string){text.data + 1, text.size - 2};
+    char *plain = memchr(text.data, '\\', text.size) ? allocate(text.size, 1) : NULL;
+    if (plain) text = (tg_string){plain, (size_t)(tg_json_unescape(plain, text) - plain)};
+    append_text(out, text);
+    release(plain);
+}
+
 static void append_flat(tg_buffer *out, const tg_type *type, const void *value,
                         text_appender *append_text) {
     value = unwrap(&type, value);
-    if (type->kind == TG_TYPE_STRING) {
+    if (type_is_json(type)) {
+        append_json_flat(out, *(const tg_string *)value, append_text);
+    } else if (type->kind == TG_TYPE_STRING) {
         append_text(out, *(const tg_string *)value);
     } else if (type_is(type, TYPE_PATH)) {
         tg_list path = list_value(value);

@@ -5,6 +5,7 @@
 #include <tracegram/internal/binary.h>
 #include <tracegram/internal/capnp.h>
 #include <tracegram/internal/header.h>
+#include <tracegram/internal/json.h>
 #include <tracegram/internal/lines.h>
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/table.h>

@@ -4,7 +4,7 @@
 
 #include <tracegram/internal/base.h>
 
-enum { TG_MAX_LINE = 16 << 20 };
+enum { TG_MAX_LINE = 16 << 20, TG_MAX_DEPTH = 512 };
 
 /* Memory for the lists and unescaped strings of a batch, dropped all at once. */
 typedef struct tg_scratch {
@@ -56,6 +56,48 @@ typedef struct tg_kept_text {
 typedef enum tg_radix { TG_RADIX_HEX, TG_RADIX_DECIMAL, TG_RADIX_UNKNOWN } tg_radix;
 enum { TG_SHOWS_HEX = 1, TG_SHOWS_DECIMAL = 2, TG_NEEDS_RADIX = 4 };
 
+/* Where the records of a document stand. TG_ALONE is one record or header, with no document. */
+typedef enum tg_layout_kind { TG_IN_LINES = 1, TG_IN_ARRAY, TG_IN_MEMBER, TG_ALONE } tg_layout_kind;
+
+typedef enum tg_expects {
+    TG_EXPECTS_RECORD,
+    TG_EXPECTS_RECORD_COMMA,
+    TG_EXPECTS_FIRST, /* this and the next four are beside the records */
+    TG_EXPECTS_KEY,
+    TG_EXPECTS_VALUE,
+    TG_EXPECTS_QUOTE,
+    TG_EXPECTS_COMMA,
+    TG_EXPECTS_NOTHING /* after an error */
+} tg_expects;
+
+/* How far a document has been read. See json.h. */
+typedef struct tg_place {
+    uint8_t layout; /* a tg_layout_kind, or 0 outside any document */
+    uint8_t expects;
+    char last;           /* after an error: the latest byte that is no white space or comma */
+    bool has_records;    /* their array has been closed */
+    unsigned depth;      /* within a member that is skipped */
+    uint64_t line_start; /* an offset */
+    uint64_t arrays[TG_MAX_DEPTH / 64]; /* a bit for each level that is one */
+} tg_place;
+
+/* What follows in an object. Its keys have the numbers after these. */
+enum { TG_JSON_CLOSE, TG_JSON_OTHER, TG_JSON_FIRST_KEY };
+
+/* An unknown key, or else a control byte in a string. */
+typedef struct tg_json_remark_site {
+    const char *at;
+    tg_string key;
+} tg_json_remark_site;
+
+typedef struct tg_json_state {
+    struct tg_json_row *rows;
+    const char *key_at; /* the latest key that was read, and its text */
+    tg_string key;
+    unsigned remark_count;
+    tg_json_remark_site remarks[8];
+} tg_json_state;
+
 /* What the input so far has left for the rest of it. A reader has one, and so has a writer. */
 typedef struct tg_context {
     uint64_t comment_line; /* where the block comment that is still open began, or 0 */
@@ -64,6 +106,7 @@ typedef struct tg_context {
     bool stuck;            /* the framing is lost: nothing more can be read */
     tg_radix radix;
     unsigned headers_read;
+    tg_place place;
     struct tg_names *names; /* see tg_recall_name() */
     void *values;           /* the format's own: first its kept texts, then plain data */
 } tg_context;
@@ -100,6 +143,7 @@ typedef struct tg_scan {
     uint64_t understood; /* bytes of bad lines that did match: evidence of the format */
     tg_buffer faults;    /* of tg_fault */
     tg_flaw flaw;
+    tg_json_state json;
 } tg_scan;
 
 typedef enum tg_other_keys {
@@ -122,6 +166,7 @@ typedef struct tg_line_syntax {
     const char *const *clock_offset; /* the texts before one, then NULL; or NULL */
     double clock_offset_unit;        /* in seconds */
     const struct tg_table *table;
+    const struct tg_json_syntax *json;
     const char *marker;
     size_t cut_size;
     const char *cut_by;
@@ -131,6 +176,12 @@ typedef struct tg_line_syntax {
     char separator, assign, escape, quote;
     tg_other_keys other_keys;
 } tg_line_syntax;
+
+/* What a writer has put round its records so far. */
+typedef struct tg_joiner {
+    bool has_headers, has_records;
+    tg_buffer held;
+} tg_joiner;
 
 /* All that the runtime's stages need to know of an encoding. Any function may be NULL. */
 typedef struct tg_encoding {
@@ -145,16 +196,20 @@ typedef struct tg_encoding {
     /* Whether a frame with those may change the context. Without these two, each frame is decoded
      * in the ordered section. */
     bool (*may_change_context)(const tg_scan *scan, uint64_t signs);
-    /* Whether a record seems to begin here, in an encoding that is not framed by lines. */
-    bool (*seems_to_begin)(const char *at);
+    /* Whether a record seems to begin here, in an encoding that is not framed by lines. Nothing
+     * before `first` is known. */
+    bool (*seems_to_begin)(const char *at, const char *first);
     /* Makes a record's bytes of what its generated writer gave. */
     void (*pack)(tg_buffer *out, const tg_buffer *written);
     /* Reports what the end of the input has left unfinished. */
     void (*finish)(tg_scan *scan);
+    /* Appends a record's bytes and what stands round them. A NULL record ends the output. */
+    void (*join)(tg_joiner *self, const tg_format *format, const tg_record *record, tg_string bytes,
+                 tg_buffer *out);
 } tg_encoding;
 
 TG_API extern const tg_encoding tg_lines_encoding, tg_indented_encoding, tg_table_encoding,
-    tg_capnp_encoding, tg_binary_encoding;
+    tg_capnp_encoding, tg_binary_encoding, tg_json_encoding;
 
 struct tg_engine {
     const tg_encoding *encoding;
@@ -189,6 +244,11 @@ TG_API bool tg_reader_may_narrow(const tg_reader *self);
 /* Before the first record of such a file: reads only from `begin`, where `line` begins, to `end`,
  * or to the file's end if that is 0. */
 TG_API void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line);
+
+/* In a document, a part begins at a record and not at a line. This says where that stands. */
+TG_API void tg_reader_set_place(tg_reader *self, tg_layout_kind layout, uint64_t line_start);
+/* How far it has read, and in which line that is. Not for a reader with threads. */
+TG_API const tg_place *tg_reader_place(const tg_reader *self, uint64_t *line);
 
 /* Before the first record: what the input shows, reading ahead for that. Returns false if it has to
  * wait for input. */

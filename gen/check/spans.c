@@ -1,0 +1,42 @@
+/* The clause `opened End;`, which holds a record to its @end. */
+#include "operands.h"
+
+/* C for the bytes of the record's field with this role; NULL if it has none. */
+static const char *bytes_of_role(grammar *self, const record *owner, tg_role role,
+                                 const char **name) {
+    field *const groups[] = {owner->annotated, owner->fields, self->common};
+    for (size_t i = 0; i < TG_COUNT(groups); i++) {
+        EACH(const field, each, groups[i]) {
+            if (each->role != role) continue;
+            field_set fields = record_fields(self, owner);
+            operand value = find_operand(self->run, &fields, *name = each->name);
+            if (value.type->kind == TYPE_STRING) return value.code;
+            return arena_text(self->run, "(tg_string){(const char *)&(uint64_t){(uint64_t)%s}, 8}",
+                              value.code);
+        }
+    }
+    return NULL;
+}
+
+/* `arguments` go before the span's track and key. Returns false if the record lacks the role. */
+static bool count_span(grammar *self, record *owner, tg_role role, const char *arguments) {
+    const char *name, *track = bytes_of_role(self, owner, TG_ROLE_TRACK, &name),
+                      *key = bytes_of_role(self, owner, role, &name);
+    if (!key) return false;
+    rule_update *update = NEW(self->run, rule_update);
+    update->code = arena_text(self->run, "tg_rule_count_span(validator, %s, \"%s\", %s, %s);",
+                              arguments, name, track ? track : "(tg_string){0}", key);
+    list_append(&owner->rules.updates, update);
+    return true;
+}
+
+void lower_opened(grammar *self, int rule, const clause *written) {
+    record *closer = find_record(self, written->subjects->text);
+    if (!closer) refuse_record_name(self, written->subjects);
+    if (written->condition ||
+        !count_span(self, closer, TG_ROLE_END, arena_text(self->run, "%d, base", rule)))
+        refuse(self->run, written->at, "as in: opened End;", "expected a record with an @end");
+    if (self->counts_spans) return;
+    self->counts_spans = true;
+    EACH(record, each, self->records) count_span(self, each, TG_ROLE_BEGIN, "TG_NO_RULE, NULL");
+}

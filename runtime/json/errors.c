@@ -1,0 +1,181 @@
+/* Says why a record, or the text round the records, was refused.
+ *
+ * The input may be cut anywhere. So a message waits until all that it could show has come, and
+ * shows nothing that stands before the scan's place. */
+#include "tokens.h"
+
+#include "runtime/base/newline.h"
+#include "runtime/lines/explain.h"
+
+enum { JSON_EXCERPT_REACH = 80, LONGEST_JSON_TOKEN = 40 };
+
+static uint64_t json_offset(const tg_scan *scan, const char *at) {
+    return scan->origin_offset + (uint64_t)(at - scan->origin);
+}
+
+void tg_json_move(tg_scan *scan, const char *to) {
+    uint64_t line = scan->line;
+    scan->line += tg_count_newlines(scan->at, (size_t)(to - scan->at));
+    tg_json_arrive(scan, to, line);
+}
+
+bool tg_json_is_settled(const tg_scan *scan, const char *at) {
+    return scan->input_ends || scan->end - at > JSON_EXCERPT_REACH ||
+           (at < scan->end && memchr(at, '\n', (size_t)(scan->end - at)));
+}
+
+/* The scan's place is in `line`, and nothing from `end` on is shown. */
+static tg_fault *json_fault(tg_scan *scan, tg_severity severity, const char *at, uint64_t line,
+                            const char *end) {
+    tg_fault *fault = tg_scan_fault(scan, severity, at);
+    if (!fault) return NULL;
+    const char *newline = memrchr(scan->at, '\n', (size_t)(at - scan->at)),
+               *first = newline ? newline + 1 : scan->at;
+    fault->line = line + tg_count_newlines(scan->at, (size_t)(at - scan->at));
+    fault->column = 1 + (newline ? (uint64_t)(at - first)
+                                 : json_offset(scan, at) - scan->context.place.line_start);
+    if (at - first > JSON_EXCERPT_REACH) first = at - JSON_EXCERPT_REACH;
+    const char *last = at;
+    while (last < end && last - at < JSON_EXCERPT_REACH && !tg_is_one_of(*last, "\r\n")) last++;
+    fault->source = (tg_string){first, (size_t)(last - first)};
+    fault->caret = (size_t)(at - first);
+    return fault;
+}
+
+void tg_json_remark(tg_scan *scan, const tg_record *record) {
+    const tg_json_state *self = &scan->json;
+    for (unsigned i = 0; i < self->remark_count; i++) {
+        tg_json_remark_site site = self->remarks[i];
+        tg_fault *fault =
+            json_fault(scan, TG_WARNING, site.at, record->line, scan->at + record->raw.size);
+        if (fault && site.key.data) {
+            tg_fault_say(fault, "unknown key '%.*s' is skipped",
+                         site.key.size > 60 ? 60 : (int)site.key.size, site.key.data);
+        } else if (fault) {
+            tg_fault_say(fault,
+                         "the control byte 0x%02x is taken as text, though JSON wants it escaped",
+                         (unsigned)*site.at);
+        }
+    }
+}
+
+static void say_json_token(tg_fault *fault, const char *at, const char *end) {
+    if (at >= end || *at == '\n' || *at == '\r') {
+        tg_fault_say(fault, ", found the end of the %s", at >= end ? "input" : "line");
+        return;
+    }
+    if (!*at) {
+        tg_fault_say(fault, ", found a zero byte");
+        return;
+    }
+    const char *stops = *at == '"' ? "\"\r\n" : " \t\r\n,:[]{}\"";
+    int size = 1;
+    while (size < LONGEST_JSON_TOKEN && at + size < end && !tg_is_one_of(*at, ",:[]{}") &&
+           !strchr(stops, at[size]))
+        size++;
+    size += *at == '"' && at + size < end && at[size] == '"';
+    tg_fault_say(fault, ", found '%.*s%s'", size, at, size == LONGEST_JSON_TOKEN ? "..." : "");
+}
+
+/* Reading goes on at `next`, and the fault comes before any record there. */
+static void report_json_miss(tg_scan *scan, const char *subject, const char *next) {
+    const tg_miss *miss = &scan->miss;
+    const char *at = miss->at < scan->end ? miss->at : scan->end;
+    if (at == scan->end) {
+        while (at > scan->at && tg_json_is_space(at[-1])) at--;
+    }
+    tg_fault *fault = json_fault(scan, TG_ERROR, at, scan->line, scan->end);
+    if (!fault) return;
+    fault->offset -= at == next && at < scan->end && fault->offset;
+    if (subject) tg_fault_say(fault, "%s: ", subject);
+    tg_fault_say(fault, "expected ");
+    tg_say_expected(fault, miss->expected);
+    say_json_token(fault, miss->at, scan->end);
+}
+
+bool tg_json_refuse_token(tg_scan *scan) {
+    const char *at = scan->miss.at < scan->end ? scan->miss.at : scan->end;
+    if (!tg_json_is_settled(scan, at)) return false;
+    report_json_miss(scan, NULL, at);
+    /* Where a comma is missing a record may begin, but one that was expected here did not. */
+    bool was_tried = scan->context.place.expects == TG_EXPECTS_RECORD && at == scan->at;
+    tg_json_lose_place(scan, at + was_tried);
+    return true;
+}
+
+/* A record whose writer stopped in the middle runs on into the next. Returns where that begins,
+ * having moved the miss before it; or else the miss. */
+static const char *find_swallowed_record(tg_scan *scan, const char *miss) {
+    const uint64_t indent = json_offset(scan, scan->at) - scan->context.place.line_start;
+    for (const char *at = scan->at; (at = memchr(at, '\n', (size_t)(miss - at))); at++) {
+        const char *next = tg_skip_blanks(at + 1);
+        if (next > miss || next >= scan->end || *next != '{' || *scan->at != '{' ||
+            (uint64_t)(next - at - 1) != indent)
+            continue;
+        tg_json_miss(scan, at - (at[-1] == '\r'), NULL, "the rest of the record");
+        return next;
+    }
+    if (miss - scan->at < 2 || miss[-1] != '"' || miss == scan->end) return miss;
+    const char *brace = miss - 2;
+    while (brace > scan->at && tg_json_is_space(*brace)) brace--;
+    if (brace == scan->at || *brace != '{') return miss;
+    tg_json_miss(scan, brace, NULL, "the closing quote");
+    return brace;
+}
+
+static void deal_with_unknown(tg_scan *scan, tg_record *record, const char *end, size_t *count) {
+    tg_unknown policy = scan->options->unknown;
+    if (policy == TG_UNKNOWN_KEEP) {
+        tg_json_place_record(scan, record, scan->line, end);
+        tg_json_syntax_of(scan)->keep_unknown(record);
+        ++*count;
+        return;
+    }
+    bool is_error = policy == TG_UNKNOWN_ERROR;
+    tg_fault *fault =
+        json_fault(scan, is_error ? TG_ERROR : TG_WARNING, scan->miss.at, scan->line, end);
+    if (!fault) return;
+    tg_fault_say(fault,
+                 is_error ? "unknown record: expected a tag of %s"
+                          : "an unknown record of %s is skipped",
+                 scan->format->name);
+    say_json_token(fault, scan->miss.at, end);
+}
+
+bool tg_json_refuse_record(tg_scan *scan, const char *value, tg_record *record, size_t *count) {
+    const tg_miss refusal = scan->miss;
+    const uint64_t line = scan->line;
+    /* The limit is for each value of the type `json`, however deep in the record that lies. */
+    const char *end = tg_json_skip_within(scan, value, 2 * (size_t)TG_MAX_DEPTH),
+               *stop = end ? end : scan->miss.at;
+    const char *subject = record->kind ? scan->format->record_types[record->kind].name : NULL;
+    scan->line = line;
+    if (stop > scan->end) end = NULL, stop = scan->end;
+    bool is_too_long = stop - scan->at > TG_MAX_LINE;
+    if (!is_too_long && !tg_json_is_settled(scan, stop)) return false;
+    if (end && !is_too_long) {
+        scan->miss = refusal;
+        if (refusal.expected->what == tg_json_unknown_tag) {
+            deal_with_unknown(scan, record, end, count);
+        } else {
+            report_json_miss(scan, subject, end);
+            if (record->kind) scan->understood += (size_t)(end - scan->at);
+        }
+        scan->context.place.expects =
+            value == scan->at ? TG_EXPECTS_RECORD_COMMA : TG_EXPECTS_COMMA;
+        tg_json_move(scan, end);
+        return true;
+    }
+    if (is_too_long) {
+        stop = scan->at + TG_MAX_LINE;
+        tg_json_miss(scan, scan->at, NULL, "a record within the limit of 16 MiB");
+    } else if (refusal.at == stop && refusal.expected->field) {
+        scan->miss = refusal;
+    }
+    const char *next = find_swallowed_record(scan, stop);
+    if (next == scan->at) next++;
+    report_json_miss(scan, subject, next);
+    tg_json_lose_place(scan, next);
+    if (next != stop) scan->context.place.last = '}';
+    return true;
+}

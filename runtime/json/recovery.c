@@ -1,0 +1,80 @@
+/* After an error, finds the next record or header.
+ *
+ * Only an object with a key of the grammar's counts as a record. A string cannot hold one, since
+ * the quotes of that key would end it. */
+#include "tokens.h"
+
+enum { LONGEST_FOUND_KEY = 2048 };
+
+void tg_json_lose_place(tg_scan *scan, const char *from) {
+    tg_place *place = &scan->context.place;
+    *place = (tg_place){place->layout, TG_EXPECTS_NOTHING, .line_start = place->line_start};
+    for (const char *at = from; at > scan->at && !place->last; at--) {
+        if (!tg_json_is_space(at[-1]) && at[-1] != ',') place->last = at[-1];
+    }
+    tg_json_move(scan, from);
+}
+
+static bool is_telling_key(const tg_json_syntax *syntax, tg_string key, void *has_known_key) {
+    unsigned member = tg_json_member_named(syntax->keys, key);
+    *(bool *)has_known_key |= member != TG_JSON_OTHER;
+    return syntax->tag ? member == syntax->tag : member != TG_JSON_OTHER;
+}
+
+/* Each of these returns the text's start if reading goes on there, a later place if the search
+ * does, or NULL to wait. */
+static const char *try_as_record(tg_scan *scan, const char *at) {
+    tg_place *place = &scan->context.place;
+    bool has_known_key = false;
+    const char *found = tg_json_find_member(scan, at, is_telling_key, &has_known_key),
+               *stop = found ? found : scan->miss.at;
+    if (scan->out_of_memory) return NULL;
+    if (stop - at > TG_MAX_LINE) return at + TG_MAX_LINE;
+    if (!tg_json_is_settled(scan, stop)) return NULL;
+    /* A record that is damaged too gets an error of its own. */
+    if (found ? *found != '}' : has_known_key && place->last == '}') {
+        place->expects = TG_EXPECTS_RECORD;
+        return at;
+    }
+    if (stop > scan->end) stop = scan->end;
+    const char *inner = found ? NULL : memrchr(at + 1, '{', (size_t)(stop - at - 1));
+    return inner ? inner : stop;
+}
+
+static const char *try_as_header(tg_scan *scan, const char *at) {
+    const tg_json_syntax *syntax = tg_json_syntax_of(scan);
+    const char *end = tg_json_skip_plain(at + 1);
+    tg_string key = {at + 1, (size_t)(end - at - 1)};
+    if (key.size > LONGEST_FOUND_KEY) return at + 1;
+    if (end >= scan->end) return scan->input_ends ? at + 1 : NULL;
+    if (*end != '"' || !(tg_json_is_key(key, syntax->records_key) ||
+                         (scan->context.place.layout == TG_IN_MEMBER &&
+                          tg_json_member_named(syntax->header_keys, key) != TG_JSON_OTHER)))
+        return at + 1;
+    scan->context.place.layout = TG_IN_MEMBER;
+    scan->context.place.expects = TG_EXPECTS_KEY;
+    return at;
+}
+
+bool tg_json_recover(tg_scan *scan) {
+    tg_place *place = &scan->context.place;
+    const char *at = scan->at, *next = at + 1;
+    bool is_line_start = place->line_start == scan->origin_offset + (uint64_t)(at - scan->origin);
+    bool has_lines = place->layout == TG_IN_LINES || !place->layout;
+    if (has_lines && is_line_start && *at && !strchr(" \t\r\n}],\"", *at)) {
+        place->expects = TG_EXPECTS_RECORD;
+        return true;
+    }
+    if (*at == '{' && place->last != ':') {
+        next = try_as_record(scan, at);
+    } else if (*at == '"' && place->layout != TG_IN_LINES) {
+        next = try_as_header(scan, at);
+    } else {
+        while (next < scan->end && next[-1] != '\n' && *next != '{' && *next != '"') next++;
+    }
+    if (!next || next == at) return next;
+    char last = place->last;
+    tg_json_lose_place(scan, next);
+    if (!place->last) place->last = last;
+    return true;
+}
