@@ -13,7 +13,7 @@ TG_INLINE const tg_json_syntax *tg_json_syntax_of(const tg_scan *scan) {
 }
 
 TG_INLINE bool tg_json_is_key(tg_string key, tg_string name) {
-    return name.data && key.size == name.size && !memcmp(key.data, name.data, key.size);
+    return key.data && name.data && key.size == name.size && !memcmp(key.data, name.data, key.size);
 }
 
 /* values.c */

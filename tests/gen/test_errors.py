@@ -94,7 +94,7 @@ CASES = [
     ('record §Unknown "a" {}', "is taken", "unknown keyword"),
     ('record Ab "a" {} record §ab "b" {}', "would both be 'f_Ab' in C", "rename"),
     ('§seperator ":"; record A "a" {}', "unknown setting", "did you mean 'separator'?"),
-    ('encoding §json; record A "a" {}', "unknown value", "lines, pairs"),
+    ('encoding §yaml; record A "a" {}', "unknown value", "lines, pairs"),
     ("§line x:u8 KEYWORD; record A {}", "needs FIELDS", "as in"),
     ('token §T = /a*/; record A "a" {}', "matches the empty text", "'+'"),
     ('override record §B "b" {}', "unknown record 'B'", "name a record"),

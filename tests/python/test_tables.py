@@ -285,3 +285,15 @@ class Snapshots(Case):
             self.expect_as_csv([self.write("a", plain + "__rec=ctx,ref=23\n")])["n"][-1].as_py(),
             "1/2",
         )
+
+
+class Json(Case):
+    def test_a_value_is_text_and_a_dot_gives_its_type(self):
+        path = EXAMPLES / "step.json"
+        whole = pyarrow.table(tracegram.read(path)["Complete"]).to_pylist()[1]
+        self.assertEqual((whole["pid"], json.loads(whole["args"])["grid"]), ("0", [8, 1, 1]))
+        chosen = {"record": "Complete", "fields": "args.stream", "where": "args.stream > 7"}
+        table = pyarrow.table(tracegram.read(path, **chosen)["Complete"])
+        self.assertEqual(table.to_pydict(), {"args.stream": [20, 20]})
+        stream = pyarrow.table(tracegram.scan(path, **chosen))
+        self.assertEqual(stream.to_pydict(), {"args.stream": ["20", "20"]})

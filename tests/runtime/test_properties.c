@@ -285,7 +285,7 @@ static void the_kernels_of_json_agree(void **state) {
     for (int round = 0; round < 20000; round++) {
         char text[64];
         for (size_t i = 0; i < sizeof text; i++)
-            text[i] = next_random(&seed) % 16 ? 'a' : (char)next_random(&seed);
+            text[i] = (char)(next_random(&seed) % 16 ? 'a' : next_random(&seed));
         assert_int_equal(tg_json_plain_run(text), tg_json_plain_run_portable(text));
         assert_int_equal(tg_json_differences(text, text + 32),
                          tg_json_differences_portable(text, text + 32));

@@ -79,7 +79,7 @@ static bool has_offsets(const arrow_column *self) {
     return self->layout >= ARROW_TEXT && self->layout <= ARROW_LIST;
 }
 
-static void push_number(arrow_column *self, size_t number) {
+TG_INLINE void push_number(arrow_column *self, size_t number) {
     if (number > INT32_MAX)
         job_fail("a value of '%s' is larger than Arrow's limit of 2 GiB", self->name);
     memcpy(grow(&self->values, sizeof(int32_t)), &number, sizeof(int32_t));
@@ -233,8 +233,48 @@ TG_INLINE void copy_values(char *out, const void *const *records, size_t count, 
         memcpy(out + i * width, (const char *)records[i] + offset, width);
 }
 
+/* Returns whether all is ASCII. It never reads past the text. */
+TG_INLINE bool copy_ascii(char *out, tg_string text) {
+    uint64_t all = 0;
+    if (text.size < 8) {
+        for (size_t i = 0; i < text.size; i++) all |= (unsigned char)(out[i] = text.data[i]);
+    } else {
+        for (size_t i = 0; i < text.size; i += 8) {
+            size_t at = i + 8 < text.size ? i : text.size - 8;
+            uint64_t word = tg_load64(text.data + at);
+            memcpy(out + at, &word, 8);
+            all |= word;
+        }
+    }
+    return !(all & 0x8080808080808080);
+}
+
+/* JSON stays as it stands, but for a string, which loses its quotes. */
+static size_t put_texts(arrow_column *self, size_t row, const tg_field *field,
+                        const void *const *records, size_t count) {
+    const size_t before = self->bytes.size;
+    const bool is_json = type_is_json(field->type);
+    for (size_t i = 0; i < count; i++) {
+        const tg_string *text = tg_field_value(field, records[i]);
+        if (!text) continue;
+        pad(self, row + i);
+        bool is_quoted = is_json && *text->data == '"';
+        if (is_quoted || !copy_ascii(grow(&self->bytes, text->size), *text)) {
+            self->bytes.size -= is_quoted ? 0 : text->size;
+            append_as_utf8(&self->bytes, is_quoted ? field->type : &basic_types[TYPE_STRING], text);
+            if (self->bytes.failed) out_of_memory();
+        }
+        push_number(self, self->bytes.size);
+        if (self->nulls) *grow(&self->present, 1) = true;
+        self->length++;
+    }
+    return self->bytes.size - before;
+}
+
 size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
                         const void *const *records, size_t count) {
+    if (self->layout == ARROW_TEXT && field->type->kind == TG_TYPE_STRING)
+        return put_texts(self, row, field, records, count);
     bool are_plain =
         self->layout <= ARROW_BOOL && self->width <= 8 && holds_as_it_is(self, field->type);
     for (size_t i = 0; field->has_offset && i < count; i++)
