@@ -1,5 +1,7 @@
 /* The reader: opens an input, has its chunks scanned, and delivers their records and faults in
  * input order. Pull, push and map are three ways to call advance(). */
+#include "reader.h"
+
 #include "runtime/frames/pool.h"
 #include "runtime/frames/prefix.h"
 #include "runtime/frames/radix.h"
@@ -23,6 +25,7 @@ struct tg_reader {
     tg_prefix_search prefix;
     tg_radix_search radix;
     char *name; /* NULL until the reader is opened */
+    tg_buffer refusal;
     tg_feed feed;
     uint64_t frames;
 
@@ -129,6 +132,7 @@ void tg_reader_delete(tg_reader *self) {
     tg_pool_delete(self->pool);
     tg_chunk_free(&self->own);
     tg_framer_free(&self->feed.framer);
+    tg_buffer_free(&self->refusal);
     tg_release(&allocator, self->name);
     tg_release(&allocator, self);
 }
@@ -139,6 +143,8 @@ static tg_status open_reader(tg_reader *self, const char *name) {
     self->name = tg_duplicate(&self->options.allocator, name, strlen(name));
     if (!self->name)
         return fail_reader(self, TG_NO_MEMORY, (tg_diagnostic){.message = "out of memory"});
+    if (self->refusal.size)
+        return fail_reader(self, TG_BAD_INPUT, (tg_diagnostic){.message = self->refusal.data});
     bool matches = !self->format || self->format->abi_version == TG_ABI_VERSION;
     for (size_t i = 0; i < self->recogniser.count; i++) {
         matches &= self->recogniser.formats[i]->abi_version == TG_ABI_VERSION;
@@ -225,7 +231,10 @@ static void wait_or_finish(tg_reader *self) {
         return;
     }
     if (self->format && framer->offset && !self->ends_early) report_unfinished(self);
-    bool may_be_bare = self->own.scan.context.headers_read || self->is_narrowed;
+    const tg_context *context = &self->own.scan.context;
+    bool may_be_bare =
+        self->is_narrowed ||
+        (framer->offset && (context->headers_read || context->file || context->zone));
     if (!self->counts.records && !self->counts.errors && !self->counts.warnings && !may_be_bare)
         report_no_records(self);
 }
@@ -268,12 +277,28 @@ void tg_reader_set_radix(tg_reader *self, tg_radix radix) {
     self->radix = (tg_radix_search){.is_over = true, radix};
 }
 
+tg_scan *tg_reader_scan(tg_reader *self) {
+    self->own.scan.format = self->format;
+    return &self->own.scan;
+}
+
+const tg_scan *tg_reader_scan_left(const tg_reader *self) {
+    return &self->own.scan;
+}
+
+void tg_reader_refuse(tg_reader *self, const char *damaged) {
+    self->refusal.allocator = self->options.allocator;
+    tg_buffer_printf(&self->refusal, "not read, since it needs the values of the damaged %s",
+                     damaged);
+    self->own.scan.out_of_memory |= self->refusal.failed;
+}
+
 bool tg_reader_may_narrow(const tg_reader *self) {
     const struct tg_engine *engine = self->format ? self->format->engine : NULL;
     return engine && (engine->encoding == &tg_lines_encoding || engine->syntax.json) &&
-           !engine->context_size && !engine->is_serial && !engine->header_count &&
-           !engine->syntax.comment_open && !self->counts.other_dialect_line &&
-           !self->feed.framer.source.codec;
+           !engine->context_size && !engine->is_serial && engine->file_count == 1 &&
+           !engine->header_count && !engine->syntax.comment_open &&
+           !self->counts.other_dialect_line && !self->feed.framer.source.codec;
 }
 
 void tg_reader_narrow(tg_reader *self, uint64_t begin, uint64_t end, uint64_t line) {

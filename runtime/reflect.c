@@ -74,6 +74,7 @@ tg_status tg_format_check_examples(const tg_format *self, const tg_options *opti
         const tg_record_type *type = &self->record_types[kind];
         if (!type->example) continue;
         size_t indent = self->engine->syntax.free_blanks ? strspn(type->example, " \t") : 0;
+        scan.context.file = type->file_kind;
         bool parsed =
             tg_scan_one(&scan, &padded,
                         (tg_string){type->example + indent, type->example_size - indent}, record);

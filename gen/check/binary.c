@@ -6,69 +6,79 @@
 
 /* ---- The frame ---- */
 
-static void find_tag(grammar *self) {
+static void find_tag(grammar *self, file_kind *kind) {
     EACH(field, each, self->common) {
-        if (!each->is_tag) continue;
-        if (self->tag || each->trailing || !steps_always_read(self->frame, each) ||
+        if (!each->is_tag || !is_shared_in(kind, each)) continue;
+        if (kind->tag || each->trailing || !steps_always_read(kind->frame, each) ||
+            each->type->spelled_by ||
             (each->type->kind != TYPE_INTEGER && each->type->kind != TYPE_ENUM)) {
             refuse(self->run, each->at, "as in: frame kind:u32 tag FIELDS;",
                    "a frame has one tag before FIELDS, an integer or an enum");
         }
-        self->tag = each;
+        kind->tag = each;
     }
 }
 
-static void lower_frame(grammar *self) {
-    const item *items = self->line ? self->line->items : &(item){.kind = ITEM_FIELDS}, *own = items;
+/* Frames share the fields of one name, as branches do. */
+static void lower_frame(grammar *self, file_kind *kind) {
+    const item *items = kind->framing ? kind->framing->items : &(item){.kind = ITEM_FIELDS};
+    const item *own = items;
     while (own && own->kind != ITEM_FIELDS) own = own->next;
     if (!own)
-        refuse(self->run, self->line->at, "as in: frame kind:u32 tag FIELDS;",
+        refuse(self->run, kind->framing->at, "as in: frame kind:u32 tag FIELDS;",
                "'frame' needs FIELDS");
-    lowering state = {self, &self->common, "", .steps = &self->frame};
+    EACH(field, each, self->common) each->taken = false;
+    lowering state = {self, &self->common, "", .steps = &kind->frame};
     lower_items(&state, items, own);
-    step *body = add_step(self, &self->frame, (step){.kind = STEP_FIELDS, own->at});
-    self->own_fields = body;
+    step *body = add_step(self, &kind->frame, (step){.kind = STEP_FIELDS, own->at});
+    kind->own_fields = body;
     if (own->condition) resolve_count(&state, body, own->condition);
     if (body->count_field) {
         body->count_field->is_length = true;
         body->count_field->count_offset = body->count_offset;
+        if (body->count_field->hidden && body->count_field->optional)
+            make_variable(self, body->count_field);
     }
     lower_items(&state, own->next, NULL);
     if (body->next && !own->condition)
         refuse(self->run, body->next->at, "as in FIELDS[length]",
                "FIELDS needs its size if anything follows it");
-    check_binary_steps(self, self->frame, false);
-    EACH(field, each, self->common) each->trailing = steps_mention(body->next, each);
-    find_tag(self);
+    check_binary_steps(self, kind->frame, false);
+    EACH(field, each, self->common) each->trailing |= steps_mention(body->next, each);
+    find_tag(self, kind);
 }
 
 /* ---- Records ---- */
 
-static tg_wide number_of_tag(const grammar *self, const word *written) {
-    const type *held = self->tag->type;
+static void find_tag_number(const grammar *self, record *tagged, const word *written) {
+    const type *held = tagged->file->tag->type;
     EACH(word, value, held->values) {
-        if (!strcmp(value->text, written->text)) return value->number;
+        tagged->tag = value->number;
+        if (!strcmp(value->text, written->text)) return;
     }
-    if (!tg_is_letter(*written->text) && held->notation != AS_NAMED &&
-        written->number >= held->min && written->number <= held->max)
-        return written->number;
-    refuse(self->run, written->at, "write a number that fits, or a value of the tag's enum",
+    tagged->tag = written->number;
+    tagged->takes_other_tags = !strcmp(written->text, "else");
+    if (tagged->takes_other_tags || (!tg_is_letter(*written->text) && held->notation != AS_NAMED &&
+                                     written->number >= held->min && written->number <= held->max))
+        return;
+    refuse(self->run, written->at, "write a number that fits, a value of the tag's enum, or 'else'",
            "'%s' is no value of the tag", written->text);
 }
 
+/* Of the records with one tag, all but the last have an `if`. */
 static void assign_tag(const grammar *self, record *tagged) {
     const declaration *written = tagged->declared;
-    bool needs_one = self->tag && !self->declared_by;
+    bool needs_one = tagged->file->tag && !self->declared_by;
     if (!written->target == needs_one) {
         refuse(
             self->run, written->name->at,
             "with 'frame kind:u32 tag FIELDS;' write 'record Name when 5', unless the file declares its tags",
             needs_one ? "the record needs its tag" : "the record can have no tag");
     }
-    if (needs_one) tagged->tag = number_of_tag(self, written->target);
+    if (needs_one) find_tag_number(self, tagged, written->target);
     for (const record *earlier = self->records; earlier != tagged && !self->declared_by;
          earlier = earlier->next) {
-        if (earlier->is_header || earlier->tag != tagged->tag) continue;
+        if (!has_same_tag(earlier, tagged) || earlier->guard) continue;
         refuse_again(self->run, written->name->at, earlier->declared->name->at,
                      needs_one ? "give each its own tag" : "as in: frame kind:u32 tag FIELDS;",
                      "nothing tells the records '%s' and '%s' apart", earlier->name, tagged->name);
@@ -79,19 +89,19 @@ static const formula *lower_byte_order(grammar *self, field *known) {
     const declaration *written = self->byte_order;
     bool names_big = written && !strcmp(written->words->text, "big");
     formula *order = NEW(self->run, formula);
-    *order = (formula){names_big ? "true" : "false", "", ""};
+    *order = (formula){names_big ? "true" : "false", "", .needs = ""};
     if (!written || !written->condition) return order;
-    const formula *test = lower_formula(self, written->condition, true, known, NULL);
+    const formula *test = lower_formula(self, written->condition, FOR_TEST, known, NULL);
     order->code = arena_text(self->run, "%s(%s%s%s)", names_big ? "" : "!", test->guard,
                              *test->guard ? " && " : "", test->code);
     return order;
 }
 
 /* A value that decides the byte order does so for the rest of its own record too. */
-static void follow_byte_order(grammar *self, record *owner) {
+static void follow_byte_order(grammar *self, step *steps) {
     const condition *test = self->byte_order ? self->byte_order->condition : NULL;
     field *known = NULL;
-    EACH(step, each, test ? owner->steps : NULL) {
+    EACH(step, each, test ? steps : NULL) {
         if (each->kind != STEP_VALUE || !each->field->sets) continue;
         field *copy = memcpy(NEW(self->run, field), each->field, sizeof *copy);
         copy->name = copy->linked->name;
@@ -112,7 +122,8 @@ static void lower_binary_record(grammar *self, record *lowered) {
     }
     field *common = self->common;
     if (lowered->is_header) self->common = NULL;
-    lowering state = {self, &lowered->fields, "", .steps = &lowered->steps};
+    lowering state = {self, &lowered->fields, "", .steps = &lowered->steps, .file = lowered->file};
+    if (written->guard) lowered->guard = formula_here(&state, written->guard, FOR_TEST);
     if (self->declared_by && !lowered->is_header) {
         lower_declared_record(&state, lowered);
     } else {
@@ -120,14 +131,38 @@ static void lower_binary_record(grammar *self, record *lowered) {
     }
     self->common = common;
     check_own_names(self, lowered);
-    check_binary_steps(self, lowered->steps, !lowered->is_header && is_counted(self->own_fields));
-    follow_byte_order(self, lowered);
+    const file_kind *kind = lowered->file;
+    lowered->runs_to_end = check_binary_steps(self, lowered->steps,
+                                              !lowered->is_header && is_counted(kind->own_fields));
+    follow_byte_order(self, lowered->steps);
     size_t frame_size =
-        lowered->is_header ? 0 : least_size(self->frame) + self->own_fields->fixed_count;
+        lowered->is_header ? 0 : least_size(kind->frame) + kind->own_fields->fixed_count;
     if (!frame_size && !least_size(lowered->steps))
         refuse(self->run, written->name->at, "give it a field of a fixed size",
                "the record can be empty");
     if (!lowered->is_header) assign_tag(self, lowered);
+}
+
+/* ---- Chunks ---- */
+
+/* A chunk's head is no record, so its fields are variables, as those of a spelled type are. */
+static void lower_chunk(grammar *self, file_kind *kind) {
+    if (kind->padding && !kind->chunking && !kind->end)
+        refuse(self->run, kind->padding->at, "add 'chunk' or 'end'", "there is nothing to pad");
+    if (!kind->chunking) return;
+    kind->chunk_size = lower_formula(self, kind->chunking->condition, FOR_COUNT, NULL, NULL);
+    lowering state = {
+        self,          &kind->chunk_fields, "", .steps = &kind->chunk_head, .in_struct = true,
+        .spells = true};
+    lower_items(&state, kind->chunking->items, NULL);
+    EACH(const field, each, kind->chunk_fields) {
+        if (each->carried || each->kept_per || (each->point && !each->point->looks_up) ||
+            each->rate || (!each->variable && !each->hidden))
+            refuse(self->run, each->at, "it is not delivered",
+                   "a chunk's head has single values, which it may set");
+    }
+    check_binary_steps(self, kind->chunk_head, false);
+    follow_byte_order(self, kind->chunk_head);
 }
 
 /* ---- Headers ---- */
@@ -135,7 +170,7 @@ static void lower_binary_record(grammar *self, record *lowered) {
 static void check_headers(grammar *self) {
     const record *before = NULL;
     EACH(record, each, self->records) {
-        if (each->is_header && before && !before->is_header)
+        if (each->is_header && ((before && !before->is_header) || each->file->index))
             refuse(self->run, each->declared->at, "the headers come in the order of the file",
                    "a header stands above the records");
         const record *next = each->next;
@@ -148,13 +183,18 @@ static void check_headers(grammar *self) {
         self->header_count += each->is_header;
         before = each;
     }
-    /* A header has no frame. */
-    EACH(field, each, self->common) each->optional |= self->header_count > 0;
+    /* A header has no frame, and another kind of file has another. */
+    EACH(field, each, self->common) {
+        if (!each->hidden) each->optional |= self->header_count > 0 || self->files->next;
+    }
 }
 
 void lower_binary(grammar *self) {
-    lower_frame(self);
     self->is_big = lower_byte_order(self, NULL);
+    EACH(file_kind, each, self->files) {
+        lower_frame(self, each);
+        lower_chunk(self, each);
+    }
     EACH(record, each, self->records) lower_binary_record(self, each);
     check_headers(self);
     if (self->header_count == self->record_count)

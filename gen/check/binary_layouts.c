@@ -30,7 +30,7 @@ static void list_branches(declaring *self, step *choice, layout_part within) {
         formula *test = NEW(self->run, formula);
         *test = (formula){arena_text(self->run, "(context->tg_records[%s].picked >> %u & 1)",
                                      self->owner->kind, self->picks),
-                          "", ""};
+                          "", .needs = ""};
         branch->when = test;
         layout_part taken = within;
         taken.pick = 1ULL << self->picks++;
@@ -58,10 +58,7 @@ static void list_parts(declaring *self, step *steps, layout_part within) {
 }
 
 void lower_declared_record(lowering *self, record *owner) {
-    EACH(const item, each, owner->declared->items) {
-        lower_item(self, each);
-        mark_optional(owner->fields, owner->steps);
-    }
+    lower_items(self, owner->declared->items, NULL);
     list_parts(&(declaring){self->grammar->run, owner, 0}, owner->steps, (layout_part){0});
 }
 
@@ -80,8 +77,8 @@ void find_declarer(grammar *self) {
     while (found && (name = name->next) &&
            can_declare(find_field(found->fields, name->text), count))
         count++;
-    if (!name && count == 5 && found->is_header && self->tag &&
-        self->tag->type->kind == TYPE_INTEGER)
+    if (!name && count == 5 && found->is_header && !self->files->next && self->files->tag &&
+        self->files->tag->type->kind == TYPE_INTEGER)
         return;
     refuse(
         self->run, name ? name->at : self->declared_by->at,

@@ -54,6 +54,9 @@ static void declare_record(grammar *self, const declaration *written) {
     found->kind = arena_text(self->run, "%s_kind_%s", self->prefix, name->text);
     found->keyword = "";
     found->is_header = written->is_header;
+    if (!found->file) found->file = written->file;
+    if (written->guard && self->encoding != ENCODING_BINARY && self->encoding != ENCODING_LINES)
+        refuse(self->run, name->at, "remove it", "only lines and plain binary have 'if'");
     if (written->is_header && self->encoding != ENCODING_BINARY &&
         self->encoding != ENCODING_JSON) {
         refuse(self->run, written->at, "write 'record'",
@@ -103,13 +106,16 @@ grammar *check_grammar(generation *run, declaration *declarations) {
     lowerings[self->encoding](self);
     EACH(record, each, self->records) {
         each->sets_context = each->is_header;
-        EACH(field, own, each->fields) each->sets_context |= own->sets || own->once;
+        EACH(field, own, each->fields)
+            each->sets_context |= own->sets || own->once || (own->point && !own->point->looks_up);
     }
     EACH(const word, name, self->kept) {
         record *kept = find_record(self, name->text);
         if (!kept) refuse_record_name(self, name);
         kept->sets_context = true;
     }
+    check_point_tables(self);
+    link_file_kinds(self);
     lower_rules(self);
     lower_definitions(self);
     check_c_names(self);

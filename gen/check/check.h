@@ -43,6 +43,23 @@ field *find_context(grammar *self, const char *name);
 void keep_per_id(grammar *self, field *fields, field *kept, const word *id);
 void link_to_context(grammar *self, field *linked, const word *modifier);
 
+/* computed.c */
+/* Has a hidden number or string last in a variable, so that what follows can name it. */
+void make_variable(grammar *self, field *kept);
+type declare_spelled_type(grammar *self, const declaration *written);
+/* Whether the modifier is for find_points() or find_width(). */
+bool is_computed_modifier(const item *written, const type *storage, const word *modifier);
+void find_points(grammar *self, field *fields, field *subject, const item *written);
+void find_width(grammar *self, field *fields, step *value, const item *written);
+void check_point_tables(const grammar *self);
+
+/* files.c */
+/* Gives each declaration its kind of file. */
+void find_file_kinds(grammar *self);
+/* The field whose values name files under that key, as it is written; or NULL. */
+const item *find_file_key(const grammar *self, const char *name);
+void link_file_kinds(grammar *self);
+
 /* names.c */
 void require_identifier(generation *run, const char *name, place at);
 const char *c_member_name(generation *run, const char *name);
@@ -77,8 +94,8 @@ void find_shortcuts(grammar *self);
 
 /* binary.c and binary_steps.c */
 void lower_binary(grammar *self);
-/* `is_bounded`: a length says where the steps end. */
-void check_binary_steps(grammar *self, step *steps, bool is_bounded);
+/* `is_bounded`: a length says where the steps end. Returns whether they rely on that. */
+bool check_binary_steps(grammar *self, step *steps, bool is_bounded);
 
 /* schema.c and layout.c */
 void lower_schema(grammar *self);
@@ -97,8 +114,9 @@ bool each_named_record(grammar *self, const word *name, void (*visit)(void *, re
 _Noreturn void refuse_record_name(const grammar *self, const word *name);
 /* A condition on one record, as C. */
 const char *lower_guard(grammar *self, const clause *written, record *subject);
-/* A condition, or else a count, over the context and the `earlier` fields. */
-const formula *lower_formula(grammar *self, struct condition *written, bool is_condition,
+typedef enum formula_use { FOR_TEST, FOR_COUNT, FOR_INTEGER, FOR_FLOAT } formula_use;
+/* Over the context and the `earlier` fields. The last two give a tg_scalar. */
+const formula *lower_formula(grammar *self, struct condition *written, formula_use use,
                              field *earlier, field *common);
 void lower_check(grammar *self, int rule, const clause *written);
 

@@ -295,6 +295,13 @@ static bool is_in_has(const condition *written, const expression *name) {
     return false;
 }
 
+static operand variable_operand(generation *run, const field *kept) {
+    bool wraps = kept->type->id && kept->type->kind == TYPE_INTEGER;
+    return (operand){arena_text(run, "%s%s", kept->variable, wraps ? ".value" : ""),
+                     kept->optional ? arena_text(run, "has_%s", kept->variable) : "", kept->type,
+                     .field = kept->name};
+}
+
 static bool find_earlier(void *context, const expression *name, term *found) {
     translation *self = context;
     generation *run = self->grammar->run;
@@ -303,6 +310,10 @@ static bool find_earlier(void *context, const expression *name, term *found) {
         refuse(run, name->at, "use a field that 'sets' a value", "%s() is only for rules",
                name->text);
     *value = find_operand(run, &self->fields, name->text);
+    const field *own = find_field(self->fields.own, name->text);
+    if (!own) own = find_field(self->fields.common, name->text);
+    if (own && own->variable) *value = variable_operand(run, own);
+    if (own && !own->taken) *value = (operand){0}; /* it is another branch's */
     const field *set = value->code ? NULL : find_context(self->grammar, name->text);
     if (set) {
         *value =
@@ -317,21 +328,45 @@ static bool find_earlier(void *context, const expression *name, term *found) {
     return true;
 }
 
-const formula *lower_formula(grammar *self, condition *written, bool is_condition, field *earlier,
+static bool is_plain_integer(const term *value) {
+    if (value->kind == OP_CONSTANT)
+        return value->constant.kind == TG_SCALAR_INTEGER && value->constant.integer >= INT64_MIN;
+    return value->kind == OP_NAME && value->sort == SORT_NUMBER && !value->time &&
+           value->field.type->kind != TG_TYPE_FLOAT;
+}
+
+/* The processor's own arithmetic takes a fraction of the time of a tg_scalar's. */
+static void find_operation(translation *self, const term *value, formula *lowered) {
+    generation *run = self->grammar->run;
+    if (is_plain_integer(value)) {
+        lowered->operation = "add";
+        lowered->operands = arena_text(run, "%s, 0", translate(self, value));
+    } else if (value->kind == OP_CALCULATE && strchr("+-*", value->sign) &&
+               is_plain_integer(value->left) && is_plain_integer(value->right)) {
+        lowered->operation = value->sign == '+' ? "add" : value->sign == '-' ? "sub" : "mul";
+        lowered->operands =
+            arena_text(run, "%s, %s", translate(self, value->left), translate(self, value->right));
+    }
+}
+
+const formula *lower_formula(grammar *self, condition *written, formula_use use, field *earlier,
                              field *common) {
     generation *run = self->run;
     rule_check check = {.guard = "", .values_format = "", .values = ""};
     translation state = {self, .fields = {earlier, common, "self->", "", ""}, &check,
                          .formula = written};
     forget_scopes(written);
-    const term *typed = (is_condition ? type_condition : type_amount)(
+    const term *typed = (use == FOR_TEST    ? type_condition
+                         : use == FOR_FLOAT ? type_formula
+                                            : type_amount)(
         run, written, &(scope){find_earlier, &state, "this record"});
     const expression *unknown = first_unknown_name(written);
     if (unknown) {
         refuse(
             run, unknown->at,
-            "name a field before the list or the 'when' that is not hidden and no list, or one that some record 'sets'",
-            is_condition ? "'%s' is not known here" : "'%s' cannot count this list", unknown->text);
+            "name a field before the list or the 'when' that is no list, or one that some record 'sets'",
+            use == FOR_COUNT ? "'%s' cannot count this list" : "'%s' is not known here",
+            unknown->text);
     }
     flaw found = first_flaw(written);
     if (found.message) refuse(run, found.at, found.hint, "%s", found.message);
@@ -341,10 +376,12 @@ const formula *lower_formula(grammar *self, condition *written, bool is_conditio
     EACH(expression, node, written->nodes) {
         if (node->kind == OP_HAS) check.guard = "";
     }
-    if (!is_condition) code = arena_text(run, "tg_as_count(%s)", as_scalar(run, typed, code));
-    *lowered =
-        (formula){code, check.guard,
-                  arena_text(run, "an earlier value of '%s'", state.needs ? state.needs : "")};
+    if (use != FOR_TEST) code = as_scalar(run, typed, code);
+    if (use == FOR_COUNT) code = arena_text(run, "tg_as_count(%s)", code);
+    *lowered = (formula){
+        code, check.guard,
+        .needs = arena_text(run, "an earlier value of '%s'", state.needs ? state.needs : "")};
+    if (use == FOR_INTEGER) find_operation(&state, typed, lowered);
     return lowered;
 }
 

@@ -29,7 +29,10 @@ static const item *find_setter(const item *items, const char *name) {
 field *find_context(grammar *self, const char *name) {
     field *found = find_field(self->context, name);
     EACH(declaration, each, found ? NULL : self->declarations) {
-        const item *setter = each->kind == DECLARE_RECORD ? find_setter(each->items, name) : NULL;
+        bool may_set = each->kind == DECLARE_RECORD || each->kind <= DECLARE_LINE;
+        const item *setter = each->kind == DECLARE_FORMAT ? find_file_key(self, name)
+                             : may_set                    ? find_setter(each->items, name)
+                                                          : NULL;
         if (!setter) continue;
         found = NEW(self->run, field);
         *found = (field){NULL,
@@ -64,8 +67,9 @@ void keep_per_id(grammar *self, field *fields, field *kept, const word *id) {
 void link_to_context(grammar *self, field *linked, const word *modifier) {
     bool sets = !strcmp(modifier->text, "sets");
     /* Types are lowered before there are any records. */
-    if (!self->records || linked->common || linked->type->kind > TYPE_STRING ||
-        is_verbatim(linked->type) || (sets ? linked->carried : linked->sets)) {
+    if (!self->records || (linked->common && (has_lines(self) || !sets)) ||
+        linked->type->kind > TYPE_STRING || is_verbatim(linked->type) ||
+        (sets ? linked->carried : linked->sets)) {
         refuse(self->run, modifier->at, "a field either sets a value or carries one",
                "'%s' is for a record's own number, enum or string", modifier->text);
     }

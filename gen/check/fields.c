@@ -19,7 +19,20 @@ unsigned units_per_second(const grammar *self, const char *unit, place at) {
            "a time needs its unit");
 }
 
-static void annotate(const grammar *self, field *annotated, const word *annotation) {
+/* In place of a unit, a time may name the value that has its units in a second. */
+static bool find_rate(grammar *self, field *time, const char *name, place at) {
+    if (strstr("  s ms us ns ", arena_text(self->run, " %s ", name))) return false;
+    time->rate = find_context(self, name);
+    if (time->rate && (time->rate->type->kind != TYPE_INTEGER || time->rate->type->is_signed ||
+                       time->type->kind != TYPE_INTEGER || time->type->bits != 64 ||
+                       !self->records || (time->common && has_lines(self)) ||
+                       (self->encoding != ENCODING_BINARY && self->encoding != ENCODING_LINES)))
+        refuse(self->run, at, "as in: time:u64 @time(ticks_per_second)",
+               "an unsigned integer is the rate of a 64-bit integer of a record or a frame");
+    return time->rate;
+}
+
+static void annotate(grammar *self, field *annotated, const word *annotation) {
     static const char *const names[] = {
         NULL,    "time", "until",   "duration",   "clock",        "track", "label",
         "begin", "end",  "counter", "track_name", "track_parent", "offset"};
@@ -40,8 +53,6 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
                 "there are @time, @until, @duration, @clock, @offset, @track, @track_name, @track_parent, @label, @begin, @end and @counter"),
             "unknown annotation '%s'", annotation->text);
     }
-    if (annotated->role && annotated->role != role)
-        refuse(self->run, annotation->at, "remove one", "a field has one annotation");
     const type *shown = annotated->type;
     while (shown->shown_as) shown = shown->shown_as->type;
     bool is_time = role <= TG_ROLE_CLOCK || role == TG_ROLE_OFFSET,
@@ -57,11 +68,16 @@ static void annotate(const grammar *self, field *annotated, const word *annotati
     if (!has_unit && !has_path && name[size])
         refuse(self->run, annotation->at, "remove it", "@%s has no unit%s", names[role],
                is_time ? " for this type" : "");
-    annotated->role = (tg_role)role;
-    annotated->role_name = names[role];
     const char *unit =
         name[size] ? arena_copy(self->run, name + size + 1, strlen(name + size) - 2) : "";
-    if (has_path) annotated->role_path = unit;
+    const char *own_role =
+        annotated->role_name == annotated->path_role ? NULL : annotated->role_name;
+    const char *earlier = has_path ? annotated->path_role : own_role;
+    if (earlier && earlier != names[role])
+        refuse(self->run, annotation->at, "remove one", "a field has one annotation");
+    if (has_path) annotated->path_role = names[role], annotated->role_path = unit;
+    if (!has_path || !own_role) annotated->role = (tg_role)role, annotated->role_name = names[role];
+    if (has_unit && find_rate(self, annotated, unit, annotation->at)) return;
     if (is_time)
         annotated->per_second = units_per_second(self, has_unit ? unit : "ns", annotation->at);
 }
@@ -190,10 +206,17 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
         list_append(fields, found);
     }
     found->taken = true;
-    EACH(word, modifier, written->modifiers) apply_modifier(self, *fields, found, modifier);
+    bool has_steps = self->encoding == ENCODING_BINARY || self->encoding == ENCODING_LINES;
+    if (written->condition && !has_steps)
+        refuse(self->run, written->at, "remove it", "only lines and plain binary compute a field");
+    EACH(word, modifier, written->modifiers) {
+        if (!has_steps || !is_computed_modifier(written, storage, modifier))
+            apply_modifier(self, *fields, found, modifier);
+    }
+    if (found->hidden && (found->sets || found->absent_as)) make_variable(self, found);
     if (found->hidden &&
-        (found->role || found->defines || found->describes || found->sets || found->carried ||
-         found->kept_per || found->absent_as || is_verbatim(storage))) {
+        (found->role || found->defines || found->describes || found->carried || found->kept_per ||
+         ((found->sets || found->absent_as) && !found->variable) || is_verbatim(storage))) {
         refuse(self->run, written->at, "remove 'hidden'", "a hidden field has no meaning to give");
     }
     return found;

@@ -10,7 +10,7 @@ static const char *after_blanks(const char *text) {
 bool steps_match_nothing(const step *steps) {
     EACH(const step, each, steps) {
         bool empty = each->kind == STEP_ABSENT || each->kind == STEP_END ||
-                     each->kind == STEP_PAIRS || each->or_end;
+                     each->kind == STEP_PAIRS || each->kind == STEP_COMPUTED || each->or_end;
         if (each->kind == STEP_LITERAL) empty = each->loose && !*after_blanks(each->text);
         if (each->kind == STEP_REPEAT)
             empty = !(each->at_least_one || each->fixed_count) || steps_match_nothing(each->body);
@@ -200,7 +200,9 @@ static void assign_head(grammar *self, record *headed) {
         may_come_first &= steps_match_nothing(&alone);
     }
     /* A format's only record is every line's record, whatever the line looks like. */
-    if (self->record_count == 1 && literal != headed->steps && !self->skips_other_lines) return;
+    if (self->record_count == 1 && literal != headed->steps && !self->skips_other_lines &&
+        !headed->guard && !self->files->next)
+        return;
     headed->head = steps_regex(self, headed->steps, literal);
     headed->is_fallback = !has_fixed_text(headed->steps);
     if (!literal) return;
@@ -321,7 +323,8 @@ void assign_heads(grammar *self) {
             bool same = earlier->head_is_keyword && later->head_is_keyword
                             ? !strcmp(earlier->steps->text, later->steps->text)
                             : automata_overlap(self->run, heads[i], heads[count]);
-            if (same && earlier->is_fallback == later->is_fallback)
+            if (same && earlier->is_fallback == later->is_fallback &&
+                earlier->file == later->file && !earlier->guard && !later->guard)
                 tell_apart(self, earlier, later);
         }
         count++;

@@ -81,7 +81,10 @@ static void add_led_shortcut(grammar *self, const record *picked) {
 
 void find_shortcuts(grammar *self) {
     enum { MOST_LED_RECORDS = 128 }; /* each is compared with every other */
-    self->keywords_suffice = true;
+    EACH(record, each, self->records) {
+        if (each->guard || each->file->index) return;
+    }
+    self->keywords_suffice = !self->files->next;
     EACH(record, each, self->records) {
         self->keywords_suffice &=
             each->head_is_keyword && !each->whole && strlen(each->steps->text) <= LONGEST_KEYWORD;

@@ -86,8 +86,10 @@ typedef struct type {
     struct field *fields; /* of a struct */
     struct step *steps;
     const struct field *shown_as;
-    struct type *element; /* of a list */
-    struct type *list;    /* of this, once there is one */
+    struct type *spelled_by;    /* a struct that is read in its place */
+    const struct field *result; /* of such a struct: the field that is its value */
+    struct type *element;       /* of a list */
+    struct type *list;          /* of this, once there is one */
 
     struct member *members; /* of a schema struct, by ordinal */
     size_t data_words, pointer_count;
@@ -122,14 +124,35 @@ typedef struct field {
     const word *absent_as;        /* the number that stands for no value */
     const struct field *kept_per; /* the id that it is remembered under */
     unsigned name_table;
+    const char *variable;         /* in C, if it lasts only while its record is read */
+    const struct field *width_of; /* the number whose bytes it counts */
+    const struct point_use *point;
+    const struct field *rate;   /* of a time: the value that has its units in a second */
     const word *shows;          /* 'shows_hex' or 'shows_decimal', and any range */
     struct schema_path *source; /* in a schema */
 
     const word *describes, *overrides, *shown; /* these modifiers */
     bool first_counts;
-    const struct id_space *ids; /* where a dot after it leads */
-    const char *role_path;
+    const struct id_space *ids;        /* where a dot after it leads */
+    const char *role_path, *path_role; /* and the name of the role at its end */
 } field;
+
+/* The numbers that fields of one name keep `per` a key. See points.h. */
+typedef struct point_table {
+    struct point_table *next;
+    const char *name;
+    place at;
+    unsigned index, key_count;
+    bool is_kept, is_interpolated;
+} point_table;
+
+typedef struct point_use {
+    const point_table *table;
+    const field *group, *key; /* without `group`, `fixed_group` counts */
+    unsigned fixed_group;
+    bool looks_up, interpolates; /* otherwise it keeps */
+    const field *otherwise;
+} point_use;
 
 typedef struct counted_use {
     struct counted_use *next;
@@ -154,6 +177,9 @@ typedef struct formula {
     const char *code;
     const char *guard; /* all that it names is present; may be "" */
     const char *needs; /* that in words */
+    /* If it is one sum, difference or product of plain integers, or one of those alone: the name of
+     * that as in __builtin_add_overflow(), and the two operands. */
+    const char *operation, *operands;
 } formula;
 
 typedef enum step_kind {
@@ -168,7 +194,8 @@ typedef enum step_kind {
     STEP_KEY,
     STEP_INDENT,
     STEP_FIELDS, /* in a frame: the record's own */
-    STEP_END
+    STEP_END,
+    STEP_COMPUTED /* `field` takes no input: it is `source`, or else is looked up */
 } step_kind;
 
 typedef struct step {
@@ -193,6 +220,8 @@ typedef struct step {
     tg_wide count_offset;  /* is added to `count_field` */
     const formula *when;   /* of a branch, or of the end of a record */
     size_t size;           /* of `text`, in a binary format */
+    const formula *source; /* as a tg_scalar */
+    const field *width;    /* has the bytes of this number */
     const formula *is_big; /* the byte order from here on, if this value decides it */
 } step;
 
@@ -298,6 +327,27 @@ typedef struct id_space {
 
 /* ---- Records ---- */
 
+/* One kind of a format's files. A grammar with no `file` setting has one, with no name. */
+typedef struct file_kind {
+    struct file_kind *next;
+    unsigned index;
+    const word *name, *path, *listed_by, *after_name;
+    const struct file_kind *after;
+    bool is_optional;
+    const char *key_name; /* between the braces of its path */
+    const field *key, *key_value;
+    const struct record *lister;
+
+    /* Of plain binary. */
+    const declaration *framing, *chunking;
+    const word *padding, *end;
+    step *frame, *chunk_head;
+    const step *own_fields; /* where the frame has FIELDS */
+    const field *tag;
+    field *chunk_fields;
+    const formula *chunk_size;
+} file_kind;
+
 typedef struct record {
     struct record *next;
     const declaration *declared;
@@ -318,10 +368,19 @@ typedef struct record {
     const byte_set *boundary;  /* what must follow that, if it ends in a word */
     schema_path *when;
     bool is_header, sets_context;
+    bool takes_other_tags;
+    bool runs_to_end; /* its last part goes on for as long as its size allows */
+    file_kind *file;
+    const formula *guard; /* after `if` */
     tg_wide tag;
     layout_part *layout;
     rule_code rules;
 } record;
+
+static inline bool has_same_tag(const record *a, const record *b) {
+    return !a->is_header && a->file == b->file && a->tag == b->tag &&
+           a->takes_other_tags == b->takes_other_tags;
+}
 
 /* One byte of `first`, then any of `rest`. */
 typedef struct byte_run {
@@ -402,9 +461,9 @@ typedef struct grammar {
     word *name_tables;
     bool has_indents;
     field *context; /* what records set for later ones */
-    step *frame;
-    const step *own_fields; /* where the frame has FIELDS */
-    const field *tag;
+    point_table *point_tables;
+    unsigned point_table_count, variable_count, stack_count;
+    file_kind *files;
     const formula *is_big;
     const record *declarer; /* of the other records' layouts */
     unsigned header_count;
@@ -431,6 +490,11 @@ static inline bool has_lines(const grammar *self) {
     return self->encoding != ENCODING_CAPNP && self->encoding != ENCODING_BINARY;
 }
 
+/* A writer makes one file, and knows nothing of chunks or of an end. */
+static inline bool can_be_written(const grammar *self) {
+    return !self->files->next && !self->files->chunking && !self->files->end;
+}
+
 grammar *check_grammar(generation *run, declaration *declarations);
 
 /* A time that is kept as its text has its number in a further member. */
@@ -447,6 +511,8 @@ field *find_field(field *fields, const char *name);
 tg_type_kind reflected_kind(const type *self);
 /* Whether `wanted` is read somewhere in `steps`. */
 bool steps_mention(const step *steps, const field *wanted);
+/* Whether records of that kind of file have this field of `line` or of a frame. */
+bool is_shared_in(const file_kind *kind, const field *shared);
 /* Whether it is read on every way through them. */
 bool steps_always_read(const step *steps, const field *wanted);
 /* Whether values of this type are, or may be, written as such a run. */

@@ -19,7 +19,8 @@ bool steps_always_read(const step *steps, const field *wanted) {
         for (const step *branch = each->body; always && branch; branch = branch->next) {
             always = steps_always_read(branch->body, wanted);
         }
-        if (always || (each->kind == STEP_VALUE && each->field == wanted)) return true;
+        bool gives = each->kind == STEP_VALUE || each->kind == STEP_COMPUTED;
+        if (always || (gives && each->field == wanted)) return true;
         if (each->kind == STEP_REPEAT && steps_mention(each->body, wanted)) return true;
     }
     return false;
@@ -80,27 +81,33 @@ static void loosen_blank_before(lowering *self, const type *single) {
     last->or_end = is_rest && last->kind == STEP_BLANKS;
 }
 
-/* A line reads a struct where it is used, so C for its conditions could not name its fields. */
-static const formula *formula_here(const lowering *self, condition *written, bool is_condition) {
+/* A line reads a struct where it is used, so C for its conditions can name only variables. */
+const formula *formula_here(const lowering *self, condition *written, formula_use use) {
     grammar *owner = self->grammar;
     EACH(expression, node, written->nodes) {
+        if (node->kind != OP_NAME) continue;
         const char *head = arena_copy(owner->run, node->text, strcspn(node->text, "."));
         field *named = find_field(*self->fields, head);
+        if (named && named->hidden && !(self->in_struct && has_lines(owner)))
+            make_variable(owner, named);
         if (!named) named = find_field(owner->common, head);
-        if (named && node->kind == OP_NAME) named->is_in_formula = true;
+        if (named) named->is_in_formula = true;
     }
     if (self->in_struct)
-        return lower_formula(owner, written, is_condition, has_lines(owner) ? NULL : *self->fields,
-                             NULL);
+        return lower_formula(owner, written, use,
+                             has_lines(owner) && !self->spells ? NULL : *self->fields, NULL);
+    if (self->fields == &owner->common)
+        return lower_formula(owner, written, use, NULL, owner->common);
     field *common = NULL;
     EACH(field, each, owner->common) {
-        if (each->trailing) continue;
+        if (each->trailing || each->hidden || (self->file && !is_shared_in(self->file, each)))
+            continue;
         field *copy = memcpy(NEW(owner->run, field), each, sizeof *each);
         copy->next = common;
+        copy->taken = true;
         common = copy;
     }
-    return lower_formula(owner, written, is_condition,
-                         self->fields == &owner->common ? NULL : *self->fields, common);
+    return lower_formula(owner, written, use, *self->fields, common);
 }
 
 static bool is_whole_number(const expression *node) {
@@ -123,7 +130,7 @@ void resolve_count(const lowering *self, step *counted, condition *written) {
     }
     field *counter = name->kind == OP_NAME ? find_field(*self->fields, name->text) : NULL;
     if (!counter || counter->carried || counted->count_offset < -INT32_MAX) {
-        counted->count = formula_here(self, written, false);
+        counted->count = formula_here(self, written, FOR_COUNT);
         return;
     }
     if (!counter->taken || counter->type->kind != TYPE_INTEGER) {
@@ -153,18 +160,31 @@ static void lower_value(lowering *self, const item *written) {
         single->c_type = "tg_string";
         single->list = NULL;
     }
-    step value = {.kind = STEP_VALUE, written->at, .type = single};
+    step value = {
+        .kind = STEP_VALUE, written->at, .type = single->spelled_by ? single->spelled_by : single};
+    if (written->condition)
+        value.source = formula_here(self, written->condition,
+                                    single->kind == TYPE_FLOAT ? FOR_FLOAT : FOR_INTEGER);
     if (written->repeat.count) resolve_count(self, &value, written->repeat.count);
     value.field = declare_field(owner, self->fields, written,
                                 self->repeated ? list_of(owner, single) : single);
     value.field->declared_as = written->source;
+    if (self->spells) make_variable(owner, value.field);
     if (value.field->carried) return;
+    find_points(owner, *self->fields, value.field, written);
+    if (value.source || (value.field->point && value.field->point->looks_up)) {
+        lower_computed(self, value, written);
+        return;
+    }
+    find_width(owner, *self->fields, &value, written);
+    if (single->spelled_by && !self->repeated)
+        value.field->optional |= single->spelled_by->result->optional;
     if (!value.field->hidden && !self->repeated) note_counted(owner->run, &value, value.field);
     if (single->notation == AS_CHARS && !written->repeat.how)
         refuse(owner->run, written->at, "as in: name:char[16]", "'char' needs its count");
     add_separator(self, written->at);
     loosen_blank_before(self, single);
-    add_copies(owner, &add_step(owner, self->steps, value)->body, single->steps);
+    add_copies(owner, &add_step(owner, self->steps, value)->body, value.type->steps);
     self->spacing = AFTER_FIELD;
 }
 
@@ -238,6 +258,7 @@ static void lower_choice(lowering *self, const item *group) {
     EACH(item, branch, group->children->next)
         after = either(after, add_branch(self, choice, branch->children));
     mark_taken(self, choice->body, true);
+    mark_optional(*self->fields, choice);
     self->spacing = like_field ? AFTER_FIELD : after;
 }
 
@@ -252,6 +273,7 @@ static void lower_optional(lowering *self, const item *written) {
     spacing after = add_branch(self, choice, &present);
     self->spacing = either(after, add_branch(self, choice, NULL));
     mark_taken(self, choice->body, true);
+    mark_optional(*self->fields, choice);
 }
 
 void lower_when(lowering *self, place at, const formula *test, const item *first,
@@ -277,10 +299,10 @@ static bool is_chars(const lowering *self, const item *written) {
 }
 
 void lower_item(lowering *self, const item *written) {
-    if (written->optional && !has_modifier(written, "carried")) {
+    if (written->optional && !has_modifier(written, "carried") && !written->condition) {
         lower_optional(self, written);
     } else if (written->kind == ITEM_WHEN) {
-        lower_when(self, written->at, formula_here(self, written->condition, true),
+        lower_when(self, written->at, formula_here(self, written->condition, FOR_TEST),
                    written->children->children, written->children->next->children);
     } else if (written->kind == ITEM_LITERAL && !has_lines(self->grammar)) {
         if (written->size)
@@ -322,13 +344,16 @@ void mark_optional(field *fields, const step *steps) {
 
 void lower_struct(grammar *self, type *lowered) {
     const declaration *written = lowered->declared;
-    lowering state = {self, &lowered->fields,
+    lowering state = {self,
+                      &lowered->fields,
                       written->keyword ? written->keyword->text : self->separator,
-                      .steps = &lowered->steps, .in_struct = true};
+                      .steps = &lowered->steps,
+                      .in_struct = true,
+                      .spells = written->kind != DECLARE_TYPE};
     if (self->encoding == ENCODING_JSON) {
         lower_json_object(self, lowered);
     } else {
-        lower_items(&state, written->items, NULL);
+        lower_items(&state, state.spells ? written->base.items : written->items, NULL);
         mark_optional(lowered->fields, lowered->steps);
     }
     size_t visible = 0;

@@ -18,6 +18,8 @@ typedef struct lowering {
     bool repeated; /* fields here are lists */
     step **steps;
     bool in_struct;
+    bool spells;           /* that struct stands for its one field */
+    const file_kind *file; /* of a record */
 } lowering;
 
 step *add_step(grammar *owner, step **steps, step value);
@@ -25,12 +27,15 @@ step *add_step(grammar *owner, step **steps, step value);
 void add_copies(grammar *owner, step **steps, const step *originals);
 void add_literal(grammar *owner, step **steps, const char *text, place at);
 void add_separator(lowering *self, place at);
+const formula *formula_here(const lowering *self, struct condition *written, formula_use use);
 void resolve_count(const lowering *self, step *counted, struct condition *written);
 /* The first branch if `test` holds, and otherwise the second. */
 void lower_when(lowering *self, place at, const formula *test, const item *first,
                 const item *second);
 void lower_item(lowering *self, const item *written);
 void lower_items(lowering *self, const item *items, const item *end);
+/* computed.c */
+void lower_computed(lowering *self, step value, const item *written);
 /* binary_layouts.c */
 void lower_declared_record(lowering *self, record *owner);
 void find_declarer(grammar *self);

@@ -123,7 +123,7 @@ static void fix_field(grammar *self, record *owner, const word *name) {
 void check_own_names(const grammar *self, const record *owner) {
     EACH(field, each, owner->fields) {
         const field *shared = each->hidden ? NULL : find_field(self->common, each->name);
-        if (shared)
+        if (shared && !shared->hidden && is_shared_in(owner->file, shared))
             refuse_again(self->run, each->at, shared->at, "rename one of them",
                          "the field '%s' is also in '%s'", each->name, self->line->name->text);
     }
@@ -138,7 +138,8 @@ static size_t count_choices(const step *steps) {
 /* Then the place alone does not decide how the rest of a line parses. */
 static bool has_formula(const step *steps) {
     EACH(const step, each, steps) {
-        if (each->when || each->count || has_formula(each->body)) return true;
+        if (each->when || each->count || each->kind == STEP_COMPUTED || has_formula(each->body))
+            return true;
     }
     return false;
 }
@@ -189,6 +190,7 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
         refuse(self->run, written->target->at, "remove it",
                "only a binary format's records have 'when'");
     lowering state = {self, &lowered->fields, self->separator, .steps = &lowered->steps};
+    if (written->guard) lowered->guard = lower_formula(self, written->guard, FOR_TEST, NULL, NULL);
     const char *keyword = written->keyword      ? written->keyword->text
                           : layout->has_keyword ? lowered->name
                                                 : "";
@@ -212,7 +214,7 @@ static void lower_record(grammar *self, record *lowered, const line_layout *layo
     }
     bool owns_lines = check_indents(self, lowered->steps, !written->continues);
     self->has_indents |= owns_lines;
-    const formula *check = written->condition ? lower_formula(self, written->condition, true,
+    const formula *check = written->condition ? lower_formula(self, written->condition, FOR_TEST,
                                                               lowered->fields, self->common)
                                               : NULL;
     if (!written->continues)

@@ -84,6 +84,14 @@ static void set_clock_offset(grammar *self, const declaration *setting) {
     self->clock_offset_per_second = units_per_second(self, unit->text, unit->at);
 }
 
+static const word *mark_of(const grammar *self, const declaration *setting, size_t most) {
+    const word *mark = only_argument(self, setting);
+    if (!mark->quoted || !mark->size || mark->size > most)
+        refuse(self->run, mark->at, "put it in double quotes", "expected up to %zu byte%s", most,
+               most > 1 ? "s" : "");
+    return mark;
+}
+
 static void check_pattern(const grammar *self, const declaration *setting, bool takes_one) {
     const char *name = setting->name->text;
     if (takes_one && setting->pattern && setting->words)
@@ -118,6 +126,10 @@ enum {
     RECORDS,
     KEEP,
     CLOCK_OFFSET,
+    FILE_KIND,
+    CHUNK,
+    PADDING,
+    END,
     COMMENT,
     PREFIX,
     LABEL,
@@ -125,11 +137,12 @@ enum {
     COUNT
 };
 static const char *const names[COUNT] = {
-    "encoding",  "separator",      "assign",       "escape",      "quote",        "marker",
-    "signature", "example_header", "blanks",       "other_lines", "other_keys",   "root",
-    "radix",     "byte_order",     "declared_by",  "cut_at",      "absent",       "unquoted",
-    "free_text", "required",       "records",      "keep",        "clock_offset", "comment",
-    "prefix",    "label",          "other_dialect"};
+    "encoding",     "separator",      "assign",      "escape",      "quote",        "marker",
+    "signature",    "example_header", "blanks",      "other_lines", "other_keys",   "root",
+    "radix",        "byte_order",     "declared_by", "cut_at",      "absent",       "unquoted",
+    "free_text",    "required",       "records",     "keep",        "clock_offset", "file",
+    "chunk",        "padding",        "end",         "comment",     "prefix",       "label",
+    "other_dialect"};
 
 static void apply_setting(grammar *self, const declaration *setting) {
     const char *name = setting->name->text;
@@ -142,6 +155,9 @@ static void apply_setting(grammar *self, const declaration *setting) {
                near_miss_hint(self->run, near, "a record begins with the word 'record'"),
                "unknown setting '%s'", name);
     }
+    if ((which == CHUNK) != (!setting->words && !setting->pattern))
+        refuse(self->run, setting->at, "as in: chunk[4096] { \"CHNK\" }", "'%s' takes %s size",
+               name, which == CHUNK ? "a" : "no");
     if (which != OTHER_DIALECT) check_pattern(self, setting, which == PREFIX || which == LABEL);
     const word *value =
         which >= DECLARED_BY || which == SEPARATOR ? NULL : only_argument(self, setting);
@@ -173,6 +189,10 @@ static void apply_setting(grammar *self, const declaration *setting) {
     case ROOT: self->root_name = value; break;
     case ORDER: choice_of(self, value, "little, big"), self->byte_order = setting; break;
     case DECLARED_BY: self->declared_by = setting; break;
+    case FILE_KIND: break;
+    case CHUNK: setting->file->chunking = setting; break;
+    case PADDING: setting->file->padding = mark_of(self, setting, 1); break;
+    case END: setting->file->end = mark_of(self, setting, 16); break;
     case CUT_AT: set_cut(self, setting); break;
     case PREFIX: add_prefix(self, setting); break;
     case LABEL: add_label(self, setting); break;
@@ -203,13 +223,22 @@ static void name_format(grammar *self, const declaration *written) {
 
 static bool may_repeat(const declaration *setting) {
     const char *name = setting->name->text;
-    return setting->pattern || !strcmp(name, "comment") || !strcmp(name, "other_dialect");
+    return setting->pattern || !strcmp(name, "comment") || !strcmp(name, "file") ||
+           !strcmp(name, "other_dialect");
+}
+
+/* Each kind of file has its own. */
+static bool is_per_file(const declaration *setting) {
+    const char *name = setting->name->text;
+    return !strcmp(name, "frame") || !strcmp(name, "chunk") || !strcmp(name, "padding") ||
+           !strcmp(name, "end");
 }
 
 static void refuse_repeat(const grammar *self, const declaration *setting) {
     EACH(declaration, later, setting->next) {
         if (later->kind == setting->kind && later->at.file == setting->at.file &&
-            !strcmp(later->name->text, setting->name->text) && !may_repeat(later)) {
+            !strcmp(later->name->text, setting->name->text) && !may_repeat(later) &&
+            (later->file == setting->file || !is_per_file(later))) {
             refuse_again(self->run, later->at, setting->at, "remove one", "'%s' is set twice",
                          later->name->text);
         }
@@ -251,21 +280,26 @@ static void fit_to_encoding(grammar *self, const declaration *setting) {
         refuse(self->run, setting->at, "remove it", "%s'%s' is %s for 'encoding table'",
                strcmp(name, "comment") ? "" : "a block ", name, is_table ? "not" : "only");
     bool is_binary =
-        !strcmp(name, "byte_order") || !strcmp(name, "declared_by") || !strcmp(name, "frame");
-    if (!strcmp(name, "encoding") || is_binary == (self->encoding == ENCODING_BINARY)) return;
-    refuse(self->run, setting->at,
-           is_binary ? "add: encoding binary;"
-                     : "its settings are byte_order, frame, declared_by and other_dialect",
-           "'%s' is %s for 'encoding binary'", name, is_binary ? "only" : "not");
+        !strcmp(name, "byte_order") || !strcmp(name, "declared_by") || is_per_file(setting);
+    if (!strcmp(name, "encoding") || !strcmp(name, "file") ||
+        is_binary == (self->encoding == ENCODING_BINARY))
+        return;
+    refuse(
+        self->run, setting->at,
+        is_binary
+            ? "add: encoding binary;"
+            : "its settings are byte_order, frame, file, chunk, padding, end, declared_by and other_dialect",
+        "'%s' is %s for 'encoding binary'", name, is_binary ? "only" : "not");
 }
 
 void apply_settings(grammar *self) {
     self->separator = " ";
     self->assign = "=";
     self->escape = self->quote = self->example_header = "";
+    find_file_kinds(self);
     EACH(declaration, each, self->declarations) {
         if (each->kind == DECLARE_FORMAT) name_format(self, each);
-        if (each->kind == DECLARE_LINE) self->line = each;
+        if (each->kind == DECLARE_LINE) each->file->framing = self->line = each;
         if (each->kind == DECLARE_SETTING) apply_setting(self, each);
         if (each->kind == DECLARE_SETTING || each->kind == DECLARE_LINE) refuse_repeat(self, each);
     }

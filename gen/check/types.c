@@ -34,7 +34,7 @@ static void narrow(const grammar *self, type *narrowed, const word *range) {
     bool wraps = narrowed->notation == AS_EITHER || narrowed->notation == AS_WRAPPED ||
                  (narrowed->is_signed && narrowed->notation == AS_UNSIGNED);
     if (narrowed->kind != TYPE_INTEGER || narrowed->time || wraps || narrowed->may_be_decimal ||
-        self->encoding == ENCODING_CAPNP) {
+        narrowed->spelled_by || self->encoding == ENCODING_CAPNP) {
         refuse(self->run, range->at, "check the value with a rule instead",
                "'%s' takes no range here", narrowed->name);
     }
@@ -131,7 +131,8 @@ static type declare_enum(grammar *self, const declaration *written) {
     type value = {.notation = AS_NAMED, .bits = 16, .max = UINT16_MAX};
     if (written->base.name) {
         const type *stored = resolve_type(self, written->base);
-        if (self->encoding != ENCODING_BINARY || stored->kind != TYPE_INTEGER || stored->id) {
+        if (self->encoding != ENCODING_BINARY || stored->kind != TYPE_INTEGER || stored->id ||
+            stored->spelled_by) {
             refuse(self->run, written->base.name->at, "as in: enum Kind as u32 { ... }",
                    "only a binary format's enum has 'as', and that is an integer type");
         }
@@ -178,8 +179,13 @@ static type declare_token(const grammar *self, const declaration *written) {
     return (type){.kind = TYPE_STRING, AS_TOKEN, "tg_string"};
 }
 
+static type base_of(grammar *self, const declaration *written) {
+    if (written->base.items) return declare_spelled_type(self, written);
+    return *resolve_type(self, written->base);
+}
+
 static type declare_id(grammar *self, const declaration *written) {
-    type value = *resolve_type(self, written->base);
+    type value = base_of(self, written);
     if ((value.kind != TYPE_INTEGER && value.kind != TYPE_STRING) || value.time) {
         refuse(self->run, written->base.name->at, "for example: id Job = u64;",
                "an id is an integer or a string");
@@ -206,7 +212,7 @@ static void declare_type(grammar *self, const declaration *written) {
     type value = {.kind = TYPE_SCHEMA, AS_OWN, "void"};
     switch (written->kind) {
     case DECLARE_ID: value = declare_id(self, written); break;
-    case DECLARE_ALIAS: value = *resolve_type(self, written->base); break;
+    case DECLARE_ALIAS: value = base_of(self, written); break;
     case DECLARE_ENUM: value = declare_enum(self, written); break;
     case DECLARE_TOKEN: value = declare_token(self, written); break;
     case DECLARE_TYPE:

@@ -18,21 +18,32 @@ static const step *check_run(step_reader *self, const holder *within, const step
 
 static void read_binary_struct(step_reader *self, holder *within, const step *value) {
     holder inner = {"self->", arena_text(self->run, "%s%s.", within->name_path, value->field->name),
-                    value->type->fields, NULL, NULL};
+                    value->type->fields, .locals = NULL};
     put_line(&self->body, "{");
-    put_line(&self->body, "%s *inner = &%s, *self = inner;", value->type->c_type,
-             place_of(self, within, value->field));
+    if (value->type->result)
+        inner.label = quoted_name_of(self, within, value);
+    else
+        put_line(&self->body, "%s *inner = &%s, *self = inner;", value->type->c_type,
+                 place_of(self, within, value->field));
     if (value->field->is_big) put_line(&self->body, "const bool big = %s;", value->field->is_big);
     read_binary_steps(self, &inner, value->body, NULL);
+    if (value->type->result) take_result(self, within, value);
     put_line(&self->body, "}");
 }
 
+static const char *branch_test(generation *run, const step *branch) {
+    const step *first = branch->body;
+    if (branch->when) return branch->when->code;
+    if (!first || first->kind != STEP_LITERAL) return "at < end";
+    return arena_text(run, "tg_may_begin(at, end, %s)", c_literal(run, first->text, first->size));
+}
+
 static void read_binary_choice(step_reader *self, holder *within, const step *choice) {
-    require_known(self, choice->body->when, label_of(self, within, choice));
+    if (choice->body->when) require_known(self, choice->body->when, label_of(self, within, choice));
     EACH(const step, branch, choice->body) {
         if (branch->next) {
             put_line(&self->body, "%sif (%s) {", branch == choice->body ? "" : "} else ",
-                     branch->when->code);
+                     branch_test(self->run, branch));
         } else {
             put_line(&self->body, "} else {");
         }
@@ -96,9 +107,12 @@ void read_binary_steps(step_reader *self, holder *within, const step *steps, con
             read_binary_choice(self, within, each);
         } else if (each->kind == STEP_REPEAT) {
             (is_plain_array(each) ? read_array : read_binary_list)(self, within, each);
+        } else if (each->kind == STEP_COMPUTED) {
+            read_computed(self, within, each);
         } else {
             (each->body ? read_binary_struct : read_binary_value)(self, within, each);
-            if (!each->field->type->element) mark_present(self, within, each->field);
+            if (!each->field->type->element && !each->type->result && !each->width)
+                mark_present(self, within, each->field);
             if (each->field->absent_as) drop_if_absent(self, within, each->field);
             if (each->is_big) put_line(&self->body, "big = %s;", each->is_big->code);
         }

@@ -1,7 +1,7 @@
 /* Emits the reading of one value or literal of a plain binary format. */
 #include "reader.h"
 
-static bool has_range(const type *number) {
+bool has_range(const type *number) {
     return number->kind != TYPE_FLOAT && number->max - number->min + 1 != (tg_wide)1
                                                                               << number->bits;
 }
@@ -18,7 +18,7 @@ bool is_plain_array(const step *repeat) {
 size_t fixed_size(const step *one) {
     if (one->kind == STEP_LITERAL) return one->size;
     if (is_plain_array(one)) return one->fixed_count * stored_size(one->body->type);
-    if (one->kind != STEP_VALUE) return 0;
+    if (one->kind != STEP_VALUE || one->width) return 0;
     return one->type->notation == AS_CHARS ? one->fixed_count : stored_size(one->type);
 }
 
@@ -114,14 +114,28 @@ static void check_range(step_reader *self, const step *value, const char *number
     self->may_be_spoiled |= !is_final;
 }
 
-static void read_binary_number(step_reader *self, const step *value, const char *target,
-                               const char *label) {
+static void load_narrow(step_reader *self, holder *within, const step *value, const char *label) {
+    size_t most = stored_size(value->type);
+    const char *size = arena_text(self->run, "%s%s", place_of(self, within, value->width),
+                                  unwrap(value->width->type));
+    put_line(&self->body, "if (TG_UNLIKELY((uint64_t)%s > %zu || at + %s > end))", size, most,
+             size);
+    put_line(&self->body, "    return tg_binary_miss_width(scan, at, %s, %s, %zu);", label, size,
+             most);
+    put_line(&self->body, "number = tg_load_narrow(at, (size_t)%s, %s), at += %s;", size,
+             order_of(value), size);
+}
+
+static void read_binary_number(step_reader *self, holder *within, const step *value,
+                               const char *target, const char *label) {
     const type *single = value->type;
     size_t size = stored_size(single);
     /* A tag that is no value of its enum is an unknown tag. */
     bool is_checked = has_range(single) && !(value->field->is_tag && single->kind == TYPE_ENUM);
     if (is_checked) put_line(&self->body, "mark = at;");
-    if (size) {
+    if (value->width) {
+        load_narrow(self, within, value, label);
+    } else if (size) {
         put_line(&self->body, "number = tg_load_number(at, %zu, %s), at += %zu;", size,
                  order_of(value), size);
     } else if (single->notation == AS_LEB) {
@@ -163,7 +177,14 @@ void read_binary_value(step_reader *self, holder *within, const step *value) {
         read_binary_string(self, within, value, target, label);
     } else if (value->type->notation == AS_NAMED) {
         read_spelled(self, value, target, label);
+    } else if (value->width) {
+        put_line(&self->body, "if (TG_LIKELY(%s)) {", presence_of(self, within, value->width));
+        read_binary_number(self, within, value, target, label);
+        mark_present(self, within, value->field);
+        put_line(&self->body, "} else {");
+        mark_absent(self, within, value->field);
+        put_line(&self->body, "}");
     } else {
-        read_binary_number(self, value, target, label);
+        read_binary_number(self, within, value, target, label);
     }
 }

@@ -31,13 +31,26 @@ static const char *view_of(const field *value) {
     return value->type->kind == TYPE_STRING ? ".view" : "";
 }
 
-void emit_carrying(printer *out, const record *owner) {
-    EACH(const field, each, owner->fields) {
+void emit_rate(printer *out, const field *time) {
+    put_line(out, "%stg_rate_%s = context->%s%s;", time->common ? "record->" : "self->",
+             time->c_name, time->rate->c_name, unwrap(time->rate->type));
+}
+
+void emit_carrying(printer *out, const field *fields) {
+    EACH(const field, each, fields) {
         const char *name = each->c_name;
+        if (each->rate) emit_rate(out, each);
         if (!each->carried) continue;
         put_line(out, "self->%s = context->%s%s, self->has.%s = context->has.%s;", name, name,
                  view_of(each), name, name);
     }
+}
+
+void emit_late_miss(printer *out, const grammar *self, const char *name, const char *what) {
+    put_line(out, "    return %s, \"%s\", \"%s\");",
+             has_lines(self) ? "scan->miss.at = NULL, tg_miss_value(scan, at"
+                             : "tg_binary_spoil(scan, start, at",
+             name, what);
 }
 
 static void emit_recalling(printer *out, const grammar *self, const field *kept) {
@@ -48,11 +61,9 @@ static void emit_recalling(printer *out, const grammar *self, const field *kept)
     put_line(out, "if (!tg_recall_name(scan, %u, (uint32_t)self->%s%s, &self->%s, %s))",
              kept->name_table, id->c_name, unwrap(id->type), name,
              kept->optional ? arena_text(out->run, "self->has.%s", name) : "true");
-    put_line(out,
-             "    return %s, \"%s\", \"a text, since no earlier record has one with this '%s',\");",
-             has_lines(self) ? "scan->miss.at = NULL, tg_miss_value(scan, at"
-                             : "tg_binary_spoil(scan, start, at",
-             kept->name, id->name);
+    emit_late_miss(
+        out, self, kept->name,
+        arena_text(out->run, "a text, since no earlier record has one with this '%s',", id->name));
     if (kept->optional) put_line(out, "self->has.%s = true;", name);
     put_line(out, "}");
 }
@@ -65,6 +76,9 @@ static void emit_clearing(printer *out, const field *value) {
 void emit_unsetting(printer *out, const grammar *self) {
     put_line(out, "static void unset_values(void *values, uint32_t kind) {");
     put_line(out, "struct context *context = values;");
+    EACH(const field, each, self->common) {
+        if (each->sets) emit_clearing(out, each->linked);
+    }
     EACH(const record, owner, self->records) {
         if (!owner->sets_context) continue;
         put_line(out, "if (kind == %s) {", owner->kind);
@@ -76,16 +90,21 @@ void emit_unsetting(printer *out, const grammar *self) {
     put_line(out, "}\n");
 }
 
-void emit_setting(printer *out, const grammar *self, const record *owner) {
-    EACH(const field, each, owner->fields) {
+void emit_setter(printer *out, const field *setter) {
+    generation *run = out->run;
+    const char *name = setter->linked->c_name;
+    put_line(out, "%scontext->%s%s = %s, context->has.%s = true;",
+             setter->optional ? arena_text(run, "if (%s) ", own_value(run, setter, "has.")) : "",
+             name, view_of(setter), own_value(run, setter, ""), name);
+}
+
+void emit_setting(printer *out, const grammar *self, const field *fields) {
+    EACH(const field, each, fields) {
         if (each->kept_per) emit_recalling(out, self, each);
+        if (each->point && !each->point->looks_up) emit_keeping(out, self, each);
     }
-    EACH(const field, each, owner->fields) {
-        const char *name = each->c_name;
+    EACH(const field, each, fields) {
         if (each->once) emit_clearing(out, each);
-        if (!each->sets) continue;
-        put_line(out, "%scontext->%s%s = self->%s, context->has.%s = true;",
-                 each->optional ? arena_text(out->run, "if (self->has.%s) ", name) : "",
-                 each->linked->c_name, view_of(each), name, each->linked->c_name);
+        if (each->sets) emit_setter(out, each);
     }
 }

@@ -108,28 +108,44 @@ static void emit_shortcuts(printer *out, const grammar *self) {
     put_line(out, "}");
 }
 
+static bool is_among(const record *each, const file_kind *kind, bool fallbacks) {
+    return each->file == kind && !each->guard && each->is_fallback == fallbacks;
+}
+
+/* A record with an `if` comes before all that have none. */
+static void emit_guarded(printer *out, const record *each) {
+    put_line(out, "if (%s) {", holds_code(out->run, each->guard));
+    open_re2c_block(out);
+    put_line(out, "%s { %s }", re2c_regex(out->run, each->head), call_reader(out->run, each));
+    put_line(out, "* { goto not_%s; }", each->name);
+    put_line(out, "*/");
+    put_line(out, "}");
+    put_line(out, "not_%s:;", each->name);
+}
+
 /* Goes on after it if none of the records fits. */
-static void emit_automaton(printer *out, const grammar *self, bool fallbacks) {
+static void emit_automaton(printer *out, const grammar *self, const file_kind *kind,
+                           bool fallbacks) {
     generation *run = out->run;
     const record *first = self->records;
-    while (first && first->is_fallback != fallbacks) first = first->next;
+    while (first && !is_among(first, kind, fallbacks)) first = first->next;
     if (!first) return;
     put_line(out, "{");
     open_re2c_block(out);
     EACH(const record, each, first) {
-        if (each->whole && each->is_fallback == fallbacks)
+        if (each->whole && is_among(each, kind, fallbacks))
             put_line(out, "%s { %s }", re2c_regex(run, each->whole), call_reader(run, each));
     }
     /* A line that is none of the records with its head goes to the first, which says what it lacks.
      */
     EACH(const record, each, first) {
-        if (!each->shadowed && each->is_fallback == fallbacks)
+        if (!each->shadowed && is_among(each, kind, fallbacks))
             put_line(out, "%s { %s }", re2c_regex(run, each->head), call_reader(run, each));
     }
-    put_line(out, "* { goto no_%s; }", fallbacks ? "fallback" : "head");
+    put_line(out, "* { goto no_%s_%u; }", fallbacks ? "fallback" : "head", kind->index);
     put_line(out, "*/");
     put_line(out, "}");
-    put_line(out, "no_%s:", fallbacks ? "fallback" : "head");
+    put_line(out, "no_%s_%u:;", fallbacks ? "fallback" : "head", kind->index);
 }
 
 void emit_dispatch(printer *out, const grammar *self) {
@@ -138,9 +154,14 @@ void emit_dispatch(printer *out, const grammar *self) {
         return;
     }
     if (self->shortcuts) emit_shortcuts(out, self);
-    if (!self->keywords_suffice) {
-        emit_automaton(out, self, false);
-        emit_automaton(out, self, true);
+    EACH(const file_kind, kind, self->keywords_suffice ? NULL : self->files) {
+        if (kind->name) put_line(out, "if (scan->context.file == %u) {", kind->index);
+        EACH(const record, each, self->records) {
+            if (each->file == kind && each->guard) emit_guarded(out, each);
+        }
+        emit_automaton(out, self, kind, false);
+        emit_automaton(out, self, kind, true);
+        if (kind->name) put_line(out, "}");
     }
     put_line(out, "return tg_no_record(base);");
 }

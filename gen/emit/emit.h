@@ -32,10 +32,25 @@ void open_writer(printer *out, const grammar *self);
 /* Defines `struct context`. Returns how many kept texts it begins with. */
 size_t emit_context(printer *out, const grammar *self);
 /* These go at the start of a record's reader, and after its last check. */
-void emit_carrying(printer *out, const record *owner);
-void emit_setting(printer *out, const grammar *self, const record *owner);
+void emit_carrying(printer *out, const field *fields);
+void emit_setting(printer *out, const grammar *self, const field *fields);
+/* The same for one field, such as one of a frame. */
+void emit_rate(printer *out, const field *time);
+void emit_setter(printer *out, const field *setter);
+/* Refuses a record that has been read to its end. */
+void emit_late_miss(printer *out, const grammar *self, const char *name, const char *what);
 /* Defines unset_values(). */
 void emit_unsetting(printer *out, const grammar *self);
+
+/* computed.c */
+/* A field of the record at hand, or with the infix "has." whether it is present. */
+const char *own_value(generation *run, const field *kept, const char *infix);
+/* `out` holds the declarations of one function. */
+void declare_variables(printer *out, const step *steps);
+void emit_keeping(printer *out, const grammar *self, const field *kept);
+
+/* Defines `file_kinds`. */
+void emit_file_kinds(printer *out, const grammar *self);
 
 /* Defines measure_dialect(). */
 void emit_other_dialects(printer *out, const grammar *self);
@@ -79,6 +94,11 @@ static inline const char *order_of(const step *value) {
 /* An id's C type wraps its number. */
 static inline const char *unwrap(const type *held) {
     return held->id && held->kind == TYPE_INTEGER ? ".value" : "";
+}
+
+/* C for a condition that is false where a value that it names is absent. */
+static inline const char *holds_code(generation *run, const formula *test) {
+    return *test->guard ? arena_text(run, "%s && %s", test->guard, test->code) : test->code;
 }
 
 static inline bool has_visible_field(const field *fields) {

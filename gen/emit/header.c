@@ -13,6 +13,8 @@ static void emit_members(printer *out, const field *fields) {
     EACH(const field, each, fields) {
         if (each->hidden) continue;
         put_line(out, "%s %s;", each->type->c_type, each->c_name);
+        if (each->rate)
+            put_line(out, "uint64_t tg_rate_%s; /* its units in a second, or 0 */", each->c_name);
         if (is_verbatim(each->type)) put_line(out, "int64_t %s_ns;", each->c_name);
         if (each->optional)
             flags = arena_text(out->run, "%s%s %s", flags, *flags ? "," : "", each->c_name);

@@ -29,7 +29,7 @@ static void read_spelled(step_reader *self, const step *value, const char *targe
     field alone = {.name = value->field->name, .c_name = target, .type = value->type};
     step inner = {.kind = STEP_VALUE, .field = &alone, .type = value->type};
     self->fail = arena_text(run, "goto wrong_%u;", label);
-    read_value(self, &(holder){"", "", NULL, NULL, NULL}, &inner, 0);
+    read_value(self, &(holder){"", "", .locals = NULL}, &inner, 0);
     self->fail = fail;
     put_line(&self->body, "if (at != text.data + text.size) {");
     put_line(&self->body, "wrong_%u:", label);
@@ -120,7 +120,7 @@ void emit_json_member(printer *out, const grammar *self, const step *key) {
                          .count = (unsigned)out->size,
                          .fail = "return NULL;",
                          .inlines = false};
-    holder within = {"self->", "", NULL, NULL, NULL};
+    holder within = {"self->", "", .locals = NULL};
     const step *first = key->body;
     bool may_be_null = !key->at_least_one && (first->next || key->field->type->notation != AS_JSON);
     put_line(&state.variables, "const char *value = at;");

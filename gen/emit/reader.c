@@ -179,6 +179,7 @@ void read_steps(step_reader *self, holder *within, const step *steps) {
         switch (each->kind) {
         case STEP_VALUE: read_value(self, within, each, lead); break;
         case STEP_ABSENT: mark_absent(self, within, each->field); break;
+        case STEP_COMPUTED: read_computed(self, within, each); break;
         case STEP_CHOICE: read_choice(self, within, each); break;
         case STEP_REPEAT: read_repeat(self, within, each); break;
         case STEP_PAIRS: read_pairs(self, within, each); break;
@@ -207,10 +208,11 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
                          .tail = owner ? owner->tail : NULL,
                          .inlines = !owner || self->number_count <= MOST_INLINED_NUMBERS,
                          .remembers_tries = owner && owner->remembers_tries};
-    holder within = {"self->", "", owner ? owner->fields : NULL, self->common, NULL};
-    if (owner) emit_carrying(&state.body, owner);
+    holder within = {"self->", "", owner ? owner->fields : NULL, self->common, .locals = NULL};
+    declare_variables(&state.variables, steps);
+    if (owner) emit_carrying(&state.body, owner->fields);
     read_steps(&state, &within, steps);
-    if (owner) emit_setting(&state.body, self, owner);
+    if (owner) emit_setting(&state.body, self, owner->fields);
 
     const char *qualifier = (owner ? state.inlines && self->encoding != ENCODING_TABLE
                                    : is_header && !self->recalls_header)

@@ -22,6 +22,7 @@ typedef struct holder {
     const char *name_path; /* such as "comm." */
     const field *fields, *common;
     local *locals;
+    const char *label; /* of the value that these fields spell; or NULL */
 } holder;
 
 typedef struct step_reader {
@@ -46,6 +47,8 @@ const char *member_of(const step_reader *self, const holder *within, const field
 /* Where one value of the field goes. */
 const char *place_of(step_reader *self, holder *within, const field *kept);
 const char *quoted_name_of(const step_reader *self, const holder *within, const step *value);
+/* Whether a bool says that it is present. */
+bool is_flagged(const field *kept);
 void mark_present(step_reader *self, const holder *within, const field *kept);
 void mark_absent(step_reader *self, holder *within, const field *kept);
 /* Marks absent what the choice's other branches read. */
@@ -63,6 +66,14 @@ TG_PRINTF(2, 3) void attempt_read(step_reader *self, const char *format, ...);
 unsigned new_retry(step_reader *self);
 void fail_to(step_reader *self, unsigned retry);
 
+/* computed.c */
+const char *presence_of(const step_reader *self, const holder *within, const field *kept);
+/* The statement of an `if`. `label` is C for the field's name. */
+void refuse_value(step_reader *self, const char *label, const char *what);
+void read_computed(step_reader *self, holder *within, const step *computed);
+/* After the steps that spell a value. */
+void take_result(step_reader *self, holder *within, const step *value);
+
 /* reader_values.c */
 bool is_number(const step *value);
 void read_value(step_reader *self, holder *within, const step *value, char lead);
@@ -72,6 +83,8 @@ void read_literal(step_reader *self, const holder *within, const step *literal);
 /* The bytes that the step takes, if one check for a run of such steps can cover them; otherwise 0.
  */
 size_t fixed_size(const step *one);
+/* Whether it has fewer values than its bits could hold. */
+bool has_range(const type *number);
 /* A list of numbers that C can read as they are stored. */
 bool is_plain_array(const step *repeat);
 const char *label_of(const step_reader *self, const holder *within, const step *one);

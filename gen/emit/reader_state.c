@@ -28,23 +28,30 @@ local *local_of(step_reader *self, holder *within, const field *kept) {
 
 const char *member_of(const step_reader *self, const holder *within, const field *kept,
                       const char *infix) {
+    if (kept->variable) return own_value(self->run, kept, infix);
     return arena_text(self->run, "%s%s%s", kept->common ? "record->" : within->path, infix,
                       kept->c_name);
 }
 
 const char *place_of(step_reader *self, holder *within, const field *kept) {
-    if (!kept->hidden && !kept->type->element) return member_of(self, within, kept, "");
+    if (kept->variable || (!kept->hidden && !kept->type->element))
+        return member_of(self, within, kept, "");
     const local *found = local_of(self, within, kept);
     return kept->hidden ? found->name : arena_text(self->run, "%s[%s]", found->name, found->index);
 }
 
 const char *quoted_name_of(const step_reader *self, const holder *within, const step *value) {
     if (!value || value->kind != STEP_VALUE || !strcmp(value->field->name, "_")) return "NULL";
-    return arena_text(self->run, "\"%s%s\"", within->name_path, value->field->name);
+    return within->label ? within->label
+                         : arena_text(self->run, "\"%s%s\"", within->name_path, value->field->name);
+}
+
+bool is_flagged(const field *kept) {
+    return kept->variable || (kept->optional && !kept->hidden);
 }
 
 void mark_present(step_reader *self, const holder *within, const field *kept) {
-    if (kept->optional && !kept->hidden)
+    if (is_flagged(kept))
         put_line(&self->body, "%s = true;", member_of(self, within, kept, "has."));
 }
 
@@ -52,7 +59,7 @@ void mark_absent(step_reader *self, holder *within, const field *kept) {
     const char *target =
         kept->hidden ? place_of(self, within, kept) : member_of(self, within, kept, "");
     put_line(&self->body, "TG_CLEAR(%s);", target);
-    if (kept->optional && !kept->hidden)
+    if (is_flagged(kept))
         put_line(&self->body, "%s = false;", member_of(self, within, kept, "has."));
 }
 

@@ -141,15 +141,30 @@ static void read_time(step_reader *self, const type *held, const char *target, c
         put_line(&self->body, "%s.size = (size_t)(at - %s.data);", target, target);
 }
 
+/* A spelled value is final, as a list's item is: the next of its type has the same variables. */
+static void read_struct(step_reader *self, holder *within, const step *value, char lead) {
+    holder inner = {arena_text(self->run, "%s.", place_of(self, within, value->field)),
+                    arena_text(self->run, "%s%s.", within->name_path, value->field->name),
+                    value->type->fields, .locals = NULL};
+    const char *outer = NULL, *outer_fail = self->fail;
+    if (value->type->result) {
+        inner.label = quoted_name_of(self, within, value);
+        put_line(&self->body, "%s = retry;", outer = declare_local(self, "int", "outer", "0"));
+    }
+    if (lead) read_value(self, &inner, value->body, lead);
+    read_steps(self, &inner, lead ? value->body->next : value->body);
+    if (!outer) return;
+    put_line(&self->body, "retry = %s;", outer);
+    self->fail = outer_fail;
+    take_result(self, within, value);
+}
+
 void read_value(step_reader *self, holder *within, const step *value, char lead) {
     const char *target = place_of(self, within, value->field),
                *name = quoted_name_of(self, within, value);
     if (value->body) {
-        holder inner = {arena_text(self->run, "%s.", target),
-                        arena_text(self->run, "%s%s.", within->name_path, value->field->name),
-                        value->type->fields, NULL, NULL};
-        if (lead) read_value(self, &inner, value->body, lead);
-        read_steps(self, &inner, lead ? value->body->next : value->body);
+        read_struct(self, within, value, lead);
+        if (value->type->result) return;
     } else if (is_number(value)) {
         bool is_marked = self->grammar->recalls_header && value == self->grammar->header_float;
         if (is_marked) put_line(&self->body, "scan->float_start = at;");

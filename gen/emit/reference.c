@@ -71,7 +71,9 @@ void emit_reference(printer *out, const grammar *self) {
     put_paragraph(out, self->doc);
     if (self->line) {
         put_text(out, has_lines(self) ? "## Every line\n\n" : "## Every record\n\n");
-        put_declaration(out, self->line);
+        EACH(const file_kind, each, self->files) {
+            if (each->framing) put_declaration(out, each->framing);
+        }
         put_fields(out, self->common);
     }
     put_types(out, self);

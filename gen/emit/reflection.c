@@ -33,14 +33,15 @@ static bool add_row(reflector *self, printer *rows, const field *each, const cha
                     const char *route) {
     generation *run = rows->run;
     if (each->hidden) return false;
-    put_line(rows, "{\"%s\", &%s, offsetof(%s, %s%s), %s, TG_ROLE_%s, %u, %s, %s, %s},", each->name,
-             table_of(self, each->type), holder, route, each->c_name,
-             each->optional ? arena_text(run, "offsetof(%s, %shas.%s)", holder, route, each->c_name)
-                            : "0",
-             each->role ? upper_case(run, each->role_name) : "NONE", each->per_second,
-             each->ids ? arena_text(run, "&%s", each->ids->c_name) : "NULL",
-             c_string_or_null(run, each->role_path),
-             each->defines || each->describes ? "true" : "false");
+    put_line(
+        rows, "{\"%s\", &%s, offsetof(%s, %s%s), %s, TG_ROLE_%s, %u, %s, %s, %s, %s, TG_ROLE_%s},",
+        each->name, table_of(self, each->type), holder, route, each->c_name,
+        each->optional ? arena_text(run, "offsetof(%s, %shas.%s)", holder, route, each->c_name)
+                       : "0",
+        each->role ? upper_case(run, each->role_name) : "NONE", each->per_second,
+        each->ids ? arena_text(run, "&%s", each->ids->c_name) : "NULL",
+        c_string_or_null(run, each->role_path), each->defines || each->describes ? "true" : "false",
+        each->rate ? "true" : "false", each->path_role ? upper_case(run, each->path_role) : "NONE");
     return true;
 }
 
@@ -103,19 +104,21 @@ static void reflect_record(reflector *self, const grammar *owner, const record *
     size_t count = 0;
     field *common = each->is_header && owner->encoding == ENCODING_JSON ? NULL : owner->common;
     EACH(field, shared, common) {
-        if (is_unknown ? shared->in_header : !shared->trailing)
+        if (is_unknown ? shared->in_header : !shared->trailing && is_shared_in(each->file, shared))
             count += add_row(self, &rows, as_annotated(run, shared, each), holder, "");
     }
     EACH(field, mine, each->fields) count += add_row(self, &rows, mine, holder, own);
     EACH(field, shared, common) {
-        if (shared->trailing && !is_unknown)
+        if (shared->trailing && !is_unknown && is_shared_in(each->file, shared))
             count += add_row(self, &rows, as_annotated(run, shared, each), holder, "");
     }
     const char *name = arena_text(run, "fields_of_%s", each->name);
     if (count) emit_rows(self->out, name, &rows);
-    put_line(types, "{\"%s\", %s, %s, %s, %zu, %zu, %s},", each->name, c_string(run, each->keyword),
+    put_line(types, "{\"%s\", %s, %s, %s, %zu, %zu, %s, %u},", each->name,
+             c_string(run, each->keyword),
              each->example.data ? c_bytes(run, each->example) : "NULL", count ? name : "NULL",
-             count, each->example.size, each->sets_context ? "true" : "false");
+             count, each->example.size, each->sets_context ? "true" : "false",
+             is_unknown ? 0 : each->file->index);
 }
 
 void emit_reflection(printer *out, grammar *self) {

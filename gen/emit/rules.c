@@ -107,7 +107,9 @@ static void emit_record_rules(printer *out, const grammar *self, const record *e
     }
     id_walk walk = {out, self, each, false, 0};
     for (int pass = 0; pass < 2; pass++, walk.definitions = true) {
-        EACH(field, shared, self->common) walk_ids(&walk, shared, "record->", "");
+        EACH(field, shared, self->common) {
+            if (is_shared_in(each->file, shared)) walk_ids(&walk, shared, "record->", "");
+        }
         EACH(field, own, each->fields)
             walk_ids(&walk, own, arena_text(out->run, "record->as.%s.", each->member), "");
     }

@@ -109,6 +109,7 @@ static void emit_read_line(printer *out, const grammar *self) {
     put_line(out,
              "TG_INLINE const char *read_line(tg_scan *scan, const char *at, tg_record *base) {");
     put_line(out, "%s_record *record = (%s_record *)base;", self->prefix, self->prefix);
+    if (self->context) put_line(out, "const struct context *context = scan->context.values;");
     emit_comment_guards(out, self);
     if (needs_guard(self, "\n") || needs_guard(self, "\xef"))
         put_line(out, "if (tg_is_filler(at)) return tg_no_record(base);");

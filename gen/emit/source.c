@@ -22,8 +22,14 @@ void open_writer(printer *out, const grammar *self) {
     put_line(out, "const struct context *context = state->values;");
 }
 
+static bool is_serial(const grammar *self) {
+    bool has_chunks = false;
+    EACH(const file_kind, each, self->files) has_chunks |= each->chunking != NULL;
+    return self->context || self->name_tables || self->point_tables || has_chunks;
+}
+
 static bool has_context(const grammar *self) {
-    return self->context || self->declarer || self->name_tables || self->encoding == ENCODING_TABLE;
+    return is_serial(self) || self->declarer || self->encoding == ENCODING_TABLE;
 }
 
 static void emit_visit(printer *out, const grammar *self) {
@@ -100,12 +106,13 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
              self->has_indents ? "indented" : encodings[self->encoding].runtime);
     put_line(out, ".scan = scan_records,");
     if (self->context) put_line(out, ".unset = unset_values,");
-    put_line(out, ".write = write_any,");
+    if (can_be_written(self)) put_line(out, ".write = write_any,");
     put_line(out, ".check = check_records,");
     put_line(out, ".check_end_of_file = check_end_of_file,");
     put_line(out, ".rule_state_size = sizeof(struct rule_state),");
     put_line(out, ".id_table_count = %u,", self->table_count);
-    bool needs_order = self->state_members || self->counts_spans || self->final_checks;
+    bool needs_order =
+        self->state_members || self->counts_spans || self->final_checks || self->stack_count;
     put_line(out, ".spans_files = (const bool[]){");
     EACH(id_table, table, self->tables) {
         put_line(out, "%d,", !table->per_file);
@@ -121,8 +128,11 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
         put_line(
             out,
             ".context_fields = context_fields, .context_field_count = TG_COUNT(context_fields),");
-    put_line(out, ".is_serial = %s,", self->context || self->name_tables ? "true" : "false");
+    put_line(out, ".is_serial = %s,", is_serial(self) ? "true" : "false");
     put_line(out, ".header_count = %u,", self->header_count);
+    put_line(out, ".point_table_count = %u,", self->point_table_count);
+    put_line(out, ".stack_count = %u,", self->stack_count);
+    put_line(out, ".files = file_kinds, .file_count = TG_COUNT(file_kinds),");
     put_line(out, "};\n");
 }
 
@@ -183,11 +193,12 @@ void emit_source(printer *out, grammar *self, const char *prelude) {
     if (self->other_dialects) emit_other_dialects(out, self);
     emit_visit(out, self);
     emit_section(out, "Writing");
-    encodings[self->encoding].emit_writer(out, self);
+    if (can_be_written(self)) encodings[self->encoding].emit_writer(out, self);
     emit_section(out, "Rules");
     emit_rules(out, self);
     emit_section(out, "Reflection");
     emit_reflection(out, self);
+    emit_file_kinds(out, self);
     emit_engine(out, self, kept_text_count);
     emit_format(out, self);
 }

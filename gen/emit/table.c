@@ -165,7 +165,7 @@ static void emit_row_reader(printer *out, const grammar *self) {
                          {run, .depth = 3},
                          .fail = "goto slowly;",
                          .inlines = self->number_count <= MOST_INLINED_NUMBERS};
-    holder within = {"self->", "", row->fields, NULL, NULL};
+    holder within = {"self->", "", row->fields, .locals = NULL};
     size_t index = 0;
     EACH(const step, key, columns_of(self)) {
         index++;

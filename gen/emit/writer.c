@@ -101,6 +101,16 @@ static void write_pairs(step_writer *self, write_holder within, const step *pair
     put_line(out, "}");
 }
 
+/* It has no bytes, but a later count or condition may need it. */
+static void write_computed(step_writer *self, const step *computed) {
+    const field *result = computed->field;
+    if (!result->hidden || !computed->source) return;
+    put_line(self->out, "if ((has_%s = %s)) %s%s = %s(%s);", result->variable,
+             *computed->source->guard ? computed->source->guard : "true", result->variable,
+             unwrap(result->type), result->type->kind == TYPE_FLOAT ? "tg_as_real" : "tg_as_count",
+             computed->source->code);
+}
+
 void write_steps(step_writer *self, write_holder within, const step *steps) {
     EACH(const step, each, steps) {
         if (each == self->tail) {
@@ -122,12 +132,19 @@ void write_steps(step_writer *self, write_holder within, const step *steps) {
         case STEP_INDENT: put_line(self->out, "tg_write_literal(out, \"\\n\\t\");"); break;
         case STEP_BLANKS: put_line(self->out, "tg_write_literal(out, \" \");"); break;
         case STEP_VALUE: write_value(self, within, each); break;
+        case STEP_COMPUTED: write_computed(self, each); break;
         case STEP_CHOICE: write_choice(self, within, each); break;
         case STEP_REPEAT: write_repeat(self, within, each); break;
         case STEP_PAIRS: write_pairs(self, within, each); break;
         default: break;
         }
     }
+}
+
+static void put_variables(printer *out, const step *steps) {
+    printer declared = {out->run, .depth = out->depth};
+    declare_variables(&declared, steps);
+    if (declared.size) put_text(out, declared.text);
 }
 
 static void open_part(printer *out, const grammar *self, const char *name) {
@@ -143,12 +160,14 @@ static void emit_record_writers(step_writer *self) {
     const grammar *owner = self->grammar;
     if (owner->trailer) {
         open_part(out, owner, "trailer");
+        put_variables(out, owner->trailer);
         write_steps(self, (write_holder){"", NULL, owner->common, NULL}, owner->trailer);
         put_line(out, "}\n");
     }
     EACH(record, each, owner->records) {
         self->tail = each->tail;
         open_part(out, owner, arena_text(out->run, "record_%s", each->name));
+        put_variables(out, each->steps);
         if (each->fields)
             put_line(out, "const %s *self = &record->as.%s;", each->c_type, each->member);
         write_steps(self, (write_holder){"self->", each->fields, owner->common, NULL}, each->steps);
@@ -174,7 +193,7 @@ static void prepare_frame(printer *out, const grammar *self) {
     put_line(out, "out->size = 0;");
     if (self->declarer) {
         put_line(out, "const uint64_t tag = context->tg_records[record->kind].tag;");
-    } else if (self->tag) {
+    } else if (self->files->tag) {
         put_line(out, "static const uint64_t tags[] = {");
         EACH(record, each, self->records)
             put_line(out, "[%s] = (uint64_t)%s,", each->kind, c_integer(out->run, each->tag));
@@ -188,9 +207,10 @@ void emit_step_writer(printer *out, const grammar *self) {
     emit_record_writers(&state);
     open_writer(out, self);
     write_holder common = {"", NULL, self->common, NULL};
-    if (self->frame) {
+    put_variables(out, self->files->frame ? self->files->frame : self->header);
+    if (self->files->frame) {
         prepare_frame(out, self);
-        write_steps(&state, common, self->frame);
+        write_steps(&state, common, self->files->frame);
     } else {
         write_steps(&state, common, self->header);
         put_line(out, "write_fields(out, record, context);");

@@ -3,13 +3,14 @@
 
 const char *kept_member(generation *run, write_holder within, const field *kept,
                         const char *infix) {
+    if (kept->variable) return own_value(run, kept, infix);
     return arena_text(run, "%s%s%s", kept->common ? "record->" : within.path, infix, kept->c_name);
 }
 
 const char *kept_value(generation *run, write_holder within, const step *value) {
     const char *target = kept_member(run, within, value->field, "");
     if (value->field->type->element) target = arena_text(run, "%s.items[%s]", target, within.index);
-    return arena_text(run, "%s%s", target, unwrap(value->type));
+    return arena_text(run, "%s%s", target, unwrap(single_type(value->field)));
 }
 
 /* Of the first list that is present. */
@@ -23,10 +24,22 @@ static const char *length_of_first(generation *run, write_holder within, const c
                       length_of_first(run, within, use->next));
 }
 
+/* The fewest bytes that hold the number. */
+static const char *width_needed(generation *run, write_holder within, const field *width) {
+    const field *number = width->width_of;
+    const char *value =
+        arena_text(run, "%s%s", kept_member(run, within, number, ""), unwrap(number->type));
+    if (number->type->kind == TYPE_FLOAT)
+        value = arena_text(run, "tg_float_to_bits(%s, %u)", value, number->type->bits);
+    return arena_text(run, "tg_bytes_needed((uint%u_t)%s)", number->type->bits, value);
+}
+
 /* A hidden field is written as the length that it counts, or else as the least that it may be. */
 static const char *hidden_value(generation *run, write_holder within, const step *value) {
-    const type *single = value->type;
+    const type *single = value->type->result ? single_type(value->field) : value->type;
     if (value->field->is_tag) return "tag";
+    if (value->field->width_of && !value->field->width_of->hidden)
+        return width_needed(run, within, value->field);
     if (value->field->is_length)
         return arena_text(run, "((tg_wide)length - %s)",
                           c_integer(run, value->field->count_offset));
@@ -93,10 +106,6 @@ static void write_as_text(const step_writer *self, const step *value, const char
 static void write_as_binary(printer *out, write_holder within, const step *value,
                             const char *code) {
     const type *single = value->type;
-    if (value->field->absent_as)
-        code = arena_text(out->run, "(%s ? (tg_wide)%s : %s)",
-                          kept_member(out->run, within, value->field, "has."), code,
-                          c_integer(out->run, value->field->absent_as->number));
     if (single->kind == TYPE_STRING && is_counted(value)) {
         put_line(out, "tg_put_padded(out, %s, %s);", code, written_count(out->run, within, value));
     } else if (single->kind == TYPE_STRING) {
@@ -109,24 +118,52 @@ static void write_as_binary(printer *out, write_holder within, const step *value
     } else {
         if (single->kind == TYPE_FLOAT)
             code = arena_text(out->run, "tg_float_to_bits(%s, %u)", code, single->bits);
-        put_line(out, "tg_put_number(out, (uint64_t)%s, %zu, %s);", code, stored_size(single),
-                 order_of(value));
+        const char *size = arena_text(out->run, "%zu", stored_size(single));
+        if (value->width) {
+            const char *width = arena_text(out->run, "(size_t)%s%s",
+                                           kept_member(out->run, within, value->width, ""),
+                                           unwrap(value->width->type));
+            size = arena_text(out->run, "%s <= %s ? %s : 0", width, size, width);
+        }
+        put_line(out, "tg_put_number(out, (uint64_t)%s, %s, %s);", code, size, order_of(value));
     }
 }
 
-static void write_struct(step_writer *self, const step *value, const char *code) {
+static const char *presence_in(generation *run, write_holder within, const field *kept) {
+    bool is_known = kept->optional && !kept->hidden && !kept->type->element;
+    return is_known ? kept_member(run, within, kept, "has.") : "true";
+}
+
+static void write_struct(step_writer *self, write_holder within, const step *value,
+                         const char *code) {
     printer *out = self->out;
+    const field *result = value->type->result;
     put_line(out, "{");
-    put_line(out, "const %s *inner = &%s, *self = inner;", value->type->c_type, code);
+    if (result)
+        put_line(out, "%s%s = %s, has_%s = %s;", result->variable, unwrap(result->type), code,
+                 result->variable,
+                 value->field->absent_as ? "true" : presence_in(out->run, within, value->field));
+    else
+        put_line(out, "const %s *inner = &%s, *self = inner;", value->type->c_type, code);
     if (value->field->is_big) put_line(out, "const bool big = %s;", value->field->is_big);
     write_steps(self, (write_holder){"self->", value->type->fields, NULL, NULL}, value->body);
     put_line(out, "}");
 }
 
 void write_value(step_writer *self, write_holder within, const step *value) {
-    const char *code = written_value(self->out->run, within, value);
+    generation *run = self->out->run;
+    const field *kept = value->field;
+    const char *code = written_value(run, within, value);
+    if (kept->hidden && kept->variable) {
+        put_line(self->out, "%s%s = %s, has_%s = %s;", kept->variable, unwrap(kept->type), code,
+                 kept->variable,
+                 kept->width_of ? presence_in(run, within, kept->width_of) : "true");
+    }
+    if (kept->absent_as)
+        code = arena_text(run, "(%s ? (tg_wide)%s : %s)", kept_member(run, within, kept, "has."),
+                          code, c_integer(run, kept->absent_as->number));
     if (value->body) {
-        write_struct(self, value, code);
+        write_struct(self, within, value, code);
     } else if (value->type->notation == AS_NAMED) {
         write_named(self->out, value->type, code);
     } else if (has_lines(self->grammar)) {

@@ -69,17 +69,17 @@ static condition *read_count(grammar_lexer *lexer) {
 %token <word *> T_OVERRIDE "'override'" T_PER "'per'" T_RECORD "'record'" T_RULE "'rule'"
 %token <word *> T_STRUCT "'struct'" T_TOKEN "'token'" T_TYPE "'type'" T_UNION "'union'"
 %token <word *> T_BYTE_ORDER "'byte_order'" T_ELSE "'else'" T_FRAME "'frame'" T_HEADER "'header'"
-%token <word *> T_UNIQUE "'unique'" T_WHEN "'when'" T_WITH "'with'"
+%token <word *> T_IF "'if'" T_WIDTH "'width'" T_UNIQUE "'unique'" T_WHEN "'when'" T_WITH "'with'"
 
 %type <declaration *> declarations declaration record
 %type <word *> name names argument arguments strings range ranges base by shown_as example
 %type <word *> enum_values modifiers source scope exceptions keyword when fixed_fields
 %type <item *> items item field field_name branches body choice otherwise
-%type <type_use> type plain_type ranged_type
+%type <type_use> declared_type type plain_type ranged_type
 %type <repetition> repetition
 %type <const regex *> patterns pattern pattern_sequence pattern_part
 %type <clause *> clauses clause
-%type <condition *> condition guard count record_check
+%type <condition *> condition guard count record_check record_guard
 %type <bool> continues repeats above
 
 %%
@@ -99,11 +99,12 @@ declaration
     | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
     | T_NAME '/' pattern '/' ';'    { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .pattern = $3); }
     | T_NAME T_STRING patterns ';'  { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .pattern = $3); }
+    | T_NAME '[' count ']' body     { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .condition = $3, .items = $5); }
     | T_LINE items ';'              { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_FRAME items ';'             { $$ = MAKE(declaration, .kind = DECLARE_LINE, .name = $1, .items = list_reversed($2)); }
     | T_BYTE_ORDER T_NAME guard ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .condition = $3); }
-    | T_ID name '=' type ';'        { $$ = MAKE(declaration, .kind = DECLARE_ID, .name = $2, .base = $4); }
-    | T_TYPE name '=' type ';'      { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4); }
+    | T_ID name '=' declared_type ';' { $$ = MAKE(declaration, .kind = DECLARE_ID, .name = $2, .base = $4); }
+    | T_TYPE name '=' declared_type ';' { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4); }
     | T_TYPE name by body shown_as  { $$ = MAKE(declaration, .kind = DECLARE_TYPE, .name = $2, .keyword = $3, .items = $4, .target = $5); }
     | T_ENUM name shown_as '{' enum_values '}' {
         $$ = MAKE(declaration, .kind = DECLARE_ENUM, .name = $2, .base.name = $3, .words = list_reversed($5));
@@ -121,16 +122,17 @@ record
     : T_HEADER name repeats body example {
         $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .is_header = true, .repeats = $3, .items = $4, .example = $5);
     }
-    | T_RECORD name keyword when fixed_fields continues body record_check example {
+    | T_RECORD name keyword when fixed_fields continues record_guard body record_check example {
         $$ = MAKE(declaration, .kind = DECLARE_RECORD, .name = $2, .keyword = list_reversed($3), .target = $4,
-                  .words = list_reversed($5), .continues = $6, .items = $7, .condition = $8,
-                  .example = $9);
+                  .words = list_reversed($5), .continues = $6, .guard = $7, .items = $8,
+                  .condition = $9, .example = $10);
     }
 
 repeats: %empty { $$ = false; } | '*' { $$ = true; }
 keyword: %empty { $$ = NULL; } | keyword T_STRING { $$ = PUSH($1, $2); }
 when: %empty { $$ = NULL; } | T_WHEN name { $$ = $2; } | T_WHEN T_INTEGER { $$ = $2; }
 continues: %empty { $$ = false; } | T_CONTINUES { $$ = true; }
+record_guard: %empty { $$ = NULL; } | T_IF condition { $$ = $2; }
 record_check: %empty { $$ = NULL; } | T_CHECK condition ';' { $$ = $2; }
 example: %empty { $$ = NULL; } | T_EXAMPLE T_STRING { $$ = $2; }
 base: %empty { $$ = NULL; } | T_EXTENDS argument { $$ = $2; }
@@ -150,7 +152,7 @@ enum_values
 name: T_NAME | T_ABOVE | T_AS | T_BY | T_CHECK | T_CONTINUES | T_DECIMALS | T_DEFINED | T_ENUM
     | T_EXAMPLE | T_EXCEPT | T_EXTENDS | T_FINALLY | T_FOR | T_FORMAT | T_GROUP | T_ID | T_IN
     | T_LINE | T_OVERRIDE | T_PER | T_RECORD | T_RULE | T_STRUCT | T_TOKEN | T_TYPE | T_UNION
-    | T_UNIQUE | T_WHEN | T_WITH | T_BYTE_ORDER | T_ELSE | T_FRAME | T_HEADER
+    | T_UNIQUE | T_WHEN | T_WITH | T_BYTE_ORDER | T_ELSE | T_FRAME | T_HEADER | T_IF | T_WIDTH
 names: name | names ',' name { $$ = PUSH($1, $3); }
 argument: name | T_STRING
 arguments: argument | T_INTEGER | arguments argument { $$ = PUSH($1, $2); }
@@ -190,18 +192,27 @@ branches
     : items { $$ = MAKE(item, .kind = ITEM_BRANCH, .at = @1, .children = list_reversed($1)); }
     | branches '|' items { $$ = MAKE(item, $1, ITEM_BRANCH, @2, .children = list_reversed($3)); }
 
-field: field_name type repetition source modifiers {
-    $$ = $1;
-    $$->type = $2;
-    $$->repeat = $3;
-    $$->source = $4;
-    $$->modifiers = list_reversed($5);
-}
+field
+    : field_name type repetition source modifiers {
+        $$ = $1;
+        $$->type = $2;
+        $$->repeat = $3;
+        $$->source = $4;
+        $$->modifiers = list_reversed($5);
+    }
+    | field_name type repetition '=' '(' condition ')' modifiers {
+        $$ = $1;
+        $$->type = $2;
+        $$->repeat = $3;
+        $$->condition = $6;
+        $$->modifiers = list_reversed($8);
+    }
 
 field_name
     : T_FIELD { $$ = MAKE(item, .kind = ITEM_FIELD, .text = $1->text); }
     | T_OPTIONAL_FIELD { $$ = MAKE(item, .kind = ITEM_FIELD, .text = $1->text, .optional = true); }
 
+declared_type: type | body { $$ = (type_use){MAKE(word, .at = @1, .text = ""), .items = $1}; }
 type: plain_type | plain_type T_AS T_STRING { $$ = $1; $$.spelling = $3; }
 plain_type: ranged_type | ranged_type T_DECIMALS T_INTEGER { $$ = $1; $$.decimals = $3; }
 ranged_type: name { $$ = (type_use){.name = $1}; } | name T_IN range { $$ = (type_use){$1, .range = $3}; }
@@ -221,6 +232,8 @@ modifiers
     | modifiers T_NAME { $$ = PUSH($1, $2); }
     | modifiers T_NAME T_AS name { $2->argument = $4; $$ = PUSH($1, $2); }
     | modifiers T_PER name { $2->argument = $3; $$ = PUSH($1, $2); }
+    | modifiers T_WIDTH name { $2->argument = $3; $$ = PUSH($1, $2); }
+    | modifiers T_ELSE name { $2->argument = $3; $$ = PUSH($1, $2); }
     | modifiers T_NAME T_INTEGER { $2->range = $3; $$ = PUSH($1, $2); }
     | modifiers T_ANNOTATION { $$ = PUSH($1, $2); }
 
@@ -252,6 +265,10 @@ clause
     | T_UNIQUE names scope { $$ = MAKE(clause, .kind = CLAUSE_UNIQUE, .subjects = list_reversed($2), .scope = $3); }
     | T_DEFINED names above scope exceptions {
         $$ = MAKE(clause, .kind = CLAUSE_DEFINED, .subjects = list_reversed($2), .above = $3, .scope = $4, .exceptions = $5);
+    }
+    | T_NAME name ',' name guard {
+        $2->next = $4;
+        $$ = MAKE(clause, .kind = CLAUSE_NESTED, .scope = $1, .subjects = $2, .condition = $5);
     }
     | T_NAME name guard { $$ = MAKE(clause, .kind = CLAUSE_ROLE, .scope = $1, .subjects = $2, .condition = $3); }
 

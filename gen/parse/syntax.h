@@ -22,7 +22,8 @@ typedef struct type_use {
     word *name;
     word *range;
     word *decimals;
-    word *spelling; /* after "as" */
+    word *spelling;     /* after "as" */
+    struct item *items; /* in place of all that: those that spell its one field */
 } type_use;
 
 typedef struct repetition {
@@ -54,13 +55,20 @@ typedef struct item {
     word *source;    /* after "=" */
     word *modifiers; /* such as "defines", "@time(s)" and "@3" */
     struct item *children;
-    size_t size; /* of a literal */
-    struct condition *condition;
+    size_t size;                 /* of a literal */
+    struct condition *condition; /* of a field, what it is computed from */
 } item;
 
 typedef struct clause {
     struct clause *next;
-    enum { CLAUSE_CHECK, CLAUSE_FINALLY, CLAUSE_UNIQUE, CLAUSE_DEFINED, CLAUSE_ROLE } kind;
+    enum {
+        CLAUSE_CHECK,
+        CLAUSE_FINALLY,
+        CLAUSE_UNIQUE,
+        CLAUSE_DEFINED,
+        CLAUSE_ROLE,
+        CLAUSE_NESTED
+    } kind;
     place at;
     word *subjects;
     struct condition *condition;
@@ -98,6 +106,8 @@ typedef struct declaration {
     word *target;  /* after "extends", "as" or "when"; a rule's severity */
     word *example;
     struct condition *condition; /* of a setting; a record's `check` */
+    struct condition *guard;     /* after a record's "if" */
+    struct file_kind *file;      /* that it stands under, once settings are applied */
     bool continues, overrides, is_header, repeats;
     clause *clauses;
 } declaration;

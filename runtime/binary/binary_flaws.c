@@ -1,4 +1,6 @@
 /* Says what is wrong with a record of a plain binary format, and decides how reading goes on. */
+#include "zones.h"
+
 #include "runtime/scan/other_dialects.h"
 #include "runtime/scan/scan_state.h"
 
@@ -53,6 +55,16 @@ const char *tg_binary_miss_range(tg_scan *scan, const char *at, const char *fiel
     return note_flaw(scan, at, field, what, rest);
 }
 
+const char *tg_binary_miss_width(tg_scan *scan, const char *at, const char *field, tg_wide width,
+                                 size_t most) {
+    if (width >= 0 && width <= (tg_wide)most)
+        return tg_binary_cut(scan, at, at, &(tg_extent){field, 1});
+    char what[80], rest[40];
+    snprintf(what, sizeof what, "a width of up to %zu bytes", most);
+    snprintf(rest, sizeof rest, ", found %s", text_of_wide(width).text);
+    return note_flaw(scan, at, field, what, rest);
+}
+
 const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count, size_t least_size,
                                  const char *field) {
     size_t most = TG_MAX_RECORD / least_size;
@@ -69,7 +81,7 @@ const char *tg_binary_miss_items(tg_scan *scan, const char *at, tg_wide count, s
 const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag, tg_string spelled,
                                   const char *objection, const char *resume) {
     tg_flaw *flaw = &scan->flaw;
-    *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN};
+    *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN, (uint64_t)tag};
     if (*objection) {
         snprintf(flaw->message, sizeof flaw->message, "tag %s: %s", text_of_wide(tag).text,
                  objection);
@@ -82,10 +94,21 @@ const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag,
     return NULL;
 }
 
+/* Of each thing that a newer writer has added, a file's first gets a warning. */
+static bool is_news(tg_context *context, uint64_t thing) {
+    for (unsigned i = 0; i < context->warned_count; i++) {
+        if (context->warned[i] == thing) return false;
+    }
+    if (context->warned_count < TG_COUNT(context->warned))
+        context->warned[context->warned_count++] = thing;
+    return true;
+}
+
 const char *tg_binary_misfit(tg_scan *scan, const tg_record *record, const char *stop,
                              const char *end, const char *resume) {
     tg_flaw flaw = scan->flaw;
     if (stop) {
+        if (!is_news(&scan->context, (uint64_t)record->kind << 48)) return resume;
         tg_scan_report(scan, TG_WARNING, stop, "%s: %td byte%s after its last field %s skipped",
                        scan->format->record_types[record->kind].name, end - stop,
                        end - stop > 1 ? "s" : "", end - stop > 1 ? "are" : "is");
@@ -97,6 +120,10 @@ const char *tg_binary_misfit(tg_scan *scan, const tg_record *record, const char 
     }
     scan->flaw.resume = resume;
     return NULL;
+}
+
+static bool is_chunked(const tg_scan *scan) {
+    return scan->context.chunk_end && tg_file_kind_of(scan)->chunk_size; /* a header is in none */
 }
 
 /* Such as the writer's version, on which the layout depends. */
@@ -120,8 +147,9 @@ static void say_flaw(tg_fault *fault, const tg_scan *scan, const tg_flaw *flaw, 
     if (flaw->kind != TG_FLAW_CUT) {
         tg_fault_say(fault, "%s", flaw->message);
         say_context(fault, scan);
-        tg_fault_say(fault,
-                     flaw->resume ? "; the record is skipped" : "; nothing more can be read");
+        tg_fault_say(fault, flaw->resume       ? "; the record is skipped"
+                            : is_chunked(scan) ? "; reading goes on at the next chunk"
+                                               : "; nothing more can be read");
         return;
     }
     tg_fault_say(fault,
@@ -153,14 +181,46 @@ static bool needs_more_input(const tg_scan *scan, const tg_flaw *flaw) {
     return left < LONG_RUN && is_zeros(scan->at, left);
 }
 
+bool tg_binary_will_skip(const tg_scan *scan) {
+    return scan->flaw.resume && !scan->out_of_memory && !needs_more_input(scan, &scan->flaw);
+}
+
+static void report_flaw(tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
+    bool is_newer = flaw->kind == TG_FLAW_UNKNOWN && flaw->resume;
+    if (is_newer && !is_news(&scan->context, flaw->tag)) return;
+    tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw->at);
+    if (fault) say_flaw(fault, scan, flaw, kind);
+}
+
+/* Nothing in a chunk is trusted after an error. */
+static bool leave_chunk(tg_scan *scan, tg_flaw *flaw, uint32_t kind) {
+    flaw->resume = NULL;
+    report_flaw(scan, flaw, kind);
+    if (scan->format->engine->unset) scan->format->engine->unset(scan->context.values, kind);
+    scan->context.zone = TG_IN_DAMAGE;
+    scan->at++;
+    return false;
+}
+
 bool tg_binary_slow_path(tg_scan *scan, const tg_record *record) {
     tg_flaw flaw = scan->flaw;
     scan->flaw.at = NULL;
+    if (flaw.kind == TG_FLAW_MARK) {
+        scan->at = flaw.resume;
+        return false;
+    }
+    if (flaw.kind == TG_FLAW_CUT && is_chunked(scan) && tg_chunk_ends_in_sight(scan)) {
+        note_flaw(scan, flaw.at, flaw.field, "more bytes", ", but the chunk ends there");
+        flaw = scan->flaw;
+        scan->flaw.at = NULL;
+    }
     if (scan->out_of_memory || needs_more_input(scan, &flaw)) return false;
+    if (is_chunked(scan) && !(flaw.kind == TG_FLAW_UNKNOWN && flaw.resume))
+        return leave_chunk(scan, &flaw, record->kind);
     /* What follows would be read by stale values. */
     if (scan->format->record_types[record->kind].sets_context) flaw.resume = NULL;
     tg_string rest = {scan->at, (size_t)(scan->end - scan->at)};
-    bool in_zeros = lies_in_zeros(scan, &flaw);
+    bool in_zeros = !is_chunked(scan) && lies_in_zeros(scan, &flaw);
     if (in_zeros) {
         if (!scan->context.in_zeros)
             tg_scan_report(scan, TG_ERROR, scan->at,
@@ -169,9 +229,7 @@ bool tg_binary_slow_path(tg_scan *scan, const tg_record *record) {
     } else if (!scan->context.in_zeros && tg_stop_at_dialect(scan, rest)) {
         return false;
     } else {
-        bool is_newer = flaw.kind == TG_FLAW_UNKNOWN && flaw.resume;
-        tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw.at);
-        if (fault) say_flaw(fault, scan, &flaw, record->kind);
+        report_flaw(scan, &flaw, record->kind);
     }
     scan->context.in_zeros = in_zeros;
     scan->context.stuck = !flaw.resume;
@@ -180,10 +238,16 @@ bool tg_binary_slow_path(tg_scan *scan, const tg_record *record) {
 }
 
 static void finish_binary(tg_scan *scan) {
-    unsigned done = scan->context.headers_read;
-    if (scan->context.stuck || !done || done == scan->format->engine->header_count) return;
-    tg_scan_report(scan, TG_ERROR, scan->at,
-                   "expected the rest of the file's header, found the end of the input");
+    const tg_context *context = &scan->context;
+    if (context->stuck || context->zone == TG_IN_DAMAGE) return;
+    if (context->headers_read && context->headers_read < scan->format->engine->header_count) {
+        tg_scan_report(scan, TG_ERROR, scan->at,
+                       "expected the rest of the file's header, found the end of the input");
+    } else if (tg_file_kind_of(scan)->end.size && context->zone != TG_PAST_END) {
+        tg_scan_report(
+            scan, TG_ERROR, scan->at,
+            "expected more records or the mark of their end, found the end of the input");
+    }
 }
 
 const tg_encoding tg_binary_encoding = {.largest_record = TG_MAX_RECORD, .finish = finish_binary};

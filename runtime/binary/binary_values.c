@@ -53,7 +53,7 @@ const void *tg_binary_copy_array(tg_scan *scan, const char *at, size_t count, si
 }
 
 void tg_put_number(tg_buffer *out, uint64_t bits, size_t size, bool big) {
-    if (big) bits = __builtin_bswap64(bits) >> (64 - 8 * size);
+    if (big) bits = __builtin_bswap64(bits) >> ((64 - 8 * size) & 63);
     tg_buffer_append(out, &bits, size);
 }
 

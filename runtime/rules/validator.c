@@ -43,7 +43,8 @@ struct tg_validator {
     uint64_t first_place, last_place; /* of this file, and of its latest record */
     bool *allowed;
     void *state;
-    tg_id_map open_spans;    /* how many, by a hash of their track and key */
+    tg_id_map open_spans; /* how many, by a hash of their track and key */
+    tg_buffer *stacks;
     tg_prefilter *prefilter; /* NULL unless it is one */
     tg_id_judge *judge;
     void *judge_context;
@@ -323,6 +324,35 @@ void tg_rule_end_scope(tg_validator *self, unsigned table) {
     empty_table(self, &self->tables[table], true);
 }
 
+/* ---- Nesting ---- */
+
+void tg_rule_open(tg_validator *self, unsigned stack, uint64_t id) {
+    tg_buffer *open = &self->stacks[stack];
+    char *room = tg_buffer_room(open, sizeof id);
+    if (room)
+        memcpy(room, &id, sizeof id), open->size += sizeof id;
+    else
+        self->failure = TG_NO_MEMORY;
+}
+
+/* One lost record gets one finding: an id that lies a little deeper closes those above it too. */
+void tg_rule_close(tg_validator *self, unsigned stack, int rule, const tg_record *record,
+                   const char *field, uint64_t id) {
+    enum { DEEPEST_SEARCH = 64 };
+    tg_buffer *open = &self->stacks[stack];
+    const uint64_t *ids = (const void *)open->data;
+    size_t count = open->size / sizeof id, depth = 0;
+    while (depth < count && depth < DEEPEST_SEARCH && ids[count - 1 - depth] != id) depth++;
+    if (!count) {
+        tg_rule_broken(self, rule, record, field, " (%s is %llu, and none is open)", field,
+                       (unsigned long long)id);
+    } else if (depth) {
+        tg_rule_broken(self, rule, record, field, " (%s is %llu, the innermost open one is %llu)",
+                       field, (unsigned long long)id, (unsigned long long)ids[count - 1]);
+    }
+    if (depth < count && depth < DEEPEST_SEARCH) open->size -= (depth + 1) * sizeof id;
+}
+
 /* ---- The run ---- */
 
 tg_validator *tg_validator_new(const tg_format *format, const tg_options *options) {
@@ -345,7 +375,10 @@ tg_validator *tg_validator_new(const tg_format *format, const tg_options *option
     }
     self->allowed = tg_allocate(&own.allocator, format->rule_count * sizeof(bool));
     self->state = tg_allocate(&own.allocator, format->engine->rule_state_size);
-    if (self->allowed && self->state) return self;
+    self->stacks = tg_allocate(&own.allocator, format->engine->stack_count * sizeof(tg_buffer));
+    for (size_t i = 0; self->stacks && i < format->engine->stack_count; i++)
+        self->stacks[i].allocator = own.allocator;
+    if (self->allowed && self->state && self->stacks) return self;
     tg_validator_delete(self);
     return NULL;
 }
@@ -362,6 +395,9 @@ void tg_validator_delete(tg_validator *self) {
         tg_release(&allocator, ((run_file *)(void *)self->files.data)[i].name);
     }
     tg_id_map_free(&self->open_spans);
+    for (size_t i = 0; self->stacks && i < self->format->engine->stack_count; i++)
+        tg_buffer_free(&self->stacks[i]);
+    tg_release(&allocator, self->stacks);
     tg_buffer_free(&self->files);
     tg_buffer_free(&self->message);
     tg_release(&allocator, self->allowed);
@@ -398,6 +434,7 @@ void tg_validator_begin_file(tg_validator *self, const char *name) {
     }
     tg_buffer_append(&self->files, &file, sizeof file);
     tg_id_map_clear(&self->open_spans);
+    for (size_t i = 0; i < self->format->engine->stack_count; i++) self->stacks[i].size = 0;
     memset(self->state, 0, self->format->engine->rule_state_size);
     self->in_file = true;
 }

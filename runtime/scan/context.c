@@ -3,6 +3,8 @@
 
 #include "runtime/base/id_map.h"
 
+#include <tracegram/internal/points.h>
+
 /* A name that is replaced stays until the end, since records may still point at it. */
 typedef struct kept_name {
     struct kept_name *older;
@@ -64,6 +66,10 @@ void tg_context_prepare(tg_scan *self) {
     self->out_of_memory |= !texts;
     for (size_t i = 0; texts && i < kept_text_count(self); i++)
         texts[i].bytes.allocator = self->options->allocator;
+    size_t tables = self->format->engine->point_table_count;
+    if (!texts || !tables) return;
+    self->context.points = tg_allocate(&self->options->allocator, tables * sizeof(tg_points));
+    self->out_of_memory |= !self->context.points;
 }
 
 void tg_context_free(tg_scan *self) {
@@ -71,6 +77,7 @@ void tg_context_free(tg_scan *self) {
     for (size_t i = 0; i < kept_text_count(self); i++) tg_buffer_free(&texts[i].bytes);
     tg_release(&self->options->allocator, texts);
     if (self->context.names) free_names(self->context.names, &self->options->allocator);
+    tg_points_free(self);
     self->context = (tg_context){0};
 }
 
@@ -102,16 +109,33 @@ void tg_context_swap(tg_scan *a, tg_scan *b) {
     b->context = held;
 }
 
-void tg_context_copy(tg_scan *to, const tg_scan *from) {
-    tg_context_prepare(to);
+static void copy_values(tg_scan *to, const tg_scan *from) {
     tg_kept_text *texts = to->context.values;
     const tg_kept_text *originals = from->context.values;
-    to->context = from->context;
-    to->context.values = texts;
     if (!texts || !originals) return;
     size_t count = kept_text_count(to);
     memcpy(texts + count, originals + count,
            to->format->engine->context_size - count * sizeof *texts);
     for (size_t i = 0; i < count; i++) texts[i].view = originals[i].view;
     tg_context_keep_texts(to);
+}
+
+void tg_context_copy(tg_scan *to, const tg_scan *from) {
+    tg_context_prepare(to);
+    void *values = to->context.values;
+    to->context = from->context;
+    to->context.values = values;
+    copy_values(to, from);
+}
+
+void tg_context_inherit(tg_scan *to, const tg_scan *from) {
+    copy_values(to, from);
+    if (to->context.points && from->context.points) tg_points_inherit(to, from);
+    const tg_id_map *names = from->context.names ? &from->context.names->by_id : NULL;
+    for (size_t i = 0; names && names->entries && i <= names->mask; i++) {
+        const kept_name *kept;
+        memcpy(&kept, &names->entries[i].value, sizeof(uint64_t));
+        if (kept && !keep_name(to, names->entries[i].id, (tg_string){kept->text, kept->size}))
+            to->out_of_memory = true;
+    }
 }

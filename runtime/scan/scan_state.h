@@ -34,8 +34,14 @@ TG_LOCAL void tg_context_keep_texts(tg_scan *self);
 /* Copies them to the scratch area, so that records which carry them outlast a change. */
 TG_LOCAL void tg_context_pin_texts(tg_scan *self);
 TG_LOCAL void tg_context_swap(tg_scan *a, tg_scan *b);
-/* Not for a format with names. */
+/* Not for a format with names or points. */
 TG_LOCAL void tg_context_copy(tg_scan *to, const tg_scan *from);
+/* Gives a new context the values, names and points that another file has left. */
+TG_LOCAL void tg_context_inherit(tg_scan *to, const tg_scan *from);
+
+/* points.c */
+TG_LOCAL void tg_points_inherit(tg_scan *to, const tg_scan *from);
+TG_LOCAL void tg_points_free(tg_scan *self);
 
 TG_INLINE const tg_encoding *tg_encoding_of(const tg_format *format) {
     return format->engine->encoding;

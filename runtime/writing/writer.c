@@ -49,7 +49,7 @@ tg_status tg_writer_finish(tg_writer *self, tg_buffer *out) {
 tg_status tg_writer_write(tg_writer *self, const tg_record *record, tg_buffer *out) {
     const tg_format *format = self->format;
     if (format->abi_version != TG_ABI_VERSION) return TG_MISUSE;
-    if (record->kind >= format->record_type_count) return TG_MISUSE;
+    if (record->kind >= format->record_type_count || !format->engine->write) return TG_MISUSE;
     if (!self->read_back)
         self->read_back = tg_allocate(&self->options.allocator, format->record_size);
     tg_context_prepare(&self->scan);

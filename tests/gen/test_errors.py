@@ -32,7 +32,7 @@ CASES = [
     (PLAIN + "record A { §b:char }", "needs its count", "char[16]"),
     (PLAIN + "record A { §b:text c:u8 }", "a literal must follow", "zero byte"),
     (PLAIN + "record §A {}", "can be empty", "fixed size"),
-    (PLAIN + "record A { n:u8 hidden b:u8[2 * §n] }", "cannot count", "not hidden"),
+    (PLAIN + "record A { n:u8[2] b:u8[2 * §n] }", "cannot count", "no list"),
     (PLAIN + "record A { n:u8 when §m > 0 { b:u8 } }", "'m' is not known", "sets"),
     (PLAIN + "record A { n:u8 §m:u8 carried }", "no record sets 'm'", "sets"),
     (PLAIN + "record A { a:u8 } §header H { b:u8 }", "above the records", "order"),

@@ -1,4 +1,5 @@
 /* What holds for every input: however it is split, cut, threaded or starved of memory. */
+#include "chunked.h"
 #include "events.h"
 #include "framed.h"
 #include "profile.h"
@@ -32,6 +33,7 @@ static const struct {
     {"chrome-trace", .path = "examples/step.json"},
     {"events", .path = "examples/requests.jsonl"},
     {"framed", .path = "tests/grammars/framed.bin"},
+    {"chunked", .path = "tests/grammars/chunked.bin"},
     {"profile", .path = "examples/callgrind.out"},
     {"sheet", "tests/grammars/sheet.csv", true},
     {"stacks", "tests/grammars/stacks.txt", true},
@@ -40,7 +42,7 @@ static const struct {
 /* The grammars that are not built in are compiled into this test. */
 static const tg_format *format_of(size_t sample) {
     static const tg_format *const own[] = {&framed_format, &profile_format, &sheet_format,
-                                           &stacks_format, &events_format};
+                                           &stacks_format, &events_format,  &chunked_format};
     for (size_t i = 0; i < TG_COUNT(own); i++) {
         if (!strcmp(own[i]->name, samples[sample].format)) return own[i];
     }

@@ -82,6 +82,8 @@ typedef struct tg_field {
     const tg_ids *ids;     /* if it is an id with definitions, or a list of them */
     const char *role_path; /* leads from the id to the value that has the role; or NULL */
     bool defines;          /* or describes the id */
+    bool has_rate;         /* in place of `per_second`: the uint64_t after it has that, or 0 */
+    tg_role path_role;     /* at the end of `role_path`; the id itself may have another `role` */
 } tg_field;
 
 /* What a value stands for, where its kind does not say all. */
@@ -114,7 +116,8 @@ typedef struct tg_record_type {
     const tg_field *fields; /* in output order, with those that all records share */
     size_t field_count;
     size_t example_size;
-    bool sets_context; /* later records cannot be read or written without it */
+    bool sets_context;  /* later records cannot be read or written without it */
+    unsigned file_kind; /* which of the grammar's `file` settings it stands under, from 0 */
 } tg_record_type;
 
 typedef struct tg_rule {

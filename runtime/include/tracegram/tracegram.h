@@ -196,6 +196,37 @@ TG_API tg_status tg_reader_status(const tg_reader *self);
 /* Exact once the input has ended; before that it may run a little ahead of the records. */
 TG_API tg_counts tg_reader_counts(const tg_reader *self);
 
+/* ---- Traces of several files ----------------------------------------------------------------- */
+
+/* The files that belong to the one that is named, as the grammar's `file` settings say. For most
+ * formats that is the file alone. */
+typedef struct tg_trace tg_trace;
+
+/* For files that do not lie on a disk. Both are called with a file's path. */
+typedef struct tg_file_system {
+    bool (*exists)(void *context, const char *path);
+    /* Opens the reader, and maps all of its input. */
+    void (*read)(void *context, const char *path, tg_reader *reader, const tg_mapper *mapper);
+    void *context;
+} tg_file_system;
+
+/* Finds the files, and reports those that are missing. `files` may be NULL, and is copied. Returns
+ * NULL if memory runs out. The caller deletes the trace, after its readers. */
+TG_API tg_trace *tg_trace_new(const tg_format *format, const char *path, const tg_options *options,
+                              const tg_file_system *files);
+TG_API void tg_trace_delete(tg_trace *self);
+/* TG_BAD_INPUT if a file is missing. */
+TG_API tg_status tg_trace_status(const tg_trace *self);
+/* They come in the grammar's order, and those of one kind by ascending key. */
+TG_API size_t tg_trace_file_count(const tg_trace *self);
+TG_API const char *tg_trace_file_path(const tg_trace *self, size_t index);
+/* As in tg_record_type. */
+TG_API unsigned tg_trace_file_kind(const tg_trace *self, size_t index);
+/* Returns a reader for one file, with the values that the others give it; NULL if memory runs out.
+ * Open it as any other, and delete it. Several threads may call this at once. */
+TG_API tg_reader *tg_trace_new_reader(const tg_trace *self, size_t index,
+                                      const tg_options *options);
+
 /* ---- Checking a grammar's rules -------------------------------------------------------------- */
 
 /* Checks the files of one run. */

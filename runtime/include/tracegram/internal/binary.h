@@ -28,6 +28,9 @@ TG_API TG_COLD const char *tg_binary_miss(tg_scan *scan, const char *at, const c
                                           const char *what);
 TG_API TG_COLD const char *tg_binary_miss_range(tg_scan *scan, const char *at, const char *field,
                                                 tg_wide found, tg_wide min, tg_wide max);
+/* For a number of `width` bytes, which are too many for it or for the input. */
+TG_API TG_COLD const char *tg_binary_miss_width(tg_scan *scan, const char *at, const char *field,
+                                                tg_wide width, size_t most);
 /* `resume` is the end of the record, if a length tells it. `objection` may be empty, and so is
  * `spelled` unless the tag is a text. */
 TG_API TG_COLD const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag,
@@ -36,6 +39,11 @@ TG_API TG_COLD const char *tg_binary_unknown_tag(tg_scan *scan, const char *star
 /* For fields that ended at `stop`, or failed, where their length says `end`. */
 TG_API TG_COLD const char *tg_binary_misfit(tg_scan *scan, const tg_record *record,
                                             const char *stop, const char *end, const char *resume);
+
+/* The record at `at` may be the file's padding or its end. */
+TG_API TG_COLD const char *tg_binary_mark(tg_scan *scan, const char *at, const char *end);
+/* Whether the flawed record will be passed now, and not be read again with more input. */
+TG_API TG_COLD bool tg_binary_will_skip(const tg_scan *scan);
 
 /* One check for a run of fields of fixed sizes. */
 #define TG_NEED(total, ...)                                                                        \
@@ -52,6 +60,19 @@ TG_INLINE uint64_t tg_load_number(const char *at, size_t size, bool big) {
     return big && size > 1 ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
 }
 
+/* Of 0 to 8 bytes. It loads 8, which the padding allows. */
+TG_INLINE uint64_t tg_load_narrow(const char *at, size_t size, bool big) {
+    static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                     UINT64_MAX};
+    uint64_t bits = tg_load_number(at, 8, false) & masks[size];
+    return TG_UNLIKELY(big) ? __builtin_bswap64(bits) >> ((64 - 8 * size) & 63) : bits;
+}
+
+TG_INLINE size_t tg_bytes_needed(uint64_t bits) {
+    return bits ? 8 - (size_t)__builtin_clzll(bits) / 8 : 0;
+}
+
 TG_API const char *tg_binary_leb(tg_scan *scan, const char *at, const char *end, bool is_signed,
                                  uint64_t *out, const char *field);
 TG_API const char *tg_binary_decimal(tg_scan *scan, const char *at, const char *end, uint64_t *out,
@@ -63,7 +84,9 @@ TG_API const char *tg_binary_text(tg_scan *scan, const char *at, const char *end
 /* Whether the bytes that there are agree with `literal`. */
 TG_INLINE bool tg_may_begin(const char *at, const char *end, tg_string literal) {
     size_t left = (size_t)(end - at);
-    return left && !memcmp(at, literal.data, left < literal.size ? left : literal.size);
+    return left && *at == *literal.data &&
+           (literal.size == 1 ||
+            !memcmp(at, literal.data, left < literal.size ? left : literal.size));
 }
 
 /* An item in memory may be many times its bytes in the file. */
@@ -136,12 +159,17 @@ TG_API void tg_declare_layout(const tg_declaration *self, const tg_layout_part *
 /* Reports the flaw of the record at the scan's position, and passes it if that can be done. */
 TG_API bool tg_binary_slow_path(tg_scan *scan, const tg_record *record);
 
+/* Passes the heads of chunks, padding and damage. Returns how far the records that then come may
+ * reach, or NULL if none come for now. */
+TG_API const char *tg_binary_find_records(tg_scan *scan, tg_record *unused);
+
 typedef const char *tg_binary_reader(tg_scan *scan, const char *at, const char *end,
                                      tg_record *record);
 
 TG_INLINE size_t tg_scan_binary(tg_scan *scan, tg_record *records, size_t capacity,
                                 size_t record_size, tg_binary_reader *read_any) {
-    const char *at = scan->at, *end = scan->end;
+    const char *end = tg_binary_find_records(scan, records), *at = scan->at;
+    if (!end) return 0;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
     char *slot = (char *)records;
     for (; capacity && at < end; capacity--) {
@@ -157,8 +185,9 @@ TG_INLINE size_t tg_scan_binary(tg_scan *scan, tg_record *records, size_t capaci
             at = stop;
         } else {
             scan->at = at;
-            if (!tg_binary_slow_path(scan, record)) break;
+            bool goes_on = tg_binary_slow_path(scan, record);
             at = scan->at;
+            if (!goes_on) break;
         }
     }
     scan->at = at;

@@ -23,6 +23,10 @@ TG_API void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_r
 TG_API uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name);
 /* Reports what is still undefined in the table, and empties it. */
 TG_API void tg_rule_end_scope(tg_validator *self, unsigned table);
+/* For `nested`: the first puts the id on one of the file's stacks, and the second takes it off. */
+TG_API void tg_rule_open(tg_validator *self, unsigned stack, uint64_t id);
+TG_API void tg_rule_close(tg_validator *self, unsigned stack, int rule, const tg_record *record,
+                          const char *field, uint64_t id);
 /* `record` is NULL at the end of a file. `values` goes after the message, and shows the operands.
  */
 TG_API TG_COLD TG_PRINTF(5, 6) void tg_rule_broken(tg_validator *self, int rule,

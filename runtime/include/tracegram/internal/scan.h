@@ -98,6 +98,9 @@ typedef struct tg_json_state {
     tg_json_remark_site remarks[8];
 } tg_json_state;
 
+/* Where a scan of plain binary is. */
+typedef enum tg_zone { TG_IN_RECORDS, TG_IN_PADDING, TG_IN_DAMAGE, TG_PAST_END } tg_zone;
+
 /* What the input so far has left for the rest of it. A reader has one, and so has a writer. */
 typedef struct tg_context {
     uint64_t comment_line; /* where the block comment that is still open began, or 0 */
@@ -107,8 +110,14 @@ typedef struct tg_context {
     tg_radix radix;
     unsigned headers_read;
     tg_place place;
-    struct tg_names *names; /* see tg_recall_name() */
-    void *values;           /* the format's own: first its kept texts, then plain data */
+    unsigned file; /* an index into the engine's kinds of file */
+    tg_zone zone;
+    uint64_t chunk_end;
+    uint64_t warned[8]; /* the tags and kinds of a newer writer that have had their warning */
+    unsigned warned_count;
+    struct tg_points *points; /* see points.h */
+    struct tg_names *names;   /* see tg_recall_name() */
+    void *values;             /* the format's own: first its kept texts, then plain data */
 } tg_context;
 
 /* Why a record of a plain binary format was not read. See binary.h. */
@@ -116,7 +125,8 @@ typedef struct tg_flaw {
     const char *at;     /* NULL while there is none */
     const char *field;  /* may be NULL */
     const char *resume; /* where the next record begins, if that is known */
-    enum { TG_FLAW_CUT, TG_FLAW_WRONG, TG_FLAW_UNKNOWN } kind;
+    enum { TG_FLAW_CUT, TG_FLAW_WRONG, TG_FLAW_UNKNOWN, TG_FLAW_MARK } kind;
+    uint64_t tag; /* that is unknown */
     char message[200];
 } tg_flaw;
 
@@ -211,11 +221,30 @@ typedef struct tg_encoding {
 TG_API extern const tg_encoding tg_lines_encoding, tg_indented_encoding, tg_table_encoding,
     tg_capnp_encoding, tg_binary_encoding, tg_json_encoding;
 
+/* One kind of a format's files. Most formats have just one, with no name or path. */
+typedef struct tg_file_kind {
+    const char *name;
+    const char *path; /* with '*' for the stem of the first file, and "{}" for the key */
+    bool is_optional;
+    const struct tg_file_kind *after; /* whose values it begins with, or NULL */
+    /* If there is a file for each record of a kind: the field that is its key, and the index of the
+     * context field that then has it. */
+    uint32_t lister;
+    const char *key;
+    size_t key_value;
+
+    /* In plain binary. The size is below 1 if it is not known. */
+    int64_t (*chunk_size)(const void *values);
+    const char *(*read_chunk_head)(tg_scan *scan, const char *at, const char *end);
+    tg_string padding, end;
+} tg_file_kind;
+
 struct tg_engine {
     const tg_encoding *encoding;
     /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
     size_t (*scan)(tg_scan *scan, tg_record *records, size_t capacity);
-    /* Drops the values that a refused record would have set or used up. May be NULL. */
+    /* Drops the values that a refused record, or its frame, would have set or used up. May be NULL.
+     */
     void (*unset)(void *values, uint32_t kind);
     void (*write)(tg_buffer *out, const tg_record *record, const tg_context *context);
     void (*check)(tg_validator *validator, void *state, const tg_record *records, size_t count);
@@ -232,7 +261,14 @@ struct tg_engine {
     bool
         is_serial; /* its records change the context, so each frame would wait for the one before */
     unsigned header_count;
+    unsigned point_table_count, stack_count;
+    const tg_file_kind *files;
+    unsigned file_count;
 };
+
+TG_INLINE const tg_file_kind *tg_file_kind_of(const tg_scan *scan) {
+    return &scan->format->engine->files[scan->context.file];
+}
 
 /* Remembers a name under its id in one of a format's tables, or fills it in if it is absent.
  * Returns false if it is not known, or memory runs out. */
