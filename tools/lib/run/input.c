@@ -64,7 +64,9 @@ input *input_open(const input_path *path, const read_settings *settings) {
                           .threads = settings->threads,
                           .allocator = runtime_allocator(),
                           .note_skipped_lines = settings->notes_skipped_lines};
-    self->reader = new_reader(settings->format ? settings->format : self->path.format, &options);
+    self->reader =
+        path->trace ? must(tg_trace_new_reader(path->trace, path->trace_index, &options))
+                    : new_reader(settings->format ? settings->format : self->path.format, &options);
     if (open_reader(self) == TG_OK) {
         while (!(self->format = tg_reader_format(self->reader)) && refill(self)) {
         }

@@ -2,6 +2,7 @@
 
 #include "content.h"
 #include "file_names.h"
+#include "tools/lib/job/packing.h"
 #include "unpack.h"
 
 #include <limits.h>
@@ -21,6 +22,8 @@ struct archive_member {
     size_t batch; /* from 1. The members of one fit in the spool together */
     bool is_spooled;
     uint64_t offset;
+    bool is_held;
+    tg_buffer held;
 };
 
 struct archive_file {
@@ -208,6 +211,7 @@ void plan_members(archive_file *self, const input_path *chosen, size_t count) {
     uint64_t room = MOST_SPOOLED;
     for (size_t i = 0; i < count; i++) {
         archive_member *each = chosen[i].member;
+        if (each->is_held) continue;
         if (each->size > room) batch++, room = MOST_SPOOLED;
         room -= each->size < room ? each->size : room;
         each->batch = batch;
@@ -216,7 +220,7 @@ void plan_members(archive_file *self, const input_path *chosen, size_t count) {
     }
     for (size_t i = 0; i < self->members.count; i++) {
         const archive_member *each = self->members.items[i];
-        if (each->damage && !each->reads)
+        if (each->damage && !each->reads && !each->is_held)
             job_report_at(TG_ERROR, each->name, 0, "%s", each->damage);
     }
 }
@@ -257,6 +261,34 @@ static void advance_to(archive_member *wanted) {
     }
 }
 
+static int by_index(const void *a, const void *b) {
+    size_t x = (*(archive_member *const *)a)->index, y = (*(archive_member *const *)b)->index;
+    return (x > y) - (x < y);
+}
+
+void hold_members(archive_member **members, size_t count) {
+    if (count) qsort(members, count, sizeof(archive_member *), by_index);
+    archive_file *passed = NULL;
+    for (size_t i = 0; i < count; i++) {
+        archive_member *each = members[i];
+        if (each->is_held || !each->is_file) continue;
+        advance_to(each);
+        feed *data = feed_of_entry((passed = each->owner)->pass, each->damage);
+        each->held = new_buffer();
+        for (tg_string piece; (piece = feed_next(data)).size; job_advance(0))
+            tg_buffer_append(&each->held, piece.data, piece.size);
+        each->size = each->held.size;
+        each->damage = data->failure;
+        each->is_held = true;
+        feed_close(data);
+    }
+    if (passed) end_pass(passed);
+}
+
+tg_string held_bytes(const archive_member *self) {
+    return bytes_in(&self->held);
+}
+
 typedef struct member_feed {
     feed feed;
     archive_member *member;
@@ -270,6 +302,9 @@ static size_t read_member(feed *base, char *data, size_t room) {
     size_t size = source->size - self->done < room ? source->size - self->done : room;
     if (self->entry) {
         size = self->entry->read(self->entry, data, room);
+    } else if (source->is_held) {
+        if (size) memcpy(data, source->held.data + self->done, size);
+        self->done += size;
     } else {
         spool_read(&source->owner->waiting, source->offset + self->done, data, size);
         self->done += size;
@@ -282,7 +317,7 @@ static void close_member(feed *base) {
     member_feed *self = (member_feed *)base;
     archive_file *owner = self->member->owner;
     feed_close(self->entry);
-    if (owner->reads && --owner->reads) return;
+    if (self->member->is_held || (owner->reads && --owner->reads)) return;
     end_pass(owner);
     empty_spool(owner);
     owner->batch = 0;
@@ -296,6 +331,7 @@ feed *feed_of_member(archive_member *self) {
         made->feed.failure = "the archive holds only a link or a device of this name";
         return &made->feed;
     }
+    if (self->is_held) return &made->feed;
     archive_file *owner = self->owner;
     if (owner->batch != self->batch) {
         empty_spool(owner);

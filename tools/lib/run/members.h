@@ -17,6 +17,9 @@ archive_file *list_members(const input_path *archive, const read_settings *setti
                            path_list *paths);
 /* Says which of them will be read, in this order. It reports damage that none of these will. */
 void plan_members(archive_file *self, const input_path *chosen, size_t count);
+/* Keeps them in memory, where they can be read at any time. It reorders the array. */
+void hold_members(archive_member **members, size_t count);
+tg_string held_bytes(const archive_member *self);
 /* Only one member of an archive may be open at a time. */
 feed *feed_of_member(archive_member *self);
 

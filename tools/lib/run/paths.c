@@ -1,4 +1,5 @@
 /* From a command's operands to its files. */
+#include "companions.h"
 #include "content.h"
 #include "file_names.h"
 #include "formats.h"
@@ -162,9 +163,35 @@ static void note_skipped(const input_path *path, const read_settings *settings) 
 typedef struct walk {
     const read_settings *settings;
     path_list chosen;
-    size_t runs, files; /* so far */
-    tg_id_map visited;  /* so that links cannot lead in a circle */
+    size_t runs, files;       /* so far */
+    tg_id_map visited;        /* so that links cannot lead in a circle */
+    tg_id_map claimed;        /* the files and folders that belong to a trace of several files */
+    const path_list *members; /* of the archive at hand */
 } walk;
+
+static size_t folder_size(const input_path *path) {
+    return (size_t)(cut_name(path->name).base - path->name);
+}
+
+static uint64_t *claim_on(walk *self, tg_string name) {
+    return id_map_put(&self->claimed, tg_id_map_name(&self->claimed, name));
+}
+
+static bool is_claimed(walk *self, tg_string name) {
+    return self->claimed.count &&
+           tg_id_map_get(&self->claimed, tg_id_map_name(&self->claimed, name));
+}
+
+static void add_trace(walk *self, const input_path *first, const tg_format *format) {
+    size_t before = self->chosen.count;
+    add_with_companions(&self->chosen, first, format, self->members, self->settings);
+    for (const input_path *each = self->chosen.items + before; each < ARRAY_END(self->chosen);
+         each++) {
+        *claim_on(self, string_of(each->name)) = 1;
+        if (folder_size(each) > folder_size(first))
+            *claim_on(self, (tg_string){each->name, folder_size(each) - 1}) = 1;
+    }
+}
 
 /* `files` are those of one directory. */
 static void choose_traces(walk *self, input_path *files, size_t count) {
@@ -175,8 +202,13 @@ static void choose_traces(walk *self, input_path *files, size_t count) {
     for (size_t i = 0; i < count; i++) are_all_pipes &= files[i].is_stream;
     size_t run = settings->recursive ? ++self->runs : 0;
     for (input_path *path = files; path < files + count; path++) {
-        bool is_refused = path->content == HOLDS_ARCHIVE && path->member;
         path->run = run;
+        if (reads_format(settings, path->format) && has_companions(path->format))
+            add_trace(self, path, path->format);
+    }
+    for (input_path *path = files; path < files + count; path++) {
+        bool is_refused = path->content == HOLDS_ARCHIVE && path->member;
+        if (is_claimed(self, string_of(path->name))) continue;
         if (reads_format(settings, path->format) || path->content == CANNOT_BE_READ || is_refused ||
             (are_all_pipes && count > 1) || is_named_like_trace(&names, path->name)) {
             ARRAY_PUSH(self->chosen, *path);
@@ -209,15 +241,12 @@ static void walk_directory(walk *self, const char *directory) {
     choose_traces(self, files.items, files.count);
     release(files.items);
     for (size_t i = 0; i < below.count; i++) {
+        if (is_claimed(self, string_of(below.items[i]))) continue;
         if (recursive)
             walk_directory(self, below.items[i]);
         else
             note_directory(below.items[i]);
     }
-}
-
-static size_t folder_size(const input_path *path) {
-    return (size_t)(cut_name(path->name).base - path->name);
 }
 
 /* The directory that an archive holds is the deepest one with all its traces in or below it. */
@@ -238,10 +267,12 @@ static void walk_archive(walk *self, const input_path *archive) {
     archive_file *file = list_members(archive, self->settings, &members);
     size_t before = self->chosen.count;
     tg_string root = root_of(&members);
+    self->members = &members;
     for (size_t first = 0, end = 0; first < members.count; first = end) {
         const char *name = members.items[first].name;
         size_t size = folder_size(&members.items[first]);
         while (end < members.count && !compare_folders(name, members.items[end].name)) end++;
+        if (is_claimed(self, (tg_string){name, size - 1})) continue;
         if (self->settings->recursive || !root.data || size <= root.size ||
             strncmp(name, root.data, root.size) != 0) {
             choose_traces(self, members.items + first, end - first);
@@ -252,6 +283,7 @@ static void walk_archive(walk *self, const input_path *archive) {
     }
     plan_members(file, self->chosen.items ? self->chosen.items + before : NULL,
                  self->chosen.count - before);
+    self->members = NULL;
     release(members.items);
 }
 
@@ -261,6 +293,7 @@ static void add_contents(walk *self, const input_path *holder, bool is_archive) 
     uint64_t errors = job_counts().errors;
     self->files = 0;
     tg_id_map_clear(&self->visited);
+    tg_id_map_clear(&self->claimed);
     if (is_archive)
         walk_archive(self, holder);
     else
@@ -279,6 +312,7 @@ static void add_contents(walk *self, const input_path *holder, bool is_archive) 
 
 static void add_file(walk *self, input_path *path) {
     const read_settings *settings = self->settings;
+    const tg_format *format = settings->format ? settings->format : path->format;
     if (settings->follows && path->content == HOLDS_ARCHIVE)
         job_fail("--follow reads no archive, and %s is one", shown_name(path));
     if (path->content == HOLDS_ARCHIVE && !lack_of_libarchive) {
@@ -287,6 +321,8 @@ static void add_file(walk *self, input_path *path) {
         /* One message says more than an error for each line. */
         job_report_at(TG_ERROR, shown_name(path), 0, "%s reads only %s, and this is a trace of %s",
                       settings->fixed_by, wanted_names(settings), path->format->name);
+    } else if (has_companions(format) && path->content != CANNOT_BE_READ) {
+        add_trace(self, path, format);
     } else {
         ARRAY_PUSH(self->chosen, *path);
     }
@@ -308,7 +344,7 @@ read_settings settings_for(const input_options *options) {
 }
 
 path_list find_inputs(const input_options *options, const read_settings *settings) {
-    walk found = {settings, .visited = new_id_map()};
+    walk found = {settings, .visited = new_id_map(), new_id_map()};
     input_path *named = paths_of(options->paths, options->path_count);
     bool has_stream = false;
     if (settings->follows) require_one_process("--follow");

@@ -45,6 +45,7 @@ static void number_series(const path_list *files) {
 }
 
 static bool have_one_clock(const input_path *a, const input_path *b) {
+    if (a->trace || b->trace) return a->trace == b->trace;
     if (a->was_found || b->was_found) return !compare_folders(a->name, b->name);
     return a->series == b->series && a->rank != b->rank;
 }

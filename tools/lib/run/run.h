@@ -14,10 +14,9 @@
  * node. But if a rank then has two files, each directory has its own series.
  *
  * The rest of the folder:
- *   finding   paths.c, ranks.c, file_names.h, content.h, formats.h; archives: members.h, unpack.h
- *   reading   driver.h, input.h, feed.h
- *   writing   output.h
- *   dividing  partitions.h, id_owners.h, and processes.h, which no other folder includes
+ *   finding   paths.c, ranks.c, companions.h, file_names.h, content.h, formats.h; archives:
+ * members.h, unpack.h reading   driver.h, input.h, feed.h writing   output.h dividing partitions.h,
+ * id_owners.h, and processes.h, which no other folder includes
  */
 #ifndef TRACEGRAM_LIB_RUN_RUN_H
 #define TRACEGRAM_LIB_RUN_RUN_H
@@ -79,6 +78,11 @@ typedef struct input_path {
     bool is_directory;
     bool was_found;         /* in a directory or an archive */
     archive_member *member; /* if it lies in an archive */
+
+    /* If it is one of the several files of a trace: which, and of which kind. */
+    const tg_trace *trace;
+    size_t trace_index;
+    unsigned file_kind;
 
     size_t run; /* 0 but for the directories of --recursive */
     size_t series;

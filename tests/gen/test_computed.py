@@ -1,0 +1,121 @@
+"""Values that are computed, looked up or spelled, chunks, and traces of several files."""
+
+import struct
+
+from harness import BUILD, EXAMPLES, ROOT, Case
+
+CHUNKED = f"--grammar={ROOT}/tests/grammars/chunked.tg"
+
+
+class WithGrammar(Case):
+    def grammar(self, text):
+        return f"--grammar={self.write('own.tg', 'format own;' + text)}"
+
+    def values(self, grammar, *arguments, **options):
+        return [tuple(each.values()) for each in self.records(grammar, *arguments, **options)]
+
+
+class Text(WithGrammar):
+    def test_computed_fields_take_no_input_and_are_not_written(self):
+        grammar = self.grammar("""
+            record A "a" { bits:u16  high:u8 = (bits >> 8)  half:f64 = (bits / 2)  n?:u8
+                           twice:u8 = (2 * n)  mixed:u32 = (bits << 4 | 1 ^ 3) }""")
+        text = "a 513 7\na 1\n"
+        expected = [("A", 513, 2, 256.5, 7, 14, 8210), ("A", 1, 0, 0.5, 18)]
+        self.assertEqual(self.values(grammar, stdin=text), expected)
+        self.assertEqual(self.tracegram("dump", grammar, "--to=native", stdin=text).stdout, text)
+        result = self.tracegram("dump", grammar, stdin="a 1 200\n", status=1)
+        self.assertIn("values that give a u8 for 'twice'", result.stderr)
+
+    def test_a_type_spells_one_value(self):
+        grammar = self.grammar("""
+            type Size = { n:u64 hidden ("k" value:u64 = (n * 1024) | value:u64 = (n)) };
+            record A "a" { sizes:Size+ }""")
+        self.assertEqual(self.values(grammar, stdin="a 2k 5 1k\n"), [("A", [2048, 5, 1024])])
+
+    def test_callgrind_positions_accumulate_until_an_error(self):
+        text = "positions: instr line\n0x10 5 1\n+3 * 1\ncalls=1 +9 +9\n-1 -2 1\n* 9 1\n* -10 1\n+1 +1 1\n"
+        found = self.records(f"--grammar={EXAMPLES}/callgrind.tg", "--record=Cost", stdin=text, status=1)  # fmt: skip
+        self.assertEqual(
+            [(each.get("address"), each.get("line")) for each in found],
+            [("0x10", 5), ("0x13", 5), ("0x12", 3), ("0x12", 9), (None, None)],
+        )
+
+    def test_numbers_are_kept_per_key(self):
+        grammar = self.grammar("""
+            record Put "put" { kind:u8  key:u64  size:u32 per kind per key }
+            record Get "get" { kind:u8  key:u64  size:u32 carried per kind per key }""")
+        text = "put 1 0 5\nput 1 99 6\nput 1 0 7\nget 1 0\nget 1 99\nget 2 0\n"
+        found = self.records(grammar, "--record=Get", stdin=text)
+        self.assertEqual([each.get("size") for each in found], [7, 6, None])
+
+    def test_paraver_takes_groups_from_the_file_beside_it(self):
+        paraver = f"--grammar={EXAMPLES}/paraver.tg"
+        found = self.records(paraver, EXAMPLES / "halo.prv")
+        self.assertEqual([each["group"] for each in found[7]["events"]], [0, 1, 1])
+        self.assertIn({"record": "StateName", "state": 1, "name": "Running"}, found)
+        alone = self.write("alone.prv", (EXAMPLES / "halo.prv").read_bytes())
+        self.assertEqual(self.records(paraver, alone)[7]["events"][0], {"type": 50000001, "value": 1})  # fmt: skip
+
+    def test_files_are_listed_by_records_and_inherit_values(self):
+        grammar = self.grammar("""
+            file index "*.idx";
+            record Unit "unit" { unit:word sets }
+            record Rank "rank" { n:u32 }
+            file samples "*-{rank}.txt" for Rank.n after index;
+            record Sample { rank:u32 carried  unit:word carried  value:u32 }""")
+        self.write("a.idx", "unit ms\nrank 10\nrank 2\nrank 10\nrank 3\n")
+        self.write("a-2.txt", "20\n")
+        self.write("a-10.txt", "100\n")
+        found = self.values(grammar, "--record=Sample", "a.idx", status=1)
+        self.assertEqual(found, [("Sample", 2, "ms", 20), ("Sample", 10, "ms", 100)])
+
+
+class Binary(WithGrammar):
+    def test_widths_and_last_fields_are_read_and_written(self):
+        grammar = self.grammar("""
+            encoding binary;  byte_order big;
+            type Number = { size:u8 hidden absent 0xff  value:u32 width size };
+            frame size:u8 hidden  FIELDS[size];
+            record A { n:Number  items:u8[n]  later?:Number }""")
+        data = b"\x01\0" + b"\x07\1\2ab\2\1\3" + b"\x01\xff"
+        expected = [("A", 0, []), ("A", 2, [97, 98], 259), ("A", [])]
+        self.assertEqual(self.values(grammar, stdin=data), expected)
+        self.assertEqual(self.tracegram("dump", grammar, "--to=native", stdin=data).raw, data)
+
+    def test_other_tags_have_a_record(self):
+        grammar = self.grammar("""
+            encoding binary;
+            frame kind:u8 tag  code:u8 = (kind)  FIELDS[1];
+            record A when 1 { a:u8 }
+            record Other when else { data:byte* }""")
+        self.assertEqual(self.values(grammar, stdin=b"\1\2\7\3"), [("A", 1, 2), ("Other", 7, "03")])
+
+    def test_the_context_picks_a_record_and_times_accumulate(self):
+        old = b"CH\1=" + struct.pack("<I", 100) + b"\2\5\1\x09\0\0\0" + b"+\5\3\1\1"
+        new = b"CH\2+\1\3\2\2\x31\x7f\x7f"
+        self.assertEqual(
+            self.values(CHUNKED, stdin=old.ljust(64, b"\0") + new),
+            [("Alias", 100, 1, 9), ("OldUse", 105, 9), ("Use", 106, 2, 3)],
+        )
+
+    def test_damage_takes_the_rest_of_a_chunk_and_the_time(self):
+        first = b"CH\2=" + struct.pack("<I", 100) + b"\1\0" + b"\1\7" + b"\1\0"
+        data = first.ljust(64, b"\0") + b"XX".ljust(64, b"\1") + b"CH\2+\1\1\1\5\x7f\x7f"
+        self.assertEqual(
+            self.values(CHUNKED, stdin=data, status=1), [("Tick", 100, 0), ("Tick", 5)]
+        )
+
+    def test_wrong_grammars(self):
+        for text, message in [
+            ("record A { a:u8  b:string = (a) }", "can be computed"),
+            ("record A { a:u8  b:u8 carried per a }", "no record keeps 'b'"),
+            ("record A { a:u8  b:uleb128 width a }", "has a 'width'"),
+            ("record A { a:u8  b?:u8 }", "must say when"),
+            ("type T = { a:u8  b:u8 }; record A { t:T }", "has one plain number"),
+            ('file a "*.a"; record A { n:u8 } file b "../{k}" for A.n;', "a path is relative"),
+            ('file a "*.a" after b; record A { n:u8 } file b "*.b" after a;', "cannot come after"),
+        ]:
+            path = self.write("own.tg", "format own; encoding binary; " + text)
+            result = self.execute(BUILD / "tracegram-gen", "--check", path, status=2)
+            self.assertIn(message, result.stderr)
