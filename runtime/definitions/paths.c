@@ -119,6 +119,7 @@ static tg_id_column *id_column_for(tg_definitions *self, const tg_ids *ids, cons
     if (field->ids && field->ids->holds) added->field.ids = NULL;
     added->entries.allocator = added->blocks.allocator = self->allocator;
     tg_id_map_init(&added->index, &self->allocator);
+    tg_id_map_init(&added->lookups, &self->allocator);
     add_id_sources(self, added);
     return added;
 }

@@ -5,9 +5,8 @@
 /* Its key follows it, and then its value. */
 typedef struct tg_id_definition {
     tg_id_place place;
-    uint64_t uses : 62;
-    uint64_t replaces : 1; /* an earlier one */
-    uint64_t is_present : 1;
+    bool replaces; /* an earlier one */
+    bool is_present;
 } tg_id_definition;
 
 /* The scope and then the ids. A string is the address of its kept text. */
@@ -187,6 +186,20 @@ static bool wins_over(const tg_id_definition *self, const tg_id_definition *othe
                           : stands_before(self->place, other->place);
 }
 
+/* A lookup counts as early only once its answer changes, so an id that nothing defines does not. */
+static void note_lookup(tg_id_column *self, uint64_t hash) {
+    uint64_t *count = tg_id_map_put(&self->lookups, hash);
+    self->store->failed |= !count;
+    if (count) *count += *count ? 1 : 2;
+}
+
+static void note_new_answer(tg_id_column *self, uint64_t hash) {
+    tg_id_entry *counted = self->lookups.count ? tg_id_map_probe(&self->lookups, hash) : NULL;
+    if (!counted || !counted->value) return;
+    *self->store->early += counted->value - 1;
+    counted->value = 1;
+}
+
 /* Uses the room behind the last entry to build the new one. */
 static void put_id_entry(tg_id_column *self, tg_id_definition head, const tg_id_key *key,
                          const void *value, tg_string *packed) {
@@ -205,40 +218,41 @@ static void put_id_entry(tg_id_column *self, tg_id_definition head, const tg_id_
         memcpy(id_entry_value(self, made), value, tg_value_size(self->field.type));
         keep_pointees(store, self->field.type, id_entry_value(self, made), packed);
     }
-    if (!known) {
-        uint64_t *slot = tg_id_map_put(&self->index, hash);
-        store->failed |= !slot;
-        if (!slot) return;
-        *slot = self->entries.size + 1;
-        self->entries.size += size;
-    } else if (wins) {
-        if (known->is_present == made->is_present &&
-            !memcmp(known + 1, made + 1, size - sizeof head)) {
-            made->uses = known->uses;
-        } else if (known->uses) {
-            *store->early += known->uses;
-        }
+    if (!wins) return;
+    if (known ? known->is_present != made->is_present ||
+                    memcmp(known + 1, made + 1, size - sizeof head) != 0
+              : made->is_present)
+        note_new_answer(self, hash);
+    if (known) {
         memcpy(known, made, size);
+        return;
     }
+    uint64_t *slot = tg_id_map_put(&self->index, hash);
+    store->failed |= !slot;
+    if (!slot) return;
+    *slot = self->entries.size + 1;
+    self->entries.size += size;
 }
 
-const void *tg_id_column_find(const tg_id_column *self, const tg_path *const *keys,
+/* A text that is not kept is no key yet. It has to be kept if it may be counted as one later. */
+static uint64_t text_key(tg_definitions *self, tg_string text) {
+    return (uintptr_t)(self->early ? keep_bytes(self, text)
+                                   : find_kept_bytes(self, text, &(uint64_t){0}));
+}
+
+const void *tg_id_column_find(tg_id_column *self, const tg_path *const *keys,
                               const void *const *values, tg_id_place *place) {
     tg_id_key key = scope_key(self, *place);
     uint64_t hash;
     for (size_t i = 0; i < self->model->key_count; i++) {
         const tg_type *type = keys[i]->field.type;
-        key.words[key.count++] =
-            type->kind == TG_TYPE_STRING
-                ? (uintptr_t)find_kept_bytes(self->store, *(const tg_string *)values[i], &hash)
-                : widened_integer(type, values[i]);
+        key.words[key.count++] = type->kind == TG_TYPE_STRING
+                                     ? text_key(self->store, *(const tg_string *)values[i])
+                                     : widened_integer(type, values[i]);
     }
     tg_id_definition *entry = find_id_entry(self, &key, &hash);
-    if (!entry) {
-        if (self->store->early) ++*self->store->early;
-        return NULL;
-    }
-    if (self->store->early) entry->uses++;
+    if (self->store->early) note_lookup(self, hash);
+    if (!entry) return NULL;
     *place = entry->place;
     return entry->is_present ? id_entry_value(self, entry) : NULL;
 }
@@ -269,7 +283,7 @@ static void define_one_id(const tg_id_source *source, tg_id_place place, const t
     const bool *overrides =
         source->overrides.type ? tg_field_value(&source->overrides, record) : NULL;
     bool replaces = !source->definer->first_counts || (overrides && *overrides);
-    put_id_entry(column, (tg_id_definition){place, 0, replaces, value != NULL}, &key, value, NULL);
+    put_id_entry(column, (tg_id_definition){place, replaces, value != NULL}, &key, value, NULL);
 }
 
 static void take_definition(const tg_id_source *source, tg_id_place place,
@@ -402,6 +416,7 @@ void tg_definitions_delete(tg_definitions *self) {
         tg_buffer_free(&column->entries);
         tg_buffer_free(&column->blocks);
         tg_id_map_free(&column->index);
+        tg_id_map_free(&column->lookups);
     }
     for (size_t i = 0; self->texts.entries && i <= self->texts.mask; i++)
         tg_release(&allocator, kept_bytes_at(self->texts.entries[i].value));

@@ -22,8 +22,9 @@ typedef struct tg_id_column {
     tg_field field;
 
     tg_buffer entries;
-    tg_id_map index;  /* from a key's hash to its entry's offset, plus 1 */
-    tg_buffer blocks; /* the places where they begin, in order */
+    tg_id_map index;   /* from a key's hash to its entry's offset, plus 1 */
+    tg_buffer blocks;  /* the places where they begin, in order */
+    tg_id_map lookups; /* from a key's hash to those since its value last changed, plus 1 */
 } tg_id_column;
 
 /* A type of record that fills a column, or else begins its blocks. */
@@ -46,7 +47,7 @@ struct tg_definitions {
 };
 
 /* The value for these keys, as a record at `*place` sees it; `*place` becomes the definition's. */
-TG_LOCAL const void *tg_id_column_find(const tg_id_column *self, const tg_path *const *keys,
+TG_LOCAL const void *tg_id_column_find(tg_id_column *self, const tg_path *const *keys,
                                        const void *const *values, tg_id_place *place);
 
 #endif

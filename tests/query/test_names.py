@@ -201,6 +201,12 @@ class Pipes(Shop):
         self.assertEqual(result.stdout, 'Run\nRun\nRun task.name="a"\n')
         self.assertIn("warning: 3 ids had no definition yet", result.stderr)
 
+    def test_an_id_that_nothing_defines_is_not_counted(self):
+        self.assertEqual(self.dump("run 1 0 0 1\ncost 1 5\ntask 2 a 0\n").stderr, "")
+        text = "after x\nafter never\nafter x\nstep x 1\nstep x 1\nafter x\n"
+        result = self.tracegram("dump", "--fields=first.size", *self.grammar, "-", stdin=text)
+        self.assertIn("warning: 2 ids had no definition yet", result.stderr)
+
     def test_groups_need_no_second_pass(self):
         text = "run 1 0 0 1\ntask 1 a 0\n"
         self.assertEqual(self.counts("task.name", *self.grammar, "-", stdin=text), {"a": 1})
@@ -274,6 +280,7 @@ class Refusals(Shop):
             "--by=start.name": "nothing defines 'start'",
             "--by=a.name": "'a' is a list",
             "--by=task[0]": "'task' is no list",
+            "--by=a[12345678901234567890]": "the index is too large",
             "--by=a[x]": "expected an index",
             "--by=task.tags": "cannot group by a list",
             "--each=task": "no list",

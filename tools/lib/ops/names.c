@@ -266,7 +266,8 @@ static void search_path(field_search *self, schema *table, size_t kind) {
         const tg_path *path = find_path(table, kind, start);
         if (!path) continue;
         if (typed[size] == '[') {
-            self->hint = format_text("'%s' is no list", start);
+            self->hint = path->field.type->element ? "the index is too large"
+                                                   : format_text("'%s' is no list", start);
         } else if (path->field.type->element) {
             self->hint = format_text("'%s' is a list; write '%s[0]', or give --each", start, start);
         } else {

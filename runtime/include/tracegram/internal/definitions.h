@@ -39,8 +39,8 @@ TG_API bool tg_definitions_need_order(const tg_definitions *self);
 TG_API void tg_definitions_pack(const tg_definitions *self, tg_buffer *out);
 TG_API tg_status tg_definitions_merge(tg_definitions *self, tg_string packed);
 
-/* From now on, counts in `*count` the lookups that find no definition, or one that is replaced
- * later. Only one thread at a time may then look values up. */
+/* From now on, counts in `*count` the lookups whose answer a later definition would have
+ * changed. Only one thread at a time may then look values up. */
 TG_API void tg_definitions_count_early(tg_definitions *self, uint64_t *count);
 
 #endif
