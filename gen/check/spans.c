@@ -33,9 +33,13 @@ static bool count_span(grammar *self, record *owner, tg_role role, const char *a
 void lower_opened(grammar *self, int rule, const clause *written) {
     record *closer = find_record(self, written->subjects->text);
     if (!closer) refuse_record_name(self, written->subjects);
-    if (written->condition ||
-        !count_span(self, closer, TG_ROLE_END, arena_text(self->run, "%d, base", rule)))
+    if (!count_span(self, closer, TG_ROLE_END, arena_text(self->run, "%d, base", rule)))
         refuse(self->run, written->at, "as in: opened End;", "expected a record with an @end");
+    rule_update *added = closer->rules.updates;
+    while (added->next) added = added->next;
+    if (written->condition)
+        added->code = arena_text(self->run, "if (%s) { %s }", lower_guard(self, written, closer),
+                                 added->code);
     if (self->counts_spans) return;
     self->counts_spans = true;
     EACH(record, each, self->records) count_span(self, each, TG_ROLE_BEGIN, "TG_NO_RULE, NULL");

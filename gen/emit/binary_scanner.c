@@ -9,13 +9,26 @@ static step_reader new_reader(const grammar *self, const step *steps) {
     return made;
 }
 
-static void print_body(printer *out, const step_reader *made) {
+/* Whether the byte order depends on values, but only on some that headers and chunks set. */
+static bool has_steady_order(const grammar *self) {
+    bool is_steady = self->byte_order && self->byte_order->condition;
+    EACH(const field, each, self->common)
+        is_steady &= !each->sets || !strstr(self->is_big->code, each->linked->c_name);
+    EACH(const record, owner, self->records) {
+        EACH(const field, each, owner->is_header ? NULL : owner->fields)
+            is_steady &=
+                !(each->sets || each->once) || !strstr(self->is_big->code, each->linked->c_name);
+    }
+    return is_steady;
+}
+
+static void print_body(printer *out, const step_reader *made, bool is_steady) {
     put_line(out, "struct context *context = scan->context.values;");
     put_line(out, "const char *start = at, *mark;");
     put_line(out, "uint64_t number, tag;");
     put_line(out, "tg_string spelled = {0};");
     put_line(out, "const size_t scratch_before = scan->scratch.total;");
-    put_line(out, "bool big = %s;", made->grammar->is_big->code);
+    put_line(out, "bool big = %s;", is_steady ? "scan->is_big" : made->grammar->is_big->code);
     finish_reader(out, made);
     put_line(out, "}\n");
 }
@@ -36,7 +49,7 @@ static void print_reader(printer *out, const step_reader *made, const char *name
         owner && is_outlined(owner) ? "TG_OUTLINE" : "TG_INLINE", name, made->grammar->prefix);
     if (owner) put_line(out, "%s *self = &record->as.%s;", owner->c_type, owner->member);
     put_line(out, "record->kind = %s;", owner ? owner->kind : "0");
-    print_body(out, made);
+    print_body(out, made, has_steady_order(made->grammar) && !(owner && owner->is_header));
 }
 
 /* ---- Declared layouts ---- */
@@ -239,7 +252,7 @@ static void emit_chunk_reader(printer *out, const grammar *self, const file_kind
         out,
         "static const char *read_chunk_head_%u(tg_scan *scan, const char *at, const char *end) {",
         kind->index);
-    print_body(out, &state);
+    print_body(out, &state, false);
 }
 
 static void emit_header_reader(printer *out, const grammar *self) {
@@ -293,10 +306,14 @@ static void emit_file_scanner(printer *out, const grammar *self, const file_kind
     put_line(out,
              "TG_OUTLINE size_t scan_file_%u(tg_scan *scan, tg_record *records, size_t capacity) {",
              kind->index);
-    /* Chunks begin after the headers, so the loop must end there. */
-    if (has_headers && kind->chunking)
+    /* Chunks and a steady byte order begin after the headers, so the loop must end there. */
+    if (has_headers && (kind->chunking || has_steady_order(self)))
         put_line(out, "if (scan->context.headers_read < %u) capacity = 1;", self->header_count);
-    put_line(out, "return tg_scan_binary(scan, records, capacity, sizeof(%s_record), read_any_%u);",
+    put_line(out, "const char *end = tg_binary_find_records(scan, records);");
+    put_line(out, "const struct context *context = scan->context.values;");
+    if (has_steady_order(self)) put_line(out, "scan->is_big = %s;", self->is_big->code);
+    put_line(out,
+             "return tg_scan_binary(scan, end, records, capacity, sizeof(%s_record), read_any_%u);",
              self->prefix, kind->index);
     put_line(out, "}\n");
 }

@@ -335,22 +335,20 @@ void tg_rule_open(tg_validator *self, unsigned stack, uint64_t id) {
         self->failure = TG_NO_MEMORY;
 }
 
-/* One lost record gets one finding: an id that lies a little deeper closes those above it too. */
+/* An id that is not open, or not near the top, is no matter of nesting. */
 void tg_rule_close(tg_validator *self, unsigned stack, int rule, const tg_record *record,
                    const char *field, uint64_t id) {
     enum { DEEPEST_SEARCH = 64 };
     tg_buffer *open = &self->stacks[stack];
-    const uint64_t *ids = (const void *)open->data;
+    uint64_t *ids = (void *)open->data;
     size_t count = open->size / sizeof id, depth = 0;
     while (depth < count && depth < DEEPEST_SEARCH && ids[count - 1 - depth] != id) depth++;
-    if (!count) {
-        tg_rule_broken(self, rule, record, field, " (%s is %llu, and none is open)", field,
-                       (unsigned long long)id);
-    } else if (depth) {
-        tg_rule_broken(self, rule, record, field, " (%s is %llu, the innermost open one is %llu)",
-                       field, (unsigned long long)id, (unsigned long long)ids[count - 1]);
-    }
-    if (depth < count && depth < DEEPEST_SEARCH) open->size -= (depth + 1) * sizeof id;
+    if (depth == count || depth == DEEPEST_SEARCH) return;
+    open->size -= sizeof id;
+    if (!depth) return;
+    tg_rule_broken(self, rule, record, field, " (%s is %llu, the innermost open one is %llu)",
+                   field, (unsigned long long)id, (unsigned long long)ids[count - 1]);
+    memmove(&ids[count - 1 - depth], &ids[count - depth], depth * sizeof id);
 }
 
 /* ---- The run ---- */

@@ -6,6 +6,7 @@
 
 #include <setjmp.h>
 #include <stdlib.h>
+#include <tracegram/internal/scan.h>
 
 #include <tracegram/internal/scan.h>
 
@@ -143,7 +144,7 @@ static void every_record_type_round_trips(void **state) {
     static inventor self = {.seed = 7};
     for (size_t i = 0; i < built_in_format_count; i++) {
         const tg_format *format = built_in_formats[i];
-        for (uint32_t kind = 1; kind < format->record_type_count; kind++) {
+        for (uint32_t kind = 1; format->engine->write && kind < format->record_type_count; kind++) {
             if (!format->record_types[kind].sets_context) round_trip_type(&self, format, kind);
         }
     }

@@ -166,9 +166,9 @@ TG_API const char *tg_binary_find_records(tg_scan *scan, tg_record *unused);
 typedef const char *tg_binary_reader(tg_scan *scan, const char *at, const char *end,
                                      tg_record *record);
 
-TG_INLINE size_t tg_scan_binary(tg_scan *scan, tg_record *records, size_t capacity,
+TG_INLINE size_t tg_scan_binary(tg_scan *scan, const char *end, tg_record *records, size_t capacity,
                                 size_t record_size, tg_binary_reader *read_any) {
-    const char *end = tg_binary_find_records(scan, records), *at = scan->at;
+    const char *at = scan->at;
     if (!end) return 0;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
     char *slot = (char *)records;

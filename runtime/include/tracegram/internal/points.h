@@ -54,8 +54,10 @@ TG_INLINE int64_t tg_interpolate(tg_scan *scan, unsigned table, uint64_t key) {
     tg_points *self = &scan->context.points[table];
     uint64_t distance = key - self->latest.key;
     if (TG_UNLIKELY(distance - 1 >= self->latest.span)) return tg_interpolate_anew(self, key);
-    /* The volatile keeps a compiler from fusing the product with the sum that rounds it. */
-    volatile double rise = self->latest.slope * (double)(int64_t)distance;
+    double rise = self->latest.slope * (double)(int64_t)distance;
+#ifdef __FP_FAST_FMA
+    rise = *(volatile double *)&rise; /* it must not be fused with the sum that rounds it */
+#endif
     return self->latest.value + tg_round_even(rise);
 }
 

@@ -147,6 +147,7 @@ typedef struct tg_scan {
     const tg_format *format;
     const tg_options *options;
     tg_context context;
+    bool is_big;     /* the byte order, where no record can change it */
     bool input_ends; /* nothing follows `end` */
     bool out_of_memory;
     tg_counts counts;
