@@ -214,8 +214,19 @@ static const tg_path *step_to_definition(tg_definitions *self, const tg_record_t
     return first;
 }
 
+/* A shown id has its number under the name that it is defined by, even if nothing defines it. */
+static bool asks_for_number(const tg_field *id, tg_string name) {
+    return id->ids && id->ids->shown && !id->type->element &&
+           tg_string_is(name, id->ids->definers->keys[0]);
+}
+
 static const tg_path *step_by_name(tg_definitions *self, const tg_record_type *root,
                                    const tg_path *from, tg_string name) {
+    if (from && asks_for_number(&from->field, name)) {
+        tg_path number = *from;
+        number.field.defines = true; /* so it is not shown as something else */
+        return new_path_step(self, number);
+    }
     const tg_type *holder = from ? from->field.type : NULL;
     if (holder && holder->kind != TG_TYPE_STRUCT)
         return holder->element ? NULL : step_to_definition(self, root, from, name);

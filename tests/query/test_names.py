@@ -131,6 +131,9 @@ class Dots(Shop):
             ],
         )
         self.assertEqual(self.column("Say", "what.id", "--where=what ~ 'h*'", *files), [1])
+        self.assertEqual(self.column("Say", "what.id", *files), [1, 3])
+        self.assertEqual(self.counts("what.id", *files), {1: 1, 3: 1})
+        self.assertEqual(self.column("Say", "box.title.id", *files), [2, None])
         self.assertEqual(self.column("Say", "box", *files)[0]["title"], "lid")
         self.assertEqual(self.counts("what", *files), {"hello": 1})
         self.assertEqual(self.tracegram("dump", "--to=native", *files).raw, files[2].read_bytes())
