@@ -2,7 +2,7 @@
  * them at the end of a partition, or once they are many.
  *
  * For a key such as `task_id.name` it groups by the id, and names the groups at the end. So the
- * input is read once, wherever the definitions are. */
+ * input is read once, wherever the definitions are. If rows need them anyway, it groups by name. */
 #include "group.h"
 
 #include "names.h"
@@ -96,7 +96,8 @@ static bool find_ids(const tg_path *path, field_list *ids) {
 }
 
 static late_key late_key_of(const list_item *key, schema *table, size_t kind) {
-    if (!key->source || is_own_field(table, kind, key->source, &(tg_field){0}))
+    if (table->rows_need_definitions || !key->source ||
+        is_own_field(table, kind, key->source, &(tg_field){0}))
         return (late_key){0};
     late_key late = {.path = find_path(table, kind, key->source)};
     return path_has_definition(late.path) && find_ids(late.path, &late.ids) ? late : (late_key){0};
