@@ -1,14 +1,27 @@
 /* Where a dot after an id leads: the records that define or describe each kind of id. */
 #include "check.h"
 
+/* After `describes as`, it is not the field's own. */
+static const type *defined_type(const grammar *self, const field *id) {
+    const word *other = id->describes ? id->describes->argument : NULL;
+    if (!other) return single_type(id);
+    const type *named = find_type(self, other->text);
+    if (!named || named->kind != single_type(id)->kind)
+        refuse(self->run, other->at, "name an integer type for an integer, or a string type",
+               "'%s' is no type like that of '%s'", other->text, id->name);
+    return named;
+}
+
 bool apply_definition_modifier(const grammar *self, field *modified, const word *modifier) {
     const char *text = modifier->text;
-    const type *single = single_type(modified);
     if (!strcmp(text, "describes")) {
+        modified->describes = modifier;
+        const type *single = defined_type(self, modified);
         if (!single->declared || (single->kind != TYPE_INTEGER && single->kind != TYPE_STRING))
             refuse(self->run, modifier->at, "declare a type such as: id Job = u64;",
                    "'%s' is not a declared integer or string", single->name);
-        modified->describes = modifier;
+    } else if (modifier->argument) {
+        return !strcmp(text, "per") && modified->describes; /* see add_definer() */
     } else if (!strcmp(text, "first") && (modified->defines || modified->describes)) {
         modified->first_counts = true;
     } else if (!strcmp(text, "overrides")) {
@@ -16,7 +29,7 @@ bool apply_definition_modifier(const grammar *self, field *modified, const word 
     } else if (!strcmp(text, "shown")) {
         modified->shown = modifier;
     } else {
-        return !strcmp(text, "per") && modified->describes; /* see add_definer() */
+        return false;
     }
     return true;
 }
@@ -94,7 +107,7 @@ static void add_key(grammar *self, id_space *space, definer *added, const word *
 }
 
 static void add_definer(grammar *self, const record *owner, const field *id, const char *name) {
-    id_space *space = space_for(self, single_type(id));
+    id_space *space = space_for(self, defined_type(self, id));
     definer *added = NEW(self->run, definer);
     *added = (definer){NULL, owner, {name}, 1, .first_counts = id->first_counts};
     list_append(&space->definers, added);

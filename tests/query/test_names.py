@@ -267,6 +267,27 @@ class Units(Shop):
             with self.subTest(condition):
                 self.assertEqual(self.column("Run", "task", "--where", condition, *files), tasks)
 
+    def test_a_type_gives_its_unit_to_its_fields(self):
+        def chosen(condition):
+            return self.records("--record=MetaInfo", "--where", condition, path)
+
+        path = EXAMPLES / "circuit.prof.gz"
+        late = [row for row in chosen("has(ready)") if row["ready"] - row["create"] > 2000000]
+        self.assertTrue(late)
+        self.assertEqual(chosen("ready - create > 2ms"), late)
+
+    def test_only_a_number_has_a_unit(self):
+        for written, message in {
+            "word @unit(ns)": "only if it is a plain number",
+            "i64 @time(ns)": "takes only @unit",
+            "i64 @unit": "takes only @unit",
+            "i64 @unit(kg)": "the units are",
+        }.items():
+            with self.subTest(written):
+                path = self.write("g.tg", f'format g; type T = {written}; record R "r" {{ a:T }}')
+                result = self.tracegram("dump", "--grammar", path, "-", status=2)
+                self.assertIn(message, result.stderr)
+
     def test_in_a_rule(self):
         files = self.files("run 1 0 0 1999\nrun 2 0 10 2010\n")
         self.assertRegex(self.tracegram("validate", *files).stderr, r"^\S*0.log:2:.* is slow")
@@ -300,6 +321,10 @@ class Refusals(Shop):
             "a:u32 describes": "not a declared integer or string",
             "a:T describes per nothing": "no key and no scope",
             "a:T describes per b  b:u32": "no key and no scope",
+            "a:T describes as Nothing": "no type like that of 'a'",
+            "a:word describes as T": "no type like that of 'a'",
+            "a:T describes as u32": "not a declared integer or string",
+            "a:T defines first as T": "takes another name",
             "a:T first": "unexpected 'first'",
             "a:T defines  b:bool overrides": "beside an id with 'first'",
             "a:T  b:word shown": "a record that defines an id",
@@ -335,6 +360,9 @@ class BuiltIn(Case):
             ("partitioning.log", "Requirement", "iid.name", "ip"),
             ("partitioning.log", "Requirement", "tid.name", "input_lr"),
             ("partitioning.log", "FieldCreate", "fid.name", "X"),
+            ("partitioning.log", "Proc", "kind.name", "CPU"),
+            ("partitioning.log", "ProcMem", "pid.kind.name", "Utility"),
+            ("partitioning.log", "ProcMem", "mid.kind.name", "System"),
             ("solver.cali", "Ctx", "attr[0].data", "region.count"),
             ("gwr-text.log", "EndActivity", "activity.name", "matmul on lane 0"),
         ]:
