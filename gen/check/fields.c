@@ -97,9 +97,9 @@ static void apply_modifier(grammar *self, field *fields, field *modified, const 
     const char *text = modifier->text;
     bool is_binary = self->encoding == ENCODING_BINARY,
          has_steps = is_binary || self->encoding == ENCODING_LINES;
+    if (!modifier->range && apply_definition_modifier(self, modified, modifier)) return;
     if (modifier->argument && strcmp(text, "per") != 0 && strcmp(text, "sets") != 0)
         refuse(self->run, modifier->argument->at, "remove it", "only 'sets' takes another name");
-    if (!modifier->range && apply_definition_modifier(self, modified, modifier)) return;
     if ((!strcmp(text, "shows_hex") || !strcmp(text, "shows_decimal")) && has_lines(self) &&
         single->kind == TYPE_INTEGER && !single->time) {
         modified->shows = modifier;
@@ -203,6 +203,7 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
                          storage,
                          .hidden = anonymous,
                          .common = fields == &self->common};
+        found->per_second = single_type(found)->per_second;
         list_append(fields, found);
     }
     found->taken = true;

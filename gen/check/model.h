@@ -75,6 +75,7 @@ typedef struct type {
     bool is_signed;
     tg_wide min, max;
     unsigned decimals;
+    unsigned per_second;         /* from its @unit */
     bool may_be_decimal;         /* though it is AS_HEX: the file's radix decides */
     const declaration *declared; /* NULL for a built-in type */
     const struct type *id;       /* the id type or token that this is, if any */

@@ -184,6 +184,18 @@ static type base_of(grammar *self, const declaration *written) {
     return *resolve_type(self, written->base);
 }
 
+static type declare_alias(grammar *self, const declaration *written) {
+    type value = base_of(self, written);
+    const word *unit = written->target;
+    if (!unit) return value;
+    if (strncmp(unit->text, "@unit(", 6) != 0 || value.kind > TYPE_FLOAT || value.time)
+        refuse(self->run, unit->at, "as in: type Stamp = i64 @unit(ns);",
+               "a type takes only @unit, and only if it is a plain number");
+    const char *name = arena_copy(self->run, unit->text + 6, strlen(unit->text) - 7);
+    value.per_second = units_per_second(self, name, unit->at);
+    return value;
+}
+
 static type declare_id(grammar *self, const declaration *written) {
     type value = base_of(self, written);
     if ((value.kind != TYPE_INTEGER && value.kind != TYPE_STRING) || value.time) {
@@ -212,7 +224,7 @@ static void declare_type(grammar *self, const declaration *written) {
     type value = {.kind = TYPE_SCHEMA, AS_OWN, "void"};
     switch (written->kind) {
     case DECLARE_ID: value = declare_id(self, written); break;
-    case DECLARE_ALIAS: value = base_of(self, written); break;
+    case DECLARE_ALIAS: value = declare_alias(self, written); break;
     case DECLARE_ENUM: value = declare_enum(self, written); break;
     case DECLARE_TOKEN: value = declare_token(self, written); break;
     case DECLARE_TYPE:

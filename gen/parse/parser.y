@@ -105,6 +105,7 @@ declaration
     | T_BYTE_ORDER T_NAME guard ';' { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .condition = $3); }
     | T_ID name '=' declared_type ';' { $$ = MAKE(declaration, .kind = DECLARE_ID, .name = $2, .base = $4); }
     | T_TYPE name '=' declared_type ';' { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4); }
+    | T_TYPE name '=' declared_type T_ANNOTATION ';' { $$ = MAKE(declaration, .kind = DECLARE_ALIAS, .name = $2, .base = $4, .target = $5); }
     | T_TYPE name by body shown_as  { $$ = MAKE(declaration, .kind = DECLARE_TYPE, .name = $2, .keyword = $3, .items = $4, .target = $5); }
     | T_ENUM name shown_as '{' enum_values '}' {
         $$ = MAKE(declaration, .kind = DECLARE_ENUM, .name = $2, .base.name = $3, .words = list_reversed($5));
