@@ -28,6 +28,7 @@ type declare_spelled_type(grammar *self, const declaration *written) {
     type value = *spelling->result->type;
     value.spelled_by = spelling;
     value.list = NULL;
+    if (value.kind == TYPE_STRING) value.notation = AS_TERMINATED, value.token = NULL;
     return value;
 }
 

@@ -132,8 +132,8 @@ void link_file_kinds(grammar *self) {
     EACH(file_kind, each, self->files) {
         if (each->listed_by) link_lister(self, each);
         if (each->after_name) link_after(self, each);
-        if (each->after && each->after->listed_by && each->after->key != each->key)
-            refuse(self->run, each->name->at, "give both the same 'for'",
+        if (each->after_name && each->after->listed_by && each->after->key != each->key)
+            refuse(self->run, each->after_name->at, "give both the same 'for'",
                    "it is not clear which of the files '%s' this comes after",
                    each->after->name->text);
     }

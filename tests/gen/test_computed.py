@@ -106,6 +106,32 @@ class Binary(WithGrammar):
             self.values(CHUNKED, stdin=data, status=1), [("Tick", 100, 0), ("Tick", 5)]
         )
 
+    def test_what_is_accepted_compiles(self):
+        binary = """encoding binary;
+            enum Kind as u8 { a b }
+            type Number = { size:u8 hidden absent 0xff  value:u32 width size };
+            type Text = { size:Number hidden  value:char[size] };
+            type Level = { n:u8 hidden  value:Kind = (n) };
+            id Wide = { value:i64 };
+            frame kind:Kind tag  hint:u8 = (1) hidden  when kind == a { size:Number hidden } FIELDS[size];
+            record A when a if 1 > 0 {
+                n:u8  v:f32 width n  w:Wide absent -1  text:Text sets  level:Level  on:bool = (n & 1)
+                m:u8 hidden absent 9  twice:Wide = (2 * m) hidden  items:Number[twice]  _:Number
+                key:Wide  kept:Wide per key  rate:u32 hidden sets  time:u64 @time(rate)
+            }
+            record B when else { key:u8 hidden  kept:Wide carried per key else key  ("x" x:u8)? }"""
+        lines = """type Word = { "<" value:word ">" };
+            type Count = { ("-" value:u8 = (0) | value:u8) };
+            line n:Count KEYWORD FIELDS last:Word;
+            record A if 1 > 0 { m:Count hidden  items:Count[m]  k:u8  kept:u8 per k }
+            record B { k:u8 hidden  kept:u8 carried per k interpolated  sum:u8 = (n + k) }"""
+        chunks = """encoding binary; header H { "H" size:u8 sets }
+            chunk[size * 2] { _:byte[3]  n:u8  pad:byte[n] hidden  when n > 0 { base:u8 sets } }
+            record A { base:u8 carried  a:u8 }"""
+        for text in binary, lines, chunks:
+            with self.subTest(text):
+                self.tracegram("validate", self.grammar(text), "-", status=1)
+
     def test_wrong_grammars(self):
         for text, message in [
             ("record A { a:u8  b:string = (a) }", "can be computed"),
