@@ -31,10 +31,12 @@ static schema *prepare(op *base, schema *table) {
     return table;
 }
 
-static bool *wanted_kinds(const definer_op *self, const tg_format *format) {
+static bool *wanted_kinds(const definer_op *self, const tg_format *format, const input_path *file) {
     bool *wanted = NULL;
     for (uint32_t kind = 0; kind < format->record_type_count; kind++) {
-        if (!tg_definitions_want(self->store, format, kind)) continue;
+        if (format->record_types[kind].file_kind != file->file_kind ||
+            !tg_definitions_want(self->store, format, kind))
+            continue;
         if (!wanted) wanted = allocate(format->record_type_count, sizeof *wanted);
         wanted[kind] = true;
     }
@@ -84,7 +86,7 @@ static void take_records(void *context, unsigned worker, const tg_record *record
 static void read_definitions(void *context, const input_path *file, unsigned worker) {
     definer_op *self = context;
     const tg_format *format = self->reading->format ? self->reading->format : file->format;
-    bool *wanted = format && !is_pipe(file) ? wanted_kinds(self, format) : NULL;
+    bool *wanted = format && !is_pipe(file) ? wanted_kinds(self, format, file) : NULL;
     input *in = wanted ? input_open(file, self->reading) : NULL;
     define_state own = {.all = self, format, origin_of(file), wanted};
     if (in && tg_definitions_need_order(self->store)) {
@@ -134,7 +136,7 @@ static void begin(op_state *state) {
     define_state *self = (define_state *)state;
     *self = (define_state){*state, all, part->table->format, origin_of(part->file), NULL};
     if (!all->has_read_ahead || is_pipe(part->file))
-        self->is_wanted = wanted_kinds(all, self->format);
+        self->is_wanted = wanted_kinds(all, self->format, part->file);
     state->is_idle = !self->is_wanted;
     if (all->has_pipe && rows_need_definitions(all)) {
         part->is_ordered = true;

@@ -38,7 +38,7 @@ static void plan_annotations(schema *table, size_t kind) {
             each->role_path ? format_text("%s.%s", each->name, each->role_path) : each->name;
         tg_field cell;
         if (!find_in_row(table, kind, name, &cell)) continue;
-        cell.role = each->role;
+        cell.role = each->role_path ? each->path_role : each->role;
         ARRAY_PUSH(type->annotated_cells, cell);
     }
     fields_free(&fields);

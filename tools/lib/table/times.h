@@ -63,6 +63,11 @@ TG_INLINE bool role_time(const role_field *self, const tg_record *record, picose
     if (self->field.type->kind == TG_TYPE_FLOAT)
         return real_time(*(const double *)value, self->unit, time);
     *time = integer_value(self->field.type, value) * self->unit;
+    if (self->field.has_rate) {
+        uint64_t per_second = ((const uint64_t *)value)[1];
+        if (!per_second) return false;
+        *time = integer_value(self->field.type, value) * PICOSECONDS_PER_SECOND / per_second;
+    }
     return is_time(*time);
 }
 

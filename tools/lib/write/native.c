@@ -45,6 +45,10 @@ static bool has_clock_records(const tg_format *format) {
 
 static schema *prepare(op *self, schema *table) {
     const tg_format *format = table->format;
+    if (!format->engine->write)
+        job_fail(
+            "%s cannot be written: --to native is for a single file with no chunks or end mark",
+            format->name);
     if (format->binary && (self->out->is_terminal || self->out->is_relayed))
         job_fail("%s is binary, and is not written to what may be a terminal; give -o FILE",
                  format->name);
