@@ -1,5 +1,5 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(name follow name_tasks task_names)
+foreach(name count_enters follow name_tasks task_names)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE tracegram::formats)
 endforeach()

@@ -9,6 +9,7 @@ FOLDERS = [
     "corpus",
     "cases/losses",
     "cases/legion-prof",
+    "cases/otf2-read",
     "cases/query",
     "cases/names",
     "cases/tables",
@@ -17,8 +18,8 @@ FOLDERS = [
     "cases/chrome-read",
     *["cases/as-kept", "cases/stress", "cases/reports"] * HAS_LIBARCHIVE,
 ]
-# The first two need fields that accumulate. cli/test_codecs.py has the damage of the third.
-LEFT_OUT = ["callgrind-relative-lines", "callgrind-relative-addresses", "bzip2-second-damaged"]
+# cli/test_codecs.py has its damage.
+LEFT_OUT = ["bzip2-second-damaged"]
 
 
 @unittest.skipUnless(SHARED, "there is no corpus beside the checkout")
