@@ -225,7 +225,7 @@ static uint64_t append_without_controls(tg_buffer *out, const char *at, const ch
     return count;
 }
 
-static void write_piece(output *self, const char *data, size_t size) {
+void output_write(output *self, const char *data, size_t size) {
     if (!is_first_process()) {
         if (size) spool_append(&self->part, data, size);
         return;
@@ -243,31 +243,6 @@ static void write_piece(output *self, const char *data, size_t size) {
     }
     if (!write_all(self->fd, data, size)) fail_to_write(self->path);
     tg_buffer_free(&visible);
-}
-
-/* Whatever the one call leaves, and any error, is dealt with piece by piece. */
-void output_flush(output *self) {
-    int count = self->gathered_count;
-    self->gathered_count = 0;
-    ssize_t written = count && !self->is_terminal && !self->is_relayed && is_first_process()
-                          ? writev(self->fd, self->gathered, count)
-                          : 0;
-    size_t done = written > 0 ? (size_t)written : 0;
-    for (const struct iovec *piece = self->gathered; piece < self->gathered + count; piece++) {
-        size_t skipped = done < piece->iov_len ? done : piece->iov_len;
-        write_piece(self, (const char *)piece->iov_base + skipped, piece->iov_len - skipped);
-        done -= skipped;
-    }
-}
-
-void output_gather(output *self, tg_string piece) {
-    if (self->gathered_count == TG_COUNT(self->gathered)) output_flush(self);
-    self->gathered[self->gathered_count++] = (struct iovec){(void *)piece.data, piece.size};
-}
-
-void output_write(output *self, const char *data, size_t size) {
-    output_flush(self);
-    write_piece(self, data, size);
 }
 
 void output_drain(output *self, tg_buffer *buffer) {

@@ -5,8 +5,6 @@
 
 #include "tools/lib/job/files.h"
 
-#include <sys/uio.h>
-
 typedef struct output {
     int fd;
     bool owns_fd, is_terminal;
@@ -14,9 +12,7 @@ typedef struct output {
     bool is_copied;   /* into its file at the end, since a new one would have another owner */
     uint64_t escaped; /* bytes, if it is relayed */
     const char *path;
-    const char *temporary; /* NULL for a descriptor, a device or a pipe */
-    struct iovec gathered[64];
-    int gathered_count;
+    const char *temporary;              /* NULL for a descriptor, a device or a pipe */
     spool part;                         /* of a later process: what waits for output_join() */
     struct output_directory *directory; /* if it is one; nothing else is set then */
 } output;
@@ -27,9 +23,6 @@ output *output_open(const char *path);
  * one gets `\xNN` for each control byte but those of a line's end. So does what is relayed, but for
  * tabs. */
 void output_write(output *self, const char *data, size_t size);
-/* The same for many small pieces. They must stay where they are until the next flush or write. */
-void output_gather(output *self, tg_string piece);
-void output_flush(output *self);
 /* Writes the buffer and empties it. */
 void output_drain(output *self, tg_buffer *buffer);
 /* The same for what comes before all partitions, such as a header. */
