@@ -41,10 +41,10 @@ static int by_attribute(const void *left, const void *right) {
 
 static void add_own_keys(cali_aggregation *self, const cali_entries *row) {
     ARRAY(const cali_entry *) own = {0};
-    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++) {
+    ARRAY_EACH(const cali_entry, entry, *row) {
         if (!entry->node && entry->pair.attribute->is_key) ARRAY_PUSH(own, entry);
     }
-    if (own.count > 1) qsort(own.items, own.count, sizeof(cali_entry *), by_attribute);
+    ARRAY_SORT(own, by_attribute);
     for (size_t i = 0; i < own.count; i++) cali_pack_entry(&self->key, own.items[i]);
     release(own.items);
 }
@@ -94,19 +94,17 @@ static group *group_of(cali_aggregation *self, const cali_entries *row, const ca
 }
 
 static void link_ancestors(cali_aggregation *self, group *child, const cali_node *path) {
-    for (; path && path->parent && !tg_id_map_get(&self->linked, child->index);
-         path = path->parent) {
-        *id_map_put(&self->linked, child->index) = 1;
+    for (; path && path->parent; path = path->parent) {
+        if (tg_id_map_get(&self->links.numbers, child->index)) return;
         self->key.count--;
         cali_pack_entry(&self->key, &(cali_entry){.node = path->parent});
         group *parent = groups_find(&self->groups, self->key.items, self->key.count);
-        ARRAY_PUSH(self->links, (cali_link){child, parent, path->id});
-        child = parent;
+        child = KEYED_ITEM(self->links, child->index, (cali_link){child, parent, path->id})->parent;
     }
 }
 
 static bool feeds(const cali_entries *row, const cali_aggregate *aggregate) {
-    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++) {
+    ARRAY_EACH(const cali_entry, entry, *row) {
         const cali_name *name = entry->pair.attribute->meaning;
         if (entry->node || !entry->pair.value.type) continue;
         for (size_t i = 0; i < TG_COUNT(aggregate->operands); i++) {
@@ -135,16 +133,16 @@ void cali_define_states(cali_aggregation *self) {
 }
 
 any_value cali_sample(const cali_aggregation *self, const group *member, size_t place) {
-    uint64_t index = tg_id_map_get(&self->sample_places, member->index * self->width + place);
+    uint64_t index = tg_id_map_get(&self->samples.numbers, member->index * self->width + place);
     return index ? self->samples.items[index - 1] : (any_value){0};
 }
 
 void cali_keep_sample(cali_aggregation *self, const group *member, size_t place, any_value value) {
-    uint64_t *index = id_map_put(&self->sample_places, member->index * self->width + place);
-    if (*index) return;
-    cali_tree_keep(self->base.view->tree, &value);
-    ARRAY_PUSH(self->samples, value);
-    *index = self->samples.count;
+    any_value *sample =
+        KEYED_ITEM(self->samples, member->index * self->width + place, (any_value){0});
+    if (sample->type) return;
+    *sample = value;
+    cali_tree_keep(self->base.view->tree, sample);
 }
 
 static void take_sample(cali_aggregation *self, const group *member, cali_pair pair) {
@@ -159,8 +157,7 @@ static void take_sample(cali_aggregation *self, const group *member, cali_pair p
 static TG_COLD void introduce(cali_aggregation *self, const cali_entries *row) {
     const cali_node *regions;
     group *member = group_of(self, row, &regions);
-    for (size_t i = 0; i < self->aggregates.count; i++) {
-        const cali_aggregate *aggregate = &self->aggregates.items[i];
+    ARRAY_EACH(const cali_aggregate, aggregate, self->aggregates) {
         define_states(self->base.view, aggregate);
         if (aggregate->call->function->is_inclusive && feeds(row, aggregate))
             link_ancestors(self, member, regions);
@@ -251,22 +248,19 @@ static void push(op_state *state, batch *rows) {
 }
 
 op *cali_aggregate_op(cali_view *view) {
-    cali_aggregation *self =
-        (cali_aggregation *)cali_op_new(sizeof *self, view,
-                                        (op){.begin = begin,
-                                             merge,
-                                             push,
-                                             consume,
-                                             .finish = cali_push_groups,
-                                             .state_size = sizeof(cali_collector),
-                                             .holds_rows = true});
-    tg_id_map *maps[] = {&self->linked, &self->sample_places, &self->paths[0], &self->paths[1]};
-    for (size_t i = 0; i < TG_COUNT(maps); i++) *maps[i] = new_id_map();
+    op model = {.begin = begin,
+                merge,
+                push,
+                consume,
+                .finish = cali_push_groups,
+                .state_size = sizeof(cali_collector),
+                .holds_rows = true};
+    cali_aggregation *self = (cali_aggregation *)cali_op_new(sizeof *self, view, model);
     const cali_query *query = view->query;
     bool is_inclusive = false;
-    for (size_t i = 0; i < query->aggregates.count; i++) {
-        ARRAY_PUSH(self->aggregates, plan(self, &query->aggregates.items[i]));
-        is_inclusive |= query->aggregates.items[i].function->is_inclusive;
+    ARRAY_EACH(const cali_call, call, query->aggregates) {
+        ARRAY_PUSH(self->aggregates, plan(self, call));
+        is_inclusive |= call->function->is_inclusive;
     }
     for (size_t i = 0; i < query->keys.count; i++)
         cali_view_use(view, query->keys.items[i])->is_key = true;

@@ -29,11 +29,9 @@ typedef struct cali_aggregation {
     ARRAY(cali_aggregate) aggregates;
     size_t width; /* with an inclusive one, `groups` has each summary again, with the children */
     group_table groups;
-    ARRAY(cali_link) links;
-    tg_id_map linked;
+    KEYED_ARRAY(cali_link) links; /* by the child's index */
     /* A group's first value of an operand, for any() and for what is no number. */
-    tg_id_map sample_places;
-    ARRAY(any_value) samples;
+    KEYED_ARRAY(any_value) samples;
     number_summary *totals; /* over all groups, at the end */
     /* From a key's id to that of the path of the keys up to it, plus 2, or 1 for none; of those
      * that are not nested, and of those that are. */

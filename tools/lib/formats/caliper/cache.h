@@ -34,16 +34,13 @@ typedef struct cali_cache {
     cali_stream *stream; /* the thread that reads in order adds to it, with the job's lock held */
     /* Only the thread that reads in order can know that the file has not replaced a built-in id. */
     bool is_in_order;
-    tg_id_map nodes; /* from an id to its node's index in `known`, plus 1 */
-    ARRAY(const cali_node *) known;
-    tg_id_map places; /* from a key to where its bytes are in `arena` */
-    char *arena;
-    size_t used, capacity;
+    KEYED_ARRAY(const cali_node *) nodes; /* by id */
+    KEYED_ARRAY(tg_string) texts;
+    arena memory; /* of the texts */
+    size_t used;
 } cali_cache;
 
-void cali_cache_init(cali_cache *self, cali_stream *stream, bool is_in_order);
-
-/* Forgets everything, as for the next file. */
+/* Forgets everything. Call it before each file, also the first. */
 void cali_cache_clear(cali_cache *self);
 /* For when the file replaces a built-in node. */
 void cali_cache_forget_id(cali_cache *self, uint64_t id);
@@ -63,7 +60,7 @@ TG_INLINE cali_slot *cali_cache_slot(cali_cache *self, uint64_t id) {
 
 /* The bytes kept for `key`; their `data` is NULL if there are none. */
 tg_string cali_cache_get(const cali_cache *self, const void *key);
-/* Returns an aligned copy, or NULL if the bytes are too many to keep. It may drop what was kept
+/* Returns a copy, or NULL if the bytes are too many to keep. It may drop what was kept
  * before, and the slots' texts with it. */
 const char *cali_cache_put(cali_cache *self, const void *key, const void *data, size_t size);
 

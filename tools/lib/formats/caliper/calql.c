@@ -116,8 +116,7 @@ const char *calql_add_aggregate(calql_reader *self, calql_token function) {
     case CALI_RATIO: call.result = format_text("%s%s/%s", prefix, names[0], names[1]); break;
     default: call.result = format_text("%s%s", prefix, names[0]);
     }
-    for (size_t i = 0; i < self->query->aggregates.count; i++) {
-        const cali_call *other = &self->query->aggregates.items[i];
+    ARRAY_EACH(const cali_call, other, self->query->aggregates) {
         if (strcmp(other->result, call.result) != 0 || other->scale == call.scale) continue;
         calql_refuse(self, function.start, "give one its own operand, as with LET b = first(a)",
                      "two different results would have the name '%.80s'", call.result);

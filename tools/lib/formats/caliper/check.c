@@ -17,7 +17,7 @@ static void *begin_file(const check_settings *settings, void *run, const input *
     (void)run;
     checked_file *self = allocate(1, sizeof *self);
     cali_tree_init(&self->tree);
-    cali_stream_init(&self->stream, &self->tree, file->name);
+    self->stream = (cali_stream){&self->tree, .name = file->name};
     for (size_t fault = 0; fault < CALI_FAULT_COUNT; fault++) {
         bool is_own = fault < TG_COUNT(rules);
         self->stream.muted[fault] = !is_own || settings->allowed[fault];
@@ -33,8 +33,7 @@ static void check(void *state, const tg_record *batch, size_t count) {
         if (record->kind == caliper_kind_Node) {
             cali_stream_define(&self->stream, record);
         } else if (record->kind != caliper_kind_Unknown) {
-            cali_snapshot snapshot = cali_snapshot_of(record);
-            cali_stream_check(&self->stream, &snapshot);
+            cali_stream_check(&self->stream, record);
         }
     }
 }

@@ -74,6 +74,10 @@ void cali_pack_entry(group_key *out, const cali_entry *entry) {
     }
 }
 
+void cali_pack_entries(group_key *out, const cali_entries *row) {
+    ARRAY_EACH(const cali_entry, entry, *row) cali_pack_entry(out, entry);
+}
+
 void cali_unpack(const uint64_t *words, size_t size, cali_entries *out) {
     out->count = 0;
     for (const uint64_t *end = size ? words + size : words; words < end;) {
@@ -86,7 +90,7 @@ void cali_unpack(const uint64_t *words, size_t size, cali_entries *out) {
 }
 
 void cali_rows_add(cali_rows *self, const cali_entries *row) {
-    for (size_t i = 0; i < row->count; i++) cali_pack_entry(&self->words, &row->items[i]);
+    cali_pack_entries(&self->words, row);
     ARRAY_PUSH(self->ends, self->words.count);
 }
 

@@ -40,6 +40,7 @@ void cali_pack_value(group_key *out, const any_value *value);
 /* Returns the value at `*at`, and moves past it. */
 any_value cali_take_value(const uint64_t **at);
 void cali_pack_entry(group_key *out, const cali_entry *entry);
+void cali_pack_entries(group_key *out, const cali_entries *row);
 /* Sets `out`, whose strings then point into the words. */
 void cali_unpack(const uint64_t *words, size_t size, cali_entries *out);
 

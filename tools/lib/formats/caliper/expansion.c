@@ -52,7 +52,7 @@ void cali_expansion_init(cali_expansion *self, cali_query *wanted, cali_subject 
     /* Only in cali-query's formats do the names after a `*` replace it. */
     if (wanted->has_star && target.writer) wanted->has_selection = false;
     cali_tree_init(&self->tree);
-    cali_globals_init(&self->globals, &self->tree);
+    self->globals = cali_globals_new(&self->tree);
     /* Which attributes are global is known only at the end. */
     if (subject != CALI_GLOBALS) plan_query(self, true);
     self->inherited = self->tree.nodes.count;
@@ -108,8 +108,7 @@ void cali_add_run_globals(cali_expansion *self, size_t refs) {
         cali_globals_add(&self->globals, &self->entries, refs);
     } else if (cali_gives_summary(self)) {
         group_key words = {0};
-        for (size_t i = 0; i < self->entries.count; i++)
-            cali_pack_entry(&words, &self->entries.items[i]);
+        cali_pack_entries(&words, &self->entries);
         pack_word(&self->later_globals, self->tree.nodes.count);
         pack_word(&self->later_globals, refs);
         cali_pack_words(words.items, words.count, &self->later_globals);
@@ -119,7 +118,7 @@ void cali_add_run_globals(cali_expansion *self, size_t refs) {
 
 /* The record is sound. */
 static void take_globals(cali_expansion *self, const caliper_record *record) {
-    const caliper_Globals *fields = &record->as.Globals;
+    const caliper_Ctx *fields = &record->as.Ctx;
     self->entries.count = 0;
     for (size_t i = 0; i < fields->ref.count; i++)
         ARRAY_PUSH(self->entries,
@@ -146,8 +145,7 @@ static void take_records(cali_expansion *self, const caliper_record *record, siz
         if (record->kind == caliper_kind_Node) {
             take_node(self, record);
         } else if (record->kind != caliper_kind_Unknown) {
-            cali_snapshot snapshot = cali_snapshot_of(record);
-            if (cali_stream_check(&self->stream, &snapshot) && record->kind == caliper_kind_Globals)
+            if (cali_stream_check(&self->stream, record) && record->kind == caliper_kind_Globals)
                 take_globals(self, record);
         }
     }
@@ -177,7 +175,7 @@ static bool take_pieces(void *context, const char *data, size_t size) {
         size_t tag;
         tg_string piece = piece_take(&data, &tag);
         if (tag == CALI_PIECE_RECORD) {
-            caliper_record record = cali_receive_record(piece.data, &self->values);
+            caliper_record record = cali_receive_record(piece, &self->values);
             take_records(self, &record, 1);
         } else if (piece.size < WORTH_CONSUMING) {
             tg_buffer_append(&self->rows.out, piece.data, piece.size);
@@ -198,7 +196,7 @@ static void read_file(void *context, const input_path *file, unsigned worker) {
     if (self->target.names_files) job_remark("reading %s", shown_name(file));
     input *in = input_open(file, &reading);
     if (!in) return;
-    cali_stream_init(&self->stream, &self->tree, in->name);
+    self->stream = (cali_stream){&self->tree, .name = in->name};
     if (reading.threads > 1 && self->subject == CALI_SNAPSHOTS && !self->rows.is_ordered) {
         for (unsigned i = (unsigned)self->workers.count; i <= reading.threads; i++)
             ARRAY_PUSH(self->workers, cali_worker_new(&self->rows, i, &self->stream));

@@ -1,10 +1,7 @@
 #include "globals.h"
 
-void cali_globals_init(cali_globals *self, cali_tree *tree) {
-    *self = (cali_globals){.tree = tree};
-    self->places = new_id_map();
-    self->uses = new_id_map();
-    self->values = groups_new(0);
+cali_globals cali_globals_new(cali_tree *tree) {
+    return (cali_globals){tree, .values = groups_new(0)};
 }
 
 void cali_globals_free(cali_globals *self) {

@@ -14,8 +14,7 @@ typedef struct cali_globals {
     group_key key;
 } cali_globals;
 
-void cali_globals_init(cali_globals *self, cali_tree *tree);
-
+cali_globals cali_globals_new(cali_tree *tree);
 void cali_globals_free(cali_globals *self);
 
 /* Adds the entries of a record, of which the first are `refs`. The tree may grow. */

@@ -18,7 +18,7 @@ typedef struct let_op {
 
 /* The last of a name in the first entry that has it. Without a name, the last region. */
 static cali_pair find(const cali_entries *row, const cali_name *name) {
-    for (const cali_entry *entry = row->items; entry < ARRAY_END(*row); entry++) {
+    ARRAY_EACH(const cali_entry, entry, *row) {
         if (name && entry->pair.attribute->meaning == name && entry->pair.value.type)
             return entry->pair;
         for (const cali_node *node = entry->node; node; node = node->parent) {
@@ -87,7 +87,7 @@ static void define_leaf(const cali_let *self, cali_view *view) {
 
 void cali_define_leaves(op *lets) {
     let_op *self = (let_op *)lets;
-    for (const cali_let *let = self->lets.items; let < ARRAY_END(self->lets); let++) {
+    ARRAY_EACH(const cali_let, let, self->lets) {
         if (let->call->function->operation == CALI_LEAF) define_leaf(let, self->base.view);
     }
 }
@@ -96,7 +96,7 @@ void cali_define_leaves(op *lets) {
  * false instead. */
 static bool apply(const let_op *self, bool may_define, cali_entries *row) {
     cali_view *view = self->base.view;
-    for (const cali_let *let = self->lets.items; let < ARRAY_END(self->lets); let++) {
+    ARRAY_EACH(const cali_let, let, self->lets) {
         if (let->call->condition && !cali_view_passes(view, let->call->condition, row)) continue;
         cali_pair pair = compute(let, row);
         bool is_leaf = let->call->function->operation == CALI_LEAF;
@@ -131,8 +131,7 @@ static void push(op_state *state, batch *rows) {
 
 op *cali_let_op(cali_view *view) {
     let_op *self = (let_op *)cali_op_new(sizeof *self, view, (op){.push = push});
-    for (size_t i = 0; i < view->query->lets.count; i++) {
-        const cali_call *call = &view->query->lets.items[i];
+    ARRAY_EACH(const cali_call, call, view->query->lets) {
         cali_let let = {call, .result = cali_view_use(view, call->result)};
         for (; let.count < cali_operand_count(call); let.count++)
             let.operands[let.count] = cali_view_use(view, call->arguments.items[let.count]);

@@ -121,6 +121,6 @@ typedef ARRAY(tg_string) cali_strings;
 /* Puts a copy of the record after the worker's bytes so far. */
 void cali_send_record(cali_worker *self, const caliper_record *record);
 /* The record points into the piece, and into `values`, which is emptied first. */
-caliper_record cali_receive_record(const char *piece, cali_strings *values);
+caliper_record cali_receive_record(tg_string piece, cali_strings *values);
 
 #endif

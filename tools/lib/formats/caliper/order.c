@@ -33,8 +33,7 @@ static any_value sort_value(const cali_entries *values, const cali_attribute *at
 /* Typed rows also go by the names of their columns. */
 static const cali_attribute *find_key(cali_view *view, const char *name, bool as_printed) {
     if (as_printed || cali_view_use(view, name)->attribute) return cali_view_require(view, name);
-    for (size_t i = 0; i < view->query->aliases.count; i++) {
-        const cali_alias *alias = &view->query->aliases.items[i];
+    ARRAY_EACH(const cali_alias, alias, view->query->aliases) {
         if (!alias->label || strcmp(alias->label, name) != 0) continue;
         name = alias->name;
         break;
@@ -47,9 +46,8 @@ size_t *cali_order_rows(const cali_rows *rows, cali_view *view, bool as_printed)
     for (size_t i = 0; i < count; i++) order[i] = i;
     cali_entries row = {0}, values = {0};
     tg_buffer cell = new_buffer();
-    for (size_t key = 0; key < view->query->orders.count; key++) {
-        cali_order wanted = view->query->orders.items[key];
-        const cali_attribute *attribute = find_key(view, wanted.name, as_printed);
+    ARRAY_EACH(const cali_order, wanted, view->query->orders) {
+        const cali_attribute *attribute = find_key(view, wanted->name, as_printed);
         if (!attribute) continue;
         cali_sort_item *items = allocate(count, sizeof *items);
         arena texts = {0};
@@ -63,7 +61,7 @@ size_t *cali_order_rows(const cali_rows *rows, cali_view *view, bool as_printed)
             items[i] = (cali_sort_item){sort_value(&values, attribute, as_printed, &cell, &texts),
                                         .index = order[i]};
         }
-        cali_sort(items, count, wanted.descends, order);
+        cali_sort(items, count, wanted->descends, order);
         arena_free(&texts);
     }
     return order;

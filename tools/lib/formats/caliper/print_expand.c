@@ -113,8 +113,7 @@ static cursor open_cursor(const cali_worker *self) {
     tg_buffer *out = self->out;
     if (!tg_buffer_room(out, SLACK) || out->failed) out_of_memory();
     if (out->size > self->limit) return (cursor){0};
-    size_t usable = out->capacity - SLACK < self->limit ? out->capacity - SLACK : self->limit;
-    return (cursor){out->data + out->size, out->data + usable};
+    return (cursor){out->data + out->size, out->data + MIN(out->capacity - SLACK, self->limit)};
 }
 
 /* These two take over at `at`, and return a cursor whose `at` is NULL to decline. */

@@ -18,17 +18,13 @@ typedef struct json_printer {
     member_list members;
 } json_printer;
 
-static void append(cali_printer *self, const char *text) {
-    tg_buffer_append_text(&self->text, text);
-}
-
 void cali_append_json(cali_printer *self, const any_value *value, bool may_be_bare) {
     tg_string text = cali_text_of(self, value);
     bool has_word = value->type == CALI_DOUBLE
                         ? __builtin_isfinite(value->as.real)
                         : cali_is_number(value->type) || value->type == CALI_BOOL;
     if (may_be_bare && !value->type) {
-        append(self, "null");
+        cali_print(self, "null");
     } else if (may_be_bare && has_word) {
         tg_buffer_append(&self->text, text.data, text.size);
     } else {
@@ -38,7 +34,7 @@ void cali_append_json(cali_printer *self, const any_value *value, bool may_be_ba
 
 void cali_append_json_pair(cali_printer *self, const cali_pair *pair) {
     json_append_string(&self->text, pair->attribute->name);
-    append(self, ": ");
+    cali_print(self, ": ");
     cali_append_json(self, &pair->value, false);
 }
 
@@ -77,14 +73,15 @@ static void append_joined(cali_printer *self,
 void cali_append_json_globals(cali_printer *self, const char *opening, const char *joint) {
     cali_flatten(self->globals, &self->pairs);
     member_list all = {0};
-    for (const cali_entry *each = self->pairs.items; each < ARRAY_END(self->pairs); each++)
-        ARRAY_PUSH(
-            all, (member){false, each->pair.attribute->name, each->pair.attribute->node->id, each});
-    if (all.count) qsort(all.items, all.count, sizeof(member), by_key);
+    ARRAY_EACH(const cali_entry, each, self->pairs) {
+        const cali_attribute *attribute = each->pair.attribute;
+        ARRAY_PUSH(all, (member){false, attribute->name, attribute->node->id, each});
+    }
+    ARRAY_SORT(all, by_key);
     for (size_t i = 0; i < all.count;) {
-        append(self, i ? joint : opening);
+        cali_print(self, i ? joint : opening);
         json_append_string(&self->text, all.items[i].name);
-        append(self, ": ");
+        cali_print(self, ": ");
         i = take_member(self, &all, i);
         append_joined(self, cali_append_cell);
     }
@@ -101,12 +98,12 @@ static void read_options(cali_printer *self) {
     json->is_split = cali_query_option(query, "split");
     json->is_object = cali_query_option(query, "object") && !json->is_split &&
                       !cali_query_option(query, "records");
-    append(self, json->is_object ? "{\n\"records\": [\n" : json->is_split ? "" : "[\n");
+    cali_print(self, json->is_object ? "{\n\"records\": [\n" : json->is_split ? "" : "[\n");
 }
 
 static void gather_members(cali_printer *self, json_printer *json) {
     json->members.count = 0;
-    for (const cali_entry *each = self->pairs.items; each < ARRAY_END(self->pairs); each++) {
+    ARRAY_EACH(const cali_entry, each, self->pairs) {
         const cali_attribute *attribute = each->pair.attribute;
         if (self->view->has_selection ? !attribute->label : !cali_is_shown(self, attribute))
             continue;
@@ -124,15 +121,15 @@ static void print_row(cali_printer *self, const cali_entries *row) {
     cali_flatten(row, &self->pairs);
     gather_members(self, json);
     if (!all->count) return;
-    qsort(all->items, all->count, sizeof(member), by_key);
+    ARRAY_SORT(*all, by_key);
     if (json->has_rows) cali_end_line(self, ",\n");
     json->has_rows = true;
     for (size_t i = 0; i < all->count;) {
         const member *first = &all->items[i];
-        append(self, i ? "," : "{");
-        if (json->is_pretty) append(self, "\n\t");
+        cali_print(self, i ? "," : "{");
+        if (json->is_pretty) cali_print(self, "\n\t");
         json_append_string(&self->text, first->name);
-        append(self, ":");
+        cali_print(self, ":");
         i = take_member(self, all, i);
         if (first->is_bare) {
             cali_append_json(self, &self->row.items->pair.value, true);
@@ -140,7 +137,7 @@ static void print_row(cali_printer *self, const cali_entries *row) {
             append_joined(self, cali_append_joined);
         }
     }
-    append(self, json->is_pretty ? "\n}" : "}");
+    cali_print(self, json->is_pretty ? "\n}" : "}");
 }
 
 /* ---- What an object has besides ---- */
@@ -155,31 +152,31 @@ static void print_attributes(cali_printer *self, const json_printer *json) {
             continue;
         cali_end_line(self, joint);
         joint = ",\n";
-        if (json->is_pretty) append(self, "\t");
+        if (json->is_pretty) cali_print(self, "\t");
         json_append_string(&self->text, all.items[i]->name);
         tg_buffer_printf(&self->text, ": {\"is_global\": %s,\"is_nested\": %s",
                          flags & CALI_GLOBAL ? "true" : "false",
                          flags & CALI_NESTED ? "true" : "false");
         for (const cali_node *node = all.items[i]->node; node; node = node->parent) {
-            append(self, ",");
+            cali_print(self, ",");
             cali_append_json_pair(self, &node->pair);
         }
-        append(self, "}");
+        cali_print(self, "}");
     }
 }
 
 static void finish(cali_printer *self) {
     const json_printer *json = self->state;
-    if (!json->is_split) append(self, "\n]");
+    if (!json->is_split) cali_print(self, "\n]");
     if (json->is_object) {
-        append(self, ",\n\"globals\": {\n");
+        cali_print(self, ",\n\"globals\": {\n");
         cali_append_json_globals(self, json->is_pretty ? "\t" : "",
                                  json->is_pretty ? ",\n\t" : ",\n");
-        append(self, "\n},\n\"attributes\": {");
+        cali_print(self, "\n},\n\"attributes\": {");
         print_attributes(self, json);
-        append(self, "\n}\n}");
+        cali_print(self, "\n}\n}");
     }
-    append(self, "\n");
+    cali_print(self, "\n");
 }
 
 const cali_style cali_json_style = {read_options, print_row, finish};

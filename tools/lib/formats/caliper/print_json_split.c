@@ -56,7 +56,7 @@ static void choose_columns(split_printer *self) {
 /* A row's own value stands for what describes its attribute. */
 static void find_path(cali_printer *self, const column *wanted) {
     self->pairs.count = 0;
-    for (const cali_entry *entry = self->row.items; entry < ARRAY_END(self->row); entry++) {
+    ARRAY_EACH(const cali_entry, entry, self->row) {
         for (const cali_node *node = entry->node ? entry->node : entry->pair.attribute->node; node;
              node = node->parent) {
             for (size_t i = 0; i < wanted->attributes.count; i++) {
@@ -84,33 +84,33 @@ static void print_path(split_printer *self, const column *wanted) {
 }
 
 static void print_value(cali_printer *self, const cali_attribute *attribute) {
-    for (const cali_entry *entry = self->row.items; entry < ARRAY_END(self->row); entry++) {
+    ARRAY_EACH(const cali_entry, entry, self->row) {
         if (entry->pair.attribute != attribute) continue;
         cali_append_json(self, &entry->pair.value, cali_is_number(attribute->type));
         return;
     }
-    tg_buffer_append_text(&self->text, "null");
+    cali_print(self, "null");
 }
 
 static void print_data(split_printer *self) {
     cali_printer *printer = self->printer;
-    tg_buffer_append_text(&printer->text, "{\n  \"data\": [");
+    cali_print(printer, "{\n  \"data\": [");
     for (size_t i = 0; i < printer->held.ends.count; i++) {
         cali_rows_get(&printer->held, i, &printer->row);
         cali_end_line(printer, i ? ",\n" : "\n");
-        tg_buffer_append_text(&printer->text, "    [ ");
+        cali_print(printer, "    [ ");
         for (size_t j = 0; j < self->columns.count; j++) {
             const column *each = &self->columns.items[j];
-            if (j) tg_buffer_append_text(&printer->text, ", ");
+            if (j) cali_print(printer, ", ");
             if (each->is_path) {
                 print_path(self, each);
             } else {
                 print_value(printer, *each->attributes.items);
             }
         }
-        tg_buffer_append_text(&printer->text, " ]");
+        cali_print(printer, " ]");
     }
-    tg_buffer_append_text(&printer->text, "\n  ]");
+    cali_print(printer, "\n  ]");
 }
 
 static void print_columns(const split_printer *self) {
@@ -159,7 +159,7 @@ static void print_all(cali_printer *printer) {
     print_columns(&self);
     print_nodes(&self);
     cali_append_json_globals(printer, ",\n  ", ",\n  ");
-    tg_buffer_append_text(&printer->text, "\n}\n");
+    cali_print(printer, "\n}\n");
 }
 
 const cali_style cali_json_split_style = {.finish = print_all};

@@ -38,23 +38,22 @@ static void read_pattern(cali_printer *self) {
 
 static void print_row(cali_printer *self, const cali_entries *row) {
     const part_list *parts = self->state;
-    for (size_t i = 0; i < parts->count; i++) {
-        const part *each = &parts->items[i];
+    ARRAY_EACH(const part, each, *parts) {
         tg_buffer_append(&self->text, each->text.data, each->text.size);
         tg_string cell = cali_cell_of(self, row, each->name ? each->name->attribute : NULL);
         tg_buffer_append(&self->text, cell.data, cell.size);
-        size_t gap = each->width > cell.size ? each->width - cell.size : 0;
-        if (gap)
-            tg_buffer_printf(&self->text, "%*s", gap < MOST_PADDING ? (int)gap : MOST_PADDING, "");
+        if (each->width > cell.size)
+            tg_buffer_printf(&self->text, "%*s", (int)MIN(each->width - cell.size, MOST_PADDING),
+                             "");
     }
     cali_end_line(self, "\n");
 }
 
 static void require_names(cali_printer *self) {
     const part_list *parts = self->state;
-    for (size_t i = 0; i < parts->count; i++) {
-        const cali_name *name = parts->items[i].name;
-        if (name && name->text.size) cali_view_require(self->view, name->text.data);
+    ARRAY_EACH(const part, each, *parts) {
+        if (each->name && each->name->text.size)
+            cali_view_require(self->view, each->name->text.data);
     }
 }
 

@@ -1,6 +1,5 @@
 /* FORMAT cali: a stream again, through the grammar's writer. A node is written when a row first
  * needs it, with its index in the tree as its id. */
-#include "caliper.h"
 #include "printer.h"
 
 #include <stdio.h>
@@ -21,7 +20,6 @@ static void begin(cali_printer *self) {
     stream_printer *state = self->state = allocate(1, sizeof *state);
     state->writer =
         must(tg_writer_new(&caliper_format, &(tg_options){.allocator = runtime_allocator()}));
-    state->written = new_id_map();
 }
 
 static void write_record(cali_printer *self, const caliper_record *record) {
@@ -34,19 +32,15 @@ static void write_record(cali_printer *self, const caliper_record *record) {
     cali_end_line(self, "");
 }
 
-/* As Caliper writes it, with six digits, if those read back as the same double. */
-static void add_real(tg_buffer *out, double value) {
-    char text[CALI_VALUE_ROOM], *end = text + snprintf(text, sizeof text, "%g", value);
-    double read;
-    if (tg_parse_f64(text, end, &read) != end || read != value) end = tg_print_f64(text, value);
-    tg_buffer_append(out, text, (size_t)(end - text));
-}
-
-/* Appends to `cell`, and returns the size. */
+/* Appends to `cell`, and returns the size. A double has six digits, as Caliper writes it, if those
+ * read back as the same. */
 static size_t add_text(cali_printer *self, const any_value *value) {
     size_t start = self->cell.size;
     if (value->type == CALI_DOUBLE) {
-        add_real(&self->cell, value->as.real);
+        double real = value->as.real, read;
+        char text[CALI_VALUE_ROOM], *end = text + snprintf(text, sizeof text, "%g", real);
+        if (tg_parse_f64(text, end, &read) != end || read != real) end = tg_print_f64(text, real);
+        tg_buffer_append(&self->cell, text, (size_t)(end - text));
     } else {
         cali_append_value(&self->cell, value);
     }
@@ -88,22 +82,13 @@ static void require_node(cali_printer *self, const cali_node *wanted) {
     }
 }
 
-#define SET_LIST(fields, name, array)                                                              \
-    ((fields).name.items = (array).items, (fields).name.count = (array).count,                     \
-     (fields).has.name = (array).count > 0)
-#define SET_LISTS(fields, state)                                                                   \
-    (SET_LIST(fields, ref, (state)->refs), SET_LIST(fields, attr, (state)->attributes),            \
-     SET_LIST(fields, data, (state)->values))
-
-static void write_snapshot(cali_printer *self, const cali_entries *row, bool is_global) {
+static void write_snapshot(cali_printer *self, const cali_entries *row, caliper_kind kind) {
     stream_printer *state = self->state;
-    for (size_t i = 0; i < row->count; i++) {
-        const cali_entry *entry = &row->items[i];
+    ARRAY_EACH(const cali_entry, entry, *row) {
         require_node(self, entry->node ? entry->node : entry->pair.attribute->node);
     }
     state->refs.count = state->attributes.count = state->values.count = self->cell.size = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        const cali_entry *entry = &row->items[i];
+    ARRAY_EACH(const cali_entry, entry, *row) {
         if (entry->node) {
             ARRAY_PUSH(state->refs, (caliper_id_Node){entry->node->id});
         } else {
@@ -114,21 +99,21 @@ static void write_snapshot(cali_printer *self, const cali_entries *row, bool is_
     const char *text = self->cell.size ? self->cell.data : "";
     for (size_t i = 0; i < state->values.count; text += state->values.items[i++].size)
         state->values.items[i].data = text;
-    caliper_record record = {.kind = is_global ? caliper_kind_Globals : caliper_kind_Ctx};
-    if (is_global) {
-        SET_LISTS(record.as.Globals, state);
-    } else {
-        SET_LISTS(record.as.Ctx, state);
-    }
+    caliper_record record = {.kind = kind};
+    record.as.Ctx = (caliper_Ctx){
+        {state->refs.items, state->refs.count},
+        {state->attributes.items, state->attributes.count},
+        {state->values.items, state->values.count},
+        {state->refs.count > 0, state->attributes.count > 0, state->values.count > 0}};
     write_record(self, &record);
 }
 
 static void print_row(cali_printer *self, const cali_entries *row) {
-    write_snapshot(self, row, false);
+    write_snapshot(self, row, caliper_kind_Ctx);
 }
 
 static void finish(cali_printer *self) {
-    write_snapshot(self, self->globals, true);
+    write_snapshot(self, self->globals, caliper_kind_Globals);
 }
 
 const cali_style cali_stream_style = {begin, print_row, finish};

@@ -3,13 +3,9 @@
 
 enum { NARROWEST_COLUMN = 4, USUAL_LIMIT = 60, WIDEST_GLOBAL_NAME = 24, WIDEST_GLOBAL_TEXT = 52 };
 
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 void cali_append_clamped(tg_buffer *out, tg_string text, size_t width) {
     if (text.size <= width || width < 4) {
-        tg_buffer_append(out, text.data, text.size < width ? text.size : width);
+        tg_buffer_append(out, text.data, MIN(text.size, width));
         return;
     }
     size_t half = width / 2 - 1;
@@ -30,19 +26,19 @@ void cali_append_column(tg_buffer *out, tg_string text, size_t width, bool is_on
 }
 
 size_t cali_column_width(size_t widest, size_t limit) {
-    return larger(widest < limit ? widest : limit, NARROWEST_COLUMN);
+    return MAX(MIN(widest, limit), NARROWEST_COLUMN);
 }
 
 static void print_globals(cali_printer *self) {
     cali_flatten(self->globals, &self->pairs);
     size_t names = 0, numbers = 0;
-    for (size_t i = 0; i < self->pairs.count; i++) {
-        const cali_pair *pair = &self->pairs.items[i].pair;
-        names = larger(names, pair->attribute->name.size);
-        if (cali_is_number(pair->attribute->type))
-            numbers = larger(numbers, cali_text_of(self, &pair->value).size);
+    ARRAY_EACH(const cali_entry, each, self->pairs) {
+        const cali_attribute *attribute = each->pair.attribute;
+        size_t size =
+            cali_is_number(attribute->type) ? cali_text_of(self, &each->pair.value).size : 0;
+        names = MAX(names, MIN(attribute->name.size, WIDEST_GLOBAL_NAME));
+        numbers = MAX(numbers, size);
     }
-    if (names > WIDEST_GLOBAL_NAME) names = WIDEST_GLOBAL_NAME;
     for (size_t i = 0; i < self->pairs.count; i++) {
         const cali_pair *pair = &self->pairs.items[i].pair;
         if (i) cali_end_line(self, "\n");
@@ -65,78 +61,74 @@ size_t cali_begin_columns(cali_printer *self, size_t usual_limit) {
     return limit > 0 ? (size_t)limit : SIZE_MAX;
 }
 
-/* ---- The table ---- */
-
-typedef struct column {
-    const cali_attribute *attribute; /* NULL if the name is unknown */
-    tg_string heading;
-    size_t width;
-} column;
-
-typedef struct table {
-    ARRAY(column) columns;
-    tg_id_map met; /* the attributes so far */
-} table;
-
-static void add_column(table *self, const cali_attribute *attribute, tg_string heading) {
-    heading.data = copy_text(heading.data, heading.size);
-    ARRAY_PUSH(self->columns, (column){attribute, heading, heading.size});
+cali_column cali_column_of(cali_printer *self, const cali_attribute *attribute) {
+    tg_string title = cali_view_title(self->view, attribute->name);
+    const cali_node *node = title.data == attribute->name.data ? attribute->node : NULL;
+    while (node && node->pair.attribute->node->id != CALI_ALIAS_ID) node = node->parent;
+    if (node) title = cali_text_of(self, &node->pair.value);
+    return (cali_column){attribute, {copy_text(title.data, title.size), title.size}, title.size};
 }
 
-static void add_new_columns(table *self, cali_printer *printer) {
-    cali_flatten(&printer->row, &printer->pairs);
-    for (size_t i = 0; i < printer->pairs.count; i++) {
-        const cali_attribute *attribute = printer->pairs.items[i].pair.attribute;
-        if ((*id_map_put(&self->met, (uintptr_t)attribute))++ || !cali_is_shown(printer, attribute))
-            continue;
-        add_column(self, attribute, cali_heading_of(printer, attribute));
+void cali_print_headings(cali_printer *self, cali_columns *columns, size_t limit) {
+    ARRAY_EACH(cali_column, each, *columns) {
+        each->width = cali_column_width(each->width, limit);
+        cali_append_column(&self->text, each->heading, each->width, false);
+    }
+    cali_end_line(self, "\n");
+}
+
+/* ---- The table ---- */
+
+/* `met` has the attributes so far. */
+static void add_new_columns(cali_printer *self, cali_columns *columns, tg_id_map *met) {
+    cali_flatten(&self->row, &self->pairs);
+    ARRAY_EACH(const cali_entry, each, self->pairs) {
+        const cali_attribute *attribute = each->pair.attribute;
+        if (!(*id_map_put(met, (uintptr_t)attribute))++ && cali_is_shown(self, attribute))
+            ARRAY_PUSH(*columns, cali_column_of(self, attribute));
     }
 }
 
-/* Returns how many cells the row in `printer` has, which is none of the columns that come later;
- * or SIZE_MAX if all are empty. */
-static size_t measure_row(table *self, cali_printer *printer) {
-    const cali_query *query = printer->view->query;
-    if (!query->has_selection) add_new_columns(self, printer);
+/* Widens the columns for the printer's row. Returns whether any cell or sort key has text. */
+static bool measure_row(cali_printer *self, cali_columns *columns) {
+    const cali_query *query = self->view->query;
     bool has_text = false;
-    for (size_t i = 0; i < self->columns.count; i++) {
-        column *each = &self->columns.items[i];
-        size_t size = cali_cell_of(printer, &printer->row, each->attribute).size;
-        each->width = larger(each->width, size);
+    ARRAY_EACH(cali_column, each, *columns) {
+        size_t size = cali_cell_of(self, &self->row, each->attribute).size;
+        each->width = MAX(each->width, size);
         has_text |= size != 0;
     }
     for (size_t i = 0; !has_text && i < query->orders.count; i++) {
-        const cali_name *key = cali_view_use(printer->view, query->orders.items[i].name);
-        has_text = cali_cell_of(printer, &printer->row, key->attribute).size;
+        const cali_name *key = cali_view_use(self->view, query->orders.items[i].name);
+        has_text = cali_cell_of(self, &self->row, key->attribute).size;
     }
-    return has_text ? self->columns.count : SIZE_MAX;
+    return has_text;
 }
 
 static void print_table(cali_printer *self) {
     const cali_query *query = self->view->query;
     size_t limit = cali_begin_columns(self, USUAL_LIMIT), count = self->held.ends.count;
-    table all = {.met = new_id_map()};
+    cali_columns columns = {0};
+    tg_id_map met = {0};
     for (size_t i = 0; query->has_selection && i < query->selected.count; i++) {
         const cali_name *name = cali_view_use(self->view, query->selected.items[i]);
-        add_column(&all, name->attribute, name->alias ? string_of(name->alias) : name->text);
+        tg_string heading = cali_view_title(self->view, name->text);
+        ARRAY_PUSH(columns, (cali_column){name->attribute, heading, heading.size});
     }
+    /* A row has no cells in the columns that come later. SIZE_MAX leaves it out. */
     size_t *lengths = allocate(count, sizeof *lengths);
     for (size_t i = 0; i < count; i++) {
         cali_rows_get(&self->held, i, &self->row);
-        lengths[i] = measure_row(&all, self);
+        if (!query->has_selection) add_new_columns(self, &columns, &met);
+        lengths[i] = measure_row(self, &columns) ? columns.count : SIZE_MAX;
     }
-    for (size_t i = 0; i < all.columns.count; i++) {
-        column *each = &all.columns.items[i];
-        each->width = cali_column_width(each->width, limit);
-        cali_append_column(&self->text, each->heading, each->width, false);
-    }
-    cali_end_line(self, "\n");
+    cali_print_headings(self, &columns, limit);
     const size_t *order = cali_order_rows(&self->held, self->view, true);
     for (size_t i = 0; i < count; i++) {
         if (lengths[order[i]] == SIZE_MAX) continue;
         cali_rows_get(&self->held, order[i], &self->row);
-        for (size_t j = 0; j < lengths[order[i]] && j < all.columns.count; j++) {
-            const column *each = &all.columns.items[j];
+        for (size_t j = 0; j < lengths[order[i]] && j < columns.count; j++) {
+            const cali_column *each = &columns.items[j];
             cali_append_column(&self->text, cali_cell_of(self, &self->row, each->attribute),
                                each->width,
                                each->attribute && cali_is_number(each->attribute->type));

@@ -13,27 +13,20 @@ typedef struct branch {
     any_value bound; /* the least or the greatest of a sort key, from here down */
 } branch;
 
-typedef struct column {
-    const cali_attribute *attribute;
-    tg_string heading;
-    size_t width;
-} column;
-
 typedef struct outline {
     cali_printer *printer;
     tg_id_map path_names;
     ARRAY(branch) branches; /* the first is the root, and a parent comes before its children */
     group_table known;      /* by parent and pair; a branch's index is one more */
     group_key key;
-    ARRAY(column) met;
-    tg_id_map places; /* from an attribute to its place in `met`, from 1 */
-    size_t path_width, limit;
+    KEYED_ARRAY(cali_column) met; /* by attribute */
+    size_t path_width;
     cali_words named; /* by the option path-attributes */
 } outline;
 
 static void name_path(cali_printer *printer) {
     outline *self = printer->state = allocate(1, sizeof *self);
-    *self = (outline){printer, new_id_map(), .known = groups_new(0), .places = new_id_map()};
+    *self = (outline){printer, .known = groups_new(0)};
     cali_words names = self->named =
         cali_split(cali_query_option(printer->view->query, "path-attributes"));
     for (size_t i = 0; i < names.count; i++) {
@@ -79,15 +72,10 @@ static size_t child_of(outline *self, size_t parent, cali_pair pair) {
 }
 
 static void measure(outline *self, const cali_pair *pair) {
-    uint64_t *place = id_map_put(&self->places, (uintptr_t)pair->attribute);
-    if (!*place) {
-        tg_string heading = cali_heading_of(self->printer, pair->attribute);
-        heading.data = copy_text(heading.data, heading.size);
-        ARRAY_PUSH(self->met, (column){pair->attribute, heading, heading.size});
-        *place = self->met.count;
-    }
+    cali_column *column = KEYED_ITEM(self->met, (uintptr_t)pair->attribute,
+                                     cali_column_of(self->printer, pair->attribute));
     size_t size = cali_text_of(self->printer, &pair->value).size;
-    if (size > self->met.items[*place - 1].width) self->met.items[*place - 1].width = size;
+    column->width = MAX(column->width, size);
 }
 
 /* Returns false to leave out a row that has no path. */
@@ -101,7 +89,7 @@ static bool add_row(outline *self, size_t index) {
     }
     if (!at) return false;
     ARRAY_PUSH(self->branches.items[at].rows, index);
-    for (const cali_entry *each = pairs->items; each < ARRAY_END(*pairs); each++) {
+    ARRAY_EACH(const cali_entry, each, *pairs) {
         if (value_of(self, each->pair.attribute) == &each->pair.value) measure(self, &each->pair);
     }
     return true;
@@ -152,8 +140,7 @@ static void sort_branch(outline *self, branch *at, const cali_attribute *key, bo
         items[i] = (cali_sort_item){self->branches.items[child].bound, .index = child};
     }
     /* A child with no value resets a least one, so their order counts. */
-    if (at->children.count)
-        qsort(at->children.items, at->children.count, sizeof(size_t), by_newest);
+    ARRAY_SORT(at->children, by_newest);
     for (size_t i = 0; i < at->children.count; i++)
         widen(&at->bound, &self->branches.items[at->children.items[i]].bound, descends);
     cali_sort(items, at->children.count, descends, at->children.items);
@@ -161,12 +148,8 @@ static void sort_branch(outline *self, branch *at, const cali_attribute *key, bo
 
 static void sort_outline(outline *self) {
     cali_view *view = self->printer->view;
-    for (size_t i = 0; i < self->branches.count; i++) {
-        indices *children = &self->branches.items[i].children;
-        if (children->count) qsort(children->items, children->count, sizeof(size_t), by_newest);
-    }
-    for (size_t i = 0; i < view->query->orders.count; i++) {
-        const cali_order *order = &view->query->orders.items[i];
+    ARRAY_EACH(branch, each, self->branches) ARRAY_SORT(each->children, by_newest);
+    ARRAY_EACH(const cali_order, order, view->query->orders) {
         const cali_attribute *key = cali_view_require(view, order->name);
         for (size_t j = self->branches.count; key && j--;)
             sort_branch(self, &self->branches.items[j], key, order->descends);
@@ -175,36 +158,34 @@ static void sort_outline(outline *self) {
 
 /* ---- Printing ---- */
 
-static int by_id(const void *a, const void *b) {
-    return ((const column *)a)->attribute->node->id < ((const column *)b)->attribute->node->id ? -1
-                                                                                               : 1;
+static int by_id(const void *left, const void *right) {
+    const cali_column *a = left, *b = right;
+    return COMPARE(a->attribute->node->id, b->attribute->node->id);
 }
 
-/* Leaves the columns to print in `met`. */
-static void choose_columns(outline *self) {
+static cali_columns choose_columns(outline *self) {
     const cali_query *query = self->printer->view->query;
-    column *met = self->met.items;
-    size_t count = self->met.count;
-    memset(&self->met, 0, sizeof self->met);
-    for (size_t i = 0; query->has_selection && i < query->selected.count; i++) {
-        const char *name = query->selected.items[i];
-        const cali_attribute *attribute = cali_view_require(self->printer->view, name);
-        uint64_t place = tg_id_map_get(&self->places, (uintptr_t)attribute);
-        if (attribute)
-            ARRAY_PUSH(self->met, place ? met[place - 1] : (column){attribute, {"", 0}, 0});
+    cali_columns chosen = {0};
+    if (query->has_selection) {
+        ARRAY_EACH(const char *, name, query->selected) {
+            cali_column unmet = {cali_view_require(self->printer->view, *name), .heading = {"", 0}};
+            if (unmet.attribute)
+                ARRAY_PUSH(chosen, *KEYED_ITEM(self->met, (uintptr_t)unmet.attribute, unmet));
+        }
+    } else {
+        ARRAY_EACH(const cali_column, each, self->met) {
+            if (query->selects_all || cali_is_shown(self->printer, each->attribute))
+                ARRAY_PUSH(chosen, *each);
+        }
+        ARRAY_SORT(chosen, by_id);
     }
-    if (query->has_selection || !count) return;
-    qsort(met, count, sizeof *met, by_id);
-    for (size_t i = 0; i < count; i++) {
-        if (query->selects_all || cali_is_shown(self->printer, met[i].attribute))
-            ARRAY_PUSH(self->met, met[i]);
-    }
+    return chosen;
 }
 
 static void print_indented(outline *self, const branch *at, tg_string text, bool is_clamped) {
     tg_buffer *out = &self->printer->text;
     size_t width = self->path_width, indent = 2 * (at->level - 1), start = out->size;
-    tg_buffer_printf(out, "%*s", (int)(indent < width - 2 ? indent : width - 2), "");
+    tg_buffer_printf(out, "%*s", (int)MIN(indent, width - 2), "");
     if (indent >= width) {
         tg_buffer_append_text(out, "..");
     } else {
@@ -214,7 +195,7 @@ static void print_indented(outline *self, const branch *at, tg_string text, bool
     tg_buffer_printf(out, "%*s", size < width ? (int)(width - size + 1) : 1, "");
 }
 
-static void print_branch(outline *self, const branch *at) {
+static void print_branch(outline *self, const branch *at, const cali_columns *columns) {
     cali_printer *printer = self->printer;
     print_indented(self, at, cali_text_of(printer, &at->label), true);
     for (size_t i = 0; i < at->rows.count; i++) {
@@ -223,8 +204,7 @@ static void print_branch(outline *self, const branch *at) {
             print_indented(self, at, string_of(" |-"), false);
         }
         load_row(self, at->rows.items[i]);
-        for (size_t j = 0; j < self->met.count; j++) {
-            const column *each = &self->met.items[j];
+        ARRAY_EACH(const cali_column, each, *columns) {
             const any_value *value = value_of(self, each->attribute);
             const tg_type *type = each->attribute->type;
             cali_append_column(&printer->text, value ? cali_text_of(printer, value) : string_of(""),
@@ -236,22 +216,17 @@ static void print_branch(outline *self, const branch *at) {
 
 static void print_tree(cali_printer *printer) {
     outline *self = printer->state;
-    self->limit = cali_begin_columns(printer, USUAL_LIMIT);
+    size_t limit = cali_begin_columns(printer, USUAL_LIMIT);
     ARRAY_PUSH(self->branches, (branch){0});
     add_rows(self);
     sort_outline(self);
-    choose_columns(self);
+    cali_columns columns = choose_columns(self);
 
-    self->path_width = cali_column_width(self->path_width, self->limit);
+    self->path_width = cali_column_width(self->path_width, limit);
     cali_append_column(&printer->text, string_of("Path"), self->path_width, false);
-    for (size_t i = 0; i < self->met.count; i++) {
-        column *each = &self->met.items[i];
-        each->width = cali_column_width(each->width, self->limit);
-        cali_append_column(&printer->text, each->heading, each->width, false);
-    }
-    cali_end_line(printer, "\n");
+    cali_print_headings(printer, &columns, limit);
     indices waiting = {0};
-    for (const branch *at = self->branches.items;; print_branch(self, at)) {
+    for (const branch *at = self->branches.items;; print_branch(self, at, &columns)) {
         for (size_t i = at->children.count; i--;) ARRAY_PUSH(waiting, at->children.items[i]);
         if (!waiting.count) break;
         at = &self->branches.items[waiting.items[--waiting.count]];

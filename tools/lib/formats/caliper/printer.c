@@ -42,8 +42,12 @@ op *cali_printer_op(cali_view *view, const cali_entries *globals, output *out) {
     return &self->op;
 }
 
+void cali_print(cali_printer *self, const char *text) {
+    tg_buffer_append_text(&self->text, text);
+}
+
 void cali_end_line(cali_printer *self, const char *ending) {
-    tg_buffer_append_text(&self->text, ending);
+    cali_print(self, ending);
     if (self->text.size < WORTH_WRITING) return;
     output_drain(self->op.out, &self->text);
     job_advance(0);
@@ -65,14 +69,6 @@ tg_string cali_cell_of(cali_printer *self, const cali_entries *row,
     cali_values_of(row, attribute, &self->pairs);
     cali_append_cell(&self->cell, self->pairs.items, self->pairs.count);
     return text_in(&self->cell);
-}
-
-tg_string cali_heading_of(cali_printer *self, const cali_attribute *attribute) {
-    tg_string title = cali_view_title(self->view, attribute->name);
-    const cali_node *node = title.data == attribute->name.data ? attribute->node : NULL;
-    while (node && node->pair.attribute->node->id != CALI_ALIAS_ID) node = node->parent;
-    any_value heading = node ? node->pair.value : cali_string_value(title);
-    return cali_text_of(self, &heading);
 }
 
 bool cali_is_shown(const cali_printer *self, const cali_attribute *attribute) {

@@ -44,19 +44,31 @@ typedef struct cali_sort_item {
 /* Stable. Writes the items' indices in their new order, and releases the items. */
 void cali_sort(cali_sort_item *items, size_t count, bool descends, size_t *indices);
 
+/* Appends to `text`. */
+void cali_print(cali_printer *self, const char *text);
 /* Appends `ending`, and writes the text if there is enough of it. */
 void cali_end_line(cali_printer *self, const char *ending);
-/* These three return `cell`, which they fill anew. */
+/* These two return `cell`, which they fill anew. */
 tg_string cali_text_of(cali_printer *self, const any_value *value);
 tg_string cali_cell_of(cali_printer *self, const cali_entries *row,
                        const cali_attribute *attribute);
-/* AS, or else the attribute's own alias, or else its name. */
-tg_string cali_heading_of(cali_printer *self, const cali_attribute *attribute);
 /* Whether an attribute is printed if nothing is selected. */
 bool cali_is_shown(const cali_printer *self, const cali_attribute *attribute);
 
 /* print_table.c has these for the tree too. */
 
+typedef struct cali_column {
+    const cali_attribute *attribute; /* NULL if the name is unknown */
+    tg_string heading;
+    size_t width;
+} cali_column;
+
+typedef ARRAY(cali_column) cali_columns;
+
+/* Its heading is AS, or else the attribute's own alias, or else its name. */
+cali_column cali_column_of(cali_printer *self, const cali_attribute *attribute);
+/* Keeps each column's width within the limit, and ends the line. */
+void cali_print_headings(cali_printer *self, cali_columns *columns, size_t limit);
 /* Takes the option column-width, and prints the globals if they are asked for. Returns the limit.
  */
 size_t cali_begin_columns(cali_printer *self, size_t usual_limit);

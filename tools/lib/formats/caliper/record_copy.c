@@ -1,72 +1,54 @@
-/* A record does not outlive its batch, so a copy holds its line and its lists too.
- *
- * After the record come a `span` for each value, the ids, the line with padding, and the values
- * that are not part of the line. Offsets are from the record, because the buffer moves. */
+/* A record does not outlive its batch, so a copy holds its line and its lists too. It keeps its old
+ * addresses, which tell where in the line each value lies. The other values come last. */
 #include "operators.h"
+#include "tools/lib/job/packing.h"
 #include "tools/lib/job/pieces.h"
 
-typedef struct span {
-    size_t offset, size;
-} span;
-
-static cali_snapshot lists_of(const caliper_record *record) {
-    if (record->kind != caliper_kind_Node) return cali_snapshot_of(record);
-    return (cali_snapshot){.values = &record->as.Node.data, .value_count = 1};
+static void pack_value(tg_buffer *out, tg_string value, tg_string raw) {
+    if (!cali_is_in_line(value, raw)) pack(out, value.data, value.size);
 }
 
-static size_t lists_size(const cali_snapshot *lists) {
-    return lists->value_count * sizeof(span) + lists->ref_count * sizeof *lists->refs +
-           lists->attribute_count * sizeof *lists->attributes;
-}
-
-static void pack_record(tg_buffer *out, const caliper_record *record) {
-    cali_snapshot lists = lists_of(record);
-    tg_string raw = record->base.raw;
-    size_t line = sizeof *record + lists_size(&lists), elsewhere = line + raw.size + TG_PADDING;
-    tg_buffer_append(out, record, sizeof *record);
-    for (size_t i = 0; i < lists.value_count; i++) {
-        tg_string value = lists.values[i];
-        bool is_in_line = cali_is_in_line(value, raw);
-        span place = {is_in_line ? line + (size_t)(value.data - raw.data) : elsewhere, value.size};
-        tg_buffer_append(out, &place, sizeof place);
-        if (!is_in_line) elsewhere += value.size;
-    }
-    tg_buffer_append(out, lists.refs, lists.ref_count * sizeof *lists.refs);
-    tg_buffer_append(out, lists.attributes, lists.attribute_count * sizeof *lists.attributes);
-    tg_buffer_append(out, raw.data, raw.size);
-    tg_buffer_append(out, (char[TG_PADDING]){0}, TG_PADDING);
-    for (size_t i = 0; i < lists.value_count; i++) {
-        if (!cali_is_in_line(lists.values[i], raw))
-            tg_buffer_append(out, lists.values[i].data, lists.values[i].size);
-    }
+/* `line` is the copy of `raw`. */
+static tg_string unpack_value(tg_string *in, tg_string value, tg_string raw, const char *line) {
+    size_t offset = (uintptr_t)value.data - (uintptr_t)raw.data;
+    return (tg_string){offset < raw.size ? line + offset : unpack(in, value.size), value.size};
 }
 
 void cali_send_record(cali_worker *self, const caliper_record *record) {
-    piece_end(self->out, self->piece, CALI_PIECE_BYTES);
-    size_t start = piece_begin(self->out);
-    pack_record(self->out, record);
-    piece_end(self->out, start, CALI_PIECE_RECORD);
-    self->piece = piece_begin(self->out);
+    tg_buffer *out = self->out;
+    tg_string raw = record->base.raw;
+    piece_end(out, self->piece, CALI_PIECE_BYTES);
+    size_t start = piece_begin(out);
+    PACK(out, *record);
+    pack(out, raw.data, raw.size);
+    pack(out, (char[TG_PADDING]){0}, TG_PADDING);
+    if (record->kind == caliper_kind_Node) {
+        pack_value(out, record->as.Node.data, raw);
+    } else {
+        PACK_ARRAY(out, record->as.Ctx.ref);
+        PACK_ARRAY(out, record->as.Ctx.attr);
+        PACK_ARRAY(out, record->as.Ctx.data);
+        ARRAY_EACH(const tg_string, value, record->as.Ctx.data) pack_value(out, *value, raw);
+    }
+    piece_end(out, start, CALI_PIECE_RECORD);
+    self->piece = piece_begin(out);
 }
 
-#define SET_LISTS(fields, refs, attributes, values)                                                \
-    ((fields).ref.items = (refs), (fields).attr.items = (attributes),                              \
-     (fields).data.items = (values))
-
-caliper_record cali_receive_record(const char *piece, cali_strings *values) {
-    caliper_record record = *(const caliper_record *)(const void *)piece;
-    cali_snapshot lists = lists_of(&record);
-    const span *spans = (const void *)(piece + sizeof record);
-    const caliper_id_Node *refs = (const void *)(spans + lists.value_count);
-    const caliper_id_Attribute *attributes = (const void *)(refs + lists.ref_count);
-    record.base.raw.data = (const char *)spans + lists_size(&lists);
-
+caliper_record cali_receive_record(tg_string piece, cali_strings *values) {
+    caliper_record record;
+    UNPACK(&piece, record);
+    tg_string raw = record.base.raw;
+    const char *line = record.base.raw.data = unpack(&piece, raw.size);
+    unpack(&piece, TG_PADDING);
+    if (record.kind == caliper_kind_Node) {
+        record.as.Node.data = unpack_value(&piece, record.as.Node.data, raw, line);
+        return record;
+    }
+    record.as.Ctx.ref.items = (const void *)unpack_bytes(&piece).data;
+    record.as.Ctx.attr.items = (const void *)unpack_bytes(&piece).data;
     values->count = 0;
-    for (size_t i = 0; i < lists.value_count; i++)
-        ARRAY_PUSH(*values, (tg_string){piece + spans[i].offset, spans[i].size});
-    if (record.kind == caliper_kind_Node && values->count) record.as.Node.data = *values->items;
-    if (record.kind == caliper_kind_Ctx) SET_LISTS(record.as.Ctx, refs, attributes, values->items);
-    if (record.kind == caliper_kind_Globals)
-        SET_LISTS(record.as.Globals, refs, attributes, values->items);
+    UNPACK_ARRAY(&piece, *values);
+    ARRAY_EACH(tg_string, value, *values) *value = unpack_value(&piece, *value, raw, line);
+    record.as.Ctx.data.items = values->items;
     return record;
 }

@@ -4,8 +4,7 @@
 
 /* Children come before their parents. */
 static int by_newest_node(const void *left, const void *right) {
-    const cali_link *a = left, *b = right;
-    return (a->node < b->node) - (a->node > b->node);
+    return COMPARE(((const cali_link *)right)->node, ((const cali_link *)left)->node);
 }
 
 static void add_up_totals(cali_aggregation *self) {
@@ -17,9 +16,8 @@ static void add_up_totals(cali_aggregation *self) {
         for (size_t j = width; j < self->groups.width; j++)
             summary_merge(&sums[j], &sums[j - width]);
     }
-    if (!self->links.count) return;
-    qsort(self->links.items, self->links.count, sizeof(cali_link), by_newest_node);
-    for (const cali_link *link = self->links.items; link < ARRAY_END(self->links); link++) {
+    ARRAY_SORT(self->links, by_newest_node);
+    ARRAY_EACH(const cali_link, link, self->links) {
         for (size_t j = width; j < 2 * width; j++)
             summary_merge(&link->parent->summaries[j], &link->child->summaries[j]);
     }
@@ -94,10 +92,9 @@ static void add_state(const reckoning *self, size_t index, any_value value) {
 }
 
 static void add_result(const reckoning *self, const tg_type *type, any_value value) {
-    cali_add_own(
-        self->row,
-        cali_view_define(self->whole->base.view, self->aggregate->result, type, CALI_AGGREGATABLE),
-        value);
+    const cali_name *name = self->aggregate->result;
+    cali_add_own(self->row, cali_view_define(self->whole->base.view, name, type, CALI_AGGREGATABLE),
+                 value);
 }
 
 static void add_real(const reckoning *self, double value) {
@@ -200,10 +197,10 @@ static void drop_needless(cali_entries *row, size_t first) {
 static void make_row(cali_aggregation *self, const group *member, cali_entries *row) {
     cali_unpack(key_of(&self->groups, member), member->key_size, row);
     size_t keys = row->count;
-    for (size_t i = 0; i < self->aggregates.count; i++) {
-        const cali_function *function = self->aggregates.items[i].call->function;
+    ARRAY_EACH(const cali_aggregate, aggregate, self->aggregates) {
+        const cali_function *function = aggregate->call->function;
         const reckoning *one =
-            &(reckoning){self, &self->aggregates.items[i], member,
+            &(reckoning){self, aggregate, member,
                          member->summaries + (function->is_inclusive ? self->width : 0), row};
         switch (function->operation) {
         case CALI_SUM: add_state(one, 0, reduce(one, 0, summary_total)); break;

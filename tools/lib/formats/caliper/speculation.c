@@ -13,8 +13,7 @@ typedef struct ranked {
 } ranked;
 
 static int by_key(const void *left, const void *right) {
-    const ranked *a = left, *b = right;
-    return (a->key > b->key) - (a->key < b->key);
+    return COMPARE(((const ranked *)left)->key, ((const ranked *)right)->key);
 }
 
 /* Clocks add up as trees are joined, and would run out. */
@@ -24,7 +23,7 @@ static void renumber_ages(cali_tree *tree) {
         const cali_attribute *attribute = tree->nodes.items[id]->defines;
         if (attribute) ARRAY_PUSH(ages, (ranked){attribute->age, id});
     }
-    if (ages.count) qsort(ages.items, ages.count, sizeof(ranked), by_key);
+    ARRAY_SORT(ages, by_key);
     for (tree->clock = 0; tree->clock < ages.count; tree->clock++)
         tree->nodes.items[ages.items[tree->clock].value]->defines->age = tree->clock;
     release(ages.items);
@@ -79,7 +78,7 @@ static bool keeps_order(const cali_expansion *self, const cali_node *const *in_w
         if (own && !self->aggregation && own->label && is_on_path[id])
             ARRAY_PUSH(order, (ranked){own->age, in_whole[id]->defines->age});
     }
-    if (order.count) qsort(order.items, order.count, sizeof(ranked), by_key);
+    ARRAY_SORT(order, by_key);
     for (size_t i = 1; i < order.count; i++)
         keeps &= order.items[i - 1].value < order.items[i].value;
     release(order.items);

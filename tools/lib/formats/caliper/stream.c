@@ -23,12 +23,6 @@ typedef struct cali_waiter {
     uint64_t blame; /* which search for a cause came by, or 0 */
 } cali_waiter;
 
-void cali_stream_init(cali_stream *self, cali_tree *tree, const char *name) {
-    *self = (cali_stream){.tree = tree, .name = name};
-    self->ids = new_id_map();
-    self->awaited = new_id_map();
-}
-
 /* ---- Ids ---- */
 
 static binding own_binding(const cali_stream *self, uint64_t id) {
@@ -42,8 +36,7 @@ static binding binding_of(const cali_stream *self, uint64_t id) {
 }
 
 static void bind(cali_stream *self, uint64_t id, binding to) {
-    uint64_t *packed = id_map_put(&self->ids, id);
-    *packed = to.index * STATE_COUNT + to.state;
+    *id_map_put(&self->ids, id) = to.index * STATE_COUNT + to.state;
 }
 
 static const cali_node *node_of(const cali_stream *self, binding bound) {
@@ -266,22 +259,20 @@ static bool check_pair(cali_stream *self, const tg_record *line, uint64_t id, tg
            complain_of_value(self, line, node->defines, text);
 }
 
-bool cali_stream_check(cali_stream *self, const cali_snapshot *snapshot) {
+bool cali_stream_check(cali_stream *self, const caliper_record *record) {
+    const caliper_Ctx *ctx = &record->as.Ctx;
     bool sound = true;
     bool refs_matter = self->outside || !self->muted[CALI_UNDEFINED_NODE];
-    for (size_t i = 0; refs_matter && i < snapshot->ref_count; i++) {
-        uint64_t id = snapshot->refs[i].value;
-        if (!cali_stream_node(self, id)) sound = complain_of_node(self, snapshot->line, id);
+    for (size_t i = 0; refs_matter && i < ctx->ref.count; i++) {
+        uint64_t id = ctx->ref.items[i].value;
+        if (!cali_stream_node(self, id)) sound = complain_of_node(self, &record->base, id);
     }
-    if (snapshot->attribute_count != snapshot->value_count) {
-        return complain(self, CALI_LIST_LENGTH, snapshot->line, NULL,
-                        "attr has %zu id%s, but data has %zu value%s", snapshot->attribute_count,
-                        plural(snapshot->attribute_count), snapshot->value_count,
-                        plural(snapshot->value_count));
+    if (ctx->attr.count != ctx->data.count) {
+        return complain(self, CALI_LIST_LENGTH, &record->base, NULL,
+                        "attr has %zu id%s, but data has %zu value%s", ctx->attr.count,
+                        plural(ctx->attr.count), ctx->data.count, plural(ctx->data.count));
     }
-    for (size_t i = 0; i < snapshot->attribute_count; i++) {
-        sound &=
-            check_pair(self, snapshot->line, snapshot->attributes[i].value, snapshot->values[i]);
-    }
+    for (size_t i = 0; i < ctx->attr.count; i++)
+        sound &= check_pair(self, &record->base, ctx->attr.items[i].value, ctx->data.items[i]);
     return sound;
 }

@@ -21,25 +21,13 @@ typedef enum cali_fault {
     CALI_FAULT_COUNT
 } cali_fault;
 
-/* A `Ctx` or a `Globals`. `line` gives its place and its text. */
-typedef struct cali_snapshot {
-    const tg_record *line;
-    const caliper_id_Node *refs;
-    const caliper_id_Attribute *attributes;
-    const tg_string *values;
-    size_t ref_count, attribute_count, value_count;
-} cali_snapshot;
+/* A `Globals` has the fields of a `Ctx`, so `as.Ctx` serves for both. */
+_Static_assert(sizeof(caliper_Globals) == sizeof(caliper_Ctx) &&
+                   offsetof(caliper_Globals, attr) == offsetof(caliper_Ctx, attr) &&
+                   offsetof(caliper_Globals, data) == offsetof(caliper_Ctx, data),
+               "the two records must be alike");
 
-#define CALI_SNAPSHOT(record, fields)                                                              \
-    ((cali_snapshot){&(record)->base, (fields).ref.items, (fields).attr.items,                     \
-                     (fields).data.items, (fields).ref.count, (fields).attr.count,                 \
-                     (fields).data.count})
-
-TG_INLINE cali_snapshot cali_snapshot_of(const caliper_record *record) {
-    return record->kind == caliper_kind_Ctx ? CALI_SNAPSHOT(record, record->as.Ctx)
-                                            : CALI_SNAPSHOT(record, record->as.Globals);
-}
-
+/* Set the first two members, and leave the rest zero. */
 typedef struct cali_stream {
     cali_tree *tree;
     const char *name;
@@ -52,8 +40,6 @@ typedef struct cali_stream {
     uint64_t blames;
 } cali_stream;
 
-/* `name` must outlive the stream. */
-void cali_stream_init(cali_stream *self, cali_tree *tree, const char *name);
 /* Reports the nodes that still wait, and frees the stream. */
 void cali_stream_end(cali_stream *self);
 
@@ -64,7 +50,7 @@ const cali_node *cali_stream_own_node(const cali_stream *self, uint64_t id);
 /* The same, or else the built-in node, which the file may yet replace. */
 const cali_node *cali_stream_node(const cali_stream *self, uint64_t id);
 
-/* Returns false, having reported its faults, unless the snapshot is sound. */
-bool cali_stream_check(cali_stream *self, const cali_snapshot *snapshot);
+/* Returns false, having reported its faults, unless the `Ctx` or `Globals` is sound. */
+bool cali_stream_check(cali_stream *self, const caliper_record *record);
 
 #endif

@@ -108,9 +108,10 @@ void cali_pack_groups(const cali_aggregation *from, tg_buffer *out) {
         PACK_ARRAY(out, samples);
     }
     pack_word(out, from->links.count);
-    for (const cali_link *link = from->links.items; link < ARRAY_END(from->links); link++)
-        pack(out, (uint64_t[]){link->child->index, link->parent->index, link->node},
-             3 * sizeof(uint64_t));
+    ARRAY_EACH(const cali_link, link, from->links) {
+        uint64_t ids[] = {link->child->index, link->parent->index, link->node};
+        PACK(out, ids);
+    }
 }
 
 void cali_take_groups(cali_intake *self, cali_aggregation *into, tg_string *in) {
@@ -126,10 +127,8 @@ void cali_take_groups(cali_intake *self, cali_aggregation *into, tg_string *in) 
     }
     for (size_t links = unpack_word(in); links; links--) {
         const uint64_t *link = unpack(in, 3 * sizeof *link);
-        group *child = members[link[0]];
-        if (tg_id_map_get(&into->linked, child->index)) continue;
-        *id_map_put(&into->linked, child->index) = 1;
-        ARRAY_PUSH(into->links, (cali_link){child, members[link[1]], self->by_id[link[2]]->id});
+        cali_link own = {members[link[0]], members[link[1]], self->by_id[link[2]]->id};
+        (void)KEYED_ITEM(into->links, own.child->index, own);
     }
     release(members);
 }

@@ -117,8 +117,7 @@ const cali_attribute *cali_tree_add_attribute(cali_tree *self, const char *name,
 }
 
 void cali_tree_init(cali_tree *self) {
-    *self = (cali_tree){0};
-    self->by_content = new_id_map();
+    *self = (cali_tree){.by_content = new_id_map()};
     add_built_in_nodes(self);
     /* cali-query makes these two before it reads, so a file's equal ones count as old. */
     cali_tree_add_attribute(self, "attribute.alias", CALI_STRING, CALI_SKIP_EVENTS, NULL, NULL);

@@ -195,7 +195,7 @@ static TG_COLD const group *add_type(typed_state *self) {
  * worker 0 may show it. */
 static const group *find_type(typed_state *self) {
     self->shape.count = 0;
-    for (const cell *each = self->cells.items; each < ARRAY_END(self->cells); each++) {
+    ARRAY_EACH(const cell, each, self->cells) {
         const value_run *run = &self->runs.items[each->first];
         uint64_t type =
             each->count > 1 ? TYPE_PATH : (uint64_t)(basic_value(run->values).type - basic_types);
@@ -269,7 +269,6 @@ static void push(op_state *state, batch *rows) {
 static void begin(op_state *state) {
     typed_state *self = (typed_state *)state;
     self->view = ((cali_op *)state->op)->view;
-    self->paths = new_id_map();
     self->room = new_buffer();
     new_table(self);
 }

@@ -3,6 +3,7 @@
 #define TRACEGRAM_LIB_FORMATS_CALIPER_VALUE_H
 
 #include "runtime/base/numbers.h"
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/table/value.h"
 
 /* A value with no type is empty. So is a `usr` or a `ptr`: Caliper reads neither back. */

@@ -4,13 +4,8 @@
 #include "runtime/base/text.h"
 
 static cali_name *name_of(cali_view *self, tg_string text) {
-    uint64_t id = tg_id_map_name(&self->name_indices, text);
-    uint64_t *place = id_map_put(&self->name_indices, id);
-    if (!*place) {
-        ARRAY_PUSH(self->names, allocate(1, sizeof(cali_name)));
-        *place = self->names.count;
-    }
-    return self->names.items[*place - 1];
+    uint64_t id = tg_id_map_name(&self->names.numbers, text);
+    return *KEYED_ITEM(self->names, id, allocate(1, sizeof(cali_name)));
 }
 
 cali_name *cali_view_use(cali_view *self, const char *text) {
@@ -76,14 +71,10 @@ static void select_names(cali_view *self, size_t path_place) {
 }
 
 void cali_view_init(cali_view *self, const cali_query *query, cali_tree *tree, bool is_typed) {
-    *self = (cali_view){query,
-                        tree,
-                        schema_new("snapshots", caliper_format.name),
-                        is_typed,
-                        .name_indices = new_id_map(),
-                        .path.type = CALI_STRING};
-    for (size_t i = 0; i < query->aliases.count; i++) {
-        const cali_alias *given = &query->aliases.items[i];
+    schema *table = schema_new("snapshots", caliper_format.name);
+    *self = (cali_view){query, tree, table, is_typed, .path.type = CALI_STRING};
+    self->names.numbers = new_id_map();
+    ARRAY_EACH(const cali_alias, given, query->aliases) {
         cali_name *name = name_of(self, string_of(given->name));
         if (given->label) name->alias = given->label;
         if (given->unit) name->unit = given->unit;
@@ -263,7 +254,7 @@ void cali_append_printed_pairs(cali_pairs *out, const cali_entry *entry) {
          node = node->parent ? node->parent->printed : NULL) {
         ARRAY_PUSH(steps, (step){&node->pair, steps.count});
     }
-    if (steps.count > 1) qsort(steps.items, steps.count, sizeof(step), compare_steps);
+    ARRAY_SORT(steps, compare_steps);
     for (size_t i = 0; i < steps.count; i++) ARRAY_PUSH(*out, *steps.items[i].pair);
     release(steps.items);
 }

@@ -48,8 +48,7 @@ typedef struct cali_view {
     uint64_t required; /* the conditions that a value must meet; none may meet the others */
     any_value operands[CALI_MOST_CONDITIONS];
     size_t marked; /* nodes so far */
-    tg_id_map name_indices;
-    ARRAY(cali_name *) names;
+    KEYED_ARRAY(cali_name *) names;
     ARRAY(cali_label *) labels; /* those of a selection come first, in its order */
     cali_attribute path;        /* stands for the nested ones, if it has a label */
 } cali_view;

@@ -23,7 +23,7 @@ typedef struct globals_op {
 static void hold(globals_op *self, const cali_entries *row) {
     size_t start = self->words.count;
     ARRAY_PUSH(self->words, 0);
-    for (size_t i = 0; i < row->count; i++) cali_pack_entry(&self->words, &row->items[i]);
+    cali_pack_entries(&self->words, row);
     self->words.items[start] = self->words.count - start - 1;
     if (self->words.count < WORDS_WORTH_WRITING) return;
     spool_append_block(&self->blocks, (tg_string){(const char *)self->words.items,
@@ -50,15 +50,13 @@ static void push_held(globals_op *self, cali_worker *worker, const uint64_t *wor
         cali_unpack(words + at + 1, words[at], row);
         cali_flatten(row, &self->pairs);
         self->rows++;
-        for (size_t i = 0; i < self->pairs.count; i++) {
-            const cali_attribute *attribute = self->pairs.items[i].pair.attribute;
-            if (attribute->flags & CALI_GLOBAL)
-                *id_map_put(&self->last_row_with, (uintptr_t)attribute) = self->rows;
+        ARRAY_EACH(const cali_entry, each, self->pairs) {
+            if (each->pair.attribute->flags & CALI_GLOBAL)
+                *id_map_put(&self->last_row_with, (uintptr_t)each->pair.attribute) = self->rows;
         }
-        for (size_t i = 0; i < self->added.count; i++) {
-            cali_pair pair = self->added.items[i].pair;
-            if (tg_id_map_get(&self->last_row_with, (uintptr_t)pair.attribute) != self->rows)
-                cali_add_own(row, pair.attribute, pair.value);
+        ARRAY_EACH(const cali_entry, each, self->added) {
+            if (tg_id_map_get(&self->last_row_with, (uintptr_t)each->pair.attribute) != self->rows)
+                ARRAY_PUSH(*row, *each);
         }
         cali_add_own(row, self->file.attribute, self->file.value);
     }
@@ -90,13 +88,12 @@ void cali_add_file_globals(op *base, cali_worker *worker, const char *file) {
     self->blocks = (spool){0};
     self->words.count = self->added.count = 0;
     cali_globals_free(&self->globals);
-    cali_globals_init(&self->globals, view->tree);
+    self->globals = cali_globals_new(view->tree);
 }
 
 op *cali_with_globals_op(cali_view *view) {
     globals_op *self = (globals_op *)cali_op_new(sizeof *self, view,
                                                  (op){.begin = cali_require_order, .push = push});
-    cali_globals_init(&self->globals, view->tree);
-    self->last_row_with = new_id_map();
+    self->globals = cali_globals_new(view->tree);
     return &self->base.op;
 }

@@ -24,7 +24,9 @@ cali_worker *cali_worker_new(partition *rows, unsigned index, cali_stream *strea
     self->out = &rows->out;
     for (self->last = rows->states[index]; self->last->next;) self->last = self->last->next;
     for (size_t i = 0; i < BATCH_SIZE; i++) self->addresses[i] = &self->rows[i].base;
-    cali_cache_init(&self->cache, stream, !index);
+    self->cache.stream = stream;
+    self->cache.is_in_order = !index;
+    cali_cache_clear(&self->cache);
     return self;
 }
 
@@ -87,24 +89,22 @@ cali_entries *cali_new_row(cali_worker *self, uint64_t line) {
 
 /* ---- Records ---- */
 
-TG_INLINE bool read_entries(cali_cache *cache, const cali_snapshot *snapshot, cali_entries *out) {
-    size_t count = snapshot->ref_count + snapshot->attribute_count;
-    while (TG_UNLIKELY(out->capacity < count))
-        out->items = grow_array(out->items, &out->capacity, sizeof(cali_entry));
-    out->count = count;
+TG_INLINE bool read_entries(cali_cache *cache, const caliper_record *record, cali_entries *out) {
+    const caliper_Ctx ctx = record->as.Ctx;
+    ARRAY_RESIZE(*out, ctx.ref.count + ctx.attr.count);
     cali_entry *entry = out->items;
-    for (size_t i = 0; i < snapshot->ref_count; i++) {
-        const cali_slot *slot = cali_cache_slot(cache, snapshot->refs[i].value);
+    for (size_t i = 0; i < ctx.ref.count; i++) {
+        const cali_slot *slot = cali_cache_slot(cache, ctx.ref.items[i].value);
         if (!slot) return false;
         *entry++ = cali_entry_of(slot->node);
     }
-    if (snapshot->attribute_count != snapshot->value_count) return false;
-    for (size_t i = 0; i < snapshot->attribute_count; i++, entry++) {
-        const cali_slot *slot = cali_cache_slot(cache, snapshot->attributes[i].value);
+    if (ctx.attr.count != ctx.data.count) return false;
+    for (size_t i = 0; i < ctx.attr.count; i++, entry++) {
+        const cali_slot *slot = cali_cache_slot(cache, ctx.attr.items[i].value);
         if (!slot || !slot->node->defines) return false;
         entry->node = NULL;
         entry->pair.attribute = slot->node->defines;
-        if (!cali_read_value(slot->node->type, snapshot->values[i], snapshot->line->raw,
+        if (!cali_read_value(slot->node->type, ctx.data.items[i], record->base.raw,
                              &entry->pair.value))
             return false;
     }
@@ -122,8 +122,7 @@ const caliper_record *cali_push_records(cali_worker *self, cali_shortcut *shortc
         most = shortcut ? (record > start ? 1 : most + (most < BATCH_SIZE)) : BATCH_SIZE;
         for (; self->batch.count < most && record < end && record->kind == caliper_kind_Ctx;
              record++) {
-            if (read_entries(&self->cache, &CALI_SNAPSHOT(record, record->as.Ctx),
-                             add_row(self, record, record->base.line)))
+            if (read_entries(&self->cache, record, add_row(self, record, record->base.line)))
                 continue;
             self->batch.count--;
             end = record;
