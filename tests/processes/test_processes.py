@@ -5,8 +5,10 @@ import os
 import random
 import re
 import shutil
+import sqlite3
 import subprocess
 import tarfile
+from contextlib import closing
 
 from check.ledgers import GRAMMAR, ledger
 from mpi.schedules import trace
@@ -70,6 +72,20 @@ class Jobs(Processes):
             ["expand", "-q", tree, *streams],
         ]:
             self.compare(*words, counts=(1, 2, 3, 7))
+
+    def test_summaries_go_to_sqlite(self):
+        chance = random.Random(1)
+        streams = [self.write(f"{i}.cali", stream(chance)) for i in range(5)]
+        for table, words in [
+            ("stats", ["stats", EXAMPLES / "mpi"]),
+            ("snapshots", ["expand", "-q", "SELECT path,count() GROUP BY path", *streams]),
+            ("snapshots", ["expand", "-G", *streams]),
+        ]:
+            self.compare(*words, "--to=sqlite", "-o", "out/a.db")
+            self.launch("-n", 2, PROGRAM, *words, "--to=sqlite", "-o", "a.db", status=0)
+            with closing(sqlite3.connect(self.dir / "a.db")) as database:
+                first = database.execute(f"SELECT min(_row) FROM {table}").fetchall()
+            self.assertEqual(first, [(1,)])
 
     def test_definitions_reach_every_process(self):
         text = test_names.large_log()[0]
@@ -290,6 +306,7 @@ class Failures(Processes):
             ("--follow", ["dump", "--follow", spy]),
             ("--limit", ["dump", "--limit=1", spy]),
             ("--to sqlite", ["dump", "--to=sqlite", "-o", "a", spy]),
+            ("--to sqlite", ["expand", "--to=sqlite", "-o", "a", cali]),
             ("--to perfetto", ["dump", "--to=perfetto", spy]),
             ("FORMAT table without an aggregate", ["expand", "-t", cali]),
             ("a run that is named on .*", ["validate", "--recursive", spy, "runs", spy]),
