@@ -46,10 +46,10 @@ typedef struct exported {
     arrow_batch *batch;
     size_t count;
     const void *buffers[3];
-    union {
+    struct {
         struct ArrowSchema schema;
         struct ArrowArray array;
-    } children[]; /* and then a pointer to each */
+    } children[]; /* each has one of the two; and then a pointer to each */
 } exported;
 
 static exported *new_node(arrow_batch *batch, size_t count) {
@@ -60,28 +60,24 @@ static exported *new_node(arrow_batch *batch, size_t count) {
 }
 
 static void delete_node(exported *node) {
+    for (size_t i = 0; i < node->count; i++) {
+        struct ArrowSchema *schema = &node->children[i].schema;
+        struct ArrowArray *array = &node->children[i].array;
+        if (schema->release) schema->release(schema);
+        if (array->release) array->release(array);
+    }
     arrow_batch *batch = node->batch;
     tg_release(&batch->rows.values.allocator, node);
     arrow_batch_release(batch);
 }
 
 static void release_schema(struct ArrowSchema *self) {
-    exported *node = self->private_data;
-    for (size_t i = 0; i < node->count; i++) {
-        if (node->children[i].schema.release)
-            node->children[i].schema.release(&node->children[i].schema);
-    }
-    delete_node(node);
+    delete_node(self->private_data);
     self->release = NULL;
 }
 
 static void release_array(struct ArrowArray *self) {
-    exported *node = self->private_data;
-    for (size_t i = 0; i < node->count; i++) {
-        if (node->children[i].array.release)
-            node->children[i].array.release(&node->children[i].array);
-    }
-    delete_node(node);
+    delete_node(self->private_data);
     self->release = NULL;
 }
 

@@ -4,6 +4,7 @@
  * A worker fills batches of its own for each chunk. Those are far too small to hand over, so they
  * are joined in input order. Rows that come in order go straight into the large ones. */
 #include "arrow_column.h"
+#include "tools/lib/job/arrays.h"
 #include "write.h"
 
 enum { MOST_ROWS = 1 << 16, MOST_BYTES = 32 << 20 };
@@ -110,7 +111,7 @@ static size_t column_for(arrow_table *self, const char *name, const tg_type *typ
 
 /* A struct is one column, also where only some of its members are named. */
 static const char *outer_name(const schema *table, const char *name) {
-    for (const row_type *type = table->types.items; type < ARRAY_END(table->types); type++) {
+    ARRAY_EACH(const row_type, type, table->types) {
         for (size_t i = 0; i < type->shown.field_count; i++) {
             if (!strcmp(type->shown.fields[i].name, name)) return name;
         }
@@ -268,13 +269,12 @@ static void begin(op_state *state) {
 
 static void finish(op *base) {
     arrow_op *self = (arrow_op *)base;
-    for (arrow_table *table = self->tables.items; table < ARRAY_END(self->tables); table++) {
+    ARRAY_EACH(arrow_table, table, self->tables) {
         if (!table->open && self->wanted == ARROW_WHOLE && !self->held.count)
             table->open = new_filling(table);
         if (table->open) close_batch(self, table);
     }
-    for (size_t i = 0; i < self->held.count; i++)
-        hand_over(self, self->tables.items, self->held.items[i]);
+    ARRAY_EACH(filling *, full, self->held) hand_over(self, self->tables.items, *full);
 }
 
 op *arrow_writer(arrow_receiver receiver, arrow_tables tables) {

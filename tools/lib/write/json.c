@@ -137,8 +137,10 @@ static char *print_number(char *out, bool quotes_words, const tg_type *type, con
         if (quotes_words) return json_print_f64(out, *(const double *)value);
         return tg_print_f64(out, *(const double *)value);
     case TG_TYPE_HEX:
-        if (quotes_words) return json_print_hex(out, tg_unsigned_value(type, value));
-        return tg_print_hex(mempcpy(out, "0x", 2), tg_unsigned_value(type, value));
+        if (quotes_words) *out++ = '"';
+        out = tg_print_hex(mempcpy(out, "0x", 2), tg_unsigned_value(type, value));
+        *out = '"';
+        return out + quotes_words;
     default: return tg_print_u64(out, tg_unsigned_value(type, value));
     }
 }

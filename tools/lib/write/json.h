@@ -4,9 +4,9 @@
 
 #include "runtime/base/numbers.h"
 
-/* A byte that is not UTF-8 becomes U+FFFD, which the job counts. */
 /* The text of a JSON value, with no white space. */
 void json_append_compact(tg_buffer *out, tg_string text);
+/* A byte that is not UTF-8 becomes U+FFFD, which the job counts. */
 void json_append_string(tg_buffer *out, tg_string text);
 /* The same without the quotes around it, and uncounted: it needs no job. */
 void json_append_escaped(tg_buffer *out, tg_string text);
@@ -32,14 +32,6 @@ TG_INLINE char *json_print_f64(char *out, double value) {
     if (TG_LIKELY(__builtin_isfinite(value))) return tg_print_f64(out, value);
     *out = '"';
     out = tg_print_f64(out + 1, value);
-    *out = '"';
-    return out + 1;
-}
-
-/* Needs TG_NUMBER_ROOM bytes. */
-TG_INLINE char *json_print_hex(char *out, uint64_t value) {
-    memcpy(out, "\"0x", 4);
-    out = tg_print_hex(out + 3, value);
     *out = '"';
     return out + 1;
 }

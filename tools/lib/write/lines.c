@@ -94,16 +94,12 @@ static void print_lines(op_state *state, batch *rows) {
     }
 }
 
-static void finish(op *self) {
-    output_finish(self->out);
-}
-
 static op *new_writer(const char *path, const line_style *style, bool names_files) {
     line_writer *self = op_new(sizeof *self, (op){.plan = plan_line,
                                                   .begin = make_prefix,
                                                   free_prefix,
                                                   print_lines,
-                                                  .finish = finish,
+                                                  .finish = finish_output,
                                                   sizeof(plan),
                                                   sizeof(line_state),
                                                   .order = FILES_WITH_ORDERED_OUTPUT,

@@ -1,5 +1,6 @@
 /* `stats --to text`: a heading and a table for each format, for people. */
 #include "runtime/base/text.h"
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/ops/group.h"
 #include "values.h"
 #include "write.h"
@@ -124,8 +125,7 @@ static void make_counts(grid *self) {
         add_text(self, headings[i], false);
     end_row(self);
     uint64_t most = 0;
-    for (size_t i = 0; i < self->rows.count; i++)
-        most = self->rows.items[i]->count > most ? self->rows.items[i]->count : most;
+    for (size_t i = 0; i < self->rows.count; i++) most = MAX(most, self->rows.items[i]->count);
     for (size_t i = 0; i < self->rows.count; i++) {
         const group_row *row = self->rows.items[i];
         add_keys(self, row);
@@ -212,14 +212,10 @@ static void print_tables(op_state *state) {
     output_drain(state->op->out, &self->text);
 }
 
-static void finish(op *self) {
-    output_finish(self->out);
-}
-
 op *stats_text_writer(const char *path) {
     return op_new(sizeof(text_op), (op){.merge = print_tables,
                                         hold_rows,
-                                        .finish = finish,
+                                        .finish = finish_output,
                                         .state_size = sizeof(grid),
                                         .out = output_open(path)});
 }

@@ -17,6 +17,11 @@ typedef enum output_form {
     FORM_ARROW_BY_TYPE
 } output_form;
 
+/* The `finish` of a writer that has nothing left to write. */
+static inline void finish_output(op *self) {
+    output_finish(self->out);
+}
+
 /* ---- For any table ---- */
 
 op *text_writer(const char *path, bool names_files);

@@ -53,8 +53,8 @@ void cali_append_cell(tg_buffer *out, const cali_entry *entries, size_t count) {
 /* key_add_value() would not do: cali-query tells -0 from 0, and an int from an equal uint. */
 void cali_pack_value(group_key *out, const any_value *value) {
     bool is_text = value->type == CALI_STRING;
-    ARRAY_PUSH(*out, cali_type_number(value->type));
-    ARRAY_PUSH(*out, is_text ? value->as.string.size : value->as.bits);
+    key_add_words(out, cali_type_number(value->type),
+                  is_text ? value->as.string.size : value->as.bits);
     if (is_text) key_add_bytes(out, value->as.string);
 }
 

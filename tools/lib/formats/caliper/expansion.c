@@ -209,8 +209,7 @@ static void read_file(void *context, const input_path *file, unsigned worker) {
     if (self->with_globals)
         cali_add_file_globals(self->with_globals, *self->workers.items, in->name);
     if (self->first) partition_flush(&self->rows);
-    for (size_t i = 0; i < self->workers.count; i++)
-        cali_cache_clear(&self->workers.items[i]->cache);
+    ARRAY_EACH(cali_worker *, each, self->workers) cali_cache_clear(&(*each)->cache);
     cali_stream_end(&self->stream);
     input_close(in);
 }

@@ -6,6 +6,7 @@
  * so they rely on the padding of the cache and of the line, and on SLACK in the output.
  */
 #include "operators.h"
+#include "tools/lib/write/write.h"
 
 enum { BLOCK = 64, SLACK = 2 * BLOCK };
 
@@ -229,10 +230,6 @@ static void push(op_state *state, batch *rows) {
     }
 }
 
-static void finish(op *self) {
-    output_finish(self->out);
-}
-
 op *cali_expand_op(output *out) {
-    return op_new(sizeof(op), (op){.push = push, .finish = finish, .out = out});
+    return op_new(sizeof(op), (op){.push = push, .finish = finish_output, .out = out});
 }

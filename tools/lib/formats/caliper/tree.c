@@ -3,14 +3,9 @@
 static uint64_t hash_node(const cali_node *parent, const cali_pair *pair, uint64_t seed) {
     const any_value *value = &pair->value;
     uint64_t hash = tg_id_mix((uintptr_t)parent, seed) ^ (uintptr_t)pair->attribute;
-    tg_string text = value->type == CALI_STRING ? value->as.string : (tg_string){0};
-    hash = tg_id_mix(hash, seed) ^ (value->type == CALI_STRING ? text.size : value->as.bits);
-    for (size_t at = 0; at < text.size; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, text.data + at, text.size - at < 8 ? text.size - at : 8);
-        hash = tg_id_mix(hash, seed) ^ word;
-    }
-    return tg_id_mix(hash, seed);
+    uint64_t bits =
+        value->type == CALI_STRING ? tg_hash_text(value->as.string, seed) : value->as.bits;
+    return tg_id_mix(tg_id_mix(hash, seed) ^ bits, seed);
 }
 
 /* Returns the equal node's index plus 1, or a 0 to be replaced by that. */

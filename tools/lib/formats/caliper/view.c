@@ -176,7 +176,7 @@ static bool is_key(const cali_attribute *attribute) {
     return found;
 }
 
-bool cali_is_key_on_path(const cali_view *self, const cali_attribute *attribute) {
+static bool is_key_on_path(const cali_view *self, const cali_attribute *attribute) {
     return attribute->is_key || !self->query->has_keys ||
            (self->query->groups_by_path && attribute->flags & CALI_NESTED);
 }
@@ -215,7 +215,7 @@ void cali_view_mark(cali_view *self, const char *file, uint64_t line) {
         const cali_node *parent = node->parent ? node->parent : &above_roots;
         node->met = conditions_met(self, &node->pair) | parent->met;
         node->printed = node->pair.attribute->label ? node : parent->printed;
-        node->key = cali_is_key_on_path(self, node->pair.attribute) ? node : parent->key;
+        node->key = is_key_on_path(self, node->pair.attribute) ? node : parent->key;
     }
 }
 

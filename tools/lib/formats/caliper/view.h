@@ -81,7 +81,6 @@ tg_string cali_view_title(cali_view *self, tg_string name);
 
 /* Whether the row meets the conditions with these bits. */
 bool cali_view_passes(const cali_view *self, uint64_t conditions, const cali_entries *row);
-bool cali_is_key_on_path(const cali_view *self, const cali_attribute *attribute);
 
 typedef ARRAY(cali_pair) cali_pairs;
 
