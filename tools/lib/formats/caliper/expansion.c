@@ -1,7 +1,6 @@
 #include "expansion.h"
 
 #include "tools/lib/job/pieces.h"
-#include "transfer.h"
 
 enum {
     WORTH_CONSUMING = 16 << 10,
@@ -72,6 +71,13 @@ void cali_end_reading(cali_expansion *self) {
     self->workers.count = 0;
 }
 
+void cali_mark_quietly(cali_expansion *self) {
+    if (self->subject == CALI_GLOBALS) return;
+    self->view.is_quiet = true;
+    cali_view_mark(&self->view, NULL, 0);
+    self->view.is_quiet = false;
+}
+
 /* ---- Records in order ---- */
 
 static void list_attribute(cali_expansion *self, const cali_node *node, uint64_t line) {
@@ -100,20 +106,6 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
     const cali_node *node =
         self->subject == CALI_ATTRIBUTES ? cali_stream_own_node(&self->stream, id) : NULL;
     if (node && node->defines) list_attribute(self, node, record->base.line);
-}
-
-/* Merging them makes nodes, which depend on all globals before. So later partitions keep them. */
-void cali_add_run_globals(cali_expansion *self, size_t refs) {
-    if (self->is_first) {
-        cali_globals_add(&self->globals, &self->entries, refs);
-    } else if (cali_gives_summary(self)) {
-        group_key words = {0};
-        cali_pack_entries(&words, &self->entries);
-        pack_word(&self->later_globals, self->tree.nodes.count);
-        pack_word(&self->later_globals, refs);
-        cali_pack_words(words.items, words.count, &self->later_globals);
-        release(words.items);
-    }
 }
 
 /* The record is sound. */

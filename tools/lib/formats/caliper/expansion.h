@@ -21,7 +21,7 @@ typedef struct cali_target {
 void cali_expand(const path_list *files, cali_query *wanted, cali_subject subject,
                  cali_target target);
 
-/* ---- For speculation.c and warnings.c ---- */
+/* ---- For speculation.c, transfer.c and warnings.c ---- */
 
 typedef struct cali_expansion {
     cali_query *query;
@@ -57,13 +57,20 @@ void cali_expansion_init(cali_expansion *self, cali_query *wanted, cali_subject 
 /* Before the first file, and after the last. The second may be called again. */
 void cali_begin_reading(void *context, bool is_first);
 void cali_end_reading(cali_expansion *self);
-/* Adds the `entries` of a record to the run's globals. The first `refs` came from its ref. */
-void cali_add_run_globals(cali_expansion *self, size_t refs);
+/* Marks nodes that come from another partition, which has warned of them. */
+void cali_mark_quietly(cali_expansion *self);
 
 /* As in a `pass`. The result is the attributes, and for a summary all nodes, globals and groups. */
 extern const speculation cali_speculation;
 void cali_pack_result(void *context, tg_buffer *out);
 void cali_merge_result(void *context, tg_string in);
+/* Adds the `entries` of a record to the run's globals. The first `refs` came from its ref. */
+void cali_add_run_globals(cali_expansion *self, size_t refs);
+
+/* In the order of their making. With `only_attributes`, those and the nodes that describe them. */
+void cali_pack_nodes(const cali_tree *tree, bool only_attributes, tg_buffer *out);
+/* Returns the tree's node for each of their ids, for the caller to release. None is marked. */
+const cali_node **cali_merge_nodes(cali_tree *tree, tg_string packed);
 
 /* Once the view has marked the attributes of all streams. */
 void cali_warn_of_query(cali_expansion *self);

@@ -1,10 +1,9 @@
-/* Expanding files before the earlier ones are known, and merging the results.
+/* Expanding files before the earlier ones are known.
  *
  * What a query makes of a file depends on the attributes that earlier files have defined: a name
  * means the first that has it, and a path is printed by their ages. So later partitions are read as
  * if there were none, and again if that has made a difference. */
 #include "expansion.h"
-#include "transfer.h"
 
 /* ---- The attributes of earlier partitions ---- */
 
@@ -29,13 +28,12 @@ static void renumber_ages(cali_tree *tree) {
     release(ages.items);
 }
 
-/* `packed` may be empty. Returns the tree's node for each of its ids, for the caller to release. */
+/* As cali_merge_nodes(), but `packed` may be empty. */
 static const cali_node **take_attributes(cali_tree *tree, tg_string packed) {
     if (!packed.size) return NULL;
-    cali_intake intake = cali_intake_new(tree, &packed);
-    cali_take_nodes(&intake, SIZE_MAX);
+    const cali_node **by_id = cali_merge_nodes(tree, packed);
     renumber_ages(tree);
-    return intake.by_id;
+    return by_id;
 }
 
 static void append_attributes(tg_buffer *earlier, tg_string later) {
@@ -48,17 +46,10 @@ static void append_attributes(tg_buffer *earlier, tg_string later) {
     cali_tree_free(&both);
 }
 
-static void mark_quietly(cali_expansion *self) {
-    if (self->subject == CALI_GLOBALS) return;
-    self->view.is_quiet = true;
-    cali_view_mark(&self->view, NULL, 0);
-    self->view.is_quiet = false;
-}
-
 static void start_with(cali_expansion *self, const cali_expansion *model, tg_string attributes) {
     cali_expansion_init(self, model->query, model->subject, model->target);
     release(take_attributes(&self->tree, attributes));
-    mark_quietly(self);
+    cali_mark_quietly(self);
     self->inherited = self->tree.nodes.count;
 }
 
@@ -108,7 +99,7 @@ static bool has_attributes_due(cali_expansion *self) {
 static bool is_unaffected(cali_expansion *self, tg_string own, cali_expansion *whole) {
     if (self->inherited != whole->inherited && has_attributes_due(whole)) return false;
     const cali_node **in_whole = take_attributes(&whole->tree, own);
-    mark_quietly(whole);
+    cali_mark_quietly(whole);
     bool holds = keeps_order(self, in_whole);
     for (size_t id = 0; holds && id < self->tree.nodes.count; id++) {
         const cali_attribute *attribute = self->tree.nodes.items[id]->defines;
@@ -139,32 +130,3 @@ static bool holds(void *context, tg_string earlier) {
 
 const speculation cali_speculation = {cali_begin_reading, pack_attributes, append_attributes,
                                       holds};
-
-/* ---- Merging ---- */
-
-void cali_pack_result(void *context, tg_buffer *out) {
-    cali_expansion *self = context;
-    cali_end_reading(self);
-    /* Even where the rows are written, the end warns of the names that no stream defines. */
-    cali_pack_nodes(&self->tree, !cali_gives_summary(self), out);
-    pack_bytes(out, self->later_globals.data, self->later_globals.size);
-    if (self->aggregation) cali_pack_groups(self->aggregation, out);
-}
-
-/* Nodes are made in the order of the input, since FORMAT cali shows their ids. */
-void cali_merge_result(void *context, tg_string in) {
-    cali_expansion *self = context;
-    cali_end_reading(self);
-    cali_intake intake = cali_intake_new(&self->tree, &in);
-    for (tg_string globals = unpack_bytes(&in); globals.size;) {
-        cali_take_nodes(&intake, unpack_word(&globals));
-        size_t refs = unpack_word(&globals);
-        cali_take_words(&intake, &globals);
-        cali_unpack(intake.words.items, intake.words.count, &self->entries);
-        cali_add_run_globals(self, refs);
-    }
-    cali_take_nodes(&intake, SIZE_MAX);
-    mark_quietly(self);
-    if (self->aggregation) cali_take_groups(&intake, self->aggregation, &in);
-    cali_intake_free(&intake);
-}

@@ -1,4 +1,14 @@
-#include "transfer.h"
+/* A partition's result as bytes, and its merging into that of the partitions before it. */
+#include "expansion.h"
+#include "tools/lib/job/packing.h"
+
+/* Another tree's nodes on their way into this one, where they are newer than all that it has. */
+typedef struct intake {
+    cali_tree *tree;
+    const uint64_t *nodes; /* still to come */
+    uint64_t first_age;
+    const cali_node **by_id; /* theirs */
+} intake;
 
 /* ---- Nodes. An attribute goes by the id of its node. ---- */
 
@@ -30,21 +40,17 @@ void cali_pack_nodes(const cali_tree *tree, bool only_attributes, tg_buffer *out
     release(is_wanted);
 }
 
-cali_intake cali_intake_new(cali_tree *tree, tg_string *in) {
-    cali_intake self = {tree, .first_age = tree->clock,
-                        .by_id = allocate(unpack_word(in), sizeof(cali_node *))};
+static intake begin_intake(cali_tree *tree, tg_string *in) {
+    intake self = {tree, .first_age = tree->clock,
+                   .by_id = allocate(unpack_word(in), sizeof(cali_node *))};
     tree->clock += unpack_word(in);
     self.nodes = (const void *)unpack_bytes(in).data;
     for (size_t id = 0; id < CALI_BUILT_IN_IDS; id++) self.by_id[id] = tree->nodes.items[id];
     return self;
 }
 
-void cali_intake_free(cali_intake *self) {
-    release(self->by_id);
-    release(self->words.items);
-}
-
-void cali_take_nodes(cali_intake *self, size_t end) {
+/* Adds those whose ids are below `end`. */
+static void take_nodes(intake *self, size_t end) {
     while (*self->nodes < end) {
         const uint64_t *node = self->nodes;
         self->nodes += 4;
@@ -54,7 +60,13 @@ void cali_take_nodes(cali_intake *self, size_t end) {
     }
 }
 
-/* ---- Entries ---- */
+const cali_node **cali_merge_nodes(cali_tree *tree, tg_string packed) {
+    intake theirs = begin_intake(tree, &packed);
+    take_nodes(&theirs, SIZE_MAX);
+    return theirs.by_id;
+}
+
+/* ---- Packed entries, with ids for their addresses ---- */
 
 /* Of the entry that begins at `word`. */
 static size_t words_of_entry(const uint64_t *word) {
@@ -64,7 +76,7 @@ static size_t words_of_entry(const uint64_t *word) {
     return (size_t)(end - word);
 }
 
-void cali_pack_words(const uint64_t *words, size_t count, tg_buffer *out) {
+static void pack_words(const uint64_t *words, size_t count, tg_buffer *out) {
     pack_word(out, count);
     for (size_t at = 0; at < count; at += words_of_entry(words + at)) {
         uint64_t kind = words[at] % CALI_PACKED_KINDS;
@@ -76,11 +88,10 @@ void cali_pack_words(const uint64_t *words, size_t count, tg_buffer *out) {
     }
 }
 
-void cali_take_words(cali_intake *self, tg_string *in) {
-    self->words.count = 0;
-    for (size_t count = unpack_word(in); count; count--) ARRAY_PUSH(self->words, unpack_word(in));
-    for (uint64_t *word = self->words.items; word < ARRAY_END(self->words);
-         word += words_of_entry(word)) {
+static void take_words(const intake *self, tg_string *in, group_key *out) {
+    ARRAY_RESIZE(*out, unpack_word(in));
+    ARRAY_EACH(uint64_t, word, *out) *word = unpack_word(in);
+    for (uint64_t *word = out->items; word < ARRAY_END(*out); word += words_of_entry(word)) {
         uint64_t kind = *word % CALI_PACKED_KINDS;
         const cali_node *node = self->by_id[*word / CALI_PACKED_KINDS];
         *word = (kind == CALI_PACKED_PATH ? (uintptr_t)node : (uintptr_t)node->defines) + kind;
@@ -89,13 +100,13 @@ void cali_take_words(cali_intake *self, tg_string *in) {
 
 /* ---- Groups ---- */
 
-void cali_pack_groups(const cali_aggregation *from, tg_buffer *out) {
+static void pack_groups(const cali_aggregation *from, tg_buffer *out) {
     const group_table *table = &from->groups;
     group_key samples = {0};
     pack_word(out, table->groups.count);
     for (size_t i = 0; i < table->groups.count; i++) {
         const group *member = table->groups.items[i];
-        cali_pack_words(key_of(table, member), member->key_size, out);
+        pack_words(key_of(table, member), member->key_size, out);
         group_pack(member, from->width, out);
         samples.count = 0;
         for (size_t place = 1; place <= from->width; place++) {
@@ -114,12 +125,12 @@ void cali_pack_groups(const cali_aggregation *from, tg_buffer *out) {
     }
 }
 
-void cali_take_groups(cali_intake *self, cali_aggregation *into, tg_string *in) {
+static void take_groups(intake *self, cali_aggregation *into, tg_string *in) {
     size_t count = unpack_word(in);
     group **members = allocate(count, sizeof(group *));
     for (size_t i = 0; i < count; i++) {
-        cali_take_words(self, in);
-        members[i] = groups_find(&into->groups, self->words.items, self->words.count);
+        take_words(self, in, &into->key);
+        members[i] = groups_find(&into->groups, into->key.items, into->key.count);
         group_merge_packed(members[i], into->width, in);
         const uint64_t *at = (const void *)unpack_bytes(in).data;
         for (size_t place; (place = *at++);)
@@ -131,4 +142,49 @@ void cali_take_groups(cali_intake *self, cali_aggregation *into, tg_string *in) 
         (void)KEYED_ITEM(into->links, own.child->index, own);
     }
     release(members);
+}
+
+/* ---- The whole result ---- */
+
+/* Merging them makes nodes, which depend on all globals before. So later partitions keep them. */
+void cali_add_run_globals(cali_expansion *self, size_t refs) {
+    if (self->is_first) {
+        cali_globals_add(&self->globals, &self->entries, refs);
+    } else if (cali_gives_summary(self)) {
+        group_key words = {0};
+        cali_pack_entries(&words, &self->entries);
+        pack_word(&self->later_globals, self->tree.nodes.count);
+        pack_word(&self->later_globals, refs);
+        pack_words(words.items, words.count, &self->later_globals);
+        release(words.items);
+    }
+}
+
+void cali_pack_result(void *context, tg_buffer *out) {
+    cali_expansion *self = context;
+    cali_end_reading(self);
+    /* Even where the rows are written, the end warns of the names that no stream defines. */
+    cali_pack_nodes(&self->tree, !cali_gives_summary(self), out);
+    pack_bytes(out, self->later_globals.data, self->later_globals.size);
+    if (self->aggregation) pack_groups(self->aggregation, out);
+}
+
+/* Nodes are made in the order of the input, since FORMAT cali shows their ids. */
+void cali_merge_result(void *context, tg_string in) {
+    cali_expansion *self = context;
+    cali_end_reading(self);
+    group_key words = {0};
+    intake theirs = begin_intake(&self->tree, &in);
+    for (tg_string globals = unpack_bytes(&in); globals.size;) {
+        take_nodes(&theirs, unpack_word(&globals));
+        size_t refs = unpack_word(&globals);
+        take_words(&theirs, &globals, &words);
+        cali_unpack(words.items, words.count, &self->entries);
+        cali_add_run_globals(self, refs);
+    }
+    take_nodes(&theirs, SIZE_MAX);
+    cali_mark_quietly(self);
+    if (self->aggregation) take_groups(&theirs, self->aggregation, &in);
+    release(theirs.by_id);
+    release(words.items);
 }
