@@ -75,7 +75,7 @@ void cali_pack_entry(group_key *out, const cali_entry *entry) {
 }
 
 void cali_pack_entries(group_key *out, const cali_entries *row) {
-    ARRAY_EACH(const cali_entry, entry, *row) cali_pack_entry(out, entry);
+    for (size_t i = 0; i < row->count; i++) cali_pack_entry(out, &row->items[i]);
 }
 
 void cali_unpack(const uint64_t *words, size_t size, cali_entries *out) {

@@ -42,10 +42,6 @@ op *cali_printer_op(cali_view *view, const cali_entries *globals, output *out) {
     return &self->op;
 }
 
-void cali_print(cali_printer *self, const char *text) {
-    tg_buffer_append_text(&self->text, text);
-}
-
 void cali_end_line(cali_printer *self, const char *ending) {
     cali_print(self, ending);
     if (self->text.size < WORTH_WRITING) return;

@@ -44,8 +44,10 @@ typedef struct cali_sort_item {
 /* Stable. Writes the items' indices in their new order, and releases the items. */
 void cali_sort(cali_sort_item *items, size_t count, bool descends, size_t *indices);
 
-/* Appends to `text`. */
-void cali_print(cali_printer *self, const char *text);
+static inline void cali_print(cali_printer *self, const char *text) {
+    tg_buffer_append_text(&self->text, text);
+}
+
 /* Appends `ending`, and writes the text if there is enough of it. */
 void cali_end_line(cali_printer *self, const char *ending);
 /* These two return `cell`, which they fill anew. */
