@@ -182,8 +182,10 @@ static bool is_claimed(walk *self, tg_string name) {
            tg_id_map_get(&self->claimed, tg_id_map_name(&self->claimed, name));
 }
 
-static void add_trace(walk *self, const input_path *first, const tg_format *format) {
+/* It is a run of its own, since another trace gives the same ids other meanings. */
+static void add_trace(walk *self, input_path *first, const tg_format *format) {
     size_t before = self->chosen.count;
+    first->run = ++self->runs;
     add_with_companions(&self->chosen, first, format, self->members, self->settings);
     for (const input_path *each = self->chosen.items + before; each < ARRAY_END(self->chosen);
          each++) {

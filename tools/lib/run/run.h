@@ -84,7 +84,7 @@ typedef struct input_path {
     size_t trace_index;
     unsigned file_kind;
 
-    size_t run; /* 0 but for the directories of --recursive */
+    size_t run; /* 0 but for the directories of --recursive, and traces of several files */
     size_t series;
     bool has_rank;
     uint64_t rank;
