@@ -145,10 +145,22 @@ static void lower_binary_record(grammar *self, record *lowered) {
 
 /* ---- Chunks ---- */
 
+static void lower_mark(grammar *self, end_mark *mark) {
+    condition *written = mark->bytes ? mark->setting->guard : NULL;
+    if (!written) return;
+    mark->check = lower_formula(self, written, FOR_TEST, NULL, NULL);
+    place keyword = mark->setting->target->at;
+    size_t start = keyword.end + strspn(keyword.file->text + keyword.end, " \t\r\n");
+    mark->check_text = arena_copy(self->run, keyword.file->text + start, written->end - start);
+}
+
 /* A chunk's head is no record, so its fields are variables, as those of a spelled type are. */
 static void lower_chunk(grammar *self, file_kind *kind) {
-    if (kind->padding && !kind->chunking && !kind->end)
-        refuse(self->run, kind->padding->at, "add 'chunk' or 'end'", "there is nothing to pad");
+    const word *padding = kind->padding.bytes;
+    if (padding && !kind->chunking && !kind->end.bytes)
+        refuse(self->run, padding->at, "add 'chunk' or 'end'", "there is nothing to pad");
+    lower_mark(self, &kind->padding);
+    lower_mark(self, &kind->end);
     if (!kind->chunking) return;
     kind->chunk_size = lower_formula(self, kind->chunking->condition, FOR_COUNT, NULL, NULL);
     lowering state = {

@@ -328,6 +328,14 @@ typedef struct id_space {
 
 /* ---- Records ---- */
 
+/* The bytes of `padding` or `end`, and what must hold where they come. */
+typedef struct end_mark {
+    const word *bytes; /* NULL if there is no such mark */
+    const declaration *setting;
+    const formula *check;
+    const char *check_text;
+} end_mark;
+
 /* One kind of a format's files. A grammar with no `file` setting has one, with no name. */
 typedef struct file_kind {
     struct file_kind *next;
@@ -341,7 +349,7 @@ typedef struct file_kind {
 
     /* Of plain binary. */
     const declaration *framing, *chunking;
-    const word *padding, *end;
+    end_mark padding, end;
     step *frame, *chunk_head;
     const step *own_fields; /* where the frame has FIELDS */
     const field *tag;
@@ -493,7 +501,7 @@ static inline bool has_lines(const grammar *self) {
 
 /* A writer makes one file, and knows nothing of chunks or of an end. */
 static inline bool can_be_written(const grammar *self) {
-    return !self->files->next && !self->files->chunking && !self->files->end;
+    return !self->files->next && !self->files->chunking && !self->files->end.bytes;
 }
 
 grammar *check_grammar(generation *run, declaration *declarations);

@@ -84,12 +84,12 @@ static void set_clock_offset(grammar *self, const declaration *setting) {
     self->clock_offset_per_second = units_per_second(self, unit->text, unit->at);
 }
 
-static const word *mark_of(const grammar *self, const declaration *setting, size_t most) {
+static end_mark mark_of(const grammar *self, const declaration *setting, size_t most) {
     const word *mark = only_argument(self, setting);
     if (!mark->quoted || !mark->size || mark->size > most)
         refuse(self->run, mark->at, "put it in double quotes", "expected up to %zu byte%s", most,
                most > 1 ? "s" : "");
-    return mark;
+    return (end_mark){.bytes = mark, setting};
 }
 
 static void check_pattern(const grammar *self, const declaration *setting, bool takes_one) {
@@ -158,6 +158,8 @@ static void apply_setting(grammar *self, const declaration *setting) {
     if ((which == CHUNK) != (!setting->words && !setting->pattern))
         refuse(self->run, setting->at, "as in: chunk[4096] { \"CHNK\" }", "'%s' takes %s size",
                name, which == CHUNK ? "a" : "no");
+    if (setting->guard && which != PADDING && which != END)
+        refuse(self->run, setting->at, "only 'padding' and 'end' do", "'%s' takes no check", name);
     if (which != OTHER_DIALECT) check_pattern(self, setting, which == PREFIX || which == LABEL);
     const word *value =
         which >= DECLARED_BY || which == SEPARATOR ? NULL : only_argument(self, setting);

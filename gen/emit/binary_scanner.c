@@ -196,12 +196,21 @@ static void find_own_fields(step_reader *state, holder *within, const file_kind 
     put_line(out, "}");
 }
 
-static void look_for_mark(printer *out, const word *mark) {
-    if (mark)
-        put_line(
-            out,
-            "if (TG_UNLIKELY(tg_may_begin(at, end, %s))) return tg_binary_mark(scan, at, end);",
-            c_literal(out->run, mark->text, mark->size));
+/* A check passes where damage has taken its values, since that has been reported. */
+static void look_for_mark(printer *out, const end_mark *mark) {
+    generation *run = out->run;
+    const word *bytes = mark->bytes;
+    if (!bytes) return;
+    put_line(out, "if (TG_UNLIKELY(tg_may_begin(at, end, %s))) {",
+             c_literal(run, bytes->text, bytes->size));
+    if (mark->check) {
+        const char *what = arena_text(run, "%s where the records end", mark->check_text);
+        put_line(out, "if (end - at >= %zu && %s && !(%s))", bytes->size,
+                 *mark->check->guard ? mark->check->guard : "true", mark->check->code);
+        put_line(out, "    return tg_binary_miss(scan, at, NULL, %s);", c_string(run, what));
+    }
+    put_line(out, "return tg_binary_mark(scan, at, end);");
+    put_line(out, "}");
 }
 
 /* What a frame sets holds even if its record is skipped. */
@@ -209,8 +218,8 @@ static step_reader read_frame(const grammar *self, const file_kind *kind) {
     step_reader state = new_reader(self, kind->frame);
     printer *out = &state.body;
     holder within = {"", "", NULL, self->common, .locals = NULL};
-    look_for_mark(out, kind->end);
-    look_for_mark(out, kind->padding);
+    look_for_mark(out, &kind->end);
+    look_for_mark(out, &kind->padding);
     bool sets = false;
     EACH(const field, each, self->common) {
         if (!is_shared_in(kind, each) && !each->hidden) mark_absent(&state, &within, each);

@@ -34,8 +34,8 @@ void emit_file_kinds(printer *out, const grammar *self) {
         if (each->chunking)
             put_line(out, ".chunk_size = chunk_size_%u, .read_chunk_head = read_chunk_head_%u,",
                      each->index, each->index);
-        emit_mark(out, "padding", each->padding);
-        emit_mark(out, "end", each->end);
+        emit_mark(out, "padding", each->padding.bytes);
+        emit_mark(out, "end", each->end.bytes);
         put_line(out, "},");
     }
     put_line(out, "};\n");

@@ -97,6 +97,9 @@ declarations
 declaration
     : T_FORMAT name base ';'        { $$ = MAKE(declaration, .kind = DECLARE_FORMAT, .name = $2, .target = $3); }
     | T_NAME arguments ';'          { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2)); }
+    | T_NAME arguments '{' T_CHECK condition ';' '}' {
+        $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = list_reversed($2), .target = $4, .guard = $5);
+    }
     | T_NAME '/' pattern '/' ';'    { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .pattern = $3); }
     | T_NAME T_STRING patterns ';'  { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .words = $2, .pattern = $3); }
     | T_NAME '[' count ']' body     { $$ = MAKE(declaration, .kind = DECLARE_SETTING, .name = $1, .condition = $3, .items = $5); }

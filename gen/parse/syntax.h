@@ -106,7 +106,7 @@ typedef struct declaration {
     word *target;  /* after "extends", "as" or "when"; a rule's severity */
     word *example;
     struct condition *condition; /* of a setting; a record's `check` */
-    struct condition *guard;     /* after a record's "if" */
+    struct condition *guard;     /* after a record's "if"; a setting's `check` */
     struct file_kind *file;      /* that it stands under, once settings are applied */
     bool continues, overrides, is_header, repeats;
     clause *clauses;

@@ -106,6 +106,19 @@ class Binary(WithGrammar):
             self.values(CHUNKED, stdin=data, status=1), [("Tick", 100, 0), ("Tick", 5)]
         )
 
+    def test_padding_and_the_end_have_checks(self):
+        grammar = self.grammar("""
+            encoding binary;
+            chunk[4] { left:i8 sets }
+            padding "\\0" { check left == 0; }
+            end "\\xff" { check left == 0; }
+            frame left:i8 = (left - 1) hidden sets  FIELDS;
+            record A { a:u8 }""")
+        self.assertEqual(self.values(grammar, stdin=b"\1\7\0\0\0\xff"), [("A", 7)])
+        for data in b"\2\7\0\0\0\xff", b"\1\7\0\0\1\xff":
+            messages = self.tracegram("dump", grammar, stdin=data, status=1).stderr
+            self.assertIn("expected left == 0 where the records end (left 1)", messages)
+
     def test_what_is_accepted_compiles(self):
         binary = """encoding binary;
             enum Kind as u8 { a b }
@@ -137,6 +150,7 @@ class Binary(WithGrammar):
             ("record A { a:u8  b:string = (a) }", "can be computed"),
             ("record A { a:u8  b:u8 carried per a }", "no record keeps 'b'"),
             ("record A { a:u8  b:uleb128 width a }", "has a 'width'"),
+            ('file a "*.a" { check 1 > 0; } record A { a:u8 }', "takes no check"),
             ("record A { a:u8  b?:u8 }", "must say when"),
             ("type T = { a:u8  b:u8 }; record A { t:T }", "has one plain number"),
             ('file a "*.a"; record A { n:u8 } file b "../{k}" for A.n;', "a path is relative"),

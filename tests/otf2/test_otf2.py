@@ -42,8 +42,10 @@ def region(tag, index):
     return bytes([tag]) + number(index)
 
 
-def chunks(*bodies, mark=b"\x42"):
-    whole = [b"\x03" + mark + bytes(16) + body for body in bodies]
+def chunks(*bodies, mark=b"\x42", stated=0):
+    """Each chunk says that it has `stated` events."""
+    numbers = struct.pack("<2Q" if mark == b"\x42" else ">2Q", 1, stated)
+    whole = [b"\x03" + mark + numbers + body for body in bodies]
     return b"".join(each.ljust(CHUNK, b"\0") for each in whole[:-1]) + whole[-1] + b"\2\1"
 
 
@@ -95,6 +97,15 @@ class Reading(Archive):
         anchor = self.archive({0: events, 1: events}, {0: chunks(points), 1: chunks(offset(1, 7))})
         found = [time - base for _, time, _ in self.regions(anchor)[0]]
         self.assertEqual(found, [-60, 90, 91, 95, 240, 285, 420, *times])
+
+    def test_each_archive_has_its_own_ids(self):
+        anchor = self.archive({0: chunks(at(1) + region(ENTER, 0) + region(ENTER, 5))})
+        other = EXAMPLES / "otf2"
+        fields = "--record=Enter", "--fields=region.name"
+        apart = self.records(*fields, other) + self.records(*fields, anchor)
+        self.assertEqual(self.records(*fields, other, anchor), apart)
+        found = self.tracegram("validate", other, anchor, status=1).stderr
+        self.assertIn("undefined-reference", found)
 
     def test_big_endian(self):
         events = chunks(struct.pack(">BQB", 5, 258, ENTER) + number(0x10203, "big"), mark=b"\x23")
@@ -168,6 +179,23 @@ class BadInput(Archive):
             rows, messages = self.regions(anchor, status=1)
             self.assertEqual(rows, [(0, 1, 0), (0, 3, 0)])
             self.assertIn(message, messages)
+
+    def test_zeros_do_not_pass_as_padding(self):
+        one, two = at(1) + region(ENTER, 0), at(2) + region(ENTER, 0) + record(200)
+        for bodies, offset in ((one, two), 29), ((two, one), CHUNK + 29):
+            anchor = self.archive({0: chunks(*bodies, stated=2)})
+            rows, messages = self.regions(anchor, status=1)
+            self.assertEqual(len(rows), 2)
+            self.assertRegex(messages, rf"0\.evt.*\b{offset}\b.*error.*records_left 1\b")
+            self.assertEqual(messages.count("error"), 1)
+
+    def test_the_anchor_counts_the_definitions(self):
+        anchor = self.archive({0: self.good})
+        data = anchor.read_bytes()
+        for stated, status in (8, 0), (9, 1):
+            anchor.write_bytes(data[:38] + bytes([stated]) + data[39:])
+            rows, messages = self.regions(anchor, status=status)
+            self.assertEqual((len(rows), messages.count("records_left 1")), (2, status))
 
     def test_events_are_not_read_with_a_damaged_mapping(self):
         anchor = self.archive({0: self.good, 1: self.good}, {0: chunks(offset(5, 0) * 2)})
