@@ -69,6 +69,34 @@ class Perfetto(DumpCase):
                 found = [(e["ph"], e["row"], e["name"], e["ts"], e.get("dur")) for e in events]
                 self.assertEqual(found, expected)
 
+    def test_a_thread_belongs_to_its_process(self):
+        marks = [("B", 1, 7), ("B", 2, 7), ("E", 1, 7), ("X", 1, 7), ("E", 3, 7), ("E", 2, 7)]
+        marks += [("X", "GPU", 7), ("X", 7, None), ("X", None, 7)]
+        trace = [
+            {"ph": ph, "pid": pid, "tid": tid, "ts": ts} | ({"dur": 1} if ph == "X" else {})
+            for ts, (ph, pid, tid) in enumerate(marks)
+        ]
+        events = self.events(self.write("in", json.dumps(trace)))
+        self.assertEqual(
+            [(e["row"], e["ts"], e.get("dur")) for e in events],
+            [
+                ("pid 1: tid 7", 0, 2),
+                ("pid 1: tid 7", 3, 1),
+                ("pid 3: tid 7", 4, None),
+                ("pid 2: tid 7", 1, 4),
+                ("GPU: tid 7", 6, 1),
+                ("pid 7", 7, 1),
+                ("tid 7", 8, 1),
+            ],
+        )
+
+    def test_a_parent_that_all_records_have_keeps_its_name(self):
+        grammar = """format s; record S "s" {
+            t:u8 @time(s)  pid:u8 @track_parent  tid:u8 @track  name:word @track_name  d:u8 @duration(s) }"""
+        trace = self.write("s", "s 1 0 1 make 1\ns 2 1 2 cc 1\ns 2 9 2 ld 1\n")
+        events = self.events("--grammar", self.write("s.tg", grammar), trace)
+        self.assertEqual([e["row"] for e in events], ["make", "make: cc", "ld"])
+
     def test_slices_without_a_free_row_are_counted(self):
         for count, warning in (256, r"\A\Z"), (259, "warning: 3 slices found no free row"):
             path = self.write("jobs", "".join(f"work {i} a {10**12}\n" for i in range(count)))

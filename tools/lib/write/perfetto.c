@@ -15,6 +15,7 @@ typedef struct timeline_format {
     record_roles *roles;
     bool has_clock;
     bool ends_name_tracks; /* then each track has its own span keys */
+    bool has_nested_keys;  /* a track's key counts only within its parent */
     field_list *counters;  /* by kind: the one role that several fields may have */
 } timeline_format;
 
@@ -62,57 +63,87 @@ static bool append_role(tg_buffer *out, const moment *at, tg_role role) {
     return value;
 }
 
-/* A key has a string's own bytes, since those that are not UTF-8 would all look alike. */
-static bool append_key(tg_buffer *out, const moment *at, tg_role role) {
+/* One part of a key, with its size after it. It has a string's own bytes, since those that are not
+ * UTF-8 would all look alike. */
+static void append_key(tg_buffer *out, const moment *at, tg_role role) {
     const tg_string *text = role_value(&at->roles->of[role], at->record);
-    if (!text || at->roles->of[role].field.type->kind != TG_TYPE_STRING)
-        return append_role(out, at, role);
-    tg_buffer_append(out, text->data, text->size);
-    return true;
+    size_t start = out->size;
+    if (text && at->roles->of[role].field.type->kind == TG_TYPE_STRING) {
+        tg_buffer_append(out, text->data, text->size);
+    } else {
+        append_role(out, at, role);
+    }
+    size_t size = text ? out->size - start : SIZE_MAX;
+    tg_buffer_append(out, &size, sizeof size);
 }
 
-/* `role` is TG_ROLE_TRACK or TG_ROLE_TRACK_PARENT. */
-static track *find_track(timeline *self, const moment *at, tg_role role) {
+static void append_track_key(timeline *self, const moment *at) {
+    if (self->format->has_nested_keys) append_key(&self->key, at, TG_ROLE_TRACK_PARENT);
+    append_key(&self->key, at, TG_ROLE_TRACK);
+}
+
+/* The track that this one value stands for, as a @track_parent does. */
+static track *track_with_key(timeline *self, const moment *at, tg_role role) {
     self->key.size = 0;
-    /* With its terminator, even an empty string differs from the key of the file's own track. */
-    if (append_key(&self->key, at, role)) tg_buffer_append(&self->key, "", 1);
+    append_key(&self->key, at, role);
     return tracks_find(&self->tracks, bytes_in(&self->key));
+}
+
+/* A number gets its field's name, as in "cpu 3". Returns false if the record has no such value. */
+static bool append_key_name(tg_buffer *out, const moment *at, tg_role role) {
+    const tg_field *field = &at->roles->of[role].field;
+    const tg_string *value = role_value(&at->roles->of[role], at->record);
+    if (!value) return false;
+    if (out->size) tg_buffer_append_text(out, ": ");
+    if (type_is_json(field->type) ? *value->data != '"' : type_is_number(field->type))
+        tg_buffer_printf(out, "%s ", field->name);
+    return append_role(out, at, role);
 }
 
 /* Until a record names it, a track is named after its key. */
 static track *track_of(timeline *self, const moment *at) {
-    track *found = find_track(self, at, TG_ROLE_TRACK);
+    self->key.size = 0;
+    append_track_key(self, at);
+    track *found = tracks_find(&self->tracks, bytes_in(&self->key));
     if (found->name) return found;
-    const tg_field *field = &at->roles->of[TG_ROLE_TRACK].field;
     tg_buffer *name = &self->scratch;
     name->size = 0;
-    if (found->key.size && type_is_number(field->type)) tg_buffer_printf(name, "%s ", field->name);
-    if (!append_role(name, at, TG_ROLE_TRACK)) tg_buffer_append_text(name, self->file_name);
+    bool has_key = self->format->has_nested_keys && append_key_name(name, at, TG_ROLE_TRACK_PARENT);
+    has_key |= append_key_name(name, at, TG_ROLE_TRACK);
+    if (!has_key) tg_buffer_append_text(name, self->file_name);
     found->name = copy_text(name->size ? name->data : "", name->size);
     return found;
 }
 
+static void name_track(track *named, tg_string name) {
+    release(named->name);
+    named->name = copy_text(name.data, name.size);
+    named->was_named = true;
+}
+
 static void describe_track(timeline *self, const moment *at) {
     if (role_value(&at->roles->of[TG_ROLE_TRACK_PARENT], at->record)) {
-        track *parent = find_track(self, at, TG_ROLE_TRACK_PARENT);
+        track *parent = track_with_key(self, at, TG_ROLE_TRACK_PARENT);
         track_of(self, at)->parent = parent;
     }
+    if (!role_value(&at->roles->of[TG_ROLE_TRACK_NAME], at->record)) return;
+    track *named = track_of(self, at);
     self->scratch.size = 0;
-    if (!append_role(&self->scratch, at, TG_ROLE_TRACK_NAME) || !bytes_in(&self->scratch).size)
-        return;
-    track *named = find_track(self, at, TG_ROLE_TRACK);
-    release(named->name);
-    named->name = copy_text(self->scratch.data, self->scratch.size);
-    named->was_named = true;
+    append_role(&self->scratch, at, TG_ROLE_TRACK_NAME);
+    tg_string name = bytes_in(&self->scratch);
+    if (!name.size) return;
+    name_track(named, name);
+    /* Its children know it by its own key alone. */
+    if (self->format->has_nested_keys) name_track(track_with_key(self, at, TG_ROLE_TRACK), name);
 }
 
 /* Returns false if the record has no such key. */
 static bool make_span_key(timeline *self, const moment *at, tg_role role) {
     if (!role_value(&at->roles->of[role], at->record)) return false;
     self->key.size = 0;
-    if (self->format->ends_name_tracks) append_key(&self->key, at, TG_ROLE_TRACK);
-    tg_buffer_append(&self->key, "", 1);
-    return append_key(&self->key, at, role);
+    if (self->format->ends_name_tracks) append_track_key(self, at);
+    append_key(&self->key, at, role);
+    return true;
 }
 
 /* ---- Events ---- */
@@ -269,10 +300,29 @@ static void add_record(timeline *self, tg_buffer *out, const tg_record *record, 
 
 static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
 
+/* Gives a @track_parent to each record with a @track, or else returns false. A record that has
+ * repeated the field with another annotation shows only that one. */
+static bool give_all_tracks_parents(const schema *table, record_roles *roles) {
+    const char *name = NULL;
+    for (size_t kind = 0; kind < table->types.count && !name; kind++)
+        name = roles[kind].of[TG_ROLE_TRACK_PARENT].field.name;
+    for (size_t kind = 0; kind < table->types.count && name; kind++) {
+        tg_field *parent = &roles[kind].of[TG_ROLE_TRACK_PARENT].field, same;
+        if (parent->type || !roles[kind].of[TG_ROLE_TRACK].field.type) continue;
+        if (!fields_find(&table->format->record_types[kind], (tg_string){name, strlen(name)},
+                         &same) ||
+            (same.role != TG_ROLE_BEGIN && same.role != TG_ROLE_END))
+            return false;
+        *parent = same;
+    }
+    return name;
+}
+
 static schema *prepare(op *base, schema *table) {
     timeline_format *self = op_table_plan(base, table)->whole = allocate(1, sizeof *self);
     *self = (timeline_format){roles_of_table(table), format_has_role(table->format, TG_ROLE_CLOCK),
-                              true, allocate(table->types.count, sizeof(field_list))};
+                              true, .counters = allocate(table->types.count, sizeof(field_list))};
+    self->has_nested_keys = give_all_tracks_parents(table, self->roles);
     table->is_ordered = true;
     for (size_t kind = 0; kind < table->types.count; kind++) {
         const role_field *of = self->roles[kind].of;

@@ -18,7 +18,7 @@ typedef struct track_row {
 } track_row;
 
 typedef struct track {
-    tg_string key;  /* empty for the file's own track */
+    tg_string key;
     char *name;     /* as the inside of a JSON string */
     char *counter;  /* the name of its counter, once it has one */
     bool was_named; /* by a record */
