@@ -102,8 +102,9 @@ static void read_alternatives(step_reader *self, holder *within, const step *key
         put_line(&self->body, "goto read_%u;", done);
         put_line(&self->body, "other_type_%u:", label);
         put_line(&self->body, "at = value, scan->line = %s;", line);
-        wanted =
-            arena_text(run, "%s%s%s", wanted, *wanted ? " or " : "", describe(run, value->type));
+        const char *what = describe(run, value->type);
+        if (!strstr(wanted, what))
+            wanted = arena_text(run, "%s%s%s", wanted, *wanted ? " or " : "", what);
     }
     put_line(&self->body, "return tg_json_miss(scan, at, %s, %s);",
              c_string(run, key->body->field->name), c_string(run, wanted));

@@ -99,8 +99,11 @@ static bool step_among_records(tg_scan *scan, tg_record *record, size_t *count) 
         if (*at != ',' && is_array) return refuse_step(scan, at, "',' or ']'");
         return step_to(scan, at + (*at == ','), TG_EXPECTS_RECORD);
     }
-    if (*at == '{') return tg_json_refuse_record(scan, at, record, count);
-    return is_array ? refuse_step(scan, at, "'{' or ']'") : pass_other_line(scan);
+    if (*at != '{') return is_array ? refuse_step(scan, at, "'{' or ']'") : pass_other_line(scan);
+    /* Writers begin or end an array with "{}", so that they can give each record a comma. */
+    if (is_array && at + 1 < scan->end && at[1] == '}')
+        return step_to(scan, at + 2, TG_EXPECTS_RECORD_COMMA);
+    return tg_json_refuse_record(scan, at, record, count);
 }
 
 /* ---- Among the document's other members ---- */

@@ -103,17 +103,31 @@ bool tg_json_refuse_token(tg_scan *scan) {
     return true;
 }
 
-/* A record whose writer stopped in the middle runs on into the next. Returns where that begins,
+/* Where one of the record's strings first runs past the end of a line, or else `miss`. */
+static const char *first_open_string(const tg_scan *scan, const char *miss) {
+    for (unsigned i = 0; i < scan->json.remark_count; i++) {
+        const char *at = scan->json.remarks[i].at;
+        if (at < miss && tg_is_one_of(*at, "\r\n")) return at;
+    }
+    return miss;
+}
+
+/* A record whose writer stopped in the middle runs on into what follows. Returns where that begins,
  * having moved the miss before it; or else the miss. */
 static const char *find_swallowed_record(tg_scan *scan, const char *miss) {
     const uint64_t indent = json_offset(scan, scan->at) - scan->context.place.line_start;
-    for (const char *at = scan->at; (at = memchr(at, '\n', (size_t)(miss - at))); at++) {
+    const char *cut = first_open_string(scan, miss);
+    for (const char *at = scan->at; (at = memchr(at, '\n', (size_t)(cut - at))); at++) {
         const char *next = tg_skip_blanks(at + 1);
         if (next > miss || next >= scan->end || *next != '{' || *scan->at != '{' ||
             (uint64_t)(next - at - 1) != indent)
             continue;
         tg_json_miss(scan, at - (at[-1] == '\r'), NULL, "the rest of the record");
         return next;
+    }
+    if (cut < miss) {
+        tg_json_miss(scan, cut, NULL, "the closing quote");
+        return cut;
     }
     if (miss - scan->at < 2 || miss[-1] != '"' || miss == scan->end) return miss;
     const char *brace = miss - 2;
@@ -142,40 +156,54 @@ static void deal_with_unknown(tg_scan *scan, tg_record *record, const char *end,
     say_json_token(fault, scan->miss.at, end);
 }
 
+static const char *name_of_record(const tg_scan *scan, const tg_record *record) {
+    return record->kind ? scan->format->record_types[record->kind].name : NULL;
+}
+
+/* Its syntax is sound, so reading goes on at its `end`. */
+static void pass_unfit_record(tg_scan *scan, tg_record *record, const char *end, size_t *count) {
+    if (scan->miss.expected->what == tg_json_unknown_tag) {
+        deal_with_unknown(scan, record, end, count);
+    } else {
+        report_json_miss(scan, name_of_record(scan, record), end);
+        if (record->kind) scan->understood += (size_t)(end - scan->at);
+    }
+    tg_json_move(scan, end);
+}
+
+/* Its syntax breaks at `stop`, so the next record must be searched for. */
+static void pass_broken_record(tg_scan *scan, const tg_record *record, const char *stop) {
+    /* Or each of the levels would be read again as a record. */
+    const char *what = scan->miss.expected->what;
+    bool is_too_deep = what && !strcmp(what, TG_JSON_TOO_DEEP);
+    const char *next = is_too_deep ? stop : find_swallowed_record(scan, stop);
+    if (next == scan->at) next++;
+    report_json_miss(scan, name_of_record(scan, record), next);
+    tg_json_lose_place(scan, next);
+    if (next != stop) scan->context.place.last = '}';
+}
+
 bool tg_json_refuse_record(tg_scan *scan, const char *value, tg_record *record, size_t *count) {
     const tg_miss refusal = scan->miss;
     const uint64_t line = scan->line;
     /* The limit is for each value of the type `json`, however deep in the record that lies. */
     const char *end = tg_json_skip_within(scan, value, 2 * (size_t)TG_MAX_DEPTH),
                *stop = end ? end : scan->miss.at;
-    const char *subject = record->kind ? scan->format->record_types[record->kind].name : NULL;
     scan->line = line;
     if (stop > scan->end) end = NULL, stop = scan->end;
-    bool is_too_long = stop - scan->at > TG_MAX_LINE;
-    if (!is_too_long && !tg_json_is_settled(scan, stop)) return false;
-    if (end && !is_too_long) {
+    if (stop - scan->at > TG_MAX_LINE) {
+        tg_json_miss(scan, scan->at, NULL, "a record within the limit of 16 MiB");
+        pass_broken_record(scan, record, scan->at + TG_MAX_LINE);
+    } else if (!tg_json_is_settled(scan, stop)) {
+        return false;
+    } else if (end) {
         scan->miss = refusal;
-        if (refusal.expected->what == tg_json_unknown_tag) {
-            deal_with_unknown(scan, record, end, count);
-        } else {
-            report_json_miss(scan, subject, end);
-            if (record->kind) scan->understood += (size_t)(end - scan->at);
-        }
         scan->context.place.expects =
             value == scan->at ? TG_EXPECTS_RECORD_COMMA : TG_EXPECTS_COMMA;
-        tg_json_move(scan, end);
-        return true;
+        pass_unfit_record(scan, record, end, count);
+    } else {
+        if (refusal.at == stop && refusal.expected->field) scan->miss = refusal; /* says more */
+        pass_broken_record(scan, record, stop);
     }
-    if (is_too_long) {
-        stop = scan->at + TG_MAX_LINE;
-        tg_json_miss(scan, scan->at, NULL, "a record within the limit of 16 MiB");
-    } else if (refusal.at == stop && refusal.expected->field) {
-        scan->miss = refusal;
-    }
-    const char *next = find_swallowed_record(scan, stop);
-    if (next == scan->at) next++;
-    report_json_miss(scan, subject, next);
-    tg_json_lose_place(scan, next);
-    if (next != stop) scan->context.place.last = '}';
     return true;
 }

@@ -8,9 +8,11 @@ enum { LONGEST_FOUND_KEY = 2048 };
 
 void tg_json_lose_place(tg_scan *scan, const char *from) {
     tg_place *place = &scan->context.place;
-    *place = (tg_place){place->layout, TG_EXPECTS_NOTHING, .line_start = place->line_start};
-    for (const char *at = from; at > scan->at && !place->last; at--) {
-        if (!tg_json_is_space(at[-1]) && at[-1] != ',') place->last = at[-1];
+    if (place->expects != TG_EXPECTS_NOTHING)
+        *place = (tg_place){place->layout, TG_EXPECTS_NOTHING, .line_start = place->line_start};
+    /* An object after a ':' is a member's value, and one after "}," is likely a record. */
+    for (const char *at = scan->at; at < from; at++) {
+        if (!tg_json_is_space(*at) && (*at != ',' || place->last != '}')) place->last = *at;
     }
     tg_json_move(scan, from);
 }
@@ -73,8 +75,6 @@ bool tg_json_recover(tg_scan *scan) {
         while (next < scan->end && next[-1] != '\n' && *next != '{' && *next != '"') next++;
     }
     if (!next || next == at) return next;
-    char last = place->last;
     tg_json_lose_place(scan, next);
-    if (!place->last) place->last = last;
     return true;
 }

@@ -43,6 +43,24 @@ void tg_json_write_scaled(tg_buffer *out, int64_t value, unsigned decimals) {
     if (fraction) tg_buffer_printf(out, ".%0*" PRIu64, (int)decimals, fraction);
 }
 
+/* A value of the type `json` may have been read with raw control bytes in its strings. */
+static void write_strict_json(tg_buffer *out, tg_string text) {
+    bool is_in_string = false;
+    size_t written = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        is_in_string ^= byte == '"';
+        if (byte == '\\') {
+            i++;
+        } else if (byte < ' ' && is_in_string) {
+            tg_buffer_append(out, text.data + written, i - written);
+            tg_buffer_printf(out, "\\u%04x", byte);
+            written = i + 1;
+        }
+    }
+    if (text.size > written) tg_buffer_append(out, text.data + written, text.size - written);
+}
+
 static void open_records(const tg_json_syntax *syntax, const tg_joiner *self, tg_buffer *out) {
     if (syntax->records_key.data) {
         tg_write_literal(out, self->has_headers ? ",\n" : "{\n");
@@ -59,17 +77,17 @@ void tg_json_join(tg_joiner *self, const tg_format *format, const tg_record *rec
                   tg_string bytes, tg_buffer *out) {
     const tg_json_syntax *syntax = format->engine->syntax.json;
     if (syntax->layouts >> TG_IN_LINES & 1 && !syntax->records_key.data) {
-        tg_write_text(out, bytes);
+        write_strict_json(out, bytes);
         if (record) tg_write_literal(out, "\n");
     } else if (record && syntax->is_header[record->kind]) {
         if (self->has_records) out = &self->held;
         tg_write_literal(out, self->has_headers || self->has_records ? ",\n" : "{\n");
-        tg_write_text(out, bytes);
+        write_strict_json(out, bytes);
         self->has_headers = true;
     } else {
         if (!self->has_records) open_records(syntax, self, out);
         tg_write_literal(out, !record ? "\n]" : self->has_records ? ",\n" : "\n");
-        tg_write_text(out, record ? bytes : (tg_string){self->held.data, self->held.size});
+        write_strict_json(out, record ? bytes : (tg_string){self->held.data, self->held.size});
         if (!record) tg_write_literal(out, syntax->records_key.data ? "\n}\n" : "\n");
         self->has_records = true;
     }

@@ -66,6 +66,7 @@ class Language(Case):
             ('{"kind":"a","size":[]}', "expected a whole number or a string for 'size'"),
             ('{"kind":"a","points":[{"x":1,"tags":["mid"]}]}', 'expected "low" or "HIGH"'),
             ('{"kind":"a","job":\n{"kind":"a"}', "1:19: error: A: expected the rest of the record"),
+            ('{"kind":"a","host":"n', "1:22: error: A: expected the closing quote, found the end"),
             ("Starting up", "1:1: error: expected '{', found 'Starting'"),
         ]:
             with self.subTest(text):
@@ -103,6 +104,7 @@ class ChromeTrace(Case):
             f"[{a},{b}]",
             f"[{a},\n{b},\n",
             f"{a}\n{b}",
+            f"[{{}},{a},{b},{{}}]",
             f'\ufeff{{"x":{{"traceEvents":[{a}]}},"traceEvents":[{a},{b}],"y":["]"]}}\r\n',
             f'{{"traceEvents":[{a}]}}\n[{b}]',
         ]:
@@ -115,6 +117,23 @@ class ChromeTrace(Case):
                 events = [event("a"), whole[:at] + whole[at + 1 :], event("b"), event("c")]
                 found, _ = self.names('{"traceEvents":[\n  ' + gap.join(events) + "]}", None)
                 self.assertEqual(found.replace("-", ""), "abc", events[1])
+
+    def test_an_event_that_stops_short_takes_no_other_with_it(self):
+        whole = event("-", args={"dims": [[1, 2]], "more": {"name": None}})
+        for size in range(1, len(whole)):
+            events = [event("a"), whole[:size], event("b"), event("c")]
+            found, _ = self.names("[\n" + ",\n".join(events) + "]", status=1)
+            self.assertEqual(found, "abc", events[1])
+
+    def test_a_thread_may_have_any_64_bit_number(self):
+        ids = [-1, 2**64 - 1, "main"]
+        path = self.write("in", "\n".join(event("e", pid=each, tid=each) for each in ids))
+        self.assertEqual([(e["pid"], e["tid"]) for e in self.records(path)], [(i, i) for i in ids])
+
+    def test_control_bytes_are_written_escaped(self):
+        path = self.write("in", '[{"ph":"X","args":{"a\\"":\n"\\\\\x01\n"}}]')
+        (written,) = json.loads(self.tracegram("dump", "--to=native", path).stdout)["traceEvents"]
+        self.assertEqual(written["args"], {'a"': "\\\x01\n"})
 
     def test_a_document_that_is_cut_is_an_error(self):
         found, said = self.names('{"traceEvents":[\n' + event("a") + ",\n", status=1)
@@ -132,6 +151,12 @@ class ChromeTrace(Case):
             self.assertEqual((found, said.count("error:")), ("ab", 1))
             self.assertIn(message, said)
             self.assertLess(len(said), 700)
+
+    def test_deep_nesting_is_refused_once_for_many_levels(self):
+        path = self.write("in", "[\n" + '{"ph":"X","args":[\n' * 5000)
+        said = self.tracegram("validate", "--max-errors=0", "--format=chrome-trace", path, status=1)
+        self.assertIn("at most 512 levels", said.stderr)
+        self.assertLess(said.stderr.count("error:"), 600)
 
     def test_other_json_is_named(self):
         for text in ['{"schemaVersion": 2, "name": "image"}', '[{"id": 1, "name": "a"}]', "[1]"]:
