@@ -107,7 +107,7 @@ class Validate(Case):
         text = json.dumps([{"a": {"b": {"c": {"d": 1}}}}] * 3, indent=4)
         result = self.tracegram("dump", stdin=text, status=1)
         self.assertEqual(result.stdout, "")
-        self.assertIn("no record of any known format", result.stderr)
+        self.assertIn("JSON, but no known trace", result.stderr)
 
     def test_a_literal_that_names_its_field_is_said_once(self):
         result = self.tracegram("dump", stdin="num_ranks 1\nrank 0 {\nsend 8b to 0 x\n}", status=1)

@@ -26,12 +26,16 @@ BUILT_IN = [
     "solver.cali",
     "ring.bin",
     "gwr-text.log",
+    "otf2",
+    "step.json",
 ]
 GRAMMARS = {
     EXAMPLES / "access-log.tg": "access.log",
     EXAMPLES / "callgrind.tg": "callgrind.out",
     EXAMPLES / "champsim.tg": "loop.champsim",
     EXAMPLES / "logfmt.tg": "logfmt.log",
+    EXAMPLES / "paraver.tg": "halo.prv",
+    EXAMPLES / "requests.tg": "requests.jsonl",
     EXAMPLES / "pcap.tg": "ping.pcap",
     EXAMPLES / "sacct.tg": "sacct.txt",
     EXAMPLES / "strace.tg": "strace.log",
@@ -213,7 +217,7 @@ class Scans(Case):
             grammar=EXAMPLES / "callgrind.tg",
             fields="file,line",
         )
-        self.assertIn({"file": "/src/sum.c", "line": "+1"}, checked(costs).to_pylist())
+        self.assertIn({"file": "/src/sum.c", "line": 7}, checked(costs).to_pylist())
 
     def test_numbers_of_one_name_stay_numbers(self):
         self.write(
