@@ -59,6 +59,16 @@ def nanoseconds(text):
     )
 
 
+class TextOf:
+    """Equal to any JSON text of the value, since Arrow keeps the file's white space."""
+
+    def __init__(self, value):
+        self.value = value
+
+    def __eq__(self, text):
+        return json.loads(text, parse_float=Decimal) == self.value
+
+
 def from_json(value, kind):
     """What Arrow should hold for a value of JSON."""
     types = pyarrow.types
@@ -77,6 +87,8 @@ def from_json(value, kind):
         return int(value, 16)
     if types.is_floating(kind):
         return "nan" if value == "nan" else float(value)
+    if types.is_string(kind) and not isinstance(value, str):
+        return TextOf(value)
     if types.is_binary(kind):
         return bytes.fromhex(value)
     return str(value) if types.is_dictionary(kind) else value
