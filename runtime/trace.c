@@ -168,17 +168,22 @@ static bool is_needed_later(const tg_trace *self, const tg_file_kind *kind) {
 }
 
 static void report_missing(tg_trace *self, const trace_file *file) {
+    tg_severity severity = file->kind->is_optional ? TG_WARNING : TG_ERROR;
     tg_buffer message = {.allocator = self->options.allocator};
     tg_buffer_printf(&message, "the trace lacks this file, which has its %s", file->kind->name);
-    self->status = message.failed ? TG_NO_MEMORY : TG_BAD_INPUT;
-    if (!message.failed && tg_count_diagnostic(&self->listed, &self->options, TG_ERROR))
-        self->options.on_diagnostic(self->options.context,
-                                    &(tg_diagnostic){.file = file->path, .message = message.data});
+    if (severity == TG_ERROR) self->status = TG_BAD_INPUT;
+    if (message.failed) {
+        self->status = TG_NO_MEMORY;
+    } else if (tg_count_diagnostic(&self->listed, &self->options, severity)) {
+        self->options.on_diagnostic(
+            self->options.context,
+            &(tg_diagnostic){.severity = severity, .file = file->path, .message = message.data});
+    }
     tg_buffer_free(&message);
 }
 
 /* It takes the path, which is NULL if memory has run out. */
-static void add_trace_file(tg_trace *self, trace_file file) {
+static void add_trace_file(tg_trace *self, trace_file file, bool is_expected) {
     if (!file.path || !tg_buffer_reserve(&self->files, sizeof file)) {
         self->status = TG_NO_MEMORY;
     } else if (!self->files.size || self->system.exists(self->system.context, file.path)) {
@@ -188,7 +193,7 @@ static void add_trace_file(tg_trace *self, trace_file file) {
         self->kinds[index_of_kind(self, file.kind)].finished = left;
         if (!left) self->status = TG_NO_MEMORY;
         return;
-    } else if (!file.kind->is_optional) {
+    } else if (is_expected) {
         report_missing(self, &file);
     }
     tg_release(&self->options.allocator, file.path);
@@ -201,7 +206,8 @@ static int compare_file_keys(const void *a, const void *b) {
 
 static void add_files_of_kind(tg_trace *self, const tg_file_kind *kind) {
     if (!kind->key) {
-        add_trace_file(self, (trace_file){path_of_file(self, kind, 0), kind, 0});
+        add_trace_file(self, (trace_file){path_of_file(self, kind, 0), kind, 0},
+                       !kind->is_optional);
         return;
     }
     tg_buffer *listed = &self->kinds[index_of_kind(self, kind)].keys;
@@ -209,9 +215,18 @@ static void add_files_of_kind(tg_trace *self, const tg_file_kind *kind) {
     size_t count = listed->size / sizeof *keys;
     if (listed->failed) self->status = TG_NO_MEMORY;
     if (count) qsort(keys, count, sizeof *keys, compare_file_keys);
+    /* A writer makes an optional file for all keys or for none. */
+    bool is_expected = !kind->is_optional;
+    for (size_t i = 0; i < count && !is_expected; i++) {
+        char *path = path_of_file(self, kind, keys[i]);
+        if (!path) self->status = TG_NO_MEMORY;
+        is_expected = !path || self->system.exists(self->system.context, path);
+        tg_release(&self->options.allocator, path);
+    }
     for (size_t i = 0; i < count && self->status != TG_NO_MEMORY; i++) {
         if (!i || keys[i] != keys[i - 1])
-            add_trace_file(self, (trace_file){path_of_file(self, kind, keys[i]), kind, keys[i]});
+            add_trace_file(self, (trace_file){path_of_file(self, kind, keys[i]), kind, keys[i]},
+                           is_expected);
     }
     tg_buffer_free(listed);
 }
@@ -240,7 +255,7 @@ tg_trace *tg_trace_new(const tg_format *format, const char *path, const tg_optio
     self->stem = tg_duplicate(&own.allocator, path,
                               engine->files->path ? stem_size(path, engine->files) : 0);
     char *first = self->stem ? tg_duplicate(&own.allocator, path, strlen(path)) : NULL;
-    add_trace_file(self, (trace_file){first, engine->files, 0});
+    add_trace_file(self, (trace_file){first, engine->files, 0}, true);
     /* Whatever the first file is, if it is damaged it may be none of this format. */
     bool is_sound = !self->kinds->finished || !tg_reader_status(self->kinds->finished);
     for (unsigned i = 1; is_sound && i < engine->file_count && self->status != TG_NO_MEMORY; i++)

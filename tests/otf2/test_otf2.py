@@ -44,8 +44,8 @@ def region(tag, index):
 
 def chunks(*bodies, mark=b"\x42", stated=0):
     """Each chunk says that it has `stated` events."""
-    numbers = struct.pack("<2Q" if mark == b"\x42" else ">2Q", 1, stated)
-    whole = [b"\x03" + mark + numbers + body for body in bodies]
+    numbers = [struct.pack("<2Q", i * stated + 1, (i + 1) * stated) for i in range(len(bodies))]
+    whole = [b"\x03" + mark + b"".join(each) for each in zip(numbers, bodies, strict=True)]
     return b"".join(each.ljust(CHUNK, b"\0") for each in whole[:-1]) + whole[-1] + b"\2\1"
 
 
@@ -186,16 +186,28 @@ class BadInput(Archive):
             anchor = self.archive({0: chunks(*bodies, stated=2)})
             rows, messages = self.regions(anchor, status=1)
             self.assertEqual(len(rows), 2)
-            self.assertRegex(messages, rf"0\.evt.*\b{offset}\b.*error.*records_left 1\b")
+            self.assertRegex(messages, rf"0\.evt.*\b{offset}\b.*error.*events_read >= last_event")
             self.assertEqual(messages.count("error"), 1)
+
+    def test_a_missing_chunk_is_an_error(self):
+        events = chunks(*[at(1) + region(ENTER, 0)] * 3, stated=1)
+        for kept in events[CHUNK:], events[:CHUNK] + events[2 * CHUNK :]:
+            rows, messages = self.regions(self.archive({0: kept}), status=1)
+            self.assertEqual((len(rows), messages.count("error")), (2, 1))
+
+    def test_a_mapping_that_only_some_locations_lack_gets_a_warning(self):
+        anchor = self.archive({0: self.good, 1: self.good})
+        self.assertEqual(self.regions(anchor)[1], "")
+        self.write("run/t/1.def", chunks(b""))
+        self.assertRegex(self.regions(anchor)[1], r"\A\S*t/0\.def: warning: .*\n\Z")
 
     def test_the_anchor_counts_the_definitions(self):
         anchor = self.archive({0: self.good})
         data = anchor.read_bytes()
-        for stated, status in (8, 0), (9, 1):
-            anchor.write_bytes(data[:38] + bytes([stated]) + data[39:])
-            rows, messages = self.regions(anchor, status=status)
-            self.assertEqual((len(rows), messages.count("records_left 1")), (2, status))
+        for stated, lacks in ((1, 8), []), ((1, 9), ["records"]), ((2, 8), ["locations"]):
+            anchor.write_bytes(data[:30] + struct.pack("<2Q", *stated) + data[46:])
+            rows, messages = self.regions(anchor, status=len(lacks))
+            self.assertEqual((len(rows), re.findall(r"(\w+)_left 1", messages)), (2, lacks))
 
     def test_events_are_not_read_with_a_damaged_mapping(self):
         anchor = self.archive({0: self.good, 1: self.good}, {0: chunks(offset(5, 0) * 2)})
