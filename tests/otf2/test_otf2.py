@@ -171,6 +171,7 @@ class BadInput(Archive):
         for damage, message in [
             (b"\x0c\x09", "a width of up to 4 bytes for 'region', found 9"),
             (bytes(20), "only padding"),
+            (at(2) + bytes(2), "a number from 10 to 255 for 'kind', found 0"),
             (b"\2\1", "only padding"),
             (b"\x0e\xff" + struct.pack("<Q", CHUNK), "the chunk ends there"),
         ]:
