@@ -93,7 +93,9 @@ static void report_no_records(tg_reader *self) {
     } else if (tg_json_seems_sound(sample, &self->options.allocator)) {
         snprintf(message, sizeof message, "the input is JSON, but no known trace");
         hint =
-            "describe its records in a grammar with 'encoding json;', and give that with --grammar";
+            size > TG_MAX_SAMPLE
+                ? "only the first MiB was tried; give --format, or --grammar with 'encoding json;'"
+                : "describe its records in a grammar with 'encoding json;', and give that with --grammar";
     } else {
         snprintf(message, sizeof message, "no record of any known format in %s",
                  size > TG_MAX_SAMPLE ? "the first MiB" : "the input");

@@ -18,14 +18,30 @@ static const char *bytes_of_role(grammar *self, const record *owner, tg_role rol
     return NULL;
 }
 
+/* Whether each record with a field of the `first` or the `second` role has one of `role` too. */
+static bool all_have(grammar *self, tg_role first, tg_role second, tg_role role) {
+    const char *name;
+    EACH(const record, each, self->records) {
+        if ((bytes_of_role(self, each, first, &name) || bytes_of_role(self, each, second, &name)) &&
+            !bytes_of_role(self, each, role, &name))
+            return false;
+    }
+    return true;
+}
+
 /* `arguments` go before the span's track and key. Returns false if the record lacks the role. */
 static bool count_span(grammar *self, record *owner, tg_role role, const char *arguments) {
-    const char *name, *track = bytes_of_role(self, owner, TG_ROLE_TRACK, &name),
-                      *key = bytes_of_role(self, owner, role, &name);
-    if (!key) return false;
+    const char *name, *track = "(tg_string){0}", *parent = track;
+    if (!bytes_of_role(self, owner, role, &name)) return false;
+    if (all_have(self, TG_ROLE_BEGIN, TG_ROLE_END, TG_ROLE_TRACK)) { /* as on a timeline */
+        track = bytes_of_role(self, owner, TG_ROLE_TRACK, &name);
+        if (all_have(self, TG_ROLE_TRACK, TG_ROLE_TRACK, TG_ROLE_TRACK_PARENT))
+            parent = bytes_of_role(self, owner, TG_ROLE_TRACK_PARENT, &name);
+    }
+    const char *key = bytes_of_role(self, owner, role, &name);
     rule_update *update = NEW(self->run, rule_update);
-    update->code = arena_text(self->run, "tg_rule_count_span(validator, %s, \"%s\", %s, %s);",
-                              arguments, name, track ? track : "(tg_string){0}", key);
+    update->code = arena_text(self->run, "tg_rule_count_span(validator, %s, \"%s\", %s, %s, %s);",
+                              arguments, name, parent, track, key);
     list_append(&owner->rules.updates, update);
     return true;
 }

@@ -174,9 +174,9 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
 }
 
 void tg_rule_count_span(tg_validator *self, int rule, const tg_record *closer, const char *field,
-                        tg_string track, tg_string key) {
-    uint64_t *open = tg_id_map_put(&self->open_spans,
-                                   tg_hash_text(key, tg_hash_text(track, self->open_spans.seed)));
+                        tg_string parent, tg_string track, tg_string key) {
+    uint64_t of_track = tg_hash_text(track, tg_hash_text(parent, self->open_spans.seed));
+    uint64_t *open = tg_id_map_put(&self->open_spans, tg_hash_text(key, of_track));
     if (!open) {
         self->failure = TG_NO_MEMORY;
     } else if (closer && *open <= 1) {

@@ -75,6 +75,15 @@ class Language(Case):
                 self.assertEqual(result.stderr.count("in:"), 1)
                 self.assertIn('"job":9', result.stdout)
 
+    def test_spans_are_open_where_a_timeline_has_them(self):
+        place = "p:u8 @track_parent  t:u8 @track"
+        for of_end, broken in (place, ["2"]), ("p:u8 t:u8", ["3"]):
+            grammar = f"""format g; record B "b" {{ {place} k:u8 @begin }}
+                record E "e" {{ {of_end} k:u8 @end }} rule r warning "m" {{ opened E; }}"""
+            files = self.write("g.tg", grammar), self.write("in", "b 1 7 0\ne 2 7 0\ne 1 7 0\n")
+            said = self.tracegram("validate", "--grammar", *files).stderr
+            self.assertEqual([s.split(":")[1] for s in said.splitlines() if "[r]" in s], broken)
+
     def test_wrong_grammars_are_refused(self):
         for text, message in [
             ("record A { a:u8 } record B { b:u8 }", "no tag tells 'B' from 'A'"),
