@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <tracegram/internal/scan.h>
 
-#include <tracegram/internal/scan.h>
-
 #include <cmocka.h>
 
 enum { WANTED = 20, ATTEMPTS = 20000 };
