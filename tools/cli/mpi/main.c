@@ -31,8 +31,10 @@ static bool was_alarmed;
 static void pause_after(unsigned *tries) {
     enum { EAGER_TRIES = 200, LONGEST_NAP = 1000 };
     if (*tries < EAGER_TRIES + LONGEST_NAP) ++*tries;
-    if (*tries <= EAGER_TRIES) sched_yield();
-    if (*tries > EAGER_TRIES) usleep(*tries - EAGER_TRIES);
+    if (*tries <= EAGER_TRIES)
+        sched_yield();
+    else
+        usleep(*tries - EAGER_TRIES);
 }
 
 static bool is_done(MPI_Request *request) {

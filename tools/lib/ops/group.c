@@ -6,6 +6,7 @@
 #include "group.h"
 
 #include "names.h"
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/job/packing.h"
 #include "tools/lib/table/clock.h"
 
@@ -521,7 +522,7 @@ static void finish(op *base) {
     job_begin_pass(0); /* so that a host wipes its progress line */
     job_remark_on_unlisted();
     job_list_all_notes();
-    if (self->all.count) qsort(self->all.items, self->all.count, sizeof(totals *), by_format);
+    ARRAY_SORT(self->all, by_format);
     for (totals **each = self->all.items; each < ARRAY_END(self->all); each++) {
         if (!(*each)->result.files) continue;
         if ((*each)->has_late_keys) name_groups(*each);

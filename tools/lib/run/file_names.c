@@ -1,5 +1,7 @@
 #include "file_names.h"
 
+#include "tools/lib/job/arrays.h"
+
 #include <tracegram/internal/scalar.h>
 
 static const char *find_packing(const char *base) {
@@ -34,7 +36,7 @@ name_parts cut_name(const char *path) {
 }
 
 static int compare_spans(const char *a, const char *a_end, const char *b, const char *b_end) {
-    if (a_end - a != b_end - b) return a_end - a < b_end - b ? -1 : 1;
+    if (a_end - a != b_end - b) return COMPARE(a_end - a, b_end - b);
     return memcmp(a, b, (size_t)(a_end - a));
 }
 
@@ -48,7 +50,7 @@ int compare_folders(const char *a, const char *b) {
     const char *a_end = strrchr(a, '/'), *b_end = strrchr(b, '/');
     size_t size = a_end ? (size_t)(a_end + 1 - a) : 0, other = b_end ? (size_t)(b_end + 1 - b) : 0;
     int order = strncmp(a, b, size < other ? size : other);
-    return order ? order : (size > other) - (size < other);
+    return order ? order : COMPARE(size, other);
 }
 
 void append_name_shape(tg_buffer *out, const name_parts *name) {

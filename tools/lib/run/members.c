@@ -2,6 +2,7 @@
 
 #include "content.h"
 #include "file_names.h"
+#include "tools/lib/job/arrays.h"
 #include "tools/lib/job/packing.h"
 #include "unpack.h"
 
@@ -201,7 +202,7 @@ archive_file *list_members(const input_path *archive, const read_settings *setti
     end_pass(self);
     tg_id_map_free(&found.places);
     drop_hidden(&found.paths, strlen(self->name));
-    if (found.paths.count) qsort(found.paths.items, found.paths.count, sizeof(input_path), by_name);
+    ARRAY_SORT(found.paths, by_name);
     *paths = found.paths;
     return self;
 }
@@ -263,7 +264,7 @@ static void advance_to(archive_member *wanted) {
 
 static int by_index(const void *a, const void *b) {
     size_t x = (*(archive_member *const *)a)->index, y = (*(archive_member *const *)b)->index;
-    return (x > y) - (x < y);
+    return COMPARE(x, y);
 }
 
 void hold_members(archive_member **members, size_t count) {

@@ -8,6 +8,7 @@
 #include "processes.h"
 #include "runtime/base/id_map.h"
 #include "runtime/base/tickets.h"
+#include "tools/lib/job/arrays.h"
 #include "unpack.h"
 
 #include <dirent.h>
@@ -55,7 +56,7 @@ static name_list visible_entries(const char *directory) {
     }
     if (errno) job_fail("cannot read %s: %s", directory, strerror(errno));
     release(stream);
-    if (names.count) qsort(names.items, names.count, sizeof *names.items, in_version_order);
+    ARRAY_SORT(names, in_version_order);
     return names;
 }
 

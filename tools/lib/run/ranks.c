@@ -3,6 +3,7 @@
 #include "file_names.h"
 #include "processes.h"
 #include "run.h"
+#include "tools/lib/job/arrays.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -47,8 +48,8 @@ static name_list find_siblings(const rank_name *first) {
 
 static int compare_names(const void *left, const void *right) {
     const rank_name *a = left, *b = right;
-    if (a->parts.number != b->parts.number) return a->parts.number < b->parts.number ? -1 : 1;
-    if (a->unlikeness != b->unlikeness) return a->unlikeness < b->unlikeness ? -1 : 1;
+    if (a->parts.number != b->parts.number) return COMPARE(a->parts.number, b->parts.number);
+    if (a->unlikeness != b->unlikeness) return COMPARE(a->unlikeness, b->unlikeness);
     return strcmp(a->path.name, b->path.name);
 }
 
@@ -103,7 +104,7 @@ static bool takes_next_rank(const rank_name *name, const rank_name *kept, bool i
 
 path_list find_ranks(const input_options *inputs, const read_settings *reading) {
     name_list names = name_operands(inputs, reading);
-    if (names.count) qsort(names.items, names.count, sizeof *names.items, compare_names);
+    ARRAY_SORT(names, compare_names);
     path_list paths = {0};
     const rank_name *kept = NULL;
     for (size_t i = 0; i < names.count; i++) {

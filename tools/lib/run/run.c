@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include "file_names.h"
+#include "tools/lib/job/arrays.h"
 
 typedef struct named_file {
     input_path *file;
@@ -8,14 +9,14 @@ typedef struct named_file {
 } named_file;
 
 static int by_series(const named_file *a, const named_file *b) {
-    if (a->file->run != b->file->run) return a->file->run < b->file->run ? -1 : 1;
+    if (a->file->run != b->file->run) return COMPARE(a->file->run, b->file->run);
     return compare_series(&a->name, &b->name);
 }
 
 static int by_series_and_rank(const void *left, const void *right) {
     const named_file *a = left, *b = right;
     int order = by_series(a, b);
-    return order ? order : (a->name.number > b->name.number) - (a->name.number < b->name.number);
+    return order ? order : COMPARE(a->name.number, b->name.number);
 }
 
 static int by_folder(const void *left, const void *right) {
