@@ -63,5 +63,7 @@ function(_tracegram_add_parser stem grammar result)
   add_executable(${parser}-examples ${folder}/${name}-examples.c)
   set_target_properties(${parser}-examples PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
   target_link_libraries(${parser}-examples PRIVATE ${parser})
-  add_custom_command(TARGET ${parser}-examples POST_BUILD COMMAND ${parser}-examples VERBATIM)
+  # Only the generator knows where an example is written, but it has to compile the parser again.
+  add_custom_command(TARGET ${parser}-examples POST_BUILD VERBATIM COMMAND ${parser}-examples ||
+                     ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} ${generator} --check ${grammar})
 endfunction()

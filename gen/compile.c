@@ -83,19 +83,55 @@ static const char *compile(grammar *checked, const char *optimisation) {
 
 /* ---- Loading ---- */
 
+/* Where a string's byte is written, within its quotes. */
+static place place_in_string(const word *string, size_t index) {
+    place at = string->at;
+    for (at.offset++; index-- && at.offset + 1 < at.end;) {
+        const char *written = at.file->text + at.offset;
+        at.offset += *written != '\\' ? 1 : written[1] == 'x' ? 4 : 2;
+    }
+    return at;
+}
+
 typedef struct bad_example {
-    const grammar *grammar;
     const record *record;
+    uint64_t offset;
     char message[400];
 } bad_example;
 
+/* The runtime calls back, so nothing here may escape. */
+typedef struct bad_examples {
+    const grammar *grammar;
+    bad_example items[MOST_ERRORS];
+    size_t count;
+} bad_examples;
+
 static void note_bad_example(void *context, const tg_diagnostic *diagnostic) {
-    bad_example *first = context;
-    EACH(record, each, first->record ? NULL : first->grammar->records) {
-        if (strcmp(strrchr(diagnostic->file, ' ') + 1, each->name) != 0) continue;
-        first->record = each;
-        strncat(first->message, diagnostic->message, sizeof first->message - 1);
+    bad_examples *self = context;
+    EACH(record, each, self->grammar->records) {
+        if (self->count == MOST_ERRORS ||
+            strcmp(strrchr(diagnostic->file, ' ') + 1, each->name) != 0)
+            continue;
+        bad_example *added = &self->items[self->count++];
+        *added = (bad_example){each, diagnostic->offset, ""};
+        strncat(added->message, diagnostic->message, sizeof added->message - 1);
     }
+}
+
+static _Noreturn void refuse_examples(const bad_examples *self) {
+    const grammar *checked = self->grammar;
+    generation *run = checked->run;
+    if (!self->count) refuse(run, (place){0}, NULL, "out of memory");
+    for (const bad_example *each = self->items; each < self->items + self->count; each++) {
+        size_t header = strlen(checked->example_header);
+        size_t offset =
+            each->offset + (checked->free_blanks ? strspn(each->record->example.data, " \t") : 0);
+        add_error(
+            run,
+            place_in_string(each->record->declared->example, offset > header ? offset - header : 0),
+            each->message, arena_text(run, "the example is no %s", each->record->name));
+    }
+    refuse_all(run);
 }
 
 static const tg_format *load(const grammar *checked, const char *path) {
@@ -105,12 +141,10 @@ static const tg_format *load(const grammar *checked, const char *path) {
         library ? dlsym(library, arena_text(run, "%s_format", checked->prefix)) : NULL;
     if (!format) refuse(run, (place){0}, NULL, "cannot load the compiled grammar: %s", dlerror());
 
-    bad_example first = {.grammar = checked};
-    if (!tg_format_check_examples(format, &(tg_options){note_bad_example, .context = &first}))
-        return format;
-    if (!first.record) refuse(run, (place){0}, NULL, "out of memory");
-    refuse(run, first.record->declared->example->at, first.message, "the example is no %s",
-           first.record->name);
+    bad_examples found = {.grammar = checked};
+    if (tg_format_check_examples(format, &(tg_options){note_bad_example, .context = &found}))
+        refuse_examples(&found);
+    return format;
 }
 
 void try_parser(grammar *checked) {

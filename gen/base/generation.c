@@ -14,6 +14,7 @@ struct arena_block {
 };
 
 static _Noreturn void give_up(generation *run, const tg_diagnostic *diagnostic) {
+    run->errors = NULL;
     run->on_error(run->context, diagnostic);
     longjmp(run->escape, 1);
 }
@@ -116,31 +117,42 @@ static tg_diagnostic diagnostic_at(place at, const char *message) {
     return diagnostic;
 }
 
-static _Noreturn void refuse_text(generation *run, place at, place first, const char *hint,
-                                  const char *message) {
-    tg_diagnostic diagnostic = diagnostic_at(at, message);
-    tg_diagnostic note = diagnostic_at(first, "the other one is here");
-    note.severity = TG_NOTE;
-    diagnostic.hint = hint;
-    diagnostic.note = first.file ? &note : NULL;
-    give_up(run, &diagnostic);
+/* The errors are a chain of notes, so that `on_error` need not return. */
+static tg_diagnostic *add_diagnostic(generation *run, place at, const char *hint,
+                                     const char *message) {
+    tg_diagnostic *added = NEW(run, tg_diagnostic);
+    *added = diagnostic_at(at, message);
+    added->hint = hint;
+    const tg_diagnostic **end = &run->errors;
+    while (*end) end = &((tg_diagnostic *)*end)->note;
+    *end = added;
+    return added;
+}
+
+void add_error(generation *run, place at, const char *hint, const char *message) {
+    add_diagnostic(run, at, hint, message);
+}
+
+void refuse_all(generation *run) {
+    give_up(run, run->errors);
 }
 
 void refuse(generation *run, place at, const char *hint, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    const char *message = arena_vtext(run, format, values);
+    add_diagnostic(run, at, hint, arena_vtext(run, format, values));
     va_end(values);
-    refuse_text(run, at, (place){0}, hint, message);
+    refuse_all(run);
 }
 
 void refuse_again(generation *run, place at, place first, const char *hint, const char *format,
                   ...) {
     va_list values;
     va_start(values, format);
-    const char *message = arena_vtext(run, format, values);
+    add_diagnostic(run, at, hint, arena_vtext(run, format, values));
     va_end(values);
-    refuse_text(run, at, first, hint, message);
+    if (first.file) add_diagnostic(run, first, NULL, "the other one is here")->severity = TG_NOTE;
+    refuse_all(run);
 }
 
 const char *near_miss_hint(generation *run, tg_suggestion suggestion, const char *otherwise) {

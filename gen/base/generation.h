@@ -28,9 +28,10 @@ typedef struct place {
 typedef struct generation {
     struct arena_block *blocks;
     size_t arena_size;
-    grammar_file *files;  /* in the order read */
-    const char *workshop; /* a folder for the compiler's files, if there is one */
-    int lock;             /* the descriptor that guards it, if above 0 */
+    grammar_file *files;         /* in the order read */
+    const char *workshop;        /* a folder for the compiler's files, if there is one */
+    int lock;                    /* the descriptor that guards it, if above 0 */
+    const tg_diagnostic *errors; /* not yet reported */
     void (*on_error)(void *context, const tg_diagnostic *diagnostic);
     void *context;
     tg_allocator allocator;
@@ -57,6 +58,10 @@ _Noreturn TG_PRINTF(4, 5) void refuse(generation *run, place at, const char *hin
 /* The same with a note at `first`. */
 _Noreturn TG_PRINTF(5, 6) void refuse_again(generation *run, place at, place first,
                                             const char *hint, const char *format, ...);
+/* For several errors at once: add each, and then refuse. The texts must last until then. */
+enum { MOST_ERRORS = 20 };
+void add_error(generation *run, place at, const char *hint, const char *message);
+_Noreturn void refuse_all(generation *run);
 /* "did you mean ...?", or `otherwise`. */
 const char *near_miss_hint(generation *run, tg_suggestion suggestion, const char *otherwise);
 

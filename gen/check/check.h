@@ -19,6 +19,9 @@ type *resolve_type(grammar *self, type_use use);
 type *list_of(grammar *self, type *element);
 type *pair_type(grammar *self, place at);
 
+/* unknown_types.c: reports this name, and every other that no type has. */
+_Noreturn void refuse_unknown_types(const grammar *self, const word *name);
+
 /* fields.c */
 unsigned units_per_second(const grammar *self, const char *unit, place at);
 /* Adds a field of this storage type, or finds the one that another branch added. */

@@ -13,23 +13,6 @@ type *find_type(const grammar *self, const char *name) {
     return found;
 }
 
-static _Noreturn void refuse_type_name(const grammar *self, const word *name) {
-    tg_suggestion near = {0};
-    const char *hint = "the types are";
-    EACH(type, each, self->types) {
-        tg_suggest(&near, name->text, strlen(name->text), each->name);
-        hint = arena_text(self->run, "%s%s %s", hint, each == self->types ? "" : ",", each->name);
-    }
-    if (near.best) hint = arena_text(self->run, "did you mean '%s'? %s", near.best, hint);
-    EACH(declaration, each, self->declarations) {
-        if (each->kind >= DECLARE_ID && each->kind <= DECLARE_TOKEN &&
-            !strcmp(each->name->text, name->text)) {
-            hint = "declare a type above the types that use it";
-        }
-    }
-    refuse(self->run, name->at, hint, "unknown type '%s'", name->text);
-}
-
 static void narrow(const grammar *self, type *narrowed, const word *range) {
     bool wraps = narrowed->notation == AS_EITHER || narrowed->notation == AS_WRAPPED ||
                  (narrowed->is_signed && narrowed->notation == AS_UNSIGNED);
@@ -49,7 +32,7 @@ static void narrow(const grammar *self, type *narrowed, const word *range) {
 
 type *resolve_type(grammar *self, type_use use) {
     type *found = find_type(self, use.name->text);
-    if (!found) refuse_type_name(self, use.name);
+    if (!found) refuse_unknown_types(self, use.name);
     if (found->may_be_decimal && !self->radix) self->radix = "TG_RADIX_UNKNOWN";
     if (!use.range && !use.decimals && !use.spelling) return found;
     type *refined = memcpy(NEW(self->run, type), found, sizeof *found);

@@ -1,5 +1,7 @@
 """A wrong grammar is refused at the right place. In each case, `§` marks it."""
 
+import re
+
 from harness import BUILD, Case
 
 BINARY = "encoding capnp_packed; root S; "
@@ -44,7 +46,19 @@ CASES = [
     ('§byte_order big; record A "a" {}', "only for", "encoding binary"),
     (BINARY + "struct S { §a:text* @0 } record A {}", "only a list of", "byte*"),
     (BINARY + "struct S { a:u8 = §300 @0 } record A {}", "no default", "float"),
-    ('record A "a" { x:§u65 }', "unknown type 'u65'", "did you mean 'u64'?"),
+    ('type P { x:u8 y:§P* } record A "a" {}', "unknown type 'P'", "contain itself"),
+    ('record A "a" { x:§wrod }', "unknown type 'wrod'", "did you mean 'word'?"),
+    ('record A "a" { x:§u24 }', "unknown type 'u24'", "u32 in 0..16777215"),
+    ('record A "a" { x:§i12 }', "unknown type 'i12'", "i16 in -2048..2047"),
+    ('record A "a" { x:§u128 }', "unknown type 'u128'", "'word'"),
+    ('record A "a" { x:§uint32_t }', "unknown type 'uint32_t'", "write 'u32'"),
+    ('record A "a" { x:§int }', "unknown type 'int'", "write 'i64'"),
+    ('record A "a" { x:§double }', "unknown type 'double'", "write 'f64'"),
+    (PLAIN + "record A { x:§float }", "unknown type 'float'", "'f32' or 'f64'"),
+    (PLAIN + "record A { x:§int }", "unknown type 'int'", "as in 'i32'"),
+    (PLAIN + "record A { x:§u24 }", "unknown type 'u24'", "byte[3]"),
+    (PLAIN + "record A { x:§u4 }", "unknown type 'u4'", "whole bytes"),
+    ('record A "a\\t" { x:u8 } example "\\x61\\t §x"', "the example is no A", "unsigned number"),
     ('type P { x:§Q } type Q { y:u8 } record A "a" {}', "unknown type 'Q'", "above"),
     ('record A "a" {} rule §idle error "no" {}', "checks nothing", "clause"),
     ('§label /[0-9]+:/; record A "a" {}', "the same character", "as in"),
@@ -68,7 +82,7 @@ CASES = [
     ('record A "a" { x:u8 _§? "x" }', "unexpected '?'", "(_)?"),
     ('record A "a" { x:u8 "x"§? }', "unexpected '?'", '("text")?'),
     ('record A "a" { x:§moment }', "unknown type", "pointer, bits64, wrap32, twos64"),
-    ('record A "a" { x:u8 } example §"a 300"', "the example is no A", "from 0 to 255"),
+    ('record A "a" { x:u8 } example "a §300"', "the example is no A", "from 0 to 255"),
     (f'token §T = /[ab]*a{"[ab]" * 20}/; record A "a" {{ x:T }}', "too complex", "repeats"),
     ('record A "a" { x:u8 } rule r error "m" { §reference A.x; }', "needs a 'defined'", "after"),
     ('prefix §"a" /a/; record A "a" {}', "takes only a pattern", "remove"),
@@ -138,6 +152,24 @@ class Errors(Case):
                 self.assertTrue(lines[1].startswith("    2 | "), lines)
                 self.assertEqual(lines[1][lines[2].index("^") :][:5], source[column:][:5])
                 self.assertIn(hint, "".join(lines[3:]))
+
+    def test_all_unknown_types_are_named_at_once(self):
+        text = """format f; encoding pairs;
+type Size = bytes;
+line level:lvl KEYWORD FIELDS;
+record A "a" { n:Size  x:u24  y:u24  others:other_pairs }
+record B "b" { z:lvl  w:name }"""
+        errors = re.findall(r"^g.tg:(\d+):\d+: error: (.*)", self.check(text), re.M)
+        names = [("2", "bytes"), ("3", "lvl"), ("4", "u24"), ("5", "name")]
+        self.assertEqual(errors, [(line, f"unknown type '{name}'") for line, name in names])
+
+    def test_all_wrong_examples_are_named_at_once(self):
+        text = """format f; line "> " KEYWORD FIELDS; example_header "> ";
+record A "a" { x:u8 } example "a x"
+record B "b" { x:u8 } example "b 1"
+record C "c" { x:u8 } example "c 1 2" """
+        places = re.findall(r"^g.tg:(\d+:\d+): error", self.check(text), re.M)
+        self.assertEqual(places, ["2:34", "4:36"])
 
     def test_the_format_is_named_first(self):
         self.assertIn("g.tg:1:1: error: expected the format's name", self.check(""))

@@ -139,7 +139,7 @@ class OwnGrammar(Case):
 
     def test_a_wrong_example_is_a_wrong_grammar(self):
         self.write("g.tg", TINY + '\n  example "tick 300"')
-        self.assertRegex(self.dump(status=2).stderr, r"(?s)^g.tg:2:11: error: .*from 0 to 255")
+        self.assertRegex(self.dump(status=2).stderr, r"(?s)^g.tg:2:17: error: .*from 0 to 255")
 
     def test_formats_lists_and_prints_the_grammars(self):
         names = [line.split()[0] for line in self.tracegram("formats").stdout.splitlines()]
