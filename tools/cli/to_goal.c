@@ -109,8 +109,8 @@ static const option_spec options[] = {
 
 const command to_goal_command = {
     "to-goal",
-    "RANK0_FILE | DIRECTORY | FILE...",
-    "Translate liballprof or liballprof2 traces to a GOAL schedule",
+    "RANK0_FILE | ANCHOR | DIRECTORY | FILE...",
+    "Translate an MPI run of liballprof, liballprof2 or OTF2 to a GOAL schedule",
     READS_ONE_FORMAT,
     options,
     .run = run,

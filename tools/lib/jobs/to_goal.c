@@ -1,6 +1,4 @@
 /* An MPI run as a GOAL schedule. */
-#include "liballprof.h"
-#include "liballprof2.h"
 #include "tools/lib/jobs.h"
 
 static void to_goal(const void *argument) {
@@ -12,12 +10,11 @@ static void to_goal(const void *argument) {
     if (settings.resume_file && !strcmp(settings.resume_file, "-"))
         job_fail("--traces-start takes a file, not '-'");
 
-    read_settings reading = settings_for(&options->input);
-    reading.format = &liballprof_format;
-    reading.second_format = &liballprof2_format;
-    reading.fixed_by = "to-goal";
-    path_list paths = find_ranks(&options->input, &reading);
-    if (paths.count > MOST_GOAL_RANKS / settings.copies)
+    mpi_run *run = find_mpi_run(&options->input, "to-goal",
+                                (run_settings){settings.request_size, settings.skips_messages,
+                                               settings.skips_collectives, settings.ignores_polls,
+                                               .strict = settings.strict});
+    if (run->size > MOST_GOAL_RANKS / settings.copies)
         job_fail("--traces-extr gives more than %d ranks", MOST_GOAL_RANKS);
 
     output *schedule = output_open(options->output);
@@ -25,7 +22,7 @@ static void to_goal(const void *argument) {
     if (resume && outputs_collide(schedule, resume))
         job_fail("%s is both the schedule and the file of --traces-start", settings.resume_file);
     tg_buffer points = new_buffer();
-    convert_to_goal(&settings, &reading, &paths, schedule, &points);
+    convert_to_goal(run, &settings, schedule, &points);
     if (resume) output_write_once(resume, &points);
     output_finish(schedule);
     if (resume) output_finish(resume);

@@ -1,8 +1,7 @@
-/* From the command's operands to one file for each rank. */
+#include "ranks.h"
 
 #include "file_names.h"
 #include "processes.h"
-#include "run.h"
 #include "tools/lib/job/arrays.h"
 
 #include <errno.h>
@@ -53,7 +52,29 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(a->path.name, b->path.name);
 }
 
-static name_list name_operands(const input_options *inputs, const read_settings *reading) {
+/* A trace of another format is skipped if it was found, and an error if it was named. */
+static void drop_other_formats(path_list *paths, run_reader reader) {
+    size_t kept = 0;
+    ARRAY_EACH(const input_path, each, *paths) {
+        if (!each->format || reader.reads(each->format)) {
+            paths->items[kept++] = *each;
+        } else if (each->was_found) {
+            job_report_at(TG_NOTE, each->name, 0, "skipped: a trace of %s", each->format->name);
+        } else {
+            job_report_at(TG_ERROR, shown_name(each), 0, "%s, and this is a trace of %s",
+                          reader.refusal, each->format->name);
+        }
+    }
+    paths->count = kept;
+    job_end_on_errors();
+    if (!kept)
+        job_report_at(TG_ERROR, NULL, 0, "%s, and none of the files is such a trace",
+                      reader.refusal);
+    job_end_on_errors();
+}
+
+static path_list find_operands(const input_options *inputs, const read_settings *reading,
+                               run_reader reader) {
     const char *const *operands = inputs->paths;
     for (size_t i = 0; is_first_process() && i < inputs->path_count; i++) {
         struct stat status;
@@ -62,12 +83,16 @@ static name_list name_operands(const input_options *inputs, const read_settings 
         }
     }
     path_list paths = find_inputs(inputs, reading);
-    job_end_on_errors();
+    drop_other_formats(&paths, reader);
     for (size_t i = 1; i < paths.count; i++) {
         if (paths.items[i].run == paths.items[0].run) continue;
-        job_fail("%s translates one run, but %s and %s are of two", reading->fixed_by,
+        job_fail("%s translates one run, but %s and %s are of two", reader.command,
                  paths.items[0].name, paths.items[i].name);
     }
+    return paths;
+}
+
+static name_list name_ranks(path_list paths) {
     name_list names = {0};
     for (size_t i = 0; i < paths.count; i++) ARRAY_PUSH(names, name_of(paths.items[i]));
 
@@ -102,8 +127,11 @@ static bool takes_next_rank(const rank_name *name, const rank_name *kept, bool i
     return true;
 }
 
-path_list find_ranks(const input_options *inputs, const read_settings *reading) {
-    name_list names = name_operands(inputs, reading);
+path_list find_one_run(const input_options *inputs, const read_settings *reading,
+                       run_reader reader) {
+    path_list found = find_operands(inputs, reading, reader);
+    if (found.items->trace) return found;
+    name_list names = name_ranks(found);
     ARRAY_SORT(names, compare_names);
     path_list paths = {0};
     const rank_name *kept = NULL;
