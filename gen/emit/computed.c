@@ -100,7 +100,7 @@ static void look_up(step_reader *self, holder *within, const field *result) {
 void read_computed(step_reader *self, holder *within, const step *computed) {
     const formula *source = computed->source;
     if (source) {
-        put_line(&self->body, "if (%s) {", *source->guard ? source->guard : "true");
+        put_line(&self->body, "if (TG_LIKELY(%s)) {", *source->guard ? source->guard : "true");
         assign(self, within, computed->field, source);
     } else {
         look_up(self, within, computed->field);

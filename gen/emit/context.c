@@ -94,7 +94,9 @@ void emit_setter(printer *out, const field *setter) {
     generation *run = out->run;
     const char *name = setter->linked->c_name;
     put_line(out, "%scontext->%s%s = %s, context->has.%s = true;",
-             setter->optional ? arena_text(run, "if (%s) ", own_value(run, setter, "has.")) : "",
+             setter->optional
+                 ? arena_text(run, "if (TG_LIKELY(%s)) ", own_value(run, setter, "has."))
+                 : "",
              name, view_of(setter), own_value(run, setter, ""), name);
 }
 

@@ -171,8 +171,8 @@ TG_INLINE size_t tg_scan_binary(tg_scan *scan, const char *end, tg_record *recor
     const char *at = scan->at;
     if (!end) return 0;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
-    char *slot = (char *)records;
-    for (; capacity && at < end; capacity--) {
+    char *slot = (char *)records, *flawed = slot; /* a record after that ends a run of zeros */
+    for (const char *full = slot + capacity * record_size; slot < full && at < end;) {
         tg_record *record = (tg_record *)(void *)slot;
         const char *stop = read_any(scan, at, end, record);
         if (TG_LIKELY(stop)) {
@@ -180,17 +180,19 @@ TG_INLINE size_t tg_scan_binary(tg_scan *scan, const char *end, tg_record *recor
             record->line = 0;
             record->offset = (uintptr_t)at + shift;
             record->raw = (tg_string){at, (size_t)(stop - at)};
-            scan->context.in_zeros = false;
             slot += record_size;
             at = stop;
         } else {
             scan->at = at;
+            scan->context.in_zeros &= slot == flawed;
+            flawed = slot;
             bool goes_on = tg_binary_slow_path(scan, record);
             at = scan->at;
             if (!goes_on) break;
         }
     }
     scan->at = at;
+    scan->context.in_zeros &= slot == flawed;
     return (size_t)(slot - (char *)records) / record_size;
 }
 
