@@ -74,6 +74,7 @@ static void make_prefix(op_state *state) {
     if (!((line_writer *)state->op)->names_files) return;
     tg_append_visible(prefix, state->partition->name, strlen(state->partition->name));
     tg_buffer_append_text(prefix, ": ");
+    tg_buffer_reserve(prefix, TG_PADDING);
 }
 
 static void free_prefix(op_state *state) {
@@ -81,17 +82,7 @@ static void free_prefix(op_state *state) {
 }
 
 static void print_lines(op_state *state, batch *rows) {
-    const tg_buffer *prefix = &((line_state *)state)->prefix;
-    const plan *plans = op_plans(state, rows);
-    if (!prefix->size) {
-        plans_print(plans, rows, state->out);
-        return;
-    }
-    for (uint64_t left = rows->chosen; left;) {
-        const tg_record *row = batch_take(rows, &left);
-        tg_buffer_append(state->out, prefix->data, prefix->size);
-        plan_print(&plans[row->kind], row, state->out);
-    }
+    plans_print(op_plans(state, rows), bytes_in(&((line_state *)state)->prefix), rows, state->out);
 }
 
 static op *new_writer(const char *path, const line_style *style, bool names_files) {

@@ -8,10 +8,7 @@ enum { TEXT_BLOCK = 32 };
 typedef enum plan_action {
     STEP_OPEN, /* still being built */
     STEP_TEXT,
-    STEP_IF,
-    STEP_U8,
-    STEP_U32,
-    STEP_U64,
+    STEP_UNSIGNED,
     STEP_I64,
     STEP_HEX64,
     STEP_JSON_FLOAT,
@@ -21,10 +18,12 @@ typedef enum plan_action {
 
 typedef struct plan_step {
     char text[TEXT_BLOCK];
-    uint32_t text_size;
+    uint8_t text_size, size_if_absent;
+    uint8_t shift; /* an unsigned value is the top of the 8 bytes at `offset` */
     plan_action action;
     uint32_t offset;
-    uint32_t skip; /* steps to pass over if a condition fails */
+    uint32_t has_offset; /* or 0 */
+    uint32_t skip;       /* steps to pass over if it is absent */
     const tg_type *type;
 } plan_step;
 
@@ -38,13 +37,15 @@ static plan_step *open_step(plan *self) {
     return &self->steps.items[self->steps.count - 1];
 }
 
+static void close_step(plan *self) {
+    plan_step *last = self->steps.count ? ARRAY_END(self->steps) - 1 : NULL;
+    if (last && last->action == STEP_OPEN) last->action = STEP_TEXT;
+}
+
 void plan_text(plan *self, const char *text) {
     for (; *text; text++) {
+        if (open_step(self)->text_size == TEXT_BLOCK) close_step(self);
         plan_step *step = open_step(self);
-        if (step->text_size == TEXT_BLOCK) {
-            step->action = STEP_TEXT;
-            step = open_step(self);
-        }
         step->text[step->text_size++] = *text;
     }
 }
@@ -52,9 +53,7 @@ void plan_text(plan *self, const char *text) {
 static plan_action action_for(const plan *self, const tg_type *type) {
     if (type->meaning) return STEP_OTHER;
     if (type->kind == TG_TYPE_FLOAT && self->as_json) return STEP_JSON_FLOAT;
-    if (type->kind == TG_TYPE_UNSIGNED && type->size == 1) return STEP_U8;
-    if (type->kind == TG_TYPE_UNSIGNED && type->size == 4) return STEP_U32;
-    if (type->kind == TG_TYPE_UNSIGNED && type->size == 8) return STEP_U64;
+    if (type->kind == TG_TYPE_UNSIGNED && type->size <= 8) return STEP_UNSIGNED;
     if (type->kind == TG_TYPE_SIGNED && type->size == 8) return STEP_I64;
     if (type->kind == TG_TYPE_HEX && type->size == 8) return STEP_HEX64;
     return STEP_OTHER;
@@ -65,23 +64,25 @@ void plan_value(plan *self, const tg_type *type, uint32_t offset) {
     if (action == STEP_HEX64) plan_text(self, self->as_json ? "\"0x" : "0x");
     plan_step *step = open_step(self);
     step->action = action;
-    step->offset = offset;
+    uint32_t below = action == STEP_UNSIGNED ? 8 - (uint32_t)type->size : 0;
+    step->offset = offset - below;
+    step->shift = (uint8_t)(8 * below);
     step->type = type;
     if (action == STEP_HEX64 && self->as_json) plan_text(self, "\"");
 }
 
 size_t plan_if(plan *self, uint32_t has_offset) {
     if (!has_offset) return 0;
+    if (open_step(self)->has_offset) close_step(self);
     plan_step *step = open_step(self);
-    step->action = STEP_IF;
-    step->offset = has_offset;
+    step->has_offset = has_offset;
+    step->size_if_absent = step->text_size;
     return self->steps.count;
 }
 
 void plan_end_if(plan *self, size_t condition) {
     if (!condition) return;
-    plan_step *last = &self->steps.items[self->steps.count - 1];
-    if (last->action == STEP_OPEN) last->action = STEP_TEXT;
+    close_step(self);
     self->steps.items[condition - 1].skip = (uint32_t)(self->steps.count - condition);
 }
 
@@ -103,39 +104,50 @@ static char *print_other(const plan *self, const plan_step *step, const void *va
     return tg_buffer_room(out, self->room);
 }
 
-TG_INLINE void print_record(const plan *self, const tg_record *record, tg_buffer *out) {
-    char *at = tg_buffer_room(out, self->room);
+/* A processor guesses a chain of tests far better than the one jump of a switch. */
+TG_INLINE void print_record(const plan *self, tg_string prefix, const tg_record *record,
+                            tg_buffer *out) {
+    const char *bytes = (const char *)record;
+    char *at = tg_buffer_room(out, prefix.size + self->room);
     if (!at) return;
+    for (size_t done = 0; done < prefix.size; done += TEXT_BLOCK)
+        memcpy(at + done, prefix.data + done, TEXT_BLOCK);
+    at += prefix.size;
     for (const plan_step *step = self->steps.items;; step++) {
-        const void *value = (const char *)record + step->offset;
         memcpy(at, step->text, TEXT_BLOCK);
+        if (step->has_offset && !bytes[step->has_offset]) {
+            at += step->size_if_absent;
+            step += step->skip;
+            continue;
+        }
+        const void *value = bytes + step->offset;
         at += step->text_size;
-        switch (step->action) {
-        case STEP_OPEN:
-        case STEP_TEXT: break;
-        case STEP_IF: step += *(const bool *)value ? 0 : step->skip; break;
-        case STEP_U8: at = tg_print_up_to_eight(at, *(const uint8_t *)value); break;
-        case STEP_U32: at = tg_print_u64(at, *(const uint32_t *)value); break;
-        case STEP_U64: at = tg_print_u64(at, *(const uint64_t *)value); break;
-        case STEP_I64: at = tg_print_i64(at, *(const int64_t *)value); break;
-        case STEP_HEX64: at = tg_print_hex(at, *(const uint64_t *)value); break;
-        case STEP_JSON_FLOAT: at = json_print_f64(at, *(const double *)value); break;
-        case STEP_OTHER:
-            at = print_other(self, step, value, at, out);
-            if (!at) return;
+        if (TG_LIKELY(step->action == STEP_UNSIGNED)) {
+            at = tg_print_u64(at, tg_load64(value) >> step->shift);
+        } else if (TG_LIKELY(step->action == STEP_END)) {
             break;
-        case STEP_END: out->size = (size_t)(at - out->data); return;
+        } else if (step->action == STEP_TEXT) {
+            continue;
+        } else if (step->action == STEP_I64) {
+            at = tg_print_i64(at, *(const int64_t *)value);
+        } else if (step->action == STEP_HEX64) {
+            at = tg_print_hex(at, *(const uint64_t *)value);
+        } else if (step->action == STEP_JSON_FLOAT) {
+            at = json_print_f64(at, *(const double *)value);
+        } else if (!(at = print_other(self, step, value, at, out))) {
+            return;
         }
     }
+    out->size = (size_t)(at - out->data);
 }
 
 void plan_print(const plan *self, const tg_record *record, tg_buffer *out) {
-    print_record(self, record, out);
+    print_record(self, (tg_string){0}, record, out);
 }
 
-void plans_print(const plan *plans, const batch *rows, tg_buffer *out) {
+void plans_print(const plan *plans, tg_string prefix, const batch *rows, tg_buffer *out) {
     for (uint64_t left = rows->chosen; left;) {
         const tg_record *record = batch_take(rows, &left);
-        print_record(&plans[record->kind], record, out);
+        print_record(&plans[record->kind], prefix, record, out);
     }
 }

@@ -27,7 +27,8 @@ void plan_end_if(plan *self, size_t condition);
 void plan_finish(plan *self, schema *table);
 
 void plan_print(const plan *self, const tg_record *record, tg_buffer *out);
-/* Prints the chosen records, each by the plan for its kind. */
-void plans_print(const plan *plans, const batch *rows, tg_buffer *out);
+/* Prints the chosen records, each by the plan for its kind. `prefix` goes before each, and must
+ * have TG_PADDING readable bytes after it. */
+void plans_print(const plan *plans, tg_string prefix, const batch *rows, tg_buffer *out);
 
 #endif

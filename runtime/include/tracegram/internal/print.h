@@ -7,13 +7,22 @@
 
 enum { TG_NUMBER_ROOM = 48 };
 
+/* Each quotient, and `bits` above it its remainder. One product does for both. */
+TG_INLINE uint64_t tg_split_decimal(uint64_t values, uint64_t quotients, uint64_t divisor,
+                                    unsigned bits) {
+    return (values << bits) - quotients * ((divisor << bits) - 1);
+}
+
+/* The digits of up to four values below 100, each in 16 bits. */
+TG_INLINE uint64_t tg_spread_pairs(uint64_t twos) {
+    return tg_split_decimal(twos, (twos * 103 >> 10) & 0x000f000f000f000f, 10, 8);
+}
+
 /* The 8 digits of a value below 10^8, as bytes from 0 to 9 with the first in the lowest. */
 TG_INLINE uint64_t tg_spread_decimal(uint32_t value) {
-    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t high = (fours * 10486 >> 20) & 0x0000007f0000007f;
-    uint64_t twos = (fours - 100 * high) << 16 | high;
-    high = (twos * 103 >> 10) & 0x000f000f000f000f;
-    return (twos - 10 * high) << 8 | high;
+    uint64_t fours = tg_split_decimal(value, value / 10000, 10000, 32);
+    return tg_spread_pairs(
+        tg_split_decimal(fours, (fours * 10486 >> 20) & 0x0000007f0000007f, 100, 16));
 }
 
 TG_INLINE char *tg_print_eight(char *out, uint32_t value) {
@@ -26,6 +35,10 @@ TG_INLINE char *tg_print_up_to_eight(char *out, uint32_t value) {
     if (value < 10) {
         *out = (char)('0' + value);
         return out + 1;
+    }
+    if (value < 100) {
+        memcpy(out, &(uint64_t){tg_spread_pairs(value) | 0x3030}, 2);
+        return out + 2;
     }
     uint64_t digits = tg_spread_decimal(value);
     unsigned zeros = (unsigned)__builtin_ctzll(digits) / 8;
