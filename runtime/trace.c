@@ -14,6 +14,7 @@ typedef struct trace_file {
     char *path;
     const tg_file_kind *kind;
     uint64_t key;
+    bool exists;
 } trace_file;
 
 /* What the one file of a kind has left, and the keys that it has listed for a kind. */
@@ -52,8 +53,9 @@ static unsigned index_of_kind(const tg_trace *self, const tg_file_kind *kind) {
     return (unsigned)(kind - self->format->engine->files);
 }
 
-/* NULL if memory runs out. */
-static char *path_of_file(const tg_trace *self, const tg_file_kind *kind, uint64_t key) {
+/* Its path is NULL if memory runs out. The file may have been compressed, and so renamed. */
+static trace_file find_trace_file(const tg_trace *self, const tg_file_kind *kind, uint64_t key) {
+    static const char endings[][8] = {"", ".gz", ".zst", ".xz", ".bz2", ".lz4"};
     tg_buffer path = {.allocator = self->options.allocator};
     const char *slash = strrchr(self->stem, '/'), *base = slash ? slash + 1 : self->stem;
     tg_buffer_append(&path, self->stem, (size_t)(base - self->stem));
@@ -65,9 +67,15 @@ static char *path_of_file(const tg_trace *self, const tg_file_kind *kind, uint64
         else
             tg_buffer_append(&path, at, 1);
     }
-    tg_buffer_append(&path, "", 1);
+    char *ending = tg_buffer_reserve(&path, sizeof *endings);
     if (path.failed) tg_buffer_free(&path);
-    return path.data;
+    trace_file file = {path.data, kind, key, .exists = false};
+    for (size_t i = 0; file.path && !file.exists && i < TG_COUNT(endings); i++) {
+        memcpy(ending, endings[i], sizeof *endings);
+        file.exists = self->system.exists(self->system.context, file.path);
+        if (!file.exists) *ending = 0;
+    }
+    return file;
 }
 
 /* ---- Readers ---- */
@@ -104,8 +112,8 @@ static void inherit_from(const tg_trace *self, const tg_file_kind *earlier, uint
         tg_context_inherit(scan, tg_reader_scan_left(left));
         return;
     }
-    trace_file file = {path_of_file(self, earlier, key), earlier, key};
-    if (file.path && !self->system.exists(self->system.context, file.path)) {
+    trace_file file = find_trace_file(self, earlier, key);
+    if (file.path && !file.exists) {
         inherit_from(self, earlier->after, key, heir);
     } else if (file.path && (left = read_silently(self, &file, &(tg_mapper){0}))) {
         tg_context_inherit(scan, tg_reader_scan_left(left));
@@ -186,7 +194,7 @@ static void report_missing(tg_trace *self, const trace_file *file) {
 static void add_trace_file(tg_trace *self, trace_file file, bool is_expected) {
     if (!file.path || !tg_buffer_reserve(&self->files, sizeof file)) {
         self->status = TG_NO_MEMORY;
-    } else if (!self->files.size || self->system.exists(self->system.context, file.path)) {
+    } else if (file.exists) {
         tg_buffer_append(&self->files, &file, sizeof file);
         if (!is_needed_later(self, file.kind)) return;
         tg_reader *left = read_silently(self, &file, &(tg_mapper){note_keys, .context = self});
@@ -206,8 +214,7 @@ static int compare_file_keys(const void *a, const void *b) {
 
 static void add_files_of_kind(tg_trace *self, const tg_file_kind *kind) {
     if (!kind->key) {
-        add_trace_file(self, (trace_file){path_of_file(self, kind, 0), kind, 0},
-                       !kind->is_optional);
+        add_trace_file(self, find_trace_file(self, kind, 0), !kind->is_optional);
         return;
     }
     tg_buffer *listed = &self->kinds[index_of_kind(self, kind)].keys;
@@ -218,15 +225,14 @@ static void add_files_of_kind(tg_trace *self, const tg_file_kind *kind) {
     /* A writer makes an optional file for all keys or for none. */
     bool is_expected = !kind->is_optional;
     for (size_t i = 0; i < count && !is_expected; i++) {
-        char *path = path_of_file(self, kind, keys[i]);
-        if (!path) self->status = TG_NO_MEMORY;
-        is_expected = !path || self->system.exists(self->system.context, path);
-        tg_release(&self->options.allocator, path);
+        trace_file file = find_trace_file(self, kind, keys[i]);
+        if (!file.path) self->status = TG_NO_MEMORY;
+        is_expected = !file.path || file.exists;
+        tg_release(&self->options.allocator, file.path);
     }
     for (size_t i = 0; i < count && self->status != TG_NO_MEMORY; i++) {
         if (!i || keys[i] != keys[i - 1])
-            add_trace_file(self, (trace_file){path_of_file(self, kind, keys[i]), kind, keys[i]},
-                           is_expected);
+            add_trace_file(self, find_trace_file(self, kind, keys[i]), is_expected);
     }
     tg_buffer_free(listed);
 }
@@ -255,7 +261,7 @@ tg_trace *tg_trace_new(const tg_format *format, const char *path, const tg_optio
     self->stem = tg_duplicate(&own.allocator, path,
                               engine->files->path ? stem_size(path, engine->files) : 0);
     char *first = self->stem ? tg_duplicate(&own.allocator, path, strlen(path)) : NULL;
-    add_trace_file(self, (trace_file){first, engine->files, 0}, true);
+    add_trace_file(self, (trace_file){first, engine->files, .exists = true}, true);
     /* Whatever the first file is, if it is damaged it may be none of this format. */
     bool is_sound = !self->kinds->finished || !tg_reader_status(self->kinds->finished);
     for (unsigned i = 1; is_sound && i < engine->file_count && self->status != TG_NO_MEMORY; i++)

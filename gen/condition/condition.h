@@ -84,8 +84,10 @@ typedef struct term {
     tg_meaning time;   /* if it is one, and so in nanoseconds */
     bool is_swapped;   /* so that a list, or else a field, is on the left */
     const struct term *left, *right;
-    bool has_unit;       /* it is a time only because of literals such as `2ms` */
-    uint32_t per_second; /* of a plain number that is made of fields with this unit; or 0 */
+    bool has_unit;           /* it is a time only because of literals such as `2ms` */
+    uint32_t per_second;     /* of a plain number that is made of fields with this unit; or 0 */
+    const struct term *rate; /* in place of that: the field that has its ticks in a second */
+    bool counts_ticks;       /* a '/' that gives the ticks in the time `left`, at that rate */
 } term;
 
 typedef struct scope {

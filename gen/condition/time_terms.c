@@ -59,6 +59,9 @@ const term *beside_time(typist *self, const expression *node, const term *value,
 const term *in_unit_of(typist *self, const expression *node, const term *value, const term *other,
                        bool must_fit) {
     if (!value || !other || !value->has_unit || other->time) return value;
+    if (other->rate)
+        return keep_term(self, (term){OP_CALCULATE, .sign = '/', .left = value, other->rate,
+                                      .rate = other->rate, .counts_ticks = true});
     if (!other->per_second) {
         if (!must_fit || other->sort != SORT_NUMBER || other->kind == OP_CONSTANT) return value;
         return reject_term(self, node, "write a plain number",
@@ -74,11 +77,22 @@ const term *in_unit_of(typist *self, const expression *node, const term *value, 
     return keep_term(self, (term){OP_CONSTANT, .constant = count, .per_second = other->per_second});
 }
 
-uint32_t unit_of_result(const term *left, char sign, const term *right) {
-    uint32_t a = left->per_second, b = right->per_second;
-    if (sign == '/') return b ? 0 : a;
-    if (sign == '&' || (a && b && (sign == '*' || a != b))) return 0;
-    return a ? a : b;
+const term *rate_of(typist *self, tg_field ticks) {
+    static const tg_type number = {TG_TYPE_UNSIGNED, sizeof(uint64_t), .name = "u64"};
+    tg_field rate = {ticks.name, &number, .offset = ticks.offset + (uint32_t)ticks.type->size};
+    return keep_term(self, (term){OP_NAME, .field = rate});
+}
+
+const term *calculate_with_units(typist *self, const term *left, char sign, const term *right) {
+    term result = {OP_CALCULATE, .sign = sign, .left = left, right};
+    bool a = left->per_second || left->rate, b = right->per_second || right->rate;
+    bool loses_unit = sign == '&' || (b && sign == '/') ||
+                      (a && b && (sign == '*' || left->per_second != right->per_second));
+    if (!loses_unit) {
+        result.per_second = (a ? left : right)->per_second;
+        result.rate = (a ? left : right)->rate;
+    }
+    return keep_term(self, result);
 }
 
 const term *calculate_with_time(typist *self, const expression *node, const term *left,

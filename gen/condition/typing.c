@@ -47,6 +47,7 @@ static const term *type_name(typist *self, expression *name) {
         found.field.type->element ? found.field.type->element : found.field.type;
     if (single->kind == TG_TYPE_SIGNED) found.time = single->meaning;
     if (!single->meaning) found.per_second = found.field.per_second;
+    if (found.field.has_rate) found.rate = rate_of(self, found.field);
     return keep_term(self, found);
 }
 
@@ -100,8 +101,7 @@ static const term *type_arithmetic(typist *self, expression *node) {
                                                                             right->constant)});
     }
     char sign = (char)(self->is_count && *node->text == '/' ? TG_WHOLE_DIVISION : *node->text);
-    return keep_term(self, (term){OP_CALCULATE, .sign = sign, .left = left, right,
-                                  .per_second = unit_of_result(left, sign, right)});
+    return calculate_with_units(self, left, sign, right);
 }
 
 static const term *type_value(typist *self, expression *node) {

@@ -29,8 +29,10 @@ const term *beside_time(typist *self, const expression *node, const term *value,
  * rejected beside a field that has none. */
 const term *in_unit_of(typist *self, const expression *node, const term *value, const term *other,
                        bool must_fit);
-/* The `per_second` of a result. */
-uint32_t unit_of_result(const term *left, char sign, const term *right);
+/* The number that follows a field with `has_rate`. */
+const term *rate_of(typist *self, tg_field ticks);
+/* A sum, product or the like of two plain numbers, with the unit that it has. */
+const term *calculate_with_units(typist *self, const term *left, char sign, const term *right);
 const term *calculate_with_time(typist *self, const expression *node, const term *left,
                                 const term *right);
 

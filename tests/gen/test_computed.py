@@ -106,6 +106,11 @@ class Binary(WithGrammar):
             self.values(CHUNKED, stdin=data, status=1), [("Tick", 100, 0), ("Tick", 5)]
         )
 
+    def test_chunks_are_not_written(self):
+        result = self.tracegram("dump", CHUNKED, "--to=native", "-o", "copy", stdin=b"", status=2)
+        self.assertIn("chunked cannot be written", result.stderr)
+        self.assertFalse((self.dir / "copy").exists())
+
     def test_padding_and_the_end_have_checks(self):
         grammar = self.grammar("""
             encoding binary;

@@ -1,5 +1,6 @@
 """OTF2, on archives that are put together here, and against libotf2 where that is installed."""
 
+import gzip
 import json
 import re
 import resource
@@ -132,6 +133,30 @@ class Reading(Archive):
         self.assertEqual(
             [(each["name"], each["dur"]) for each in events if each["ph"] == "X"], [("main", 1.5e6)]
         )
+
+    def test_ticks_compare_with_times(self):
+        times = [1999, 2000, 2001, 2000 * 2**33 - 1, 2000 * 2**33]
+        anchor = self.archive({0: chunks(b"".join(at(time) + region(ENTER, 0) for time in times))})
+        for condition, expected in [
+            ("time > 1s", times[2:]),
+            ("1s >= time", times[:2]),
+            ("time < 999.7ms", times[:1]),
+            (f"time == {2**33}s", times[4:]),
+            ("time - 1 == 2 * 500ms", [2001]),
+            ("time / 1ms == 1000.5", [2001]),
+        ]:
+            found = self.regions(anchor, f"--where={condition}")[0]
+            self.assertEqual([time for _, time, _ in found], expected, condition)
+        anchor = self.archive({0: chunks(at(5) + region(ENTER, 0))}, definitions=record(5, 0, 0, 0))
+        self.assertEqual(self.regions(anchor, "--where=time > 1s or time != 1s")[0], [])
+
+    def test_files_that_were_compressed_one_by_one(self):
+        shutil.copytree(EXAMPLES / "otf2", self.dir / "run")
+        for each in sorted(path for path in (self.dir / "run").rglob("*") if path.is_file())[1:]:
+            Path(f"{each}.gz").write_bytes(gzip.compress(each.read_bytes()))
+            each.unlink()
+        for named in "run", "run/traces.otf2.gz":
+            self.assertEqual(self.regions(named), self.regions(EXAMPLES / "otf2"))
 
     def test_a_newer_writer_gets_one_warning_for_each_thing(self):
         newer = b"".join(at(time) + record(200, 1) + region(ENTER, 0) + record(JOIN, 1) for time in (1, 2))  # fmt: skip

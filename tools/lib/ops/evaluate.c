@@ -1,6 +1,8 @@
 /* Runs a predicate on records. Integers are exact; a test of an absent field is false. */
 #include "predicate.h"
 
+#include <tracegram/internal/times.h>
+
 /* ---- Values ---- */
 
 TG_INLINE tg_scalar load(const tg_type *type, const void *value) {
@@ -18,6 +20,15 @@ TG_INLINE tg_scalar evaluate(const term *self, const tg_record *record) {
     return self->constant.kind ? self->constant : calculate(self, record);
 }
 
+/* Exact if they are whole. Absent while the rate is not known. */
+static tg_scalar ticks_in(tg_scalar nanoseconds, tg_scalar rate) {
+    if (!rate.integer) return (tg_scalar){.kind = TG_SCALAR_ABSENT};
+    tg_scalar product = tg_calculate(nanoseconds, '*', rate);
+    bool is_whole = product.kind == TG_SCALAR_INTEGER && product.integer % TG_NANOSECONDS == 0;
+    return tg_calculate(product, is_whole ? TG_WHOLE_DIVISION : '/',
+                        tg_integer_scalar(TG_NANOSECONDS));
+}
+
 static tg_scalar calculate(const term *self, const tg_record *record) {
     if (self->kind == OP_COUNT) {
         const void *list = tg_field_value(&self->field, record);
@@ -26,7 +37,7 @@ static tg_scalar calculate(const term *self, const tg_record *record) {
     tg_scalar a = evaluate(self->left, record), b = evaluate(self->right, record);
     if (!a.kind || !b.kind || a.kind == TG_SCALAR_STRING || b.kind == TG_SCALAR_STRING)
         return (tg_scalar){.kind = TG_SCALAR_ABSENT};
-    return tg_calculate(a, self->sign, b);
+    return self->counts_ticks ? ticks_in(a, b) : tg_calculate(a, self->sign, b);
 }
 
 tg_scalar term_value(const term *self, const tg_record *record) {
