@@ -80,6 +80,9 @@ static job_status do_job(run *self, const char **room) {
     chosen.keys = values_of(self, "key", &room);
     chosen.bucket = value_of(self, "bucket", room);
     chosen.order = value_of(self, "sort", room);
+    chosen.view = (view_kind)number_of(self, "view", room);
+    chosen.from = value_of(self, "from", room);
+    chosen.until = value_of(self, "until", room);
     chosen.top = number_of(self, "top", room);
     input_options inputs = {paths.items,
                             paths.count,

@@ -118,6 +118,7 @@ grammar *check_grammar(generation *run, declaration *declarations) {
     link_file_kinds(self);
     lower_rules(self);
     lower_definitions(self);
+    lower_events(self);
     check_c_names(self);
     return self;
 }

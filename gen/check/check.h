@@ -127,5 +127,13 @@ void lower_check(grammar *self, int rule, const clause *written);
 /* Returns false if it is none of theirs. */
 bool apply_definition_modifier(const grammar *self, field *modified, const word *modifier);
 void lower_definitions(grammar *self);
+/* The field that a dot and `name` lead to, or NULL. */
+const field *field_behind(const grammar *self, const field *from, const char *name,
+                          tg_suggestion *near);
+
+/* events.c */
+extern const char *const role_names[TG_ROLE_COUNT];
+tg_role role_of_annotation(const grammar *self, const word *annotation);
+void lower_events(grammar *self);
 
 #endif

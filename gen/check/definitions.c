@@ -196,9 +196,8 @@ static void link_by_rules(grammar *self, const record *owner, field *linked) {
     }
 }
 
-/* The field that a dot and `name` lead to, or NULL. */
-static const field *field_behind(const grammar *self, const field *from, const char *name,
-                                 tg_suggestion *near) {
+const field *field_behind(const grammar *self, const field *from, const char *name,
+                          tg_suggestion *near) {
     if (from->type->fields) return find_field(from->type->fields, name);
     if (!from->ids || from->type->element) return NULL;
     EACH(const definer, each, from->ids->definers) {

@@ -33,30 +33,12 @@ static bool find_rate(grammar *self, field *time, const char *name, place at) {
 }
 
 static void annotate(grammar *self, field *annotated, const word *annotation) {
-    static const char *const names[] = {
-        NULL,    "time", "until",   "duration",   "clock",        "track", "label",
-        "begin", "end",  "counter", "track_name", "track_parent", "offset"};
-    const char *name = annotation->text + 1;
+    const char *const *names = role_names, *name = annotation->text + 1;
     size_t size = strcspn(name, "(");
-    tg_suggestion near = {0};
-    unsigned role = TG_ROLE_TIME;
-    for (; role < TG_COUNT(names) &&
-           (strlen(names[role]) != size || strncmp(names[role], name, size) != 0);
-         role++) {
-        tg_suggest(&near, name, size, names[role]);
-    }
-    if (role == TG_COUNT(names)) {
-        refuse(
-            self->run, annotation->at,
-            near_miss_hint(
-                self->run, near,
-                "there are @time, @until, @duration, @clock, @offset, @track, @track_name, @track_parent, @label, @begin, @end and @counter"),
-            "unknown annotation '%s'", annotation->text);
-    }
+    tg_role role = role_of_annotation(self, annotation);
     const type *shown = annotated->type;
     while (shown->shown_as) shown = shown->shown_as->type;
-    bool is_time = role <= TG_ROLE_CLOCK || role == TG_ROLE_OFFSET,
-         has_unit = is_time && !shown->time;
+    bool is_time = tg_role_is_time(role), has_unit = is_time && !shown->time;
     type_kind kind = is_time && shown->time ? TYPE_INTEGER : shown->kind;
     if (is_time || role == TG_ROLE_COUNTER ? kind > TYPE_FLOAT
                                            : kind > TYPE_STRING || kind == TYPE_FLOAT) {
@@ -76,7 +58,7 @@ static void annotate(grammar *self, field *annotated, const word *annotation) {
     if (earlier && earlier != names[role])
         refuse(self->run, annotation->at, "remove one", "a field has one annotation");
     if (has_path) annotated->path_role = names[role], annotated->role_path = unit;
-    if (!has_path || !own_role) annotated->role = (tg_role)role, annotated->role_name = names[role];
+    if (!has_path || !own_role) annotated->role = role, annotated->role_name = names[role];
     if (has_unit && find_rate(self, annotated, unit, annotation->at)) return;
     if (is_time)
         annotated->per_second = units_per_second(self, has_unit ? unit : "ns", annotation->at);

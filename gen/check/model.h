@@ -376,7 +376,7 @@ typedef struct record {
     const step *head_end;      /* its first literal */
     const byte_set *boundary;  /* what must follow that, if it ends in a word */
     schema_path *when;
-    bool is_header, sets_context;
+    bool is_header, sets_context, has_events;
     bool takes_other_tags;
     bool runs_to_end; /* its last part goes on for as long as its size allows */
     file_kind *file;
@@ -433,6 +433,21 @@ typedef struct json_plan {
     type *any;
 } json_plan;
 
+/* An `event` declaration, for one record. */
+typedef struct event_part {
+    struct event_part *next;
+    tg_role role;
+    const char *text;
+    bool is_literal;
+} event_part;
+
+typedef struct event {
+    struct event *next;
+    const record *record;
+    const char *when;
+    event_part *parts;
+} event;
+
 typedef struct grammar {
     generation *run;
     declaration *declarations;
@@ -487,6 +502,7 @@ typedef struct grammar {
     id_table *tables;
     unsigned table_count;
     bool counts_spans;
+    event *events;
     rule_code every_record;
     rule_check *final_checks;
     rule_update *state_members;

@@ -51,6 +51,7 @@ void emit_keeping(printer *out, const grammar *self, const field *kept);
 
 /* Defines `file_kinds`. */
 void emit_file_kinds(printer *out, const grammar *self);
+void emit_events(printer *out, const grammar *self);
 
 /* Defines measure_dialect(). */
 void emit_other_dialects(printer *out, const grammar *self);

@@ -133,6 +133,7 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".point_table_count = %u,", self->point_table_count);
     put_line(out, ".stack_count = %u,", self->stack_count);
     put_line(out, ".files = file_kinds, .file_count = TG_COUNT(file_kinds),");
+    if (self->events) put_line(out, ".events = events, .event_count = TG_COUNT(events),");
     put_line(out, "};\n");
 }
 
@@ -199,6 +200,7 @@ void emit_source(printer *out, grammar *self, const char *prelude) {
     emit_section(out, "Reflection");
     emit_reflection(out, self);
     emit_file_kinds(out, self);
+    emit_events(out, self);
     emit_engine(out, self, kept_text_count);
     emit_format(out, self);
 }

@@ -91,7 +91,7 @@ static int keyword_or_name(const char *text) {
         {"union", T_UNION},       {"unique", T_UNIQUE},   {"when", T_WHEN},
         {"with", T_WITH},         {"else", T_ELSE},       {"frame", T_FRAME},
         {"header", T_HEADER},     {"byte_order", T_BYTE_ORDER}, {"if", T_IF},
-        {"width", T_WIDTH},
+        {"width", T_WIDTH},       {"event", T_EVENT},
     };
     for (size_t i = 0; i < TG_COUNT(keywords); i++) {
         if (!strcmp(keywords[i].text, text)) return keywords[i].token;

@@ -69,12 +69,12 @@ static condition *read_count(grammar_lexer *lexer) {
 %token <word *> T_OVERRIDE "'override'" T_PER "'per'" T_RECORD "'record'" T_RULE "'rule'"
 %token <word *> T_STRUCT "'struct'" T_TOKEN "'token'" T_TYPE "'type'" T_UNION "'union'"
 %token <word *> T_BYTE_ORDER "'byte_order'" T_ELSE "'else'" T_FRAME "'frame'" T_HEADER "'header'"
-%token <word *> T_IF "'if'" T_WIDTH "'width'" T_UNIQUE "'unique'" T_WHEN "'when'" T_WITH "'with'"
+%token <word *> T_EVENT "'event'" T_IF "'if'" T_WIDTH "'width'" T_UNIQUE "'unique'" T_WHEN "'when'" T_WITH "'with'"
 
 %type <declaration *> declarations declaration record
 %type <word *> name names argument arguments strings range ranges base by shown_as example
-%type <word *> enum_values modifiers source scope exceptions keyword when fixed_fields
-%type <item *> items item field field_name branches body choice otherwise
+%type <word *> enum_values modifiers source scope exceptions keyword when fixed_fields any_names
+%type <item *> items item field field_name branches body choice otherwise event_guard marks mark_parts mark_part
 %type <type_use> declared_type type plain_type ranged_type
 %type <repetition> repetition
 %type <const regex *> patterns pattern pattern_sequence pattern_part
@@ -119,6 +119,10 @@ declaration
     | T_RULE name T_NAME T_STRING '{' clauses '}' {
         $$ = MAKE(declaration, .kind = DECLARE_RULE, .name = $2, .target = $3, .keyword = $4, .clauses = list_reversed($6));
     }
+    | T_EVENT any_names event_guard '{' marks '}' {
+        $$ = MAKE(declaration, .kind = DECLARE_EVENT, .name = $1, .words = list_reversed($2), .items = list_reversed($5));
+        if ($3) $$->items = PUSH($$->items, $3);
+    }
     | record
     | T_OVERRIDE record { $$ = $2; $$->overrides = true; }
 
@@ -156,7 +160,7 @@ enum_values
 name: T_NAME | T_ABOVE | T_AS | T_BY | T_CHECK | T_CONTINUES | T_DECIMALS | T_DEFINED | T_ENUM
     | T_EXAMPLE | T_EXCEPT | T_EXTENDS | T_FINALLY | T_FOR | T_FORMAT | T_GROUP | T_ID | T_IN
     | T_LINE | T_OVERRIDE | T_PER | T_RECORD | T_RULE | T_STRUCT | T_TOKEN | T_TYPE | T_UNION
-    | T_UNIQUE | T_WHEN | T_WITH | T_BYTE_ORDER | T_ELSE | T_FRAME | T_HEADER | T_IF | T_WIDTH
+    | T_UNIQUE | T_WHEN | T_WITH | T_BYTE_ORDER | T_ELSE | T_FRAME | T_HEADER | T_IF | T_WIDTH | T_EVENT
 names: name | names ',' name { $$ = PUSH($1, $3); }
 argument: name | T_STRING
 arguments: argument | T_INTEGER | arguments argument { $$ = PUSH($1, $2); }
@@ -240,6 +244,21 @@ modifiers
     | modifiers T_ELSE name { $2->argument = $3; $$ = PUSH($1, $2); }
     | modifiers T_NAME T_INTEGER { $2->range = $3; $$ = PUSH($1, $2); }
     | modifiers T_ANNOTATION { $$ = PUSH($1, $2); }
+
+/* ---- Events. The `size` of a formula or a condition is the offset at which it begins. ---- */
+
+any_names: %empty { $$ = NULL; } | T_NAME | any_names ',' T_NAME { $$ = PUSH($1, $3); }
+event_guard
+    : %empty { $$ = NULL; }
+    | T_WHEN condition { $$ = MAKE(item, .kind = ITEM_WHEN, .at = @1, .size = @1.end, .condition = $2); }
+marks
+    : %empty { $$ = NULL; }
+    | marks T_ANNOTATION mark_parts { $$ = MAKE(item, $1, ITEM_GROUP, @2, .source = $2, .children = list_reversed($3)); }
+mark_parts: mark_part | mark_parts mark_part { $$ = PUSH($1, $2); }
+mark_part
+    : T_STRING { $$ = MAKE(item, NULL, ITEM_LITERAL, @1, .text = $1->text); }
+    | name { $$ = MAKE(item, NULL, ITEM_FIELD, @1, .text = $1->text); }
+    | '(' condition ')' { $$ = MAKE(item, NULL, ITEM_FIELD, @$, .size = @1.end, .condition = $2); }
 
 /* ---- Tokens ---- */
 

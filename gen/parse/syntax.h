@@ -89,6 +89,7 @@ typedef enum declaration_kind {
     DECLARE_STRUCT,
     DECLARE_RECORD,
     DECLARE_GROUP,
+    DECLARE_EVENT,
     DECLARE_RULE
 } declaration_kind;
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 from . import _jobs, _native
 from ._diagnostics import Diagnostic, Report, TraceError, TraceWarning
-from ._jobs import Errors, Path, Paths, Texts, Unknown
+from ._jobs import Errors, Path, Paths, Texts, Unknown, View, Window
 from ._tables import Scan, Table
 
 __all__ = [
@@ -40,6 +40,8 @@ def read(
     where: Texts = None,
     fields: Texts = None,
     each: Texts = None,
+    view: View = "records",
+    window: Window = (None, None),
     format: str | None = None,
     grammar: Path | None = None,
     threads: int | None = None,
@@ -51,7 +53,8 @@ def read(
 
     `record`, `where`, `fields` and `each` mean what the command's flags do. `fields` may also name
     `record`, `file`, `line` and `offset`, a definition's field as in `task_id.name`, and a list's
-    item as in `ref[0]`.
+    item as in `ref[0]`. With `view="spans"` there is one table, under that name. `window` has the
+    values of `--from` and `--until`.
     """
     wanted = _jobs.request(
         "read",
@@ -62,6 +65,7 @@ def read(
         where=where,
         field=fields,
         each=each,
+        **_jobs.view_of(view, window),
         format=format,
         grammar=grammar,
         recursive=recursive,
@@ -78,6 +82,8 @@ def scan(
     where: Texts = None,
     fields: Texts = None,
     each: Texts = None,
+    view: View = "records",
+    window: Window = (None, None),
     format: str | None = None,
     grammar: Path | None = None,
     threads: int | None = None,
@@ -107,6 +113,7 @@ def scan(
             where=where,
             field=fields,
             each=each,
+            **_jobs.view_of(view, window),
             format=format,
             grammar=grammar and locate(grammar),
             recursive=recursive,
@@ -124,6 +131,8 @@ def stats(
     fields: Texts = None,
     where: Texts = None,
     each: Texts = None,
+    view: View = "records",
+    window: Window = (None, None),
     bucket: str | None = None,
     sort: str | None = None,
     top: int | None = None,
@@ -151,6 +160,7 @@ def stats(
         key=by,
         field=fields,
         each=each,
+        **_jobs.view_of(view, window),
         where=where,
         bucket=bucket,
         sort=sort,

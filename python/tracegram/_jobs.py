@@ -8,7 +8,7 @@ import operator
 import os
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from . import _native
 from ._diagnostics import Diagnostic, Report, TraceError, TraceWarning
@@ -21,6 +21,8 @@ Paths = Path | Iterable[Path]
 Texts = str | Iterable[str] | None
 Errors = Literal["raise", "warn"]
 Unknown = Literal["error", "warn", "keep"]
+View = Literal["records", "spans"]
+Window = tuple[str | float | None, str | float | None]
 
 FINE, BAD_INPUT = 0, 1
 MOST_THREADS = 64
@@ -45,6 +47,11 @@ def choice(name: str, given: str, choices: tuple[str, ...]) -> int:
     if given not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {given!r}")
     return choices.index(given)
+
+
+def view_of(view: View, window: Window) -> dict[str, str | int | None]:
+    start, end = (None if edge is None else str(edge) for edge in window)
+    return {"view": choice("view", view, get_args(View)), "from": start, "until": end}
 
 
 def forgives(errors: Errors) -> bool:

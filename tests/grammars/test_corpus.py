@@ -18,14 +18,11 @@ FOLDERS = [
     "cases/chrome-read",
     *["cases/as-kept", "cases/stress", "cases/reports"] * HAS_LIBARCHIVE,
 ]
-# cli/test_codecs.py has its damage.
-LEFT_OUT = ["bzip2-second-damaged"]
 
 
 @unittest.skipUnless(SHARED, "there is no corpus beside the checkout")
 class Corpus(Case):
     def test_the_cases(self):
         folders = [SHARED / folder for folder in FOLDERS]
-        only = f"^(?!({'|'.join(LEFT_OUT)}) )"
-        command = [sys.executable, SHARED / "run-cases", TRACEGRAM, *folders, "--only", only]
+        command = [sys.executable, SHARED / "run-cases", TRACEGRAM, *folders]
         self.assertIn(" 0 failed", self.execute(*command, cwd=ROOT).stdout)

@@ -163,13 +163,14 @@ static unsigned default_threads(void) {
 }
 
 query_options query_options_of(const arguments *self) {
-    return (query_options){input_options_of(self),
-                           {option_texts(self, "record"), option_texts(self, "where"),
-                            option_texts(self, "fields"), find_given(self, "limit") != NULL,
-                            .limit = option_number(self, "limit", 0, 0, UINT64_MAX),
-                            .lists = option_texts(self, "each")},
-                           (output_form)option_choice(self, "to"),
-                           .output = option_text(self, "output")};
+    return (query_options){
+        input_options_of(self),
+        {option_texts(self, "record"), option_texts(self, "where"), option_texts(self, "fields"),
+         find_given(self, "limit") != NULL, .limit = option_number(self, "limit", 0, 0, UINT64_MAX),
+         .lists = option_texts(self, "each"), .view = (view_kind)option_choice(self, "view"),
+         option_text(self, "from"), option_text(self, "until")},
+        (output_form)option_choice(self, "to"),
+        .output = option_text(self, "output")};
 }
 
 input_options input_options_of(const arguments *self) {

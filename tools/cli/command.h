@@ -67,6 +67,10 @@ text_list option_texts(const arguments *self, const char *name);
     {"fields", 0, "A,B.C", fields_help},                                                           \
     {"each", 0, "A,B", "a row for each item of these lists, in step"},                             \
     {"limit", 0, "N", "stop after N records"}
+#define WINDOW_OPTIONS                                                                             \
+    {"from", 0, "TIME", "cut spans off before this time, such as 250ms"},                          \
+    {"until", 0, "TIME", "and after this one"}
+#define VIEW_OPTIONS {"view", 0, "records|spans", "the rows to work on"}, WINDOW_OPTIONS
 // clang-format on
 
 /* From the operands, the filters, --to and -o. */

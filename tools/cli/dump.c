@@ -20,6 +20,7 @@ static const option_spec options[] = {
     {"output", 'o', "FILE", "write here, not to standard output"},
     {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
     {"from-zero", 0, NULL, "start the timeline of each run at zero"},
+    VIEW_OPTIONS,
     FILTER_OPTIONS("only these fields, in this order"),
     {0},
 };

@@ -18,6 +18,7 @@ static const option_spec options[] = {
     {"bucket", 0, "TIME", "group by time too, in steps such as 10ms"},
     {"sort", 0, "COLUMN", "count, bytes, total, mean, max, a key, or FIELD.total and the like"},
     {"top", 0, "N", "show only the first N groups"},
+    VIEW_OPTIONS,
     FILTER_OPTIONS("also the total, mean, least and greatest of these fields or formulas"),
     {0},
 };

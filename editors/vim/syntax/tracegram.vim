@@ -11,7 +11,7 @@ endfunction
 syntax match tracegramName /\h\w*\%([.-]\w\+\)*/
 syntax match tracegramSetting /^\l\w*\ze\s/
 call s:Words('tracegramKeyword', 'FIELDS KEYWORD above as by byte_order check continues decimals
-      \ defined else enum example except extends finally for format frame group header id if in
+      \ defined else enum event example except extends finally for format frame group header id if in
       \ line override per record rule struct token type union unique when width with')
 call s:Words('tracegramModifier', 'absent big carried defines describes first hidden indented
       \ interpolated little once overrides sets shown shows_decimal shows_hex tag verbatim')

@@ -42,7 +42,11 @@ typedef enum tg_role {
     TG_ROLE_COUNTER,      /* a sample of its track's value */
     TG_ROLE_TRACK_NAME,   /* the name of its track */
     TG_ROLE_TRACK_PARENT, /* the track that its track belongs to */
-    TG_ROLE_OFFSET        /* what a timeline adds to the file's times from here on */
+    TG_ROLE_OFFSET,       /* what a timeline adds to the file's times from here on */
+    TG_ROLE_WAIT,         /* when the latest span began to wait */
+    TG_ROLE_PARENT_NAME,  /* the name of its track's parent */
+    TG_ROLE_GAP,          /* the title of the time between the spans of its track */
+    TG_ROLE_COUNT
 } tg_role;
 
 enum { TG_MOST_KEYS = 4 };

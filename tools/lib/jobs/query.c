@@ -6,7 +6,9 @@ static op *writer_for(const query_options *options, const record_scan *source) {
     bool groups = options->query.groups;
     size_t files = source->files.count;
     switch (options->form) {
-    case FORM_TEXT: return groups ? stats_text_writer(path) : text_writer(path, files > 1);
+    case FORM_TEXT:
+        return groups ? stats_text_writer(path)
+                      : text_writer(path, files > 1 && !options->query.view);
     case FORM_JSONL: return groups ? stats_jsonl_writer(path) : jsonl_writer(path);
     case FORM_CSV: return csv_writer(path);
     case FORM_SQLITE: return sqlite_writer(path);
@@ -19,6 +21,7 @@ static op *writer_for(const query_options *options, const record_scan *source) {
 
 static void answer(const void *argument) {
     const query_options *options = argument;
+    static const char *const usual_key = "name";
     record_query wanted = options->query;
     if (options->from_zero && options->form != FORM_PERFETTO)
         job_fail("--from-zero is for --to perfetto");
@@ -26,6 +29,14 @@ static void answer(const void *argument) {
         job_fail("--to native writes whole records, so it takes no --fields");
     if (options->form == FORM_NATIVE && wanted.lists.count)
         job_fail("--to native writes whole records, so it takes no --each");
+    if (options->form == FORM_NATIVE && wanted.view)
+        job_fail("--to native writes records, so it takes no --view");
+    if ((wanted.from || wanted.until) && wanted.view != VIEW_SPANS)
+        job_fail("--from and --until are for --view spans");
+    if (wanted.view == VIEW_SPANS && wanted.groups && !wanted.keys.count && !wanted.bucket)
+        wanted.keys = (text_list){&usual_key, 1};
+    wanted.writes_all_columns =
+        !wanted.groups && !wanted.fields.count && options->form != FORM_PERFETTO;
     wanted.writes_records = options->form == FORM_NATIVE;
     wanted.needs_labels = options->form == FORM_PERFETTO;
     wanted.needs_clock = wanted.groups || options->form == FORM_PERFETTO;

@@ -102,6 +102,10 @@ TG_OUTLINE test_label decide(const predicate *self, test_label label, const tg_r
     return label;
 }
 
+bool predicate_accepts(const predicate *self, const tg_record *record) {
+    return decide(self, self->start, record) == ACCEPT;
+}
+
 /* A record's kind or its first test mostly decides, so those take no branch that is hard to guess.
  */
 uint64_t predicates_choose(const predicate *predicates, const batch *rows) {

@@ -81,27 +81,13 @@ static timing timing_of(totals *self, const record_roles *roles) {
                                                                                  : OTHERWISE_TIMED;
 }
 
-/* Adds the fields that a path reads from the row. Returns false unless they are a few integers. */
-static bool find_ids(const tg_path *path, field_list *ids) {
-    if (path->from) return path_has_definition(path) && find_ids(path->from, ids);
-    if (path->kind == TG_STEP_MEMBER) {
-        ARRAY_PUSH(*ids, path->field);
-        return type_is_integer(path->field.type);
-    }
-    for (size_t i = 0; i < path->key_count; i++) {
-        const tg_ids *kind = path->key_ids[i];
-        if (kind->holds || kind->scope == TG_SCOPE_BLOCK || !find_ids(path->keys[i], ids))
-            return false;
-    }
-    return !path->otherwise;
-}
-
 static late_key late_key_of(const list_item *key, schema *table, size_t kind) {
     if (table->rows_need_definitions || !key->source ||
         is_own_field(table, kind, key->source, &(tg_field){0}))
         return (late_key){0};
     late_key late = {.path = find_path(table, kind, key->source)};
-    return path_has_definition(late.path) && find_ids(late.path, &late.ids) ? late : (late_key){0};
+    return path_has_definition(late.path) && path_find_ids(late.path, &late.ids) ? late
+                                                                                 : (late_key){0};
 }
 
 static bool can_be_key(const tg_type *type) {
@@ -183,7 +169,7 @@ static schema *prepare(op *base, schema *table) {
         ARRAY_PUSH(result->keys, self->bucket ? BUCKET_KEY : "record");
     result->has_fields = table->columns.count;
     result->groups = groups_new(FIRST_MEASURE + result->measures.count + own->has_late_keys);
-    describe_groups(result, table->name);
+    describe_groups(result, table->format_name);
     return result->table;
 }
 
@@ -514,7 +500,8 @@ static void note_left_out(const grouper *self, const totals *own) {
 }
 
 static int by_format(const void *a, const void *b) {
-    return strcmp((*(totals *const *)a)->records->name, (*(totals *const *)b)->records->name);
+    return strcmp((*(totals *const *)a)->records->format_name,
+                  (*(totals *const *)b)->records->format_name);
 }
 
 static void finish(op *base) {
@@ -531,24 +518,6 @@ static void finish(op *base) {
     }
 }
 
-static picoseconds bucket_of(const char *text) {
-    static const struct {
-        const char *name;
-        double nanoseconds;
-    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6},   {"s", 1e9},
-                 {"", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
-    char *unit;
-    double number = strtod(text, &unit);
-    for (size_t i = 0; i < TG_COUNT(units); i++) {
-        double size = number * units[i].nanoseconds;
-        if (!strcmp(unit, units[i].name) && size >= 1 && size < 0x1p62)
-            return (picoseconds)llround(size) * 1000;
-    }
-    job_fail(
-        "--bucket takes a time of 1ns or more, such as 250us, 10ms, 1.5s, 5m, 1h or 7d; not '%s'",
-        text);
-}
-
 op *group_op(const record_query *wanted) {
     if (!wanted->groups) return NULL;
     grouper *self = op_new(sizeof *self, (op){prepare, .check = check, begin, merge, add_rows,
@@ -556,7 +525,7 @@ op *group_op(const record_query *wanted) {
                                               .state_size = sizeof(group_state), true});
     self->parser = query_parser_new();
     self->keys = parse_fields(self->parser, "--by", wanted->keys);
-    self->bucket = wanted->bucket ? bucket_of(wanted->bucket) : 0;
+    self->bucket = wanted->bucket ? (picoseconds)step_of_bucket(wanted->bucket) * 1000 : 0;
     for (const list_item *key = self->keys.items; key < ARRAY_END(self->keys); key++) {
         bool is_taken = self->bucket && !strcmp(key->name, BUCKET_KEY);
         for (const list_item *other = self->keys.items; other < key; other++)

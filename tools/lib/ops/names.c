@@ -62,6 +62,20 @@ bool path_has_definition(const tg_path *self) {
     return self;
 }
 
+bool path_find_ids(const tg_path *path, field_list *ids) {
+    if (path->from) return path_has_definition(path) && path_find_ids(path->from, ids);
+    if (path->kind == TG_STEP_MEMBER) {
+        ARRAY_PUSH(*ids, path->field);
+        return type_is_integer(path->field.type);
+    }
+    for (size_t i = 0; i < path->key_count; i++) {
+        const tg_ids *kind = path->key_ids[i];
+        if (kind->holds || kind->scope == TG_SCOPE_BLOCK || !path_find_ids(path->keys[i], ids))
+            return false;
+    }
+    return !path->otherwise;
+}
+
 bool is_own_field(const schema *table, size_t kind, const char *name, tg_field *found) {
     return fields_find(&table->types.items[kind].all, string_of(name), found) &&
            !field_shows_definition(found);
@@ -87,6 +101,7 @@ static bool find_stored(schema *table, size_t kind, const char *name, tg_field *
 
 /* A name that leads to or into JSON gets a cell with the value there, in its own type. */
 bool find_in_row(schema *table, size_t kind, const char *name, tg_field *found) {
+    if (table->find_further && table->find_further(table, name, found)) return true;
     row_type *type = &table->types.items[kind];
     for (const lookup *each = type->lookups.items; each < ARRAY_END(type->lookups); each++) {
         if (each->path || strcmp(each->cell.name, name) != 0) continue;

@@ -40,6 +40,8 @@ static inline bool item_is_plain(const list_item *self) {
 /* NULL if the name leads nowhere. The definitions on its way are kept from now on. */
 const tg_path *find_path(schema *table, size_t kind, const char *name);
 bool path_has_definition(const tg_path *self);
+/* Adds the fields that a path reads from the row. Returns false unless they are a few integers. */
+bool path_find_ids(const tg_path *path, field_list *ids);
 /* Whether the row itself holds the value. */
 bool is_own_field(const schema *table, size_t kind, const char *name, tg_field *found);
 /* A field of the row, or the cell of a path. */

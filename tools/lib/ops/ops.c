@@ -1,6 +1,8 @@
 /* Lists of operators, and the way of a partition through one. */
 #include "ops.h"
 
+#include "tools/lib/table/times.h"
+
 enum { WORTH_CONSUMING = 64 << 10, CACHE_LINE = 64 };
 
 void *op_new(size_t size, op model) {
@@ -16,11 +18,50 @@ op *ops_append(op *first, op *more) {
     return first;
 }
 
-op *ops_of_query(const record_query *wanted) {
+static op *ops_of_table(const record_query *wanted) {
     op *first = NULL;
 #define APPEND_OPERATOR(name) first = ops_append(first, name##_op(wanted));
     OPERATORS(APPEND_OPERATOR)
     return first;
+}
+
+/* Spans are made of all records. --record then leaves them unchosen, and all else is about spans.
+ */
+op *ops_of_query(const record_query *wanted) {
+    if (wanted->view != VIEW_SPANS)
+        return ops_append(ops_of_table(wanted), wanted->makes_timeline ? spans_op(wanted) : NULL);
+    record_query before =
+                     {
+                         wanted->records,
+                         .needs_clock = true,
+                     },
+                 after = *wanted;
+    before.writes_records = !wanted->makes_timeline;
+    after.records = (text_list){0};
+    return ops_append(ops_append(ops_of_table(&before), spans_op(wanted)), ops_of_table(&after));
+}
+
+/* ---- Times in a query ---- */
+
+static int64_t edge_of(const char *option, const char *text, int64_t time) {
+    if (text && !parse_time(text, &time))
+        job_fail("%s takes a time such as 250ms or 1712195495.52; not '%s'", option, text);
+    return time;
+}
+
+time_window window_of(const record_query *wanted) {
+    time_window window = {edge_of("--from", wanted->from, -LATEST_NANOSECOND),
+                          edge_of("--until", wanted->until, LATEST_NANOSECOND)};
+    if (window.from >= window.until) job_fail("--until must be later than --from");
+    return window;
+}
+
+int64_t step_of_bucket(const char *text) {
+    int64_t step;
+    if (parse_time(text, &step) && step >= 1) return step;
+    job_fail(
+        "--bucket takes a time of 1ns or more, such as 250us, 10ms, 1.5s, 5m, 1h or 7d; not '%s'",
+        text);
 }
 
 /* ---- Before rows ---- */
@@ -72,7 +113,8 @@ static op_state *begin_states(partition *self, op *first, unsigned worker) {
         release(state);
         return begin_states(self, first->next, worker);
     }
-    if (first->next && !first->holds_rows) state->next = begin_states(self, first->next, worker);
+    if (first->next && !first->holds_rows && !first->makes_rows)
+        state->next = begin_states(self, first->next, worker);
     return state;
 }
 

@@ -12,6 +12,9 @@
 
 /* ---- What is asked for ---- */
 
+/* The rows that a query is about. */
+typedef enum view_kind { VIEW_RECORDS, VIEW_SPANS } view_kind;
+
 /* The texts are those of the command's flags. All zeros asks for every record as it is. */
 typedef struct record_query {
     text_list records, conditions, fields;
@@ -26,16 +29,31 @@ typedef struct record_query {
     text_list keys;
     const char *bucket, *order; /* or NULL */
     uint64_t top;               /* 0 is all */
+
+    view_kind view;
+    const char *from, *until; /* the window that spans are cut to; or NULL */
+    bool writes_all_columns, makes_timeline, needs_activity;
 } record_query;
+
+typedef struct time_window {
+    int64_t from, until;
+} time_window;
+
+/* In nanoseconds. These fail the job if the text is wrong. */
+time_window window_of(const record_query *wanted);
+int64_t step_of_bucket(const char *text);
 
 /* Every operator, in the order in which rows pass them. */
 #define OPERATORS(X)                                                                               \
     X(define)                                                                                      \
-    X(each) X(lookup) X(filter) X(limit) X(project) X(show) X(clock) X(group) X(sort) X(top)
+    X(each)                                                                                        \
+    X(lookup) X(filter) X(limit) X(steps) X(project) X(show) X(clock) X(group) X(sort) X(top)
 
 /* Each returns NULL if the query has no use for it, and fails the job on an error of syntax. */
 #define DECLARE_OPERATOR(name) struct op *name##_op(const record_query *wanted);
 OPERATORS(DECLARE_OPERATOR)
+/* It makes another table, and so stands between two such lists. */
+DECLARE_OPERATOR(spans)
 
 /* ---- An operator ---- */
 
@@ -78,6 +96,8 @@ struct op {
     output *out;
     /* Before the first partition, once all known tables are prepared. It may make a pass. */
     void (*read_ahead)(op *self, const path_list *files, const read_settings *reading);
+
+    bool makes_rows; /* which go on in a partition of their own, as it reads */
 
     op *next;
     size_t index; /* in its list */
@@ -136,7 +156,7 @@ void op_write(const op_state *self, tg_string bytes);
 
 /* ---- A list of operators. It is named by its first. ---- */
 
-/* Those that the query may need. */
+/* Those that the query may need. In any view but that of spans, they begin at the view's rows. */
 op *ops_of_query(const record_query *wanted);
 /* `first` may be NULL. Returns the first. */
 op *ops_append(op *first, op *more);

@@ -52,6 +52,7 @@ void predicate_finish(predicate *self);
 /* Absent if a field is. */
 tg_scalar term_value(const term *self, const tg_record *record);
 bool test_passes(const row_test *self, const tg_record *record);
+bool predicate_accepts(const predicate *self, const tg_record *record);
 /* Returns a bit for each row that is accepted. There is a predicate for each kind of row. */
 uint64_t predicates_choose(const predicate *predicates, const batch *rows);
 

@@ -55,7 +55,7 @@ static schema *add_columns(op *base, schema *table) {
     for (size_t i = 0; i < self->items.count; i++) {
         ARRAY_PUSH(table->columns, self->items.items[i].name);
         if (self->items.items[i].formula ||
-            (self->wants_numbers && table->format->engine->syntax.json))
+            (self->wants_numbers && (table->format->engine->syntax.json || table->find_further)))
             cells[i] = schema_add_cell(table, sizeof(cell));
     }
     op_table_plan(base, table)->whole = cells;

@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include <tracegram/internal/scan.h>
+
 const tg_type file_type = {TG_TYPE_STRING, sizeof(tg_string), .name = "file"};
 
 schema *schema_new(const char *name, const char *format_name) {
@@ -19,6 +21,20 @@ schema *schema_of_format(const tg_format *format, tg_unknown unknown) {
         names[schema_add_type(self, format->record_types[kind])] = format->record_types[kind].name;
     self->kind_type = (tg_type){TG_TYPE_ENUM, sizeof(uint32_t), "record", .names = names, count};
     self->types.items->is_named = self->types.items->may_occur = unknown == TG_UNKNOWN_KEEP;
+    return self;
+}
+
+schema *schema_of_view(const char *name, const char *format_name, const tg_field *columns,
+                       size_t count, size_t size) {
+    static const struct tg_engine no_engine;
+    tg_record_type *type = allocate(1, sizeof *type);
+    *type = (tg_record_type){name, .fields = columns, count};
+    tg_format *format = allocate(1, sizeof *format);
+    *format =
+        (tg_format){TG_ABI_VERSION, name, .binary = true, size, type, 1, .engine = &no_engine};
+    schema *self = schema_of_format(format, TG_UNKNOWN_KEEP);
+    self->format_name = format_name;
+    self->types.items->shown.name = NULL; /* so that no writer prints it as `record` */
     return self;
 }
 

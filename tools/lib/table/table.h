@@ -60,7 +60,7 @@ typedef struct table_plan {
     size_t kinds, capacity; /* that have their plan, and room for one */
 } table_plan;
 
-enum { MOST_OPERATORS = 16 };
+enum { MOST_OPERATORS = 32 };
 
 typedef ARRAY(const char *) column_list;
 
@@ -78,6 +78,8 @@ typedef struct schema {
     tg_type kind_type;         /* an enum of the types' names: that of the field `record` */
     const char *hidden_origin; /* one that a condition names, but some record has as a field */
     const void *details;       /* what its maker knows beyond the rows */
+    /* Is asked first for each name of a query, and may add a cell for it. May be NULL. */
+    bool (*find_further)(struct schema *self, const char *name, tg_field *found);
 
     tg_definitions *definitions; /* that all tables of the job share */
     field_list cells;            /* of schema_cell_for() */
@@ -91,6 +93,10 @@ typedef struct schema {
 schema *schema_new(const char *name, const char *format_name);
 /* A format's records. */
 schema *schema_of_format(const tg_format *format, tg_unknown unknown);
+/* The rows of a view, such as spans. They pass for the records of a format with one type, so every
+ * operator and writer takes them. `size` is that of their struct. */
+schema *schema_of_view(const char *name, const char *format_name, const tg_field *columns,
+                       size_t count, size_t size);
 void schema_delete(schema *self);
 
 /* Zeroed memory that lasts as long as the schema. */

@@ -3,6 +3,7 @@
 #include "runtime/base/decimal.h"
 #include "runtime/base/numbers.h"
 
+#include <math.h>
 #include <time.h>
 
 tg_field field_as_time(tg_field field) {
@@ -10,6 +11,13 @@ tg_field field_as_time(tg_field field) {
     field.type = time_type(field.type->meaning);
     field.offset += sizeof(tg_string);
     return field;
+}
+
+role_field role_field_of(tg_field field) {
+    field = field_as_time(field);
+    if (tg_is_time(field.type->meaning)) field.per_second = TG_NANOSECONDS;
+    return (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0,
+                        field.type->meaning == TG_MEANS_TIME_OF_DAY};
 }
 
 static record_roles roles_of(const tg_record_type *type) {
@@ -20,13 +28,10 @@ static record_roles roles_of(const tg_record_type *type) {
         if (field.role == TG_ROLE_NONE || field.type->kind == TG_TYPE_LIST) continue;
         fields_find(type, (tg_string){field.name, strlen(field.name)},
                     &field); /* for a name that lasts */
-        if (field.per_second) field = field_as_time(field);
-        bool is_time_of_day = field.per_second && field.type->meaning == TG_MEANS_TIME_OF_DAY;
         roles.of[field.role] =
-            (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0,
-                         is_time_of_day};
-        roles.moves_clock |=
-            is_time_of_day || field.role == TG_ROLE_CLOCK || field.role == TG_ROLE_OFFSET;
+            tg_role_is_time(field.role) ? role_field_of(field) : (role_field){.field = field};
+        roles.moves_clock |= roles.of[field.role].is_time_of_day || field.role == TG_ROLE_CLOCK ||
+                             field.role == TG_ROLE_OFFSET;
     }
     fields_free(&fields);
     return roles;
@@ -70,6 +75,32 @@ bool real_time(double value, int64_t unit, picoseconds *time) {
         *time = written.exponent < 0 ? digits / scale : digits * scale;
     }
     return is_time(*time);
+}
+
+bool round_to_nanoseconds(picoseconds time, int64_t *result) {
+    picoseconds shifted = time + 500;
+    picoseconds whole = shifted == (int64_t)shifted ? (int64_t)shifted / 1000 : shifted / 1000;
+    whole -= whole * 1000 > shifted;
+    *result = (int64_t)whole;
+    return whole > -LATEST_NANOSECOND && whole < LATEST_NANOSECOND;
+}
+
+/* A long double has every nanosecond since 1970. */
+bool parse_time(const char *text, int64_t *nanoseconds) {
+    static const struct {
+        const char *name;
+        double size;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6},   {"s", 1e9},
+                 {"", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
+    char *unit;
+    long double number = strtold(text, &unit);
+    for (size_t i = 0; unit != text && i < TG_COUNT(units); i++) {
+        long double time = number * units[i].size;
+        if (strcmp(unit, units[i].name) != 0 || !(fabsl(time) < LATEST_NANOSECOND)) continue;
+        *nanoseconds = llroundl(time);
+        return true;
+    }
+    return false;
 }
 
 static char *print_wide(char *out, tg_u128 value) {

@@ -20,13 +20,14 @@ typedef struct role_field {
 } role_field;
 
 typedef struct record_roles {
-    role_field of[TG_ROLE_OFFSET + 1];
+    role_field of[TG_ROLE_COUNT];
     bool moves_clock; /* see clock.h */
 } record_roles;
 
 /* For a record's `verbatim` time, the number that lies after its text. Any other stays as it is. */
 tg_field field_as_time(tg_field field);
 
+role_field role_field_of(tg_field field);
 /* An array, indexed by a record's kind. The caller frees it. */
 record_roles *roles_of_format(const tg_format *format);
 /* The same, but with the values that annotations such as `@label(name)` lead to. */
@@ -82,6 +83,46 @@ TG_INLINE bool record_duration(const record_roles *roles, const tg_record *recor
     if (roles->of[TG_ROLE_UNTIL].is_time_of_day && *duration < -HOUR) *duration += DAY;
     return true;
 }
+
+/* ---- Nanoseconds in 64 bits, as views have them. The difference of any two fits too. ---- */
+
+#define LATEST_NANOSECOND ((int64_t)1 << 62)
+
+/* To the nearest. False if it lies more than 146 years from 0. */
+bool round_to_nanoseconds(picoseconds time, int64_t *result);
+
+/* Nanoseconds in a tick, as a fixed-point number. A division for each time would be slow. */
+typedef struct tick_rate {
+    uint64_t per_second, whole, fraction;
+} tick_rate;
+
+/* A quick way to the same. False also where the time is not of the usual kinds. */
+TG_INLINE bool role_nanoseconds(const role_field *self, const tg_record *record, tick_rate *rate,
+                                int64_t *time) {
+    const uint64_t *value = role_value(self, record);
+    if (!value || self->field.type->size != 8 || self->field.type->kind == TG_TYPE_FLOAT ||
+        *value >= LATEST_NANOSECOND)
+        return false;
+    uint64_t per_second = self->field.has_rate ? value[1] : self->field.per_second;
+    if (TG_UNLIKELY(per_second - 1 >= LATEST_NANOSECOND)) return false;
+    if (TG_UNLIKELY(per_second != rate->per_second)) {
+        *rate =
+            (tick_rate){per_second, TG_NANOSECONDS / per_second,
+                        (uint64_t)(((tg_u128)(TG_NANOSECONDS % per_second) << 64) / per_second)};
+    }
+    tg_u128 below = (tg_u128)*value * rate->whole + ((tg_u128)*value * rate->fraction >> 64);
+    uint64_t rest = *value * TG_NANOSECONDS - (uint64_t)below * per_second + per_second / 2;
+    *time = (int64_t)((uint64_t)below + (rest >= per_second));
+    return below < LATEST_NANOSECOND;
+}
+
+static inline int64_t start_of_step(int64_t time, int64_t step) {
+    int64_t into = time % step;
+    return time - into - (into < 0 ? step : 0);
+}
+
+/* A number with a unit, such as `10ms`, or seconds. False if it is none, or too large. */
+bool parse_time(const char *text, int64_t *nanoseconds);
 
 enum { NANOSECOND_DECIMALS = 9 };
 

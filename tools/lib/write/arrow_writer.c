@@ -131,7 +131,8 @@ static void plan_type(op *base, schema *table, size_t kind, void *room) {
     arrow_op *self = (arrow_op *)base;
     const tg_record_type *type = &table->types.items[kind].shown;
     arrow_plan *plan = room;
-    plan->table = self->wanted == ARROW_BY_TYPE ? add_table(self, type->name) : 0;
+    plan->table =
+        self->wanted == ARROW_BY_TYPE ? add_table(self, table->types.items[kind].all.name) : 0;
     plan->cells = schema_allocate(table, type->field_count, sizeof *plan->cells);
     arrow_table *own = &self->tables.items[plan->table];
     for (size_t i = 0; table->types.items[kind].is_named && i < type->field_count; i++) {

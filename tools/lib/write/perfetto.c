@@ -86,7 +86,7 @@ static void append_track_key(timeline *self, const moment *at) {
 static track *track_with_key(timeline *self, const moment *at, tg_role role) {
     self->key.size = 0;
     append_key(&self->key, at, role);
-    return tracks_find(&self->tracks, bytes_in(&self->key));
+    return tracks_get(&self->tracks, bytes_in(&self->key));
 }
 
 /* A number gets its field's name, as in "cpu 3". Returns false if the record has no such value. */
@@ -104,7 +104,7 @@ static bool append_key_name(tg_buffer *out, const moment *at, tg_role role) {
 static track *track_of(timeline *self, const moment *at) {
     self->key.size = 0;
     append_track_key(self, at);
-    track *found = tracks_find(&self->tracks, bytes_in(&self->key));
+    track *found = tracks_get(&self->tracks, bytes_in(&self->key));
     if (found->name) return found;
     tg_buffer *name = &self->scratch;
     name->size = 0;
@@ -256,7 +256,7 @@ static bool close_span(timeline *self, tg_buffer *out, const moment *at) {
     if (!closed) return false;
     bool is_shown = closed->track;
     add_span(self, out, closed, &end);
-    span_delete(closed);
+    span_free(closed);
     return is_shown;
 }
 
@@ -397,7 +397,7 @@ static void end_file(op_state *state) {
     tg_buffer_free(&text);
     self->rows_before += self->tracks.row_count;
     self->crowded += self->tracks.crowded;
-    tracks_free(&self->tracks);
+    tracks_drop(&self->tracks);
     release(self->file_name);
 }
 

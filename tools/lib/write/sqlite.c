@@ -249,7 +249,9 @@ static TG_COLD void plan_row(database *self, schema *table, size_t kind, row_pla
     field_list fields = fields_flatten(type);
     for (size_t i = 0; table->format && i < fields.count; i++)
         fields.items[i] = field_as_time(fields.items[i]); /* its text would not sort */
-    *plan = (row_plan){table->format ? create_table(self, table, type->name, fields) : self->made,
+    *plan = (row_plan){table->format
+                           ? create_table(self, table, table->types.items[kind].all.name, fields)
+                           : self->made,
                        fields.count, schema_allocate(table, fields.count, sizeof *plan->cells)};
     for (size_t i = 0; i < fields.count; i++) {
         const char *name = fields.items[i].name;
@@ -340,7 +342,7 @@ static void begin(op_state *state) {
     open_database(self);
     if (table->format) {
         execute(self, "INSERT INTO _files (name, format) VALUES (?, ?)",
-                (const char *[]){state->partition->name, table->name, NULL});
+                (const char *[]){state->partition->name, table->format_name, NULL});
         self->counter = sqlite3_last_insert_rowid(*self->connection);
     } else {
         self->made = create_table(self, table, table->name, known_columns(table));

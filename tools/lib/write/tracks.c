@@ -26,7 +26,7 @@ void tracks_init(track_set *self) {
                         .counter_names = new_search_tree()};
 }
 
-track *tracks_find(track_set *self, tg_string key) {
+track *tracks_get(track_set *self, tg_string key) {
     track **found = tfind(&key, self->tracks_by_key, compare_keys);
     if (found) return *found;
     track *added = allocate(1, sizeof *added);
@@ -132,7 +132,7 @@ span *tracks_close_span(track_set *self, tg_string key, picoseconds end) {
     return closed;
 }
 
-void span_delete(span *self) {
+void span_free(span *self) {
     tg_buffer_free(&self->text);
     release((char *)self->key.data);
     release(self);
@@ -146,14 +146,14 @@ static void delete_track(track *self) {
     release(self);
 }
 
-void tracks_free(track_set *self) {
+void tracks_drop(track_set *self) {
     for (size_t i = 0; i < self->tracks.count; i++) delete_track(self->tracks.items[i]);
     release(self->tracks_by_key);
     release(self->counter_names);
     release(self->spans_by_key);
     for (span *each = self->oldest, *next; each; each = next) {
         next = each->newer;
-        span_delete(each);
+        span_free(each);
     }
     release(self->tracks.items);
 }

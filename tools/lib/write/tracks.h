@@ -47,7 +47,7 @@ typedef struct track_set {
 
 void tracks_init(track_set *self);
 /* A new track has no name. */
-track *tracks_find(track_set *self, tg_string key);
+track *tracks_get(track_set *self, tg_string key);
 /* The number of the row for instants. */
 uint64_t tracks_first_row(track_set *self, track *owner);
 /* The number of a row that is free from `start` to `end`. */
@@ -60,8 +60,8 @@ const char *tracks_counter_name(track_set *self, track *owner);
 span *tracks_open_span(track_set *self, tg_string key, track *owner, picoseconds start);
 /* The latest open span with this key, or NULL. The caller deletes it. */
 span *tracks_close_span(track_set *self, tg_string key, picoseconds end);
-void span_delete(span *self);
+void span_free(span *self);
 
-void tracks_free(track_set *self);
+void tracks_drop(track_set *self);
 
 #endif

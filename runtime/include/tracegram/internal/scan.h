@@ -240,6 +240,24 @@ typedef struct tg_file_kind {
     tg_string padding, end;
 } tg_file_kind;
 
+static inline bool tg_role_is_time(tg_role role) {
+    return (role && role <= TG_ROLE_CLOCK) || role == TG_ROLE_OFFSET || role == TG_ROLE_WAIT;
+}
+
+/* An `event` declaration, for one record type. Its values and its condition are as in a query. */
+typedef struct tg_event_part {
+    tg_role role;
+    const char *text;
+    bool is_literal;
+} tg_event_part;
+
+typedef struct tg_event {
+    uint32_t kind;
+    const char *when; /* or NULL */
+    const tg_event_part *parts;
+    size_t part_count;
+} tg_event;
+
 struct tg_engine {
     const tg_encoding *encoding;
     /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
@@ -265,6 +283,8 @@ struct tg_engine {
     unsigned point_table_count, stack_count;
     const tg_file_kind *files;
     unsigned file_count;
+    const tg_event *events;
+    size_t event_count;
 };
 
 TG_INLINE const tg_file_kind *tg_file_kind_of(const tg_scan *scan) {

@@ -1,0 +1,24 @@
+/* Holds the spans of a file in which they may come in any order. At its end they go to the nester,
+ * a track at a time. Past MOST_HELD_BYTES they wait in TMPDIR, in sorted runs. */
+#ifndef TRACEGRAM_LIB_SPANS_HELD_H
+#define TRACEGRAM_LIB_SPANS_HELD_H
+
+#include "nesting.h"
+#include "tools/lib/job/files.h"
+
+enum { MOST_HELD_BYTES = 16 << 20 };
+
+/* Empty when all zeros. */
+typedef struct held_spans {
+    ARRAY(struct held_track) tracks; /* by index */
+    tg_buffer bytes;                 /* that the spans carry, and their waits */
+    size_t count;
+    spool runs;
+} held_spans;
+
+/* Takes a span that has its end, but has not begun. */
+void held_add(held_spans *self, nester *maker, span *whole);
+/* Frees them too. */
+void held_nest(held_spans *self, nester *maker);
+
+#endif

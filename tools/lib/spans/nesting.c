@@ -1,0 +1,273 @@
+#include "nesting.h"
+
+/* Open spans, each within the one before. A track runs the first of its stacks that do not wait. */
+typedef struct span_stack {
+    struct span_stack *next;
+    span *top;
+    uint32_t number, waits;
+    uint64_t version; /* a new one voids the paths of its spans */
+} span_stack;
+
+/* ---- Rows ---- */
+
+static span *span_of(const tg_record *row) {
+    return (span *)(void *)((char *)row - offsetof(span, row));
+}
+
+static void pass_rows(nester *self) {
+    if (!self->rows.is_stopped)
+        partition_put(&self->rows, &(batch){self->batch.schema, self->ended, self->batch.count,
+                                            .chosen = self->batch.chosen});
+    for (size_t i = 0; i < self->batch.count; i++) span_delete(self, span_of(self->ended[i]));
+    self->batch.count = self->batch.chosen = 0;
+    arena_free(&self->batch_memory);
+}
+
+static tg_list names_on(nester *self, const call_path *path) {
+    tg_list list = {.count = path->depth + 1};
+    tg_string *names = arena_allocate(&self->batch_memory, list.count * sizeof *names);
+    for (; path; path = path->parent) names[path->depth] = path->name->text;
+    list.items = names;
+    return list;
+}
+
+TG_INLINE void put_row(nester *self, span *whole) {
+    const span_columns *columns = self->columns;
+    const span_head *head = &whole->head;
+    span_row *row = &whole->row;
+    row->base.offset = head->offset;
+    row->base.line = head->line;
+    row->base.column = head->line != 0;
+    row->name = head->name->text;
+    row->track = whole->track;
+    row->track_name = tracks_title(&self->tracks, whole->track);
+    row->has_record = head->record_kind;
+    row->record = row->has_record ? self->record_names[head->record_kind] : (tg_string){0};
+    row->start = head->start;
+    row->is_unfinished = head->is_unfinished;
+    if (span_columns_carry(columns))
+        span_columns_unpack(columns, &(tg_string){whole->carried.data, whole->carried.size}, row);
+    self->batch.chosen |= (uint64_t)head->is_chosen << self->batch.count;
+    self->ended[self->batch.count++] = &row->base;
+    if (self->batch.count == BATCH_SIZE) pass_rows(self);
+}
+
+/* A row has its file's name twice: as a column, and where the operators expect it. */
+static TG_COLD span *make_span(nester *self) {
+    size_t row_size = self->columns->table->row_size, size = offsetof(span, row) + row_size;
+    span *made = memset(arena_allocate(&self->memory, size), 0, size);
+    made->carried = made->waits = new_buffer();
+    made->row.file = string_of(self->rows.name);
+    if (row_size > sizeof made->row) *(tg_string *)(void *)(made + 1) = made->row.file;
+    return made;
+}
+
+span *span_new(nester *self, track *owner) {
+    span *made = self->spare ? self->spare : make_span(self);
+    self->spare = made->next;
+    made->track = owner;
+    made->carried.size = made->waits.size = 0;
+    return made;
+}
+
+void span_delete(nester *self, span *unused) {
+    unused->next = self->spare;
+    self->spare = unused;
+}
+
+void span_put_moment(nester *self, span *moment, event_kind kind) {
+    moment->row.kind = kind;
+    moment->row.duration = 0;
+    put_row(self, moment);
+}
+
+/* ---- Self time ---- */
+
+static int64_t within_window(const nester *self, int64_t time) {
+    return MAX(self->window.from, MIN(self->window.until, time));
+}
+
+static int64_t step_of(const nester *self, const track *owner, int64_t now) {
+    if (self->step > 0) return self->step;
+    int64_t steps = (now - MAX(owner->first, self->window.from)) / ACTIVITY_STEPS;
+    return steps > 0 ? 1LL << (63 - __builtin_clzll((uint64_t)steps)) : 1;
+}
+
+/* Parts within one step become one, so that a long span does not keep one for each child. */
+static void add_part(const nester *self, span *owner, time_part added) {
+    time_part *last = owner->parts.count ? ARRAY_END(owner->parts) - 1 : NULL;
+    int64_t step = step_of(self, owner->track, added.end);
+    if (last && last->is_wait == added.is_wait &&
+        start_of_step(last->start, step) == start_of_step(added.end - 1, step)) {
+        last->end = added.end;
+        last->amount += added.amount;
+    } else {
+        ARRAY_PUSH(owner->parts, added);
+    }
+}
+
+/* A child or a wait takes this interval. What lies uncovered before it is the span's own. */
+TG_INLINE void cover(const nester *self, span *owner, int64_t start, int64_t end) {
+    int64_t own = start - owner->covered;
+    if (own > 0) {
+        owner->row.self += own;
+        if (self->step) add_part(self, owner, (time_part){owner->covered, start, own, false});
+    }
+    owner->covered = MAX(owner->covered, end);
+}
+
+/* ---- Stacks ---- */
+
+static void run_stack(track *owner, span_stack *stack) {
+    stack->next = owner->running;
+    owner->running = stack;
+}
+
+static void stop_stack(track *owner, const span_stack *stack) {
+    span_stack **link = &owner->running;
+    while (*link != stack) link = &(*link)->next;
+    *link = stack->next;
+}
+
+static void open_stack(nester *self, track *owner) {
+    span_stack *stack = owner->spare;
+    if (stack) {
+        owner->spare = stack->next;
+    } else {
+        stack = arena_allocate(&self->memory, sizeof *stack);
+        *stack = (span_stack){.number = owner->stack_count++, .version = 1};
+    }
+    run_stack(owner, stack);
+}
+
+static void close_stack(track *owner, span_stack *stack, int64_t now) {
+    stop_stack(owner, stack);
+    stack->next = owner->spare;
+    owner->spare = stack;
+    owner->idle_since = now;
+}
+
+static void fill_gap(nester *self, track *owner, int64_t end) {
+    span *gap = span_new(self, owner);
+    gap->head = (span_head){owner->idle_since, .name = owner->gap, .is_chosen = self->shows_gaps};
+    owner->idle_since = INT64_MAX;
+    span_begin(self, gap);
+    span_end(self, gap, end);
+}
+
+void span_begin(nester *self, span *opened) {
+    track *owner = opened->track;
+    if (!owner->running) {
+        if (owner->gap && owner->idle_since < opened->head.start)
+            fill_gap(self, owner, opened->head.start);
+        open_stack(self, owner);
+    }
+    span_stack *stack = opened->stack = owner->running;
+    opened->outer = stack->top;
+    opened->inner = NULL;
+    if (stack->top) stack->top->inner = opened;
+    stack->top = opened;
+    opened->version = 0;
+    opened->covered = opened->waited = within_window(self, opened->head.start);
+    opened->row.self = opened->row.wait = 0;
+    opened->parts.count = 0;
+}
+
+TG_INLINE const call_path *path_of(nester *self, span *wanted) {
+    uint64_t version = wanted->stack->version;
+    span *each = wanted;
+    while (each->outer && each->outer->version != version) each = each->outer;
+    for (; wanted->version != version; each = each->inner) {
+        each->row.path = call_tree_path(&self->tree, each->outer ? each->outer->row.path : NULL,
+                                        each->head.name);
+        each->version = version;
+    }
+    return wanted->row.path;
+}
+
+TG_INLINE void leave_stack(span *closed, int64_t end) {
+    span_stack *stack = closed->stack;
+    if (closed->outer) closed->outer->inner = closed->inner;
+    if (closed->inner) {
+        closed->inner->outer = closed->outer;
+        stack->version++;
+    } else if (!(stack->top = closed->outer)) {
+        close_stack(closed->track, stack, end);
+    }
+}
+
+void span_end(nester *self, span *closed, int64_t end) {
+    span_row *row = &closed->row;
+    span_head *head = &closed->head;
+    end = MAX(end, head->start);
+    bool is_outside = head->start >= self->window.until ||
+                      (head->start < self->window.from && end <= self->window.from);
+    if (!is_outside) row->depth = path_of(self, closed)->depth;
+    leave_stack(closed, end);
+    if (is_outside) {
+        span_delete(self, closed);
+        return;
+    }
+    head->start = within_window(self, head->start);
+    end = within_window(self, end);
+    cover(self, closed, end, end);
+    if (closed->outer) cover(self, closed->outer, head->start, end);
+    row->kind = EVENT_SPAN;
+    row->duration = end - head->start;
+    row->self = MIN(row->self, row->duration); /* where times run backwards */
+    row->is_crossed = closed->inner;
+    row->stack = closed->stack->number;
+    row->parts = closed->parts.items;
+    row->part_count = closed->parts.count;
+    if (self->columns->needs_path) row->path_names = names_on(self, row->path);
+    put_row(self, closed);
+}
+
+/* The calls within it wait too. Another span of its type logs its own waits. */
+void span_wait(nester *self, span *waiting, int64_t start, int64_t end) {
+    if (!waiting->stack->waits++) stop_stack(waiting->track, waiting->stack);
+    for (span *each = waiting; each; each = each->inner) {
+        if (each != waiting && each->head.record_kind == waiting->head.record_kind) break;
+        int64_t from = MAX(within_window(self, start), each->waited),
+                until = within_window(self, MIN(end, each->head.end));
+        if (until <= from) continue;
+        if (!each->inner) cover(self, each, from, until);
+        if (self->step) add_part(self, each, (time_part){from, until, until - from, true});
+        each->row.wait += until - from;
+        each->waited = until;
+    }
+}
+
+void span_resume(span *waiting) {
+    if (!--waiting->stack->waits) run_stack(waiting->track, waiting->stack);
+}
+
+/* ---- A file ---- */
+
+void nester_begin(nester *self, const op *maker, const partition *source,
+                  const span_columns *columns, const record_query *wanted) {
+    *self = (nester){columns,
+                     window_of(wanted),
+                     wanted->bucket ? step_of_bucket(wanted->bucket) : -wanted->needs_activity,
+                     .shows_gaps = wanted->view && !wanted->records.count,
+                     .rows = {columns->table, source->file, source->name, .is_ordered = true},
+                     .batch = {.schema = columns->table}};
+    const tg_type *kinds = columns->records ? &columns->records->kind_type : &(tg_type){0};
+    self->record_names = arena_allocate(&self->memory, (kinds->count + 1) * sizeof(tg_string));
+    for (size_t i = 0; i < kinds->count; i++) self->record_names[i] = string_of(kinds->names[i]);
+    partition_begin(&self->rows, maker->next);
+}
+
+void nester_end(nester *self) {
+    if (self->batch.count) pass_rows(self);
+    ARRAY_EACH(track *, each, self->tracks.all) tracks_title(&self->tracks, *each);
+    partition_end(&self->rows);
+    for (span *each = self->spare; each; each = each->next) {
+        tg_buffer_free(&each->carried);
+        tg_buffer_free(&each->waits);
+        release(each->parts.items);
+    }
+    call_tree_free(&self->tree);
+    tracks_free(&self->tracks);
+    arena_free(&self->memory);
+}

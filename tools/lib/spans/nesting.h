@@ -1,0 +1,71 @@
+/* Takes the begins and ends of one file's spans, in order of time on each track, and hands on a row
+ * for each span as it ends. Those that began before it and are still open then enclose it. */
+#ifndef TRACEGRAM_LIB_SPANS_NESTING_H
+#define TRACEGRAM_LIB_SPANS_NESTING_H
+
+#include "columns.h"
+
+/* What a record says of its span. */
+typedef struct span_head {
+    int64_t start, end;
+    uint64_t offset, line;
+    const span_name *name;
+    uint32_t record_kind; /* 0 if it has no record */
+    bool is_chosen, is_unfinished;
+} span_head;
+
+typedef struct span {
+    span_head head;
+    track *track;
+    tg_buffer carried; /* as columns.h packs it */
+    tg_buffer waits;   /* a start and an end for each */
+
+    /* For who pairs it with its end. */
+    uint64_t key;
+    struct span *next;
+
+    struct span_stack *stack;
+    struct span *outer, *inner;
+    uint64_t version;        /* of its stack, when its path was found */
+    int64_t covered, waited; /* how far its children and waits have come, and its waits alone */
+    ARRAY(time_part) parts;
+    span_row row; /* and then its cells */
+} span;
+
+typedef struct nester {
+    const span_columns *columns;
+    time_window window;
+    int64_t step; /* of the parts; 0 if there are none, and -1 for the activity */
+    bool shows_gaps;
+    tg_string *record_names; /* by kind */
+    partition rows;
+    call_tree tree;
+    track_set tracks;
+
+    span *spare;
+    const tg_record *ended[BATCH_SIZE];
+    batch batch;
+    arena memory, batch_memory;
+} nester;
+
+/* Begins a partition for the operators after `maker`, with the file and the name of `source`. */
+void nester_begin(nester *self, const op *maker, const partition *source,
+                  const span_columns *columns, const record_query *wanted);
+/* All spans must have ended. */
+void nester_end(nester *self);
+
+/* The caller sets its head. */
+span *span_new(nester *self, track *owner);
+/* For one that has not begun. */
+void span_delete(nester *self, span *unused);
+
+void span_begin(nester *self, span *opened);
+void span_end(nester *self, span *closed, int64_t end);
+/* Suspends it with all its stack, so that what begins meanwhile is not its child. */
+void span_wait(nester *self, span *waiting, int64_t start, int64_t end);
+void span_resume(span *waiting);
+
+/* Hands on one that has not begun, as an instant or a sample. */
+void span_put_moment(nester *self, span *moment, event_kind kind);
+
+#endif

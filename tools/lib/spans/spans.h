@@ -1,0 +1,63 @@
+/* The table of spans, which the spans operator makes of a format's records. Profiles and timelines
+ * are made of it. A file is a partition, and its rows come in the order of their ends on each
+ * track.
+ *
+ *   events.h    what the annotations make of one record
+ *   spans.c     the operator: it pairs begins with ends
+ *   held.h      sorts spans that may come in any order
+ *   nesting.h   finds each span's path and self time, and makes its row
+ *   columns.h   the table's columns, with the record's fields that a query names
+ *   steps.c     divides spans among the steps of --bucket */
+#ifndef TRACEGRAM_LIB_SPANS_SPANS_H
+#define TRACEGRAM_LIB_SPANS_SPANS_H
+
+#include "call_tree.h"
+#include "tools/lib/table/value.h"
+#include "tracks.h"
+
+/* Only a timeline of records gets the last two. */
+typedef enum event_kind { EVENT_SPAN, EVENT_INSTANT, EVENT_SAMPLE } event_kind;
+
+/* Some of a span's self time or waiting. Either the amount fills the interval, or the interval lies
+ * within one step of time. */
+typedef struct time_part {
+    int64_t start, end, amount;
+    bool is_wait;
+} time_part;
+
+/* Times are nanoseconds. Its texts, its path and its track last until the partition ends. */
+typedef struct span_row {
+    tg_record base;
+    tg_string name, track_name, record, file;
+    int64_t start, duration, self, wait;
+    uint64_t depth;
+    tg_list path_names; /* only if the query wants the column */
+    bool has_record;
+
+    /* The rest are no columns. */
+    event_kind kind;
+    bool is_unfinished;
+    /* Spans of one track and one stack nest. Only one that `is_crossed` may not: a span that began
+     * within it has outlasted it. A track has a further stack for each that waits. */
+    bool is_crossed;
+    uint32_t stack;
+    const call_path *path;
+    const track *track;
+
+    /* With --bucket or `needs_activity`, in order. These two last only as long as the batch. */
+    const time_part *parts;
+    size_t part_count;
+    tg_string arguments; /* for a timeline: the record's shown fields, as a JSON object */
+    tg_scalar sample;    /* its `name` is that of its field */
+} span_row;
+
+/* With `needs_activity`, the steps of `parts` are a power of two of nanoseconds, and a track's time
+ * so far has at least this many. */
+enum { ACTIVITY_STEPS = 1024 };
+
+/* The `details` of the table. */
+typedef struct span_table {
+    bool has_waits;
+} span_table;
+
+#endif
