@@ -213,7 +213,9 @@ static void build_entry(grammar *checked, const char *stem, const char *path) {
 
     /* Under the lock the folder's name is fixed, so what an interrupted build left is reused. */
     run->workshop = arena_text(run, "%s.build-%ld", stem, alone ? 0L : (long)getpid());
-    tg_string code = read_whole_file(run, compile(checked, "-O2"), LARGEST_PARSER, (place){0});
+    /* Whoever wants marks is editing the grammar, and reads little with it. */
+    const char *built = compile(checked, checked->has_marks ? "-O0" : "-O2");
+    tg_string code = read_whole_file(run, built, LARGEST_PARSER, (place){0});
     tg_u128 hash = hash_bytes(EMPTY_HASH, code.data, code.size);
     char *entry = arena_take(run, code.size + sizeof hash);
     memcpy(mempcpy(entry, code.data, code.size), &hash, sizeof hash);
@@ -222,8 +224,8 @@ static void build_entry(grammar *checked, const char *stem, const char *path) {
 
 const tg_format *load_cached_parser(grammar *checked) {
     generation *run = checked->run;
-    const char *stem =
-        arena_text(run, "%s/%s-%s", private_cache(run), checked->name, cache_key(run));
+    const char *stem = arena_text(run, "%s/%s-%s%s", private_cache(run), checked->name,
+                                  cache_key(run), checked->has_marks ? "-marks" : "");
     const char *path = arena_text(run, "%s.so", stem);
     if (!is_whole_entry(run, path)) build_entry(checked, stem, path);
     return load(checked, path);

@@ -453,6 +453,8 @@ typedef struct grammar {
     declaration *declarations;
     const char *name, *prefix, *doc;
     encoding encoding;
+    bool has_marks; /* its parser notes the bytes of each field. Set it once the grammar is checked
+                     */
 
     const char *separator, *assign, *escape, *quote, *marker, *signature, *example_header;
     word *comments, *absent;

@@ -49,6 +49,12 @@ const char *own_value(generation *run, const field *kept, const char *infix);
 void declare_variables(printer *out, const step *steps);
 void emit_keeping(printer *out, const grammar *self, const field *kept);
 
+/* marks.c */
+/* Wraps C that reads from `at`, and gives the end. `marked` may be NULL. */
+const char *with_mark(const grammar *self, const field *marked, const char *call);
+/* Defines scan_with_marks(). */
+void emit_scan_with_marks(printer *out, const grammar *self);
+
 /* Defines `file_kinds`. */
 void emit_file_kinds(printer *out, const grammar *self);
 void emit_events(printer *out, const grammar *self);

@@ -69,6 +69,7 @@ static void emit_union(printer *out, const grammar *self) {
     put_line(out, "%s_Unknown Unknown;", prefix);
     EACH(record, each, self->records) put_line(out, "%s %s;", each->c_type, each->member);
     put_line(out, "} as;");
+    if (self->has_marks) put_line(out, "const struct tg_explanation *tg_explanation;");
     put_line(out, "} %s_record;\n", prefix);
 }
 

@@ -54,6 +54,7 @@ static void read_choice(step_reader *self, holder *within, const step *choice) {
         put_line(&self->body, "goto chosen_%u;", done);
         put_line(&self->body, "retry_%u:", next);
         put_line(&self->body, "at = %s;", mark);
+        drop_marks_from(self, mark);
     }
     put_line(&self->body, "chosen_%u:;", done);
     self->fail = "goto backtrack;";
@@ -95,8 +96,11 @@ static void read_repeat(step_reader *self, holder *within, const step *repeat) {
     read_between(self, within, repeat->between, end);
     put_line(&self->body, "}");
     self->fail = outer_fail;
-    if (end) put_line(&self->body, "retry_%u:", end);
-    if (end) put_line(&self->body, "at = %s;", mark);
+    if (end) {
+        put_line(&self->body, "retry_%u:", end);
+        put_line(&self->body, "at = %s;", mark);
+        drop_marks_from(self, mark);
+    }
     put_line(&self->body, "retry = %s;", outer);
     if (repeat->at_least_one) put_line(&self->body, "if (!%s) %s", count, self->fail);
     each_list(self, within, repeat, count, keep_list);
@@ -105,9 +109,11 @@ static void read_repeat(step_reader *self, holder *within, const step *repeat) {
 static void read_other_pair(step_reader *self, holder *within, const field *others,
                             const char *count) {
     if (others) make_room(self, within, others, count);
-    attempt_read(self, "tg_read_other_pair(scan, at, %s)",
-                 others ? arena_text(self->run, "(tg_string *)&%s", place_of(self, within, others))
-                        : "NULL");
+    const char *call = arena_text(
+        self->run, "tg_read_other_pair(scan, at, %s)",
+        others ? arena_text(self->run, "(tg_string *)&%s", place_of(self, within, others))
+               : "NULL");
+    attempt_read(self, "%s", with_mark(self->grammar, others, call));
     if (others) put_line(&self->body, "%s++;", count);
 }
 
@@ -212,6 +218,7 @@ void emit_step_reader(printer *out, const grammar *self, const record *owner, co
     declare_variables(&state.variables, steps);
     if (owner) emit_carrying(&state.body, owner->fields);
     read_steps(&state, &within, steps);
+    if (owner && self->has_marks) put_line(&state.body, "if (scan->marker->is_trial) return at;");
     if (owner) emit_setting(&state.body, self, owner->fields);
 
     const char *qualifier = (owner ? state.inlines && self->encoding != ENCODING_TABLE

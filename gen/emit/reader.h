@@ -74,6 +74,12 @@ void read_computed(step_reader *self, holder *within, const step *computed);
 /* After the steps that spell a value. */
 void take_result(step_reader *self, holder *within, const step *value);
 
+/* marks.c */
+/* Returns C for where the next value begins, after the separator `lead` if that is not 0. */
+const char *open_mark(step_reader *self, char lead);
+void close_mark(step_reader *self, const holder *within, const step *value, const char *start);
+void drop_marks_from(step_reader *self, const char *at);
+
 /* reader_values.c */
 bool is_number(const step *value);
 void read_value(step_reader *self, holder *within, const step *value, char lead);

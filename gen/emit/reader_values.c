@@ -79,6 +79,7 @@ static void read_text(step_reader *self, const step *value, const char *target, 
     unsigned again = new_retry(self);
     put_line(&self->body, "%s = %s = at, %s = retry;", mark, from, outer);
     put_line(&self->body, "retry_%u:", again);
+    drop_marks_from(self, mark);
     put_line(&self->body, "retry = %s;", outer);
     put_line(&self->body, "if (%s > %s) patience -= TG_TEXT_RETRY_COST;", from, mark);
     attempt_read(self, "tg_read_text(scan, %s, %s, %s, &%s, %s)", mark, from,
@@ -162,9 +163,9 @@ static void read_struct(step_reader *self, holder *within, const step *value, ch
 void read_value(step_reader *self, holder *within, const step *value, char lead) {
     const char *target = place_of(self, within, value->field),
                *name = quoted_name_of(self, within, value);
+    const char *start = open_mark(self, lead);
     if (value->body) {
         read_struct(self, within, value, lead);
-        if (value->type->result) return;
     } else if (is_number(value)) {
         bool is_marked = self->grammar->recalls_header && value == self->grammar->header_float;
         if (is_marked) put_line(&self->body, "scan->float_start = at;");
@@ -180,6 +181,8 @@ void read_value(step_reader *self, holder *within, const step *value, char lead)
     } else {
         read_string(self, value, target, name);
     }
+    close_mark(self, within, value, start);
+    if (value->body && value->type->result) return;
     self->open_repeats += value->field->counted_repeats;
     if (!value->field->type->element) mark_present(self, within, value->field);
 }

@@ -115,7 +115,7 @@ static void emit_read_line(printer *out, const grammar *self) {
         put_line(out, "if (tg_is_filler(at)) return tg_no_record(base);");
     if (self->header)
         put_line(out, "at = %s_header(scan, at, record);",
-                 self->recalls_header ? "recall" : "read");
+                 self->recalls_header && !self->has_marks ? "recall" : "read");
     put_line(out, "scan->body = at;");
     if (self->header) put_line(out, "if (!at) return tg_no_record(base);");
     emit_dispatch(out, self);

@@ -104,7 +104,7 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, "static const struct tg_engine engine = {");
     put_line(out, ".encoding = &tg_%s_encoding,",
              self->has_indents ? "indented" : encodings[self->encoding].runtime);
-    put_line(out, ".scan = scan_records,");
+    put_line(out, ".scan = %s,", self->has_marks ? "scan_with_marks" : "scan_records");
     if (self->context) put_line(out, ".unset = unset_values,");
     if (can_be_written(self)) put_line(out, ".write = write_any,");
     put_line(out, ".check = check_records,");
@@ -191,6 +191,7 @@ void emit_source(printer *out, grammar *self, const char *prelude) {
     emit_section(out, "Reading");
     size_t kept_text_count = emit_context(out, self);
     encodings[self->encoding].emit_scanner(out, self);
+    emit_scan_with_marks(out, self);
     if (self->other_dialects) emit_other_dialects(out, self);
     emit_visit(out, self);
     emit_section(out, "Writing");

@@ -156,6 +156,14 @@ static bool has_long_separator(const grammar *self) {
     return each;
 }
 
+/* `at` is the row's newline, or the last byte of a separator. */
+static void mark_cell(printer *out, const field *others) {
+    put_line(
+        out,
+        "tg_mark(scan, *column ? columns[*column - 1].field : %s, cell, *at == '\\n' ? at : at + 1 - header->layout.dialect->size);",
+        c_string_or_null(out->run, others ? others->name : NULL));
+}
+
 static void emit_row_reader(printer *out, const grammar *self) {
     generation *run = out->run;
     const record *row = self->records;
@@ -191,7 +199,7 @@ static void emit_row_reader(printer *out, const grammar *self) {
     put_line(out, "if (TG_UNLIKELY(*at == '\\xef' && tg_is_filler(at))) return NULL;");
     put_line(out, "TG_CLEAR(*self);");
     put_line(out, "const char *cell = at;");
-    if (state.inlines) read_in_order(out, self, &within);
+    if (state.inlines && !self->has_marks) read_in_order(out, self, &within);
     put_line(out, "in_any_order:");
     put_line(out, "for (at = cell;; column++, at++) {");
     put_line(out, "const char ends = column == last ? '\\n' : separator;");
@@ -204,12 +212,13 @@ static void emit_row_reader(printer *out, const grammar *self) {
     put_line(out, "default: goto slowly;");
     put_line(out, "}");
     put_line(out, "if (TG_UNLIKELY(*at != ends)) {");
-    put_line(out, "if (column == last && tg_ends_line(at)) return at + 1;");
+    if (!self->has_marks) put_line(out, "if (column == last && tg_ends_line(at)) return at + 1;");
     put_line(out, "slowly:");
     put_line(
         out,
         "if (!(at = tg_read_cell(scan, cell, (size_t)(column - header->order), base))) return NULL;");
     put_line(out, "}");
+    if (self->has_marks) mark_cell(out, row->steps->field);
     put_line(out, "if (column == last) return at;");
     put_line(out, "}");
     put_line(out, "}\n");

@@ -69,6 +69,10 @@ declaration *load_declarations(generation *run, const char *path) {
     return parse_file(run, read_grammar(run, path, (place){0}), 0);
 }
 
+declaration *built_in_declarations(generation *run, const char *name) {
+    return parse_file(run, built_in_grammar(run, &(word){.text = name}), 0);
+}
+
 declaration *parse_declarations(generation *run, const char *name, const char *text, size_t size) {
     grammar_file *file = NEW(run, grammar_file);
     *file = (grammar_file){.name = name, .text = arena_copy(run, text, size), .size = size};

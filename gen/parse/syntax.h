@@ -115,6 +115,7 @@ typedef struct declaration {
 
 /* The declarations of a file, after those of the grammars that it extends. */
 declaration *load_declarations(generation *run, const char *path);
+declaration *built_in_declarations(generation *run, const char *name);
 /* The same for a grammar in memory. */
 declaration *parse_declarations(generation *run, const char *name, const char *text, size_t size);
 

@@ -58,15 +58,8 @@ static bool is_padded_number(const tg_miss *miss) {
            miss->expected[0].kind == TG_EXPECT_VALUE && strstr(miss->expected[0].what, "number");
 }
 
-void tg_explain_miss(tg_scan *scan, const char *subject) {
+void tg_say_miss(tg_fault *fault, const tg_scan *scan, const char *subject) {
     const tg_miss *miss = &scan->miss;
-    bool known = miss->at && miss->at >= scan->at;
-    tg_fault *fault = tg_scan_fault(scan, TG_ERROR, known ? miss->at : scan->at);
-    if (!fault) return;
-    if (!known) {
-        tg_fault_say(fault, "malformed %s", subject);
-        return;
-    }
     tg_fault_say(fault, "%s: expected ", subject);
     for (unsigned i = 0; i < miss->count; i++) {
         if (i) tg_fault_say(fault, i + 1 < miss->count ? ", " : " or ");
@@ -79,6 +72,17 @@ void tg_explain_miss(tg_scan *scan, const char *subject) {
         snprintf(
             fault->hint, sizeof fault->hint,
             "if the writer pads numbers, the grammar needs (_)? before this one, or 'blanks free;'");
+    }
+}
+
+void tg_explain_miss(tg_scan *scan, const char *subject) {
+    bool known = scan->miss.at && scan->miss.at >= scan->at;
+    tg_fault *fault = tg_scan_fault(scan, TG_ERROR, known ? scan->miss.at : scan->at);
+    if (!fault) return;
+    if (known) {
+        tg_say_miss(fault, scan, subject);
+    } else {
+        tg_fault_say(fault, "malformed %s", subject);
     }
 }
 

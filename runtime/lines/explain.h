@@ -9,6 +9,7 @@ TG_LOCAL void tg_explain_miss(tg_scan *scan, const char *subject);
 /* Reports that no record begins as the scan's `body` does. */
 TG_LOCAL void tg_explain_unknown(tg_scan *scan, tg_severity severity);
 
+TG_LOCAL void tg_say_miss(tg_fault *fault, const tg_scan *scan, const char *subject);
 TG_LOCAL void tg_say_expected(tg_fault *fault, const tg_expectation *expected);
 
 #define TG_DECIMAL_COMMA_ADVICE                                                                    \

@@ -7,6 +7,7 @@
 #include <tracegram/internal/header.h>
 #include <tracegram/internal/json.h>
 #include <tracegram/internal/lines.h>
+#include <tracegram/internal/marks.h>
 #include <tracegram/internal/points.h>
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/table.h>

@@ -155,6 +155,7 @@ typedef struct tg_scan {
     tg_buffer faults;    /* of tg_fault */
     tg_flaw flaw;
     tg_json_state json;
+    struct tg_marker *marker; /* see marks.h */
 } tg_scan;
 
 typedef enum tg_other_keys {
