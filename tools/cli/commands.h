@@ -6,6 +6,7 @@
 
 extern const command dump_command;
 extern const command stats_command;
+extern const command profile_command;
 extern const command validate_command;
 extern const command to_goal_command;
 extern const command expand_command;

@@ -5,6 +5,7 @@
 
 #include "tools/lib/formats/caliper/expansion.h"
 #include "tools/lib/formats/mpi/mpi.h"
+#include "tools/lib/profile/profile.h"
 #include "tools/lib/write/write.h"
 
 /* `dump`, or `stats` if the query groups. */
@@ -18,6 +19,28 @@ typedef struct query_options {
 } query_options;
 
 job_status run_query(const job_host *host, const query_options *options);
+
+typedef enum profile_form {
+    PROFILE_TEXT,
+    PROFILE_JSONL,
+    PROFILE_CSV,
+    PROFILE_SQLITE,
+    PROFILE_FOLDED,
+    PROFILE_HTML,
+    PROFILE_ARROW
+} profile_form;
+
+typedef struct profile_options {
+    input_options input;
+    record_query query; /* its filters and its window */
+    text_list against;  /* the files of a run to compare with */
+    profile_layout layout;
+    profile_form form;
+    const char *output;
+    arrow_receiver receiver; /* in place of that, for Arrow */
+} profile_options;
+
+job_status run_profile(const job_host *host, const profile_options *options);
 
 /* LogGOPSim's default for -S. */
 enum { DEFAULT_EAGER_LIMIT = 65535 };

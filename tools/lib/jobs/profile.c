@@ -1,0 +1,53 @@
+/* `profile`: the spans of a run, added up, and then written in one of several forms. */
+#include "tools/lib/jobs.h"
+#include "tools/lib/profile/totals.h"
+
+/* NULL if the form is no table. */
+static op *writer_for(const profile_options *options) {
+    switch (options->form) {
+    case PROFILE_JSONL: return jsonl_writer(options->output);
+    case PROFILE_CSV: return csv_writer(options->output);
+    case PROFILE_SQLITE: return sqlite_writer(options->output);
+    case PROFILE_ARROW: return arrow_writer(options->receiver, ARROW_WHOLE);
+    default: return NULL;
+    }
+}
+
+static totals *add_up(record_scan *source, const record_query *wanted) {
+    totals *sums = totals_new(wanted);
+    scan_run(source, &sums->op);
+    return sums;
+}
+
+static void answer(const void *argument) {
+    const profile_options *options = argument;
+    record_query wanted = options->query;
+    wanted.view = VIEW_SPANS;
+    wanted.needs_activity = options->form == PROFILE_HTML;
+    if (options->form == PROFILE_HTML && options->against.count)
+        job_fail("--to html shows one run, so it takes no --against");
+    if (options->form == PROFILE_FOLDED && options->layout.top)
+        job_fail("--to folded writes every path, so it takes no --top");
+    input_options against = options->input;
+    against.paths = options->against.items;
+    against.path_count = options->against.count;
+    record_scan *source = scan_new(&options->input, &wanted);
+    record_scan *other_source = against.path_count ? scan_new(&against, &wanted) : NULL;
+    op *writer = writer_for(options);
+    output *out = writer ? NULL : output_open(options->output);
+
+    totals *own = add_up(source, &wanted);
+    totals *other = other_source ? add_up(other_source, &wanted) : NULL;
+    if (!own->is_finished) return;
+    const profile *result = profile_of(own, other);
+    switch (options->form) {
+    case PROFILE_TEXT: write_profile_text(result, options->layout, out); break;
+    case PROFILE_FOLDED: write_folded(result, out); break;
+    default: write_profile_table(result, options->layout, writer);
+    }
+    if (out) output_finish(out);
+}
+
+job_status run_profile(const job_host *host, const profile_options *options) {
+    return job_run(host, answer, options);
+}

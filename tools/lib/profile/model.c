@@ -1,0 +1,243 @@
+/* Puts totals in an order that depends only on their values and names. */
+#include "totals.h"
+
+typedef struct draft_node {
+    profile_node node;
+    const call_path *path;
+    size_t size;        /* of its subtree */
+    size_t next_place;  /* for a child */
+    profile_node *made; /* in the profile */
+} draft_node;
+
+typedef struct builder {
+    profile *made;
+    call_tree *tree;
+    profile_name *names;     /* these three are by the tree's numbers */
+    profile_name **in_order; /* in the profile */
+    draft_node *nodes;
+} builder;
+
+static int compare_texts(tg_string a, tg_string b) {
+    int order = a.size && b.size ? memcmp(a.data, b.data, MIN(a.size, b.size)) : 0;
+    return order ? order : COMPARE(a.size, b.size);
+}
+
+static tg_wide distance(tg_wide a, tg_wide b) {
+    return a > b ? a - b : b - a;
+}
+
+/* ---- Lanes ---- */
+
+static int by_number(const void *a, const void *b) {
+    return COMPARE(((const lane_totals *)a)->number, ((const lane_totals *)b)->number);
+}
+
+static bool have_different_names(const lane_set *lanes) {
+    call_tree seen = {0};
+    ARRAY_EACH(const lane_totals, each, lanes->all) call_tree_name(&seen, each->lane.name);
+    bool differ = seen.names.count == lanes->all.count;
+    call_tree_free(&seen);
+    return differ;
+}
+
+static void add_lanes(profile *self, lane_set *lanes, bool are_files) {
+    bool needs_file_names = are_files && !have_different_names(lanes), are_ranks = true;
+    bool are_tracks = !needs_file_names;
+    ARRAY_SORT(lanes->all, by_number);
+    ARRAY_EACH(lane_totals, each, lanes->all) {
+        if (needs_file_names) each->lane.name = string_of(each->file);
+        are_ranks &= each->is_rank && !needs_file_names;
+        are_tracks &= each->lane.tracks == 1 && !tg_string_is(each->lane.name, each->file);
+        ARRAY_PUSH(self->lanes, each->lane);
+    }
+    self->lane_kind = !are_files ? "track" : are_ranks ? "rank" : are_tracks ? "track" : "file";
+}
+
+static const profile_lane *lane_numbered(const profile *self, const lane_set *lanes,
+                                         uint32_t number) {
+    const lane_totals *found = bsearch(&(lane_totals){.number = number}, lanes->all.items,
+                                       lanes->all.count, sizeof *found, by_number);
+    return &self->lanes.items[found - lanes->all.items];
+}
+
+/* ---- Names and paths ---- */
+
+/* Returns its paths as those of `tree`. */
+static const call_path **join_tree(call_tree *tree, const call_tree *other) {
+    const call_path **joined = allocate(other->paths.count, sizeof(call_path *));
+    for (size_t i = 0; i < other->paths.count; i++) {
+        const call_path *path = other->paths.items[i];
+        joined[i] = call_tree_path(tree, path->parent ? joined[path->parent->index] : NULL,
+                                   call_tree_name(tree, path->name->text));
+    }
+    return joined;
+}
+
+static void add_path(builder *self, const call_path *path, path_totals own, bool is_other) {
+    profile_node *node = &self->nodes[path->index].node;
+    profile_name *name = &self->names[path->name->index];
+    *(is_other ? &node->other : &node->sums) = own.sums;
+    own.sums.total = own.once;
+    add_sums(is_other ? &name->other : &name->sums, &own.sums);
+    own.sums.total = 0;
+    add_sums(is_other ? &self->made->other : &self->made->sums, &own.sums);
+}
+
+static int compare_names(const void *left, const void *right) {
+    const profile_name *a = *(profile_name *const *)left, *b = *(profile_name *const *)right;
+    int order =
+        COMPARE(distance(b->sums.self, b->other.self), distance(a->sums.self, a->other.self));
+    return order ? order : compare_texts(a->text, b->text);
+}
+
+static void add_names(builder *self, const lane_set *lanes) {
+    size_t count = self->tree->names.count;
+    profile_name **sorted = allocate(count, sizeof(profile_name *));
+    for (size_t i = 0; i < count; i++) {
+        profile_name *name = sorted[i] = &self->names[i];
+        spread own = i < lanes->by_name.count ? lanes->by_name.items[i] : (spread){0};
+        name->text = self->tree->names.items[i]->text;
+        name->lanes = own.lanes;
+        name->most = own.most;
+        if (own.lanes) name->greatest = lane_numbered(self->made, lanes, own.greatest);
+    }
+    qsort(sorted, count, sizeof(profile_name *), compare_names);
+    ARRAY_RESIZE(self->made->names, count);
+    for (size_t i = 0; i < count; i++) {
+        self->made->names.items[i] = *sorted[i];
+        self->in_order[sorted[i] - self->names] = &self->made->names.items[i];
+    }
+    release(sorted);
+}
+
+static int compare_nodes(const void *left, const void *right) {
+    const draft_node *a = *(draft_node *const *)left, *b = *(draft_node *const *)right;
+    if (a->path->depth != b->path->depth) return COMPARE(a->path->depth, b->path->depth);
+    int order = COMPARE(distance(b->node.within, b->node.other_within),
+                        distance(a->node.within, a->node.other_within));
+    return order ? order : compare_texts(a->path->name->text, b->path->name->text);
+}
+
+/* Level by level, each node takes the next places within its parent's. */
+static void add_nodes(builder *self) {
+    size_t count = self->tree->paths.count;
+    draft_node **sorted = allocate(count, sizeof(draft_node *)), root = {0};
+    for (size_t i = count; i--;) {
+        draft_node *own = sorted[i] = &self->nodes[i];
+        own->path = self->tree->paths.items[i];
+        draft_node *parent = own->path->parent ? &self->nodes[own->path->parent->index] : &root;
+        parent->size += ++own->size;
+        parent->node.within += own->node.within += own->node.sums.self;
+        parent->node.other_within += own->node.other_within += own->node.other.self;
+    }
+    qsort(sorted, count, sizeof(draft_node *), compare_nodes);
+    ARRAY_RESIZE(self->made->nodes, count);
+    for (size_t i = 0; i < count; i++) {
+        draft_node *own = sorted[i];
+        draft_node *parent = own->path->parent ? &self->nodes[own->path->parent->index] : &root;
+        own->node.name = self->in_order[own->path->name->index];
+        own->node.parent = parent->made;
+        own->node.depth = own->path->depth;
+        own->made = &self->made->nodes.items[parent->next_place];
+        *own->made = own->node;
+        own->next_place = parent->next_place + 1;
+        parent->next_place += own->size;
+    }
+    release(sorted);
+}
+
+typedef struct weighed_node {
+    tg_wide weight;
+    size_t index;
+} weighed_node;
+
+static int by_weight(const void *left, const void *right) {
+    const weighed_node *a = left, *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->index, b->index);
+}
+
+/* No node weighs more than its parent, so those that are chosen hang together. */
+bool *choose_nodes(const profile *self, uint64_t top) {
+    size_t count = self->nodes.count;
+    weighed_node *all = allocate(count, sizeof *all);
+    for (size_t i = count; i--;) {
+        const profile_node *node = &self->nodes.items[i];
+        all[i] = (weighed_node){all[i].weight + distance(node->sums.self, node->other.self), i};
+        if (node->parent) all[node->parent - self->nodes.items].weight += all[i].weight;
+    }
+    qsort(all, count, sizeof *all, by_weight);
+    bool *is_shown = allocate(count, sizeof *is_shown);
+    for (size_t i = 0; i < MIN(count, top); i++) is_shown[all[i].index] = true;
+    release(all);
+    return is_shown;
+}
+
+/* ---- Activity ---- */
+
+static void add_activity(const builder *self, lane_set *lanes) {
+    activity *found = &lanes->activity;
+    profile_activity *made = &self->made->activity;
+    if (!found->cells.count) return;
+    ARRAY_EACH(activity_cell, each, found->cells) {
+        if (each->name != OTHER_NAMES)
+            each->name = (uint32_t)(self->in_order[each->name] - self->made->names.items);
+    }
+    activity_sort(found);
+    made->step = 1LL << found->time_shift;
+    made->start = (found->first >> found->time_shift) * made->step;
+    made->steps = (size_t)((found->last - made->start) / made->step) + 1;
+    const activity_cell *cell = found->cells.items;
+    for (size_t i = 0, end = 0; i < lanes->all.count; i = end) {
+        uint32_t block = lanes->all.items[i].number >> found->lane_shift;
+        while (end < lanes->all.count && lanes->all.items[end].number >> found->lane_shift == block)
+            end++;
+        size_t before = made->cells.count;
+        for (; cell < ARRAY_END(found->cells) && cell->lane >> found->lane_shift == block; cell++) {
+            ARRAY_PUSH(made->cells,
+                       (profile_cell){
+                           (uint32_t)made->blocks.count,
+                           (uint32_t)((cell->time - made->start) / made->step),
+                           cell->name == OTHER_NAMES ? NULL : &self->made->names.items[cell->name],
+                           cell->self});
+        }
+        if (made->cells.count > before) ARRAY_PUSH(made->blocks, (lane_block){i, end - i});
+    }
+    activity_free(found);
+}
+
+/* ---- The whole ---- */
+
+static const char *joined_formats(const totals *own) {
+    const char *all = own->formats.count ? own->formats.items[0] : "";
+    for (size_t i = 1; i < own->formats.count; i++)
+        all = format_text("%s, %s", all, own->formats.items[i]);
+    return all;
+}
+
+profile *profile_of(totals *own, totals *other) {
+    profile *made = allocate(1, sizeof *made);
+    *made = (profile){joined_formats(own), .metric = own->metric,
+                      own->has_waits || (other && other->has_waits), .has_other = other};
+    if (own->start < own->end) {
+        made->start = own->start;
+        made->end = own->end;
+    }
+    lane_set *lanes = own->files.all.count > 1 ? &own->files : &own->tracks;
+    add_lanes(made, lanes, lanes == &own->files);
+
+    call_tree *tree = &own->tree;
+    const call_path **joined = other ? join_tree(tree, &other->tree) : NULL;
+    builder self = {made, tree, allocate(tree->names.count, sizeof(profile_name)),
+                    allocate(tree->names.count, sizeof(profile_name *)),
+                    allocate(tree->paths.count, sizeof(draft_node))};
+    for (size_t i = 0; i < own->by_path.count; i++)
+        add_path(&self, tree->paths.items[i], own->by_path.items[i], false);
+    for (size_t i = 0; other && i < other->by_path.count; i++)
+        add_path(&self, joined[i], other->by_path.items[i], true);
+    add_names(&self, lanes);
+    add_nodes(&self);
+    add_activity(&self, lanes);
+    release(self.names);
+    release(self.nodes);
+    return made;
+}
