@@ -90,14 +90,15 @@ static int64_t within_window(const nester *self, int64_t time) {
 static int64_t step_of(const nester *self, const track *owner, int64_t now) {
     if (self->step > 0) return self->step;
     int64_t steps = (now - MAX(owner->first, self->window.from)) / ACTIVITY_STEPS;
-    return steps > 0 ? 1LL << (63 - __builtin_clzll((uint64_t)steps)) : 1;
+    return steps > 0 ? (int64_t)1 << (63 - __builtin_clzll((uint64_t)steps)) : 1;
 }
 
 /* Parts within one step become one, so that a long span does not keep one for each child. */
 static void add_part(const nester *self, span *owner, time_part added) {
-    time_part *last = owner->parts.count ? ARRAY_END(owner->parts) - 1 : NULL;
+    time_part *last = owner->parts.items;
+    if (owner->parts.count) last += owner->parts.count - 1;
     int64_t step = step_of(self, owner->track, added.end);
-    if (last && last->is_wait == added.is_wait &&
+    if (owner->parts.count && last->is_wait == added.is_wait &&
         start_of_step(last->start, step) == start_of_step(added.end - 1, step)) {
         last->end = added.end;
         last->amount += added.amount;
