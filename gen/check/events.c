@@ -100,6 +100,10 @@ static unsigned add_marks(const grammar *self, event *made, const item *marks, u
                    "an event has no @%s of its own", role_names[role]);
         own |= 1U << role;
         if (taken >> role & 1) continue;
+        if (!each->children && role != TG_ROLE_BEGIN && role != TG_ROLE_END)
+            refuse(self->run, each->at, "as in: @label task.name", "@%s needs a value",
+                   role_names[role]);
+        if (!each->children) add_part(self, made, role, &(item){.kind = ITEM_LITERAL, .text = ""});
         EACH(const item, part, each->children) add_part(self, made, role, part);
     }
     return own | taken;

@@ -253,6 +253,7 @@ event_guard
     | T_WHEN condition { $$ = MAKE(item, .kind = ITEM_WHEN, .at = @1, .size = @1.end, .condition = $2); }
 marks
     : %empty { $$ = NULL; }
+    | marks T_ANNOTATION { $$ = MAKE(item, $1, ITEM_GROUP, @2, .source = $2); }
     | marks T_ANNOTATION mark_parts { $$ = MAKE(item, $1, ITEM_GROUP, @2, .source = $2, .children = list_reversed($3)); }
 mark_parts: mark_part | mark_parts mark_part { $$ = PUSH($1, $2); }
 mark_part

@@ -48,11 +48,13 @@ bool tg_id_map_grow(tg_id_map *self) {
 
 uint64_t tg_hash_text(tg_string name, uint64_t seed) {
     uint64_t hash = name.size;
-    for (size_t i = 0; i < name.size; i += 8) {
-        uint64_t word = 0;
-        memcpy(&word, name.data + i, name.size - i < 8 ? name.size - i : 8);
-        hash = tg_id_mix(hash, seed) ^ word;
-    }
+    uint64_t last = 0;
+    for (size_t i = 0; i + 8 < name.size; i += 8)
+        hash = tg_id_mix(hash, seed) ^ tg_load64(name.data + i);
+    if (name.size >= 8) last = tg_load64(name.data + name.size - 8);
+    for (size_t i = 0; name.size < 8 && i < name.size; i++)
+        last = last << 8 | (unsigned char)name.data[i];
+    hash = tg_id_mix(hash, seed) ^ last;
     return tg_id_mix(hash, seed);
 }
 

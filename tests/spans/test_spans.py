@@ -253,6 +253,7 @@ class Spans(Case):
             ("event Task { @time cpu }", "takes a time"),
             ("event Task { @until start stop }", "takes one field"),
             ("event Task { @track cpu  @track name }", "each annotation once"),
+            ("event Task { @label }", "needs a value"),
             ("event Task { @counter cpu }", "no @counter"),
             ("event when cpu > 1 {}", "names of records"),
         ]:

@@ -48,6 +48,7 @@ static void bind_phrase(binder *self, const tg_event_part *parts, size_t count, 
         ARRAY_PUSH(made.parts, part);
     }
     if (count == 1 && !made.parts.items->item.formula) made.field = made.parts.items->item.field;
+    made.is_empty = count == 1 && !*parts->text;
     made.id = id_behind(&made);
     *bound = made;
 }
@@ -96,6 +97,22 @@ static void apply_declaration(binder *self, const tg_event *declared, event_type
     check_condition(self->parser, when, &(schema_list){&self->table, 1, 1});
 }
 
+static void note_roles(event_type *self) {
+    for (unsigned role = TG_ROLE_TIME; role < TG_ROLE_COUNT; role++)
+        self->roles |= (uint32_t)(self->of[role].parts.count || self->times.of[role].field.type)
+                       << role;
+}
+
+static bool is_plain(event_type *self) {
+    static const uint32_t simple = 1 << TG_ROLE_TIME | 1 << TG_ROLE_TRACK | 1 << TG_ROLE_LABEL |
+                                   1 << TG_ROLE_BEGIN | 1 << TG_ROLE_END;
+    const phrase *track = &self->of[TG_ROLE_TRACK];
+    self->track_id = track->id.type ? track->id : track->field;
+    return !(self->roles & ~simple) && !self->when && !self->next &&
+           self->times.of[TG_ROLE_TIME].is_word &&
+           (self->track_id.type ? type_is_integer(self->track_id.type) : !track->parts.count);
+}
+
 static event_type *events_of_kind(binder *self, const record_roles *roles) {
     const struct tg_engine *engine = self->table->format->engine;
     event_type plain = of_annotations(self, roles), *first = NULL, **end = &first;
@@ -103,6 +120,7 @@ static event_type *events_of_kind(binder *self, const record_roles *roles) {
         if (i < engine->event_count && engine->events[i].kind != self->kind) continue;
         *end = memcpy(schema_allocate(self->table, 1, sizeof plain), &plain, sizeof plain);
         if (i < engine->event_count) apply_declaration(self, &engine->events[i], *end);
+        note_roles(*end);
         end = &(*end)->next;
     }
     return first;
@@ -127,6 +145,7 @@ static bool give_all_tracks_parents(binder *self) {
             (same.role != TG_ROLE_BEGIN && same.role != TG_ROLE_END))
             return false;
         bind_name(self, name, &each->of[TG_ROLE_TRACK_PARENT]);
+        note_roles(each);
     }
     return name;
 }
@@ -145,9 +164,7 @@ event_types event_types_of(schema *records) {
         all.has_clock |= event_has(each, TG_ROLE_CLOCK);
         all.has_waits |= event_has(each, TG_ROLE_WAIT);
         all.has_whole_spans |= event_has(each, TG_ROLE_UNTIL) || event_has(each, TG_ROLE_DURATION);
-        each->describes_track = event_has(each, TG_ROLE_TRACK_NAME) ||
-                                event_has(each, TG_ROLE_PARENT_NAME) ||
-                                (event_has(each, TG_ROLE_TRACK_PARENT) && !all.has_nested_keys);
+        each->is_plain = is_plain(each);
     }
     return all;
 }
@@ -194,8 +211,8 @@ const span_name *phrase_name_anew(phrase_reader *self, const phrase *wanted,
 bool phrase_other_key(phrase_reader *self, const phrase *wanted, const tg_record *record,
                       uint64_t *key) {
     if (!wanted->field.type) {
-        const span_name *name = phrase_name_anew(self, wanted, record);
-        *key = name ? self->seed + name->index : 0;
+        const span_name *name = phrase_name(self, wanted, record);
+        if (name) *key += 1 + name->index;
         return name;
     }
     tg_string room;

@@ -19,6 +19,7 @@ typedef struct phrase {
     ARRAY(phrase_part) parts; /* none if the event lacks the role */
     tg_field field;           /* if it is only that */
     tg_field id;              /* otherwise, the one id that all its values follow from, if any */
+    bool is_empty;            /* as the key of a @begin or an @end that has none */
     uint32_t index;           /* among the table's phrases */
 } phrase;
 
@@ -28,7 +29,11 @@ typedef struct event_type {
     record_roles times;
     phrase of[TG_ROLE_COUNT];
     field_list counters;
-    bool describes_track; /* beyond its key */
+    uint32_t roles; /* a bit for each that it has */
+    /* It has an integer for its time, at most one for its track, and no more than a span's begin or
+     * end. It is its record's only event. */
+    bool is_plain;
+    tg_field track_id;
 } event_type;
 
 typedef struct event_types {
@@ -42,8 +47,8 @@ typedef struct event_types {
 
 event_types event_types_of(schema *records);
 
-static inline bool event_has(const event_type *self, tg_role role) {
-    return self->of[role].parts.count || self->times.of[role].field.type;
+TG_INLINE bool event_has(const event_type *self, tg_role role) {
+    return self->roles >> role & 1;
 }
 
 /* ---- Phrases, in one file ---- */
@@ -88,11 +93,8 @@ TG_INLINE const span_name *phrase_name(phrase_reader *self, const phrase *wanted
  * collide. */
 TG_INLINE bool phrase_key(phrase_reader *self, const phrase *wanted, const tg_record *record,
                           uint64_t *key) {
-    if (wanted->id.type) {
-        const span_name *name = phrase_name(self, wanted, record);
-        *key = name ? self->seed + name->index : 0;
-        return name;
-    }
+    *key = self->seed;
+    if (wanted->is_empty) return true;
     if (!wanted->field.type || !type_is_integer(wanted->field.type))
         return wanted->parts.count && phrase_other_key(self, wanted, record, key);
     const void *value = tg_field_value(&wanted->field, record);

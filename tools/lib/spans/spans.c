@@ -35,6 +35,10 @@ typedef struct file_state {
     const file_clock *clock;
     oddities found;
 
+    struct known_track {
+        uint64_t id;
+        track *track;
+    } * known; /* by kind, for plain events */
     track *latest_track;
     uint64_t latest_key;
     span *latest; /* gets the waits that follow, and so is not held yet */
@@ -160,7 +164,7 @@ TG_INLINE void end_span(file_state *self, span *closed, int64_t end) {
 }
 
 TG_INLINE span **bucket_of(const file_state *self, uint64_t key) {
-    return &self->open[tg_id_mix(key, self->phrases.seed) & self->mask];
+    return &self->open[__builtin_bswap64(key * self->phrases.seed) & self->mask];
 }
 
 /* Each chain splits into two, which keep their order. */
@@ -183,7 +187,7 @@ static TG_COLD void grow_open_spans(file_state *self) {
 
 TG_INLINE bool span_key(file_state *self, const event *at, tg_role role, const track *owner,
                         uint64_t *key) {
-    if (!key_of_role(self, at, role, key)) return false;
+    if (!event_has(at->type, role) || !key_of_role(self, at, role, key)) return false;
     if (self->events->ends_name_tracks) *key += (owner->index + 1) * self->phrases.seed;
     return true;
 }
@@ -283,7 +287,9 @@ TG_OUTLINE int find_any_times(file_state *self, event *at, tg_role start_role, i
     self->found.backwards += has_duration && duration < 0;
     has_duration = has_duration && duration >= 0;
     start += clock_correction(self->clock) - (has_duration && !has_start ? duration : 0);
-    if (!round_to_nanoseconds(start, &at->time)) return 0;
+    int64_t time;
+    if (!round_to_nanoseconds(start, &time)) return 0;
+    at->time = time;
     return has_duration && round_to_nanoseconds(start + duration, end) ? 2 : 1;
 }
 
@@ -300,9 +306,11 @@ TG_INLINE int find_times(file_state *self, event *at, int64_t *end) {
     return 2;
 }
 
-TG_INLINE void add_event(file_state *self, event *at) {
+TG_OUTLINE void add_event(file_state *self, event *at) {
     int64_t end = 0;
-    if (at->type->describes_track) describe_track(self, at);
+    if (event_has(at->type, TG_ROLE_TRACK_NAME) || event_has(at->type, TG_ROLE_PARENT_NAME) ||
+        (event_has(at->type, TG_ROLE_TRACK_PARENT) && !self->events->has_nested_keys))
+        describe_track(self, at);
     if (role_value(&at->type->times.of[TG_ROLE_WAIT], at->record)) {
         if (self->latest && find_any_times(self, at, TG_ROLE_WAIT, &end) == 2)
             tg_buffer_append(&self->latest->waits, (int64_t[]){at->time, end}, 2 * sizeof end);
@@ -325,15 +333,38 @@ TG_INLINE void add_event(file_state *self, event *at) {
     if (self->has_moments && at->is_chosen) add_moments(self, at, owner, is_shown || times == 2);
 }
 
+/* The same for most records of a trace of calls. Returns false if it has done nothing. */
+TG_INLINE bool add_plain_event(file_state *self, event *at) {
+    const event_type *type = at->type;
+    const tg_field *id = &type->track_id;
+    const void *value = id->type ? tg_field_value(id, at->record) : NULL;
+    if ((id->type && !value) ||
+        !role_nanoseconds(&type->times.of[TG_ROLE_TIME], at->record, &self->rate, &at->time))
+        return false;
+    struct known_track *known = &self->known[at->record->kind];
+    uint64_t number = value ? tg_unsigned_value(id->type, value) : 0;
+    if (TG_UNLIKELY(!known->track || known->id != number))
+        *known = (struct known_track){number, track_of(self, at)};
+    track_note_time(known->track, at->time);
+    close_span(self, at, known->track);
+    open_span(self, at, known->track);
+    return true;
+}
+
 static void add_records(op_state *state, batch *rows) {
     file_state *self = (file_state *)state;
     self->clock = rows->clock;
+    bool may_be_plain = !self->has_moments && !clock_correction(self->clock);
     for (size_t i = 0; i < rows->count; i++) {
         const tg_record *record = rows->rows[i];
-        for (const event_type *type = self->events->by_kind[record->kind]; type;
-             type = type->next) {
+        const event_type *type = self->events->by_kind[record->kind];
+        bool is_chosen = rows->chosen >> i & 1;
+        if (may_be_plain && type->is_plain &&
+            add_plain_event(self, &(event){record, type, 0, is_chosen}))
+            continue;
+        for (; type; type = type->next) {
             if (!type->when || predicate_accepts(type->when, record))
-                add_event(self, &(event){record, type, 0, rows->chosen >> i & 1});
+                add_event(self, &(event){record, type, 0, is_chosen});
         }
     }
     state->partition->is_stopped |= self->maker.rows.is_stopped;
@@ -385,6 +416,7 @@ static void begin_file(op_state *state) {
         origin_of(file->file), file->name,
         &self->maker.tree,     allocate(plan->events.phrase_count, sizeof *self->phrases.caches),
         new_id_map().seed | 1, new_buffer()};
+    self->known = allocate(file->table->types.count, sizeof *self->known);
     self->open = allocate(1, sizeof(span *));
     state->partition->is_stopped |= self->maker.rows.is_stopped;
 }
@@ -413,6 +445,7 @@ static void end_file(op_state *state) {
         tg_id_map_free(&self->phrases.caches[i].by_id);
     release(self->phrases.caches);
     tg_buffer_free(&self->phrases.text);
+    release(self->known);
     release(self->open);
     job_lock();
     add_oddities(state->op, (tg_string){(const char *)&self->found, sizeof self->found});

@@ -17,7 +17,8 @@ role_field role_field_of(tg_field field) {
     field = field_as_time(field);
     if (tg_is_time(field.type->meaning)) field.per_second = TG_NANOSECONDS;
     return (role_field){field, field.per_second ? PICOSECONDS_PER_SECOND / field.per_second : 0,
-                        field.type->meaning == TG_MEANS_TIME_OF_DAY};
+                        field.type->meaning == TG_MEANS_TIME_OF_DAY,
+                        type_is_integer(field.type) && field.type->size == 8};
 }
 
 static record_roles roles_of(const tg_record_type *type) {

@@ -17,6 +17,7 @@ typedef struct role_field {
     tg_field field; /* with no type if the record has no such role */
     int64_t unit;   /* of a time, in picoseconds */
     bool is_time_of_day;
+    bool is_word; /* an integer of 64 bits */
 } role_field;
 
 typedef struct record_roles {
@@ -99,11 +100,10 @@ typedef struct tick_rate {
 /* A quick way to the same. False also where the time is not of the usual kinds. */
 TG_INLINE bool role_nanoseconds(const role_field *self, const tg_record *record, tick_rate *rate,
                                 int64_t *time) {
-    const uint64_t *value = role_value(self, record);
-    if (!value || self->field.type->size != 8 || self->field.type->kind == TG_TYPE_FLOAT ||
-        *value >= LATEST_NANOSECOND)
-        return false;
+    const uint64_t *value = self->is_word ? tg_field_value(&self->field, record) : NULL;
+    if (!value || *value >= LATEST_NANOSECOND) return false;
     uint64_t per_second = self->field.has_rate ? value[1] : self->field.per_second;
+    if (per_second == TG_NANOSECONDS) return *time = (int64_t)*value, true;
     if (TG_UNLIKELY(per_second - 1 >= LATEST_NANOSECOND)) return false;
     if (TG_UNLIKELY(per_second != rate->per_second)) {
         *rate =
