@@ -10,3 +10,11 @@ if(LibArchive_FOUND)
   target_compile_definitions(tracegram-tools PUBLIC TRACEGRAM_WITH_LIBARCHIVE)
   target_link_libraries(tracegram-tools PUBLIC LibArchive::LibArchive)
 endif()
+
+# page.c includes the files of the page as terminated lists of bytes.
+foreach(file page.html page.css page.js)
+  file(READ profile/${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${file}.inc CONTENT "${bytes}0\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profile/${file})
+endforeach()
