@@ -4,6 +4,8 @@
 #include "tools/lib/table/value.h"
 #include "values.h"
 
+#include <sys/mman.h>
+
 /* It holds both i64 and u64. */
 static const tg_type any_integer = {TG_TYPE_SIGNED, .size = sizeof(tg_wide)};
 
@@ -62,12 +64,27 @@ const tg_type *arrow_common_type(const tg_type *a, const tg_type *b) {
 
 /* ---- Life ---- */
 
+enum { MAPPED_AT_ONCE = 64 << 10 };
+
+/* One call costs far less than a fault for each page. If it fails, the faults come as usual. */
+static void map_ahead(const tg_buffer *buffer) {
+#ifdef MADV_POPULATE_WRITE
+    char *start = buffer->data + buffer->size;
+    size_t left = buffer->capacity - buffer->size, within_page = (uintptr_t)start % 4096;
+    madvise(start - within_page, within_page + (left < MAPPED_AT_ONCE ? left : MAPPED_AT_ONCE),
+            MADV_POPULATE_WRITE);
+#else
+    (void)buffer;
+#endif
+}
+
 /* Room that is never used costs little, and less than moving the rest often. */
 TG_INLINE char *grow(tg_buffer *buffer, size_t size) {
     if (TG_UNLIKELY(buffer->capacity - buffer->size <= size))
         must(tg_buffer_reserve(buffer, size + 3 * buffer->size + 8));
     char *room = buffer->data + buffer->size;
     buffer->size += size;
+    if (TG_UNLIKELY(buffer->size % MAPPED_AT_ONCE < size)) map_ahead(buffer);
     return room;
 }
 
@@ -130,6 +147,12 @@ void arrow_column_clear(arrow_column *self) {
     self->values.size = has_offsets(self) ? self->width : 0;
 }
 
+void arrow_column_reserve(arrow_column *self, double growth) {
+    for (size_t i = 0; i < self->child_count; i++) arrow_column_reserve(&self->children[i], growth);
+    must(tg_buffer_reserve(&self->values, (size_t)((double)self->values.size * (growth - 1))));
+    must(tg_buffer_reserve(&self->bytes, (size_t)((double)self->bytes.size * (growth - 1))));
+}
+
 static size_t put_value(arrow_column *self, size_t row, const tg_type *type, const void *value);
 
 static void drop_column(void *self) {
@@ -163,9 +186,13 @@ TG_INLINE void mark_rows(arrow_column *self, size_t count, bool is_present) {
 }
 
 static void add_nulls(arrow_column *self, size_t count) {
-    for (size_t i = 0; has_offsets(self) && i < count; i++) push_number(self, end_offset(self));
-    if (!has_offsets(self))
-        memset(grow(&self->values, count * self->width), 0, count * self->width);
+    char *out = grow(&self->values, count * self->width);
+    if (has_offsets(self)) {
+        const int32_t end = (int32_t)end_offset(self);
+        for (size_t i = 0; i < count; i++) memcpy(out + i * sizeof end, &end, sizeof end);
+    } else {
+        memset(out, 0, count * self->width);
+    }
     mark_rows(self, count, false);
 }
 
@@ -233,70 +260,104 @@ TG_INLINE void copy_values(char *out, const void *const *records, size_t count, 
         memcpy(out + i * width, (const char *)records[i] + offset, width);
 }
 
-/* Returns whether all is ASCII. It never reads past the text. */
-TG_INLINE bool copy_ascii(char *out, tg_string text) {
-    uint64_t all = 0;
-    if (text.size < 8) {
-        for (size_t i = 0; i < text.size; i++) all |= (unsigned char)(out[i] = text.data[i]);
-    } else {
-        for (size_t i = 0; i < text.size; i += 8) {
-            size_t at = i + 8 < text.size ? i : text.size - 8;
-            uint64_t word = tg_load64(text.data + at);
-            memcpy(out + at, &word, 8);
-            all |= word;
-        }
+/* Most texts are short. It never reads past one. */
+TG_INLINE void copy_short_text(char *out, tg_string text) {
+    const size_t size = text.size;
+    if (size > 16) {
+        memcpy(out, text.data, size);
+    } else if (size >= 8) {
+        memcpy(out, text.data, 8), memcpy(out + size - 8, text.data + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(out, text.data, 4), memcpy(out + size - 4, text.data + size - 4, 4);
+    } else if (size) {
+        out[0] = text.data[0], out[size / 2] = text.data[size / 2];
+        out[size - 1] = text.data[size - 1];
     }
-    return !(all & 0x8080808080808080);
+}
+
+static bool is_all_ascii(const char *text, size_t size) {
+    unsigned char all = 0;
+    for (size_t i = 0; i < size; i++) all |= (unsigned char)text[i];
+    return all < 0x80;
+}
+
+TG_INLINE const tg_string *text_in(const void *record, size_t offset) {
+    return (const void *)((const char *)record + offset);
+}
+
+/* Adds nothing, and returns false, unless all can stay as they are. */
+static bool copy_texts(arrow_column *self, const tg_field *field, const void *const *records,
+                       size_t count) {
+    const size_t offset = field->offset, before = self->bytes.size;
+    const bool is_json = type_is_json(field->type);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += text_in(records[i], offset)->size;
+        if (is_json && *text_in(records[i], offset)->data == '"') return false;
+    }
+    if (before + size > INT32_MAX) return false;
+    char *out = grow(&self->bytes, size) - before;
+    int32_t *ends = (void *)grow(&self->values, count * sizeof *ends);
+    for (size_t i = 0, end = before; i < count; i++) {
+        tg_string text = *text_in(records[i], offset);
+        copy_short_text(out + end, text);
+        ends[i] = (int32_t)(end += text.size);
+    }
+    if (is_all_ascii(out + before, size)) return true;
+    self->bytes.size = before;
+    self->values.size -= count * sizeof *ends;
+    return false;
 }
 
 /* JSON stays as it stands, but for a string, which loses its quotes. */
-static size_t put_texts(arrow_column *self, size_t row, const tg_field *field,
-                        const void *const *records, size_t count) {
-    const size_t before = self->bytes.size;
-    const bool is_json = type_is_json(field->type);
+static void put_texts(arrow_column *self, const tg_field *field, const void *const *records,
+                      size_t count) {
+    if (copy_texts(self, field, records, count)) return;
     for (size_t i = 0; i < count; i++) {
-        const tg_string *text = tg_field_value(field, records[i]);
-        if (!text) continue;
-        pad(self, row + i);
-        bool is_quoted = is_json && *text->data == '"';
-        if (is_quoted || !copy_ascii(grow(&self->bytes, text->size), *text)) {
-            self->bytes.size -= is_quoted ? 0 : text->size;
-            append_as_utf8(&self->bytes, is_quoted ? field->type : &basic_types[TYPE_STRING], text);
-            if (self->bytes.failed) out_of_memory();
-        }
+        const tg_string *text = text_in(records[i], field->offset);
+        bool is_quoted = type_is_json(field->type) && *text->data == '"';
+        append_as_utf8(&self->bytes, is_quoted ? field->type : &basic_types[TYPE_STRING], text);
+        if (self->bytes.failed) out_of_memory();
         push_number(self, self->bytes.size);
-        if (self->nulls) *grow(&self->present, 1) = true;
-        self->length++;
     }
+}
+
+/* All of the records have the field. */
+static size_t put_present(arrow_column *self, size_t row, const tg_field *field,
+                          const void *const *records, size_t count) {
+    const size_t before = self->bytes.size;
+    pad(self, row);
+    if (self->layout == ARROW_TEXT && field->type->kind == TG_TYPE_STRING) {
+        put_texts(self, field, records, count);
+    } else if (self->layout <= ARROW_BOOL && self->width <= 8 &&
+               holds_as_it_is(self, field->type)) {
+        char *out = grow(&self->values, count * self->width);
+        switch (self->width) {
+        case 1: copy_values(out, records, count, field->offset, 1); break;
+        case 2: copy_values(out, records, count, field->offset, 2); break;
+        case 4: copy_values(out, records, count, field->offset, 4); break;
+        default: copy_values(out, records, count, field->offset, 8);
+        }
+    } else {
+        size_t size = 0;
+        for (size_t i = 0; i < count; i++)
+            size += put_value(self, row + i, field->type, tg_field_value(field, records[i]));
+        return size;
+    }
+    mark_rows(self, count, true);
     return self->bytes.size - before;
 }
 
 size_t arrow_column_put(arrow_column *self, size_t row, const tg_field *field,
                         const void *const *records, size_t count) {
-    if (self->layout == ARROW_TEXT && field->type->kind == TG_TYPE_STRING)
-        return put_texts(self, row, field, records, count);
-    bool are_plain =
-        self->layout <= ARROW_BOOL && self->width <= 8 && holds_as_it_is(self, field->type);
-    for (size_t i = 0; field->has_offset && i < count; i++)
-        are_plain &= ((const bool *)records[i])[field->has_offset];
-    if (!are_plain) {
-        size_t size = 0;
-        for (size_t i = 0; i < count; i++) {
-            const void *value = tg_field_value(field, records[i]);
-            if (value) size += put_value(self, row + i, field->type, value);
-        }
-        return size;
+    const size_t flag = field->has_offset;
+    size_t size = 0;
+    for (size_t start = 0, end; start < count; start = end + 1) {
+        for (end = flag ? start : count; end < count && ((const bool *)records[end])[flag];) end++;
+        if (end > start)
+            size += put_present(self, row + start, field, records + start, end - start);
     }
-    pad(self, row);
-    char *out = grow(&self->values, count * self->width);
-    switch (self->width) {
-    case 1: copy_values(out, records, count, field->offset, 1); break;
-    case 2: copy_values(out, records, count, field->offset, 2); break;
-    case 4: copy_values(out, records, count, field->offset, 4); break;
-    default: copy_values(out, records, count, field->offset, 8);
-    }
-    mark_rows(self, count, true);
-    return 0;
+    return size;
 }
 
 void arrow_column_extend(arrow_column *self, size_t row, arrow_column *more, size_t count) {

@@ -48,6 +48,8 @@ void arrow_column_add_member(arrow_column *self, const char *name, const tg_type
 /* To a common type of its own and another. */
 void arrow_column_retype(arrow_column *self, const tg_type *type);
 void arrow_column_clear(arrow_column *self);
+/* Makes room for it to become so many times as large. */
+void arrow_column_reserve(arrow_column *self, double growth);
 
 /* Puts the field of each record in a row, from `row` on. A value of another type than the column's
  * is converted. Returns about how many bytes they took beyond a fixed width. */

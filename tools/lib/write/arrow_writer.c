@@ -13,6 +13,7 @@ enum { MOST_ROWS = 1 << 16, MOST_BYTES = 32 << 20 };
 typedef struct filling {
     arrow_batch *batch;
     size_t size;
+    bool has_room; /* for all that it is likely to get */
 } filling;
 
 typedef struct arrow_table {
@@ -87,8 +88,18 @@ static void close_batch(arrow_op *self, arrow_table *table) {
     table->open = NULL;
 }
 
-static bool is_full(const filling *self) {
-    return self->batch->rows.length >= MOST_ROWS || self->size >= MOST_BYTES;
+/* The first rows show how large the columns will be, so they need not move again as they grow. */
+static void close_or_make_room(arrow_op *self, arrow_table *table) {
+    filling *open = table->open;
+    double by_rows = (double)open->batch->rows.length / MOST_ROWS,
+           by_bytes = (double)open->size / MOST_BYTES,
+           fullness = by_rows > by_bytes ? by_rows : by_bytes;
+    if (fullness >= 1) {
+        close_batch(self, table);
+    } else if (fullness >= 1.0 / 32 && !open->has_room) {
+        arrow_column_reserve(&open->batch->rows, 1.03 / fullness);
+        open->has_room = true;
+    }
 }
 
 /* ---- Plans ---- */
@@ -236,7 +247,7 @@ static void put_rows(op_state *state, batch *rows) {
         filling **target = part ? &part->fillings[plan->table] : &table->open;
         if (!*target) *target = new_filling(table);
         put_group(*target, table, plan, taken, count);
-        if (!part && is_full(*target)) close_batch(self, table);
+        if (!part) close_or_make_room(self, table);
     }
 }
 
@@ -254,7 +265,7 @@ static void join_part(op_state *state, tg_string address) {
         table->open->size += part->fillings[i]->size;
         part->fillings[i]->size = 0;
         arrow_column_clear(rows);
-        if (is_full(table->open)) close_batch(self, table);
+        close_or_make_room(self, table);
     }
     job_lock();
     part->next = self->spare;
