@@ -12,6 +12,7 @@
 #include "page.h"
 
 #include "runtime/base/text.h"
+#include "tools/lib/table/times.h"
 #include "tools/lib/write/json.h"
 
 #include <inttypes.h>
@@ -315,12 +316,14 @@ static uint64_t add_block_label(page *self, const lane_block *block) {
     return tracks;
 }
 
-/* Times count from the profile's start. */
+/* Times count from the `origin`, which is text because a double would lose its last digits. */
 static void add_activity(page *self, unsigned halvings) {
     const profile_activity *all = &self->profile->activity;
     size_t steps = ((all->steps - 1) >> halvings) + 1;
     tg_wide step = (tg_wide)all->step << halvings;
-    add(self, "\"activity\":{");
+    add(self, "\"activity\":{\"origin\":\"");
+    append_scaled(&self->json, self->profile->start, 9);
+    add(self, "\",");
     add_number(self, "start", (tg_wide)all->start - self->profile->start);
     add_number(self, "step", step);
     add_number(self, "steps", steps);

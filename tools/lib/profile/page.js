@@ -367,6 +367,7 @@ function flameGraph() {
   const ROW = 22;
   const plot = find("#flame .plot");
   const root = callTree();
+  const hint = find("#found").textContent;
   const settings = { run: "now", colour: hasOther ? "change" : "name" };
   const frames = new Map(); // the element of each node that is drawn, from left to right
   const nodeOfFrame = new WeakMap();
@@ -431,7 +432,7 @@ function flameGraph() {
     const marked = names.filter((name) => !isDimmed(name));
     const self = sum(marked, (name) => name.self);
     const found = `Marked: ${counted(marked.length, "name")}, with ${amount(self)} of self${data.metric ? "" : " time"}`;
-    find("#found").textContent = isMarking() ? `${found} (${percent(self, data.self)}).` : "";
+    find("#found").textContent = isMarking() ? `${found} (${percent(self, data.self)}).` : hint;
   }
 
   explore(plot, {
@@ -503,7 +504,7 @@ function timeTicks(from, to, most) {
 }
 
 function activityChart() {
-  const { start, step, steps, blocks } = data.activity;
+  const { origin, start, step, steps, blocks } = data.activity;
   const [ALL_HEIGHT, ALL_GAP, SIDE_GAP] = [44, 8, 12];
   const plot = find("#activity .plot");
   const all = { text: `all ${data.laneKind}s`, blocks };
@@ -563,13 +564,13 @@ function activityChart() {
 
   const xOf = (at) => ((at - timeOf(first)) / (timeOf(last) - timeOf(first))) * timeWidth;
 
-  // The marked names come first, so that they can be compared along a common edge.
+  // What would be less than a pixel is stretched to one, so that rare work still shows.
   function paintStack(paint, { box, isSum }, shares, well) {
+    const busy = sum(shares, ([, share]) => share);
+    const stretch = Math.max(1, 1 / (isSum ? box.width : box.height) / (busy || 1));
+    const stack = shares.map(([colour, share]) => [colour, share * stretch]);
     let filled = 0;
-    for (const [colour, share] of [
-      ...shares,
-      [well, Math.max(0, 1 - sum(shares, ([, each]) => each))],
-    ]) {
+    for (const [colour, share] of [...stack, [well, Math.max(0, 1 - busy * stretch)]]) {
       const part = isSum
         ? { left: box.left + box.width * filled, width: box.width * share }
         : { top: box.top + box.height * (1 - filled - share), height: box.height * share };
@@ -578,7 +579,8 @@ function activityChart() {
     }
   }
 
-  // While names are marked, the sums have only those, and the greatest fills its box.
+  // Marked names come first, so that they can be compared along a common edge. The sums then have
+  // only those, and the greatest fills its box.
   function paintCells() {
     const paint = painterOf(plot.querySelector("canvas"));
     const [well, dim] = [themeColour("well"), themeColour("dim")];
@@ -597,13 +599,13 @@ function activityChart() {
   }
 
   function draw() {
-    const layout = String([first, last, plot.clientWidth]);
+    const layout = String([first, last, plot.clientWidth, devicePixelRatio]);
     if (layout !== laidOut) layOut();
     laidOut = layout;
     paintCells();
 
     const ticks = timeTicks(timeOf(first), timeOf(last), timeWidth / 70)
-      .filter(([at, text]) => xOf(at) + 6 * text.length < timeWidth)
+      .filter(([at, text]) => xOf(at) + 8 + 6 * text.length < timeWidth)
       .map(([at, text]) => styled(make("span", { className: "tick" }, text), { left: xOf(at) }));
     const side = styled(make("span", {}, isMarking() ? "marked" : "sum"), {
       left: timeWidth + SIDE_GAP - 4,
@@ -671,7 +673,9 @@ function activityChart() {
 
   const most = greatest(blocks, (block) => block.lanes);
   find("#activity .folded").append(
+    hasOther ? "This run only. " : "",
     `Summed in steps of ${time(step)}.`,
+    Number(origin) ? ` Time 0 is ${origin} s in the trace.` : "",
     most > 1 ? ` A row holds up to ${integer(most)} neighbouring ${data.laneKind}s.` : "",
     legend.some(([, name]) => name === others)
       ? " A step's lesser names are folded into “others”."
@@ -693,9 +697,10 @@ function tableColumns() {
     className,
   });
   const coloured = (text, name) => make("span", { className: trend(change(name)) }, text);
-  const mostSelf = greatest(names, (name) => name.self) || 1;
-  const mostRise = greatest(names, change);
-  const mostFall = greatest(names, (name) => -change(name));
+  const all = [...names, others];
+  const mostSelf = greatest(all, (name) => name.self) || 1;
+  const mostRise = greatest(all, change);
+  const mostFall = greatest(all, (name) => -change(name));
   const ofRange = (value) => `${(100 * value) / (mostRise + mostFall || 1)}%`;
 
   const own = [
