@@ -50,17 +50,20 @@ static _Noreturn void refuse_automaton(const grammar *checked, tg_string complai
 
 generated generate_parser(grammar *checked, bool standalone) {
     generation *run = checked->run;
-    printer header = {.run = run}, scanner = {.run = run}, reference = {.run = run};
-    emit_header(&header, checked, standalone ? runtime_interface(run) : NULL);
+    printer header = {.run = run}, scanner = {.run = run}, source = {.run = run},
+            reference = {.run = run};
+    emit_header(&header, checked, standalone ? runtime_interface(checked) : NULL);
     emit_reference(&reference, checked);
-    const char *prelude = NULL;
+    emit_source(&scanner, checked);
+    program_result parser = run_re2c(run, text_of(&scanner));
+    if (parser.failed) refuse_automaton(checked, parser.errors);
+    emit_banner(&source, checked);
     if (standalone) {
-        prelude = arena_text(
-            run, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n\n#include \"%s.h\"\n\n%s",
-            checked->name, runtime_implementation(run));
+        put_line(&source, "%s", runtime_implementation(checked, parser.output.data));
+    } else {
+        put_line(&source, "#include \"%s.h\"\n\n#include <tracegram/internal/generated.h>\n",
+                 checked->name);
     }
-    emit_source(&scanner, checked, prelude);
-    program_result source = run_re2c(run, text_of(&scanner));
-    if (source.failed) refuse_automaton(checked, source.errors);
-    return (generated){text_of(&header), source.output, text_of(&reference)};
+    put_bytes(&source, parser.output);
+    return (generated){text_of(&header), text_of(&source), text_of(&reference)};
 }

@@ -11,8 +11,8 @@ typedef struct generated {
 /* Runs re2c. A standalone parser has the runtime in it. */
 generated generate_parser(grammar *checked, bool standalone);
 
-/* standalone.c: the runtime's public headers, and all the rest of it. */
-const char *runtime_interface(generation *run);
-const char *runtime_implementation(generation *run);
+/* standalone.c: the runtime's public headers; and as much of the rest as they and `parser` use. */
+const char *runtime_interface(const grammar *checked);
+const char *runtime_implementation(const grammar *checked, const char *parser);
 
 #endif

@@ -12,7 +12,7 @@ static const char usage[] =
     "usage: tracegram-gen [options] GRAMMAR.tg\n\n"
     "Write the parser of a grammar: NAME.h, NAME.c and the reference page NAME.md.\n\n"
     "  -o, --output DIR    where to write them; by default here\n"
-    "      --standalone    only NAME.h and NAME.c, with the runtime in them\n"
+    "      --standalone    only NAME.h and NAME.c, with the runtime that they need\n"
     "      --check         check the grammar and its examples, and write nothing\n"
     "      --depfile FILE  list the grammars that were read, as a rule for make\n"
     "      --version       show the version\n"

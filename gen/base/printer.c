@@ -3,15 +3,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-void put_text(printer *out, const char *text) {
-    size_t size = strlen(text);
-    if (out->size + size >= out->capacity) {
-        out->capacity = 2 * (out->size + size) + 256;
+void put_bytes(printer *out, tg_string bytes) {
+    if (out->size + bytes.size >= out->capacity) {
+        out->capacity = 2 * (out->size + bytes.size) + 256;
         out->text =
             memcpy(arena_take(out->run, out->capacity), out->size ? out->text : "", out->size);
     }
-    memcpy(out->text + out->size, text, size + 1);
-    out->size += size;
+    *(char *)mempcpy(out->text + out->size, bytes.data, bytes.size) = '\0';
+    out->size += bytes.size;
+}
+
+void put_text(printer *out, const char *text) {
+    put_bytes(out, (tg_string){text, strlen(text)});
 }
 
 void put_gap(printer *out) {

@@ -18,6 +18,7 @@ TG_PRINTF(2, 3) void put_line(printer *out, const char *format, ...);
 void put_gap(printer *out);
 /* As it is. */
 void put_text(printer *out, const char *text);
+void put_bytes(printer *out, tg_string bytes);
 /* A doc comment, if `doc` is not empty. */
 void put_doc(printer *out, const char *doc);
 

@@ -29,7 +29,7 @@ field *declare_field(grammar *self, field **fields, const item *written, type *s
 
 /* times.c */
 /* `written` is NULL for ISO 8601. */
-const time_format *time_format_of(grammar *self, tg_meaning meaning, const word *written);
+time_format *time_format_of(grammar *self, tg_meaning meaning, const word *written);
 const regex *time_regex(generation *run, const time_format *time);
 
 /* table.c */

@@ -58,6 +58,7 @@ typedef struct time_format {
     const char *what;  /* for messages */
     bool is_number;    /* of JSON: it counts the unit that is its spelling */
     unsigned decimals; /* from that unit to nanoseconds */
+    bool is_used;
 } time_format;
 
 /* It counts units from zero, and needs no calendar. */
@@ -82,7 +83,7 @@ typedef struct type {
     const struct type *token;    /* the token that it is written as, if any */
     word *values;                /* each with its `number` */
     const word *spelling;        /* after "as" */
-    const struct time_format *time;
+    struct time_format *time;
 
     struct field *fields; /* of a struct */
     struct step *steps;

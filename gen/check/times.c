@@ -82,7 +82,7 @@ static void check_spelling(generation *run, const time_format *time, place at) {
         refuse(run, at, "write \"%s\"", "%%s is the whole time");
 }
 
-const time_format *time_format_of(grammar *self, tg_meaning meaning, const word *written) {
+time_format *time_format_of(grammar *self, tg_meaning meaning, const word *written) {
     generation *run = self->run;
     static const char *const units[] = {"ns", "us", "ms", "s"};
     for (unsigned i = 0; written && self->encoding == ENCODING_JSON && i < TG_COUNT(units); i++) {

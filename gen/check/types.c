@@ -34,6 +34,7 @@ type *resolve_type(grammar *self, type_use use) {
     type *found = find_type(self, use.name->text);
     if (!found) refuse_unknown_types(self, use.name);
     if (found->may_be_decimal && !self->radix) self->radix = "TG_RADIX_UNKNOWN";
+    if (found->time && !use.spelling) found->time->is_used = true;
     if (!use.range && !use.decimals && !use.spelling) return found;
     type *refined = memcpy(NEW(self->run, type), found, sizeof *found);
     refined->next = refined->list = NULL;
@@ -45,8 +46,10 @@ type *resolve_type(grammar *self, type_use use) {
                "'as' has no meaning here");
     }
     if (use.spelling) refined->spelling = use.spelling;
-    if (use.spelling && found->time)
+    if (use.spelling && found->time) {
         refined->time = time_format_of(self, found->time->meaning, use.spelling);
+        refined->time->is_used = true;
+    }
     if (use.range) narrow(self, refined, use.range);
     if (use.decimals) {
         if (found->kind != TYPE_FLOAT || use.decimals->number < 0 || use.decimals->number > 30) {

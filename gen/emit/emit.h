@@ -10,8 +10,8 @@ enum { MOST_INLINED_NUMBERS = 24 };
 
 /* `prelude` stands in place of the runtime's #include lines, if it is not NULL. */
 void emit_header(printer *out, const grammar *self, const char *prelude);
-void emit_source(printer *out, grammar *self, const char *prelude); /* for re2c */
-void emit_reference(printer *out, const grammar *self);             /* Markdown */
+void emit_source(printer *out, grammar *self);          /* for re2c, without the #include lines */
+void emit_reference(printer *out, const grammar *self); /* Markdown */
 
 void emit_banner(printer *out, const grammar *self);
 /* Each defines scan_records(). */

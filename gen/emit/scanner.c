@@ -124,8 +124,9 @@ static void emit_read_line(printer *out, const grammar *self) {
 
 void emit_value_readers(printer *out, const grammar *self) {
     emit_re2c_settings(out);
-    EACH(time_format, each, self->times)
-        emit_time_reader(out, each, self->number_count <= MOST_INLINED_NUMBERS);
+    EACH(time_format, each, self->times) {
+        if (each->is_used) emit_time_reader(out, each, self->number_count <= MOST_INLINED_NUMBERS);
+    }
     EACH(type, each, self->types) {
         if (each->token == each) emit_token(out, each);
     }

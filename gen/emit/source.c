@@ -118,7 +118,8 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
         put_line(out, "%d,", !table->per_file);
         needs_order |= table->scope != NULL;
     }
-    put_line(out, "0},");
+    put_line(out, "0,");
+    put_line(out, "},");
     put_line(out, ".rules_need_order = %d,", needs_order);
     put_line(out, ".signature = %s,", c_string_or_null(out->run, self->signature));
     emit_syntax(out, self);
@@ -177,16 +178,10 @@ static void emit_section(printer *out, const char *title) {
     put_line(out, "/* ---- %s ---- */\n", title);
 }
 
-void emit_source(printer *out, grammar *self, const char *prelude) {
-    emit_banner(out, self);
-    put_text(out, prelude ? prelude
-                          : arena_text(
-                                out->run,
-                                "#include \"%s.h\"\n\n#include <tracegram/internal/generated.h>\n",
-                                self->name));
+void emit_source(printer *out, grammar *self) {
     put_line(
         out,
-        "\n#if TG_ABI_VERSION != %d\n#error \"generate this file again with the installed tracegram-gen\"\n#endif\n",
+        "#if TG_ABI_VERSION != %d\n#error \"generate this file again with the installed tracegram-gen\"\n#endif\n",
         TG_ABI_VERSION);
     emit_section(out, "Reading");
     size_t kept_text_count = emit_context(out, self);

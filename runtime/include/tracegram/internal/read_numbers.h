@@ -184,21 +184,21 @@ TG_INLINE const char *tg_check_range(tg_scan *scan, const char *end, uint64_t nu
 }
 
 /* One shared copy of each, for grammars so large that inlining would take minutes to compile. */
-#define TG_SHARED_DECODER(name, type)                                                              \
-    TG_OUTLINE const char *tg_read_##name(tg_scan *scan, const char *at, char lead, type out[],    \
-                                          const char *field) {                                     \
-        return tg_inline_##name(scan, at, lead, out, field);                                       \
+#define TG_SHARED_DECODER(name, inlined, type)                                                     \
+    TG_OUTLINE const char *name(tg_scan *scan, const char *at, char lead, type out[],              \
+                                const char *field) {                                               \
+        return inlined(scan, at, lead, out, field);                                                \
     }
-TG_SHARED_DECODER(u64, uint64_t)
-TG_SHARED_DECODER(i64, uint64_t)
-TG_SHARED_DECODER(bits64, uint64_t)
-TG_SHARED_DECODER(wrap32, uint64_t)
-TG_SHARED_DECODER(hex, uint64_t)
-TG_SHARED_DECODER(hex_or_decimal, uint64_t)
-TG_SHARED_DECODER(pointer, uint64_t)
-TG_SHARED_DECODER(prefixed, uint64_t)
-TG_SHARED_DECODER(octal, uint64_t)
-TG_SHARED_DECODER(f64, double)
-TG_SHARED_DECODER(bool, bool)
+TG_SHARED_DECODER(tg_read_u64, tg_inline_u64, uint64_t)
+TG_SHARED_DECODER(tg_read_i64, tg_inline_i64, uint64_t)
+TG_SHARED_DECODER(tg_read_bits64, tg_inline_bits64, uint64_t)
+TG_SHARED_DECODER(tg_read_wrap32, tg_inline_wrap32, uint64_t)
+TG_SHARED_DECODER(tg_read_hex, tg_inline_hex, uint64_t)
+TG_SHARED_DECODER(tg_read_hex_or_decimal, tg_inline_hex_or_decimal, uint64_t)
+TG_SHARED_DECODER(tg_read_pointer, tg_inline_pointer, uint64_t)
+TG_SHARED_DECODER(tg_read_prefixed, tg_inline_prefixed, uint64_t)
+TG_SHARED_DECODER(tg_read_octal, tg_inline_octal, uint64_t)
+TG_SHARED_DECODER(tg_read_f64, tg_inline_f64, double)
+TG_SHARED_DECODER(tg_read_bool, tg_inline_bool, bool)
 
 #endif
