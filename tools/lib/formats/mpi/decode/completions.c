@@ -14,6 +14,7 @@ typedef struct request {
     uint32_t place;        /* in its list, or NO_INDEX if it is not active */
     uint64_t waits_before; /* it was last known to be active */
     uint64_t seen_in_call, seen_at;
+    call_place posting;
 } request;
 
 typedef ARRAY(uint32_t) entry_list;
@@ -161,11 +162,17 @@ void open_logged_request(completions *self, mpi_call *call, int64_t handle, bool
     }
     own = &self->entries.items[self->unused.items[--self->unused.count]];
     bool is_receive = call->action == DO_RECV && call->peer != NO_PEER;
-    *own = (request){.handle = handle, call->peer, call->tag, is_receive, is_persistent, NO_INDEX};
+    *own = (request){.handle = handle,
+                     call->peer <= FOUND_SOURCE ? ANY_SOURCE : call->peer,
+                     call->tag,
+                     is_receive,
+                     is_persistent,
+                     NO_INDEX};
     if (!is_shared(handle) || is_persistent)
         *id_map_put(&self->entry_of_handle, (uint64_t)handle) = entry_of(self, own) + 1;
     if (!is_persistent) activate(self, own);
     gather_request(self->to, call, address_of(self, own), is_persistent);
+    own->posting = gather_place(self->to, call);
 }
 
 void start_logged_requests(completions *self, const int64_t *handles, size_t count) {
@@ -232,6 +239,11 @@ static request *request_at(completions *self, const completing_call *call, int64
     return own && own->place != NO_INDEX && own->seen_at == key ? own : NULL;
 }
 
+static void note_source(const completions *self, const completing_call *call, const request *own) {
+    if (call->has_status && own->is_receive && !own->is_persistent)
+        gather_source(self->to, own->posting, call->source);
+}
+
 /* Returns how many ended that it cannot name. */
 static uint64_t end_named(completions *self, const completing_call *call) {
     if (!call->handles) return (uint64_t)call->ended;
@@ -240,6 +252,7 @@ static uint64_t end_named(completions *self, const completing_call *call) {
         int64_t index = call->indices ? call->indices[i] : i;
         if (index < 0 || index >= call->count) continue;
         request *own = request_at(self, call, index);
+        if (own) note_source(self, call, own);
         if (own) end_request(self, own, false);
         unnamed += !own && !request_of(self, call->handles[index]) &&
                    (is_null(call->handles[index]) || is_shared(call->handles[index]));
@@ -294,6 +307,7 @@ static bool end_by_status(completions *self, const completing_call *call, bool h
         }
     }
     bool is_guess = self->unplaced && call->source < 0; /* an earlier wait may have ended it */
+    if (found) note_source(self, call, found);
     if (found)
         end_unnamed(self, call, found, has_rival, is_guess);
     else if (has_rival)

@@ -83,23 +83,35 @@ call_place gather_place(const gatherer *self, const mpi_call *call) {
                         is_before_resume_point(self) ? NO_INDEX : index};
 }
 
-void gather_amend(gatherer *self, const call_place *place) {
+static void replace_call(const gatherer *self, const call_place *place) {
+    const mpi_call *call = &place->call;
     call_block *block = self->block;
-    mpi_call known = block->calls.items[--block->calls.count], call = place->call;
     if (place->index == NO_INDEX) return;
-    call.action = known.action;
-    call.size = known.size;
-    call.peer = known.peer;
-    call.use = known.use;
-
-    if (!is_collective(&call)) call.tag = known.tag;
     if (place->block < self->trace->blocks.count) {
         spool_amend(self->trace->calls, &self->trace->blocks.items[place->block], place->index,
-                    &call);
+                    call);
         return;
     }
-    block->calls.items[place->index] = call;
-    if (is_collective(&call)) block->values.items[call.values + VALUE_ROOT_SIZE] = call.size;
+    block->calls.items[place->index] = *call;
+    if (is_collective(call)) block->values.items[call->values + VALUE_ROOT_SIZE] = call->size;
+}
+
+void gather_amend(gatherer *self, call_place place) {
+    const mpi_call *known = &self->block->calls.items[--self->block->calls.count];
+    place.call.action = known->action;
+    place.call.size = known->size;
+    place.call.peer = known->peer;
+    place.call.use = known->use;
+    if (!is_collective(known)) place.call.tag = known->tag;
+    replace_call(self, &place);
+}
+
+void gather_source(gatherer *self, call_place receive, int64_t source) {
+    if (receive.call.action != DO_RECV || receive.call.peer != ANY_SOURCE || source < 0 ||
+        source >= self->run->size)
+        return;
+    receive.call.peer = FOUND_SOURCE - (int32_t)source;
+    replace_call(self, &receive);
 }
 
 /* ---- Communicators ---- */
@@ -188,6 +200,7 @@ void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_pe
     call->flags |= is_persistent ? CALL_WRITES_REQUEST | CALL_IS_PERSISTENT : CALL_WRITES_REQUEST;
     call->request = address;
     if (is_persistent) use_at(self, call->use)->traffic.is_uncounted = true;
+    self->trace->facts.has_persistent |= is_persistent;
     self->address_bits |= address;
     *id_map_put(&self->request_addresses, address) = 1;
 }
@@ -402,7 +415,8 @@ void gather_records(gatherer *self, record_decoder how, void *decoder) {
         }
     }
     tg_counts counts = input_close(in);
-    self->trace->facts.first_offset = self->trace->facts.last_offset = counts.clock_offset * 1e6;
+    self->trace->facts.first_offset = counts.clock_offset * 1e6;
+    self->trace->facts.last_offset = counts.clock_offset * 1e6;
     check_whole(self, counts, unknown_calls);
 }
 

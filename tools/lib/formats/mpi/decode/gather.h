@@ -123,7 +123,10 @@ typedef struct call_place {
 call_place gather_place(const gatherer *self, const mpi_call *call);
 /* Moves the last part there. It keeps the times, the name and the request of the one that it
  * replaces. */
-void gather_amend(gatherer *self, const call_place *place);
+void gather_amend(gatherer *self, call_place place);
+
+/* What a status says of a receive, which may be from any source. */
+void gather_source(gatherer *self, call_place receive, int64_t source);
 
 /* Says that the call just added writes a request. */
 void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_persistent);

@@ -95,7 +95,7 @@ static void add_probe(decoder *self, envelope named, const liballprof2_type_Stat
 }
 
 /* The oldest that fits. `status` may be NULL. */
-static const envelope *take_probe(decoder *self, const liballprof2_type_Status *status) {
+static const probe *take_probe(decoder *self, const liballprof2_type_Status *status) {
     size_t count = self->probes.count - self->first_probe, fits = 0;
     if (!count) return NULL;
     probe *left = &self->probes.items[self->first_probe++], *taken = left;
@@ -111,7 +111,23 @@ static const envelope *take_probe(decoder *self, const liballprof2_type_Status *
     probe kept = *taken;
     memmove(left + 1, left, (size_t)(taken - left) * sizeof *left);
     *left = kept;
-    return &left->named;
+    return left;
+}
+
+static mpi_call *receive_probed(decoder *self, payload data,
+                                const liballprof2_type_Status *status) {
+    const probe *taken = take_probe(self, status);
+    mpi_call *added = gather_probed_receive(self->to, data, taken ? &taken->named : NULL);
+    if (taken) gather_source(self->to, gather_place(self->to, added), taken->source);
+    return added;
+}
+
+/* The receive is the last part of its call. */
+static void note_source(const decoder *self, const liballprof2_type_Status *status) {
+    const call_block *block = self->to->block;
+    if (!status->has.source) return;
+    gather_source(self->to, gather_place(self->to, &block->calls.items[block->calls.count - 1]),
+                  status->source);
 }
 
 /* ---- Waits ---- */
@@ -242,9 +258,7 @@ static void begin_trace(decoder *self, double time) {
 #define SET_SIZE(type, size) set_size_of_datatype(&self->type_sizes, INT(type), size)
 #define REPEAT(times) SET_SIZE(newtype, multiply_sizes(times, SIZE(oldtype)))
 #define BLOCKS multiply_sizes(INT(count), INT(blocklength))
-#define PROBED(status)                                                                             \
-    gather_probed_receive(self->to, (payload){INT(count), SIZE(type), NULL},                       \
-                          take_probe(self, status))
+#define PROBED(status) receive_probed(self, (payload){INT(count), SIZE(type), NULL}, status)
 
 // clang-format off
 static bool decode_own(decoder *self, const liballprof2_record *record) {
@@ -338,6 +352,9 @@ static void decode(void *data, const tg_record *base) {
     if (TG_UNLIKELY(self->awaits_clock)) gather_start_of_clock(self->to, record->tstart);
     self->awaits_clock = false;
     if (!decode_common(self, record) && !decode_own(self, record)) decode_objects(self, record);
+    if (record->kind == liballprof2_kind_MPI_Recv) note_source(self, &record->as.MPI_Recv.status);
+    if (record->kind == liballprof2_kind_MPI_Sendrecv)
+        note_source(self, &record->as.MPI_Sendrecv.status);
 }
 
 static void read_rank(gatherer *to) {

@@ -2,6 +2,8 @@
  * the requests that end, but what a nonblocking receive or collective did only at its end. */
 #include "otf2_archive.h"
 
+#include "tools/lib/run/members.h"
+
 typedef struct event {
     uint32_t kind, comm;
     int32_t peer, tag; /* or the root */
@@ -304,7 +306,7 @@ static void end_request(decoder *self, request *own) {
 static void end_request_as_logged(decoder *self, uint64_t id, call_action placeholder) {
     request *own = request_with_id(self, id);
     if (!own || own->place.call.action != placeholder) return;
-    gather_amend(self->to, &own->place);
+    gather_amend(self->to, own->place);
     end_request(self, own);
 }
 
@@ -415,13 +417,26 @@ static void decode_threads(decoder *self) {
     gather_end_call(to);
 }
 
+/* Returns whether it has several. Their files are open together, which those in a tar file can be
+ * only in memory. */
+static bool prepare_for_several_threads(const file_list *files) {
+    size_t threads = 0;
+    ARRAY_EACH(const input_path *, file, *files) threads += holds_events(*file);
+    ARRAY_EACH(const input_path *, file, *files) {
+        archive_member *member = (*file)->member;
+        if (member && threads > 1) hold_members(&member, 1);
+    }
+    return threads > 1;
+}
+
 /* A reader of events applies the location's definitions, but does not say if they are damaged. */
 static void read_rank(gatherer *to) {
     decoder self = {.to = to, to->run->archive};
     bool *has_errors = &to->trace->facts.has_errors;
     read_settings reading = to->run->reading;
-    reading.threads = 1;
-    ARRAY_EACH(const input_path *, file, self.archive->files[to->handles.world_rank]) {
+    const file_list *files = &self.archive->files[to->handles.world_rank];
+    if (prepare_for_several_threads(files)) reading.threads = 1;
+    ARRAY_EACH(const input_path *, file, *files) {
         input *in = input_open(*file, &reading);
         if (in && holds_events(*file)) {
             ARRAY_PUSH(self.threads, (thread){.in = in});

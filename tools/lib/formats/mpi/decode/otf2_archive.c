@@ -101,10 +101,10 @@ static function_role role_of(const char *name) {
         [IS_PROBE] = "?(m)probe",
         [IS_SENDRECV] = "sendrecv*",
         [IS_COLLECTIVE] =
-            "?(i)?(neighbor_)@(barrier|bcast|scatter|?(all)gather|?(all)reduce|alltoall|"
-            "reduce_scatter?(_block)|?(ex)scan)?([vw])?(_c)",
-        [IS_ONE_SIDED] = "@(?(r)@(put|get|?(get_)accumulate)|compare_and_swap|fetch_and_op|"
-                         "win_@(fence|post|start|complete|wait|?(un)lock*|flush*))?(_c)",
+            ("?(i)?(neighbor_)@(barrier|bcast|scatter|?(all)gather|?(all)reduce|alltoall|"
+             "reduce_scatter?(_block)|?(ex)scan)?([vw])?(_c)"),
+        [IS_ONE_SIDED] = ("@(?(r)@(put|get|?(get_)accumulate)|compare_and_swap|fetch_and_op|"
+                          "win_@(fence|post|start|complete|wait|?(un)lock*|flush*))?(_c)"),
     };
     for (size_t role = IS_INIT; role < TG_COUNT(patterns); role++) {
         char *whole = format_text("mpi_%s*(_)", patterns[role]);
@@ -170,6 +170,8 @@ static path_list deal_files(definitions *self, const path_list *files) {
             rank = tg_id_map_get(&rank_of_process, location->location_group.value);
         if (!rank--) continue;
         ARRAY_PUSH(self->archive->files[rank], file);
+        if (holds_events(file))
+            *id_map_put(&self->archive->rank_of_events, file->trace_index) = rank + 1;
         uint64_t total = paths.items[rank].size + file->size;
         if (listed && holds_events(file)) paths.items[rank] = *file;
         paths.items[rank].size = total;
@@ -213,7 +215,7 @@ static void define_communicators(definitions *self) {
         const char *name = text_of(self, each->name);
         bool is_sound = group->size && !group->is_self;
         for (uint32_t i = 0; i < group->size; i++) is_sound &= group->ranks[i] < size;
-        if (world && group->size == size && !added.second_group &&
+        if (world && is_sound && group->size == size && !added.second_group &&
             !memcmp(group->ranks, all, size * sizeof *all) &&
             (!each->has.common_communicator || !strcmp(name, "MPI_COMM_WORLD"))) {
             added.comm = world;

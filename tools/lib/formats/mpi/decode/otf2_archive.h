@@ -46,7 +46,8 @@ typedef struct otf2_archive {
     tg_id_map kind_of_region, kind_of_context; /* plus 1, for MPI's functions */
     ARRAY(function_role) roles;                /* by kind */
     KEYED_ARRAY(defined_comm) comms;
-    file_list *files; /* by rank: those of its threads */
+    tg_id_map rank_of_events; /* plus 1, by the index of a file */
+    file_list *files;         /* by rank: those of its threads */
 } otf2_archive;
 
 /* A tracer's `open`. */

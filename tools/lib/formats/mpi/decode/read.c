@@ -1,6 +1,6 @@
 #include "read.h"
 
-#include "gather.h"
+#include "otf2_archive.h"
 #include "tools/lib/formats/mpi/comms/comms.h"
 #include "tools/lib/run/content.h"
 #include "tools/lib/run/file_names.h"
@@ -52,8 +52,10 @@ static mpi_run *new_run(path_list files, const read_settings *reading, run_setti
     self->size = (uint32_t)self->paths.count;
     self->workers = allocate(reading->threads, sizeof *self->workers);
     self->ranks = allocate(self->size, sizeof *self->ranks);
-    for (uint32_t rank = 0; rank < self->size; rank++)
+    for (uint32_t rank = 0; rank < self->size; rank++) {
+        self->paths.items[rank].index = rank;
         self->ranks[rank].name = shown_name(&self->paths.items[rank]);
+    }
     return self;
 }
 
@@ -225,7 +227,7 @@ bool read_mpi_run(mpi_run *self) {
     if (!self->has_errors) check_logged_ranks(self);
     if (self->has_errors) return false;
 
-    report_doubts(self);
+    if (!self->settings.is_quiet) report_doubts(self);
     (self->archive ? bind_defined_communicators : bind_communicators)(self);
     for (uint32_t rank = 0; rank < self->size; rank++) {
         report_faults(self, &self->ranks[rank]);
@@ -233,4 +235,34 @@ bool read_mpi_run(mpi_run *self) {
     }
     if (!self->has_errors) check_communicators(self);
     return !self->has_errors;
+}
+
+static bool is_like_first(const input_path *file, const input_path *first) {
+    return file->format == first->format && file->trace == first->trace && !file->is_stream &&
+           (file->trace || file->series == first->series);
+}
+
+mpi_run *reread_mpi_run(const path_list *files, const read_settings *reading) {
+    size_t count = files->count;
+    if (!count || !is_mpi_format(reading->format ? reading->format : files->items->format))
+        return NULL;
+    path_list paths = {allocate(count, sizeof(input_path)), count, .capacity = count};
+    for (size_t i = 0; i < count; i++) {
+        const input_path *file = &files->items[i];
+        uint64_t place = file->trace ? i : file->rank;
+        if (!is_like_first(file, files->items) || place >= count || paths.items[place].name) {
+            release(paths.items);
+            return NULL;
+        }
+        paths.items[place] = *file;
+    }
+    mpi_run *self = new_run(paths, reading, (run_settings){.is_quiet = true});
+    if (read_mpi_run(self)) return self;
+    drop_calls(self);
+    return NULL;
+}
+
+uint32_t rank_of_file(const mpi_run *self, const input_path *file) {
+    if (!self->archive) return (uint32_t)file->rank;
+    return (uint32_t)tg_id_map_get(&self->archive->rank_of_events, file->trace_index) - 1;
 }

@@ -14,4 +14,11 @@ mpi_run *find_mpi_run(const input_options *inputs, const char *command, run_sett
  */
 bool read_mpi_run(mpi_run *self);
 
+/* Both, for files that another pass has read and reported on. Returns NULL unless they are one
+ * whole run without errors, and can be read again. */
+mpi_run *reread_mpi_run(const path_list *files, const read_settings *reading);
+
+/* Of one of those files. NO_INDEX if it has no rank's calls. */
+uint32_t rank_of_file(const mpi_run *self, const input_path *file);
+
 #endif

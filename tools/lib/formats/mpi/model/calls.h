@@ -52,7 +52,8 @@ enum {
     CALL_IS_BUFFERED = 64 /* a send that nothing waits for */
 };
 
-enum { ANY_SOURCE = -1, NO_PEER = -2, ANY_TAG = -1 };
+/* A receive from any source whose status names rank r has the peer FOUND_SOURCE - r. */
+enum { ANY_SOURCE = -1, NO_PEER = -2, FOUND_SOURCE = -3, ANY_TAG = -1 };
 
 /* Of a message whose datatype the trace does not describe. */
 #define UNKNOWN_SIZE UINT64_MAX

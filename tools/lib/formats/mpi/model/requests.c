@@ -23,6 +23,9 @@ slot_table slot_table_of(const tg_id_map *addresses, unsigned entry_size) {
 }
 
 static size_t count_keys_below(const slot_table *self, uint64_t key) {
+    /* Numbered requests, and those of one array, have no gaps. */
+    if (self->count && self->keys[self->count - 1] - self->keys[0] == self->count - 1)
+        return key < self->keys[0] ? 0 : MIN(key - self->keys[0], self->count);
     size_t first = 0;
     for (size_t left = self->count; left > 1; left -= left / 2) {
         first += self->keys[first + left / 2 - 1] < key ? left / 2 : 0;

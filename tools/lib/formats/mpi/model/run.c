@@ -11,9 +11,17 @@ communicator *add_communicator(mpi_run *self, communicator comm) {
     return added;
 }
 
+void drop_calls(mpi_run *self) {
+    for (unsigned i = 0; i < self->reading.threads; i++) {
+        release(self->workers[i].calls.fd);
+        call_block_free(&self->workers[i].block);
+    }
+}
+
 void run_report(mpi_run *self, tg_severity severity, const char *file, uint64_t line,
                 const char *format, ...) {
     if (severity == TG_ERROR) self->has_errors = true;
+    if (severity == TG_WARNING) self->has_warnings = true;
     if (self->settings.is_quiet) return;
     tg_buffer text = new_buffer();
     va_list values;

@@ -29,12 +29,21 @@ static inline void merge_tally(tally *self, tally later) {
         *self = later;
 }
 
+/* For those that come in any order. */
+static inline void merge_tally_by_place(tally *self, tally other) {
+    tally first = *self;
+    if (!first.count || (other.count && (other.rank != first.rank ? other.rank < first.rank
+                                                                  : other.line < first.line)))
+        first = other;
+    *self = (tally){self->count + other.count, first.line, first.rank};
+}
+
 /* What a tracer may leave in doubt. */
 enum { GUESSED_ENDINGS, GUESSED_PROBES, MAYBE_IN_PLACE, RANK_DOUBTS };
 
 /* Times are in microseconds, by the rank's own clock. */
 typedef struct rank_facts {
-    bool was_read, has_errors, has_root_without_list;
+    bool was_read, has_errors, has_root_without_list, has_persistent;
     double earliest, latest; /* of its calls */
     double begin, end;       /* of the time between MPI_Init and MPI_Finalize */
     double time_in_mpi;
@@ -98,13 +107,15 @@ typedef struct mpi_run {
     worker_state *workers;
     rank_trace *ranks;
     uint32_t size;
-    ARRAY(communicator *) comms; /* the world first */
-    _Atomic bool has_errors;
+    ARRAY(communicator *) comms;           /* the world first */
+    _Atomic bool has_errors, has_warnings; /* that this process has met */
 } mpi_run;
 
 communicator *add_communicator(mpi_run *self, communicator comm);
+/* Gives the room of the calls back, before the job ends. */
+void drop_calls(mpi_run *self);
 
-/* As job_report_at(), unless the run `is_quiet`. It takes note of an error. */
+/* As job_report_at(), unless the run `is_quiet`. It takes note of them either way. */
 TG_PRINTF(5, 6)
 void run_report(mpi_run *self, tg_severity severity, const char *file, uint64_t line,
                 const char *format, ...);

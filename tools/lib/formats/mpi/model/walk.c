@@ -130,6 +130,11 @@ static uint64_t visit_message(walker *self, const mpi_call *call, mpi_message *m
                              .meets_any_tag =
                                  comm->takes_any_tag &&
                                  comm->takes_any_tag[sends ? (uint32_t)call->peer : use->rank]};
+    uint32_t found = (uint32_t)(FOUND_SOURCE - call->peer);
+    message->found_source =
+        call->peer <= FOUND_SOURCE && found < comm->size && comm->members[found] != NO_INDEX
+            ? (int32_t)comm->members[found]
+            : message->source;
     uint64_t token = self->visit->message ? self->visit->message(self, message, call) : 0;
     if (TG_UNLIKELY(self->census)) census_add(self->census, message);
     return token;
@@ -174,7 +179,9 @@ static void walk_call(walker *self, size_t *endings) {
         break;
     case DO_START: start_requests(self); break;
     case DO_WAIT:
-    case DO_WAITALL: wait_for(self); break;
+    case DO_WAITALL:
+        if (self->follows_requests) wait_for(self);
+        break;
     case DO_WAITANY:
     case DO_TEST: poll_requests(self, endings); break;
     case DO_FREE_REQUEST:
@@ -189,7 +196,8 @@ static void walk_call(walker *self, size_t *endings) {
         if (is_collective(call)) token = visit_collective(self);
         break;
     }
-    if (call->flags & CALL_WRITES_REQUEST) write_request(self, token, &message);
+    if (call->flags & CALL_WRITES_REQUEST && self->follows_requests)
+        write_request(self, token, &message);
 }
 
 void walk_block(walker *self, const call_block *block) {
@@ -213,6 +221,7 @@ void walk_begin_rank(walker *self, uint32_t rank) {
     self->rank = rank;
     self->messages = self->cancelled_so_far = 0;
     self->has_stopped = false;
+    self->follows_requests = self->visit->complete || self->census || trace->facts.has_persistent;
     self->requests = allocate(trace->slots.count, sizeof *self->requests);
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
@@ -250,7 +259,7 @@ void pack_tallies(walker *self, tg_buffer *out) {
 
 void merge_tallies(walker *self, tg_string *in) {
     for (size_t i = 0; i < tally_count(self->run); i++)
-        merge_tally(&self->found[i], *(const tally *)unpack(in, sizeof(tally)));
+        merge_tally_by_place(&self->found[i], *(const tally *)unpack(in, sizeof(tally)));
 }
 
 void report_omissions(const walker *self) {

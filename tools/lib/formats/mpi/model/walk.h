@@ -11,8 +11,9 @@ typedef struct mpi_message {
     const communicator *comm;
     int32_t source, target, tag; /* a receive may have wildcards */
     bool is_send, is_buffered;
-    bool meets_any_tag; /* its target receives with MPI_ANY_TAG on its communicator */
-    uint64_t pairing;   /* the visitor may set it: the same for ends that may pair at one target */
+    bool meets_any_tag;   /* its target receives with MPI_ANY_TAG on its communicator */
+    int32_t found_source; /* the same as `source`, unless a status tells more */
+    uint64_t pairing; /* the visitor may set it: the same for ends that may pair at one target */
 } mpi_message;
 
 typedef struct request_state {
@@ -59,7 +60,8 @@ struct walker {
     /* The rank at hand. */
     rank_trace *trace;
     uint32_t rank;
-    bool has_stopped; /* the visitor wants no more of it */
+    bool has_stopped;      /* the visitor wants no more of it */
+    bool follows_requests; /* unless nothing depends on them */
     uint64_t messages;
     size_t cancelled_so_far;
     tg_id_map collectives_of_comm;

@@ -1,0 +1,114 @@
+#include "arrows.h"
+
+#include "match.h"
+#include "tools/lib/formats/mpi/decode/read.h"
+#include "tools/lib/run/shuffle.h"
+
+typedef struct drawn_run {
+    mpi_run *run;
+    shuffle *ends; /* to the ranks that they are on */
+} drawn_run;
+
+struct mpi_arrows {
+    time_window window;
+    uint64_t count;
+    KEYED_ARRAY(drawn_run) runs; /* by the clock of their files */
+    drawn_run at_hand;
+    matching *matching;
+    arrow_ends ends; /* of the file at hand, by time */
+    arrow_ends taken;
+};
+
+/* ---- Finding ---- */
+
+static void add_end(const mpi_arrows *self, int64_t from, int64_t rank, arrow_end end) {
+    *(arrow_end *)shuffle_add(self->at_hand.ends, 0, (uint32_t)from, (uint32_t)rank) = end;
+}
+
+static void add_arrow(void *context, const tg_record *base) {
+    mpi_arrows *self = context;
+    const message_row *row = (const message_row *)base;
+    if (!row->is_received || row->received < row->sent || row->received > self->window.until ||
+        MIN(row->sent, row->blocked) < self->window.from)
+        return;
+    uint64_t id = ++self->count;
+    add_end(self, row->dest, row->source, (arrow_end){row->sent, id, row->send_kind, false});
+    add_end(self, row->dest, row->dest, (arrow_end){row->blocked, id, row->receive_kind, true});
+}
+
+static void add_rank(void *context, const input_path *file, unsigned worker) {
+    mpi_arrows *self = context;
+    match_rank(self->matching, (uint32_t)file->index, worker, add_arrow, self);
+}
+
+static void add_run(mpi_arrows *self, mpi_run *run, size_t clock) {
+    /* Spans are not corrected for drift. */
+    for (rank_trace *each = run->ranks; each < run->ranks + run->size; each++)
+        each->facts.last_offset = each->facts.first_offset;
+    if (!(self->matching = matching_new(run, false))) return;
+    self->at_hand = (drawn_run){run, shuffle_new(&run->paths, sizeof(arrow_end), 1)};
+    run_pass(&run->paths, &run->reading,
+             &(pass){self, PARTITION_FILES, FILES_ONE_BY_ONE, .read = add_rank});
+    matching_end(self->matching);
+    shuffle_exchange(self->at_hand.ends);
+    (void)KEYED_ITEM(self->runs, clock, self->at_hand);
+}
+
+mpi_arrows *find_arrows(const path_list *files, const read_settings *reading, time_window window) {
+    mpi_arrows *self = allocate(1, sizeof *self);
+    self->window = window;
+    for (input_path *first = files->items, *end; first < ARRAY_END(*files); first = end) {
+        for (end = first; end < ARRAY_END(*files) && end->clock == first->clock;) end++;
+        mpi_run *run = reread_mpi_run(&(path_list){first, .count = (size_t)(end - first)}, reading);
+        if (!run) continue;
+        add_run(self, run, first->clock);
+        drop_calls(run);
+    }
+    return self;
+}
+
+/* ---- Taking ---- */
+
+static int compare_ends(const void *left, const void *right) {
+    const arrow_end *a = left, *b = right;
+    if (a->start != b->start) return COMPARE(a->start, b->start);
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->is_head, b->is_head);
+}
+
+void arrows_begin_file(mpi_arrows *self, const input_path *file) {
+    uint64_t known = tg_id_map_get(&self->runs.numbers, file->clock);
+    self->ends.count = 0;
+    if (!known) return;
+    self->at_hand = self->runs.items[known - 1];
+    uint32_t rank = rank_of_file(self->at_hand.run, file);
+    if (rank == NO_INDEX) return;
+    shuffle_blocks blocks = shuffle_blocks_to(self->at_hand.ends, rank);
+    for (const shuffle_block *each = blocks.first; each < blocks.end; each++) {
+        size_t before = self->ends.count;
+        ARRAY_RESIZE(self->ends, before + each->count);
+        spool_read(each->spool, each->offset, self->ends.items + before,
+                   each->count * sizeof(arrow_end));
+    }
+    ARRAY_SORT(self->ends, compare_ends);
+}
+
+/* A time that was logged as a float may have been rounded the other way. */
+arrow_ends arrows_take(mpi_arrows *self, tg_string name, int64_t start) {
+    self->taken.count = 0;
+    size_t low = 0;
+    for (size_t high = self->ends.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (self->ends.items[middle].start < start - 1)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < self->ends.count && self->ends.items[low].start <= start + 1; low++) {
+        arrow_end *each = &self->ends.items[low];
+        if (!each->id || !tg_string_is(name, self->at_hand.run->call_names.items[each->kind]))
+            continue;
+        ARRAY_PUSH(self->taken, *each);
+        each->id = 0;
+    }
+    return self->taken;
+}

@@ -1,0 +1,86 @@
+/* What match.c shares with messages.c and collectives.c. */
+#ifndef TRACEGRAM_LIB_FORMATS_MPI_MATCH_MATCHER_H
+#define TRACEGRAM_LIB_FORMATS_MPI_MATCH_MATCHER_H
+
+#include "inbox.h"
+#include "match.h"
+#include "tools/lib/formats/mpi/model/walk.h"
+#include "tools/lib/table/times.h"
+
+enum { UNRECEIVED, UNSENT, UNFINISHED, INCOMPLETE, TOO_EARLY, MATCHING_TALLIES };
+
+typedef struct findings {
+    tally counted[MATCHING_TALLIES];
+    int64_t worst_skew; /* by which `early_rank` ended an operation before `late_rank` began it */
+    uint32_t early_rank, late_rank;
+} findings;
+
+/* An operation whose request is open. Its token is its index plus 1. */
+typedef struct open_operation {
+    entry entry;
+    uint32_t owner; /* of the inbox */
+    bool is_guess;
+} open_operation;
+
+/* One for each thread. */
+typedef struct matcher {
+    walker walk;
+    matching *whole;
+    unsigned worker;
+    findings found;
+    ARRAY(open_operation) open;
+    ARRAY(uint32_t) unused;
+
+    /* The rank at hand. */
+    double drift;
+    inbox *inbox;
+    row_handler *handle;
+    void *context;
+    ARRAY(message_row) completed; /* by the call at hand */
+    ARRAY(entry) parts;           /* of one collective */
+    ARRAY(entry) arrivals;
+} matcher;
+
+struct matching {
+    mpi_run *run;
+    bool of_collectives;
+    shuffle *entries;
+    matcher **matchers;
+    walker first_pass; /* has the tallies of all */
+    tg_string *comm_names, *call_names;
+};
+
+extern const visitor posts_messages, posts_collectives;
+void match_messages(matcher *self, uint32_t rank);
+void match_collectives(matcher *self);
+
+/* Walks the rank with another visitor. */
+void matcher_walk(matcher *self, uint32_t rank, const visitor *visit);
+
+uint64_t open_operation_new(matcher *self, open_operation operation);
+open_operation open_operation_end(matcher *self, uint64_t token);
+
+void note_finding(matcher *self, size_t which, uint32_t rank, uint64_t line);
+void note_skew(matcher *self, int64_t skew, uint32_t early_rank, uint32_t late_rank);
+
+/* A time of the rank that is walked. The whole microseconds stay apart, so that none is rounded. */
+static inline int64_t corrected_time(const matcher *self, double time) {
+    const rank_facts *facts = &self->walk.trace->facts;
+    int64_t whole = (int64_t)time;
+    double rest = time - (double)whole + facts->first_offset + self->drift * (time - facts->begin);
+    return (int64_t)self->walk.run->epoch + whole * 1000 + round_to_integer(rest * 1000);
+}
+
+static inline entry entry_of(const matcher *self, const communicator *comm, int32_t tag,
+                             uint64_t size) {
+    const mpi_call *call = self->walk.call;
+    return (entry){{(int32_t)self->walk.rank, tag, comm->index}, call->kind, call->action,
+                   .start = corrected_time(self, call->start),   size,       .line = call->line};
+}
+
+/* How much of a call passed before `time`. */
+static inline int64_t wait_until(int64_t time, int64_t start, int64_t end) {
+    return MAX(MIN(time, end) - start, 0);
+}
+
+#endif

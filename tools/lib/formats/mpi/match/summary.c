@@ -1,0 +1,166 @@
+#include "summary.h"
+
+#include "match.h"
+#include "runtime/base/text.h"
+#include "tools/lib/formats/mpi/decode/read.h"
+#include "tools/lib/write/grid.h"
+
+#include <inttypes.h>
+
+/* One array of sums, which add up the same in any order: the waits by the rank and by the call that
+ * they were for, and then the two matrices. */
+typedef struct summing {
+    mpi_run *run;
+    mpi_summary *result;
+    matching *matching;
+    row_handler *add_row;
+    uint64_t *sums, *by_rank, *by_call;
+    size_t count;
+} summing;
+
+#define ADD(sum, value) __atomic_fetch_add(&(sum), (uint64_t)(value), __ATOMIC_RELAXED)
+
+static void add_wait(const summing *self, int64_t rank, uint16_t kind, int64_t wait) {
+    if (!wait) return;
+    ADD(self->by_rank[rank], wait);
+    ADD(self->by_call[kind], wait);
+}
+
+static void add_message(void *context, const tg_record *base) {
+    const summing *self = context;
+    const mpi_summary *result = self->result;
+    const message_row *row = (const message_row *)base;
+    size_t cell = (size_t)(row->source / result->ranks_per_block * result->blocks +
+                           row->dest / result->ranks_per_block);
+    ADD(result->bytes[cell], row->size);
+    ADD(result->messages[cell], 1);
+    add_wait(self, row->source, row->send_kind, row->wait);
+}
+
+static void add_collective(void *self, const tg_record *base) {
+    const collective_row *row = (const collective_row *)base;
+    add_wait(self, row->waited_for, row->kind, row->wait);
+}
+
+static void add_rank(void *context, const input_path *file, unsigned worker) {
+    summing *self = context;
+    match_rank(self->matching, (uint32_t)file->index, worker, self->add_row, self);
+}
+
+static bool add_rows(summing *self, bool of_collectives) {
+    self->matching = matching_new(self->run, of_collectives);
+    if (!self->matching) return false;
+    self->add_row = of_collectives ? add_collective : add_message;
+    run_pass(&self->run->paths, &self->run->reading,
+             &(pass){self, PARTITION_FILES, .read = add_rank});
+    matching_outcome outcome = matching_end(self->matching);
+    self->result->has_omissions |= outcome.omissions > 0;
+    self->result->has_wrong_clocks |= outcome.has_wrong_clocks;
+    return true;
+}
+
+static void take_out_sums(void *context, tg_buffer *out) {
+    summing *self = context;
+    pack(out, self->sums, self->count * sizeof *self->sums);
+    memset(self->sums, 0, self->count * sizeof *self->sums);
+}
+
+static void merge_sums(void *context, tg_string later) {
+    summing *self = context;
+    for (size_t i = 0; i < self->count; i++) self->sums[i] += unpack_word(&later);
+}
+
+static void enter_culprit(culprit *list, culprit added) {
+    size_t place = MOST_CULPRITS;
+    for (; place && list[place - 1].nanoseconds < added.nanoseconds; place--)
+        list[place] = list[place - 1];
+    list[place] = added;
+    list[MOST_CULPRITS] = (culprit){0};
+}
+
+static double ratio(double part, double whole) {
+    return whole > 0 ? part / whole : 1;
+}
+
+static void work_out_figures(const summing *self) {
+    const mpi_run *run = self->run;
+    mpi_summary *result = self->result;
+    double total = 0, longest = 0, useful = 0, most_useful = 0, waiting = 0;
+    for (uint32_t rank = 0; rank < run->size; rank++) {
+        const rank_facts *facts = &run->ranks[rank].facts;
+        double span = MAX(facts->end - facts->begin, 0), own = MAX(span - facts->time_in_mpi, 0);
+        total += span;
+        longest = MAX(longest, span);
+        useful += own;
+        most_useful = MAX(most_useful, own);
+        waiting += (double)self->by_rank[rank] / 1000;
+        enter_culprit(result->late_ranks,
+                      (culprit){rank, .nanoseconds = (int64_t)self->by_rank[rank]});
+    }
+    for (size_t kind = 0; kind < run->call_names.count; kind++)
+        enter_culprit(result->late_calls,
+                      (culprit){0, run->call_names.items[kind], (int64_t)self->by_call[kind]});
+    result->computing = ratio(useful, total);
+    result->waiting = MIN(ratio(waiting, total), 1 - result->computing);
+    result->transfer = 1 - result->computing - result->waiting;
+    result->load_balance = ratio(useful / run->size, most_useful);
+    result->communication_efficiency = ratio(most_useful, longest);
+}
+
+mpi_summary *summarise_mpi_run(const path_list *files, const read_settings *reading) {
+    mpi_run *run = reread_mpi_run(files, reading);
+    if (!run) return NULL;
+    mpi_summary *result = allocate(1, sizeof *result);
+    result->ranks = run->size;
+    result->ranks_per_block = (run->size - 1) / MOST_MATRIX_BLOCKS + 1;
+    result->blocks = (run->size - 1) / result->ranks_per_block + 1;
+    size_t cells = (size_t)result->blocks * result->blocks;
+    summing self = {run, result, .count = run->size + run->call_names.count + 2 * cells};
+    self.by_rank = self.sums = allocate(self.count, sizeof *self.sums);
+    self.by_call = self.by_rank + run->size;
+    result->bytes = self.by_call + run->call_names.count;
+    result->messages = result->bytes + cells;
+    bool is_whole = add_rows(&self, false) && add_rows(&self, true);
+    if (is_whole) {
+        merge_states(
+            &(pass){&self, .pack = take_out_sums, .merge = merge_sums, .feeds_later_passes = true});
+        work_out_figures(&self);
+    }
+    drop_calls(run);
+    return is_whole ? result : NULL;
+}
+
+/* ---- As text ---- */
+
+static const char *describe_culprits(const char *heading, const culprit *list) {
+    tg_buffer text = new_buffer();
+    for (const culprit *each = list; each->nanoseconds; each++) {
+        tg_buffer_append_text(&text, each == list ? heading : ", ");
+        if (each->call)
+            tg_append_visible(&text, each->call, strlen(each->call));
+        else
+            tg_buffer_printf(&text, "rank %" PRIu32, each->rank);
+        tg_buffer_append_text(&text, " (");
+        append_time(&text, (double)each->nanoseconds / 1e9);
+        tg_buffer_printf(&text, ")");
+    }
+    return text.data;
+}
+
+text_list describe_mpi_run(const mpi_summary *self) {
+    ARRAY(const char *) lines = {0};
+    ARRAY_PUSH(lines,
+               format_text("MPI: %.1f%% computing, %.1f%% waiting for other ranks, %.1f%% transfer",
+                           100 * self->computing, 100 * self->waiting, 100 * self->transfer));
+    ARRAY_PUSH(lines, format_text("load balance: %.1f%%, communication efficiency: %.1f%%",
+                                  100 * self->load_balance, 100 * self->communication_efficiency));
+    if (self->late_ranks->nanoseconds) {
+        ARRAY_PUSH(lines, describe_culprits("ranks that others waited for: ", self->late_ranks));
+        ARRAY_PUSH(lines, describe_culprits("calls that others waited for: ", self->late_calls));
+    }
+    if (self->has_wrong_clocks)
+        ARRAY_PUSH(lines, "the ranks' clocks disagree, so these waits may be wrong");
+    if (self->has_omissions)
+        ARRAY_PUSH(lines, "some calls cannot be paired, so their waits count as transfer");
+    return (text_list){lines.items, lines.count};
+}
