@@ -15,7 +15,7 @@ static job_status run(const arguments *given) {
 }
 
 static const option_spec options[] = {
-    {"to", 0, "text|jsonl|csv|sqlite|folded", "the form of the output"},
+    {"to", 0, "text|jsonl|csv|sqlite|folded|html", "the form of the output"},
     {"output", 'o', "FILE", "write here, not to standard output"},
     {"tree", 0, NULL, "show the call tree, not the names"},
     {"against", 0, "OTHER", "compare with this run: a directory, or once for each of its files"},

@@ -1,5 +1,6 @@
 /* `profile`: the spans of a run, added up, and then written in one of several forms. */
 #include "tools/lib/jobs.h"
+#include "tools/lib/profile/page.h"
 #include "tools/lib/profile/totals.h"
 
 /* NULL if the form is no table. */
@@ -24,8 +25,6 @@ static void answer(const void *argument) {
     record_query wanted = options->query;
     wanted.view = VIEW_SPANS;
     wanted.needs_activity = options->form == PROFILE_HTML;
-    if (options->form == PROFILE_HTML && options->against.count)
-        job_fail("--to html shows one run, so it takes no --against");
     if (options->form == PROFILE_FOLDED && options->layout.top)
         job_fail("--to folded writes every path, so it takes no --top");
     input_options against = options->input;
@@ -40,9 +39,12 @@ static void answer(const void *argument) {
     totals *other = other_source ? add_up(other_source, &wanted) : NULL;
     if (!own->is_finished) return;
     const profile *result = profile_of(own, other);
+    page_extras extras = {{options->input.paths, options->input.path_count},
+                          .other_inputs = options->against};
     switch (options->form) {
     case PROFILE_TEXT: write_profile_text(result, options->layout, out); break;
     case PROFILE_FOLDED: write_folded(result, out); break;
+    case PROFILE_HTML: write_page(result, &extras, out); break;
     default: write_profile_table(result, options->layout, writer);
     }
     if (out) output_finish(out);

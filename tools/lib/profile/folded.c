@@ -4,6 +4,8 @@
 #include "runtime/base/text.h"
 #include "tools/lib/write/values.h"
 
+#include <tracegram/internal/times.h>
+
 enum { WORTH_WRITING = 64 << 10 };
 
 typedef struct folded_line {
@@ -25,21 +27,21 @@ static int by_path(const void *a, const void *b) {
     return strcmp(((const folded_line *)a)->path, ((const folded_line *)b)->path);
 }
 
-static void append_count(tg_buffer *out, tg_wide count) {
+static void append_count(const profile *self, tg_buffer *out, tg_wide count) {
+    if (self->metric) count = (count + TG_NANOSECONDS / 2) / TG_NANOSECONDS;
     tg_buffer_append_text(out, " ");
     text_append_value(out, &basic_types[TYPE_I128], &count);
 }
 
 void write_folded(const profile *self, output *out) {
     ARRAY(folded_line) lines = {0};
-    ARRAY(size_t) ends = {0}; /* of the path's frames */
+    size_t *ends = allocate(self->nodes.count + 1, sizeof *ends); /* of the path, by its length */
     tg_buffer text = new_buffer();
     ARRAY_EACH(const profile_node, node, self->nodes) {
-        ends.count = node->depth;
-        text.size = node->depth ? ends.items[node->depth - 1] : 0;
+        text.size = ends[node->depth];
         if (node->depth) tg_buffer_append_text(&text, ";");
         append_frame(&text, node->name->text);
-        ARRAY_PUSH(ends, text.size);
+        ends[node->depth + 1] = text.size;
         if (node->sums.self || node->other.self)
             ARRAY_PUSH(lines, (folded_line){copy_text(text.data, text.size), node->sums.self,
                                             node->other.self});
@@ -53,8 +55,8 @@ void write_folded(const profile *self, output *out) {
             continue;
         }
         tg_buffer_append_text(&text, line->path);
-        if (self->has_other) append_count(&text, line->other);
-        append_count(&text, line->self);
+        if (self->has_other) append_count(self, &text, line->other);
+        append_count(self, &text, line->self);
         tg_buffer_append_text(&text, "\n");
         if (text.size >= WORTH_WRITING) output_drain(out, &text);
     }

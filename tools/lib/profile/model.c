@@ -183,7 +183,7 @@ static void add_activity(const builder *self, lane_set *lanes) {
             each->name = (uint32_t)(self->in_order[each->name] - self->made->names.items);
     }
     activity_sort(found);
-    made->step = 1LL << found->time_shift;
+    made->step = INT64_C(1) << found->time_shift;
     made->start = (found->first >> found->time_shift) * made->step;
     made->steps = (size_t)((found->last - made->start) / made->step) + 1;
     const activity_cell *cell = found->cells.items;
@@ -216,8 +216,9 @@ static const char *joined_formats(const totals *own) {
 
 profile *profile_of(totals *own, totals *other) {
     profile *made = allocate(1, sizeof *made);
-    *made = (profile){joined_formats(own), .metric = own->metric,
-                      own->has_waits || (other && other->has_waits), .has_other = other};
+    *made =
+        (profile){joined_formats(own), .metric = own->metric,
+                  .has_waits = own->has_waits || (other && other->has_waits), .has_other = other};
     if (own->start < own->end) {
         made->start = own->start;
         made->end = own->end;

@@ -66,8 +66,10 @@ typedef struct profile {
     const char *format_name; /* those of several formats are joined */
     const char *lane_kind;   /* "rank", "file" or "track" */
     const char *metric;      /* if the sums are no time, but billionths of this; or NULL */
+    const char *source;      /* the metric that its times are of, unless they are those of spans */
     bool has_waits;
-    bool has_other; /* a run to compare with. Only the members named `other` are of that */
+    bool lacks_counts; /* a count then only tells whether there is a span */
+    bool has_other;    /* a run to compare with. Only the members named `other` are of that */
 
     span_sums sums, other;     /* with no `total` */
     int64_t start, end;        /* equal if the spans have no place in time */

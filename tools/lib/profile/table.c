@@ -31,13 +31,13 @@ static schema *describe(const profile *self, bool is_tree) {
         ADD("path", &path_type, path);
         BASIC("depth", TYPE_I64, depth);
     }
-    BASIC("count", TYPE_I64, own.count);
+    if (!self->lacks_counts) BASIC("count", TYPE_I64, own.count);
     AMOUNT("total", own.total);
     AMOUNT("self", own.self);
     if (self->has_waits) AMOUNT("wait", own.wait);
     BASIC("share", TYPE_F64, share);
     if (self->has_other) {
-        BASIC("other_count", TYPE_I64, other.count);
+        if (!self->lacks_counts) BASIC("other_count", TYPE_I64, other.count);
         AMOUNT("other_total", other.total);
         AMOUNT("other_self", other.self);
         if (self->has_waits) AMOUNT("other_wait", other.wait);
@@ -92,14 +92,13 @@ static void put_names(const profile *self, uint64_t left, partition *rows) {
 }
 
 static void put_nodes(const profile *self, uint64_t top, partition *rows) {
-    ARRAY(tg_string) path = {0};
+    tg_string *path = allocate(self->nodes.count, sizeof *path);
     bool *is_shown = choose_nodes(self, top);
     ARRAY_EACH(const profile_node, node, self->nodes) {
         if (!*is_shown++) continue;
-        path.count = node->depth;
-        ARRAY_PUSH(path, node->name->text);
+        path[node->depth] = node->name->text;
         profile_row row = row_of(self, node->name->text, &node->sums, &node->other);
-        row.path = (tg_list){.items = path.items, .count = path.count};
+        row.path = (tg_list){.items = path, .count = node->depth + 1};
         row.depth = node->depth;
         put_row(rows, &row);
     }

@@ -104,15 +104,18 @@ static void add_figures(grid *self, tg_wide second, const span_sums *own, const 
     const profile *whole = ((const screen *)self->subject)->profile;
     if (!whole->has_other) add_amount(self, second);
     if (!whole->has_other && whole->has_waits) add_amount(self, own->wait);
+    if (whole->lacks_counts) return;
     grid_add_number(self, "%" PRIu64, own->count);
     if (whole->has_other) grid_add_number(self, "%" PRIu64, other->count);
 }
 
 static void add_headings(grid *self, const char *first, const char *second) {
     const profile *whole = ((const screen *)self->subject)->profile;
-    const char *const alone[] = {first,   "share", "", second, whole->has_waits ? "wait" : NULL,
-                                 "count", NULL};
-    const char *const compared[] = {first, "other", "change", "", "", "count", "other"};
+    const char *count = whole->lacks_counts ? NULL : "count";
+    const char *const alone[] = {first, "share", "", second, whole->has_waits ? "wait" : NULL,
+                                 count, NULL};
+    const char *const compared[] = {
+        first, "other", "change", "", "", count, count ? "other" : NULL};
     grid_add_text(self, "name", true);
     for (size_t i = 0; i < TG_COUNT(compared); i++) {
         const char *heading = (whole->has_other ? compared : alone)[i];
@@ -161,9 +164,11 @@ static void make_tree(grid *self) {
 }
 
 static void print_heading(tg_buffer *out, const profile *self) {
-    const char *what = self->metric ? self->metric : "self time";
-    tg_buffer_printf(out, "%s: %" PRIu64 " span%s on %zu %s%s", self->format_name, self->sums.count,
-                     plural(self->sums.count), self->lanes.count, self->lane_kind,
+    const char *what = self->metric ? self->metric : self->source ? self->source : "self time";
+    tg_buffer_printf(out, "%s: ", self->format_name);
+    if (!self->lacks_counts)
+        tg_buffer_printf(out, "%" PRIu64 " span%s on ", self->sums.count, plural(self->sums.count));
+    tg_buffer_printf(out, "%zu %s%s", self->lanes.count, self->lane_kind,
                      plural(self->lanes.count));
     if (self->start < self->end) {
         tg_buffer_append_text(out, ", over ");
@@ -194,6 +199,7 @@ static void print_rest(tg_buffer *out, const profile *self, size_t count, const 
 }
 
 void write_profile_text(const profile *self, profile_layout layout, output *out) {
+    if (!*self->format_name) return; /* no input was a trace */
     screen shown = {.profile = self};
     grid page = grid_new(out, &shown);
     size_t hidden = 0;
