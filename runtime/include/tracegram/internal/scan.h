@@ -218,6 +218,8 @@ typedef struct tg_encoding {
     /* Appends a record's bytes and what stands round them. A NULL record ends the output. */
     void (*join)(tg_joiner *self, const tg_format *format, const tg_record *record, tg_string bytes,
                  tg_buffer *out);
+    /* Whether padded text that no format has recognised is JSON all the same. */
+    bool (*seems_json)(tg_string text, const tg_allocator *allocator);
 } tg_encoding;
 
 TG_API extern const tg_encoding tg_lines_encoding, tg_indented_encoding, tg_table_encoding,
