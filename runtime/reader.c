@@ -8,7 +8,6 @@
 #include "runtime/frames/recognise.h"
 
 #include "runtime/base/newline.h"
-#include "runtime/json/tokens.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -75,6 +74,15 @@ static void fail_with_source(tg_reader *self) {
     fail_reader(self, framer->source.status, diagnostic);
 }
 
+/* Through a format, so that a standalone parser of lines has no JSON in it. */
+static bool seems_json(const tg_reader *self, tg_string sample) {
+    for (size_t i = 0; i < self->recogniser.count; i++) {
+        const tg_encoding *encoding = tg_encoding_of(self->recogniser.formats[i]);
+        if (encoding->seems_json) return encoding->seems_json(sample, &self->options.allocator);
+    }
+    return false;
+}
+
 static void report_no_records(tg_reader *self) {
     const tg_framer *framer = &self->feed.framer;
     char message[200];
@@ -90,7 +98,7 @@ static void report_no_records(tg_reader *self) {
         snprintf(message, sizeof message,
                  "expected a trace, found zero bytes, as a crashed writer leaves");
         cause = TG_CAUSE_OTHER;
-    } else if (tg_json_seems_sound(sample, &self->options.allocator)) {
+    } else if (seems_json(self, sample)) {
         snprintf(message, sizeof message, "the input is JSON, but no known trace");
         hint =
             size > TG_MAX_SAMPLE

@@ -68,7 +68,9 @@ static void read_array(step_reader *self, holder *within, const step *repeat) {
         put_line(&self->body, "if (TG_UNLIKELY(!%s.items)) return NULL;", target);
         mark_present(self, within, list);
     }
+    const char *start = open_mark(self, 0);
     put_line(&self->body, "at += %s * %zu;", count, size);
+    close_mark(self, within, repeat->body, start);
 }
 
 static void read_binary_list(step_reader *self, holder *within, const step *repeat) {
@@ -110,7 +112,9 @@ void read_binary_steps(step_reader *self, holder *within, const step *steps, con
         } else if (each->kind == STEP_COMPUTED) {
             read_computed(self, within, each);
         } else {
+            const char *start = open_mark(self, 0);
             (each->body ? read_binary_struct : read_binary_value)(self, within, each);
+            close_mark(self, within, each, start);
             if (!each->field->type->element && !each->type->result && !each->width)
                 mark_present(self, within, each->field);
             if (each->field->absent_as) drop_if_absent(self, within, each->field);

@@ -51,14 +51,15 @@ static void emit_cases(printer *out, const grammar *self, key_list *keys, const 
     }
 }
 
-static void emit_other_member(printer *out, const key_list *keys, const field *others) {
+static void emit_other_member(printer *out, const grammar *self, const key_list *keys,
+                              const field *others) {
     const char *holder = others && others->common ? "record->" : "self->";
     if (others && others->optional) put_line(out, "%shas.%s = true;", holder, others->c_name);
-    put_line(
-        out,
-        "at = tg_json_other(scan, at, member == TG_JSON_OTHER ? NULL : &names_%s[member - TG_JSON_FIRST_KEY], %s);",
+    const char *call = arena_text(
+        out->run,
+        "tg_json_other(scan, at, member == TG_JSON_OTHER ? NULL : &names_%s[member - TG_JSON_FIRST_KEY], %s)",
         keys->name, others ? arena_text(out->run, "&%s%s", holder, others->c_name) : "NULL");
-    put_line(out, "if (!at) return NULL;");
+    put_line(out, "if (!(at = %s)) return NULL;", with_mark(self, others, call));
 }
 
 static void emit_required(printer *out, const grammar *self, key_list *keys, const step *pairs) {
@@ -95,7 +96,7 @@ static void emit_object_reader(printer *out, const grammar *self, const type *ob
     emit_cases(out, self, &keys, object->steps);
     put_line(out, "default: break;");
     put_line(out, "}");
-    emit_other_member(out, &keys, object->steps->field);
+    emit_other_member(out, self, &keys, object->steps->field);
     put_line(out, "}");
     emit_required(out, self, &keys, object->steps);
     put_line(out, "return at;");
@@ -137,7 +138,8 @@ static void emit_tag_case(printer *out, const grammar *self, key_list *keys) {
     const field *tag = self->json.tag->field;
     put_line(out, "case %u: {", number_of(out->run, keys, self->json.tag->text));
     put_line(out, "const char *value = at;");
-    put_line(out, "if (!(at = tg_json_string(scan, at, &text, \"%s\"))) return NULL;", tag->name);
+    const char *call = arena_text(out->run, "tg_json_string(scan, at, &text, \"%s\")", tag->name);
+    put_line(out, "if (!(at = %s)) return NULL;", with_mark(self, tag, call));
     put_line(out, "if (TG_LIKELY(!record->kind)) {");
     put_line(out, "record->%s = text;", tag->c_name);
     put_line(
@@ -188,12 +190,12 @@ static void emit_record_reader(printer *out, const grammar *self, key_list *keys
         put_line(out, "default: break;");
         put_line(out, "}");
         if (each->steps->field) {
-            emit_other_member(out, keys, each->steps->field);
+            emit_other_member(out, self, keys, each->steps->field);
             put_line(out, "continue;");
         }
         put_line(out, "}");
     }
-    emit_other_member(out, keys, self->header->field);
+    emit_other_member(out, self, keys, self->header->field);
     put_line(out, "}");
     emit_need_of_kind(out, self);
     emit_required(out, self, keys, self->header);

@@ -60,6 +60,11 @@ static void read_json_value(step_reader *self, const step *value, const char *ta
         put_line(&self->body, "%s%s = (%sint%u_t)number;", target, unwrap(held),
                  held->is_signed ? "" : "u", held->bits);
     }
+    if (!self->grammar->has_marks) return;
+    put_line(&self->body,
+             json_form_of(held) == JSON_OBJECT ? "tg_mark_members(scan, %s, value);"
+                                               : "tg_mark(scan, %s, value, at);",
+             name);
 }
 
 static void read_array(step_reader *self, holder *within, const step *repeat) {

@@ -255,4 +255,5 @@ static bool seems_to_begin_json(const char *at, const char *first) {
 const tg_encoding tg_json_encoding = {.largest_record = TG_MAX_LINE,
                                       .seems_to_begin = seems_to_begin_json,
                                       .finish = finish_json,
-                                      .join = tg_json_join};
+                                      .join = tg_json_join,
+                                      .seems_json = tg_json_seems_sound};

@@ -12,12 +12,14 @@ static job_status run(const arguments *given) {
 #endif
     query_options wanted = query_options_of(given);
     wanted.from_zero = option_text(given, "from-zero") != NULL;
+    wanted.input.explains = option_text(given, "explain") != NULL;
     return run_query(host_for(given, wanted.output), &wanted);
 }
 
 static const option_spec options[] = {
     {"to", 0, "text|jsonl|csv|sqlite|native|perfetto", "the form of the output"},
     {"output", 'o', "FILE", "write here, not to standard output"},
+    {"explain", 0, NULL, "mark the bytes of each field, and show how far a bad line got"},
     {"follow", 0, NULL, "wait for more at the end of the file, until Ctrl-C"},
     {"from-zero", 0, NULL, "start the timeline of each run at zero"},
     VIEW_OPTIONS,

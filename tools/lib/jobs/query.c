@@ -5,6 +5,7 @@ static op *writer_for(const query_options *options, const record_scan *source) {
     const char *path = options->output;
     bool groups = options->query.groups;
     size_t files = source->files.count;
+    if (options->input.explains) return explain_writer(path);
     switch (options->form) {
     case FORM_TEXT:
         return groups ? stats_text_writer(path)
@@ -29,6 +30,9 @@ static void answer(const void *argument) {
         job_fail("--to native writes whole records, so it takes no --fields");
     if (options->form == FORM_NATIVE && wanted.lists.count)
         job_fail("--to native writes whole records, so it takes no --each");
+    if (options->input.explains &&
+        (options->form != FORM_TEXT || wanted.fields.count || wanted.lists.count || wanted.view))
+        job_fail("--explain shows whole records, so it takes no --to, --fields, --each or --view");
     if (options->form == FORM_NATIVE && wanted.view)
         job_fail("--to native writes records, so it takes no --view");
     if ((wanted.from || wanted.until) && wanted.view != VIEW_SPANS)
@@ -37,7 +41,7 @@ static void answer(const void *argument) {
         wanted.keys = (text_list){&usual_key, 1};
     wanted.writes_all_columns =
         !wanted.groups && !wanted.fields.count && options->form != FORM_PERFETTO;
-    wanted.writes_records = options->form == FORM_NATIVE;
+    wanted.writes_records = options->form == FORM_NATIVE || options->input.explains;
     wanted.needs_labels = options->form == FORM_PERFETTO;
     wanted.needs_clock = wanted.groups || options->form == FORM_PERFETTO;
     wanted.offers_record = options->form >= FORM_ARROW;

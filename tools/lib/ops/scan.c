@@ -45,7 +45,7 @@ record_scan *scan_new(const input_options *inputs, const record_query *wanted) {
     record_scan *self = allocate(1, sizeof *self);
     self->reading = settings_for(inputs);
     /* Threads would read past the last record, and count errors that lie beyond it. */
-    self->reading.counts_only_listed = wanted->has_limit;
+    self->reading.counts_only_listed = wanted->has_limit || inputs->explains;
     if (wanted->has_limit) self->reading.threads = 1;
     self->first = ops_of_query(wanted);
     self->files = find_inputs(inputs, &self->reading);

@@ -69,6 +69,7 @@ void examine_feed(input_path *path, feed *bytes, const read_settings *settings) 
     path->content = path->format ? HOLDS_TRACE : self->found;
     path->is_divisible = process_count() > 1 && !path->is_stream && may_divide(reader, bytes);
     if (path->is_divisible) path->format = tg_reader_format(reader);
+    path->format = with_marks(path->format, settings->marked);
     release(self);
     feed_rewind(bytes);
 }

@@ -25,14 +25,30 @@ static void end_generation(void *run) {
     generation_end(run);
 }
 
-const tg_format *load_grammar(const char *path) {
+/* With no path, it is a built-in grammar. */
+static const tg_format *load_parser(const char *path, const char *name, bool has_marks) {
     generation *run = allocate_resource(sizeof *run, end_generation);
     run->on_error = on_grammar_error;
     run->allocator = runtime_allocator();
-    const tg_format *format = load_cached_parser(check_grammar(run, load_declarations(run, path)));
+    grammar *checked =
+        check_grammar(run, path ? load_declarations(run, path) : built_in_declarations(run, name));
+    checked->has_marks = has_marks;
+    const tg_format *format = load_cached_parser(checked);
     for (const grammar_file *file = run->files; file; file = file->next) {
         if (file->on_disk) job_protect(copy_text(file->name, strlen(file->name)));
     }
     release(run);
+    return format;
+}
+
+const tg_format *load_grammar(const char *path, bool has_marks) {
+    return load_parser(path, NULL, has_marks);
+}
+
+const tg_format *with_marks(const tg_format *format, const tg_format **loaded) {
+    for (size_t i = 0; loaded && i < built_in_format_count; i++) {
+        if (built_in_formats[i] != format) continue;
+        return loaded[i] ? loaded[i] : (loaded[i] = load_parser(NULL, format->name, true));
+    }
     return format;
 }

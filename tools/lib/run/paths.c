@@ -337,12 +337,18 @@ read_settings settings_for(const input_options *options) {
         .unknown = options->unknown, .recursive = options->recursive, .follows = options->follows};
     settings.threads = options->threads < TG_MOST_THREADS ? options->threads : TG_MOST_THREADS;
     settings.threads += !settings.threads;
-    if (options->format) settings.format = find_format(options->format);
+    if (options->explains) {
+        require_one_process("--explain");
+        settings.threads = 1;
+        settings.marked = allocate(built_in_format_count, sizeof(tg_format *));
+    }
+    if (options->format)
+        settings.format = with_marks(find_format(options->format), settings.marked);
     if (!options->grammar) return settings;
     /* The others wait, and then find it in the cache if they share that. */
-    if (is_first_process()) settings.format = load_grammar(options->grammar);
+    if (is_first_process()) settings.format = load_grammar(options->grammar, options->explains);
     processes_sum(0);
-    if (!is_first_process()) settings.format = load_grammar(options->grammar);
+    if (!is_first_process()) settings.format = load_grammar(options->grammar, options->explains);
     return settings;
 }
 

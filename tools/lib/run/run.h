@@ -33,13 +33,15 @@ typedef struct input_options {
     tg_unknown unknown;
     unsigned threads;
     bool recursive;
-    bool follows; /* at the end of the one file, wait for more */
+    bool follows;  /* at the end of the one file, wait for more */
+    bool explains; /* read with parsers that mark each field's bytes */
 } input_options;
 
 typedef struct read_settings {
     const tg_format *format;        /* NULL to recognise it */
     const char *fixed_by;           /* the command, if it reads no other format */
     const tg_format *second_format; /* but for this one, unless it is NULL */
+    const tg_format **marked;       /* see with_marks() */
     tg_unknown unknown;
     unsigned threads;
     bool recursive, follows;

@@ -42,6 +42,8 @@ op *arrow_writer(arrow_receiver receiver, arrow_tables tables);
 /* ---- For records ---- */
 
 op *native_writer(const char *path, size_t files);
+/* Its input must be read with `explains`. */
+op *explain_writer(const char *path);
 /* It needs the clock operator. */
 op *perfetto_writer(const char *path, size_t files, bool from_zero);
 
