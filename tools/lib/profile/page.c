@@ -111,6 +111,8 @@ static void add_facts(page *self, const page_extras *extras) {
     add_text(self, "format", string_of(run->format_name), LABEL_BYTES);
     add_text(self, "laneKind", string_of(run->lane_kind), LABEL_BYTES);
     if (run->metric) add_text(self, "metric", string_of(run->metric), LABEL_BYTES);
+    if (run->source) add_text(self, "source", string_of(run->source), LABEL_BYTES);
+    if (!run->lacks_counts) add(self, "\"hasCounts\":true,");
     add_number(self, "lanes", run->lanes.count);
     add_number(self, "duration", (tg_wide)run->end - run->start);
     add_sums(self, &run->sums);

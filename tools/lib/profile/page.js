@@ -297,20 +297,25 @@ function header() {
   const [, folder, file] = data.title.match(/^(.*\/(?=[^/]))?(.*)$/s);
   document.title = `${file} · tracegram profile`;
   find("#title").append(make("span", {}, folder ?? ""), make("wbr"), file);
-  find("#kind").append(` · ${data.format}`, data.metric ? ` · ${data.metric}` : "");
+  const kinds = [data.format, data.metric ?? data.source].filter(Boolean);
+  find("#kind").append(...kinds.map((text) => ` · ${text}`));
   if (hasOther) {
     find("#against").hidden = false;
     find("#against").append("against ", make("bdi", {}, data.other.title));
   }
   definitions(find("#facts"), [
-    hasOther && ["Change in self time", describeChange(data.self, data.other.self)],
+    hasOther && [
+      data.metric ? "Change" : "Change in self time",
+      describeChange(data.self, data.other.self),
+    ],
     data.duration > 0 && ["Duration", time(data.duration)],
     [data.metric ? "Sum" : "Self time", amount(data.self)],
     data.wait > 0 && ["Waiting", amount(data.wait)],
     [`${capital(data.laneKind)}s`, integer(data.lanes)],
-    ["Spans", integer(data.count)],
+    data.hasCounts && ["Spans", integer(data.count)],
   ]);
-  const lines = data.count ? data.summary : ["There are no spans to show."];
+  const lack = data.count ? "The spans add up to 0." : "There are no spans to show.";
+  const lines = data.self ? data.summary : [lack];
   find("#summary").hidden = !lines.length;
   find("#summary ul").append(...lines.map((line) => make("li", {}, line)));
 }
@@ -459,7 +464,7 @@ function flameGraph() {
         hasOther && ["Change", describeChange(now.within, before.within)],
         isNamed && ["Self", `${amount(now.self)} · ${percent(now.self, root.now.within)}`],
         isNamed && hasOther && ["Change in self", describeChange(now.self, before.self)],
-        count > 0 && [isNamed ? "Count" : "Paths", integer(count)],
+        count > 0 && data.hasCounts && [isNamed ? "Count" : "Paths", integer(count)],
         parent?.parent && ["Of its caller", percent(now.within, parent.now.within)],
       ];
     },
@@ -709,8 +714,8 @@ function tableColumns() {
     { bar: (name) => ({ width: `${(100 * name.self) / mostSelf}%`, background: name.colour }) },
     field("Total", "total", amount),
     data.wait > 0 && field("Waiting", "wait", amount),
-    field("Count", "count", integer),
-    {
+    data.hasCounts && field("Count", "count", integer),
+    data.hasCounts && {
       title: "Mean self",
       value: (name) => name.self / name.count || 0,
       show: amount,
@@ -737,8 +742,8 @@ function tableColumns() {
     },
     field("Self", "self", amount),
     field("Other self", "otherSelf", amount),
-    field("Count", "count", integer),
-    field("Other count", "otherCount", integer),
+    data.hasCounts && field("Count", "count", integer),
+    data.hasCounts && field("Other count", "otherCount", integer),
   ];
   return [
     ...(hasOther ? compared : own),
@@ -915,7 +920,8 @@ function redraw() {
 }
 
 header();
-if (data.count || data.other?.count) views.push(flameGraph(), nameTable());
+if (data.self || data.other?.self) views.push(flameGraph());
+if (data.count || data.other?.count) views.push(nameTable());
 if (data.activity && data.duration > 0) views.push(activityChart());
 if (data.traffic?.rows.flat().some(Boolean)) views.push(trafficMatrix());
 let drawnWidth = find("main").clientWidth;
