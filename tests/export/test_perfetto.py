@@ -1,7 +1,11 @@
 """Timelines, against what the records themselves say."""
 
 import json
+import random
 import re
+import struct
+import zlib
+from collections import Counter, defaultdict
 from decimal import ROUND_HALF_UP, Decimal
 
 from samples import HERE, JOBS, SPY, DumpCase
@@ -13,8 +17,8 @@ TIMELINES = {
     "spans that overlap get a row each": (
         "start 1 a x one\nstart 2 a y two\nstop 3 a x\nstart 3 a z three\nstop 4 a y\nstop 5 a z\n",
         [
-            ("X", "a", "one", 1000, 2000),
-            ("X", "a (2)", "two", 2000, 2000),
+            ("X", "a (2)", "one", 1000, 2000),
+            ("X", "a (3)", "two", 2000, 2000),
             ("X", "a", "three", 3000, 2000),
         ],
     ),
@@ -24,7 +28,11 @@ TIMELINES = {
     ),
     "an end closes the latest span of its key": (
         "start 1 a x outer\nstart 2 a x inner\nstop 3 a x\nstop 5 a x\n",
-        [("X", "a (2)", "inner", 2000, 1000), ("X", "a", "outer", 1000, 4000)],
+        [("X", "a", "inner", 2000, 1000), ("X", "a", "outer", 1000, 4000)],
+    ),
+    "of spans that begin together the outer comes first": (
+        "start 1 a x outer\nstart 1 a x inner\nstop 3 a x\nstop 5 a x\n",
+        [("X", "a", "outer", 1000, 4000), ("X", "a", "inner", 1000, 2000)],
     ),
     "halves of spans are kept": (
         'stop 1 a x\nstart 2 a y "open\\\n',
@@ -33,9 +41,9 @@ TIMELINES = {
     "units are converted": (
         "work 1.5 a 1234\nwork 0.25 a 0\nwork 2 a -1\n",
         [
-            ("X", "a", "Work", 1500000, 1.234),
-            ("X", "a", "Work", 250000, 0),
             ("i", "a", "Work", 2000000, None),
+            ("X", "a", "Work", 250000, 0),
+            ("X", "a", "Work", 1500000, 1.234),
         ],
     ),
     "a counter has its track's name": ("load 7 a -3\n", [("C", None, "a", 7000, None)]),
@@ -46,7 +54,62 @@ def refuse(constant):
     raise ValueError(f"{constant} is not JSON")
 
 
+def decode(data):
+    """A protobuf message, as the list of values for each field's number."""
+    fields, at = defaultdict(list), 0
+
+    def varint():
+        nonlocal at
+        at += 1
+        return data[at - 1] if data[at - 1] < 128 else data[at - 1] - 128 + 128 * varint()
+
+    while at < len(data):
+        number, wire = divmod(varint(), 8)
+        value = 8 if wire == 1 else varint()
+        if wire:
+            value, at = data[at : at + value], at + value
+        fields[number].append(struct.unpack("<d", value)[0] if wire == 1 else value)
+    return fields
+
+
+def read_pftrace(data):
+    """Events as (process, track, name, start, duration or value, arguments), as a viewer pairs them."""
+    blocks = [zlib.decompress(decode(each)[50][0]) for each in decode(data)[1]]
+    texts, tracks, timed = {}, {}, []
+    for packet in (decode(each) for block in blocks for each in decode(block)[1]):
+        for table, entries in decode(b"".join(packet[12])).items():
+            texts |= {(table, e[1][0]): e[2][0].decode() for e in map(decode, entries)}
+        tracks |= {each[1][0]: each for each in map(decode, packet[60])}
+        timed += [(packet[8][0], decode(each)) for each in packet[11]]
+
+    def argument(fields):
+        name = texts[3, fields.pop(1)[0]]
+        ((kind, (value,)),) = fields.items()
+        readers = {2: bool, 4: lambda n: n - (n >> 63 << 64), 6: bytes.decode, 9: json.loads}
+        return name, readers[kind](value) if kind in readers else value
+
+    events, stacks = [], defaultdict(list)
+    for time, event in sorted(timed, key=lambda pair: pair[0]):
+        (kind,), (uuid,) = event[9], event[11]
+        if kind == 2:
+            begun = stacks[uuid].pop()
+            begun[4] = time - begun[3]
+            continue
+        process = decode(tracks[tracks[uuid][5][0]][3][0])[6][0].decode()
+        name = None if kind == 4 else texts[2, event[10][0]]
+        size = (event[30] + event[44])[0] if kind == 4 else 0 if kind == 3 else None
+        arguments = dict(argument(decode(each)) for each in event[4])
+        events.append([process, tracks[uuid][2][0].decode(), name, time, size, arguments])
+        if kind == 1:
+            stacks[uuid].append(events[-1])
+    return events
+
+
 class Perfetto(DumpCase):
+    def pftrace(self, *args):
+        self.tracegram("dump", "--to=perfetto", "-o", "t.pftrace", *args)
+        return read_pftrace((self.dir / "t.pftrace").read_bytes())
+
     def events(self, *args):
         """The events but metadata, each with the names of its process and its row."""
         output = self.tracegram("dump", "--to", "perfetto", *args).raw
@@ -80,9 +143,9 @@ class Perfetto(DumpCase):
         self.assertEqual(
             [(e["row"], e["ts"], e.get("dur")) for e in events],
             [
+                ("pid 3: tid 7", 4, None),
                 ("pid 1: tid 7", 0, 2),
                 ("pid 1: tid 7", 3, 1),
-                ("pid 3: tid 7", 4, None),
                 ("pid 2: tid 7", 1, 4),
                 ("GPU: tid 7", 6, 1),
                 ("pid 7", 7, 1),
@@ -95,7 +158,7 @@ class Perfetto(DumpCase):
             t:u8 @time(s)  pid:u8 @track_parent  tid:u8 @track  name:word @track_name  d:u8 @duration(s) }"""
         trace = self.write("s", "s 1 0 1 make 1\ns 2 1 2 cc 1\ns 2 9 2 ld 1\n")
         events = self.events("--grammar", self.write("s.tg", grammar), trace)
-        self.assertEqual([e["row"] for e in events], ["make", "make: cc", "ld"])
+        self.assertEqual([e["row"] for e in events], ["pid 0: make", "make: cc", "pid 9: ld"])
 
     def test_slices_without_a_free_row_are_counted(self):
         for count, warning in (256, r"\A\Z"), (259, "warning: 3 slices found no free row"):
@@ -127,7 +190,7 @@ class Perfetto(DumpCase):
 
     def test_a_call_with_only_an_end_is_an_instant(self):
         (event,) = self.events(self.write("mpi", "MPI_Init:-:1:2:83089\n"))
-        self.assertEqual((event["ph"], event["ts"]), ("i", 83089))
+        self.assertEqual((event["ph"], event["ts"], event["row"]), ("i", 83089, "mpi"))
 
     def test_activities_and_values_appear_under_their_names(self):
         ring = EXAMPLES / "ring.bin"
@@ -146,7 +209,7 @@ class Perfetto(DumpCase):
                 first, last = int(start + 0.5), int(now + 0.5)
                 activities.append((lane, name, first, last - first))
             elif kind == "Value":
-                values.append((names[record["id"]], round(now, 3), record["value"]))
+                values.append((names[record["id"]], int(now + 0.5), record["value"]))
         self.assertTrue(activities and values)
 
         def nanoseconds(microseconds):
@@ -165,7 +228,7 @@ class Perfetto(DumpCase):
                 for e in events
                 if e["ph"] == "C"
             ]
-            self.assertEqual(slices, activities)
+            self.assertCountEqual(slices, activities)
             self.assertEqual(samples, values)
         self.assertEqual({e["ph"] for e in self.events("--record", "Value", ring)}, {"C"})
 
@@ -196,3 +259,88 @@ class Perfetto(DumpCase):
         result = self.tracegram("dump", "--to", "perfetto", EXAMPLES / "solver.cali", status=2)
         self.assertIn("caliper has no timeline", result.stderr)
         self.assertEqual(result.stdout, "")
+
+    def test_a_file_without_events_is_no_process(self):
+        text = self.tracegram("dump", "--to=perfetto", EXAMPLES / "otf2").stdout
+        events = json.loads(text)["traceEvents"]
+        named = {e["pid"] for e in events if e["name"] == "process_name"}
+        self.assertEqual(named, {e["pid"] for e in events if e["ph"] == "X"})
+
+    def test_counters_with_one_name_stay_apart(self):
+        grammar = """format s; record N "n" { k:u8 @track name:word @track_name }
+            record S "s" { t:u8 @time(s) k:u8 @track v:u8 @counter }"""
+        trace = self.write("s", "n 1 a\nn 2 a\ns 1 1 5\ns 1 2 6\ns 2 1 7\n")
+        events = self.events("--grammar", self.write("s.tg", grammar), trace)
+        self.assertEqual([e["name"] for e in events], ["a", "a #2", "a"])
+
+    def test_a_view_of_spans_has_a_window_and_the_computation(self):
+        calls = self.write("mpi", "MPI_Wtime:10:20\nMPI_Wtime:50:70\nMPI_Wtime:80:90\n")
+        events = self.events("--view=spans", "--from=15us", "--until=60us", "--fields=depth", calls)
+        self.assertEqual(
+            [(e["name"], e["ts"], e["dur"], e["args"]) for e in events],
+            [
+                ("MPI_Wtime", 15, 5, {"depth": 0}),
+                ("(computation)", 20, 30, {"depth": 0}),
+                ("MPI_Wtime", 50, 10, {"depth": 0}),
+            ],
+        )
+
+    def test_no_row_is_deeper_than_a_viewer_draws(self):
+        trace = "".join(f"start {i} a x n\n" for i in range(600)) + "work 1 a 0\n"
+        events = self.events(*JOBS, "--record=Start", self.write("jobs", trace))
+        self.assertEqual(sorted(Counter(e["tid"] for e in events).values()), [100, 250, 250])
+
+    def test_a_pftrace_has_each_span_however_they_touch_and_cross(self):
+        grammar = """format s; record B "b" { t:u32 @time(ns) k:u32 @begin name:word @label }
+            record E "e" { t:u32 @time(ns) k:u32 @end }"""
+        whole = 'format s; record X "x" { t:u32 @time(ns) d:u32 @duration(ns) name:word @label }'
+        chance = random.Random(1)
+        spans, marks, begun, now = [], [], [], 0
+        for key in range(6000):
+            now += chance.random() < 0.4
+            if begun and chance.random() < 0.52:
+                old, start = begun.pop(chance.randrange(len(begun)) if key % 7 == 0 else -1)
+                spans.append((f"n{old}", start, now - start))
+                marks.append(f"e {now} {old}\n")
+            else:
+                begun.append((key, now))
+                marks.append(f"b {now} {key} n{key}\n")
+        marks.append(f"b {now} 0 last\n")
+        unfinished = [(f"n{key}", start, None) for key, start in begun] + [("last", now, None)]
+        for text, lines, expected in [
+            (grammar, marks, spans + unfinished),
+            (whole, [f"x {start} {size} {name}\n" for name, start, size in spans], spans),
+        ]:
+            args = "--grammar", self.write("s.tg", text), self.write("s", "".join(lines))
+            for where in [], ["--where", 'name ~ "*1*"']:
+                chosen = [each for each in expected if not where or "1" in each[0]]
+                found = [tuple(event[2:5]) for event in self.pftrace(*where, *args)]
+                self.assertCountEqual(found, chosen)
+
+    def test_a_pftrace_has_what_the_json_has(self):
+        times = "tstart", "tend", "ts"
+        for trace in "mpi", "ring.bin", "step.json":
+            expected = []
+            for e in self.events("--from-zero", EXAMPLES / trace):
+                start, size = round(e["ts"] * 1000), round(e.get("dur", 0) * 1000)
+                if e["ph"] == "C":
+                    ((field, value),) = e["args"].items()
+                    expected.append([e["process"], f"{e['name']} {field}", None, start, value, {}])
+                else:
+                    row = re.sub(r" \(\d+\)$", "", e["row"])
+                    arguments = {k: v for k, v in e["args"].items() if k not in times}
+                    size = None if e["ph"] == "B" else size
+                    expected.append([e["process"], row, e["name"], start, size, arguments])
+            self.assertCountEqual(self.pftrace("--from-zero", EXAMPLES / trace), expected)
+
+    def test_a_pftrace_is_smaller_than_its_trace(self):
+        calls = [f"MPI_Barrier:{i * 37}:9,0,6:{i * 37 + i % 29}\n" for i in range(10000)]
+        path = self.write("mpi", "".join(calls))
+        self.assertEqual(len(self.pftrace(path)), len(calls))
+        self.assertLess((self.dir / "t.pftrace").stat().st_size, path.stat().st_size)
+
+    def test_times_before_zero_are_counted(self):
+        path = self.write("jobs", "work -1 a 5\nwork 1 a 5\n")
+        command = "dump", "--to=perfetto", *JOBS, path
+        self.assertIn("not show 1 event before time 0", self.tracegram(*command).stderr)
+        self.assertEqual(self.tracegram(*command, "--from-zero").stderr, "")

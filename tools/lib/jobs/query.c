@@ -1,5 +1,6 @@
 /* `dump` and `stats`: the records of a run, through a query's operators, into a writer. */
 #include "tools/lib/jobs.h"
+#include "tools/lib/timeline/timeline.h"
 
 static op *writer_for(const query_options *options, const record_scan *source) {
     const char *path = options->output;
@@ -14,7 +15,7 @@ static op *writer_for(const query_options *options, const record_scan *source) {
     case FORM_CSV: return csv_writer(path);
     case FORM_SQLITE: return sqlite_writer(path);
     case FORM_NATIVE: return native_writer(path, files);
-    case FORM_PERFETTO: return perfetto_writer(path, files, options->from_zero);
+    case FORM_PERFETTO: return timeline_writer(path, &options->query, files, options->from_zero);
     case FORM_ARROW: return arrow_writer(options->receiver, groups ? ARROW_WHOLE : ARROW_STREAM);
     default: return arrow_writer(options->receiver, ARROW_BY_TYPE);
     }
@@ -42,7 +43,7 @@ static void answer(const void *argument) {
     wanted.writes_all_columns =
         !wanted.groups && !wanted.fields.count && options->form != FORM_PERFETTO;
     wanted.writes_records = options->form == FORM_NATIVE || options->input.explains;
-    wanted.needs_labels = options->form == FORM_PERFETTO;
+    wanted.makes_timeline = options->form == FORM_PERFETTO;
     wanted.needs_clock = wanted.groups || options->form == FORM_PERFETTO;
     wanted.offers_record = options->form >= FORM_ARROW;
     record_scan *source = scan_new(&options->input, &wanted);

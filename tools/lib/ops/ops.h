@@ -21,7 +21,7 @@ typedef struct record_query {
     bool has_limit;
     uint64_t limit;
     bool offers_record; /* as a field, for rows that do not say their type otherwise */
-    bool needs_clock, needs_labels;
+    bool needs_clock;
     bool writes_records; /* as they were read */
     text_list lists;     /* of --each */
 

@@ -49,7 +49,6 @@ typedef struct row_type {
     bool is_named;        /* by --record, or by its absence */
     bool may_occur;       /* after the filter */
     ARRAY(lookup) lookups;
-    field_list annotated_cells; /* that have the roles of some of its fields */
 } row_type;
 
 /* What one operator has worked out for a table. */

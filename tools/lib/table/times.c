@@ -45,16 +45,6 @@ record_roles *roles_of_format(const tg_format *format) {
     return roles;
 }
 
-record_roles *roles_of_table(const schema *table) {
-    record_roles *roles = roles_of_format(table->format);
-    for (size_t kind = 0; kind < table->types.count; kind++) {
-        const field_list *cells = &table->types.items[kind].annotated_cells;
-        for (const tg_field *cell = cells->items; cell < ARRAY_END(*cells); cell++)
-            roles[kind].of[cell->role].field = *cell;
-    }
-    return roles;
-}
-
 bool format_has_role(const tg_format *format, tg_role role) {
     for (size_t i = 0; i < format->record_type_count; i++) {
         if (roles_of(&format->record_types[i]).of[role].field.type) return true;

@@ -31,8 +31,6 @@ tg_field field_as_time(tg_field field);
 role_field role_field_of(tg_field field);
 /* An array, indexed by a record's kind. The caller frees it. */
 record_roles *roles_of_format(const tg_format *format);
-/* The same, but with the values that annotations such as `@label(name)` lead to. */
-record_roles *roles_of_table(const schema *table);
 bool format_has_role(const tg_format *format, tg_role role);
 
 /* NULL if the record has no such field, or it is absent. */

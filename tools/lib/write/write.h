@@ -44,8 +44,6 @@ op *arrow_writer(arrow_receiver receiver, arrow_tables tables);
 op *native_writer(const char *path, size_t files);
 /* Its input must be read with `explains`. */
 op *explain_writer(const char *path);
-/* It needs the clock operator. */
-op *perfetto_writer(const char *path, size_t files, bool from_zero);
 
 /* ---- For groups, with a summary of each format ---- */
 
