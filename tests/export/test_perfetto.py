@@ -330,8 +330,18 @@ class Perfetto(DumpCase):
                     row = re.sub(r" \(\d+\)$", "", e["row"])
                     arguments = {k: v for k, v in e["args"].items() if k not in times}
                     size = None if e["ph"] == "B" else size
-                    expected.append([e["process"], row, e["name"], start, size, arguments])
+                    process = re.sub(r"rank-\d", "rank-#", e["process"])
+                    expected.append([process, row, e["name"], start, size, arguments])
             self.assertCountEqual(self.pftrace("--from-zero", EXAMPLES / trace), expected)
+
+    def test_ranks_share_a_process_unless_their_tracks_would_mix(self):
+        for rank, hosts in enumerate(["a", "b", "a", "cd"]):
+            self.write(f"run/r{rank}", "".join(f"work {rank} {host} 1\n" for host in hosts))
+        self.write("other/r0", "work 9 e 1\n")
+        self.assertEqual(
+            [" ".join(event[:2]) for event in self.pftrace(*JOBS, "run", "other")],
+            ["run/r# a", "run/r# b", "run/r2 a", "run/r3 c", "run/r3 d", "other/r# e"],
+        )
 
     def test_a_pftrace_is_smaller_than_its_trace(self):
         calls = [f"MPI_Barrier:{i * 37}:9,0,6:{i * 37 + i % 29}\n" for i in range(10000)]

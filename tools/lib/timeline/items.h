@@ -11,7 +11,7 @@ typedef enum item_kind {
     ITEM_END,        /* of a slice that has a length. It may come before that slice */
     ITEM_INSTANT,
     ITEM_SAMPLE,
-    /* These have no time. They name what the events are on, after the file's last event. */
+    /* These have no time. They name what the events are on, at the end of a file. */
     ITEM_PROCESS,
     ITEM_ROW
 } item_kind;
@@ -24,7 +24,7 @@ typedef struct timeline_item {
     tg_string category;  /* of a sample: its field */
     tg_string arguments; /* a JSON object */
     tg_scalar sample;
-    uint32_t track, place; /* of a row: its track in the file, and which of its rows it is */
+    uint64_t first_row, place; /* of a row: its track's first, and how many come before it */
 } timeline_item;
 
 typedef struct item_writer {

@@ -168,7 +168,7 @@ static void describe(protobuf_writer *self, const timeline_item *item, uint64_t 
     if (item->kind == ITEM_SAMPLE) close_field(out, open_field(out, TRACK_COUNTER));
     if (item->kind == ITEM_ROW) {
         put_number(out, TRACK_MERGING, MERGE_BY_KEY);
-        put_number(out, TRACK_MERGE_KEY, item->track + 1);
+        put_number(out, TRACK_MERGE_KEY, item->first_row);
     }
     close_field(out, track);
     close_field(out, packet);

@@ -34,12 +34,20 @@ typedef struct held_run {
     size_t clock;
 } held_run;
 
+/* The viewer sorts processes by how many slices they have, which would shuffle a run's ranks. So in
+ * a .pftrace those with one track share a process, as long as their titles differ. */
+typedef struct shared_process {
+    uint64_t number;
+    call_tree titles;
+} shared_process;
+
 typedef struct timeline {
     op op;
     item_writer *writer;
     bool keeps_open; /* the spans that never end */
-    bool from_zero;
+    bool from_zero, is_protobuf;
     held_run run;
+    shared_process shared;
     uint64_t processes, before_zero;
     row_counts counts;
 
@@ -229,29 +237,60 @@ static schema *hide_times(op *self, schema *table) {
 
 static void begin_file(op_state *state) {
     timeline *self = (timeline *)state->op;
-    if (state->partition->file->clock != self->run.clock) end_run(self);
+    if (state->partition->file->clock == self->run.clock) return;
+    end_run(self);
     self->run.clock = state->partition->file->clock;
+    call_tree_free(&self->shared.titles);
+    self->shared = (shared_process){0};
 }
 
 /* The process has the whole path already. */
 static tg_string title_of(const track *named, const char *file) {
-    return tg_string_is(named->title, file) ? string_of(cut_name(file).base) : named->title;
+    bool has_title = named->title.size && !tg_string_is(named->title, file);
+    return has_title ? named->title : string_of(cut_name(file).base);
 }
 
-static void end_track(timeline *self, shown_track *ended, const char *file) {
+static bool joins_run(timeline *self, const partition *file) {
+    const shown_track *only = NULL;
+    ARRAY_EACH(const shown_track, each, self->tracks) {
+        if (each->counter || (only && each->rows.nested.count)) return false;
+        if (each->rows.nested.count) only = each;
+    }
+    size_t taken = self->shared.titles.names.count;
+    return only && (file->file->has_rank || file->file->trace) &&
+           call_tree_name(&self->shared.titles, title_of(only->track, file->name))->index == taken;
+}
+
+/* Names the process that the file's rows belong to, and returns its number. */
+static uint64_t put_process(timeline *self, const partition *file) {
+    timeline_item item = {ITEM_PROCESS, ++self->processes, .name = string_of(file->name)};
+    if (self->is_protobuf && joins_run(self, file)) {
+        if (self->shared.number) return self->shared.number;
+        self->shared.number = item.process;
+        name_parts name = cut_name(file->name);
+        self->text.size = 0;
+        tg_buffer_append(&self->text, file->name, (size_t)(name.base - file->name));
+        append_name_shape(&self->text, &name);
+        item.name = bytes_in(&self->text);
+    }
+    put(self, &item);
+    return item.process;
+}
+
+static void end_track(timeline *self, shown_track *ended, uint64_t process, const char *file) {
     ARRAY_EACH(waiting_slices, each, ended->by_stack) {
         put_waiting(self, each, INT64_MIN);
         tg_buffer_free(&each->items);
         release(each->offsets.items);
     }
     const track_rows *rows = &ended->rows;
-    for (uint32_t i = 0; i < rows->nested.count + rows->further.count; i++) {
+    for (size_t i = 0; i < rows->nested.count + rows->further.count; i++) {
         const timeline_row *row = i < rows->nested.count
                                       ? &rows->nested.items[i]
                                       : &rows->further.items[i - rows->nested.count];
-        put(self, &(timeline_item){ITEM_ROW, self->processes + 1, row->number,
-                                   .name = title_of(ended->track, file),
-                                   .track = ended->track->index, i});
+        put(self,
+            &(timeline_item){ITEM_ROW, process, row->number, .name = title_of(ended->track, file),
+                             .first_row = rows->nested.items->number, i});
     }
     KEYED_FREE(ended->by_stack);
     rows_free(&ended->rows);
@@ -259,12 +298,9 @@ static void end_track(timeline *self, shown_track *ended, const char *file) {
 
 static void end_file(op_state *state) {
     timeline *self = (timeline *)state->op;
-    if (self->has_events) {
-        put(self, &(timeline_item){ITEM_PROCESS, self->processes + 1,
-                                   .name = string_of(state->partition->name)});
-    }
-    ARRAY_EACH(shown_track, each, self->tracks) end_track(self, each, state->partition->name);
-    self->processes += self->has_events;
+    uint64_t process = self->has_events ? put_process(self, state->partition) : 0;
+    ARRAY_EACH(shown_track, each, self->tracks)
+        end_track(self, each, process, state->partition->name);
     self->has_events = false;
     self->tracks.count = 0;
     call_tree_free(&self->counter_names);
@@ -298,10 +334,10 @@ op *timeline_writer(const char *path, const record_query *wanted, size_t files, 
                                                .order = FILES_ONE_BY_ONE,
                                                "--to perfetto",
                                                .out = output_open(path)});
-    bool is_protobuf = path && (!fnmatch("*.pftrace", path, FNM_CASEFOLD) ||
-                                !fnmatch("*.perfetto-trace", path, FNM_CASEFOLD));
-    self->writer = (is_protobuf ? protobuf_writer_new : json_writer_new)(self->op.out);
-    if (is_protobuf) self->op.prepare = hide_times;
+    self->is_protobuf = path && (!fnmatch("*.pftrace", path, FNM_CASEFOLD) ||
+                                 !fnmatch("*.perfetto-trace", path, FNM_CASEFOLD));
+    self->writer = (self->is_protobuf ? protobuf_writer_new : json_writer_new)(self->op.out);
+    if (self->is_protobuf) self->op.prepare = hide_times;
     self->keeps_open = !wanted->view;
     self->from_zero = from_zero;
     self->run = (held_run){.block = new_buffer(), INT64_MAX};

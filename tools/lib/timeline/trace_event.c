@@ -27,8 +27,9 @@ static void append_name(tg_buffer *out, const timeline_item *item) {
                           item->row ? ",\"name\":\"thread_name\"" : ",\"name\":\"process_name\"");
     append_string(out, ",\"args\":{\"name\":", item->name);
     if (item->place) {
-        out->size--;
-        tg_buffer_printf(out, " (%u)\"", item->place + 1);
+        out->size--; /* the closing quote */
+        append_number(out, " (", item->place + 1, 0);
+        tg_buffer_append_text(out, ")\"");
     }
     tg_buffer_append_text(out, "}");
 }
