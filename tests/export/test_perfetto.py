@@ -80,13 +80,22 @@ def read_pftrace(data):
         for table, entries in decode(b"".join(packet[12])).items():
             texts |= {(table, e[1][0]): e[2][0].decode() for e in map(decode, entries)}
         tracks |= {each[1][0]: each for each in map(decode, packet[60])}
-        timed += [(packet[8][0], decode(each)) for each in packet[11]]
+        for snapshot in packet[6]:
+            clocks = {each[1][0]: each[2][0] for each in map(decode, decode(snapshot)[1])}
+            zero = clocks[decode(packet[59][0])[58][0]] - clocks[6]
+        timed += [(packet[8][0] - zero, decode(each)) for each in packet[11]]
 
-    def argument(fields):
-        name = texts[3, fields.pop(1)[0]]
-        ((kind, (value,)),) = fields.items()
+    def value(fields):
+        ((kind, values),) = fields.items()
+        if kind == 11:
+            return members(values)
+        if kind == 12:
+            return [value(decode(each)) for each in values]
         readers = {2: bool, 4: lambda n: n - (n >> 63 << 64), 6: bytes.decode, 9: json.loads}
-        return name, readers[kind](value) if kind in readers else value
+        return readers[kind](values[0]) if kind in readers else values[0]
+
+    def members(messages):
+        return {texts[3, each.pop(1)[0]]: value(each) for each in map(decode, messages)}
 
     events, stacks = [], defaultdict(list)
     for time, event in sorted(timed, key=lambda pair: pair[0]):
@@ -98,7 +107,7 @@ def read_pftrace(data):
         process = decode(tracks[tracks[uuid][5][0]][3][0])[6][0].decode()
         name = None if kind == 4 else texts[2, event[10][0]]
         size = (event[30] + event[44])[0] if kind == 4 else 0 if kind == 3 else None
-        arguments = dict(argument(decode(each)) for each in event[4])
+        arguments = members(event[4])
         events.append([process, tracks[uuid][2][0].decode(), name, time, size, arguments])
         if kind == 1:
             stacks[uuid].append(events[-1])
@@ -334,6 +343,12 @@ class Perfetto(DumpCase):
                     expected.append([process, row, e["name"], start, size, arguments])
             self.assertCountEqual(self.pftrace("--from-zero", EXAMPLES / trace), expected)
 
+    def test_a_pftrace_keeps_any_json(self):
+        deep = json.loads("[" * 20 + "1" + "]" * 20)
+        args = {'a"\n': [None, True, -1, 2**64 - 1, 0.5, "\u00e9\t", {}, [], {"b": deep}]}
+        trace = self.write("in", json.dumps([{"ph": "X", "ts": 1, "dur": 1, "args": args}]))
+        self.assertEqual(self.pftrace(trace)[0][5]["args"], args)
+
     def test_ranks_share_a_process_unless_their_tracks_would_mix(self):
         for rank, hosts in enumerate(["a", "b", "a", "cd"]):
             self.write(f"run/r{rank}", "".join(f"work {rank} {host} 1\n" for host in hosts))
@@ -349,8 +364,9 @@ class Perfetto(DumpCase):
         self.assertEqual(len(self.pftrace(path)), len(calls))
         self.assertLess((self.dir / "t.pftrace").stat().st_size, path.stat().st_size)
 
-    def test_times_before_zero_are_counted(self):
+    def test_times_before_zero_are_not_lost_unnoticed(self):
         path = self.write("jobs", "work -1 a 5\nwork 1 a 5\n")
         command = "dump", "--to=perfetto", *JOBS, path
         self.assertIn("not show 1 event before time 0", self.tracegram(*command).stderr)
         self.assertEqual(self.tracegram(*command, "--from-zero").stderr, "")
+        self.assertEqual([event[3] for event in self.pftrace(*JOBS, path)], [0, 2 * 10**9])

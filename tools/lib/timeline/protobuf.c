@@ -5,6 +5,7 @@
 #include "runtime/base/text.h"
 #include "tools/lib/spans/call_tree.h"
 #include "tools/lib/table/json_value.h"
+#include "tools/lib/table/times.h"
 
 #include <tracegram/internal/json.h>
 #include <zlib.h>
@@ -12,12 +13,14 @@
 /* The numbers of fields, by message. */
 enum { TRACE_PACKET = 1 };
 enum {
+    PACKET_CLOCKS = 6,
     PACKET_TIMESTAMP = 8,
     PACKET_SEQUENCE = 10,
     PACKET_EVENT = 11,
     PACKET_INTERNED = 12,
     PACKET_FLAGS = 13,
     PACKET_COMPRESSED = 50,
+    PACKET_DEFAULTS = 59,
     PACKET_TRACK = 60
 };
 enum {
@@ -36,7 +39,9 @@ enum {
     ARGUMENT_SIGNED = 4,
     ARGUMENT_REAL = 5,
     ARGUMENT_STRING = 6,
-    ARGUMENT_JSON = 9
+    ARGUMENT_JSON = 9,
+    ARGUMENT_MEMBER = 11,
+    ARGUMENT_ITEM = 12
 };
 enum {
     TRACK_UUID = 1,
@@ -47,6 +52,7 @@ enum {
     TRACK_MERGING = 15,
     TRACK_MERGE_KEY = 17
 };
+enum { DEFAULT_CLOCK = 58, CLOCKS_ITEM = 1, CLOCK_ID = 1, CLOCK_TIME = 2 };
 enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { INTERNED_CATEGORY = 1, INTERNED_NAME = 2, INTERNED_ARGUMENT = 3 };
 enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
@@ -54,12 +60,16 @@ enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
 /* Their values. */
 enum { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 enum { STATE_CLEARED = 1, NEEDS_STATE = 2, MERGE_BY_KEY = 3 };
+enum { VIEWER_CLOCK = 6, OWN_CLOCK = 64 };
 
+enum { MOST_DEPTH = 8 };
 enum { BLOCK_SIZE = 256 << 10 }; /* deflated, one should stay below 512 KB */
 
 typedef struct protobuf_writer {
     item_writer base;
     output *out;
+    spool blocks; /* wait for the first, which needs the earliest time */
+    int64_t earliest;
     tg_buffer block, packed, new_names, text;
     call_tree interned[INTERNED_ARGUMENT + 1], counters;
     arena strings;
@@ -116,8 +126,9 @@ static void put_string(tg_buffer *out, unsigned field, tg_string text) {
 
 /* ---- Packets ---- */
 
-static void write_block(protobuf_writer *self) {
+static tg_string deflate_block(protobuf_writer *self) {
     tg_buffer *out = &self->packed;
+    out->size = 0;
     size_t packet = open_field(out, TRACE_PACKET), content = open_field(out, PACKET_COMPRESSED);
     uLongf size = compressBound(self->block.size);
     if (compress2((Bytef *)tg_buffer_room(out, size), &size, (Bytef *)self->block.data,
@@ -126,12 +137,12 @@ static void write_block(protobuf_writer *self) {
     out->size += size;
     close_field(out, content);
     close_field(out, packet);
-    output_drain(self->out, out);
     self->block.size = 0;
+    return bytes_in(out);
 }
 
 static size_t open_packet(protobuf_writer *self, unsigned flags) {
-    if (self->block.size >= BLOCK_SIZE) write_block(self);
+    if (self->block.size >= BLOCK_SIZE) spool_append_block(&self->blocks, deflate_block(self));
     size_t packet = open_field(&self->block, TRACE_PACKET);
     put_number(&self->block, PACKET_SEQUENCE, 1);
     put_number(&self->block, PACKET_FLAGS, flags);
@@ -203,20 +214,31 @@ static void put_value(tg_buffer *out, any_value value) {
     }
 }
 
-static void put_details(protobuf_writer *self, const timeline_item *item) {
+/* The members of a JSON object, or the items of an array. Only what is empty or deep stays JSON,
+ * since the viewer is slow to parse that. */
+static void put_arguments(protobuf_writer *self, unsigned field, tg_string all, unsigned depth) {
     tg_buffer *out = &self->block;
-    put_number(out, EVENT_NAME, intern(self, INTERNED_NAME, item->name));
-    put_number(out, EVENT_CATEGORY, intern(self, INTERNED_CATEGORY, item->category));
-    for (tg_string left = item->arguments, key, text; tg_json_take(&left, &key, &text);) {
+    for (tg_string key, text; tg_json_take(&all, &key, &text);) {
+        size_t argument = open_field(out, field);
         any_value name, value;
-        if (!json_value_at(key, "", &self->strings, &name) ||
-            !json_value_at(text, "", &self->strings, &value))
-            continue;
-        size_t argument = open_field(out, EVENT_ARGUMENT);
-        put_number(out, ARGUMENT_NAME, intern(self, INTERNED_ARGUMENT, name.as.string));
-        put_value(out, value);
+        if (field != ARGUMENT_ITEM && json_value_at(key, "", &self->strings, &name))
+            put_number(out, ARGUMENT_NAME, intern(self, INTERNED_ARGUMENT, name.as.string));
+        if ((*text.data == '{' || *text.data == '[') && text.size > 2 && depth < MOST_DEPTH) {
+            put_arguments(self, *text.data == '{' ? ARGUMENT_MEMBER : ARGUMENT_ITEM, text,
+                          depth + 1);
+        } else if (json_value_at(text, "", &self->strings, &value)) {
+            put_value(out, value);
+        } else {
+            put_string(out, ARGUMENT_JSON, text);
+        }
         close_field(out, argument);
     }
+}
+
+static void put_details(protobuf_writer *self, const timeline_item *item) {
+    put_number(&self->block, EVENT_NAME, intern(self, INTERNED_NAME, item->name));
+    put_number(&self->block, EVENT_CATEGORY, intern(self, INTERNED_CATEGORY, item->category));
+    put_arguments(self, EVENT_ARGUMENT, item->arguments, 0);
     if (self->strings.blocks.count > 1) arena_free(&self->strings);
 }
 
@@ -224,7 +246,8 @@ static void put_event(protobuf_writer *self, const timeline_item *item, unsigned
                       uint64_t track) {
     tg_buffer *out = &self->block;
     size_t packet = open_packet(self, NEEDS_STATE);
-    put_number(out, PACKET_TIMESTAMP, (uint64_t)item->time);
+    put_number(out, PACKET_TIMESTAMP, (uint64_t)item->time + LATEST_NANOSECOND);
+    self->earliest = MIN(self->earliest, item->time);
     size_t event = open_field(out, PACKET_EVENT);
     put_number(out, EVENT_TYPE, type);
     put_number(out, EVENT_TRACK, track);
@@ -260,14 +283,41 @@ static void write_item(item_writer *base, const timeline_item *item) {
     }
 }
 
+static void put_clock(tg_buffer *out, unsigned id, uint64_t time) {
+    size_t clock = open_field(out, CLOCKS_ITEM);
+    put_number(out, CLOCK_ID, id);
+    put_number(out, CLOCK_TIME, time);
+    close_field(out, clock);
+}
+
+/* The viewer drops what lies before its time 0. So events are on a clock of their own, and the
+ * first packet sets the viewer's to start at 0 or at the earliest event. */
+static void put_first_packet(protobuf_writer *self) {
+    tg_buffer *out = &self->block;
+    size_t packet = open_packet(self, STATE_CLEARED), defaults = open_field(out, PACKET_DEFAULTS);
+    put_number(out, DEFAULT_CLOCK, OWN_CLOCK);
+    close_field(out, defaults);
+    size_t clocks = open_field(out, PACKET_CLOCKS);
+    put_clock(out, OWN_CLOCK, (uint64_t)self->earliest + LATEST_NANOSECOND);
+    put_clock(out, VIEWER_CLOCK, 0);
+    close_field(out, clocks);
+    close_field(out, packet);
+}
+
 static void finish(item_writer *base) {
-    write_block((protobuf_writer *)base);
+    protobuf_writer *self = (protobuf_writer *)base;
+    if (self->block.size) spool_append_block(&self->blocks, deflate_block(self));
+    put_first_packet(self);
+    deflate_block(self);
+    uint64_t offset = 0;
+    do {
+        output_drain(self->out, &self->packed);
+    } while (spool_read_block(&self->blocks, &offset, &self->packed));
 }
 
 item_writer *protobuf_writer_new(output *out) {
     protobuf_writer *self = allocate(1, sizeof *self);
     *self = (protobuf_writer){{write_item, finish}, .out = out};
     self->block = self->packed = self->new_names = self->text = new_buffer();
-    close_field(&self->block, open_packet(self, STATE_CLEARED));
     return &self->base;
 }

@@ -48,7 +48,7 @@ typedef struct timeline {
     bool from_zero, is_protobuf;
     held_run run;
     shared_process shared;
-    uint64_t processes, before_zero;
+    uint64_t processes;
     row_counts counts;
 
     /* Of the file at hand. */
@@ -83,7 +83,6 @@ static void spool_block(held_run *run) {
 
 static void put(timeline *self, const timeline_item *item) {
     if (!self->from_zero) {
-        self->before_zero += item->time < 0 && item->kind != ITEM_END;
         self->writer->write(self->writer, item);
         return;
     }
@@ -311,11 +310,6 @@ static void finish(op *base) {
     timeline *self = (timeline *)base;
     end_run(self);
     self->writer->finish(self->writer);
-    if (self->before_zero) {
-        job_report_at(TG_WARNING, NULL, 0,
-                      "the viewer will not show %" PRIu64 " event%s before time 0; add --from-zero",
-                      self->before_zero, plural(self->before_zero));
-    }
     if (self->counts.crowded) {
         job_report_at(
             TG_WARNING, NULL, 0,

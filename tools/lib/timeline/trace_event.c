@@ -3,6 +3,8 @@
 #include "tools/lib/table/times.h"
 #include "tools/lib/write/json.h"
 
+#include <inttypes.h>
+
 enum { WORTH_WRITING = 64 << 10, MICROSECOND_DECIMALS = 3 };
 
 typedef struct json_writer {
@@ -10,6 +12,7 @@ typedef struct json_writer {
     output *out;
     tg_buffer text;
     bool has_events;
+    uint64_t before_zero;
 } json_writer;
 
 static void append_number(tg_buffer *out, const char *before, tg_wide value, unsigned decimals) {
@@ -75,6 +78,7 @@ static void write_item(item_writer *base, const timeline_item *item) {
     if (item->kind >= ITEM_PROCESS) {
         append_name(out, item);
     } else {
+        self->before_zero += item->time < 0;
         append_event(out, item);
     }
     tg_buffer_append_text(out, "}");
@@ -85,6 +89,11 @@ static void finish(item_writer *base) {
     json_writer *self = (json_writer *)base;
     tg_buffer_append_text(&self->text, "\n]}\n");
     output_drain(self->out, &self->text);
+    if (self->before_zero) {
+        job_report_at(TG_WARNING, NULL, 0,
+                      "the viewer will not show %" PRIu64 " event%s before time 0; add --from-zero",
+                      self->before_zero, plural(self->before_zero));
+    }
 }
 
 item_writer *json_writer_new(output *out) {
