@@ -239,6 +239,6 @@ class Timelines(Case):
 
     def test_a_resumed_system_call_lies_where_it_began(self):
         events = self.events(f"--grammar={EXAMPLES}/strace.tg", EXAMPLES / "strace.log")
-        begun, resumed = [each for each in events if each["name"] == "execve"][1:]
+        begun, _, resumed = [each for each in events if each["name"] == "execve"]
         self.assertEqual((resumed["cat"], resumed["dur"]), ("Resumed", 684))
         self.assertAlmostEqual(resumed["ts"], begun["ts"], delta=100)

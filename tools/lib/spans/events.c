@@ -162,6 +162,7 @@ event_types event_types_of(schema *records) {
         bool has_key = event_has(each, TG_ROLE_BEGIN) || event_has(each, TG_ROLE_END);
         all.ends_name_tracks &= !has_key || event_has(each, TG_ROLE_TRACK);
         all.has_clock |= event_has(each, TG_ROLE_CLOCK);
+        all.names_parents |= event_has(each, TG_ROLE_PARENT_NAME);
         all.has_waits |= event_has(each, TG_ROLE_WAIT);
         all.has_whole_spans |= event_has(each, TG_ROLE_UNTIL) || event_has(each, TG_ROLE_DURATION);
         each->is_plain = is_plain(each);

@@ -39,7 +39,7 @@ typedef struct event_type {
 typedef struct event_types {
     event_type **by_kind;
     uint32_t phrase_count;
-    bool has_clock, has_waits;
+    bool has_clock, has_waits, names_parents;
     bool has_whole_spans;  /* that one record gives, and so in any order */
     bool ends_name_tracks; /* then each track has its own span keys */
     bool has_nested_keys;  /* a track's key counts only within its parent */

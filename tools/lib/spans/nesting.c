@@ -216,6 +216,8 @@ void span_end(nester *self, span *closed, int64_t end) {
     row->kind = EVENT_SPAN;
     row->duration = end - head->start;
     row->self = MIN(row->self, row->duration); /* where times run backwards */
+    row->begins_with_parent =
+        closed->outer && within_window(self, closed->outer->head.start) == head->start;
     row->is_crossed = closed->inner;
     row->stack = closed->stack->number;
     row->parts = closed->parts.items;

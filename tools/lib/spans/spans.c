@@ -94,9 +94,11 @@ static track *track_with_key(file_state *self, const event *at, tg_role role) {
 TG_OUTLINE track *find_track(file_state *self, const event *at, uint64_t key) {
     track *found = self->latest_track = tracks_find(&self->maker.tracks, self->latest_key = key);
     if (found->name.data) return found;
-    name_after_key(self, at, TG_ROLE_TRACK, found);
     found->is_within_parent = self->events->has_nested_keys;
-    if (found->is_within_parent) found->parent = track_with_key(self, at, TG_ROLE_TRACK_PARENT);
+    track *parent = found->is_within_parent ? track_with_key(self, at, TG_ROLE_TRACK_PARENT) : NULL;
+    if (parent == found) return found; /* the record has no key but the parent's */
+    found->parent = parent;
+    name_after_key(self, at, TG_ROLE_TRACK, found);
     return found;
 }
 
@@ -104,8 +106,10 @@ TG_INLINE track *track_of(file_state *self, const event *at) {
     uint64_t key, parent;
     bool has_key = key_of_role(self, at, TG_ROLE_TRACK, &key);
     if (!has_key) key = ~self->phrases.seed;
-    if (self->events->has_nested_keys && key_of_role(self, at, TG_ROLE_TRACK_PARENT, &parent))
+    if (self->events->has_nested_keys) {
+        if (!key_of_role(self, at, TG_ROLE_TRACK_PARENT, &parent)) parent = ~self->phrases.seed;
         key = has_key ? key_within(self, parent, key) : parent;
+    }
     if (self->latest_track && self->latest_key == key) return self->latest_track;
     return find_track(self, at, key);
 }
@@ -121,6 +125,9 @@ static void describe_track(file_state *self, const event *at) {
     if (parent && parent != own) tracks_set_parent(&self->maker.tracks, own, parent);
     name_track(self, at, TG_ROLE_PARENT_NAME, parent);
     name_track(self, at, TG_ROLE_TRACK_NAME, own);
+    /* Its children know it by its own key alone. */
+    if (self->events->has_nested_keys && !self->events->names_parents)
+        name_track(self, at, TG_ROLE_TRACK_NAME, track_with_key(self, at, TG_ROLE_TRACK));
 }
 
 /* ---- Spans ---- */

@@ -36,7 +36,7 @@ typedef struct span_row {
 
     /* The rest are no columns. */
     event_kind kind;
-    bool is_unfinished;
+    bool is_unfinished, begins_with_parent;
     /* Spans of one track and one stack nest. Only one that `is_crossed` may not: a span that began
      * within it has outlasted it. A track has a further stack for each that waits. */
     bool is_crossed;

@@ -45,7 +45,7 @@ void tracks_make_title(track_set *self, track *titled) {
     const track *parent = titled->parent;
     tg_string name = titled->name, old = titled->title;
     titled->title_version = self->version;
-    if (!parent || !(parent->was_named || titled->is_within_parent) ||
+    if (!parent || !parent->name.size || !(parent->was_named || titled->is_within_parent) ||
         parent->name.size >= LONGEST_PREFIX || names_an_ancestor(titled)) {
         titled->title = name;
         return;
