@@ -28,6 +28,21 @@ class Stats(Case):
         for text in CALLS, CALLS.replace("\n", "\r\n"), CALLS.rstrip():
             self.assertEqual(self.tracegram("stats", self.write("mpi", text)).stdout, TABLE)
 
+    def test_the_share_and_the_bar_follow_the_sorted_column(self):
+        for sort, column in ("total", "total_s"), ("bytes:asc", "bytes"), ("record", "count"):
+            *rows, _ = self.lines("stats", "--sort", sort, MPI)
+            whole = sum(row.get(column, 0) for row in rows)
+            for row in rows:
+                self.assertAlmostEqual(row["share"], row.get(column, 0) / whole)
+            self.assertEqual(self.lines("stats", "--top=2", "--sort", sort, MPI)[:2], rows[:2])
+        text = self.tracegram("stats", "--sort=bytes", self.write("mpi", CALLS)).stdout
+        self.assertRegex(text, " 56  74.7%  #{20} .*\n.* 19  25.3%  #{7} ")
+
+    def test_a_view_has_no_records_and_no_bytes(self):
+        result = self.tracegram("stats", "--view=spans", "--by=dest", MPI)
+        self.assertRegex(result.stdout, r"^liballprof: \d+ spans, 6 files\n")
+        self.assertNotRegex(result.stdout + result.stderr, "record|bytes")
+
     def test_counts(self):
         samples = [[EXAMPLES / name] for name in ["partitioning.log", "ring.bin", "solver.cali"]]
         for args in [*samples, [MPI], ["--where=count>9", MPI], ["--limit=70", MPI]]:

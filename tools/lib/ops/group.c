@@ -17,6 +17,7 @@ typedef struct grouper {
     op op;
     generation *parser;
     item_list keys;
+    bool is_view;
     picoseconds bucket;         /* or 0 */
     ARRAY(struct totals *) all; /* one for each format */
 } grouper;
@@ -146,6 +147,8 @@ static schema *prepare(op *base, schema *table) {
     own->records = table;
     own->plans = schema_allocate(table, table->types.count, sizeof *own->plans);
     grouping *result = &own->result;
+    result->is_view = self->is_view;
+    result->row_name = self->is_view ? copy_text(table->name, strlen(table->name) - 1) : "record";
     result->time_type = &basic_types[TYPE_DURATION];
     const record_roles *roles = roles_of_format(table->format);
     for (size_t kind = 0; kind < table->types.count; kind++) {
@@ -494,9 +497,9 @@ static void note_left_out(const grouper *self, const totals *own) {
             tg_buffer_printf(&names, "%s'%s'", names.size ? " or no " : "", result->keys.items[i]);
     }
     bool is_one = result->left_out == 1;
-    job_report_at(TG_NOTE, NULL, 0, "%" PRIu64 " %s record%s no %s, and %s left out",
-                  result->left_out, own->records->name, is_one ? " has" : "s have", names.data,
-                  is_one ? "is" : "are");
+    job_report_at(TG_NOTE, NULL, 0, "%" PRIu64 " %s %s%s no %s, and %s left out", result->left_out,
+                  own->records->format_name, result->row_name, is_one ? " has" : "s have",
+                  names.data, is_one ? "is" : "are");
 }
 
 static int by_format(const void *a, const void *b) {
@@ -523,6 +526,7 @@ op *group_op(const record_query *wanted) {
     grouper *self = op_new(sizeof *self, (op){prepare, .check = check, begin, merge, add_rows,
                                               .pack = pack_totals, unpack_totals, finish,
                                               .state_size = sizeof(group_state), true});
+    self->is_view = wanted->view;
     self->parser = query_parser_new();
     self->keys = parse_fields(self->parser, "--by", wanted->keys);
     self->bucket = wanted->bucket ? (picoseconds)step_of_bucket(wanted->bucket) * 1000 : 0;

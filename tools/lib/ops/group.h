@@ -24,6 +24,8 @@ enum { FIRST_MEASURE = 1 };
 /* What is known of one format. It is the `details` of its table. */
 typedef struct grouping {
     schema *table;
+    const char *row_name; /* what it counts: "record", or in a view a word such as "span" */
+    bool is_view;         /* whose rows have no bytes */
     column_list keys;
     bool is_by_type; /* since no key was asked for; the one key is then `record` */
     bool has_fields;

@@ -1,6 +1,7 @@
 /* --sort: orders each table by one column, and then by its keys. It keeps only the rows' addresses,
  * so it takes the rows that another operator has held. */
 #include "group.h"
+#include "tools/lib/job/arrays.h"
 
 typedef ARRAY(const tg_record *) row_list;
 
@@ -113,6 +114,20 @@ static void merge(op_state *state) {
     release(rows->items);
 }
 
+static double size_in(const tg_field *column, const tg_record *row) {
+    if (!number_in(column, row).kind) return 0;
+    double size = __builtin_fabs(tg_as_real(number_in(column, row)));
+    return __builtin_isfinite(size) ? size : 0;
+}
+
+/* A group's share, which was one of the count, becomes one of the column. */
+static void set_shares(const sorted_table *own) {
+    long double sum = 0;
+    ARRAY_EACH(const tg_record *const, row, own->rows) sum += size_in(own->column, *row);
+    ARRAY_EACH(const tg_record *const, row, own->rows)
+        ((group_row *)*row)->share = sum > 0 ? size_in(own->column, *row) / (double)sum : 0;
+}
+
 static void finish(op *base) {
     const sort *self = (sort *)base;
     for (size_t i = 0; i < self->tables.count; i++) {
@@ -122,6 +137,8 @@ static void finish(op *base) {
             if (!own->is_key && !number_in(own->column, own->rows.items[0]).kind) {
                 job_report_at(TG_NOTE, NULL, 0, "no row of %s has a '%s' to sort by",
                               own->table->format_name, self->name);
+            } else if (!own->is_key && own->column->offset != offsetof(group_row, share)) {
+                set_shares(own);
             }
         }
         op_emit(base, own->table, own->rows.items, own->rows.count);

@@ -62,20 +62,22 @@ static void add_figure(grid *self, const any_value *figure, int digits) {
 
 static void make_counts(grid *self) {
     const text_state *table = self->subject;
-    static const char *const headings[] = {"count", "bytes", "share", "", "total", "mean", "max"};
+    static const char *const headings[] = {"share", "", "total", "mean", "max"};
     add_key_names(self);
+    grid_add_text(self, "count", false);
+    if (!table->groups->is_view) grid_add_text(self, "bytes", false);
     for (size_t i = 0; i < TG_COUNT(headings) - (table->groups->has_durations ? 0 : 3); i++)
         grid_add_text(self, headings[i], false);
     grid_end_row(self);
-    uint64_t most = 0;
-    for (size_t i = 0; i < table->rows.count; i++) most = MAX(most, table->rows.items[i]->count);
+    double most = 0;
+    for (size_t i = 0; i < table->rows.count; i++) most = MAX(most, table->rows.items[i]->share);
     for (size_t i = 0; i < table->rows.count; i++) {
         const group_row *row = table->rows.items[i];
         add_keys(self, row);
         grid_add_number(self, "%" PRIu64, row->count);
-        grid_add_number(self, "%" PRIu64, row->bytes);
-        grid_add_number(self, "%.1f%%", 100 * (double)row->count / (double)table->groups->records);
-        grid_add_bar(self, (double)row->count / (double)most, BAR_WIDTH);
+        if (!table->groups->is_view) grid_add_number(self, "%" PRIu64, row->bytes);
+        grid_add_number(self, "%.1f%%", 100 * row->share);
+        grid_add_bar(self, most > 0 ? row->share / most : 0, BAR_WIDTH);
         if (table->groups->has_durations) {
             add_duration(self, row, row->total_s);
             add_duration(self, row, row->mean_s);
@@ -120,9 +122,10 @@ static void print_heading(grid *self) {
     const text_state *table = self->subject;
     const grouping *groups = table->groups;
     tg_buffer *out = &self->text;
-    tg_buffer_printf(out, "%s: %" PRIu64 " record%s, %" PRIu64 " bytes, %" PRIu64 " file%s\n",
-                     groups->table->format_name, groups->records, plural(groups->records),
-                     groups->bytes, groups->files, plural(groups->files));
+    tg_buffer_printf(out, "%s: %" PRIu64 " %s%s, ", groups->table->format_name, groups->records,
+                     groups->row_name, plural(groups->records));
+    if (!groups->is_view) tg_buffer_printf(out, "%" PRIu64 " bytes, ", groups->bytes);
+    tg_buffer_printf(out, "%" PRIu64 " file%s\n", groups->files, plural(groups->files));
     if (table->rows.count < groups->groups.groups.count)
         tg_buffer_printf(out, "the first %zu of %zu groups\n", table->rows.count,
                          groups->groups.groups.count);
