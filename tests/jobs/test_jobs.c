@@ -34,6 +34,7 @@ static const sample samples[] = {
 #endif
     {"dump", "examples/typed.goal", .form = FORM_NATIVE},
     {"stats", .path = "examples/ring.bin"},
+    {"profile", .path = "examples/solver.cali"},
     {"validate", .path = "examples/mpi"},
     {"validate", .path = "examples/typed.goal"},
     {"validate", .path = "examples/solver.cali"},
@@ -112,6 +113,8 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
                                           .receiver = receiver});
     if (!strcmp(wanted->job, "expand to Arrow"))
         return run_expand(host, &(expand_options){named, .receiver = receiver});
+    if (!strcmp(wanted->job, "profile"))
+        return run_profile(host, &(profile_options){named, .form = PROFILE_HTML});
     chosen.groups = true;
     if (!strcmp(wanted->job, "stats"))
         return run_query(host, &(query_options){named, chosen, .form = FORM_JSONL});

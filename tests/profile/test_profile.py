@@ -198,6 +198,7 @@ class Profile(Case):
     def test_refusals(self):
         for words, message in [
             ([EXAMPLES / "typed.goal"], "@time"),
+            (["--metric=x", EXAMPLES / "mpi"], "--metric is for Caliper"),
             (["--to=folded", "--top=1", EXAMPLES / "mpi"], "takes no --top"),
         ]:
             self.assertIn(message, self.tracegram("profile", *words, status=2).stderr)

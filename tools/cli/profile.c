@@ -3,6 +3,7 @@
 
 static job_status run(const arguments *given) {
     query_options shared = query_options_of(given);
+    shared.query.metric = option_text(given, "metric");
     profile_options wanted = {
         shared.input,
         shared.query,
@@ -22,6 +23,7 @@ static const option_spec options[] = {
     {"top", 0, "N", "show only the N names or paths with the most time"},
     {"record", 0, "A,B", "only spans that these record types open; * and ? are wildcards"},
     {"where", 0, "CONDITION", "only spans that meet it, as in 'depth < 3 and duration > 1ms'"},
+    {"metric", 0, "NAME", "for Caliper: the number to add up, by its name or its alias"},
     WINDOW_OPTIONS,
     {0},
 };

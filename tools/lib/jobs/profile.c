@@ -24,6 +24,7 @@ static void answer(const void *argument) {
     const profile_options *options = argument;
     record_query wanted = options->query;
     wanted.view = VIEW_SPANS;
+    wanted.takes_sums = true;
     wanted.needs_activity = options->form == PROFILE_HTML;
     if (options->form == PROFILE_FOLDED && options->layout.top)
         job_fail("--to folded writes every path, so it takes no --top");

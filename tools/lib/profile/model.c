@@ -214,11 +214,35 @@ static const char *joined_formats(const totals *own) {
     return all;
 }
 
+static int by_metric(const void *a, const void *b) {
+    return strcmp(((const measured_by *)a)->metric, ((const measured_by *)b)->metric);
+}
+
+/* Times go together, whatever they are called. */
+static void set_measure(profile *self, totals *own, const totals *other) {
+    for (size_t i = 0; other && i < other->measures.count; i++)
+        ARRAY_PUSH(own->measures, other->measures.items[i]);
+    ARRAY_SORT(own->measures, by_metric);
+    const measured_by *first = own->measures.items;
+    ARRAY_EACH(const measured_by, each, own->measures) {
+        if (each->is_time != first->is_time || (!each->is_time && by_metric(each, first)))
+            job_fail("some files measure %s and others %s; choose one with --metric",
+                     first->is_time ? "time" : first->metric,
+                     each->is_time ? "time" : each->metric);
+        self->lacks_counts |= !each->has_counts;
+        if (!each->is_time) self->metric = each->metric;
+    }
+    if (first && first->is_time && *first->metric &&
+        !by_metric(first, ARRAY_END(own->measures) - 1))
+        self->source = first->metric;
+}
+
 profile *profile_of(totals *own, totals *other) {
     profile *made = allocate(1, sizeof *made);
     *made =
-        (profile){joined_formats(own), .metric = own->metric,
-                  .has_waits = own->has_waits || (other && other->has_waits), .has_other = other};
+        (profile){joined_formats(own), .has_waits = own->has_waits || (other && other->has_waits),
+                  .has_other = other};
+    set_measure(made, own, other);
     if (own->start < own->end) {
         made->start = own->start;
         made->end = own->end;

@@ -16,6 +16,7 @@ typedef struct site {
 typedef struct file_state {
     op_state state;
     int64_t start, end;
+    const summed_spans *summed; /* any of them, if the rows are such */
     KEYED_ARRAY(site) sites;
     tg_id_map stacks;       /* numbers those of all tracks */
     ARRAY(uint32_t) latest; /* by path: a site's index, plus 1 */
@@ -49,12 +50,19 @@ static void add_rows(op_state *state, batch *rows) {
         tg_wide counted = own->counted;
         own->counted = 0;
         if (rows->chosen >> i & 1) {
-            add_sums(&own->totals.sums, &(span_sums){1, row->duration, row->self, row->wait});
-            own->totals.once += row->duration - counted;
-            counted = row->duration;
-            self->start = MIN(self->start, row->start);
-            self->end = MAX(self->end, row->start + row->duration);
-            if (needs_activity) activity_add_row(&self->activity, row);
+            span_sums sums = {1, row->duration, row->self, row->wait};
+            if (TG_UNLIKELY(row->summed)) {
+                self->summed = row->summed;
+                sums =
+                    (span_sums){row->summed->count, row->summed->total, .self = row->summed->self};
+            } else {
+                self->start = MIN(self->start, row->start);
+                self->end = MAX(self->end, row->start + row->duration);
+                if (needs_activity) activity_add_row(&self->activity, row);
+            }
+            add_sums(&own->totals.sums, &sums);
+            own->totals.once += sums.total - counted;
+            counted = sums.total;
         }
         if (row->path->outer) site_of(self, row, row->path->outer)->counted += counted;
     }
@@ -74,6 +82,16 @@ static void add_path(totals *self, const call_path *path, const path_totals *mor
     path_totals *own = ITEM_AT(self->by_path, path->index);
     add_sums(&own->sums, &more->sums);
     own->once += more->once;
+}
+
+static void add_measure(totals *self, measured_by added) {
+    ARRAY_EACH(const measured_by, each, self->measures) {
+        if (!strcmp(each->metric, added.metric) && each->is_time == added.is_time &&
+            each->has_counts == added.has_counts)
+            return;
+    }
+    added.metric = format_text("%s", added.metric);
+    ARRAY_PUSH(self->measures, added);
 }
 
 static void pack_lanes(const lane_set *self, tg_buffer *out) {
@@ -119,6 +137,11 @@ static void pack_totals(op *base, tg_buffer *out) {
     totals *self = (totals *)base;
     PACK(out, self->start);
     PACK(out, self->end);
+    pack_word(out, self->measures.count);
+    ARRAY_EACH(const measured_by, each, self->measures) {
+        PACK(out, *each);
+        pack_text(out, each->metric);
+    }
     pack_word(out, self->tree.names.count);
     ARRAY_EACH(span_name *, each, self->tree.names)
         pack_bytes(out, (*each)->text.data, (*each)->text.size);
@@ -137,6 +160,12 @@ static void unpack_totals(op *base, tg_string later) {
     int64_t start = (int64_t)unpack_word(&later), end = (int64_t)unpack_word(&later);
     self->start = MIN(self->start, start);
     self->end = MAX(self->end, end);
+    for (size_t left = unpack_word(&later); left--;) {
+        measured_by added;
+        UNPACK(&later, added);
+        added.metric = unpack_text(&later);
+        add_measure(self, added);
+    }
     size_t count = unpack_word(&later);
     const span_name **names = allocate(count, sizeof(span_name *));
     for (size_t i = 0; i < count; i++) names[i] = call_tree_name(&self->tree, unpack_bytes(&later));
@@ -196,7 +225,7 @@ static const track *add_sites(file_state *self, totals *own, path_copier *copier
     ARRAY_EACH(const site, each, self->sites) {
         const call_path *path = copy_path(copier, each->path);
         add_path(own, path, &each->totals);
-        if (each->track != current)
+        if (!current || each->track != current)
             ARRAY_PUSH(own->tracks.all,
                        (lane_totals){each->track->index, false, "", {each->track->title, 0, 1}});
         current = each->track;
@@ -256,6 +285,10 @@ static void end_file(op_state *state) {
     if (last) {
         add_file_lane(&own, state->partition, last, &name);
         add_activity(self, &own, &copier);
+        const summed_spans *summed = self->summed;
+        ARRAY_PUSH(own.measures,
+                   summed ? (measured_by){summed->metric, summed->is_time, summed->has_count}
+                          : (measured_by){"", true, true});
         pack_totals(&own.op, &bytes);
         job_lock();
         unpack_totals(state->op, bytes_in(&bytes));
@@ -268,6 +301,7 @@ static void end_file(op_state *state) {
     release(copier.names.items);
     call_tree_free(&own.tree);
     release(own.by_path.items);
+    release(own.measures.items);
     free_lanes(&own.files);
     free_lanes(&own.tracks);
     KEYED_FREE(self->sites);

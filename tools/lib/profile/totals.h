@@ -31,13 +31,18 @@ typedef struct path_totals {
     tg_wide once; /* the total, less what is counted for spans of the same name within */
 } path_totals;
 
+typedef struct measured_by {
+    const char *metric; /* "" for the times of spans */
+    bool is_time, has_counts;
+} measured_by;
+
 typedef struct totals {
     op op;
     bool needs_activity, is_finished;
     column_list formats;
     bool has_waits;
-    const char *metric;
 
+    ARRAY(measured_by) measures; /* by any of the files */
     int64_t start, end;
     call_tree tree;
     ARRAY(path_totals) by_path;
