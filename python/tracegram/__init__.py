@@ -25,6 +25,7 @@ __all__ = [
     "TraceError",
     "TraceWarning",
     "expand",
+    "profile",
     "read",
     "scan",
     "stats",
@@ -147,8 +148,6 @@ def stats(
 
     The arguments mean what the flags of `tracegram stats` do, and the columns are those of its CSV.
     """
-    if top is not None and not 1 <= top < 2**64:
-        raise ValueError("top must be from 1 to 2**64 - 1")
     if not isinstance(bucket, str | None):
         raise TypeError('bucket must be a string such as "10ms"')
     wanted = _jobs.request(
@@ -164,7 +163,47 @@ def stats(
         where=where,
         bucket=bucket,
         sort=sort,
-        top=top,
+        top=_jobs.checked_top(top),
+        format=format,
+        grammar=grammar,
+        recursive=recursive,
+    )
+    return Table(_jobs.batches_of(wanted, _jobs.forgives(errors)))
+
+
+def profile(
+    paths: Paths,
+    record: Texts = None,
+    *,
+    where: Texts = None,
+    window: Window = (None, None),
+    tree: bool = False,
+    against: Paths | None = None,
+    metric: str | None = None,
+    top: int | None = None,
+    format: str | None = None,
+    grammar: Path | None = None,
+    threads: int | None = None,
+    unknown: Unknown = "error",
+    recursive: bool = False,
+    errors: Errors = "raise",
+) -> Table:
+    """Where the time of a run went: a row for each name of a span, or with `tree` for each path.
+
+    The arguments mean what the flags of `tracegram profile` do, and the columns are those of its CSV.
+    """
+    wanted = _jobs.request(
+        "profile",
+        _jobs.listed(paths),
+        threads,
+        unknown,
+        record=record,
+        where=where,
+        **_jobs.view_of("spans", window),
+        tree=tree,
+        against=None if against is None else _jobs.listed(against),
+        metric=metric,
+        top=_jobs.checked_top(top),
         format=format,
         grammar=grammar,
         recursive=recursive,

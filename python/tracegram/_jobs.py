@@ -54,6 +54,12 @@ def view_of(view: View, window: Window) -> dict[str, str | int | None]:
     return {"view": choice("view", view, get_args(View)), "from": start, "until": end}
 
 
+def checked_top(top: int | None) -> int | None:
+    if top is not None and not 1 <= top < 2**64:
+        raise ValueError("top must be from 1 to 2**64 - 1")
+    return top
+
+
 def forgives(errors: Errors) -> bool:
     return bool(choice("errors", errors, ("raise", "warn")))
 

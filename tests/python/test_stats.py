@@ -3,6 +3,7 @@
 import csv
 import decimal
 import io
+import json
 
 import pyarrow
 import tracegram
@@ -83,3 +84,22 @@ class Stats(Case):
                 tracegram.stats(EXAMPLES / "mpi", **wrong)
         with self.assertRaisesRegex(ValueError, "one format"):
             tracegram.stats([EXAMPLES / "mpi", EXAMPLES / "typed.goal"])
+
+
+class Profile(Case):
+    def test_it_has_the_rows_of_the_command(self):
+        mpi, stream = EXAMPLES / "mpi", EXAMPLES / "solver.cali"
+        for path, flags, options in [
+            (mpi, ["--top=4", "--from=85ms"], {"top": 4, "window": ("85ms", None)}),
+            (mpi, ["--against", EXAMPLES / "mpi2"], {"against": EXAMPLES / "mpi2"}),
+            (stream, ["--tree", "--where=depth < 3"], {"tree": True, "where": "depth < 3"}),
+            (stream, ["--metric=region.count"], {"metric": "region.count"}),
+        ]:
+            lines = self.tracegram("profile", "--to=jsonl", *flags, path).raw.splitlines()
+            self.assertGreater(len(lines), 3)
+            table = pyarrow.table(tracegram.profile(path, **options))
+            self.assertEqual(table.to_pylist(), [json.loads(line) for line in lines])
+
+    def test_no_spans_still_have_columns(self):
+        table = tracegram.profile(EXAMPLES / "mpi", where="depth > 9")
+        self.assertEqual((len(table), list(table.columns)[:2]), (0, ["name", "count"]))
