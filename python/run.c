@@ -83,6 +83,8 @@ static job_status do_job(run *self, const char **room) {
     chosen.view = (view_kind)number_of(self, "view", room);
     chosen.from = value_of(self, "from", room);
     chosen.until = value_of(self, "until", room);
+    chosen.metric = value_of(self, "metric", room);
+    text_list against = values_of(self, "against", &room);
     chosen.top = number_of(self, "top", room);
     input_options inputs = {paths.items,
                             paths.count,
@@ -115,6 +117,13 @@ static job_status do_job(run *self, const char **room) {
                                             .form = FORM_ARROW,
                                             .receiver = receiver,
                                             .adds_globals = number_of(self, "with_globals", room)});
+    if (!strcmp(name, "profile")) {
+        profile_options wanted = {inputs,        chosen,
+                                  against,       {number_of(self, "tree", room), chosen.top},
+                                  PROFILE_ARROW, .receiver = receiver};
+        wanted.query.top = 0;
+        return run_profile(&host, &wanted);
+    }
     chosen.groups = !strcmp(name, "stats");
     return run_query(&host, &(query_options){inputs, chosen,
                                              strcmp(name, "read") ? FORM_ARROW : FORM_ARROW_BY_TYPE,

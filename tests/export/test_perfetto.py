@@ -265,8 +265,8 @@ class Perfetto(DumpCase):
         self.assertIn("left out 1 record without a time", result.stderr)
 
     def test_a_format_without_times_is_refused(self):
-        result = self.tracegram("dump", "--to", "perfetto", EXAMPLES / "solver.cali", status=2)
-        self.assertIn("caliper has no timeline", result.stderr)
+        result = self.tracegram("dump", "--to", "perfetto", EXAMPLES / "typed.goal", status=2)
+        self.assertIn("goal has no timeline", result.stderr)
         self.assertEqual(result.stdout, "")
 
     def test_a_file_without_events_is_no_process(self):

@@ -65,6 +65,8 @@ class Jobs(Processes):
         tree = "SELECT path,count(),sum(t),inclusive_sum(n) GROUP BY path FORMAT tree"
         for words in [
             ["stats", "--by=dest", "--fields=count", EXAMPLES / "mpi"],
+            ["profile", "--to=jsonl", EXAMPLES / "otf2"],
+            ["profile", "--tree", "-o", "out/a", EXAMPLES / "mpi", "--against", EXAMPLES / "mpi2"],
             ["validate", EXAMPLES / "mpi"],
             ["dump", "-o", "out/a", EXAMPLES / "mpi"],
             ["to-goal", "-o", "out/goal", EXAMPLES / "mpi"],

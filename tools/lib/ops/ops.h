@@ -33,6 +33,8 @@ typedef struct record_query {
     view_kind view;
     const char *from, *until; /* the window that spans are cut to; or NULL */
     bool writes_all_columns, makes_timeline, needs_activity;
+    bool takes_sums;    /* a format's own profile, in place of spans */
+    const char *metric; /* of that; or NULL */
 } record_query;
 
 typedef struct time_window {

@@ -3,14 +3,12 @@
  * record gives a whole span may have them in any order, so its spans are held and sorted. */
 #include "events.h"
 #include "held.h"
+#include "reader.h"
+#include "tools/lib/check/adapter.h"
 #include "tools/lib/job/packing.h"
 #include "tools/lib/table/clock.h"
 
 #include <inttypes.h>
-
-typedef struct oddities {
-    uint64_t unfinished, unbegun, backwards, timeless;
-} oddities;
 
 typedef struct spans {
     op op;
@@ -21,6 +19,7 @@ typedef struct spans {
 typedef struct format_plan {
     event_types events;
     const span_columns *columns;
+    const span_reader *reader; /* or NULL */
 } format_plan;
 
 typedef struct file_state {
@@ -34,6 +33,8 @@ typedef struct file_state {
     tick_rate rate;
     const file_clock *clock;
     oddities found;
+    const span_reader *reader;
+    void *reader_state;
 
     struct known_track {
         uint64_t id;
@@ -361,6 +362,10 @@ TG_INLINE bool add_plain_event(file_state *self, event *at) {
 static void add_records(op_state *state, batch *rows) {
     file_state *self = (file_state *)state;
     self->clock = rows->clock;
+    if (self->reader) {
+        self->reader->add(self->reader_state, rows);
+        return;
+    }
     bool may_be_plain = !self->has_moments && !clock_correction(self->clock);
     for (size_t i = 0; i < rows->count; i++) {
         const tg_record *record = rows->rows[i];
@@ -394,15 +399,17 @@ static schema *prepare(op *base, schema *table) {
     plan->events = event_types_of(table);
     plan->columns =
         span_columns_new(table, table->name, plan->events.has_waits, &((spans *)base)->wanted);
+    if (descends_from(table->format, caliper_spans.format)) plan->reader = &caliper_spans;
     table->is_ordered = true;
     return plan->columns->table;
 }
 
 static void require_times(op *base, const schema_list *tables, bool is_final) {
-    (void)is_final;
     ARRAY_EACH(schema *const, table, *tables) {
         const format_plan *plan = op_table_plan(base, *table)->whole;
-        if (has_times(&plan->events, *table, NULL)) return;
+        if (((spans *)base)->wanted.metric && is_final && !plan->reader)
+            job_fail("--metric is for Caliper; %s has only time", (*table)->name);
+        if (plan->reader || has_times(&plan->events, *table, NULL)) return;
     }
     job_fail("%s has no %s: no field of its grammar is marked @time or @clock",
              tables->items[0]->name, ((spans *)base)->wanted.view ? "spans" : "timeline");
@@ -425,6 +432,9 @@ static void begin_file(op_state *state) {
         new_id_map().seed | 1, new_buffer()};
     self->known = allocate(file->table->types.count, sizeof *self->known);
     self->open = allocate(1, sizeof(span *));
+    self->reader = plan->reader;
+    if (self->reader)
+        self->reader_state = self->reader->begin_file(&self->maker, wanted, &self->found);
     state->partition->is_stopped |= self->maker.rows.is_stopped;
 }
 
@@ -443,6 +453,7 @@ static void end_file(op_state *state) {
     file_state *self = (file_state *)state;
     if (state->worker) return;
     if (self->maker.rows.is_stopped) self->found.unfinished -= self->open_count; /* only unread */
+    if (self->reader) self->reader->end_file(self->reader_state);
     end_unfinished(self);
     make_latest(self, NULL);
     held_nest(&self->held, &self->maker);

@@ -25,6 +25,14 @@ typedef struct time_part {
     bool is_wait;
 } time_part;
 
+/* With `takes_sums`: all spans of one path on a track, as a format's own profile gives them. */
+typedef struct summed_spans {
+    tg_wide total, self; /* nanoseconds if it `is_time`, and otherwise billionths */
+    uint64_t count;      /* 1 unless it `has_count` */
+    const char *metric;
+    bool is_time, has_count;
+} summed_spans;
+
 /* Times are nanoseconds. Its texts, its path and its track last until the partition ends. */
 typedef struct span_row {
     tg_record base;
@@ -43,6 +51,7 @@ typedef struct span_row {
     uint32_t stack;
     const call_path *path;
     const track *track;
+    const summed_spans *summed; /* NULL for one span */
 
     /* With --bucket or `needs_activity`, in order. These two last only as long as the batch. */
     const time_part *parts;
