@@ -321,6 +321,12 @@ class InBrowser(PageCase):
         tab.click(tab.point(".frame", "100 narrow"))
         self.assertEqual(len(tab.each(".frame")), 102)
 
+    def test_a_metric_is_no_time(self):
+        self.tab.open(self.page("--metric", "region.count", EXAMPLES / "solver.cali"))
+        self.assertEqual(self.tab.table()["prolongate"]["Self"], "8")
+        self.assertEqual(self.tab.each("h2"), ["Flame graph", "Names"])
+        self.assertIn("region.count", self.tab.each("#kind")[0])
+
     def test_a_profile_without_spans_says_so(self):
         tab = self.open(solver(), "--where", "depth > 9")
         self.assertEqual(tab.each("section", "e.innerText"), ["There are no spans to show."])

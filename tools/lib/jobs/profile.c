@@ -26,6 +26,8 @@ static void answer(const void *argument) {
     wanted.view = VIEW_SPANS;
     wanted.takes_sums = true;
     wanted.needs_activity = options->form == PROFILE_HTML;
+    if (options->form == PROFILE_HTML && options->layout.top)
+        job_fail("--to html shows all that fits on its page, so it takes no --top");
     if (options->form == PROFILE_FOLDED && options->layout.top)
         job_fail("--to folded writes every path, so it takes no --top");
     input_options against = options->input;
