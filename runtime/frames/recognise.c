@@ -106,9 +106,14 @@ static const tg_format *glance(tg_recogniser *self, tg_framer *framer) {
     return only || before > FIRST_SAMPLE ? only : with_prefix(self, framer);
 }
 
+/* JSON may begin with a member that is as large as a record can be, and that shows nothing. */
+static bool wants_larger_sample(const tg_format *format, evidence found, size_t size) {
+    return format->engine->syntax.json && !found.errors && size <= TG_MAX_LINE / 4;
+}
+
 /* Samples have fixed sizes, so the answer does not depend on the sizes of reads. */
 const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer) {
-    for (bool last_chance = false; !last_chance;) {
+    for (bool goes_on = true; goes_on;) {
         size_t size = self->tried ? 4 * self->tried : FIRST_SAMPLE;
         while (tg_framer_pending(framer).size <= size) {
             const tg_format *early = glance(self, framer);
@@ -119,13 +124,16 @@ const tg_format *tg_recognise(tg_recogniser *self, tg_framer *framer) {
         bool whole = sample.size <= size;
         if (!sample.size || (whole && !framer->ended)) return NULL;
         if (!whole) sample.size = size;
-        last_chance = whole || size >= TG_MAX_SAMPLE;
+        bool last_chance = whole || size >= TG_MAX_SAMPLE;
+        goes_on = !last_chance;
         self->tried = size;
 
         const tg_format *best = NULL;
         evidence most = {0};
         for (size_t i = 0; i < self->count; i++) {
+            if (size > TG_MAX_SAMPLE && !self->formats[i]->engine->syntax.json) continue;
             evidence found = weigh(self->formats[i], framer, sample, whole);
+            goes_on |= !whole && wants_larger_sample(self->formats[i], found, size);
             if (!convinces(found, last_chance) || (best && found.score <= most.score)) continue;
             best = self->formats[i];
             most = found;

@@ -3,9 +3,6 @@
 
 const char tg_json_unknown_tag[] = "the tag of a record";
 
-/* So far is the first object searched for a key that shows what it is. */
-enum { LONGEST_LOOK_AHEAD = 1 << 20 };
-
 static bool allows_layout(const tg_scan *scan, tg_layout_kind layout) {
     return tg_json_syntax_of(scan)->layouts >> layout & 1;
 }
@@ -46,9 +43,11 @@ static tg_layout_kind layout_of_object(tg_scan *scan) {
     const char *found = tg_json_find_member(scan, scan->at, shows_layout, &signs),
                *stop = found ? found : scan->miss.at;
     if (scan->out_of_memory) return 0;
-    if (stop - scan->at > LONGEST_LOOK_AHEAD) return TG_IN_MEMBER;
+    if (stop - scan->at > TG_MAX_LINE) return TG_IN_MEMBER; /* no record is so large */
     if (found ? found >= scan->end && !scan->input_ends : !tg_json_is_settled(scan, stop)) return 0;
-    return signs.likely && (signs.is_certain || !found) ? signs.likely : TG_IN_LINES;
+    if (found) return signs.is_certain ? signs.likely : TG_IN_LINES;
+    bool is_cut = tg_json_runs_into_record(scan, stop < scan->end ? stop : scan->end);
+    return signs.likely && !is_cut ? signs.likely : TG_IN_LINES;
 }
 
 static bool pass_other_line(tg_scan *scan) {
@@ -66,8 +65,7 @@ static bool begin_document(tg_scan *scan) {
     const char *at = scan->at;
     if (*at == '[' && allows_layout(scan, TG_IN_ARRAY)) {
         const char *next = at + 1;
-        while (next < scan->end && next - at < LONGEST_LOOK_AHEAD && tg_json_is_space(*next))
-            next++;
+        while (next < scan->end && next - at < TG_MAX_LINE && tg_json_is_space(*next)) next++;
         if (next == scan->end && !scan->input_ends) return false;
         if (next < scan->end && *next != '{' && *next != ']' && !tg_json_is_space(*next))
             return refuse_step(scan, next, "'{'");
@@ -147,6 +145,9 @@ static bool read_outer_key(tg_scan *scan, tg_record *record, size_t *count) {
         scan->context.headers_read = 1;
         return step_to(scan, value + 1, TG_EXPECTS_RECORD);
     }
+    /* A first line shows its layout by the tag, unless that lay past the limit. */
+    if (tg_json_may_have_lines(scan) && tg_json_member_named(syntax->keys, key) == syntax->tag)
+        return refuse_step(scan, scan->at, TG_JSON_TOO_LARGE);
     unsigned member = tg_json_member_named(syntax->header_keys, key);
     if (member == TG_JSON_OTHER) return step_to(scan, value, TG_EXPECTS_VALUE);
     return take_json_header(scan, value, member, record, count);
@@ -205,7 +206,7 @@ static bool close_or_go_on(tg_scan *scan) {
     if (place->depth) return place->depth--, step_to(scan, at + 1, TG_EXPECTS_COMMA);
     if (!place->has_records) {
         tg_json_miss(scan, at, tg_json_syntax_of(scan)->records_key.data, "a member");
-        return tg_json_refuse_token(scan);
+        if (!tg_json_refuse_token(scan)) return false;
     }
     place->layout = 0;
     return step_to(scan, at + 1, TG_EXPECTS_RECORD);
@@ -215,6 +216,7 @@ bool tg_json_slow_path(tg_scan *scan, tg_record *record, size_t *count) {
     tg_place *place = &scan->context.place;
     const char *at = scan->at;
     if (scan->out_of_memory) return false;
+    if (tg_json_is_at_cut(scan)) return tg_json_pass_cut(scan, NULL), true;
     if (place->expects == TG_EXPECTS_NOTHING) return tg_json_recover(scan);
     if (place->expects == TG_EXPECTS_QUOTE) return pass_outer_string(scan);
     while (at < scan->end && tg_json_is_space(*at)) at++;

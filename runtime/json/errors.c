@@ -9,10 +9,6 @@
 
 enum { JSON_EXCERPT_REACH = 80, LONGEST_JSON_TOKEN = 40 };
 
-static uint64_t json_offset(const tg_scan *scan, const char *at) {
-    return scan->origin_offset + (uint64_t)(at - scan->origin);
-}
-
 void tg_json_move(tg_scan *scan, const char *to) {
     uint64_t line = scan->line;
     scan->line += tg_count_newlines(scan->at, (size_t)(to - scan->at));
@@ -33,7 +29,7 @@ static tg_fault *json_fault(tg_scan *scan, tg_severity severity, const char *at,
                *first = newline ? newline + 1 : scan->at;
     fault->line = line + tg_count_newlines(scan->at, (size_t)(at - scan->at));
     fault->column = 1 + (newline ? (uint64_t)(at - first)
-                                 : json_offset(scan, at) - scan->context.place.line_start);
+                                 : tg_json_offset(scan, at) - scan->context.place.line_start);
     if (at - first > JSON_EXCERPT_REACH) first = at - JSON_EXCERPT_REACH;
     const char *last = at;
     while (last < end && last - at < JSON_EXCERPT_REACH && !tg_is_one_of(*last, "\r\n")) last++;
@@ -112,31 +108,6 @@ static const char *first_open_string(const tg_scan *scan, const char *miss) {
     return miss;
 }
 
-/* A record whose writer stopped in the middle runs on into what follows. Returns where that begins,
- * having moved the miss before it; or else the miss. */
-static const char *find_swallowed_record(tg_scan *scan, const char *miss) {
-    const uint64_t indent = json_offset(scan, scan->at) - scan->context.place.line_start;
-    const char *cut = first_open_string(scan, miss);
-    for (const char *at = scan->at; (at = memchr(at, '\n', (size_t)(cut - at))); at++) {
-        const char *next = tg_skip_blanks(at + 1);
-        if (next > miss || next >= scan->end || *next != '{' || *scan->at != '{' ||
-            (uint64_t)(next - at - 1) != indent)
-            continue;
-        tg_json_miss(scan, at - (at[-1] == '\r'), NULL, "the rest of the record");
-        return next;
-    }
-    if (cut < miss) {
-        tg_json_miss(scan, cut, NULL, "the closing quote");
-        return cut;
-    }
-    if (miss - scan->at < 2 || miss[-1] != '"' || miss == scan->end) return miss;
-    const char *brace = miss - 2;
-    while (brace > scan->at && tg_json_is_space(*brace)) brace--;
-    if (brace == scan->at || *brace != '{') return miss;
-    tg_json_miss(scan, brace, NULL, "the closing quote");
-    return brace;
-}
-
 static void deal_with_unknown(tg_scan *scan, tg_record *record, const char *end, size_t *count) {
     tg_unknown policy = scan->options->unknown;
     if (policy == TG_UNKNOWN_KEEP) {
@@ -171,16 +142,36 @@ static void pass_unfit_record(tg_scan *scan, tg_record *record, const char *end,
     tg_json_move(scan, end);
 }
 
-/* Its syntax breaks at `stop`, so the next record must be searched for. */
-static void pass_broken_record(tg_scan *scan, const tg_record *record, const char *stop) {
-    /* Or each of the levels would be read again as a record. */
-    const char *what = scan->miss.expected->what;
-    bool is_too_deep = what && !strcmp(what, TG_JSON_TOO_DEEP);
-    const char *next = is_too_deep ? stop : find_swallowed_record(scan, stop);
-    if (next == scan->at) next++;
-    report_json_miss(scan, name_of_record(scan, record), next);
+void tg_json_pass_cut(tg_scan *scan, const char *subject) {
+    tg_json_cuts *cuts = &scan->context.cuts;
+    uint64_t here = tg_json_offset(scan, scan->at),
+             there = cuts->base + cuts->items[cuts->passed++].next;
+    if (there <= here) return;
+    const char *next = scan->at + (there - here), *miss = next;
+    for (const char *at = next - 1; at > scan->at && tg_json_is_space(*at); at--) {
+        if (tg_is_one_of(*at, "\r\n")) miss = at;
+    }
+    tg_json_miss(scan, miss, NULL, "the rest of the record");
+    report_json_miss(scan, subject, next);
     tg_json_lose_place(scan, next);
-    if (next != stop) scan->context.place.last = '}';
+    scan->context.place.last = '}';
+}
+
+/* Its syntax breaks at `stop`, so the next record must be searched for. */
+static void pass_broken_record(tg_scan *scan, const char *subject, const char *stop) {
+    scan->context.cuts = tg_json_find_cuts(scan, stop);
+    if (scan->context.cuts.count) {
+        tg_json_pass_cut(scan, subject);
+        return;
+    }
+    const char *next = tg_json_back_out(scan, stop), *line_end = first_open_string(scan, stop);
+    if (line_end < stop ||
+        (next < stop && *next == '{' && stop[-1] == '"' && scan->miss.at == stop))
+        tg_json_miss(scan, line_end < next ? line_end : next, NULL, "the closing quote");
+    if (next == scan->at) next++;
+    report_json_miss(scan, subject, next);
+    tg_json_lose_place(scan, next);
+    if (next < stop) scan->context.place.last = '}';
 }
 
 bool tg_json_refuse_record(tg_scan *scan, const char *value, tg_record *record, size_t *count) {
@@ -189,21 +180,23 @@ bool tg_json_refuse_record(tg_scan *scan, const char *value, tg_record *record, 
     /* The limit is for each value of the type `json`, however deep in the record that lies. */
     const char *end = tg_json_skip_within(scan, value, 2 * (size_t)TG_MAX_DEPTH),
                *stop = end ? end : scan->miss.at;
+    if (end && tg_json_may_be_cut(scan, end))
+        end = tg_json_miss(scan, stop = scan->end, NULL, "the rest of the record");
     scan->line = line;
     if (stop > scan->end) end = NULL, stop = scan->end;
     if (stop - scan->at > TG_MAX_LINE) {
-        tg_json_miss(scan, scan->at, NULL, "a record within the limit of 16 MiB");
-        pass_broken_record(scan, record, scan->at + TG_MAX_LINE);
-    } else if (!tg_json_is_settled(scan, stop)) {
-        return false;
-    } else if (end) {
+        stop = scan->at + TG_MAX_LINE;
+        end = tg_json_miss(scan, scan->at, NULL, TG_JSON_TOO_LARGE);
+    }
+    if (!tg_json_is_settled(scan, stop)) return false;
+    if (end) {
         scan->miss = refusal;
         scan->context.place.expects =
             value == scan->at ? TG_EXPECTS_RECORD_COMMA : TG_EXPECTS_COMMA;
         pass_unfit_record(scan, record, end, count);
     } else {
         if (refusal.at == stop && refusal.expected->field) scan->miss = refusal; /* says more */
-        pass_broken_record(scan, record, stop);
+        pass_broken_record(scan, name_of_record(scan, record), stop);
     }
     return true;
 }

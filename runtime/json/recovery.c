@@ -17,10 +17,9 @@ void tg_json_lose_place(tg_scan *scan, const char *from) {
     tg_json_move(scan, from);
 }
 
-static bool is_telling_key(const tg_json_syntax *syntax, tg_string key, void *has_known_key) {
-    unsigned member = tg_json_member_named(syntax->keys, key);
-    *(bool *)has_known_key |= member != TG_JSON_OTHER;
-    return syntax->tag ? member == syntax->tag : member != TG_JSON_OTHER;
+static bool tells_record(const tg_json_syntax *syntax, tg_string key, void *has_known_key) {
+    *(bool *)has_known_key |= tg_json_member_named(syntax->keys, key) != TG_JSON_OTHER;
+    return tg_json_is_telling_key(syntax, key);
 }
 
 /* Each of these returns the text's start if reading goes on there, a later place if the search
@@ -28,19 +27,20 @@ static bool is_telling_key(const tg_json_syntax *syntax, tg_string key, void *ha
 static const char *try_as_record(tg_scan *scan, const char *at) {
     tg_place *place = &scan->context.place;
     bool has_known_key = false;
-    const char *found = tg_json_find_member(scan, at, is_telling_key, &has_known_key),
+    const char *found = tg_json_find_member(scan, at, tells_record, &has_known_key),
                *stop = found ? found : scan->miss.at;
-    if (scan->out_of_memory) return NULL;
-    if (stop - at > TG_MAX_LINE) return at + TG_MAX_LINE;
-    if (!tg_json_is_settled(scan, stop)) return NULL;
-    /* A record that is damaged too gets an error of its own. */
-    if (found ? *found != '}' : has_known_key && place->last == '}') {
-        place->expects = TG_EXPECTS_RECORD;
-        return at;
-    }
+    if (found && *found == '}' && tg_json_may_be_cut(scan, found + 1))
+        found = NULL, stop = scan->end;
     if (stop > scan->end) stop = scan->end;
-    const char *inner = found ? NULL : memrchr(at + 1, '{', (size_t)(stop - at - 1));
-    return inner ? inner : stop;
+    if (stop - at > TG_MAX_LINE) found = NULL, stop = at + TG_MAX_LINE;
+    if (scan->out_of_memory || !tg_json_is_settled(scan, stop)) return NULL;
+    if (found && *found == '}') return found;
+    /* A record that is damaged too gets an error of its own. */
+    if (!found && !(has_known_key && place->last == '}') && !tg_json_runs_into_record(scan, stop))
+        return stop;
+    if (place->last == '}' && tg_json_may_have_lines(scan)) place->layout = TG_IN_LINES;
+    place->expects = TG_EXPECTS_RECORD;
+    return at;
 }
 
 static const char *try_as_header(tg_scan *scan, const char *at) {
@@ -54,6 +54,7 @@ static const char *try_as_header(tg_scan *scan, const char *at) {
                           tg_json_member_named(syntax->header_keys, key) != TG_JSON_OTHER)))
         return at + 1;
     scan->context.place.layout = TG_IN_MEMBER;
+    scan->context.place.has_records = true; /* they may have stood in what was lost */
     scan->context.place.expects = TG_EXPECTS_KEY;
     return at;
 }
@@ -61,7 +62,7 @@ static const char *try_as_header(tg_scan *scan, const char *at) {
 bool tg_json_recover(tg_scan *scan) {
     tg_place *place = &scan->context.place;
     const char *at = scan->at, *next = at + 1;
-    bool is_line_start = place->line_start == scan->origin_offset + (uint64_t)(at - scan->origin);
+    bool is_line_start = place->line_start == tg_json_offset(scan, at);
     bool has_lines = place->layout == TG_IN_LINES || !place->layout;
     if (has_lines && is_line_start && *at && !strchr(" \t\r\n}],\"", *at)) {
         place->expects = TG_EXPECTS_RECORD;

@@ -7,6 +7,7 @@
 #include <tracegram/internal/json.h>
 
 #define TG_JSON_TOO_DEEP "at most 512 levels of nesting, which is the limit"
+#define TG_JSON_TOO_LARGE "a record within the limit of 16 MiB"
 
 TG_INLINE const tg_json_syntax *tg_json_syntax_of(const tg_scan *scan) {
     return scan->format->engine->syntax.json;
@@ -14,6 +15,12 @@ TG_INLINE const tg_json_syntax *tg_json_syntax_of(const tg_scan *scan) {
 
 TG_INLINE bool tg_json_is_key(tg_string key, tg_string name) {
     return key.data && name.data && key.size == name.size && !memcmp(key.data, name.data, key.size);
+}
+
+/* Whether what was taken for a document may still turn out to be a first line. */
+TG_INLINE bool tg_json_may_have_lines(const tg_scan *scan) {
+    return scan->context.place.layout == TG_IN_MEMBER && !scan->context.headers_read &&
+           tg_json_syntax_of(scan)->layouts >> TG_IN_LINES & 1;
 }
 
 /* values.c */
@@ -37,6 +44,18 @@ TG_LOCAL const char *tg_json_find_member(tg_scan *scan, const char *at,
                                          bool (*visit)(const tg_json_syntax *, tg_string, void *),
                                          void *context);
 
+/* cuts.c */
+/* Whether an object with this key counts as a record, after an error. */
+TG_LOCAL bool tg_json_is_telling_key(const tg_json_syntax *syntax, tg_string key);
+/* For the text from the scan's place to `stop`, where its syntax breaks or it passes a limit. There
+ * are none if it has swallowed no record. */
+TG_LOCAL tg_json_cuts tg_json_find_cuts(tg_scan *scan, const char *stop);
+/* Where to search on after such a text with no cuts. A limit may fall within a good record, and a
+ * string that lacks its closing quote ends at the opening quote of a key. */
+TG_LOCAL const char *tg_json_back_out(tg_scan *scan, const char *stop);
+/* Whether either of those finds an object. */
+TG_LOCAL bool tg_json_runs_into_record(tg_scan *scan, const char *stop);
+
 /* errors.c. Each that returns a bool gives false to wait for more input. */
 /* Moves the scan on, and counts the lines. */
 TG_LOCAL void tg_json_move(tg_scan *scan, const char *to);
@@ -47,6 +66,8 @@ TG_LOCAL bool tg_json_refuse_token(tg_scan *scan);
 /* The same for the record or header at the scan's place, whose `value` has been refused. */
 TG_LOCAL bool tg_json_refuse_record(tg_scan *scan, const char *value, tg_record *record,
                                     size_t *count);
+/* Reports the next of the context's cuts, and goes on after it. `subject` may be NULL. */
+TG_LOCAL void tg_json_pass_cut(tg_scan *scan, const char *subject);
 
 /* recovery.c */
 /* Gives up the text before `from`. */

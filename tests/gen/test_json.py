@@ -127,12 +127,20 @@ class ChromeTrace(Case):
                 found, _ = self.names('{"traceEvents":[\n  ' + gap.join(events) + "]}", None)
                 self.assertEqual(found.replace("-", ""), "abc", events[1])
 
-    def test_an_event_that_stops_short_takes_no_other_with_it(self):
-        whole = event("-", args={"dims": [[1, 2]], "more": {"name": None}})
-        for size in range(1, len(whole)):
-            events = [event("a"), whole[:size], event("b"), event("c")]
-            found, _ = self.names("[\n" + ",\n".join(events) + "]", status=1)
-            self.assertEqual(found, "abc", events[1])
+    def test_a_damaged_first_line_is_no_document(self):
+        whole = '{"other":[1,"a"],"ph":"X"}'
+        for first in [whole.replace("1", "?"), *(whole[:size] for size in range(1, len(whole)))]:
+            found, said = self.names(f"{first}\n{event('a')}\n{event('b')}\n", status=1)
+            self.assertEqual((found, said.count("in:1:"), said.count("in:")), ("ab", 1, 1), said)
+
+    def test_a_large_member_may_come_first(self):
+        large = f'"other":"{"x" * (2 << 20)}"'
+        for text in [
+            f'{{{large},"ph":"X","name":"a"}}\n{event("b")}\n',
+            f'{{{large},"traceEvents":[{event("a")},{event("b")}]}}',
+        ]:
+            read = self.records("--fields=name", self.write("in", text))
+            self.assertEqual([each["name"] for each in read], ["a", "b"])
 
     def test_a_thread_may_have_any_64_bit_number(self):
         ids = [-1, 2**64 - 1, "main"]
@@ -161,8 +169,14 @@ class ChromeTrace(Case):
             self.assertIn(message, said)
             self.assertLess(len(said), 700)
 
+    def test_a_first_line_over_the_limit_is_no_document(self):
+        text = f'{{"other":"{"x" * (17 << 20)}","ph":"X"}}\n{event("a")}\n{event("b")}\n'
+        found, said = self.names(text, status=1)
+        self.assertEqual((found, said.count("error:")), ("ab", 1))
+        self.assertIn("limit of 16 MiB", said)
+
     def test_deep_nesting_is_refused_once_for_many_levels(self):
-        path = self.write("in", "[\n" + '{"ph":"X","args":[\n' * 5000)
+        path = self.write("in", "[\n" + '{"ph":"X","args":[' * 5000)
         said = self.tracegram("validate", "--max-errors=0", "--format=chrome-trace", path, status=1)
         self.assertIn("at most 512 levels", said.stderr)
         self.assertLess(said.stderr.count("error:"), 600)

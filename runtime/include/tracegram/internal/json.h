@@ -230,19 +230,32 @@ TG_API bool tg_json_slow_path(tg_scan *scan, tg_record *record, size_t *count);
 /* Warns of what a good record has had. */
 TG_API TG_COLD void tg_json_remark(tg_scan *scan, const tg_record *record);
 TG_API bool tg_json_prepare(tg_scan *scan);
+/* Whether a sound record may be a cut one that the document's brackets have closed, since nothing
+ * follows its `end` so far. */
+TG_API TG_COLD bool tg_json_may_be_cut(tg_scan *scan, const char *end);
+
+TG_INLINE uint64_t tg_json_offset(const tg_scan *scan, const char *at) {
+    return scan->origin_offset + (uint64_t)(at - scan->origin);
+}
+
+TG_INLINE bool tg_json_is_at_cut(const tg_scan *scan) {
+    const tg_json_cuts *cuts = &scan->context.cuts;
+    return TG_UNLIKELY(cuts->passed < cuts->count) &&
+           tg_json_offset(scan, scan->at) >= cuts->base + cuts->items[cuts->passed].start;
+}
 
 /* The scan goes on at `at`. It was in `line` before, and the lines since are counted. */
 TG_INLINE void tg_json_arrive(tg_scan *scan, const char *at, uint64_t line) {
     scan->at = at;
     if (scan->line == line) return;
     while (at[-1] != '\n') at--;
-    scan->context.place.line_start = scan->origin_offset + (uint64_t)(at - scan->origin);
+    scan->context.place.line_start = tg_json_offset(scan, at);
 }
 
 /* The record lies from the scan's place, in `line`, to `end`. */
 TG_INLINE void tg_json_place_record(tg_scan *scan, tg_record *record, uint64_t line,
                                     const char *end) {
-    record->offset = scan->origin_offset + (uint64_t)(scan->at - scan->origin);
+    record->offset = tg_json_offset(scan, scan->at);
     uint64_t column = record->offset - scan->context.place.line_start + 1;
     record->column = column < UINT32_MAX ? (uint32_t)column : UINT32_MAX;
     record->line = line;
@@ -252,14 +265,15 @@ TG_INLINE void tg_json_place_record(tg_scan *scan, tg_record *record, uint64_t l
 TG_INLINE bool tg_json_take_record(tg_scan *scan, tg_record *record, tg_line_reader *read_record) {
     const uint64_t line = scan->line;
     scan->json.remark_count = 0;
-    const char *at = read_record(scan, scan->at, record);
-    if (TG_UNLIKELY(!at || at > scan->end || at - scan->at > TG_MAX_LINE)) {
+    const char *end = read_record(scan, scan->at, record),
+               *at = end ? tg_json_skip_space(scan, end) : NULL;
+    if (TG_UNLIKELY(!end || end - scan->at > TG_MAX_LINE ||
+                    (at >= scan->end && (end > scan->end || tg_json_may_be_cut(scan, at))))) {
         scan->line = line;
         return false;
     }
-    tg_json_place_record(scan, record, line, at);
+    tg_json_place_record(scan, record, line, end);
     if (TG_UNLIKELY(scan->json.remark_count)) tg_json_remark(scan, record);
-    at = tg_json_skip_space(scan, at);
     if (at < scan->end && *at == ',') {
         at = tg_json_skip_space(scan, at + 1);
     } else if (at >= scan->end || *at != '{' || scan->context.place.layout != TG_IN_LINES) {
@@ -277,7 +291,7 @@ TG_INLINE size_t tg_json_scan(tg_scan *scan, tg_record *records, size_t capacity
     while (count < capacity && scan->at < scan->end) {
         tg_record *record = (tg_record *)(void *)((char *)records + count * record_size);
         if (TG_LIKELY(place->layout && place->expects == TG_EXPECTS_RECORD && *scan->at == '{' &&
-                      tg_json_take_record(scan, record, read_record))) {
+                      !tg_json_is_at_cut(scan) && tg_json_take_record(scan, record, read_record))) {
             count++;
             continue;
         }
