@@ -101,8 +101,8 @@ static void report_no_records(tg_reader *self) {
     } else if (seems_json(self, sample)) {
         snprintf(message, sizeof message, "the input is JSON, but no known trace");
         hint =
-            size > TG_MAX_SAMPLE
-                ? "only the first MiB was tried; give --format, or --grammar with 'encoding json;'"
+            size > self->recogniser.tried
+                ? "only its start was tried; give --format, or --grammar with 'encoding json;'"
                 : "describe its records in a grammar with 'encoding json;', and give that with --grammar";
     } else {
         snprintf(message, sizeof message, "no record of any known format in %s",

@@ -81,6 +81,18 @@ typedef struct tg_place {
     uint64_t arrays[TG_MAX_DEPTH / 64]; /* a bit for each level that is one */
 } tg_place;
 
+/* A record that stops short, and the first that it has swallowed. Both count from `base`. */
+typedef struct tg_json_cut {
+    uint32_t start, next;
+} tg_json_cut;
+
+/* Those that are known to lie ahead, so that none is read to its break again. */
+typedef struct tg_json_cuts {
+    uint64_t base;
+    unsigned passed, count;
+    tg_json_cut items[64];
+} tg_json_cuts;
+
 /* What follows in an object. Its keys have the numbers after these. */
 enum { TG_JSON_CLOSE, TG_JSON_OTHER, TG_JSON_FIRST_KEY };
 
@@ -110,6 +122,7 @@ typedef struct tg_context {
     tg_radix radix;
     unsigned headers_read;
     tg_place place;
+    tg_json_cuts cuts;
     unsigned file; /* an index into the engine's kinds of file */
     tg_zone zone;
     uint64_t chunk_end;
