@@ -251,6 +251,11 @@ class BadInput(Archive):
         written = self.tracegram("dump", "--to=native", "-o", "copy", anchor, status=2)
         self.assertIn("cannot be written", written.stderr)
 
+    def test_a_companion_that_is_named_alone_gets_a_hint(self):
+        self.archive({0: self.good})
+        for named in ["run/t/0.evt"], ["run/t.def"], ["--format=otf2", "run/t/0.evt"]:
+            self.assertIn("name its anchor", self.tracegram("dump", *named, status=1).stderr)
+
     def test_rules(self):
         for events, rule in [
             (at(1) + region(ENTER, 5), "undefined-reference"),

@@ -1,8 +1,11 @@
 #include "companions.h"
 
+#include "file_names.h"
+#include "formats.h"
 #include "members.h"
 
 #include <sys/stat.h>
+#include <tracegram/internal/scalar.h>
 
 typedef struct open_trace {
     tg_trace *trace;
@@ -113,4 +116,26 @@ void add_with_companions(path_list *files, const input_path *first, const tg_for
         ARRAY_PUSH(*files, added);
     }
     if (members) hold_inherited(files->items + before, ARRAY_END(*files));
+}
+
+/* ---- Named alone ---- */
+
+static bool has_extension_of(const char *name, const tg_file_kind *kind) {
+    name_parts own = cut_name(name), wanted = cut_name(kind->path);
+    return extension_of(&own).size &&
+           tg_order_strings(extension_of(&own), extension_of(&wanted)) == TG_EQUAL;
+}
+
+const char *companion_hint(const char *name, const tg_format *format) {
+    for (size_t i = 0; i < (format ? 1 : built_in_format_count); i++) {
+        const tg_format *each = format ? format : built_in_formats[i];
+        const tg_file_kind *first = each->engine->files;
+        for (unsigned kind = 1; kind < each->engine->file_count; kind++) {
+            if (!has_extension_of(name, first + kind) || has_extension_of(name, first)) continue;
+            return format_text(
+                "if this is part of a trace of %s, name its %s file, %s, or the directory that has that",
+                each->name, first->name, first->path);
+        }
+    }
+    return NULL;
 }

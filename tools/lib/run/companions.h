@@ -10,5 +10,8 @@ bool has_companions(const tg_format *format);
  * those of its archive, if it lies in one. */
 void add_with_companions(path_list *files, const input_path *first, const tg_format *format,
                          const path_list *members, const read_settings *settings);
+/* For a file that was named, and cannot be read: what to name instead, if it is named like a
+ * companion. Otherwise NULL. `format` is NULL for any that is built in. */
+const char *companion_hint(const char *name, const tg_format *format);
 
 #endif
