@@ -8,6 +8,7 @@
 #include "runtime/frames/recognise.h"
 
 #include "runtime/base/newline.h"
+#include "runtime/binary/news.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -27,6 +28,7 @@ struct tg_reader {
     tg_buffer refusal;
     tg_feed feed;
     uint64_t frames;
+    uint64_t output_size; /* of the mapper so far */
 
     tg_chunk own;
     tg_pool *pool;
@@ -34,6 +36,9 @@ struct tg_reader {
     tg_chunk *chunk; /* being delivered */
     size_t next_record, next_fault;
     bool skips_errors; /* an earlier chunk has named another dialect */
+
+    tg_news news;
+    tg_zone zone; /* where the latest chunk ended */
 
     tg_counts counts;
     tg_counts listed; /* the diagnostics that came with a message */
@@ -219,6 +224,7 @@ static void report_unfinished(tg_reader *self) {
     const tg_encoding *encoding = tg_encoding_of(self->format);
     tg_scan *scan = &self->own.scan;
     tg_scan_start(scan, "", 0, self->feed.framer.offset, self->feed.line);
+    scan->context.zone = self->zone;
     if (encoding->finish) encoding->finish(scan);
     self->counts.errors += scan->counts.errors;
     if (!scan->faults.size) return;
@@ -331,11 +337,19 @@ const tg_place *tg_reader_place(const tg_reader *self, uint64_t *line) {
     return &self->own.scan.context.place;
 }
 
+/* From a byte of input to its results, so far. */
+static uint64_t growth_of_results(const tg_reader *self) {
+    const tg_counts *seen = &self->counts;
+    uint64_t size = self->mapper ? self->output_size : seen->records * self->format->record_size;
+    return size / (seen->bytes + 1);
+}
+
 /* Where values are carried, a frame's records are all kept until they are mapped. */
 static bool would_crowd_threads(const tg_reader *self) {
     const tg_counts *seen = &self->counts;
     return self->format->engine->is_serial &&
-           seen->records * self->format->record_size > MOST_GROWTH * seen->bytes;
+           seen->records * self->format->record_size > MOST_GROWTH * seen->bytes &&
+           !tg_pool_suits_chunks(&self->own.scan, growth_of_results(self));
 }
 
 static bool wants_threads(const tg_reader *self) {
@@ -354,7 +368,8 @@ static bool fill_own_chunk(tg_reader *self) {
     if (!tg_search_radix(&self->radix, &self->feed.framer, self->format, true)) return false;
     chunk->scan.context.radix = self->radix.radix;
     if (wants_threads(self))
-        self->pool = tg_pool_new(&self->feed, chunk, self->pool_mapper = self->mapper);
+        self->pool = tg_pool_new(&self->feed, chunk, self->pool_mapper = self->mapper,
+                                 growth_of_results(self));
     if (self->pool || !tg_chunk_fill(chunk, &self->feed)) return false;
     self->frames++;
     return true;
@@ -381,6 +396,8 @@ static tg_chunk *scan_next_chunk(tg_reader *self) {
 static void take_counts(tg_reader *self, const tg_chunk *chunk) {
     const tg_scan *scan = &chunk->scan;
     self->counts.records += scan->counts.records;
+    self->output_size += chunk->output.size;
+    self->zone = scan->context.zone;
     self->skips_errors = self->counts.other_dialect_line;
     if (self->skips_errors) {
         self->counts.skipped_lines += scan->counts.errors;
@@ -433,6 +450,7 @@ static bool advance(tg_reader *self) {
         return false;
     }
     self->chunk = chunk;
+    tg_drop_old_news(&chunk->scan, &self->news);
     take_counts(self, chunk);
     if (passed_as_one_line(self, chunk)) {
         const char *message = "the input is one line with CRs in it: " TG_LONE_CR_ADVICE;

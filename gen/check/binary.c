@@ -168,13 +168,73 @@ static void lower_chunk(grammar *self, file_kind *kind) {
         .spells = true};
     lower_items(&state, kind->chunking->items, NULL);
     EACH(const field, each, kind->chunk_fields) {
-        if (each->carried || each->kept_per || (each->point && !each->point->looks_up) ||
-            each->rate || (!each->variable && !each->hidden))
-            refuse(self->run, each->at, "it is not delivered",
-                   "a chunk's head has single values, which it may set");
+        if (each->carried != each->once || each->kept_per ||
+            (each->point && !each->point->looks_up) || each->rate ||
+            (!each->variable && !each->hidden))
+            refuse(
+                self->run, each->at, "it is not delivered",
+                "a chunk's head has single values, which it may set, or clear with 'carried once'");
     }
     check_binary_steps(self, kind->chunk_head, false);
     follow_byte_order(self, kind->chunk_head);
+}
+
+/* ---- Whether chunks stand alone ---- */
+
+static bool has_name(const char *code, const char *name) {
+    for (const char *at = code; (at = strstr(at, name)); at++) {
+        if (!tg_is_word(at[strlen(name)])) return true;
+    }
+    return false;
+}
+
+static bool formula_reads(const grammar *self, const formula *used, const field *value) {
+    const char *code = used ? arena_text(self->run, "%s %s", used->guard, used->code) : "";
+    return has_name(code, arena_text(self->run, "context->%s", value->c_name)) ||
+           has_name(code, arena_text(self->run, "context->has.%s", value->c_name));
+}
+
+static bool steps_read(const grammar *self, const step *steps, const field *value) {
+    EACH(const step, each, steps) {
+        if (formula_reads(self, each->count, value) || formula_reads(self, each->when, value) ||
+            formula_reads(self, each->source, value) || steps_read(self, each->body, value))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the head sets or clears the value in any case, and does not look at the old one. */
+static bool head_renews(const grammar *self, const file_kind *kind, const field *value) {
+    bool renews = false;
+    EACH(const field, each, kind->chunk_fields) {
+        if (each->linked != value) continue;
+        if (each->once && (each->is_in_formula || each->counted_repeats)) return false;
+        renews |= each->once || !each->optional;
+    }
+    return renews && !steps_read(self, kind->chunk_head, value) &&
+           !formula_reads(self, self->is_big, value);
+}
+
+static bool leave_nothing(const grammar *self, const file_kind *kind, const field *fields) {
+    EACH(const field, each, fields) {
+        if (each->common && !is_shared_in(kind, each)) continue;
+        if (each->kept_per || (each->point && !each->point->looks_up) ||
+            ((each->sets || each->once) && !head_renews(self, kind, each->linked)))
+            return false;
+    }
+    return true;
+}
+
+/* Then the heads alone give each chunk its context, and they lie at even distances. */
+static bool chunks_stand_alone(const grammar *self, const file_kind *kind) {
+    bool stand_alone = kind->chunking && leave_nothing(self, kind, self->common);
+    EACH(const record, each, self->records) {
+        if (each->file == kind && !each->is_header)
+            stand_alone &= leave_nothing(self, kind, each->fields);
+    }
+    EACH(const field, each, kind->chunk_fields)
+        stand_alone &= !each->linked || !formula_reads(self, kind->chunk_size, each->linked);
+    return stand_alone;
 }
 
 /* ---- Headers ---- */
@@ -208,6 +268,7 @@ void lower_binary(grammar *self) {
         lower_chunk(self, each);
     }
     EACH(record, each, self->records) lower_binary_record(self, each);
+    EACH(file_kind, each, self->files) each->chunks_stand_alone = chunks_stand_alone(self, each);
     check_headers(self);
     if (self->header_count == self->record_count)
         refuse(self->run, self->declarations->at, "add one, such as: record Sample { time:u64 }",

@@ -253,6 +253,7 @@ static void emit_chunk_reader(printer *out, const grammar *self, const file_kind
     put_line(out, "}\n");
     step_reader state = new_reader(self, kind->chunk_head);
     holder within = {"", "", kind->chunk_fields, .locals = NULL};
+    emit_carrying(&state.body, kind->chunk_fields);
     read_binary_steps(&state, &within, kind->chunk_head, NULL);
     put_line(&state.body, "if (!tg_unless_spoiled(scan, at)) return NULL;");
     emit_setting(&state.body, self, kind->chunk_fields);
@@ -318,7 +319,7 @@ static void emit_file_scanner(printer *out, const grammar *self, const file_kind
     /* Chunks and a steady byte order begin after the headers, so the loop must end there. */
     if (has_headers && (kind->chunking || has_steady_order(self)))
         put_line(out, "if (scan->context.headers_read < %u) capacity = 1;", self->header_count);
-    put_line(out, "const char *end = tg_binary_find_records(scan, records);");
+    put_line(out, "const char *end = tg_binary_find_records(scan);");
     put_line(out, "const struct context *context = scan->context.values;");
     if (has_steady_order(self)) put_line(out, "scan->is_big = %s;", self->is_big->code);
     put_line(out,

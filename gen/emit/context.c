@@ -41,8 +41,11 @@ void emit_carrying(printer *out, const field *fields) {
         const char *name = each->c_name;
         if (each->rate) emit_rate(out, each);
         if (!each->carried) continue;
-        put_line(out, "self->%s = context->%s%s, self->has.%s = context->has.%s;", name, name,
-                 view_of(each), name, name);
+        if (each->variable)
+            put_line(out, "%s %s; bool has_%s;", each->type->c_type, each->variable,
+                     each->variable);
+        put_line(out, "%s = context->%s%s, %s = context->has.%s;", own_value(out->run, each, ""),
+                 name, view_of(each), own_value(out->run, each, "has."), name);
     }
 }
 
@@ -73,18 +76,29 @@ static void emit_clearing(printer *out, const field *value) {
              view_of(value), value->c_name);
 }
 
+static void emit_forgetting(printer *out, const field *fields) {
+    EACH(const field, each, fields) {
+        if (each->sets || each->once) emit_clearing(out, each->linked);
+    }
+}
+
 void emit_unsetting(printer *out, const grammar *self) {
-    put_line(out, "static void unset_values(void *values, uint32_t kind) {");
-    put_line(out, "struct context *context = values;");
-    EACH(const field, each, self->common) {
-        if (each->sets) emit_clearing(out, each->linked);
+    put_line(out, "static void unset_values(const tg_context *state, uint32_t kind) {");
+    put_line(out, "struct context *context = state->values;");
+    EACH(const file_kind, file, self->encoding == ENCODING_BINARY ? self->files : NULL) {
+        put_line(out, "if (state->file == %u) {", file->index);
+        EACH(const field, each, self->common) {
+            if (each->sets && is_shared_in(file, each)) emit_clearing(out, each->linked);
+        }
+        put_line(out, "if (kind == TG_CHUNK_HEAD) {");
+        emit_forgetting(out, file->chunk_fields);
+        put_line(out, "}");
+        put_line(out, "}");
     }
     EACH(const record, owner, self->records) {
         if (!owner->sets_context) continue;
         put_line(out, "if (kind == %s) {", owner->kind);
-        EACH(const field, each, owner->fields) {
-            if (each->sets || each->once) emit_clearing(out, each->linked);
-        }
+        emit_forgetting(out, owner->fields);
         put_line(out, "}");
     }
     put_line(out, "}\n");

@@ -34,6 +34,7 @@ void emit_file_kinds(printer *out, const grammar *self) {
         if (each->chunking)
             put_line(out, ".chunk_size = chunk_size_%u, .read_chunk_head = read_chunk_head_%u,",
                      each->index, each->index);
+        if (each->chunks_stand_alone) put_line(out, ".chunks_stand_alone = true,");
         emit_mark(out, "padding", each->padding.bytes);
         emit_mark(out, "end", each->end.bytes);
         put_line(out, "},");

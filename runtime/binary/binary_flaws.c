@@ -1,4 +1,5 @@
 /* Says what is wrong with a record of a plain binary format, and decides how reading goes on. */
+#include "news.h"
 #include "zones.h"
 
 #include "runtime/scan/other_dialects.h"
@@ -94,24 +95,15 @@ const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag,
     return NULL;
 }
 
-/* Of each thing that a newer writer has added, a file's first gets a warning. */
-static bool is_news(tg_context *context, uint64_t thing) {
-    for (unsigned i = 0; i < context->warned_count; i++) {
-        if (context->warned[i] == thing) return false;
-    }
-    if (context->warned_count < TG_COUNT(context->warned))
-        context->warned[context->warned_count++] = thing;
-    return true;
-}
-
 const char *tg_binary_misfit(tg_scan *scan, const tg_record *record, const char *stop,
                              const char *end, const char *resume) {
     tg_flaw flaw = scan->flaw;
     if (stop) {
-        if (!is_news(&scan->context, (uint64_t)record->kind << 48)) return resume;
-        tg_scan_report(scan, TG_WARNING, stop, "%s: %td byte%s after its last field %s skipped",
-                       scan->format->record_types[record->kind].name, end - stop,
-                       end - stop > 1 ? "s" : "", end - stop > 1 ? "are" : "is");
+        tg_fault *fault = tg_news_fault(scan, (uint64_t)record->kind << 48, stop);
+        if (!fault) return resume;
+        tg_fault_say(fault, "%s: %td byte%s after its last field %s skipped",
+                     scan->format->record_types[record->kind].name, end - stop,
+                     end - stop > 1 ? "s" : "", end - stop > 1 ? "are" : "is");
         return resume;
     }
     if (flaw.kind == TG_FLAW_CUT) {
@@ -143,10 +135,11 @@ static void say_context(tg_fault *fault, const tg_scan *scan) {
 }
 
 static void say_flaw(tg_fault *fault, const tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
-    if (kind) tg_fault_say(fault, "%s: ", scan->format->record_types[kind].name);
+    bool is_head = kind == TG_CHUNK_HEAD; /* the values are then an earlier chunk's */
+    if (kind && !is_head) tg_fault_say(fault, "%s: ", scan->format->record_types[kind].name);
     if (flaw->kind != TG_FLAW_CUT) {
         tg_fault_say(fault, "%s", flaw->message);
-        say_context(fault, scan);
+        if (!is_head) say_context(fault, scan);
         tg_fault_say(fault, flaw->resume       ? "; the record is skipped"
                             : is_chunked(scan) ? "; reading goes on at the next chunk"
                                                : "; nothing more can be read");
@@ -177,6 +170,7 @@ static bool needs_more_input(const tg_scan *scan, const tg_flaw *flaw) {
     size_t left = (size_t)(scan->end - scan->at);
     if (scan->input_ends) return false;
     if (flaw->kind == TG_FLAW_CUT) return left <= TG_MAX_RECORD;
+    if (is_chunked(scan)) return false;
     if (scan->format->engine->syntax.measure_dialect) return left < TG_PADDING;
     return left < LONG_RUN && is_zeros(scan->at, left);
 }
@@ -187,8 +181,8 @@ bool tg_binary_will_skip(const tg_scan *scan) {
 
 static void report_flaw(tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
     bool is_newer = flaw->kind == TG_FLAW_UNKNOWN && flaw->resume;
-    if (is_newer && !is_news(&scan->context, flaw->tag)) return;
-    tg_fault *fault = tg_scan_fault(scan, is_newer ? TG_WARNING : TG_ERROR, flaw->at);
+    tg_fault *fault = is_newer ? tg_news_fault(scan, flaw->tag, flaw->at)
+                               : tg_scan_fault(scan, TG_ERROR, flaw->at);
     if (fault) say_flaw(fault, scan, flaw, kind);
 }
 
@@ -196,7 +190,7 @@ static void report_flaw(tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
 static bool leave_chunk(tg_scan *scan, tg_flaw *flaw, uint32_t kind) {
     flaw->resume = NULL;
     report_flaw(scan, flaw, kind);
-    if (scan->format->engine->unset) scan->format->engine->unset(scan->context.values, kind);
+    if (scan->format->engine->unset) scan->format->engine->unset(&scan->context, kind);
     scan->context.zone = TG_IN_DAMAGE;
     scan->at++;
     return false;
@@ -250,4 +244,5 @@ static void finish_binary(tg_scan *scan) {
     }
 }
 
-const tg_encoding tg_binary_encoding = {.largest_record = TG_MAX_RECORD, .finish = finish_binary};
+const tg_encoding tg_binary_encoding = {
+    .largest_record = TG_MAX_RECORD, .pass_chunks = tg_pass_chunks, .finish = finish_binary};

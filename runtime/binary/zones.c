@@ -37,13 +37,13 @@ static void pass_padding_zone(tg_scan *scan) {
                    kind->padding.size ? "only padding" : "nothing",
                    kind->chunk_size ? "reading goes on at the next chunk"
                                     : "nothing more can be read");
-    if (scan->format->engine->unset) scan->format->engine->unset(context->values, 0);
+    if (scan->format->engine->unset) scan->format->engine->unset(context, 0);
     context->zone = TG_IN_DAMAGE;
     context->stuck = !kind->chunk_size;
 }
 
 /* Returns false if that needs more input, or cannot be done. */
-static bool begin_chunk(tg_scan *scan, tg_record *unused) {
+static bool begin_chunk(tg_scan *scan) {
     const tg_file_kind *kind = tg_file_kind_of(scan);
     tg_context *context = &scan->context;
     int64_t size = kind->chunk_size(context->values);
@@ -57,23 +57,22 @@ static bool begin_chunk(tg_scan *scan, tg_record *unused) {
     context->chunk_end = offset_in_file(scan, start) + (uint64_t)size;
     context->zone = TG_IN_RECORDS;
     const char *stop = kind->read_chunk_head(scan, start, end_in_sight(scan));
-    unused->kind = 0;
     if (stop)
         scan->at = stop;
     else
-        tg_binary_slow_path(scan, unused);
+        tg_binary_slow_path(scan, &(tg_record){.kind = TG_CHUNK_HEAD});
     if (!stop && scan->at == start) context->chunk_end = 0;
     return context->chunk_end;
 }
 
-const char *tg_binary_find_records(tg_scan *scan, tg_record *unused) {
+const char *tg_binary_find_records(tg_scan *scan) {
     const tg_context *context = &scan->context;
     if (!context->file && context->headers_read < scan->format->engine->header_count)
         return scan->end;
     while (scan->at < scan->end && !context->stuck) {
         if (tg_file_kind_of(scan)->chunk_size &&
             offset_in_file(scan, scan->at) >= context->chunk_end) {
-            if (!begin_chunk(scan, unused)) break;
+            if (!begin_chunk(scan)) break;
         } else if (context->zone == TG_IN_RECORDS) {
             return end_in_sight(scan);
         } else if (context->zone == TG_IN_DAMAGE) {
@@ -83,4 +82,20 @@ const char *tg_binary_find_records(tg_scan *scan, tg_record *unused) {
         }
     }
     return NULL;
+}
+
+uint64_t tg_lone_chunk_size(const tg_scan *scan) {
+    const tg_file_kind *kind = tg_file_kind_of(scan);
+    if (!kind->chunks_stand_alone || !scan->context.chunk_end) return 0;
+    return (uint64_t)kind->chunk_size(scan->context.values);
+}
+
+uint64_t tg_place_in_chunk(const tg_scan *scan, uint64_t offset) {
+    uint64_t size = tg_lone_chunk_size(scan);
+    return size ? (offset + size - scan->context.chunk_end) % size : 0;
+}
+
+void tg_pass_chunks(tg_scan *scan) {
+    do scan->context.zone = TG_IN_DAMAGE;
+    while (tg_binary_find_records(scan));
 }

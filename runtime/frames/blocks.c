@@ -4,8 +4,11 @@
 
 #include <unistd.h>
 
-void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format) {
+void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format, size_t size,
+                    size_t skew) {
     self->format = format;
+    self->size = size;
+    self->skew = skew;
     tg_source *source = &self->source;
     *source = framer->source;
     bool is_as_stored = !source->codec && source->stored_used == source->stored.size;
@@ -29,9 +32,21 @@ void tg_blocks_free(tg_blocks *self) {
     tg_tickets_destroy(&self->fetched);
 }
 
+/* From the start of block 0. */
+static uint64_t start_of_block(const tg_blocks *self, uint64_t number) {
+    return number ? number * self->size - self->skew : 0;
+}
+
+static size_t size_of_block(const tg_blocks *self, uint64_t number) {
+    return number ? self->size : self->size - self->skew;
+}
+
+/* A block is filled, so that the next begins where it should. */
 static void read_in_order(tg_blocks *self, tg_block *block, char *room) {
+    size_t wanted = size_of_block(self, block->number), size = room != NULL;
     if (!room && !self->source.status) tg_source_fail(&self->source, TG_NO_MEMORY, "out of memory");
-    block->size = room ? tg_source_read(&self->source, room, TG_BLOCK_SIZE) : 0;
+    for (block->size = 0; size && block->size < wanted; block->size += size)
+        size = tg_source_read(&self->source, room + block->size, wanted - block->size);
     block->stored_total = self->source.stored_total;
     block->has_failed = self->source.status;
 }
@@ -50,14 +65,14 @@ static void survey(const tg_blocks *self, tg_block *block, char *room) {
 
 tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
     tg_block block = {.number = number};
-    char *room = tg_block_room(storage);
+    char *room = tg_block_room(storage, self->size);
     if (self->is_plain_file) {
-        block.offset = self->offset + number * TG_BLOCK_SIZE;
-        off_t offset = (off_t)(self->start + number * TG_BLOCK_SIZE);
-        bool is_wanted = !self->source.end || (uint64_t)offset + TG_BLOCK_SIZE <= self->source.end;
-        if (room && is_wanted &&
-            pread(self->source.fd, room, TG_BLOCK_SIZE, offset) == TG_BLOCK_SIZE)
-            block.size = TG_BLOCK_SIZE;
+        size_t size = size_of_block(self, number);
+        block.offset = self->offset + start_of_block(self, number);
+        off_t offset = (off_t)(self->start + start_of_block(self, number));
+        bool is_wanted = !self->source.end || (uint64_t)offset + size <= self->source.end;
+        if (room && is_wanted && pread(self->source.fd, room, size, offset) == (ssize_t)size)
+            block.size = size;
     } else if (tg_tickets_await(&self->fetched, number)) {
         /* After the end, the thread that hands over reads the source's status. */
         read_in_order(self, &block, room);
@@ -75,10 +90,10 @@ tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *storage) {
 /* Only whole blocks are taken as they were read. The rest of a file goes through the source, which
  * tells a failure, or a file that shrank, from its end. */
 static void complete_file_block(tg_blocks *self, tg_block *block, tg_buffer *storage) {
-    if (block->size && self->position == self->start + block->number * TG_BLOCK_SIZE) {
+    if (block->size && self->position == self->start + start_of_block(self, block->number)) {
         block->stored_total = self->source.stored_total += block->size;
     } else {
-        char *room = tg_block_room(storage);
+        char *room = tg_block_room(storage, self->size);
         lseek(self->source.fd, (off_t)self->position, SEEK_SET);
         read_in_order(self, block, room);
         survey(self, block, room);

@@ -13,6 +13,7 @@ typedef struct tg_blocks {
     tg_source source; /* the framer's, which has a stand-in */
     const tg_format *format;
     bool is_plain_file;
+    size_t size, skew;        /* of a block; the first is so much shorter */
     uint64_t start, position; /* in that file: of block 0, and after the blocks handed over */
     uint64_t offset; /* in the input: of block 0 of such a file, or else of the next to be made */
     tg_tickets fetched;
@@ -29,7 +30,8 @@ typedef struct tg_block {
 } tg_block;
 
 /* From here on the framer has only what it is handed. */
-TG_LOCAL void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format);
+TG_LOCAL void tg_blocks_init(tg_blocks *self, tg_framer *framer, const tg_format *format,
+                             size_t size, size_t skew);
 /* Makes those who wait in tg_blocks_fetch() give up. */
 TG_LOCAL void tg_blocks_stop(tg_blocks *self);
 TG_LOCAL void tg_blocks_free(tg_blocks *self);

@@ -6,6 +6,7 @@ enum {
     RECORD_BATCH = 64, /* stays in the first-level cache */
     OUTPUT_BATCH = 128 << 10,
     MOST_KEPT = 3 << 20,
+    MOST_AHEAD = 16 << 20, /* of a frame's results; the rest is scanned when they are due */
 };
 
 void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options) {
@@ -133,6 +134,7 @@ void tg_chunk_scan(tg_chunk *self, const tg_mapper *mapper, unsigned worker, boo
         } else {
             tg_chunk_decode(self, NULL);
         }
-        if (!whole && (!mapper || self->output.size + scan->faults.size > OUTPUT_BATCH)) break;
+        size_t size = self->records.size + self->output.size + scan->faults.size;
+        if (whole ? size > MOST_AHEAD : !mapper || size > OUTPUT_BATCH) break;
     }
 }

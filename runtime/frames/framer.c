@@ -57,9 +57,9 @@ static void swap_pending(tg_framer *self, tg_buffer *storage, size_t start) {
     *storage = old;
 }
 
-char *tg_block_room(tg_buffer *storage) {
+char *tg_block_room(tg_buffer *storage, size_t size) {
     storage->size = 0;
-    char *room = tg_buffer_reserve(storage, BLOCK_HEAD + TG_BLOCK_SIZE + 2 * TG_PADDING + 1);
+    char *room = tg_buffer_reserve(storage, BLOCK_HEAD + size + 2 * (size_t)TG_PADDING + 1);
     return room ? room + BLOCK_HEAD : NULL;
 }
 

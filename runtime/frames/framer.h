@@ -48,7 +48,7 @@ TG_LOCAL void tg_framer_narrow(tg_framer *self, uint64_t begin, uint64_t end);
 /* Reads ahead once. Returns false if nothing came. */
 TG_LOCAL bool tg_framer_read(tg_framer *self);
 /* Empties `storage`, and returns where a block goes in it; NULL if memory runs out. */
-TG_LOCAL char *tg_block_room(tg_buffer *storage);
+TG_LOCAL char *tg_block_room(tg_buffer *storage, size_t size);
 /* In place of a read. It may trade buffers with `storage`. */
 TG_LOCAL void tg_framer_take_block(tg_framer *self, tg_buffer *storage, size_t size);
 /* What was read ahead. It is padded, and the padding after it is newlines. */

@@ -3,8 +3,11 @@
 #include "blocks.h"
 #include "guess.h"
 #include "runtime/base/newline.h"
+#include "runtime/binary/zones.h"
 
 enum { CHUNKS_PER_THREAD = 2 };
+/* For a block of a format's own chunks, with its results. */
+enum { LARGEST_BLOCK = 4 << 20 };
 /* Where every frame is decoded in the ordered section, more threads than these would only wait. */
 enum { MOST_THREADS_THAT_FETCH = 3, MOST_THREADS_THAT_MAP = 8 };
 
@@ -40,14 +43,19 @@ static size_t lines_of(const tg_frame *frame, const tg_block *block, const tg_fr
            tg_count_newlines(rest.data, rest.size);
 }
 
+/* Both then have the lead's context and the chunk's frame. */
+static void share_with_lead(tg_pool *self, tg_chunk *chunk) {
+    tg_context_copy(&chunk->scan, &self->lead->scan);
+    self->lead->frame = chunk->frame;
+    tg_chunk_start(self->lead);
+}
+
 /* Two bytes of a packed message may stand for thousands. What a chunk has no room for is passed
  * here only to find its end, and decoded again by the caller, a little at a time. */
 static void pass_rest(tg_pool *self, tg_chunk *chunk) {
     tg_chunk *lead = self->lead;
     const tg_scan *scan = &chunk->scan;
-    tg_context_copy(&chunk->scan, &lead->scan);
-    lead->frame = chunk->frame;
-    tg_chunk_start(lead);
+    share_with_lead(self, chunk);
     lead->scan.at = scan->at;
     lead->scan.line = scan->line;
     while (tg_chunk_has_input(lead)) tg_chunk_scan(lead, NULL, 0, false);
@@ -56,7 +64,8 @@ static void pass_rest(tg_pool *self, tg_chunk *chunk) {
 /* The chunk has the lead's context, and gives it back. */
 static void decode_in_order(tg_pool *self, tg_chunk *chunk) {
     tg_scan *scan = &chunk->scan, *lead = &self->lead->scan;
-    bool may_stop = !tg_encoding_of(scan->format)->has_lines && !scan->format->engine->is_serial;
+    bool may_stop = !tg_encoding_of(scan->format)->has_lines &&
+                    (!scan->format->engine->is_serial || tg_file_kind_of(scan)->chunks_stand_alone);
     tg_confirm_guess(chunk);
     tg_context_pin_texts(scan);
     while (tg_chunk_has_input(chunk) && !(may_stop && tg_chunk_is_full(chunk)))
@@ -64,6 +73,7 @@ static void decode_in_order(tg_pool *self, tg_chunk *chunk) {
     tg_context_keep_texts(scan);
     chunk->stalled = !tg_chunk_has_input(chunk);
     tg_context_swap(scan, lead);
+    scan->context.zone = lead->context.zone;
     if (!chunk->stalled) pass_rest(self, chunk);
     tg_chunk_leave_rest(chunk, self->feed, chunk->stalled ? scan : lead);
     if (!tg_encoding_of(scan->format)->has_lines)
@@ -78,6 +88,9 @@ static bool may_scan_apart(const tg_format *format) {
 
 static bool needs_order(const pool_slot *slot, const tg_framer *framer) {
     const tg_scan *scan = &slot->chunk.scan;
+    const tg_frame *frame = &slot->chunk.frame;
+    if (tg_lone_chunk_size(scan))
+        return !frame->size || tg_place_in_chunk(scan, frame->offset + frame->size);
     const tg_encoding *encoding = tg_encoding_of(scan->format);
     if (!may_scan_apart(scan->format)) return true;
     /* The block's survey lacks the lines that began before it. */
@@ -87,6 +100,21 @@ static bool needs_order(const pool_slot *slot, const tg_framer *framer) {
     tg_string head = {scan->at, newline ? (size_t)(newline - scan->at) : size};
     uint64_t signs = head.size ? encoding->signs_of_change(scan->format, head) : 0;
     return encoding->may_change_context(scan, signs | slot->block.signs);
+}
+
+/* The chunk has the lead's context. It keeps a copy, and the lead goes on to the frame's end. */
+static void set_apart(tg_pool *self, tg_chunk *chunk) {
+    tg_scan *lead = &self->lead->scan;
+    tg_context_swap(&chunk->scan, lead);
+    if (!tg_lone_chunk_size(lead)) {
+        tg_context_copy(&chunk->scan, lead);
+        return;
+    }
+    share_with_lead(self, chunk);
+    tg_encoding_of(lead->format)->pass_chunks(lead);
+    tg_context_keep_texts(lead);
+    tg_chunk_leave_rest(chunk, self->feed, lead);
+    chunk->scan.out_of_memory |= lead->out_of_memory;
 }
 
 /* Returns false if the input has ended before this chunk. A block need not finish a frame. */
@@ -121,8 +149,7 @@ static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
         return false;
     }
     if (!needs_order(slot, &self->feed->framer)) {
-        tg_context_swap(&chunk->scan, &self->lead->scan);
-        tg_context_copy(&chunk->scan, &self->lead->scan);
+        set_apart(self, chunk);
         tg_tickets_pass(&self->filled, number);
         tg_chunk_scan(chunk, self->mapper, worker, true);
     } else {
@@ -157,9 +184,14 @@ static unsigned most_useful_threads(const tg_format *format, const tg_mapper *ma
     return mapper && mapper->map ? MOST_THREADS_THAT_MAP : MOST_THREADS_THAT_FETCH;
 }
 
-tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
+bool tg_pool_suits_chunks(const tg_scan *lead, uint64_t growth) {
+    return tg_lone_chunk_size(lead) && tg_lone_chunk_size(lead) <= LARGEST_BLOCK / (1 + growth);
+}
+
+tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper, uint64_t growth) {
     const tg_options *options = lead->scan.options;
-    unsigned most = most_useful_threads(lead->scan.format, mapper);
+    bool has_chunks = tg_pool_suits_chunks(&lead->scan, growth);
+    unsigned most = has_chunks ? TG_MOST_THREADS : most_useful_threads(lead->scan.format, mapper);
     unsigned threads = options->threads < most ? options->threads : most;
     unsigned chunk_count = threads * CHUNKS_PER_THREAD;
     tg_pool *self =
@@ -174,7 +206,11 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper) {
         tg_chunk_init(&self->slots[i].chunk, lead->scan.format, options);
         self->slots[i].chunk.guessed_layout = lead->scan.context.place.layout;
     }
-    tg_blocks_init(&self->blocks, &feed->framer, lead->scan.format);
+    size_t unit = has_chunks ? tg_lone_chunk_size(&lead->scan) : 1;
+    uint64_t fetched = feed->framer.offset + tg_framer_pending(&feed->framer).size;
+    tg_blocks_init(&self->blocks, &feed->framer, lead->scan.format,
+                   (TG_BLOCK_SIZE + unit - 1) / unit * unit,
+                   has_chunks ? tg_place_in_chunk(&lead->scan, fetched) : 0);
     tg_tickets_init(&self->filled);
     tg_tickets_init(&self->scanned);
     tg_tickets_init(&self->released);

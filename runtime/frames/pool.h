@@ -6,6 +6,9 @@
  *
  * Where a record's place or meaning depends on those before it, the frame is decoded within the
  * ordered section, unless a guess has done so already. The mapper still runs side by side.
+ *
+ * A format's own chunks may stand alone. Blocks then end where those do, and the ordered section
+ * reads only their heads.
  */
 #ifndef TRACEGRAM_RUNTIME_POOL_H
 #define TRACEGRAM_RUNTIME_POOL_H
@@ -14,9 +17,14 @@
 
 typedef struct tg_pool tg_pool;
 
+/* Whether a block can have whole chunks of `lead`'s format, if each byte gives `growth` bytes of
+ * results. */
+TG_LOCAL bool tg_pool_suits_chunks(const tg_scan *lead, uint64_t growth);
+
 /* The pool owns the feed and `lead`, which has the context, until tg_pool_next() returns NULL.
  * Returns NULL if memory runs out. */
-TG_LOCAL tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper);
+TG_LOCAL tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper,
+                              uint64_t growth);
 TG_LOCAL void tg_pool_delete(tg_pool *self);
 /* Takes back the chunk before, and returns the next one scanned, or NULL at the end. One that is
  * full has input left for the caller to scan. */

@@ -118,19 +118,21 @@ static void copy_values(tg_scan *to, const tg_scan *from) {
            to->format->engine->context_size - count * sizeof *texts);
     for (size_t i = 0; i < count; i++) texts[i].view = originals[i].view;
     tg_context_keep_texts(to);
+    if (to->context.points && from->context.points) tg_points_inherit(to, from);
 }
 
 void tg_context_copy(tg_scan *to, const tg_scan *from) {
     tg_context_prepare(to);
-    void *values = to->context.values;
+    const tg_context own = to->context;
     to->context = from->context;
-    to->context.values = values;
+    to->context.values = own.values;
+    to->context.points = own.points;
+    to->context.names = own.names;
     copy_values(to, from);
 }
 
 void tg_context_inherit(tg_scan *to, const tg_scan *from) {
     copy_values(to, from);
-    if (to->context.points && from->context.points) tg_points_inherit(to, from);
     const tg_id_map *names = from->context.names ? &from->context.names->by_id : NULL;
     for (size_t i = 0; names && names->entries && i <= names->mask; i++) {
         const kept_name *kept;

@@ -106,6 +106,24 @@ class Binary(WithGrammar):
             self.values(CHUNKED, stdin=data, status=1), [("Tick", 100, 0), ("Tick", 5)]
         )
 
+    def test_chunks_stand_alone_if_their_head_renews_all_that_records_set(self):
+        for head, fields, stand_alone in [
+            ("{ n:u8 sets }", "", True),
+            ("{ n:u8 carried once }", "", True),
+            ("{ a:u8  m:u8 = (m + a) sets }", "", False),
+            ("{ n:u8 sets  m:u8 = (m + 1) sets }", "", True),
+            ("{ a:u8  when a > 0 { n:u8 sets } }", "", False),
+            ("{ m:u8 = (n) sets  n:u8 sets }", "", False),
+            ("{ n:u8 carried once  m:u8 = (n) sets }", "", False),
+            ("{ n:u8 sets  size:u8 sets }", "", False),
+            ("{ n:u8 sets }", "kept:u8 per n", False),
+        ]:
+            self.write("g.tg", f"""format g; encoding binary; header H {{ size:u8 sets }}
+                chunk[size] {head} record A {{ n:u8 sets {fields} }}""")  # fmt: skip
+            self.execute(BUILD / "tracegram-gen", "-o", ".", "g.tg")
+            code = (self.dir / "g.c").read_text()
+            self.assertEqual("chunks_stand_alone" in code, stand_alone, head)
+
     def test_chunks_are_not_written(self):
         result = self.tracegram("dump", CHUNKED, "--to=native", "-o", "copy", stdin=b"", status=2)
         self.assertIn("chunked cannot be written", result.stderr)
@@ -144,8 +162,8 @@ class Binary(WithGrammar):
             record A if 1 > 0 { m:Count hidden  items:Count[m]  k:u8  kept:u8 per k }
             record B { k:u8 hidden  kept:u8 carried per k interpolated  sum:u8 = (n + k) }"""
         chunks = """encoding binary; header H { "H" size:u8 sets }
-            chunk[size * 2] { _:byte[3]  n:u8  pad:byte[n] hidden  when n > 0 { base:u8 sets } }
-            record A { base:u8 carried  a:u8 }"""
+            chunk[size * 2] { name:string carried once  _:byte[3]  n:u8  pad:byte[n] hidden  when n > 0 { base:u8 sets } }
+            record A { base:u8 carried  name:string sets }"""
         for text in binary, lines, chunks:
             with self.subTest(text):
                 self.tracegram("validate", self.grammar(text), "-", status=1)

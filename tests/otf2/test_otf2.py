@@ -221,6 +221,24 @@ class BadInput(Archive):
             rows, messages = self.regions(self.archive({0: kept}), status=1)
             self.assertEqual((len(rows), messages.count("error")), (2, 1))
 
+    def test_threads_change_nothing(self):
+        def body(index, damage=b""):
+            events = at(100 * index) + region(ENTER, 0) + record(200 + index % 3) + damage
+            return events + record(JOIN, 1) + region(LEAVE, 0)
+
+        bodies = [body(i, b"\x0c\x09" * (i in (3, 9))) for i in range(14)]
+        bodies[11] = bodies[11][9:]
+        events = bytearray(chunks(*bodies, stated=4))
+        events[5 * CHUNK] = 7
+        del events[7 * CHUNK : 8 * CHUNK]
+        local = chunks(record(5, b"\3", 1, b"\0", 1) + offset(0, 0) + offset(1000, 10))
+        anchor = self.archive({0: bytes(events)}, {0: local})
+        rows, messages = alone = self.regions(anchor, "--threads=1", status=1)
+        self.assertEqual(rows[-6:], [(0, 1)] * 2 + [(0, 1212, 1)] * 2 + [(0, 1313, 1)] * 2)
+        self.assertEqual((messages.count("error"), messages.count("warning")), (4, 4))
+        for threads in 2, 5:
+            self.assertEqual(self.regions(anchor, f"--threads={threads}", status=1), alone)
+
     def test_a_mapping_that_only_some_locations_lack_gets_a_warning(self):
         anchor = self.archive({0: self.good, 1: self.good})
         self.assertEqual(self.regions(anchor)[1], "")

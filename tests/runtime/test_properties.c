@@ -2,6 +2,7 @@
 #include "chunked.h"
 #include "events.h"
 #include "framed.h"
+#include "paged.h"
 #include "profile.h"
 #include "runtime/base/memory.h"
 #include "sheet.h"
@@ -34,6 +35,7 @@ static const struct {
     {"events", .path = "examples/requests.jsonl"},
     {"framed", .path = "tests/grammars/framed.bin"},
     {"chunked", .path = "tests/grammars/chunked.bin"},
+    {"paged", .path = "tests/grammars/paged.bin"},
     {"profile", .path = "examples/callgrind.out"},
     {"sheet", "tests/grammars/sheet.csv", true},
     {"stacks", "tests/grammars/stacks.txt", true},
@@ -42,7 +44,8 @@ static const struct {
 /* The grammars that are not built in are compiled into this test. */
 static const tg_format *format_of(size_t sample) {
     static const tg_format *const own[] = {&framed_format, &profile_format, &sheet_format,
-                                           &stacks_format, &events_format,  &chunked_format};
+                                           &stacks_format, &events_format,  &chunked_format,
+                                           &paged_format};
     for (size_t i = 0; i < TG_COUNT(own); i++) {
         if (!strcmp(own[i]->name, samples[sample].format)) return own[i];
     }
@@ -234,6 +237,51 @@ static void a_message_within_another_is_no_record(void **state) {
     tg_buffer_free(&text);
 }
 
+/* Some of its records are a newer writer's, with more tags than are warned of. */
+static tg_buffer pages_of(uint32_t size, uint32_t count) {
+    tg_buffer text = {0};
+    tg_buffer_append_text(&text, "PAGED");
+    tg_buffer_append(&text, &size, 4);
+    for (uint32_t page = 0; page < count; page++) {
+        size_t end = text.size + size;
+        uint32_t records = (size - 24) / 42;
+        tg_buffer_append_text(&text, "P");
+        tg_buffer_append(&text, &records, 4);
+        tg_buffer_printf(&text, "%u%c=", page, 0);
+        tg_buffer_append(&text, &page, 4);
+        while (records--) {
+            char record[42] = {(char)(text.size % 199 ? 1 : 128 + text.size / 9973 % 90), 40};
+            tg_buffer_append(&text, record, sizeof record);
+        }
+        if (page + 1 == count) tg_buffer_append_text(&text, "\x7f\x7f");
+        while (text.size < end) tg_buffer_append(&text, "", 1);
+    }
+    return text;
+}
+
+static void chunks_that_stand_alone_go_side_by_side(void **state) {
+    (void)state;
+    assert_true(paged_format.engine->files->chunks_stand_alone);
+    assert_true(find_format("otf2")->engine->files[3].chunks_stand_alone);
+    assert_false(find_format("otf2")->engine->files[1].chunks_stand_alone);
+    assert_false(chunked_format.engine->files->chunks_stand_alone);
+    static const uint32_t sizes[] = {128, 150001};
+    for (size_t i = 0; i < TG_COUNT(sizes); i++) {
+        tg_buffer text = pages_of(sizes[i], 910000 / sizes[i]);
+        transcript alone = transcribe(view(&text), (reading){.format = &paged_format});
+        assert_true(alone.status == TG_OK && alone.counts.warnings > 10);
+        transcript_free(&alone);
+        expect_threads_change_nothing(&text, &paged_format);
+        text.size -= sizes[i];
+        text.data[9 + 500000 / sizes[i] * sizes[i]] = 'Q';
+        expect_threads_change_nothing(&text, &paged_format);
+        text.size -= sizes[i] / 2;
+        damage(&text, 8, i);
+        expect_threads_change_nothing(&text, &paged_format);
+        tg_buffer_free(&text);
+    }
+}
+
 /* Its strings and its nested objects look like events, so that threads guess wrong. */
 static void json_is_divided_only_between_events(void **state) {
     (void)state;
@@ -410,6 +458,7 @@ int main(void) {
         cmocka_unit_test(any_cut_gives_a_prefix),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_line_may_span_many_blocks),
+        cmocka_unit_test(chunks_that_stand_alone_go_side_by_side),
         cmocka_unit_test(json_is_divided_only_between_events),
         cmocka_unit_test(damaged_json_is_the_same_at_any_split),
         cmocka_unit_test(the_kernels_of_json_agree),

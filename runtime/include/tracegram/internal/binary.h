@@ -161,7 +161,7 @@ TG_API bool tg_binary_slow_path(tg_scan *scan, const tg_record *record);
 
 /* Passes the heads of chunks, padding and damage. Returns how far the records that then come may
  * reach, or NULL if none come for now. */
-TG_API const char *tg_binary_find_records(tg_scan *scan, tg_record *unused);
+TG_API const char *tg_binary_find_records(tg_scan *scan);
 
 typedef const char *tg_binary_reader(tg_scan *scan, const char *at, const char *end,
                                      tg_record *record);
