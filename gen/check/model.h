@@ -356,6 +356,7 @@ typedef struct file_kind {
     const field *tag;
     field *chunk_fields;
     const formula *chunk_size;
+    bool chunks_stand_alone; /* none needs anything of the records before it */
 } file_kind;
 
 typedef struct record {

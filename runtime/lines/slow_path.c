@@ -258,7 +258,7 @@ bool tg_line_slow_path(tg_scan *scan, tg_record *record, const char *stop) {
     }
     if (pass_filler(scan)) return false;
     const struct tg_engine *engine = scan->format->engine;
-    if (engine->unset) engine->unset(scan->context.values, record->kind);
+    if (engine->unset) engine->unset(&scan->context, record->kind);
     if (pass_zeros(scan)) return false;
     const char *end = end_of_line(scan, scan->at);
     bool kept = diagnose_whole_line(scan, record, end);

@@ -83,6 +83,7 @@ void tg_points_inherit(tg_scan *to, const tg_scan *from) {
     for (unsigned table = 0; table < to->format->engine->point_table_count; table++) {
         const tg_points *original = &from->context.points[table];
         tg_points *copy = &to->context.points[table];
+        if (copy->count) continue; /* from an earlier copy of the context */
         copy->dense = original->dense;
         for (size_t i = 0; i < original->count && append_point(to, copy, original->items[i]); i++) {
             if (i >= copy->dense) index_point(to, copy, i);

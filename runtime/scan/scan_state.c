@@ -128,7 +128,7 @@ bool tg_scan_one(tg_scan *self, tg_buffer *padded, tg_string raw, tg_record *rec
     self->context.place = (tg_place){.layout = TG_ALONE};
     self->context.zone = TG_IN_RECORDS;
     self->context.chunk_end = UINT64_MAX;
-    self->context.warned_count = 0;
+    self->news.count = 0;
     self->context.stuck = self->context.in_zeros = false;
     return self->format->engine->scan(self, record, 1) == 1 && self->at == self->end;
 }

@@ -10,6 +10,7 @@
 typedef struct tg_fault {
     tg_severity severity;
     uint64_t line, column, offset;
+    unsigned news;        /* from 1, the place in the scan's news of what it warns of; or 0 */
     size_t output_before; /* under a mapper */
     tg_string source;     /* in the scan's text */
     size_t caret;         /* in that */
@@ -34,7 +35,7 @@ TG_LOCAL void tg_context_keep_texts(tg_scan *self);
 /* Copies them to the scratch area, so that records which carry them outlast a change. */
 TG_LOCAL void tg_context_pin_texts(tg_scan *self);
 TG_LOCAL void tg_context_swap(tg_scan *a, tg_scan *b);
-/* Not for a format with names or points. */
+/* Not where records still keep names or points. */
 TG_LOCAL void tg_context_copy(tg_scan *to, const tg_scan *from);
 /* Gives a new context the values, names and points that another file has left. */
 TG_LOCAL void tg_context_inherit(tg_scan *to, const tg_scan *from);

@@ -1,5 +1,6 @@
 #include "input.h"
 
+#include "companions.h"
 #include "content.h"
 #include "formats.h"
 #include "members.h"
@@ -9,7 +10,11 @@
 #include <tracegram/internal/scan.h>
 
 static const char *hint_for(const input *self, const tg_diagnostic *diagnostic) {
-    if (self->path.content != HOLDS_ARCHIVE) return diagnostic->hint;
+    const tg_format *named = self->settings->format;
+    bool is_unknown = diagnostic->cause == TG_CAUSE_NO_RECORDS || (named && diagnostic->has_offset);
+    const char *hint =
+        is_unknown && !self->path.trace_index ? companion_hint(self->name, named) : NULL;
+    if (self->path.content != HOLDS_ARCHIVE) return hint ? hint : diagnostic->hint;
     if (lack_of_libarchive) return lack_of_libarchive;
     return self->path.member
                ? "an archive within an archive is not read; unpack the outer one"

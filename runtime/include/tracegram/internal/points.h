@@ -37,7 +37,7 @@ TG_API int64_t tg_interpolate_anew(tg_points *self, uint64_t key);
 /* NULL if there is none. */
 TG_INLINE const tg_point *tg_find_point(const tg_scan *scan, unsigned table, uint64_t key) {
     const tg_points *self = &scan->context.points[table];
-    if (key < self->dense) return &self->items[key];
+    if (TG_LIKELY(key < self->dense)) return &self->items[key];
     return self->places ? tg_find_sparse_point(self, key) : NULL;
 }
 

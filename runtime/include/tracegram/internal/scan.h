@@ -126,8 +126,6 @@ typedef struct tg_context {
     unsigned file; /* an index into the engine's kinds of file */
     tg_zone zone;
     uint64_t chunk_end;
-    uint64_t warned[8]; /* the tags and kinds of a newer writer that have had their warning */
-    unsigned warned_count;
     struct tg_points *points; /* see points.h */
     struct tg_names *names;   /* see tg_recall_name() */
     void *values;             /* the format's own: first its kept texts, then plain data */
@@ -142,6 +140,13 @@ typedef struct tg_flaw {
     uint64_t tag; /* that is unknown */
     char message[200];
 } tg_flaw;
+
+/* The tags and kinds of a newer writer that have had their warning. Any further ones get none. */
+typedef struct tg_news {
+    uint64_t things[64];
+    unsigned count;
+    unsigned delivered; /* of a scan's: so many have reached its reader */
+} tg_news;
 
 typedef struct tg_scan {
     const char *at, *end; /* unread input; in a line format it ends with a newline */
@@ -167,6 +172,7 @@ typedef struct tg_scan {
     uint64_t understood; /* bytes of bad lines that did match: evidence of the format */
     tg_buffer faults;    /* of tg_fault */
     tg_flaw flaw;
+    tg_news news;
     tg_json_state json;
     struct tg_marker *marker; /* see marks.h */
 } tg_scan;
@@ -224,6 +230,8 @@ typedef struct tg_encoding {
     /* Whether a record seems to begin here, in an encoding that is not framed by lines. Nothing
      * before `first` is known. */
     bool (*seems_to_begin)(const char *at, const char *first);
+    /* Passes the scan's chunks, which stand alone, and reads only their heads. */
+    void (*pass_chunks)(tg_scan *scan);
     /* Makes a record's bytes of what its generated writer gave. */
     void (*pack)(tg_buffer *out, const tg_buffer *written);
     /* Reports what the end of the input has left unfinished. */
@@ -254,6 +262,7 @@ typedef struct tg_file_kind {
     int64_t (*chunk_size)(const void *values);
     const char *(*read_chunk_head)(tg_scan *scan, const char *at, const char *end);
     tg_string padding, end;
+    bool chunks_stand_alone; /* only their heads leave anything for the next, and not its size */
 } tg_file_kind;
 
 static inline bool tg_role_is_time(tg_role role) {
@@ -274,13 +283,16 @@ typedef struct tg_event {
     size_t part_count;
 } tg_event;
 
+/* In place of a record's kind. */
+#define TG_CHUNK_HEAD UINT32_MAX
+
 struct tg_engine {
     const tg_encoding *encoding;
     /* Reads up to `capacity` records. It may return fewer, even none, and have input left. */
     size_t (*scan)(tg_scan *scan, tg_record *records, size_t capacity);
     /* Drops the values that a refused record, or its frame, would have set or used up. May be NULL.
      */
-    void (*unset)(void *values, uint32_t kind);
+    void (*unset)(const tg_context *context, uint32_t kind);
     void (*write)(tg_buffer *out, const tg_record *record, const tg_context *context);
     void (*check)(tg_validator *validator, void *state, const tg_record *records, size_t count);
     void (*check_end_of_file)(tg_validator *validator, void *state);
