@@ -105,7 +105,7 @@ void lower_schema(grammar *self);
 void lay_out_struct(type *schema);
 
 /* spans.c */
-void lower_opened(grammar *self, int rule, const clause *written);
+void lower_span_clause(grammar *self, int rule, const clause *written);
 
 /* rules.c, conditions.c and operands.c */
 void lower_rules(grammar *self);

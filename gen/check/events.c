@@ -110,7 +110,7 @@ static unsigned add_marks(const grammar *self, event *made, const item *marks, u
 }
 
 static bool has_time(const grammar *self, const record *owner) {
-    field *const groups[] = {owner->annotated, owner->fields, self->common};
+    field *const groups[] = {owner->fields, self->common};
     for (size_t i = 0; i < TG_COUNT(groups); i++) {
         EACH(const field, each, groups[i]) {
             if (each->role == TG_ROLE_TIME && (!each->common || is_shared_in(owner->file, each)))

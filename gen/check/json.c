@@ -68,20 +68,7 @@ static void lower_alternatives(lowering *self, step *pairs, const char *name, co
     }
 }
 
-/* A record may name a shared field again, to give it an annotation of its own. */
-static bool annotates_shared(lowering *self, record *owner, const item *written) {
-    const field *shared = owner ? find_field(self->grammar->common, written->text) : NULL;
-    if (!shared) return false;
-    field *own = declare_field(self->grammar, &owner->annotated, written,
-                               resolve_type(self->grammar, written->type));
-    if (!own->role || strcmp(own->type->name, shared->type->name) != 0 || written->repeat.how)
-        refuse_again(self->grammar->run, written->at, shared->at,
-                     "a record repeats such a field, with its type, only to annotate it",
-                     "the field '%s' is also in 'line'", written->text);
-    return true;
-}
-
-static void lower_members(lowering *self, record *owner, const item *items, place at) {
+static void lower_members(lowering *self, const item *items, place at) {
     step *pairs = add_step(self->grammar, self->steps, (step){.kind = STEP_PAIRS, at});
     for (const item *each = items; each; each = each->next) {
         const char *name = each->kind == ITEM_LITERAL && each->next ? each->text : NULL;
@@ -89,8 +76,7 @@ static void lower_members(lowering *self, record *owner, const item *items, plac
         if (each->kind == ITEM_GROUP) {
             lower_alternatives(self, pairs, name, each);
         } else if (is_plain_field(each)) {
-            if (name || !annotates_shared(self, owner, each))
-                lower_member(self, pairs, name ? name : each->text, each);
+            lower_member(self, pairs, name ? name : each->text, each);
         } else if (each->kind != ITEM_FIELDS || each->condition ||
                    self->fields != &self->grammar->common) {
             refuse(self->grammar->run, each->at,
@@ -104,8 +90,8 @@ void lower_json_object(grammar *self, type *lowered) {
     const declaration *written = lowered->declared;
     if (written->keyword)
         refuse(self->run, written->keyword->at, "remove it", "an object has no 'by'");
-    lower_members(&(lowering){self, &lowered->fields, "", .steps = &lowered->steps}, NULL,
-                  written->items, written->at);
+    lower_members(&(lowering){self, &lowered->fields, "", .steps = &lowered->steps}, written->items,
+                  written->at);
 }
 
 static const step *find_key(const step *pairs, const char *name) {
@@ -115,7 +101,7 @@ static const step *find_key(const step *pairs, const char *name) {
 }
 
 static void lower_shared_members(grammar *self) {
-    lower_members(&(lowering){self, &self->common, "", .steps = &self->header}, NULL,
+    lower_members(&(lowering){self, &self->common, "", .steps = &self->header},
                   self->line ? self->line->items : NULL, self->declarations->at);
     bool is_trailing = false;
     EACH(const item, each, self->line ? self->line->items : NULL) {
@@ -209,8 +195,8 @@ void lower_json(grammar *self) {
             refuse(self->run, written->name->at, "as in: record Start \"start\" { job:u64 }",
                    "a record of JSON has only its tags and its members");
         if (written->keyword) each->keyword = written->keyword->text;
-        lower_members(&(lowering){self, &each->fields, "", .steps = &each->steps},
-                      each->is_header ? NULL : each, written->items, written->at);
+        lower_members(&(lowering){self, &each->fields, "", .steps = &each->steps}, written->items,
+                      written->at);
         (each->is_header ? check_json_header : check_json_record)(self, each);
         check_own_names(self, each);
         has_record |= !each->is_header;

@@ -366,7 +366,6 @@ typedef struct record {
     const char *keyword;
     tg_string example;
     field *fields;
-    field *annotated;          /* copies of shared fields, with the roles that they have here */
     step *steps;               /* all that follows the header */
     const regex *head, *whole; /* `whole` only if another record has the same head */
     bool head_is_keyword;      /* its first step is matched once its head is */
@@ -505,7 +504,6 @@ typedef struct grammar {
     int rule_count;
     id_table *tables;
     unsigned table_count;
-    bool counts_spans;
     event *events;
     rule_code every_record;
     rule_check *final_checks;

@@ -121,40 +121,6 @@ static void add_role(grammar *self, id_table *table, const clause *written) {
     list_append(&table->roles, added);
 }
 
-static const field *nesting_field(grammar *self, const word *name, record **owner) {
-    const char *dot = strchrnul(name->text, '.');
-    word head = {.at = name->at, arena_copy(self->run, name->text, (size_t)(dot - name->text))};
-    if (!(*owner = find_record(self, head.text))) refuse_record_name(self, &head);
-    const field *found = *dot ? find_field((*owner)->fields, dot + 1) : NULL;
-    if (!found || found->hidden || found->type->kind != TYPE_INTEGER)
-        refuse(self->run, name->at, "write Record.field", "'%s' is no integer field", name->text);
-    return found;
-}
-
-static void add_nesting(grammar *self, int rule, const clause *written) {
-    generation *run = self->run;
-    if (strcmp(written->scope->text, "nested") != 0)
-        refuse(run, written->at, "as in: nested Enter.region, Leave.region;", "unknown clause '%s'",
-               written->scope->text);
-    EACH(const word, name, written->subjects) {
-        record *owner;
-        const field *key = nesting_field(self, name, &owner);
-        field_set fields = record_fields(self, owner);
-        operand id = find_operand(run, &fields, key->name);
-        const char *guard =
-            both(run, id.guard, written->condition ? lower_guard(self, written, owner) : "");
-        const char *call = name->next
-                               ? arena_text(run, "tg_rule_open(validator, %u", self->stack_count)
-                               : arena_text(run, "tg_rule_close(validator, %u, %d, base, \"%s\"",
-                                            self->stack_count, rule, key->name);
-        rule_update *update = NEW(run, rule_update);
-        update->code =
-            arena_text(run, "if (%s) %s, (uint64_t)%s);", *guard ? guard : "true", call, id.code);
-        list_append(&owner->rules.updates, update);
-    }
-    self->stack_count++;
-}
-
 static void lower_rule(grammar *self, const declaration *written) {
     for (int i = 0; i < self->rule_count; i++) {
         if (strcmp(self->rules[i]->name->text, written->name->text) != 0) continue;
@@ -175,10 +141,6 @@ static void lower_rule(grammar *self, const declaration *written) {
     self->rules[rule] = written;
     id_table *table = NULL; /* of the `defined` clause right above */
     EACH(clause, each, written->clauses) {
-        if (each->kind == CLAUSE_ROLE && !strcmp(each->scope->text, "opened")) {
-            lower_opened(self, rule, each);
-            continue;
-        }
         if (each->kind == CLAUSE_ROLE) {
             add_role(self, table, each);
             continue;
@@ -187,7 +149,7 @@ static void lower_rule(grammar *self, const declaration *written) {
         if (each->kind == CLAUSE_UNIQUE) {
             table_for(self, each)->unique_rule = rule;
         } else if (each->kind == CLAUSE_NESTED) {
-            add_nesting(self, rule, each);
+            lower_span_clause(self, rule, each);
         } else if (each->kind == CLAUSE_DEFINED) {
             table = table_for(self, each);
             table->defined_rule = rule;

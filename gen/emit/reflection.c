@@ -85,14 +85,6 @@ static const char *table_of(reflector *self, type *reflected) {
     return reflected->table = name;
 }
 
-static const field *as_annotated(generation *run, const field *shared, const record *owner) {
-    const field *own = find_field(owner->annotated, shared->name);
-    if (!own) return shared;
-    field *copy = memcpy(NEW(run, field), shared, sizeof *shared);
-    copy->role = own->role, copy->role_name = own->role_name, copy->per_second = own->per_second;
-    return copy;
-}
-
 /* Adds the record's row to `types`. */
 static void reflect_record(reflector *self, const grammar *owner, const record *each,
                            printer *types) {
@@ -105,12 +97,12 @@ static void reflect_record(reflector *self, const grammar *owner, const record *
     field *common = each->is_header && owner->encoding == ENCODING_JSON ? NULL : owner->common;
     EACH(field, shared, common) {
         if (is_unknown ? shared->in_header : !shared->trailing && is_shared_in(each->file, shared))
-            count += add_row(self, &rows, as_annotated(run, shared, each), holder, "");
+            count += add_row(self, &rows, shared, holder, "");
     }
     EACH(field, mine, each->fields) count += add_row(self, &rows, mine, holder, own);
     EACH(field, shared, common) {
         if (shared->trailing && !is_unknown && is_shared_in(each->file, shared))
-            count += add_row(self, &rows, as_annotated(run, shared, each), holder, "");
+            count += add_row(self, &rows, shared, holder, "");
     }
     const char *name = arena_text(run, "fields_of_%s", each->name);
     if (count) emit_rows(self->out, name, &rows);

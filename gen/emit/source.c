@@ -111,8 +111,7 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".check_end_of_file = check_end_of_file,");
     put_line(out, ".rule_state_size = sizeof(struct rule_state),");
     put_line(out, ".id_table_count = %u,", self->table_count);
-    bool needs_order =
-        self->state_members || self->counts_spans || self->final_checks || self->stack_count;
+    bool needs_order = self->state_members || self->final_checks || self->stack_count;
     put_line(out, ".spans_files = (const bool[]){");
     EACH(id_table, table, self->tables) {
         put_line(out, "%d,", !table->per_file);

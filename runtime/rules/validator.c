@@ -173,10 +173,10 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
     end_finding(self, rule, &diagnostic);
 }
 
-void tg_rule_count_span(tg_validator *self, int rule, const tg_record *closer, const char *field,
-                        tg_string parent, tg_string track, tg_string key) {
+void tg_rule_count_span(tg_validator *self, unsigned clause, int rule, const tg_record *closer,
+                        const char *field, tg_string parent, tg_string track, tg_string key) {
     uint64_t of_track = tg_hash_text(track, tg_hash_text(parent, self->open_spans.seed));
-    uint64_t *open = tg_id_map_put(&self->open_spans, tg_hash_text(key, of_track));
+    uint64_t *open = tg_id_map_put(&self->open_spans, tg_hash_text(key, of_track) + clause);
     if (!open) {
         self->failure = TG_NO_MEMORY;
     } else if (closer && *open <= 1) {

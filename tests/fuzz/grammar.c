@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             check_grammar(&run, parse_declarations(&run, "input.tg", (const char *)data, size));
         printer out = {.run = &run};
         emit_header(&out, checked, NULL);
-        emit_source(&out, checked, NULL);
+        emit_source(&out, checked);
         emit_reference(&out, checked);
     }
     generation_end(&run);

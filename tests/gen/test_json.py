@@ -75,11 +75,11 @@ class Language(Case):
                 self.assertEqual(result.stderr.count("in:"), 1)
                 self.assertIn('"job":9', result.stdout)
 
-    def test_spans_are_open_where_a_timeline_has_them(self):
+    def test_spans_are_open_on_the_tracks_that_both_records_name(self):
         place = "p:u8 @track_parent  t:u8 @track"
         for of_end, broken in (place, ["2"]), ("p:u8 t:u8", ["3"]):
-            grammar = f"""format g; record B "b" {{ {place} k:u8 @begin }}
-                record E "e" {{ {of_end} k:u8 @end }} rule r warning "m" {{ opened E; }}"""
+            grammar = f"""format g; record B "b" {{ {place} k:u8 }}
+                record E "e" {{ {of_end} k:u8 }} rule r warning "m" {{ opened B.k, E.k; }}"""
             files = self.write("g.tg", grammar), self.write("in", "b 1 7 0\ne 2 7 0\ne 1 7 0\n")
             said = self.tracegram("validate", "--grammar", *files).stderr
             self.assertEqual([s.split(":")[1] for s in said.splitlines() if "[r]" in s], broken)
@@ -93,7 +93,7 @@ class Language(Case):
             ("record A { (a:u8 b:u8 | c:u8) }", "expected branches"),
             ('comment "#"; record A { a:u8 }', "'comment' is not for 'encoding json'"),
             ("records all; record A { a:u8 }", "expected a member's key"),
-            ('record A { a:u8 } rule r error "m" { opened A; }', "a record with an @end"),
+            ('record A { a:u8 } rule r error "m" { opened A.a, A; }', "or of neither"),
         ]:
             with self.subTest(text):
                 grammar = self.write("g.tg", "format g; encoding json; " + text)

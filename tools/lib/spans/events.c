@@ -130,24 +130,13 @@ static event_type *events_of_kind(binder *self, const record_roles *roles) {
     for ((self)->kind = 0; (self)->kind < (self)->table->types.count; (self)->kind++)              \
         for (event_type *each = (self)->all->by_kind[(self)->kind]; each; each = each->next)
 
-/* Gives a @track_parent to each event with a @track, or else returns false. A record that has
- * repeated the field with another annotation shows only that one. */
-static bool give_all_tracks_parents(binder *self) {
-    const char *name = NULL;
+static bool all_tracks_have_parents(binder *self) {
+    bool found = false;
     EACH_EVENT(each, self) {
-        if (!name) name = each->of[TG_ROLE_TRACK_PARENT].field.name;
+        if (event_has(each, TG_ROLE_TRACK) && !event_has(each, TG_ROLE_TRACK_PARENT)) return false;
+        found |= event_has(each, TG_ROLE_TRACK_PARENT);
     }
-    EACH_EVENT(each, self) {
-        if (!name || event_has(each, TG_ROLE_TRACK_PARENT) || !event_has(each, TG_ROLE_TRACK))
-            continue;
-        tg_field same;
-        if (!is_own_field(self->table, self->kind, name, &same) ||
-            (same.role != TG_ROLE_BEGIN && same.role != TG_ROLE_END))
-            return false;
-        bind_name(self, name, &each->of[TG_ROLE_TRACK_PARENT]);
-        note_roles(each);
-    }
-    return name;
+    return found;
 }
 
 event_types event_types_of(schema *records) {
@@ -157,7 +146,7 @@ event_types event_types_of(schema *records) {
     const record_roles *roles = roles_of_format(records->format);
     for (; self.kind < records->types.count; self.kind++)
         all.by_kind[self.kind] = events_of_kind(&self, &roles[self.kind]);
-    all.has_nested_keys = give_all_tracks_parents(&self);
+    all.has_nested_keys = all_tracks_have_parents(&self);
     EACH_EVENT(each, &self) {
         bool has_key = event_has(each, TG_ROLE_BEGIN) || event_has(each, TG_ROLE_END);
         all.ends_name_tracks &= !has_key || event_has(each, TG_ROLE_TRACK);

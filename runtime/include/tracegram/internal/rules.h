@@ -35,8 +35,9 @@ TG_API TG_COLD TG_PRINTF(5, 6) void tg_rule_broken(tg_validator *self, int rule,
 
 /* Opens a span if `closer` is NULL. Otherwise closes one, and the rule is broken if none is open.
  */
-TG_API void tg_rule_count_span(tg_validator *self, int rule, const tg_record *closer,
-                               const char *field, tg_string parent, tg_string track, tg_string key);
+TG_API void tg_rule_count_span(tg_validator *self, unsigned clause, int rule,
+                               const tg_record *closer, const char *field, tg_string parent,
+                               tg_string track, tg_string key);
 
 /* ---- Checking on several threads, for rules that need no order ---- */
 
