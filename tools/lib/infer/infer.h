@@ -1,0 +1,216 @@
+/* Drafts a grammar from the lines of a log. jobs/infer.c is the pipeline:
+ *
+ *   sample.c    draws the lines; document.c makes lines of a JSON document
+ *   keyed.c     drafts JSON, pairs or a table, where keys name the fields; or else
+ *   grouping.c  sorts the lines by their first words, as Drain does, after header.c has passed what
+ *               they share; record.c then finds the fields of each group
+ *   names.c     names the records and the fields
+ *   print.c     writes the grammar; check.c compiles it and reads the sample with it
+ *
+ * Below these, columns.h reads lines side by side, kinds.c picks the type of a column, and
+ * tokens.re says what stands at a place in a line.
+ */
+#ifndef TRACEGRAM_LIB_INFER_INFER_H
+#define TRACEGRAM_LIB_INFER_INFER_H
+
+#include "tools/lib/job/arrays.h"
+#include "tools/lib/run/run.h"
+
+/* Places in lines that end with a newline, and have TG_PADDING on both sides. */
+typedef ARRAY(const char *) cursors;
+typedef ARRAY(tg_string) value_list;
+
+static inline bool same_text(tg_string a, tg_string b) {
+    return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
+static inline tg_string text_between(const char *start, const char *end) {
+    return (tg_string){start, (size_t)(end - start)};
+}
+
+static inline size_t bom_size(const char *at) {
+    return strncmp(at, "\xef\xbb\xbf", 3) ? 0 : 3;
+}
+
+static inline void copy_lines(cursors *to, const cursors *from) {
+    to->count = 0;
+    ARRAY_EACH(const char *, at, *from) ARRAY_PUSH(*to, *at);
+}
+
+static inline size_t count_lines(const cursors *lines, bool (*test)(const char *at)) {
+    size_t count = 0;
+    ARRAY_EACH(const char *, at, *lines) count += test(*at);
+    return count;
+}
+
+/* Returns whether any passed the test. */
+static inline bool drop_lines(cursors *lines, bool (*test)(const char *at)) {
+    size_t count = lines->count;
+    lines->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!test(lines->items[i])) lines->items[lines->count++] = lines->items[i];
+    }
+    return lines->count < count;
+}
+
+/* ---- Tokens ---- */
+
+typedef enum token_kind {
+    TOKEN_END, /* with any blanks before it */
+    TOKEN_BLANKS,
+    TOKEN_MARK, /* one byte of punctuation */
+    TOKEN_WORD, /* it could be fixed text */
+    TOKEN_VALUE,
+    TOKEN_QUOTED,
+    TOKEN_TIME
+} token_kind;
+
+enum { SPELLING_SIZE = 40 };
+
+typedef struct token {
+    token_kind kind;
+    tg_string text;
+    const char *end;
+    const char *meaning;          /* such as "level" or "address"; or NULL */
+    char spelling[SPELLING_SIZE]; /* of a time */
+} token;
+
+token token_at(const char *at);
+
+/* ---- Kinds of value ---- */
+
+typedef enum value_type {
+    VALUE_I64, /* these are tried in this order */
+    VALUE_U64,
+    VALUE_HEX0X,
+    VALUE_HEX,
+    VALUE_F64,
+    VALUE_BOOLEAN,
+    VALUE_TIME,
+    VALUE_QUOTED,
+    VALUE_WORD, /* and these read any text */
+    VALUE_STRING,
+    VALUE_TEXT,
+    VALUE_REST,
+    VALUE_JSON,
+    VALUE_OTHER_PAIRS
+} value_type;
+
+typedef struct value_kind {
+    value_type type;
+    const char *spelling; /* of a time */
+    const char *meaning;  /* that all its tokens have, or NULL */
+    const char *unit;     /* of numbers that could be times since 1970, or NULL */
+    bool rises;           /* as a clock does */
+} value_kind;
+
+/* The narrowest that reads all values, or else all but `slack`, or else a word. */
+value_kind kind_of(const value_list *values, size_t slack);
+bool kind_reads(const value_kind *self, tg_string text);
+
+static inline bool is_number(const value_kind *self) {
+    return self->type <= VALUE_F64;
+}
+
+/* ---- The draft ---- */
+
+typedef enum part_role {
+    PART_LITERAL,
+    PART_BLANKS,
+    PART_PADDING, /* blanks, or none */
+    PART_FIELD,
+    PART_OPEN, /* the parts up to its PART_CLOSE may be absent */
+    PART_CLOSE
+} part_role;
+
+typedef struct part {
+    part_role role;
+    tg_string text; /* a literal, or a field's key */
+    bool is_prose;  /* it is a word, or a field of words, and nothing shows that it is more */
+
+    value_kind kind;
+    const char *name;
+    bool is_optional, may_be_dash, is_time;
+    enum { ONE_VALUE, ANY_LIST, OPEN_LIST, COMMA_LIST, COUNTED_LIST } repeat;
+} part;
+
+typedef ARRAY(part) part_list;
+
+typedef struct draft_record {
+    const char *name;
+    part_list parts;
+    bool has_keyword; /* it is the first part */
+    bool takes_others;
+    tg_string example;
+} draft_record;
+
+typedef ARRAY(const char *) name_list;
+
+/* What an extension must know of the grammar that it extends. */
+typedef struct base_grammar {
+    const char *name; /* as it stands after `extends` */
+    char separator;
+    bool has_example_header;
+    size_t leading_fields, trailing_fields; /* that `line` has round a record's own */
+    name_list field_names, type_names;
+} base_grammar;
+
+typedef struct draft {
+    const char *name, *source;
+    base_grammar base; /* all zeros unless it is an extension */
+    tg_buffer settings;
+    char separator; /* that is implied between two fields; 0 where keys name them */
+    enum { DRAFTS_LINES, DRAFTS_PAIRS, DRAFTS_TABLE, DRAFTS_JSON } encoding;
+    part_list header;
+    ARRAY(draft_record) records;
+} draft;
+
+/* ---- The steps ---- */
+
+enum { LONGEST_SAMPLED_LINE = 64 << 10 };
+
+typedef struct sample {
+    tg_string text; /* whole lines */
+    cursors lines;
+    const char *json_records; /* where they stood, if a document was made into these lines */
+} sample;
+
+/* Ends the job if there is nothing to learn from. */
+sample sample_files(const input_options *inputs);
+/* The lines for which the format has no record. Each cursor stands after the header. */
+sample sample_unknown_records(const input_options *inputs, const tg_format *format);
+/* It keeps unknown records, and reports nothing. It lasts to the job's end. */
+tg_reader *read_sample(const sample *self, const tg_format *format);
+
+/* Appends nothing if the text is no document. Returns the place for the setting `records`, or NULL.
+ */
+const char *unfold_document(tg_string text, tg_buffer *lines);
+
+/* Each returns false, and leaves the draft alone, if the sample has another encoding. */
+bool draft_json(draft *self, const sample *from);
+bool draft_table(draft *self, const sample *from);
+bool draft_pairs(draft *self, const sample *from);
+void draft_lines(draft *self, const sample *from);
+void draft_extension(draft *self, const sample *from);
+
+/* Moves the lines past what they all begin with, and drops the few that lack it. */
+part_list align_header(cursors *lines, char separator);
+/* Appends the parts that read all of the lines to their ends. */
+void align_record(part_list *parts, cursors lines, char separator);
+
+const char *format_name_for(const char *path);
+void name_draft(draft *self);
+
+tg_buffer print_draft(const draft *self);
+/* A string of the grammar language. */
+const char *quoted(tg_string text);
+
+typedef struct coverage {
+    uint64_t read, as_other, unread; /* lines, but for comments and a table's header */
+} coverage;
+
+base_grammar load_base(const char *name);
+/* Gives each record a line that it reads as its example. */
+coverage check_draft(draft *self, const sample *from);
+
+#endif
