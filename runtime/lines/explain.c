@@ -141,6 +141,9 @@ void tg_explain_unknown(tg_scan *scan, tg_severity severity) {
     tg_fault_say(fault, severity == TG_ERROR ? ": expected a keyword of %s" : " of %s is skipped",
                  scan->format->name);
     const char *keyword = nearest_keyword(scan);
-    if (keyword && !*fault->hint)
+    if (*fault->hint) return;
+    if (keyword)
         snprintf(fault->hint, sizeof fault->hint, "did you mean '%s'?", keyword);
+    else
+        strcpy(fault->hint, "'tracegram infer --extends' drafts the records that a grammar lacks");
 }

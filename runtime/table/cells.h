@@ -7,15 +7,6 @@
 
 #include <tracegram/internal/table.h>
 
-typedef struct tg_cell {
-    tg_string text;    /* a quote in it is still doubled */
-    const char *start; /* after blanks */
-    /* Its newline, or its separator's last byte. NULL if its quote does not close before one. */
-    const char *end;
-    bool is_quoted;
-    bool is_cut; /* its quote may yet close in what follows the text */
-} tg_cell;
-
 TG_INLINE const tg_table *tg_table_of(const tg_scan *scan) {
     return scan->format->engine->syntax.table;
 }
@@ -24,7 +15,6 @@ TG_INLINE bool tg_is_name(tg_string text, const char *name) {
     return strlen(name) == text.size && tg_same_but_for_case(text.data, name, text.size);
 }
 
-TG_LOCAL tg_cell tg_find_cell(const char *at, const char *end, const tg_dialect *dialect);
 /* Without doubled quotes. It lives in the input or the scratch area; NULL data if memory runs out.
  */
 TG_LOCAL tg_string tg_cell_text(tg_scan *scan, const tg_cell *cell);

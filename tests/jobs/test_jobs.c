@@ -50,6 +50,7 @@ static const sample samples[] = {
 #ifdef TRACEGRAM_WITH_LIBARCHIVE
     {"to-goal", .path = archive},
 #endif
+    {"infer", .path = "examples/queue/queue.log"},
     {"formats", .path = NULL},
 };
 
@@ -129,6 +130,7 @@ static job_status run_sample(const attempt *self, const job_host *host, const ch
     if (!strcmp(wanted->job, "expand"))
         return run_expand(host,
                           &(expand_options){named, .flags.query = "SELECT * WHERE NOT absent"});
+    if (!strcmp(wanted->job, "infer")) return run_infer(host, &(infer_options){.input = named});
     return run_formats(host, NULL);
 }
 

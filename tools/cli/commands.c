@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 const command *const commands[] = {
-    &dump_command,    &stats_command,  &profile_command, &validate_command,
-    &to_goal_command, &expand_command, &formats_command, NULL,
+    &dump_command,     &stats_command,   &profile_command,
+    &validate_command, &to_goal_command, &expand_command,
+    &infer_command,    &formats_command, NULL,
 };
 
 static int print_text(int fd, tg_buffer *text) {

@@ -10,6 +10,7 @@ extern const command profile_command;
 extern const command validate_command;
 extern const command to_goal_command;
 extern const command expand_command;
+extern const command infer_command;
 extern const command formats_command;
 /* What the program is when a link of that name starts it. */
 extern const command cali_query_command;

@@ -82,6 +82,14 @@ typedef struct expand_options {
 
 job_status run_expand(const job_host *host, const expand_options *options);
 
+typedef struct infer_options {
+    input_options input;
+    const char *extends; /* a built-in format or a grammar's path; or NULL */
+    const char *output;
+} infer_options;
+
+job_status run_infer(const job_host *host, const infer_options *options);
+
 /* Prints the grammar of a built-in format, or lists them all if `name` is NULL. */
 job_status run_formats(const job_host *host, const char *name);
 

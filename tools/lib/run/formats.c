@@ -25,11 +25,16 @@ static void end_generation(void *run) {
     generation_end(run);
 }
 
-/* With no path, it is a built-in grammar. */
-static const tg_format *load_parser(const char *path, const char *name, bool has_marks) {
+generation *new_generation(void) {
     generation *run = allocate_resource(sizeof *run, end_generation);
     run->on_error = on_grammar_error;
     run->allocator = runtime_allocator();
+    return run;
+}
+
+/* With no path, it is a built-in grammar. */
+static const tg_format *load_parser(const char *path, const char *name, bool has_marks) {
+    generation *run = new_generation();
     grammar *checked =
         check_grammar(run, path ? load_declarations(run, path) : built_in_declarations(run, name));
     checked->has_marks = has_marks;

@@ -15,4 +15,7 @@ const tg_format *load_grammar(const char *path, bool has_marks);
  * for any other format, the format itself. */
 const tg_format *with_marks(const tg_format *format, const tg_format **loaded);
 
+/* A run of the generator whose errors fail the job. Release it to end it. */
+struct generation *new_generation(void);
+
 #endif

@@ -26,6 +26,17 @@ typedef struct tg_dialect {
     char quote; /* 0 if no cell is quoted */
 } tg_dialect;
 
+typedef struct tg_cell {
+    tg_string text;    /* a quote in it is still doubled */
+    const char *start; /* after blanks */
+    /* Its newline, or its separator's last byte. NULL if its quote does not close before one. */
+    const char *end;
+    bool is_quoted;
+    bool is_cut; /* its quote may yet close in what follows the text */
+} tg_cell;
+
+TG_LOCAL tg_cell tg_find_cell(const char *at, const char *end, const tg_dialect *dialect);
+
 typedef struct tg_table {
     const tg_column *columns;
     size_t column_count;
