@@ -16,6 +16,7 @@ FOLDERS = [
     "cases/deadlock",
     "cases/writers",
     "cases/chrome-read",
+    "cases/profile",
     *["cases/as-kept", "cases/stress", "cases/reports"] * HAS_LIBARCHIVE,
 ]
 
