@@ -32,7 +32,8 @@ typedef struct validation {
 } validation;
 
 static const checker *checker_of(const tg_format *format) {
-    static const checker *const checkers[] = {&caliper_checker, &goal_checker, &rank_checker, NULL};
+    static const checker *const checkers[] = {&caliper_checker,     &goal_checker, &rank_checker,
+                                              &liballprof2_checker, &otf2_checker, NULL};
     const checker *const *each = checkers;
     while (*each && !descends_from(format, (*each)->format)) each++;
     return *each;
@@ -181,8 +182,8 @@ static void validate_paths(validation *self, const path_list *paths) {
 static void validate(const void *argument) {
     validation *self = (validation *)argument;
     const validate_options *options = self->options;
-    self->choice =
-        (check_choice){options->allowed.items, options->allowed.count, options->eager_limit};
+    self->choice = (check_choice){options->allowed.items, options->allowed.count,
+                                  options->eager_limit, .reading = &self->reading};
     self->reading = settings_for(&options->input);
     self->reading.allows_unterminated_line = is_allowed(&self->choice, UNTERMINATED_LINE_RULE);
     self->reading.notes_skipped_lines = options->shows_skipped;
@@ -190,6 +191,7 @@ static void validate(const void *argument) {
     for (size_t i = 0; i < options->allowed.count; i++)
         require_rule(self->reading.format, options->allowed.items[i]);
     path_list paths = find_inputs(&options->input, &self->reading);
+    self->choice.files = &paths;
     validate_paths(self, &paths);
     *self->summary = (validate_summary){true, paths.count, paths.skipped, job_counts()};
     self->summary->counts.skipped_lines = self->skipped_lines;

@@ -7,7 +7,7 @@
 
 /* Offsets in the record; 0 where it has no such argument. */
 typedef struct call_shape {
-    uint32_t comm, dest, source, root;
+    uint32_t comm, dest, source, root, send_tag, receive_tag;
     bool receives, is_collective, hides_messages, makes_intercomm;
 } call_shape;
 
@@ -24,6 +24,8 @@ static call_shape shape_of(const tg_record_type *type) {
         .dest = offset_of(type, "dest"),
         .source = offset_of(type, "source"),
         .root = offset_of(type, "root"),
+        .send_tag = offset_of(type, "tag") + offset_of(type, "sendtag"),
+        .receive_tag = offset_of(type, "tag") + offset_of(type, "recvtag"),
         .receives = strcasestr(name, "recv"),
         .is_collective = IS_CALL(
             name, "MPI_?(I)@(barrier|bcast|scatter|all|gather|reduce|scan|exscan|neighbor_)*"),
@@ -55,6 +57,10 @@ TG_INLINE int64_t argument_at(const liballprof_record *record, uint32_t offset) 
     return (int64_t)tg_load64((const char *)record + offset);
 }
 
+TG_INLINE uint64_t hash_envelope(int64_t source, int64_t target, int64_t tag) {
+    return hash_pair((uint64_t)tag, (int64_t)hash_pair((uint64_t)source, target + 1));
+}
+
 /* Each member adds its successor's term and takes away its own, so a whole ring comes to 0. */
 static void add_collective(rank_digest *self, const liballprof_type_Comm *comm, uint64_t call) {
     if (comm->size == self->world_size) {
@@ -81,11 +87,17 @@ TG_INLINE void add_call(rank_digest *self, const call_shape *shape,
     }
     if (shape->dest && argument_at(record, shape->dest) >= 0) {
         self->sends++;
+        self->envelope_balance += hash_envelope(comm->rank, argument_at(record, shape->dest),
+                                                argument_at(record, shape->send_tag));
         self->message_balance += hash_pair((uint64_t)comm->size, argument_at(record, shape->dest));
     }
     if (shape->source && shape->receives &&
         argument_at(record, shape->source) != constants_of[self->library].proc_null) {
+        int64_t source = argument_at(record, shape->source),
+                tag = argument_at(record, shape->receive_tag);
         self->receives++;
+        self->envelope_balance -= hash_envelope(source, comm->rank, tag);
+        self->has_wildcards |= source < 0 || tag < 0;
         self->message_balance -= hash_pair((uint64_t)comm->size, comm->rank);
     }
     if (shape->is_collective) {

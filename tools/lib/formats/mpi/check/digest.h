@@ -14,7 +14,9 @@ typedef struct rank_digest {
     uint64_t collectives, collective_hash; /* on communicators of all ranks */
     uint64_t group_balance;                /* of the others: 0 over a whole run */
     uint64_t sends, receives;
-    uint64_t message_balance; /* by target: 0 over a whole run */
+    uint64_t message_balance;  /* by target: 0 over a whole run */
+    uint64_t envelope_balance; /* by source, target and tag: the same, unless it `has_wildcards` */
+    bool has_wildcards;
 
     mpi_library library;
     bool hides_messages; /* in persistent requests, matched probes, cancels or unknown calls */

@@ -3,8 +3,10 @@
 #include "rank_check.h"
 
 #include "digest.h"
+#include "lost_messages.h"
 #include "tools/lib/job/arrays.h"
 #include "tools/lib/job/packing.h"
+#include "tools/lib/run/driver.h"
 #include "tools/lib/run/file_names.h"
 
 #include <inttypes.h>
@@ -26,7 +28,7 @@ static const tg_rule rules[] = {
     [RULE_WORLD] = {"other-world", TG_WARNING, "the file is of another run"},
     [RULE_COLLECTIVES] = {"unmatched-collectives", TG_WARNING,
                           "the ranks log different collectives"},
-    [RULE_MESSAGES] = {"unmatched-messages", TG_WARNING, "the sends and the receives differ"},
+    [RULE_MESSAGES] = LOST_MESSAGES_RULE,
     /* The part of the grammar's rule that depends on the library. */
     [RULE_PEER] = {"peer-rank", TG_ERROR, "the peer is outside the communicator"},
 };
@@ -40,7 +42,7 @@ typedef struct rank_file {
 } rank_file;
 
 typedef struct rank_check {
-    const bool *allowed;
+    const check_settings *settings;
     struct call_shape *shapes;
     ARRAY(rank_file) files;
 } rank_check;
@@ -57,7 +59,7 @@ typedef struct mpi_files {
 
 static TG_PRINTF(4, 5) void complain(const mpi_files *run, size_t rule, tg_diagnostic place,
                                      const char *format, ...) {
-    if (run->check->allowed[rule]) return;
+    if (run->check->settings->allowed[rule]) return;
     tg_buffer text = new_buffer();
     tg_buffer_printf(&text, "%s: ", rules[rule].message);
     va_list values;
@@ -170,11 +172,18 @@ static void compare_traffic(const mpi_files *run) {
         sum.hides_messages |= own->hides_messages;
         sum.group_balance += own->group_balance;
         sum.message_balance += own->message_balance;
+        sum.envelope_balance += own->envelope_balance;
+        sum.has_wildcards |= own->has_wildcards;
         sum.sends += own->sends;
         sum.receives += own->receives;
     }
     compare_collectives(run, &sum);
-    if (sum.hides_messages || !sum.message_balance) return;
+    bool is_in_doubt =
+        sum.hides_messages || sum.message_balance || (sum.envelope_balance && !sum.has_wildcards);
+    if (!is_in_doubt || run->check->settings->allowed[RULE_MESSAGES] ||
+        report_lost_messages(run->check->settings, run->first->name) || sum.hides_messages ||
+        !sum.message_balance)
+        return;
     complain(run, RULE_MESSAGES, warning_at(run->first, 0),
              "this run has %" PRIu64 " send%s and %" PRIu64 " receive%s%s", sum.sends,
              plural(sum.sends), sum.receives, plural(sum.receives),
@@ -252,7 +261,7 @@ typedef struct open_file {
 
 static void *begin_run(const check_settings *settings) {
     rank_check *self = allocate(1, sizeof *self);
-    *self = (rank_check){settings->allowed, .shapes = call_shapes_new()};
+    *self = (rank_check){settings, .shapes = call_shapes_new()};
     return self;
 }
 
@@ -269,7 +278,7 @@ static void check(void *state, const tg_record *records, size_t count) {
     open_file *self = state;
     const liballprof_record *call = (const liballprof_record *)records, *end = call + count;
     for (; (call = digest_calls(&self->found.digest, self->run->shapes, call, end)); call++) {
-        if (self->run->allowed[RULE_PEER]) continue;
+        if (self->run->settings->allowed[RULE_PEER]) continue;
         job_report(&(tg_diagnostic){TG_ERROR, self->found.name, call->base.line,
                                     .message = rules[RULE_PEER].message,
                                     .rule = rules[RULE_PEER].name});
@@ -286,7 +295,7 @@ static void end_file(void *state, bool damaged) {
     release(self);
 }
 
-static void end_run(void *state) {
+static void check_each_run(void *state) {
     rank_check *self = state;
     rank_file *files = self->files.items, *end = files;
     for_each_group(self, files, files + self->files.count, by_folder, check_if_whole);
@@ -294,6 +303,11 @@ static void end_run(void *state) {
         if (!files[i].is_checked) *end++ = files[i];
     }
     for_each_group(self, files, end, by_series, check_run);
+}
+
+static void end_run(void *state) {
+    rank_check *self = state;
+    report_states(check_each_run, self);
     release(self->files.items);
     release(self->shapes);
     release(self);

@@ -3,6 +3,7 @@
 
 #include "tools/lib/check/checker.h"
 
-extern const checker rank_checker;
+/* The first is liballprof's. */
+extern const checker rank_checker, liballprof2_checker, otf2_checker;
 
 #endif
