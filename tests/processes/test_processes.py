@@ -75,6 +75,13 @@ class Jobs(Processes):
         ]:
             self.compare(*words, counts=(1, 2, 3, 7))
 
+    def test_messages_go_to_the_process_of_their_target(self):
+        self.compare("dump", "--view=messages", EXAMPLES / "mpi2", counts=(5,))
+        self.compare("stats", "--view=collectives", "--by=last", EXAMPLES / "otf2")
+        for rank, calls in enumerate([["Send:8:1:B:2:1:W"], [], []]):
+            self.write(f"run/{rank}.txt", trace(calls, rank, 3))
+        self.assertIn("nobody receives", self.compare("validate", "run").stderr)
+
     def test_summaries_go_to_sqlite(self):
         chance = random.Random(1)
         streams = [self.write(f"{i}.cali", stream(chance)) for i in range(5)]

@@ -23,7 +23,8 @@ static op *writer_for(const query_options *options, const record_scan *source) {
 
 static void answer(const void *argument) {
     const query_options *options = argument;
-    static const char *const usual_key = "name";
+    static const char *const usual_keys[] = {
+        [VIEW_SPANS] = "name", [VIEW_MESSAGES] = "source,dest", [VIEW_COLLECTIVES] = "call"};
     record_query wanted = options->query;
     if (options->from_zero && options->form != FORM_PERFETTO)
         job_fail("--from-zero is for --to perfetto");
@@ -36,18 +37,21 @@ static void answer(const void *argument) {
         job_fail("--explain shows whole records, so it takes no --to, --fields, --each or --view");
     if (options->form == FORM_NATIVE && wanted.view)
         job_fail("--to native writes records, so it takes no --view");
+    bool is_of_mpi = wanted.view == VIEW_MESSAGES || wanted.view == VIEW_COLLECTIVES;
+    if (options->form == FORM_PERFETTO && is_of_mpi)
+        job_fail("--to perfetto draws spans, so it takes no other --view");
     if ((wanted.from || wanted.until) && wanted.view != VIEW_SPANS)
         job_fail("--from and --until are for --view spans");
-    if (wanted.view == VIEW_SPANS && wanted.groups && !wanted.keys.count && !wanted.bucket)
-        wanted.keys = (text_list){&usual_key, 1};
+    if (wanted.view && wanted.groups && !wanted.keys.count && !wanted.bucket)
+        wanted.keys = (text_list){&usual_keys[wanted.view], 1};
     wanted.writes_all_columns =
         !wanted.groups && !wanted.fields.count && options->form != FORM_PERFETTO;
     wanted.writes_records = options->form == FORM_NATIVE || options->input.explains;
     wanted.makes_timeline = options->form == FORM_PERFETTO;
     wanted.needs_clock = wanted.groups || options->form == FORM_PERFETTO;
     wanted.offers_record = options->form >= FORM_ARROW;
-    record_scan *source = scan_new(&options->input, &wanted);
-    scan_run(source, writer_for(options, source));
+    record_scan *source = (is_of_mpi ? mpi_scan_new : scan_new)(&options->input, &wanted);
+    (is_of_mpi ? mpi_scan_run : scan_run)(source, writer_for(options, source));
 }
 
 job_status run_query(const job_host *host, const query_options *options) {

@@ -14,6 +14,7 @@
 #include "decode/read.h"
 #include "match/arrows.h"
 #include "match/summary.h"
+#include "match/views.h"
 #include "schedule/convert.h"
 
 #endif

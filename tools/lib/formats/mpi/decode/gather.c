@@ -416,7 +416,7 @@ void gather_records(gatherer *self, record_decoder how, void *decoder) {
     }
     tg_counts counts = input_close(in);
     self->trace->facts.first_offset = counts.clock_offset * 1e6;
-    self->trace->facts.last_offset = counts.clock_offset * 1e6;
+    self->trace->facts.last_offset = counts.last_clock_offset * 1e6;
     check_whole(self, counts, unknown_calls);
 }
 
