@@ -222,6 +222,39 @@ class Collectives(Views):
         self.assertIn("found not all members for 1 collective call", self.said)
 
 
+class Profile(Views):
+    def test_the_figures_of_a_run(self):
+        """Of 100 us each, rank 0 waits for 40 and 10, and spends 60 in MPI. Rank 1 spends 10."""
+        event = collective("barrier", 0, 0)
+        ranks = [
+            [("Recv", 110, 155, receive(1, 8)), ("Barrier", 182, 197, event)],
+            [("Send", 150, 155, send(0, 8)), ("Barrier", 192, 197, event)],
+        ]
+        anchor = self.archive(ranks)
+        self.assertEqual(
+            self.tracegram("profile", anchor).stdout.splitlines()[-4:],
+            [
+                "MPI: 65.0% computing, 25.0% waiting for other ranks, 10.0% transfer",
+                "load balance: 72.2%, communication efficiency: 90.0%",
+                "ranks that others waited for: rank 1 (50.000 us)",
+                "calls that others waited for: MPI_Send (40.000 us), MPI_Barrier (10.000 us)",
+            ],
+        )
+        self.assertIn(
+            '"rows":[[0,0],[8,0]]',
+            self.tracegram("profile", "--to=html", anchor).stdout.replace("\n", ""),
+        )
+
+    def test_a_part_of_a_run_has_none(self):
+        for arguments in [
+            ["--from=85ms", EXAMPLES / "mpi"],
+            [EXAMPLES / "mpi/pmpi-trace-rank-0.txt"],
+        ]:
+            result = self.tracegram("profile", *arguments)
+            self.assertNotIn("load balance", result.stdout)
+            self.assertEqual(result.stderr, "")
+
+
 class Validate(Views):
     LOST = "nobody receives 1 message, such as one from rank 0 to rank 1 with tag 2"
 

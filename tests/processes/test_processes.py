@@ -77,6 +77,7 @@ class Jobs(Processes):
 
     def test_messages_go_to_the_process_of_their_target(self):
         self.compare("dump", "--view=messages", EXAMPLES / "mpi2", counts=(5,))
+        self.assertIn("load balance", self.compare("profile", EXAMPLES / "mpi").stdout)
         self.compare("stats", "--view=collectives", "--by=last", EXAMPLES / "otf2")
         for rank, calls in enumerate([["Send:8:1:B:2:1:W"], [], []]):
             self.write(f"run/{rank}.txt", trace(calls, rank, 3))
