@@ -135,9 +135,12 @@ class Messages(Views):
         chosen = "--where", "source == 1 and tag == 99", "--fields=dest,size * 2"
         csv = self.tracegram("dump", "--to=csv", *chosen, "--limit=2", *run).stdout
         self.assertEqual(csv.splitlines(), ["dest,size * 2", "0,32", "0,32"])
-        top = json.loads(self.tracegram("stats", "--to=jsonl", *run).stdout.splitlines()[0])
+        top = json.loads(
+            self.tracegram("stats", "--to=jsonl", "--fields=size", *run).stdout.splitlines()[0]
+        )
         self.assertEqual(
-            (top["by"], top["count"], top["bytes"]), ({"source": 1, "dest": 0}, 9, 876)
+            (top["by"], top["count"], top["fields"]["size"]["total"]),
+            ({"source": 1, "dest": 0}, 9, 876),
         )
 
     def test_sqlite(self):
@@ -253,6 +256,36 @@ class Profile(Views):
             result = self.tracegram("profile", *arguments)
             self.assertNotIn("load balance", result.stdout)
             self.assertEqual(result.stderr, "")
+
+
+class Timeline(Views):
+    def arrows(self, *arguments):
+        """The process and the name of the innermost slice at each end."""
+        events = json.loads(self.tracegram("dump", "--to=perfetto", *arguments).stdout)[
+            "traceEvents"
+        ]
+        ends = {}
+        for end in (each for each in events if each["ph"] in "sf"):
+            around = [e for e in events if e["ph"] == "X" and e["tid"] == end["tid"]
+                      and e["ts"] <= end["ts"] < e["ts"] + e["dur"]]  # fmt: skip
+            name = min(around, key=lambda each: each["dur"])["name"]
+            ends.setdefault(end["id"], {})[end["ph"]] = end["pid"] - 1, name
+        return Counter((*each["s"], *each["f"]) for each in ends.values())
+
+    def test_each_message_has_an_arrow(self):
+        run = EXAMPLES / "mpi"
+        expected = Counter(self.rows("messages", "source send_call dest receive_call", run))
+        self.assertEqual(self.arrows(run), expected)
+        self.assertEqual(self.arrows("--from-zero", "--view=spans", run), expected)
+        self.assertEqual(self.arrows("--record=MPI_Isend", run), {})
+
+    def test_a_window_and_a_second_thread(self):
+        ranks = [[("Send", 110, 130, send(1, 1))], [("Recv", 105, 115, receive(0, 1))]]
+        ranks[1] += [("Recv", 118, 125, receive(0, 1))]
+        anchor = self.archive(ranks, threads={0: [("Ssend", 120, 122, send(1, 2))]})
+        second = Counter([(2, "MPI_Ssend", 0, "MPI_Recv")])
+        self.assertEqual(self.arrows(anchor), second + Counter([(1, "MPI_Send", 0, "MPI_Recv")]))
+        self.assertEqual(self.arrows("--view=spans", "--from=116us", anchor), second)
 
 
 class Validate(Views):

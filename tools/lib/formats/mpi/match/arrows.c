@@ -4,6 +4,13 @@
 #include "tools/lib/formats/mpi/decode/read.h"
 #include "tools/lib/run/shuffle.h"
 
+typedef struct arrow_end {
+    int64_t start; /* of the call */
+    uint64_t id;   /* 0 once it is taken */
+    uint16_t kind;
+    bool is_head;
+} arrow_end;
+
 typedef struct drawn_run {
     mpi_run *run;
     shuffle *ends; /* to the ranks that they are on */
@@ -15,8 +22,8 @@ struct mpi_arrows {
     KEYED_ARRAY(drawn_run) runs; /* by the clock of their files */
     drawn_run at_hand;
     matching *matching;
-    arrow_ends ends; /* of the file at hand, by time */
-    arrow_ends taken;
+    ARRAY(arrow_end) ends; /* of the file at hand, by time */
+    tg_buffer tails, heads;
 };
 
 /* ---- Finding ---- */
@@ -28,7 +35,7 @@ static void add_end(const mpi_arrows *self, int64_t from, int64_t rank, arrow_en
 static void add_arrow(void *context, const tg_record *base) {
     mpi_arrows *self = context;
     const message_row *row = (const message_row *)base;
-    if (!row->is_received || row->received < row->sent || row->received > self->window.until ||
+    if (!row->is_received || row->received <= row->sent || row->received > self->window.until ||
         MIN(row->sent, row->blocked) < self->window.from)
         return;
     uint64_t id = ++self->count;
@@ -57,6 +64,7 @@ static void add_run(mpi_arrows *self, mpi_run *run, size_t clock) {
 mpi_arrows *find_arrows(const path_list *files, const read_settings *reading, time_window window) {
     mpi_arrows *self = allocate(1, sizeof *self);
     self->window = window;
+    self->tails = self->heads = new_buffer();
     for (input_path *first = files->items, *end; first < ARRAY_END(*files); first = end) {
         for (end = first; end < ARRAY_END(*files) && end->clock == first->clock;) end++;
         mpi_run *run = reread_mpi_run(&(path_list){first, .count = (size_t)(end - first)}, reading);
@@ -93,8 +101,8 @@ void arrows_begin_file(mpi_arrows *self, const input_path *file) {
 }
 
 /* A time that was logged as a float may have been rounded the other way. */
-arrow_ends arrows_take(mpi_arrows *self, tg_string name, int64_t start) {
-    self->taken.count = 0;
+arrow_ids arrows_take(mpi_arrows *self, tg_string name, int64_t start) {
+    self->tails.size = self->heads.size = 0;
     size_t low = 0;
     for (size_t high = self->ends.count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -107,8 +115,8 @@ arrow_ends arrows_take(mpi_arrows *self, tg_string name, int64_t start) {
         arrow_end *each = &self->ends.items[low];
         if (!each->id || !tg_string_is(name, self->at_hand.run->call_names.items[each->kind]))
             continue;
-        ARRAY_PUSH(self->taken, *each);
+        PACK(each->is_head ? &self->heads : &self->tails, each->id);
         each->id = 0;
     }
-    return self->taken;
+    return (arrow_ids){bytes_in(&self->tails), bytes_in(&self->heads)};
 }

@@ -4,22 +4,19 @@
 
 #include "tools/lib/ops/ops.h"
 
-typedef struct arrow_end {
-    int64_t start; /* of the call */
-    uint64_t id;   /* 0 once it is taken */
-    uint16_t kind;
-    bool is_head;
-} arrow_end;
+/* Each is some numbers of 8 bytes. */
+typedef struct arrow_ids {
+    tg_string tails, heads;
+} arrow_ids;
 
-typedef ARRAY(arrow_end) arrow_ends;
 typedef struct mpi_arrows mpi_arrows;
 
 /* Of the whole MPI runs among the files, which it reads once more, on one process. Messages that
- * leave the window or go back in time have none. */
+ * leave the window or take no time have none. */
 mpi_arrows *find_arrows(const path_list *files, const read_settings *reading, time_window window);
 
 void arrows_begin_file(mpi_arrows *self, const input_path *file);
 /* Those at a span of that file, each end once. They last until the next call. */
-arrow_ends arrows_take(mpi_arrows *self, tg_string name, int64_t start);
+arrow_ids arrows_take(mpi_arrows *self, tg_string name, int64_t start);
 
 #endif

@@ -101,8 +101,8 @@ void inbox_close(inbox *self) {
 }
 
 static stream *stream_of(const inbox *self, int32_t source) {
-    uint64_t known = tg_id_map_get(&self->stream_of_source, (uint32_t)source);
-    return known ? &self->streams.items[known - 1] : NULL;
+    uint64_t index = tg_id_map_get(&self->stream_of_source, (uint32_t)source) - 1;
+    return index < self->streams.count ? &self->streams.items[index] : NULL;
 }
 
 /* Whether `next` is an entry. */
@@ -224,18 +224,21 @@ static bool take_named(inbox *self, match_key receive, entry *found) {
     return false;
 }
 
-bool inbox_take_any(inbox *self, entry *found) {
-    if (self->all.first) return take_held(self, self->all.first, found);
-    stream *from = stream_of(self, (int32_t)self->owner);
-    if (!from || !has_next(from)) {
-        while (self->drained < self->streams.count &&
-               !has_next(&self->streams.items[self->drained]))
-            self->drained++;
-        if (self->drained == self->streams.count) return false;
-        from = &self->streams.items[self->drained];
-    }
+static bool take_next(stream *from, entry *found) {
+    if (!has_next(from)) return false;
     *found = *from->next++;
     return true;
+}
+
+/* The owner's come first, since it is a member of each collective that it pairs. */
+bool inbox_take_any(inbox *self, entry *found) {
+    if (self->all.first) return take_held(self, self->all.first, found);
+    uint64_t own = tg_id_map_get(&self->stream_of_source, self->owner);
+    if (own && take_next(&self->streams.items[own - 1], found)) return true;
+    for (; self->drained < self->streams.count; self->drained++) {
+        if (take_next(&self->streams.items[self->drained], found)) return true;
+    }
+    return false;
 }
 
 /* ---- With wildcards. The sources are merged by time. ---- */
