@@ -414,6 +414,8 @@ static void take_counts(tg_reader *self, const tg_chunk *chunk) {
         self->counts.unterminated_line = scan->line - 1;
         if (!chunk->ends_whole) self->counts.doubtful_line = scan->line - 1;
     }
+    if (scan->counts.clock_offset_line)
+        self->counts.last_clock_offset = scan->counts.last_clock_offset;
     if (self->counts.clock_offset_line) return;
     self->counts.clock_offset_line = scan->counts.clock_offset_line;
     self->counts.clock_offset = scan->counts.clock_offset;

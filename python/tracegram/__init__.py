@@ -54,7 +54,7 @@ def read(
 
     `record`, `where`, `fields` and `each` mean what the command's flags do. `fields` may also name
     `record`, `file`, `line` and `offset`, a definition's field as in `task_id.name`, and a list's
-    item as in `ref[0]`. With `view="spans"` there is one table, under that name. `window` has the
+    item as in `ref[0]`. With another `view` there is one table, under that name. `window` has the
     values of `--from` and `--until`.
     """
     wanted = _jobs.request(

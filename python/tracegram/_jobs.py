@@ -21,7 +21,7 @@ Paths = Path | Iterable[Path]
 Texts = str | Iterable[str] | None
 Errors = Literal["raise", "warn"]
 Unknown = Literal["error", "warn", "keep"]
-View = Literal["records", "spans"]
+View = Literal["records", "spans", "messages", "collectives"]
 Window = tuple[str | float | None, str | float | None]
 
 FINE, BAD_INPUT = 0, 1

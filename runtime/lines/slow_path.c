@@ -62,7 +62,7 @@ static void note_clock_offset(tg_scan *scan, const char *comment) {
     const tg_line_syntax *syntax = syntax_of(scan);
     double offset;
     const char *const *start = syntax->clock_offset;
-    if (!start || scan->counts.clock_offset_line) return;
+    if (!start) return;
     while (*start && !begins_with(comment, *start)) start++;
     if (!*start) return;
     const char *number = tg_skip_blanks(comment + strlen(*start));
@@ -72,8 +72,10 @@ static void note_clock_offset(tg_scan *scan, const char *comment) {
                        end ? ", with no decimal comma" : "");
         return;
     }
+    scan->counts.last_clock_offset = offset * syntax->clock_offset_unit;
+    if (scan->counts.clock_offset_line) return;
     scan->counts.clock_offset_line = scan->line;
-    scan->counts.clock_offset = offset * syntax->clock_offset_unit;
+    scan->counts.clock_offset = scan->counts.last_clock_offset;
 }
 
 static void skip_line(tg_scan *scan) {

@@ -331,6 +331,8 @@ class Perfetto(DumpCase):
         for trace in "mpi", "ring.bin", "step.json":
             expected = []
             for e in self.events("--from-zero", EXAMPLES / trace):
+                if e["ph"] in "sf":
+                    continue
                 start, size = round(e["ts"] * 1000), round(e.get("dur", 0) * 1000)
                 if e["ph"] == "C":
                     ((field, value),) = e["args"].items()

@@ -70,7 +70,7 @@ text_list option_texts(const arguments *self, const char *name);
 #define WINDOW_OPTIONS                                                                             \
     {"from", 0, "TIME", "cut spans off before this time, such as 250ms"},                          \
     {"until", 0, "TIME", "and after this one"}
-#define VIEW_OPTIONS {"view", 0, "records|spans", "the rows to work on"}, WINDOW_OPTIONS
+#define VIEW_OPTIONS {"view", 0, "records|spans|messages|collectives", "the rows to work on"}, WINDOW_OPTIONS
 // clang-format on
 
 /* From the operands, the filters, --to and -o. */

@@ -137,6 +137,7 @@ typedef struct tg_counts {
     uint64_t clock_offset_line;
     double clock_offset;
     uint64_t other_dialect_line; /* the first of the grammar's `other_dialect`, or 0 */
+    double last_clock_offset;    /* of the last such line so far: a clock may drift */
 } tg_counts;
 
 /* ---- Reading --------------------------------------------------------------------------------- */

@@ -6,8 +6,10 @@
 #include "tools/lib/run/input.h"
 
 typedef struct check_settings {
-    const bool *allowed;  /* which of the checker's rules are off */
-    uint64_t eager_limit; /* a send of more bytes waits for its receive */
+    const bool *allowed;    /* which of the checker's rules are off */
+    uint64_t eager_limit;   /* a send of more bytes waits for its receive */
+    const path_list *files; /* all of the job, for a checker that reads some again */
+    const read_settings *reading;
 } check_settings;
 
 /* It reports through job_report(), with its rule's name, and not what the grammar's rules report.

@@ -218,7 +218,7 @@ format_run *format_run_new(const tg_format *format, const checker *extra,
     bool *allowed = allocate(extra->rule_count, sizeof *allowed);
     for (size_t i = 0; i < extra->rule_count; i++)
         allowed[i] = is_allowed(choice, extra->rules[i].name);
-    self->settings = (check_settings){allowed, choice->eager_limit};
+    self->settings = (check_settings){allowed, choice->eager_limit, choice->files, choice->reading};
     if (extra->begin_run) self->state = extra->begin_run(&self->settings);
     return self;
 }

@@ -12,7 +12,9 @@ typedef struct format_run format_run;
 typedef struct check_choice {
     const char *const *allowed; /* the names of the rules that are off */
     size_t allowed_count;
-    uint64_t eager_limit;
+    uint64_t eager_limit; /* this and the rest as in check_settings */
+    const path_list *files;
+    const read_settings *reading;
 } check_choice;
 
 bool is_allowed(const check_choice *self, const char *rule);

@@ -20,6 +20,23 @@ static totals *add_up(record_scan *source, const record_query *wanted) {
     return sums;
 }
 
+/* It is of the whole run, and so would mislead beside a part of it or a comparison. */
+static const mpi_summary *summary_for(const profile_options *options, const record_scan *source) {
+    const record_query *wanted = &options->query;
+    if ((options->form != PROFILE_TEXT && options->form != PROFILE_HTML) ||
+        options->against.count || wanted->records.count || wanted->conditions.count ||
+        wanted->from || wanted->until)
+        return NULL;
+    return summarise_mpi_run(&source->files, &source->reading);
+}
+
+static void write_lines(text_list lines, output *out) {
+    tg_buffer text = new_buffer();
+    for (size_t i = 0; i < lines.count; i++)
+        tg_buffer_printf(&text, "%s%s\n", i ? "" : "\n", lines.items[i]);
+    output_drain(out, &text);
+}
+
 static void answer(const void *argument) {
     const profile_options *options = argument;
     record_query wanted = options->query;
@@ -40,12 +57,21 @@ static void answer(const void *argument) {
 
     totals *own = add_up(source, &wanted);
     totals *other = other_source ? add_up(other_source, &wanted) : NULL;
+    const mpi_summary *run = summary_for(options, source);
     if (!own->is_finished) return;
     const profile *result = profile_of(own, other);
     page_extras extras = {{options->input.paths, options->input.path_count},
                           .other_inputs = options->against};
+    if (run) {
+        extras.summary = describe_mpi_run(run);
+        extras.traffic =
+            (traffic_matrix){run->ranks, run->ranks_per_block, run->blocks, run->bytes};
+    }
     switch (options->form) {
-    case PROFILE_TEXT: write_profile_text(result, options->layout, out); break;
+    case PROFILE_TEXT:
+        write_profile_text(result, options->layout, out);
+        write_lines(extras.summary, out);
+        break;
     case PROFILE_FOLDED: write_folded(result, out); break;
     case PROFILE_HTML: write_page(result, &extras, out); break;
     default: write_profile_table(result, options->layout, writer);

@@ -13,7 +13,7 @@
 /* ---- What is asked for ---- */
 
 /* The rows that a query is about. */
-typedef enum view_kind { VIEW_RECORDS, VIEW_SPANS } view_kind;
+typedef enum view_kind { VIEW_RECORDS, VIEW_SPANS, VIEW_MESSAGES, VIEW_COLLECTIVES } view_kind;
 
 /* The texts are those of the command's flags. All zeros asks for every record as it is. */
 typedef struct record_query {
@@ -190,6 +190,8 @@ typedef struct record_scan {
     schema_list tables;    /* one for each format so far */
     size_t unseen_streams; /* whose formats are not known yet */
     bool is_stopped;
+    /* In place of reading a file, for a view that makes its own rows; or NULL. */
+    void (*make_rows)(void *scan, const input_path *file, unsigned worker);
 } record_scan;
 
 /* Finds the inputs, and fails the job if the query is wrong for them. */

@@ -195,6 +195,7 @@ void scan_run(record_scan *self, op *writer) {
     pass all = {self,           PARTITION_LINES, .out = last->out,
                 read_partition, pack_operators,  merge_operators,
                 finish};
+    if (self->make_rows) all.read = self->make_rows;
     for (const op *each = self->first; each != last->next; each = each->next) {
         if (each->order > all.order) all.order = each->order;
         if (each->obstacle) all.obstacle = each->obstacle;

@@ -24,6 +24,7 @@ typedef struct timeline_item {
     tg_string category;  /* of a sample: its field */
     tg_string arguments; /* a JSON object */
     tg_scalar sample;
+    tg_string tails, heads; /* of the arrows that leave and reach it: their ids, of 8 bytes each */
     uint64_t first_row, place; /* of a row: its track's first, and how many come before it */
 } timeline_item;
 

@@ -30,7 +30,9 @@ enum {
     EVENT_NAME = 10,
     EVENT_TRACK = 11,
     EVENT_INTEGER = 30,
-    EVENT_REAL = 44
+    EVENT_REAL = 44,
+    EVENT_FLOW = 47,
+    EVENT_ENDING_FLOW = 48
 };
 enum {
     ARGUMENT_NAME = 1,
@@ -96,9 +98,9 @@ static void put_number(tg_buffer *out, unsigned field, uint64_t value) {
     put_varint(out, value);
 }
 
-static void put_real(tg_buffer *out, unsigned field, double value) {
+static void put_fixed(tg_buffer *out, unsigned field, const void *value) {
     uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    memcpy(&bits, value, sizeof bits);
     put_varint(out, field << 3 | FIXED_64);
     for (int i = 0; i < 64; i += 8) tg_buffer_append(out, &(uint8_t){(uint8_t)(bits >> i)}, 1);
 }
@@ -205,7 +207,7 @@ static void put_value(tg_buffer *out, any_value value) {
     } else if (type_is(value.type, TYPE_STRING)) {
         put_string(out, ARGUMENT_STRING, value.as.string);
     } else if (type_is(value.type, TYPE_F64)) {
-        put_real(out, ARGUMENT_REAL, value.as.real);
+        put_fixed(out, ARGUMENT_REAL, &value.as.real);
     } else if (type_is(value.type, TYPE_BOOL)) {
         put_number(out, ARGUMENT_BOOL, value.as.bits != 0);
     } else {
@@ -256,8 +258,12 @@ static void put_event(protobuf_writer *self, const timeline_item *item, unsigned
     } else if (item->sample.kind == TG_SCALAR_INTEGER && item->sample.integer <= INT64_MAX) {
         put_number(out, EVENT_INTEGER, (uint64_t)item->sample.integer);
     } else if (type == COUNTER) {
-        put_real(out, EVENT_REAL, tg_as_real(item->sample));
+        put_fixed(out, EVENT_REAL, &(double){tg_as_real(item->sample)});
     }
+    for (size_t at = 0; at < item->tails.size; at += 8)
+        put_fixed(out, EVENT_FLOW, item->tails.data + at);
+    for (size_t at = 0; at < item->heads.size; at += 8)
+        put_fixed(out, EVENT_ENDING_FLOW, item->heads.data + at);
     close_field(out, event);
     if (self->new_names.size) {
         size_t names = open_field(out, PACKET_INTERNED);

@@ -2,6 +2,7 @@
 
 #include "items.h"
 #include "rows.h"
+#include "tools/lib/formats/mpi/match/arrows.h"
 #include "tools/lib/job/packing.h"
 #include "tools/lib/run/file_names.h"
 #include "tools/lib/spans/columns.h"
@@ -47,6 +48,8 @@ typedef struct timeline {
     bool keeps_open; /* the spans that never end */
     bool from_zero, is_protobuf;
     held_run run;
+    time_window window;
+    mpi_arrows *arrows; /* NULL if a filter may hide their ends */
     shared_process shared;
     uint64_t processes;
     row_counts counts;
@@ -65,6 +68,8 @@ static void pack_item(tg_buffer *out, const timeline_item *item) {
     pack(out, item->name.data, item->name.size);
     pack(out, item->category.data, item->category.size);
     pack(out, item->arguments.data, item->arguments.size);
+    pack(out, item->tails.data, item->tails.size);
+    pack(out, item->heads.data, item->heads.size);
 }
 
 static timeline_item unpack_item(tg_string *in) {
@@ -73,6 +78,8 @@ static timeline_item unpack_item(tg_string *in) {
     item.name.data = unpack(in, item.name.size);
     item.category.data = unpack(in, item.category.size);
     item.arguments.data = unpack(in, item.arguments.size);
+    item.tails.data = unpack(in, item.tails.size);
+    item.heads.data = unpack(in, item.heads.size);
     return item;
 }
 
@@ -159,6 +166,11 @@ static void add_span(timeline *self, const schema *table, const span_row *span, 
         timeline_item item = item_of(self, table, span);
         item.kind = is_open ? ITEM_OPEN_SLICE : ITEM_SLICE;
         item.row = rows_place(&owner->rows, &self->counts, span, end);
+        arrow_ids arrows =
+            self->arrows ? arrows_take(self->arrows, span->name, span->start) : (arrow_ids){0};
+        item.tails = arrows.tails;
+        /* A receive may begin before its send, and an arrow cannot go back in time. */
+        if (!span->duration) item.heads = arrows.heads;
         if (span->begins_with_parent && end > span->start) {
             ARRAY_PUSH(waiting->offsets, waiting->items.size);
             pack_item(&waiting->items, &item);
@@ -166,7 +178,8 @@ static void add_span(timeline *self, const schema *table, const span_row *span, 
             put(self, &item);
         }
         if (!is_open && span->duration)
-            put(self, &(timeline_item){ITEM_END, item.process, item.row, .time = end});
+            put(self, &(timeline_item){ITEM_END, item.process, item.row, .time = end,
+                                       .heads = arrows.heads});
     }
     if (!span->begins_with_parent && !span->is_crossed) put_waiting(self, waiting, span->start);
 }
@@ -234,8 +247,14 @@ static schema *hide_times(op *self, schema *table) {
     return table;
 }
 
+static void pair_messages(op *base, const path_list *files, const read_settings *reading) {
+    timeline *self = (timeline *)base;
+    self->arrows = find_arrows(files, reading, self->window);
+}
+
 static void begin_file(op_state *state) {
     timeline *self = (timeline *)state->op;
+    if (self->arrows) arrows_begin_file(self->arrows, state->partition->file);
     if (state->partition->file->clock == self->run.clock) return;
     end_run(self);
     self->run.clock = state->partition->file->clock;
@@ -332,6 +351,9 @@ op *timeline_writer(const char *path, const record_query *wanted, size_t files, 
                                  !fnmatch("*.perfetto-trace", path, FNM_CASEFOLD));
     self->writer = (self->is_protobuf ? protobuf_writer_new : json_writer_new)(self->op.out);
     if (self->is_protobuf) self->op.prepare = hide_times;
+    if (!wanted->records.count && !wanted->conditions.count && !wanted->has_limit)
+        self->op.read_ahead = pair_messages;
+    self->window = window_of(wanted);
     self->keeps_open = !wanted->view;
     self->from_zero = from_zero;
     self->run = (held_run){.block = new_buffer(), INT64_MAX};

@@ -63,13 +63,32 @@ static void append_event(tg_buffer *out, const timeline_item *item) {
     }
 }
 
+/* Each binds to the slice that encloses its time. */
+static void append_arrows(json_writer *self, const timeline_item *item, tg_string ids,
+                          const char *phase, int64_t time) {
+    tg_buffer *out = &self->text;
+    for (size_t at = 0; at < ids.size; at += 8, self->has_events = true) {
+        tg_buffer_printf(out, "%s\n{%s,\"cat\":\"message\",\"name\":\"message\"",
+                         self->has_events ? "," : "", phase);
+        append_number(out, ",\"pid\":", item->process, 0);
+        append_number(out, ",\"tid\":", item->row, 0);
+        append_number(out, ",\"ts\":", time, MICROSECOND_DECIMALS);
+        append_number(out, ",\"id\":", tg_load64(ids.data + at), 0);
+        tg_buffer_append_text(out, "}");
+    }
+}
+
 static void write_item(item_writer *base, const timeline_item *item) {
     static const char phases[] = {
         [ITEM_SLICE] = 'X',  [ITEM_OPEN_SLICE] = 'B', [ITEM_INSTANT] = 'i',
         [ITEM_SAMPLE] = 'C', [ITEM_PROCESS] = 'M',    [ITEM_ROW] = 'M'};
     json_writer *self = (json_writer *)base;
     tg_buffer *out = &self->text;
-    if (item->kind == ITEM_END) return;
+    static const char head[] = "\"ph\":\"f\",\"bp\":\"e\"";
+    if (item->kind == ITEM_END) {
+        append_arrows(self, item, item->heads, head, item->time - 1);
+        return;
+    }
     tg_buffer_append_text(out, self->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
     self->has_events = true;
     tg_buffer_append(out, &phases[item->kind], 1);
@@ -82,6 +101,8 @@ static void write_item(item_writer *base, const timeline_item *item) {
         append_event(out, item);
     }
     tg_buffer_append_text(out, "}");
+    append_arrows(self, item, item->tails, "\"ph\":\"s\"", item->time);
+    append_arrows(self, item, item->heads, head, item->time);
     if (out->size >= WORTH_WRITING) output_drain(self->out, out);
 }
 

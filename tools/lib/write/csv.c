@@ -186,7 +186,7 @@ static void prepare_records(csv_op *self, schema *table) {
             kinds);
     } else {
         self->op.out = output_open(path);
-        self->one = new_file(true);
+        self->one = new_file(table->types.items->shown.name);
         add_columns(&self->one, schema_flatten(table));
         write_header(self);
     }
