@@ -102,6 +102,33 @@ class Profile(Case):
                     "".join(f"{path} {paths[path]}\n" for path in sorted(paths)),
                 )
 
+    def test_a_total_counts_once_where_spans_overlap(self):
+        chance = random.Random(2)
+        starts = chance.sample(range(0, 600, 2), 200)
+        spans = [(1, chance.choice("abc"), a, a + chance.choice([1, 3, 9, 41])) for a in starts]
+        totals = Counter()
+        for _, name, start, end in spans:
+            if not any(n == name and a < start and b >= end for _, n, a, b in spans):
+                totals[name] += end - start
+        rows = self.rows(self.write("run.json", trace(*spans)))
+        self.assertEqual({row["name"]: micro(row["total_s"]) for row in rows}, totals)
+
+    def test_many_overlaps_need_no_paths(self):
+        """These have more than the 10,000,000 paths that a tree may have."""
+        chance = random.Random(3)
+        spans = [(1, chance.choice("abc"), a, a + chance.randrange(9000)) for a in range(20000)]
+        file = self.write("run.json", trace(*spans))
+        self.assertEqual(sum(row["count"] for row in self.rows(file)), len(spans))
+
+    def test_deep_recursion_with_a_call_at_each_level(self):
+        depth = 40000
+        spans = [(1, "f", 3 * i, 9 * depth - i) for i in range(depth)]
+        spans += [(1, "g", 3 * i + 1, 3 * i + 2) for i in range(depth)]
+        file = self.write("run.json", trace(*spans))
+        totals = [(row["name"], micro(row["total_s"])) for row in self.rows(file)]
+        self.assertEqual(totals, [("f", 9 * depth), ("g", depth)])
+        self.assertIn(f"{2 * depth - 40} more paths", self.text("--tree", file))
+
     def test_a_lane_is_a_file_if_several_have_spans(self):
         for rank, end in enumerate([10, 40, 40]):
             self.write(f"run/r{rank}.json", trace((1, "work", 0, end), (2, "work", 0, 10)))
@@ -176,6 +203,13 @@ class Profile(Case):
         self.assertRegex(text, "\né+[.]{3}é+end ")
         self.assertLess(max(map(len, text.splitlines())), 100)
 
+    def test_columns_line_up_after_wide_characters(self):
+        file = self.write("run.json", trace((1, "日本語", 0, 2), (1, "cafe\u0301", 2, 3)))
+        lines = self.text(file).splitlines()
+        self.assertEqual(
+            [line.split(" us")[0] for line in lines[4:]], ["日本語  2.000", "cafe\u0301    1.000"]
+        )
+
     def test_sums_pass_64_bits(self):
         run = trace(*[(thread, "age", 0, 4 * 10**15) for thread in range(5)])
         self.assertEqual(self.text("--to=folded", stdin=run), f"age {20 * 10**18}\n")
@@ -199,6 +233,7 @@ class Profile(Case):
         for words, message in [
             ([EXAMPLES / "typed.goal"], "@time"),
             (["--metric=x", EXAMPLES / "mpi"], "--metric is for Caliper"),
+            (["--against", self.write("empty", ""), EXAMPLES / "mpi"], "nothing to compare"),
             (["--to=folded", "--top=1", EXAMPLES / "mpi"], "takes no --top"),
         ]:
             self.assertIn(message, self.tracegram("profile", *words, status=2).stderr)

@@ -146,6 +146,21 @@ class Spans(Case):
             [(["other"], 10, 0), (["top", "Call"], 20, 30), (["top"], 50, 30)],
         )
 
+    def test_a_wait_with_a_track_belongs_to_that_track(self):
+        grammar = GRAMMAR + 'record On "on" { cpu:u32 @track  a:Ns @wait(ns)  b:Ns @until(ns) }'
+        files = self.work("task 0 a 0 9\ntask 1 b 0 9\non 0 2 5\nwait 1 2\non 2 0 9\n", grammar)
+        self.assertEqual(self.picked("name wait", *files), [("a", 3), ("b", 1)])
+
+    def test_the_waits_of_a_span_that_is_left_out_go_to_no_other(self):
+        files = self.work("task 0 a 0 9\ntask 1 back 8 1\nwait 2 5\n")
+        self.assertEqual(self.picked("name wait", *files), [("a", 0)])
+
+    def test_stats_counts_the_files_that_have_spans(self):
+        heading = self.tracegram("stats", "--view=spans", EXAMPLES / "otf2").stdout
+        self.assertIn("322 spans, 5 files", heading)
+        heading = self.tracegram("stats", "--view=spans", self.events({"ph": "i", "ts": 1})).stdout
+        self.assertIn("0 spans, 0 files", heading)
+
     def test_a_record_may_be_several_events_with_gaps_between(self):
         files = self.work("launch 0 k 1 2 5 9\nlaunch 3 m 6 8 0 0\n")
         self.assertEqual(

@@ -14,8 +14,8 @@ static op *writer_for(const profile_options *options) {
     }
 }
 
-static totals *add_up(record_scan *source, const record_query *wanted) {
-    totals *sums = totals_new(wanted);
+static totals *add_up(record_scan *source, const record_query *wanted, bool needs_paths) {
+    totals *sums = totals_new(wanted, needs_paths);
     scan_run(source, &sums->op);
     return sums;
 }
@@ -55,10 +55,14 @@ static void answer(const void *argument) {
     op *writer = writer_for(options);
     output *out = writer ? NULL : output_open(options->output);
 
-    totals *own = add_up(source, &wanted);
-    totals *other = other_source ? add_up(other_source, &wanted) : NULL;
+    bool needs_paths =
+        options->layout.is_tree || options->form == PROFILE_FOLDED || options->form == PROFILE_HTML;
+    totals *own = add_up(source, &wanted, needs_paths);
+    totals *other = other_source ? add_up(other_source, &wanted, needs_paths) : NULL;
     const mpi_summary *run = summary_for(options, source);
     if (!own->is_finished) return;
+    if (other && !other->formats.count)
+        job_fail("--against names no trace, so there is nothing to compare with");
     const profile *result = profile_of(own, other);
     page_extras extras = {{options->input.paths, options->input.path_count},
                           .other_inputs = options->against};

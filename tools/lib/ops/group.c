@@ -52,7 +52,7 @@ typedef struct totals {
     type_plan *plans;   /* by kind */
     int64_t float_unit; /* of the times that take the shortcut */
     /* Then a group's last summary is of its times, which count only if it gets its name. */
-    bool has_late_keys;
+    bool has_late_keys, has_input;
 } totals;
 
 typedef struct group_state {
@@ -61,6 +61,7 @@ typedef struct group_state {
     group_table groups;
     group_key key;
     group **only; /* by kind: its group, if it has one. NULL until the worker has rows */
+    bool has_rows;
     uint64_t left_out;
     number_summary times;
     /* The span of the float times, whose conversion waits until their correction changes. */
@@ -346,6 +347,7 @@ static void add_rows(op_state *state, batch *rows) {
     const totals *whole = self->whole;
     const file_clock *clock = rows->clock;
     if (!self->only) {
+        self->has_rows = true;
         self->groups = groups_new(whole->result.groups.width);
         self->only = allocate(whole->records->types.count, sizeof(group *));
     }
@@ -393,7 +395,9 @@ static void merge(op_state *state) {
     if (self->only) merge_groups(self);
     convert_float_times(self);
     job_lock();
-    result->files += !state->worker && !state->partition->file->part.begin;
+    self->whole->has_input = true;
+    result->files += !state->worker && !state->partition->file->part.begin &&
+                     (self->has_rows || !result->is_view);
     result->left_out += self->left_out;
     summary_merge(&result->times, &self->times);
     job_unlock();
@@ -405,7 +409,8 @@ static void pack_totals(op *base, tg_buffer *out) {
     for (size_t i = 0; i < self->all.count; i++) {
         grouping *own = &self->all.items[i]->result;
         group_table *table = &own->groups;
-        uint64_t head[] = {own->files, own->left_out, table->groups.count};
+        uint64_t head[] = {self->all.items[i]->has_input, own->files, own->left_out,
+                           table->groups.count};
         PACK(out, head);
         summary_pack(&own->times, out);
         for (group **each = table->groups.items; each < ARRAY_END(table->groups); each++) {
@@ -419,6 +424,7 @@ static void pack_totals(op *base, tg_buffer *out) {
 static void unpack_totals(op *base, tg_string later) {
     for (totals **each = ((grouper *)base)->all.items; later.size; each++) {
         grouping *own = &(*each)->result;
+        (*each)->has_input |= unpack_word(&later);
         own->files += unpack_word(&later);
         own->left_out += unpack_word(&later);
         size_t groups = unpack_word(&later);
@@ -514,7 +520,7 @@ static void finish(op *base) {
     job_list_all_notes();
     ARRAY_SORT(self->all, by_format);
     for (totals **each = self->all.items; each < ARRAY_END(self->all); each++) {
-        if (!(*each)->result.files) continue;
+        if (!(*each)->has_input) continue;
         if ((*each)->has_late_keys) name_groups(*each);
         note_left_out(self, *each);
         emit_groups(&(*each)->result, base);

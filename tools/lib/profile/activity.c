@@ -64,7 +64,7 @@ static void add_part(activity *self, const time_part *part, uint32_t lane, uint3
 
 void activity_add_row(activity *self, const span_row *row) {
     for (const time_part *part = row->parts; part < row->parts + row->part_count; part++) {
-        if (!part->is_wait) add_part(self, part, row->track->index, row->path->name->index);
+        if (!part->is_wait) add_part(self, part, row->track->index, row->label->index);
     }
     if (self->cells.count > MOST_CELLS_OF_A_FILE) activity_trim(self);
 }

@@ -1,20 +1,26 @@
 /* Puts totals in an order that depends only on their values and names. */
 #include "totals.h"
 
+/* A name or a path, with what it is sorted by. */
+typedef struct draft_name {
+    tg_wide weight;
+    const span_name *name;
+} draft_name;
+
 typedef struct draft_node {
-    profile_node node;
+    tg_wide within, other_within;
     const call_path *path;
     size_t size;        /* of its subtree */
     size_t next_place;  /* for a child */
     profile_node *made; /* in the profile */
 } draft_node;
 
+/* Its lists are by the numbers of `own`'s tree. */
 typedef struct builder {
     profile *made;
-    call_tree *tree;
-    profile_name *names;     /* these three are by the tree's numbers */
+    totals *own;
+    sums_list other_by_name, other_by_path;
     profile_name **in_order; /* in the profile */
-    draft_node *nodes;
 } builder;
 
 static int compare_texts(tg_string a, tg_string b) {
@@ -62,50 +68,51 @@ static const profile_lane *lane_numbered(const profile *self, const lane_set *la
 
 /* ---- Names and paths ---- */
 
-/* Returns its paths as those of `tree`. */
-static const call_path **join_tree(call_tree *tree, const call_tree *other) {
-    const call_path **joined = allocate(other->paths.count, sizeof(call_path *));
-    for (size_t i = 0; i < other->paths.count; i++) {
-        const call_path *path = other->paths.items[i];
-        joined[i] = call_tree_path(tree, path->parent ? joined[path->parent->index] : NULL,
-                                   call_tree_name(tree, path->name->text));
-    }
-    return joined;
+static span_sums sums_at(const sums_list *list, size_t index) {
+    return index < list->count ? list->items[index] : (span_sums){0};
 }
 
-static void add_path(builder *self, const call_path *path, path_totals own, bool is_other) {
-    profile_node *node = &self->nodes[path->index].node;
-    profile_name *name = &self->names[path->name->index];
-    *(is_other ? &node->other : &node->sums) = own.sums;
-    own.sums.total = own.once;
-    add_sums(is_other ? &name->other : &name->sums, &own.sums);
-    own.sums.total = 0;
-    add_sums(is_other ? &self->made->other : &self->made->sums, &own.sums);
+static void join_other(builder *self, const totals *other) {
+    call_tree *tree = &self->own->tree;
+    ARRAY_EACH(span_name *const, each, other->tree.names)
+        *ITEM_AT(self->other_by_name, call_tree_name(tree, (*each)->text)->index) =
+            sums_at(&other->by_name, (*each)->index);
+    const call_path **joined = allocate(other->tree.paths.count, sizeof(call_path *));
+    for (size_t i = 0; i < other->tree.paths.count; i++) {
+        const call_path *path = other->tree.paths.items[i];
+        joined[i] = call_tree_path(tree, path->parent ? joined[path->parent->index] : NULL,
+                                   call_tree_name(tree, path->name->text));
+        *ITEM_AT(self->other_by_path, joined[i]->index) = sums_at(&other->by_path, i);
+    }
+    release(joined);
 }
 
 static int compare_names(const void *left, const void *right) {
-    const profile_name *a = *(profile_name *const *)left, *b = *(profile_name *const *)right;
-    int order =
-        COMPARE(distance(b->sums.self, b->other.self), distance(a->sums.self, a->other.self));
-    return order ? order : compare_texts(a->text, b->text);
+    const draft_name *a = left, *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight)
+                                  : compare_texts(a->name->text, b->name->text);
 }
 
 static void add_names(builder *self, const lane_set *lanes) {
-    size_t count = self->tree->names.count;
-    profile_name **sorted = allocate(count, sizeof(profile_name *));
+    profile *made = self->made;
+    const sums_list *own = &self->own->by_name, *other = &self->other_by_name;
+    size_t count = self->own->tree.names.count;
+    draft_name *sorted = allocate(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (draft_name){distance(sums_at(own, i).self, sums_at(other, i).self),
+                                 self->own->tree.names.items[i]};
+    qsort(sorted, count, sizeof *sorted, compare_names);
+    ARRAY_RESIZE(made->names, count);
+    self->in_order = allocate(count, sizeof(profile_name *));
     for (size_t i = 0; i < count; i++) {
-        profile_name *name = sorted[i] = &self->names[i];
-        spread own = i < lanes->by_name.count ? lanes->by_name.items[i] : (spread){0};
-        name->text = self->tree->names.items[i]->text;
-        name->lanes = own.lanes;
-        name->most = own.most;
-        if (own.lanes) name->greatest = lane_numbered(self->made, lanes, own.greatest);
-    }
-    qsort(sorted, count, sizeof(profile_name *), compare_names);
-    ARRAY_RESIZE(self->made->names, count);
-    for (size_t i = 0; i < count; i++) {
-        self->made->names.items[i] = *sorted[i];
-        self->in_order[sorted[i] - self->names] = &self->made->names.items[i];
+        size_t index = sorted[i].name->index;
+        spread over = index < lanes->by_name.count ? lanes->by_name.items[index] : (spread){0};
+        profile_name *name = self->in_order[index] = &made->names.items[i];
+        *name = (profile_name){sorted[i].name->text, sums_at(own, index), sums_at(other, index),
+                               .lanes = over.lanes, over.most};
+        if (over.lanes) name->greatest = lane_numbered(made, lanes, over.greatest);
+        add_sums(&made->sums, &name->sums);
+        add_sums(&made->other, &name->other);
     }
     release(sorted);
 }
@@ -113,37 +120,43 @@ static void add_names(builder *self, const lane_set *lanes) {
 static int compare_nodes(const void *left, const void *right) {
     const draft_node *a = *(draft_node *const *)left, *b = *(draft_node *const *)right;
     if (a->path->depth != b->path->depth) return COMPARE(a->path->depth, b->path->depth);
-    int order = COMPARE(distance(b->node.within, b->node.other_within),
-                        distance(a->node.within, a->node.other_within));
+    int order = COMPARE(distance(b->within, b->other_within), distance(a->within, a->other_within));
     return order ? order : compare_texts(a->path->name->text, b->path->name->text);
 }
 
 /* Level by level, each node takes the next places within its parent's. */
 static void add_nodes(builder *self) {
-    size_t count = self->tree->paths.count;
-    draft_node **sorted = allocate(count, sizeof(draft_node *)), root = {0};
+    const sums_list *sums = &self->own->by_path, *other = &self->other_by_path;
+    size_t count = self->own->tree.paths.count;
+    draft_node *drafts = allocate(count, sizeof *drafts), root = {0};
+    draft_node **sorted = allocate(count, sizeof(draft_node *));
     for (size_t i = count; i--;) {
-        draft_node *own = sorted[i] = &self->nodes[i];
-        own->path = self->tree->paths.items[i];
-        draft_node *parent = own->path->parent ? &self->nodes[own->path->parent->index] : &root;
+        draft_node *own = sorted[i] = &drafts[i];
+        own->path = self->own->tree.paths.items[i];
+        draft_node *parent = own->path->parent ? &drafts[own->path->parent->index] : &root;
         parent->size += ++own->size;
-        parent->node.within += own->node.within += own->node.sums.self;
-        parent->node.other_within += own->node.other_within += own->node.other.self;
+        parent->within += own->within += sums_at(sums, i).self;
+        parent->other_within += own->other_within += sums_at(other, i).self;
     }
     qsort(sorted, count, sizeof(draft_node *), compare_nodes);
     ARRAY_RESIZE(self->made->nodes, count);
     for (size_t i = 0; i < count; i++) {
         draft_node *own = sorted[i];
-        draft_node *parent = own->path->parent ? &self->nodes[own->path->parent->index] : &root;
-        own->node.name = self->in_order[own->path->name->index];
-        own->node.parent = parent->made;
-        own->node.depth = own->path->depth;
+        const call_path *path = own->path;
+        draft_node *parent = path->parent ? &drafts[path->parent->index] : &root;
         own->made = &self->made->nodes.items[parent->next_place];
-        *own->made = own->node;
+        *own->made = (profile_node){self->in_order[path->name->index],
+                                    parent->made,
+                                    path->depth,
+                                    sums_at(sums, path->index),
+                                    sums_at(other, path->index),
+                                    own->within,
+                                    own->other_within};
         own->next_place = parent->next_place + 1;
         parent->next_place += own->size;
     }
     release(sorted);
+    release(drafts);
 }
 
 typedef struct weighed_node {
@@ -250,19 +263,11 @@ profile *profile_of(totals *own, totals *other) {
     lane_set *lanes = own->files.all.count > 1 ? &own->files : &own->tracks;
     add_lanes(made, lanes, lanes == &own->files);
 
-    call_tree *tree = &own->tree;
-    const call_path **joined = other ? join_tree(tree, &other->tree) : NULL;
-    builder self = {made, tree, allocate(tree->names.count, sizeof(profile_name)),
-                    allocate(tree->names.count, sizeof(profile_name *)),
-                    allocate(tree->paths.count, sizeof(draft_node))};
-    for (size_t i = 0; i < own->by_path.count; i++)
-        add_path(&self, tree->paths.items[i], own->by_path.items[i], false);
-    for (size_t i = 0; other && i < other->by_path.count; i++)
-        add_path(&self, joined[i], other->by_path.items[i], true);
+    builder self = {made, own, .in_order = NULL};
+    if (other) join_other(&self, other);
     add_names(&self, lanes);
+    release(own->by_name.items);
     add_nodes(&self);
     add_activity(&self, lanes);
-    release(self.names);
-    release(self.nodes);
     return made;
 }

@@ -71,10 +71,11 @@ typedef struct profile {
     bool lacks_counts; /* a count then only tells whether there is a span */
     bool has_other;    /* a run to compare with. Only the members named `other` are of that */
 
-    span_sums sums, other;     /* with no `total` */
+    span_sums sums, other;     /* of all names */
     int64_t start, end;        /* equal if the spans have no place in time */
     ARRAY(profile_name) names; /* by self time, or else by its change; the greatest first */
-    ARRAY(profile_node) nodes; /* each before those below it; siblings likewise, by `within` */
+    /* With `needs_paths`: each before those below it, and siblings likewise by `within`. */
+    ARRAY(profile_node) nodes;
     ARRAY(profile_lane) lanes; /* in the order of the input */
     profile_activity activity; /* empty unless the query `needs_activity` */
 } profile;

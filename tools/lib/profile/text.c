@@ -230,7 +230,7 @@ void write_profile_text(const profile *self, profile_layout layout, output *out)
         }
     }
     print_heading(&page.text, self);
-    if (self->nodes.count) grid_print(&page, layout.is_tree ? make_tree : make_names);
+    if (self->names.count) grid_print(&page, layout.is_tree ? make_tree : make_names);
     print_rest(&page.text, self, hidden, layout.is_tree ? "path" : "name", hidden_time);
     output_drain(out, &page.text);
 }

@@ -26,10 +26,8 @@ typedef struct lane_set {
     activity activity;
 } lane_set;
 
-typedef struct path_totals {
-    span_sums sums;
-    tg_wide once; /* the total, less what is counted for spans of the same name within */
-} path_totals;
+/* By the numbers of a call tree. Those past the end are zeros. */
+typedef ARRAY(span_sums) sums_list;
 
 typedef struct measured_by {
     const char *metric; /* "" for the times of spans */
@@ -38,19 +36,19 @@ typedef struct measured_by {
 
 typedef struct totals {
     op op;
-    bool needs_activity, is_finished;
+    bool needs_paths, needs_activity, is_finished;
     column_list formats;
     bool has_waits;
 
     ARRAY(measured_by) measures; /* by any of the files */
     int64_t start, end;
     call_tree tree;
-    ARRAY(path_totals) by_path;
+    sums_list by_name, by_path;
     lane_set files, tracks; /* the second means nothing once there are two files */
 } totals;
 
 /* It ends a list. Only on the first process is it finished then. */
-totals *totals_new(const record_query *wanted);
+totals *totals_new(const record_query *wanted, bool needs_paths);
 
 /* `other` may be NULL. The totals are used up. */
 profile *profile_of(totals *own, totals *other);

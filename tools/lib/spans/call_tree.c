@@ -15,12 +15,10 @@ const span_name *call_tree_name(call_tree *self, tg_string text) {
 
 call_path *call_tree_add(call_tree *self, const call_path *parent, const span_name *name) {
     if (self->paths.count == MOST_PATHS)
-        job_fail("the spans have more than %d different paths", MOST_PATHS);
+        job_fail("the spans have more than %d different paths; a plain profile needs none",
+                 MOST_PATHS);
     call_path *added = arena_allocate(&self->memory, sizeof *added);
-    *added = (call_path){name, parent, name->is_on_a_path ? parent : NULL,
-                         (uint32_t)self->paths.count, parent ? parent->depth + 1 : 0};
-    while (added->outer && added->outer->name != name) added->outer = added->outer->parent;
-    self->names.items[name->index]->is_on_a_path = true;
+    *added = (call_path){name, parent, (uint32_t)self->paths.count, parent ? parent->depth + 1 : 0};
     ARRAY_PUSH(self->paths, added);
     return added;
 }

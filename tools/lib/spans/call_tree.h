@@ -9,13 +9,11 @@ enum { MOST_PATHS = 10000000 };
 typedef struct span_name {
     tg_string text;
     uint32_t index;
-    bool is_on_a_path;
 } span_name;
 
 typedef struct call_path {
     const span_name *name;
     const struct call_path *parent; /* NULL at depth 0 */
-    const struct call_path *outer;  /* the nearest ancestor with the same name, or NULL */
     uint32_t index, depth;          /* a parent has a lower index than its children */
 } call_path;
 

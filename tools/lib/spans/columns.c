@@ -51,7 +51,7 @@ static const tg_type *find_in_records(schema *records, const char *name, tg_fiel
 static bool find_carried(schema *table, const char *name, tg_field *found) {
     span_columns *self = (span_columns *)table->details;
     tg_string start = {name, strcspn(name, ".[")};
-    self->needs_path |= tg_string_is(start, "path");
+    self->shows_path |= tg_string_is(start, "path");
     if (!self->records || fields_find(&table->types.items->all, start, found)) return false;
     ARRAY_EACH(const carried_field, each, self->carried) {
         *found = each->cell;
@@ -68,11 +68,11 @@ static bool find_carried(schema *table, const char *name, tg_field *found) {
 span_columns *span_columns_new(schema *records, const char *format_name, bool has_waits,
                                const record_query *wanted) {
     span_columns *self = allocate(1, sizeof *self);
-    *self = (span_columns){{has_waits},
+    *self = (span_columns){{.has_waits = has_waits},
                            schema_of_view("spans", format_name, columns,
                                           TG_COUNT(columns) - !has_waits, sizeof(span_row)),
                            records,
-                           .needs_path = wanted->writes_all_columns,
+                           .shows_path = wanted->writes_all_columns,
                            wanted->makes_timeline};
     self->table->details = self;
     self->table->find_further = find_carried;

@@ -15,7 +15,7 @@ typedef struct carried_field {
 typedef struct span_columns {
     span_table about;
     schema *table, *records;
-    bool needs_path, needs_arguments;
+    bool shows_path, needs_arguments;
     ARRAY(carried_field) carried;
 } span_columns;
 

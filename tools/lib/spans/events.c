@@ -159,6 +159,16 @@ event_types event_types_of(schema *records) {
     return all;
 }
 
+bool events_have_times(const event_types *self, const schema *records, const unsigned *file_kind) {
+    bool found = self->has_clock;
+    for (size_t kind = 0; kind < records->types.count; kind++) {
+        if (file_kind && records->format->record_types[kind].file_kind != *file_kind) continue;
+        for (const event_type *each = self->by_kind[kind]; each; each = each->next)
+            found |= event_has(each, TG_ROLE_TIME);
+    }
+    return found;
+}
+
 /* ---- From a record ---- */
 
 static const void *value_of(const phrase_reader *self, const phrase_part *part,

@@ -46,10 +46,20 @@ typedef struct event_types {
 } event_types;
 
 event_types event_types_of(schema *records);
+/* In any record, if `file_kind` is NULL. */
+bool events_have_times(const event_types *self, const schema *records, const unsigned *file_kind);
 
 TG_INLINE bool event_has(const event_type *self, tg_role role) {
     return self->roles >> role & 1;
 }
+
+/* One record as one event. */
+typedef struct event {
+    const tg_record *record;
+    const event_type *type;
+    bool is_chosen;
+    int64_t time, end;
+} event;
 
 /* ---- Phrases, in one file ---- */
 
@@ -100,6 +110,10 @@ TG_INLINE bool phrase_key(phrase_reader *self, const phrase *wanted, const tg_re
     const void *value = tg_field_value(&wanted->field, record);
     if (value) *key = (uint64_t)integer_value(wanted->field.type, value);
     return value;
+}
+
+TG_INLINE bool event_key(phrase_reader *self, const event *at, tg_role role, uint64_t *key) {
+    return phrase_key(self, &at->type->of[role], at->record, key);
 }
 
 #endif

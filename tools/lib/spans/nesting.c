@@ -4,8 +4,9 @@
 typedef struct span_stack {
     struct span_stack *next;
     span *top;
-    uint32_t number, waits;
-    uint64_t version; /* a new one voids the paths of its spans */
+    uint32_t number, index; /* on its track, and in the file */
+    uint32_t waits;
+    uint64_t version; /* a new one voids the depths and paths of its spans */
 } span_stack;
 
 /* ---- Rows ---- */
@@ -38,6 +39,7 @@ TG_INLINE void put_row(nester *self, span *whole) {
     row->base.offset = head->offset;
     row->base.line = head->line;
     row->base.column = head->line != 0;
+    row->label = head->name;
     row->name = head->name->text;
     row->track = whole->track;
     row->track_name = tracks_title(&self->tracks, whole->track);
@@ -57,6 +59,7 @@ static TG_COLD span *make_span(nester *self) {
     size_t row_size = self->columns->table->row_size, size = offsetof(span, row) + row_size;
     span *made = memset(arena_allocate(&self->memory, size), 0, size);
     made->carried = made->waits = new_buffer();
+    made->row.number = ++self->span_count;
     made->row.file = string_of(self->rows.name);
     if (row_size > sizeof made->row) *(tg_string *)(void *)(made + 1) = made->row.file;
     return made;
@@ -136,7 +139,7 @@ static void open_stack(nester *self, track *owner) {
         owner->spare = stack->next;
     } else {
         stack = arena_allocate(&self->memory, sizeof *stack);
-        *stack = (span_stack){.number = owner->stack_count++, .version = 1};
+        *stack = (span_stack){.number = owner->stack_count++, self->stack_count++, .version = 1};
     }
     run_stack(owner, stack);
 }
@@ -156,6 +159,23 @@ static void fill_gap(nester *self, track *owner, int64_t end) {
     span_end(self, gap, end);
 }
 
+TG_INLINE void enter_site(nester *self, span *opened) {
+    span **innermost =
+        KEYED_ITEM(self->sites, pair_key(opened->stack->index, opened->head.name->index), NULL);
+    opened->row.site = (uint32_t)(innermost - self->sites.items);
+    opened->outer_namesake = *innermost;
+    opened->inner_namesake = NULL;
+    if (*innermost) (*innermost)->inner_namesake = opened;
+    *innermost = opened;
+}
+
+TG_INLINE void leave_site(nester *self, span *closed) {
+    span *outer = closed->outer_namesake, *inner = closed->inner_namesake;
+    closed->row.namesake = outer ? outer->row.number : 0;
+    if (outer) outer->inner_namesake = inner;
+    *(inner ? &inner->outer_namesake : &self->sites.items[closed->row.site]) = outer;
+}
+
 void span_begin(nester *self, span *opened) {
     track *owner = opened->track;
     if (!owner->running) {
@@ -172,18 +192,23 @@ void span_begin(nester *self, span *opened) {
     opened->covered = opened->waited = within_window(self, opened->head.start);
     opened->row.self = opened->row.wait = 0;
     opened->parts.count = 0;
+    if (self->columns->about.needs_sites) enter_site(self, opened);
 }
 
-TG_INLINE const call_path *path_of(nester *self, span *wanted) {
+/* Spans that overlap in part can have a new path each, so paths are found only on demand. */
+TG_INLINE void find_depth(nester *self, span *wanted) {
+    bool needs_path = self->columns->about.needs_paths || self->columns->shows_path;
     uint64_t version = wanted->stack->version;
     span *each = wanted;
     while (each->outer && each->outer->version != version) each = each->outer;
     for (; wanted->version != version; each = each->inner) {
-        each->row.path = call_tree_path(&self->tree, each->outer ? each->outer->row.path : NULL,
-                                        each->head.name);
+        const span_row *outer = each->outer ? &each->outer->row : NULL;
+        each->row.depth = outer ? outer->depth + 1 : 0;
+        if (needs_path)
+            each->row.path =
+                call_tree_path(&self->tree, outer ? outer->path : NULL, each->head.name);
         each->version = version;
     }
-    return wanted->row.path;
 }
 
 TG_INLINE void leave_stack(span *closed, int64_t end) {
@@ -203,7 +228,8 @@ void span_end(nester *self, span *closed, int64_t end) {
     end = MAX(end, head->start);
     bool is_outside = head->start >= self->window.until ||
                       (head->start < self->window.from && end <= self->window.from);
-    if (!is_outside) row->depth = path_of(self, closed)->depth;
+    if (!is_outside) find_depth(self, closed);
+    if (self->columns->about.needs_sites) leave_site(self, closed);
     leave_stack(closed, end);
     if (is_outside) {
         span_delete(self, closed);
@@ -222,7 +248,7 @@ void span_end(nester *self, span *closed, int64_t end) {
     row->stack = closed->stack->number;
     row->parts = closed->parts.items;
     row->part_count = closed->parts.count;
-    if (self->columns->needs_path) row->path_names = names_on(self, row->path);
+    if (self->columns->shows_path) row->path_names = names_on(self, row->path);
     put_row(self, closed);
 }
 
@@ -263,6 +289,7 @@ void nester_begin(nester *self, const op *maker, const partition *source,
 
 void nester_end(nester *self) {
     if (self->batch.count) pass_rows(self);
+    KEYED_FREE(self->sites);
     ARRAY_EACH(track *, each, self->tracks.all) tracks_title(&self->tracks, *each);
     partition_end(&self->rows);
     for (span *each = self->spare; each; each = each->next) {

@@ -26,7 +26,8 @@ typedef struct span {
 
     struct span_stack *stack;
     struct span *outer, *inner;
-    uint64_t version;        /* of its stack, when its path was found */
+    struct span *outer_namesake, *inner_namesake;
+    uint64_t version;        /* of its stack, when its depth and its path were found */
     int64_t covered, waited; /* how far its children and waits have come, and its waits alone */
     ARRAY(time_part) parts;
     span_row row; /* and then its cells */
@@ -42,6 +43,8 @@ typedef struct nester {
     call_tree tree;
     track_set tracks;
 
+    KEYED_ARRAY(span *) sites; /* the innermost open span of each */
+    uint32_t span_count, stack_count;
     span *spare;
     const tg_record *ended[BATCH_SIZE];
     batch batch;

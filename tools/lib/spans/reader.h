@@ -1,7 +1,9 @@
-/* How a format gives its spans, where annotations cannot say what they are. */
+/* How a format gives its spans: by its annotations, or in C where those cannot say what they are.
+ */
 #ifndef TRACEGRAM_LIB_SPANS_READER_H
 #define TRACEGRAM_LIB_SPANS_READER_H
 
+#include "events.h"
 #include "nesting.h"
 
 /* What notes at the job's end count. */
@@ -9,14 +11,23 @@ typedef struct oddities {
     uint64_t unfinished, unbegun, backwards, timeless;
 } oddities;
 
-/* It gets all records of each file, in order, and hands spans to `maker`. */
+/* What it points to lasts until the file's end. */
+typedef struct span_source {
+    const partition *file;
+    const event_types *events;
+    const record_query *wanted;
+    nester *maker;
+    oddities *found;
+} span_source;
+
+/* It gets all records of each file in order, also those that a filter has not chosen. */
 typedef struct span_reader {
-    const tg_format *format;
-    void *(*begin_file)(nester *maker, const record_query *wanted, oddities *found);
+    const tg_format *format; /* NULL for any */
+    void *(*begin_file)(const span_source *source);
     void (*add)(void *state, const batch *records);
     void (*end_file)(void *state);
 } span_reader;
 
-extern const span_reader caliper_spans;
+extern const span_reader annotated_spans, caliper_spans;
 
 #endif

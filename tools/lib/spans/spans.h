@@ -2,12 +2,14 @@
  * are made of it. A file is a partition, and its rows come in the order of their ends on each
  * track.
  *
- *   events.h    what the annotations make of one record
- *   spans.c     the operator: it pairs begins with ends
- *   held.h      sorts spans that may come in any order
- *   nesting.h   finds each span's path and self time, and makes its row
- *   columns.h   the table's columns, with the record's fields that a query names
- *   steps.c     divides spans among the steps of --bucket */
+ *   spans.c      the operator, which gives each file a reader (reader.h) and a nester
+ *   events.h     what the annotations make of one record
+ *   annotated.c  the reader of those events: it finds their times (event_times.h) and tracks
+ *                (event_tracks.h), and pairs begins with ends (open_spans.h)
+ *   held.h       sorts spans that may come in any order
+ *   nesting.h    finds each span's depth, path and self time, and makes its row
+ *   columns.h    the table's columns, with the record's fields that a query names
+ *   steps.c      divides spans among the steps of --bucket */
 #ifndef TRACEGRAM_LIB_SPANS_SPANS_H
 #define TRACEGRAM_LIB_SPANS_SPANS_H
 
@@ -49,9 +51,14 @@ typedef struct span_row {
      * within it has outlasted it. A track has a further stack for each that waits. */
     bool is_crossed;
     uint32_t stack;
-    const call_path *path;
+    const span_name *label;
+    const call_path *path; /* with `needs_paths` */
     const track *track;
     const summed_spans *summed; /* NULL for one span */
+
+    /* With `needs_sites`. A site is a name on one stack. A span's `number` is free again when it
+     * has ended. `namesake` is that of the nearest span of its site that encloses it, or 0. */
+    uint32_t site, number, namesake;
 
     /* With --bucket or `needs_activity`, in order. These two last only as long as the batch. */
     const time_part *parts;
@@ -67,6 +74,7 @@ enum { ACTIVITY_STEPS = 1024 };
 /* The `details` of the table. */
 typedef struct span_table {
     bool has_waits;
+    bool needs_paths, needs_sites; /* an operator may ask for these as it is prepared */
 } span_table;
 
 #endif

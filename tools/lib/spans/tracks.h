@@ -16,6 +16,8 @@ typedef struct track {
     tg_string title;
     uint64_t title_version;
 
+    struct span *latest; /* for annotated.c */
+
     /* For nesting.c. */
     const struct span_name *gap; /* of the time between its spans, or NULL */
     struct span_stack *running, *spare;

@@ -4,9 +4,32 @@
 
 enum { WORTH_WRITING = 64 << 10 };
 
-void grid_end_cell(grid *self, bool is_on_left) {
+/* The columns that a terminal gives it. wcwidth() would need the user's locale. */
+static size_t width_of_character(uint32_t code) {
+    static const struct {
+        uint32_t first, last, width;
+    } unusual[] = {{0x300, 0x36f, 0},   {0x1100, 0x115f, 2},   {0x2e80, 0xa4cf, 2},
+                   {0xac00, 0xd7a3, 2}, {0xf900, 0xfaff, 2},   {0xfe00, 0xfe0f, 0},
+                   {0xff01, 0xff60, 2}, {0x1f300, 0x1f64f, 2}, {0x20000, 0x3fffd, 2}};
+    for (size_t i = 0; i < TG_COUNT(unusual) && code >= unusual[i].first; i++) {
+        if (code <= unusual[i].last) return unusual[i].width;
+    }
+    return 1;
+}
+
+static size_t width_of(tg_string text) {
     size_t width = 0;
-    for (size_t i = 0; i < self->cell.size; i++) width += (self->cell.data[i] & 0xc0) != 0x80;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        size = MAX(tg_utf8_size(text.data + at, text.data + text.size), 1);
+        uint32_t code = (uint8_t)text.data[at] & 0x7fU >> size;
+        for (size_t i = 1; i < size; i++) code = code << 6 | (text.data[at + i] & 0x3f);
+        width += width_of_character(code);
+    }
+    return width;
+}
+
+void grid_end_cell(grid *self, bool is_on_left) {
+    size_t width = width_of(bytes_in(&self->cell));
     if (self->column == self->widths.count) ARRAY_PUSH(self->widths, 0);
     size_t *widest = &self->widths.items[self->column++];
     if (width > *widest) *widest = width;

@@ -150,9 +150,10 @@ static void add_snapshot(reader *self, const caliper_record *record, bool is_cho
 
 /* ---- A file ---- */
 
-static void *begin_file(nester *maker, const record_query *wanted, oddities *found) {
+static void *begin_file(const span_source *source) {
     reader *self = allocate(1, sizeof *self);
-    *self = (reader){maker, wanted, found, .stream = {&self->tree, .name = maker->rows.name}};
+    *self = (reader){source->maker, source->wanted, source->found,
+                     .stream = {&self->tree, .name = source->file->name}};
     cali_tree_init(&self->tree);
     return self;
 }
