@@ -203,12 +203,20 @@ static bool steps_read(const grammar *self, const step *steps, const field *valu
     return false;
 }
 
+static bool is_used(const field *fields, const field *own) {
+    EACH(const field, each, fields) {
+        const point_use *use = each->point;
+        if (use && (use->group == own || use->key == own || use->otherwise == own)) return true;
+    }
+    return own->is_in_formula || own->counted_repeats;
+}
+
 /* Whether the head sets or clears the value in any case, and does not look at the old one. */
 static bool head_renews(const grammar *self, const file_kind *kind, const field *value) {
     bool renews = false;
     EACH(const field, each, kind->chunk_fields) {
         if (each->linked != value) continue;
-        if (each->once && (each->is_in_formula || each->counted_repeats)) return false;
+        if (each->once && is_used(kind->chunk_fields, each)) return false;
         renews |= each->once || !each->optional;
     }
     return renews && !steps_read(self, kind->chunk_head, value) &&

@@ -115,10 +115,13 @@ class Binary(WithGrammar):
             ("{ a:u8  when a > 0 { n:u8 sets } }", "", False),
             ("{ m:u8 = (n) sets  n:u8 sets }", "", False),
             ("{ n:u8 carried once  m:u8 = (n) sets }", "", False),
+            ("{ n:u8 carried once  k:u8  base:u8 carried per k sets as m }", "", True),
+            ("{ n:u8 carried once  base:u8 carried per n sets as m }", "", False),
+            ("{ n:u8 carried once  k:u8  base:u8 carried per k else n sets as m }", "", False),
             ("{ n:u8 sets  size:u8 sets }", "", False),
             ("{ n:u8 sets }", "kept:u8 per n", False),
         ]:
-            self.write("g.tg", f"""format g; encoding binary; header H {{ size:u8 sets }}
+            self.write("g.tg", f"""format g; encoding binary; header H {{ size:u8 sets  base:u8 per size }}
                 chunk[size] {head} record A {{ n:u8 sets {fields} }}""")  # fmt: skip
             self.execute(BUILD / "tracegram-gen", "-o", ".", "g.tg")
             code = (self.dir / "g.c").read_text()
