@@ -184,6 +184,9 @@ static void report_flaw(tg_scan *scan, const tg_flaw *flaw, uint32_t kind) {
     tg_fault *fault = is_newer ? tg_news_fault(scan, flaw->tag, flaw->at)
                                : tg_scan_fault(scan, TG_ERROR, flaw->at);
     if (fault) say_flaw(fault, scan, flaw, kind);
+    scan->counts.skipped_lines += is_newer;
+    if (is_newer && scan->options->note_skipped_lines)
+        tg_scan_report(scan, TG_NOTE, flaw->at, "skipped: %s", flaw->message);
 }
 
 /* Nothing in a chunk is trusted after an error. */

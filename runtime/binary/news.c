@@ -15,20 +15,29 @@ tg_fault *tg_news_fault(tg_scan *scan, uint64_t thing, const char *at) {
     return fault;
 }
 
-/* It is not there if it was past the limit on diagnostics. */
-static void drop_warning(tg_scan *scan, unsigned news) {
-    size_t kept = 0;
-    for (size_t i = 0; tg_scan_fault_at(scan, i); i++) {
-        const tg_fault fault = *tg_scan_fault_at(scan, i);
-        if (fault.news != news) *tg_scan_fault_at(scan, kept++) = fault;
+/* NULL if it was past the limit on diagnostics. */
+static tg_fault *warning_of(const tg_scan *scan, unsigned news) {
+    tg_fault *fault;
+    for (size_t i = 0; (fault = tg_scan_fault_at(scan, i)) && fault->news != news; i++) {
     }
-    scan->faults.size = kept * sizeof(tg_fault);
+    return fault;
+}
+
+static void drop_warning(tg_scan *scan, tg_fault *fault) {
     scan->counts.warnings--;
+    if (!fault) return;
+    scan->faults.size -= sizeof *fault;
+    memmove(fault, fault + 1, scan->faults.size - (size_t)((char *)fault - scan->faults.data));
 }
 
 void tg_drop_old_news(tg_scan *scan, tg_news *known) {
     tg_news *own = &scan->news;
     while (own->delivered < own->count) {
-        if (!add_news(known, own->things[own->delivered++])) drop_warning(scan, own->delivered);
+        bool is_new = add_news(known, own->things[own->delivered++]);
+        tg_fault *fault = warning_of(scan, own->delivered);
+        if (!is_new)
+            drop_warning(scan, fault);
+        else if (fault && known->count == TG_COUNT(known->things))
+            strcpy(fault->hint, "whatever else is new in this file is skipped without a warning");
     }
 }

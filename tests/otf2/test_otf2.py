@@ -239,6 +239,16 @@ class BadInput(Archive):
         for threads in 2, 5:
             self.assertEqual(self.regions(anchor, f"--threads={threads}", status=1), alone)
 
+    def test_every_skipped_record_is_counted(self):
+        bodies = [at(i) + b"".join(record(150 + 10 * i + k) for k in range(20)) for i in range(8)]
+        anchor = self.archive({0: chunks(*bodies)})
+        for threads in 1, 5:
+            options = f"--threads={threads}", "--max-errors=0", "--show-skipped"
+            result = self.tracegram("validate", *options, anchor)
+            self.assertIn("160 other lines skipped, 0 errors, 64 warnings", result.stdout)
+            self.assertEqual(result.stderr.count("note: skipped: unknown tag"), 160)
+            self.assertEqual(re.findall(r"tag (\d+).*\n.*whatever else", result.stderr), ["213"])
+
     def test_a_mapping_that_only_some_locations_lack_gets_a_warning(self):
         anchor = self.archive({0: self.good, 1: self.good})
         self.assertEqual(self.regions(anchor)[1], "")
