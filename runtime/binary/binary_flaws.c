@@ -118,14 +118,17 @@ static bool is_chunked(const tg_scan *scan) {
     return scan->context.chunk_end && tg_file_kind_of(scan)->chunk_size; /* a header is in none */
 }
 
-/* Such as the writer's version, on which the layout depends. */
+/* Such as the writer's version, on which the layout depends. They leave room for the last words. */
 static void say_context(tg_fault *fault, const tg_scan *scan) {
+    enum { ROOM_TO_KEEP = 64 }; /* for a number and those words */
     const struct tg_engine *engine = scan->format->engine;
     size_t said = 0;
     for (size_t i = 0; scan->context.values && i < engine->context_field_count; i++) {
         const tg_field *field = &engine->context_fields[i];
         const void *value = tg_field_value(field, scan->context.values);
         if (!value || field->type->kind > TG_TYPE_HEX) continue;
+        if (strlen(fault->message) + strlen(field->name) + ROOM_TO_KEEP > sizeof fault->message)
+            break;
         tg_wide number = tg_unsigned_value(field->type, value);
         if (field->type->kind == TG_TYPE_SIGNED) number = tg_signed_value(field->type, value);
         tg_fault_say(fault, "%s%s %s", said++ ? ", " : " (", field->name,

@@ -95,6 +95,7 @@ uint64_t tg_place_in_chunk(const tg_scan *scan, uint64_t offset) {
     return size ? (offset + size - scan->context.chunk_end) % size : 0;
 }
 
+/* A chunk's records are passed as damage is, without a look. */
 void tg_pass_chunks(tg_scan *scan) {
     do scan->context.zone = TG_IN_DAMAGE;
     while (tg_binary_find_records(scan));

@@ -249,6 +249,14 @@ class BadInput(Archive):
             self.assertEqual(result.stderr.count("note: skipped: unknown tag"), 160)
             self.assertEqual(re.findall(r"tag (\d+).*\n.*whatever else", result.stderr), ["213"])
 
+    def test_long_values_leave_room_for_the_end_of_a_message(self):
+        events = chunks(at(2**63) + region(ENTER, 0) + b"\x10\x63", stated=2**63)
+        anchor = self.archive({2**63: events})
+        messages = self.regions(anchor, status=1)[1]
+        self.assertRegex(
+            messages, r"'request_id', found 99 \(.*\); reading goes on at the next chunk"
+        )
+
     def test_a_mapping_that_only_some_locations_lack_gets_a_warning(self):
         anchor = self.archive({0: self.good, 1: self.good})
         self.assertEqual(self.regions(anchor)[1], "")
