@@ -194,7 +194,7 @@ class Steadiness(Case):
             (
                 ["to-goal", log],
                 1,
-                "reads only liballprof or liballprof2, and this is a trace of legion-spy",
+                "reads only liballprof, liballprof2 and otf2, and this is a trace of legion-spy",
             ),
             (["expand", log], 1, "expand reads only caliper"),
         ]:

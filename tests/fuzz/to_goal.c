@@ -2,14 +2,13 @@
  * from its last byte. Whatever is accepted must give a schedule that reads back as GOAL.
  *
  * A seed is a run's files joined by form feeds. An input with none is given to three ranks. */
-#include "liballprof.h"
-#include "liballprof2.h"
 #include "tests/support/files.h"
 #include "tools/lib/jobs.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
-enum { MOST_RANKS = 12, RANKS_OF_ONE_PIECE = 3 };
+enum { MOST_FUZZED_RANKS = 12, RANKS_OF_ONE_PIECE = 3 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -29,18 +28,27 @@ static goal_settings settings_from(uint8_t bits) {
 }
 
 typedef struct fuzzed_run {
-    goal_settings settings;
-    memory_file ranks[MOST_RANKS];
+    char directory[32], names[MOST_FUZZED_RANKS][48];
+    memory_file ranks[MOST_FUZZED_RANKS];
     size_t count;
 } fuzzed_run;
 
-static void convert(const void *argument) {
-    const fuzzed_run *run = argument;
-    path_list paths = {0};
-    for (size_t i = 0; i < run->count; i++)
-        ARRAY_PUSH(paths, (input_path){.name = run->ranks[i].path});
-    read_settings reading = {&liballprof_format, "to-goal", &liballprof2_format, .threads = 1};
-    convert_to_goal(&run->settings, &reading, &paths, output_open(NULL), NULL);
+/* A file's name gives its rank. */
+static void add_rank(fuzzed_run *self, const char *text, const char *end) {
+    size_t rank = self->count++;
+    char name[sizeof *self->names];
+    snprintf(name, sizeof name, "%s/rank-%u", self->directory, (unsigned)rank);
+    memcpy(self->names[rank], name, sizeof name);
+    self->ranks[rank] = memory_file_with(text, (size_t)(end - text));
+    if (symlink(self->ranks[rank].path, name)) abort();
+}
+
+static void remove_run(fuzzed_run *self) {
+    while (self->count--) {
+        close(self->ranks[self->count].fd);
+        unlink(self->names[self->count]);
+    }
+    rmdir(self->directory);
 }
 
 /* A damaged run need not pair its messages, nor end. */
@@ -52,18 +60,21 @@ static void require_goal(const char *path) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
-    fuzzed_run run = {.settings = settings_from(data[size - 1])};
+    fuzzed_run run = {.directory = "/tmp/fuzz-to-goal-XXXXXX"};
+    if (!mkdtemp(run.directory)) abort();
     const char *text = (const char *)data, *end = text + size - 1;
     for (const char *cut;
-         run.count + 1 < MOST_RANKS && (cut = memchr(text, '\f', (size_t)(end - text)));
+         run.count + 1 < MOST_FUZZED_RANKS && (cut = memchr(text, '\f', (size_t)(end - text)));
          text = cut + 1)
-        run.ranks[run.count++] = memory_file_with(text, (size_t)(cut - text));
-    for (size_t copies = run.count ? 1 : RANKS_OF_ONE_PIECE; copies--;)
-        run.ranks[run.count++] = memory_file_with(text, (size_t)(end - text));
+        add_rank(&run, text, cut);
+    for (size_t copies = run.count ? 1 : RANKS_OF_ONE_PIECE; copies--;) add_rank(&run, text, end);
 
+    const char *first = run.names[0];
+    to_goal_options options = {{&first, .path_count = 1},
+                               .translation = settings_from(data[size - 1])};
     memory_file schedule = memory_file_with("", 0);
-    if (!job_run(&(job_host){.output_fd = schedule.fd}, convert, &run)) require_goal(schedule.path);
+    if (!run_to_goal(&(job_host){.output_fd = schedule.fd}, &options)) require_goal(schedule.path);
     close(schedule.fd);
-    while (run.count) close(run.ranks[--run.count].fd);
+    remove_run(&run);
     return 0;
 }

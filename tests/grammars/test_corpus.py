@@ -17,6 +17,7 @@ FOLDERS = [
     "cases/writers",
     "cases/chrome-read",
     "cases/profile",
+    "cases/messages",
     *["cases/as-kept", "cases/stress", "cases/reports"] * HAS_LIBARCHIVE,
 ]
 

@@ -139,12 +139,6 @@ static bool is_named_like_trace(likeness *self, const char *path) {
     return true;
 }
 
-/* `settings` must have a format. */
-static const char *wanted_names(const read_settings *settings) {
-    if (!settings->second_format) return settings->format->name;
-    return format_text("%s or %s", settings->format->name, settings->second_format->name);
-}
-
 static void note_skipped(const input_path *path, const read_settings *settings) {
     if (path->is_stream) {
         job_report_at(TG_NOTE, path->name, 0, "skipped: not a regular file; name it to read it");
@@ -155,7 +149,7 @@ static void note_skipped(const input_path *path, const read_settings *settings) 
         job_report_at(TG_NOTE, path->name, 0, "skipped: a trace of %s", path->format->name);
     } else {
         job_report_at(TG_NOTE, path->name, 0, "skipped: not a trace of %s",
-                      settings->format ? wanted_names(settings) : "a known format");
+                      settings->format ? settings->format->name : "a known format");
     }
 }
 
@@ -304,7 +298,7 @@ static void add_contents(walk *self, const input_path *holder, bool is_archive) 
     if (self->chosen.count > before || job_counts().errors > errors) return;
     if (self->files) {
         job_report_at(TG_ERROR, shown_name(holder), 0, "none of the files is a trace%s%s",
-                      wanted ? " of " : "", wanted ? wanted_names(self->settings) : "");
+                      wanted ? " of " : "", wanted ? wanted->name : "");
     } else {
         job_report_at(TG_ERROR, shown_name(holder), 0, "the %s has no files",
                       is_archive ? "archive" : "directory");
@@ -323,7 +317,7 @@ static void add_file(walk *self, input_path *path) {
     } else if (settings->fixed_by && path->format && !reads_format(settings, path->format)) {
         /* One message says more than an error for each line. */
         job_report_at(TG_ERROR, shown_name(path), 0, "%s reads only %s, and this is a trace of %s",
-                      settings->fixed_by, wanted_names(settings), path->format->name);
+                      settings->fixed_by, settings->format->name, path->format->name);
     } else if (has_companions(format) && path->content != CANNOT_BE_READ) {
         add_trace(self, path, format);
     } else {

@@ -61,15 +61,16 @@ static void drop_other_formats(path_list *paths, run_reader reader) {
         } else if (each->was_found) {
             job_report_at(TG_NOTE, each->name, 0, "skipped: a trace of %s", each->format->name);
         } else {
-            job_report_at(TG_ERROR, shown_name(each), 0, "%s, and this is a trace of %s",
-                          reader.refusal, each->format->name);
+            job_report_at(TG_ERROR, shown_name(each), 0,
+                          "%s reads only %s, and this is a trace of %s", reader.command,
+                          reader.formats, each->format->name);
         }
     }
     paths->count = kept;
     job_end_on_errors();
     if (!kept)
-        job_report_at(TG_ERROR, NULL, 0, "%s, and none of the files is such a trace",
-                      reader.refusal);
+        job_report_at(TG_ERROR, NULL, 0, "%s reads only %s, and none of the files is such a trace",
+                      reader.command, reader.formats);
     job_end_on_errors();
 }
 
@@ -86,8 +87,8 @@ static path_list find_operands(const input_options *inputs, const read_settings 
     drop_other_formats(&paths, reader);
     for (size_t i = 1; i < paths.count; i++) {
         if (paths.items[i].run == paths.items[0].run) continue;
-        job_fail("%s translates one run, but %s and %s are of two", reader.command,
-                 paths.items[0].name, paths.items[i].name);
+        job_fail("%s reads one run, but %s and %s are of two", reader.command, paths.items[0].name,
+                 paths.items[i].name);
     }
     return paths;
 }

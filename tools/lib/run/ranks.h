@@ -7,7 +7,7 @@
 typedef struct run_reader {
     const char *command; /* for messages */
     bool (*reads)(const tg_format *format);
-    const char *refusal; /* as in "to-goal reads only liballprof" */
+    const char *formats; /* their names */
 } run_reader;
 
 /* As find_inputs(). It gives the files of one trace that has several, or else a file for each rank,

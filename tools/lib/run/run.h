@@ -38,10 +38,9 @@ typedef struct input_options {
 } input_options;
 
 typedef struct read_settings {
-    const tg_format *format;        /* NULL to recognise it */
-    const char *fixed_by;           /* the command, if it reads no other format */
-    const tg_format *second_format; /* but for this one, unless it is NULL */
-    const tg_format **marked;       /* see with_marks() */
+    const tg_format *format;  /* NULL to recognise it */
+    const char *fixed_by;     /* the command, if it reads no other format */
+    const tg_format **marked; /* see with_marks() */
     tg_unknown unknown;
     unsigned threads;
     bool recursive, follows;
@@ -52,7 +51,7 @@ typedef struct read_settings {
 } read_settings;
 
 static inline bool reads_format(const read_settings *self, const tg_format *format) {
-    return format && (!self->format || format == self->format || format == self->second_format);
+    return format && (!self->format || format == self->format);
 }
 
 typedef enum content {
@@ -122,9 +121,6 @@ read_settings settings_for(const input_options *options);
 /* Examines all but the second and later pipes, whose writers may wait until the first has been
  * read. Protects the files from being overwritten, and begins a pass over them. */
 path_list find_inputs(const input_options *options, const read_settings *settings);
-/* The same for a command that needs one run, with a file for each rank, in the order of the ranks.
- * The file of rank 0 alone stands for its series. Ends the job once there is an error. */
-path_list find_ranks(const input_options *inputs, const read_settings *reading);
 /* Sets what each has from the others: its series, rank, clock and radix. */
 void relate_files(path_list *files);
 /* All files of a directory that are not hidden, with numbers in their names in numeric order. */

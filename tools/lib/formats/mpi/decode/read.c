@@ -61,13 +61,10 @@ static mpi_run *new_run(path_list files, const read_settings *reading, run_setti
 
 mpi_run *find_mpi_run(const input_options *inputs, const char *command, run_settings settings) {
     read_settings reading = settings_for(inputs);
+    run_reader reader = {command, is_mpi_format, "liballprof, liballprof2 and otf2"};
     if (reading.format && !is_mpi_format(reading.format))
-        job_fail("%s reads only the built-in liballprof, liballprof2 and otf2", command);
-    path_list files = find_one_run(
-        inputs, &reading,
-        (run_reader){
-            command, is_mpi_format,
-            format_text("besides otf2, %s reads only liballprof or liballprof2", command)});
+        job_fail("%s reads only the built-in %s", command, reader.formats);
+    path_list files = find_one_run(inputs, &reading, reader);
     mpi_run *self = new_run(files, &reading, settings);
     job_end_on_errors();
     return self;
