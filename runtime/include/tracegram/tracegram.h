@@ -127,7 +127,7 @@ typedef struct tg_counts {
     uint64_t records;
     uint64_t errors;
     uint64_t warnings;
-    uint64_t skipped_lines;     /* lines of other writers; not comments or blank lines */
+    uint64_t skipped_lines;     /* of other writers, or binary records with an unknown tag */
     uint64_t bytes;             /* after decompression */
     uint64_t stored_bytes;      /* before it */
     uint64_t unterminated_line; /* the last line's number if no newline ends it, or 0 */
