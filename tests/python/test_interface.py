@@ -143,7 +143,11 @@ class Lifetimes(Case):
 
     def test_the_interpreter_may_exit_while_a_scan_is_read_ahead(self):
         self.write("in", BAD.replace("x", "2") * 400000)
-        script = "import duckdb, tracegram; s = tracegram.scan(['in'] * 50); print(duckdb.sql('SELECT id2 FROM s LIMIT 1').fetchall())"
+        script = """if True:
+            import duckdb, tracegram
+            duckdb.sql("SET enable_progress_bar = false")  # a slow query would print it
+            s = tracegram.scan(["in"] * 50)
+            print(duckdb.sql("SELECT id2 FROM s LIMIT 1").fetchall())"""
         self.assertEqual(self.execute(sys.executable, "-c", script).stdout, "[(2,)]\n")
 
     def test_ctrl_c_passes_through_a_library_that_reads_a_scan(self):
