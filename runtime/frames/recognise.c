@@ -59,6 +59,8 @@ static evidence weigh(const tg_format *format, tg_framer *framer, tg_string samp
     tg_chunk chunk;
     tg_chunk_init(&chunk, format, &options);
     tg_scan_start(&chunk.scan, sample.data, sample.size, 0, 1);
+    /* JSON that is left open shows the records within it only once no more can come. */
+    chunk.scan.input_ends = format->engine->syntax.json && (whole || sample.size >= TG_MAX_LINE);
     tg_chunk_scan(&chunk, &(tg_mapper){.map = weigh_records, .context = &chunk}, 0, true);
     if (chunk.scan.out_of_memory) tg_source_fail(&framer->source, TG_NO_MEMORY, "out of memory");
     evidence found = {chunk.scan.understood, chunk.scan.counts.records, chunk.scan.counts.errors,

@@ -111,6 +111,7 @@ static bool take_json_header(tg_scan *scan, const char *value, unsigned member, 
     const uint64_t line = scan->line;
     scan->line += tg_lines_within(scan->at, value);
     const char *end = tg_json_syntax_of(scan)->read_header(scan, value, member, record);
+    if (end && tg_json_may_be_cut(scan, end)) end = NULL;
     /* A number may go on. */
     bool is_whole = end && (end < scan->end - 2 || (end <= scan->end && scan->input_ends));
     if (!is_whole || end - scan->at > TG_MAX_LINE) {
@@ -122,6 +123,29 @@ static bool take_json_header(tg_scan *scan, const char *value, unsigned member, 
     if (scan->json.remark_count) tg_json_remark(scan, record);
     ++*count;
     scan->line = line;
+    return step_to(scan, end, TG_EXPECTS_COMMA);
+}
+
+/* The key of the records stands within another member. That one lacks its '}', unless the object
+ * that has the key closes and the document goes on. */
+static bool pass_inner_records(tg_scan *scan, const char *value) {
+    const uint64_t line = scan->line;
+    const char *end = tg_json_skip(scan, value);
+    tg_string key;
+    while (end && *(end = tg_json_skip_space(scan, end)) == ',') {
+        end = tg_json_key(scan, tg_json_skip_space(scan, end + 1), &key);
+        if (end) end = tg_json_skip(scan, end);
+    }
+    if (end && *end != '}') end = tg_json_miss(scan, end, NULL, "'}'");
+    const char *stop = end ? tg_json_skip_space(scan, end + 1) : scan->miss.at;
+    scan->line = line;
+    bool is_in_reach = stop - scan->at <= TG_MAX_LINE;
+    if (scan->out_of_memory || (is_in_reach && !tg_json_is_settled(scan, stop))) return false;
+    if (!end || !is_in_reach || stop >= scan->end || !tg_is_one_of(*stop, ",]}"))
+        return refuse_step(scan, scan->at, "'}'");
+    if (scan->json.remark_count)
+        tg_json_remark(scan,
+                       &(tg_record){.line = line, .raw = {scan->at, (size_t)(end - scan->at)}});
     return step_to(scan, end, TG_EXPECTS_COMMA);
 }
 
@@ -138,9 +162,17 @@ static bool read_outer_key(tg_scan *scan, tg_record *record, size_t *count) {
         return refuse_step(scan, scan->at + 1, "a key within the limit of 16 MiB");
     if (!value) return tg_json_refuse_token(scan);
     if (value >= scan->end) return refuse_step(scan, value, "a value");
-    if (scan->context.place.depth) return step_to(scan, value, TG_EXPECTS_VALUE);
-    if (tg_json_is_key(key, syntax->records_key)) {
-        if (*value != '[') return refuse_step(scan, value, "an array of records");
+    tg_place *place = &scan->context.place;
+    bool names_records = tg_json_is_key(key, syntax->records_key);
+    if (place->depth && names_records && *value == '[' && !place->has_records)
+        return pass_inner_records(scan, value);
+    if (place->depth) return step_to(scan, value, TG_EXPECTS_VALUE);
+    if (names_records && *value != '[') {
+        if (!refuse_step(scan, value, "an array of records")) return false;
+        place->last = '['; /* so that an object here may be the first record */
+        return true;
+    }
+    if (names_records) {
         scan->understood += CONVINCING_BYTES;
         scan->context.headers_read = 1;
         return step_to(scan, value + 1, TG_EXPECTS_RECORD);

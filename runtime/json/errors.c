@@ -153,6 +153,9 @@ void tg_json_pass_cut(tg_scan *scan, const char *subject) {
     }
     tg_json_miss(scan, miss, NULL, "the rest of the record");
     report_json_miss(scan, subject, next);
+    tg_string key = tg_json_syntax_of(scan)->records_key;
+    if (tg_json_may_have_lines(scan) && memmem(scan->at, there - here, key.data, key.size))
+        scan->context.headers_read = 1; /* a header has swallowed the key, so it is a document */
     tg_json_lose_place(scan, next);
     scan->context.place.last = '}';
 }

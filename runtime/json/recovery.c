@@ -17,17 +17,23 @@ void tg_json_lose_place(tg_scan *scan, const char *from) {
     tg_json_move(scan, from);
 }
 
-static bool tells_record(const tg_json_syntax *syntax, tg_string key, void *has_known_key) {
-    *(bool *)has_known_key |= tg_json_member_named(syntax->keys, key) != TG_JSON_OTHER;
-    return tg_json_is_telling_key(syntax, key);
+typedef struct key_signs {
+    bool has_known_key, has_records;
+} key_signs;
+
+static bool tells_record(const tg_json_syntax *syntax, tg_string key, void *context) {
+    key_signs *self = context;
+    self->has_known_key |= tg_json_member_named(syntax->keys, key) != TG_JSON_OTHER;
+    self->has_records = tg_json_is_key(key, syntax->records_key);
+    return self->has_records || tg_json_is_telling_key(syntax, key);
 }
 
 /* Each of these returns the text's start if reading goes on there, a later place if the search
  * does, or NULL to wait. */
 static const char *try_as_record(tg_scan *scan, const char *at) {
     tg_place *place = &scan->context.place;
-    bool has_known_key = false;
-    const char *found = tg_json_find_member(scan, at, tells_record, &has_known_key),
+    key_signs signs = {0};
+    const char *found = tg_json_find_member(scan, at, tells_record, &signs),
                *stop = found ? found : scan->miss.at;
     if (found && *found == '}' && tg_json_may_be_cut(scan, found + 1))
         found = NULL, stop = scan->end;
@@ -36,9 +42,11 @@ static const char *try_as_record(tg_scan *scan, const char *at) {
     if (scan->out_of_memory || !tg_json_is_settled(scan, stop)) return NULL;
     if (found && *found == '}') return found;
     /* A record that is damaged too gets an error of its own. */
-    if (!found && !(has_known_key && place->last == '}') && !tg_json_runs_into_record(scan, stop))
+    if (!found && !(signs.has_known_key && place->last == '}') &&
+        !tg_json_runs_into_record(scan, stop))
         return stop;
     if (place->last == '}' && tg_json_may_have_lines(scan)) place->layout = TG_IN_LINES;
+    if (found && *found == '[' && signs.has_records) place->layout = 0; /* another document */
     place->expects = TG_EXPECTS_RECORD;
     return at;
 }

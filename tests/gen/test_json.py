@@ -127,6 +127,31 @@ class ChromeTrace(Case):
                 found, _ = self.names('{"traceEvents":[\n  ' + gap.join(events) + "]}", None)
                 self.assertEqual(found.replace("-", ""), "abc", events[1])
 
+    def test_damage_before_the_events_hides_none(self):
+        events = f'{event("a")},{event("b")}],"traceName":"t"}}\n'
+        for start in [
+            '{"other":{"rank":1,"traceEvents":[',
+            '{"other":{"inner":{"rank":1,"traceEvents":[',
+            '{"distributedInfo":{"rank":1,"traceEvents":[',
+            '{"traceEvents":',
+        ]:
+            with self.subTest(start):
+                result = self.tracegram("dump", self.write("in", start + events), status=1)
+                found = [row.split()[0] for row in result.stdout.splitlines()]
+                self.assertEqual(found, ["Complete", "Complete", "TraceName"])
+                self.assertEqual(result.stderr.count("error:"), 1)
+
+    def test_a_document_may_follow_one_that_is_cut(self):
+        whole = event("-", args={"dims": [1, "x"]})
+        for size in range(len(whole)):
+            first = f'{{"traceEvents":[{event("a")},{whole[:size]}'
+            found, _ = self.names(f'{first}{{"traceEvents":[{event("b")},{event("c")}]}}', status=1)
+            self.assertEqual(found, "abc", first)
+
+    def test_an_event_with_the_key_of_the_events_is_no_document(self):
+        second = '{"traceEvents":1,"ph":"X","name":"b"}'
+        self.assertEqual(self.names(f"[{event('a')},?,{second}]", status=1)[0], "ab")
+
     def test_a_damaged_first_line_is_no_document(self):
         whole = '{"other":[1,"a"],"ph":"X"}'
         for first in [whole.replace("1", "?"), *(whole[:size] for size in range(1, len(whole)))]:
@@ -208,7 +233,7 @@ class ChromeTrace(Case):
         self.tracegram("dump", "--to=perfetto", "-o", "t.json", EXAMPLES / "mpi")
         events = json.loads((self.dir / "t.json").read_text())["traceEvents"]
         read = self.records("--where=has(ph)", "t.json")
-        self.assertEqual([e["args"] for e in read], [e["args"] for e in events])
+        self.assertEqual([e.get("args") for e in read], [e.get("args") for e in events])
 
     def test_a_dot_reaches_into_a_value(self):
         values = [7, 2.5, "7", 'a"b', True, {"k": [1, 2]}, None]
