@@ -176,12 +176,32 @@ static void what_a_damaged_event_has_closed_is_its_own(void **state) {
     }
 }
 
+static void what_stands_before_the_events_is_judged_alike_in_any_pieces(void **state) {
+    (void)state;
+    static const char *const starts[] = {
+        "{\"x\":{\"traceEvents\":[{\"ph\":\"i\"}] , \"y\":1 } ,\"traceEvents\":[", /* sound */
+        "{\"x\":{\"y\":1,\"traceEvents\":[",
+        "{\"distributedInfo\":{\"y\":1,\"traceEvents\":[",
+        "{\"traceEvents\":",
+        "{\"traceEvents\":[{\"ph\":\"X\",\"na{\"traceEvents\":[",
+    };
+    for (size_t i = 0; i < TG_COUNT(starts); i++) {
+        for (size_t piece = 1; piece < 40; piece++) {
+            const layout shape = {starts[i], ",\n", "],\n\"traceName\":\"t\"\n}\n", 1};
+            trace self = begin(&shape);
+            add_good(&self, 3);
+            assert_int_equal(finish(&self, (reading){.piece = piece}), i > 0);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_event_may_be_cut_at_any_byte),
         cmocka_unit_test(cuts_may_pass_the_limits_of_an_event),
         cmocka_unit_test(cuts_within_cuts_are_not_each_read_to_the_end),
         cmocka_unit_test(what_a_damaged_event_has_closed_is_its_own),
+        cmocka_unit_test(what_stands_before_the_events_is_judged_alike_in_any_pieces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
