@@ -7,7 +7,7 @@
 typedef struct gzip_member {
     struct inflate_state stream;
     struct isal_gzip_header header;
-    bool has_header;
+    bool has_header, is_invalid;
 } gzip_member;
 
 static void gzip_begin_member(gzip_member *self) {
@@ -23,9 +23,30 @@ static void *gzip_open(const tg_allocator *allocator) {
     return self;
 }
 
+/* ISA-L counts a match as output before it finds that its distance is bad, so the last bytes may
+ * never have been written. */
+static void withdraw_match(struct inflate_state *stream, tg_flow *flow, char *start) {
+    enum { LONGEST_MATCH = 258 };
+    stream->tmp_out_valid -= LONGEST_MATCH;
+    int32_t given = stream->tmp_out_processed - stream->tmp_out_valid;
+    if (given > 0) flow->out = flow->out - start > given ? flow->out - given : start;
+}
+
+/* What it had decoded before invalid data, but had no room for. */
+static tg_codec_result give_held_bytes(struct inflate_state *stream, tg_flow *flow) {
+    while (stream->tmp_out_processed < stream->tmp_out_valid) {
+        if (flow->out == flow->out_end) return TG_CODEC_MORE;
+        *flow->out++ = (char)stream->tmp_out_buffer[stream->tmp_out_processed++];
+    }
+    return TG_CODEC_CORRUPT;
+}
+
 static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why) {
     gzip_member *self = state;
     struct inflate_state *stream = &self->stream;
+    char *start = flow->out;
+    *why = "invalid data";
+    if (self->is_invalid) return give_held_bytes(stream, flow);
     stream->next_in = (uint8_t *)flow->in;
     stream->avail_in = tg_span32(flow->in, flow->in_end);
     stream->next_out = (uint8_t *)flow->out;
@@ -35,8 +56,11 @@ static tg_codec_result gzip_run(void *state, tg_flow *flow, const char **why) {
     if (self->has_header) result = isal_inflate(stream);
     flow->in = (const char *)stream->next_in;
     flow->out = (char *)stream->next_out;
-    *why = result == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid data";
-    if (result < 0) return TG_CODEC_CORRUPT;
+    if (result == ISAL_INCORRECT_CHECKSUM) *why = "incorrect data check";
+    if (result == ISAL_INVALID_SYMBOL || result == ISAL_INVALID_LOOKBACK)
+        withdraw_match(stream, flow, start);
+    self->is_invalid = result < 0;
+    if (self->is_invalid) return give_held_bytes(stream, flow);
     if (stream->block_state != ISAL_BLOCK_FINISH) return TG_CODEC_MORE;
     gzip_begin_member(self);
     return TG_CODEC_MEMBER_END;
