@@ -149,22 +149,30 @@ static void read_choices(walker *self, const record *first, size_t depth) {
     put_line(out, "}");
 }
 
+static size_t tag_word(const type *root) {
+    EACH(const member, each, root->members) {
+        if (each->in_union) return root->tag_offset / 64;
+    }
+    return root->data_words + root->pointer_count;
+}
+
 void emit_capnp_scanner(printer *out, const grammar *self) {
     opened root = {.variable = "root"};
     put_line(
         out,
-        "TG_INLINE bool read_message(tg_scan *scan, const tg_message *message, tg_record *base) {");
+        "TG_INLINE bool read_message(tg_scan *scan, const tg_message *message, tg_struct root, tg_record *base) {");
     put_line(out, "%s_record *record = (%s_record *)base;", self->prefix, self->prefix);
-    put_line(out, "tg_struct root;");
-    put_line(out, "if (!tg_capnp_root(scan, message, &root, \"%s\")) return false;",
-             self->root->name);
     read_choices(&(walker){out, false, &root, &root, 0}, self->records, 0);
     put_line(out, "}\n");
     put_line(out,
              "static size_t scan_records(tg_scan *scan, tg_record *records, size_t capacity) {");
     put_line(out,
-             "return tg_scan_messages(scan, records, capacity, sizeof(%s_record), read_message);",
-             self->prefix);
+             "tg_root_shape shape = {.data_size = %zu, .pointer_count = %zu, .tag_word = %zu};",
+             self->root->data_words, self->root->pointer_count, tag_word(self->root));
+    put_line(
+        out,
+        "return tg_scan_messages(scan, records, capacity, sizeof(%s_record), read_message, \"%s\", shape);",
+        self->prefix, self->root->name);
     put_line(out, "}\n");
 }
 

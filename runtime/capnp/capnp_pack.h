@@ -7,10 +7,7 @@
 
 enum { TG_MAX_SEGMENTS = 512, TG_MAX_MESSAGE_WORDS = (64 << 20) / 8 };
 
-/* A message's first word points at the struct right after it, so its offset is 0. That struct
- * mostly has both data and pointers. */
-enum { TG_POINTER_OFFSET_TAGS = 0x0f, TG_ROOT_POINTER_TAG = 0x50 };
-
-TG_LOCAL tg_word_unpacker tg_unpack_words_portable;
+/* A message's first word points at the struct right after it, so its offset is 0. */
+enum { TG_POINTER_OFFSET_TAGS = 0x0f };
 
 #endif

@@ -5,19 +5,6 @@
 
 #include <inttypes.h>
 
-/* Decodes the bytes after a tag into `out`, and returns how many there were. */
-typedef size_t word_expander(const uint8_t *bytes, size_t tag, uint64_t *out);
-
-static inline size_t expand_portable(const uint8_t *bytes, size_t tag, uint64_t *out) {
-    uint64_t word = 0;
-    size_t used = 0;
-    for (; tag; tag &= tag - 1) word |= (uint64_t)bytes[used++] << 8 * __builtin_ctzll(tag);
-    *out = word;
-    return used;
-}
-
-#if TG_VECTORS
-/* For each tag, a shuffle that takes byte i from the next unused input byte if bit i is set. */
 #define LANE(tag, i)                                                                               \
     ((uint64_t)((tag) >> (i)&1 ? __builtin_popcount((tag) & ((1 << (i)) - 1)) : 0x80) << 8 * (i))
 #define SHUFFLE(t)                                                                                 \
@@ -29,26 +16,13 @@ static inline size_t expand_portable(const uint8_t *bytes, size_t tag, uint64_t 
     SHUFFLES_16(t), SHUFFLES_16((t) + 16), SHUFFLES_16((t) + 32), SHUFFLES_16((t) + 48)
 static const uint64_t tag_shuffles[256] = {SHUFFLES_64(0), SHUFFLES_64(64), SHUFFLES_64(128),
                                            SHUFFLES_64(192)};
-#endif
 
+const uint64_t *tg_capnp_shuffles(void) {
 #if TG_X86
-#include <nmmintrin.h>
-
-#define TG_SSSE3 __attribute__((target("ssse3,popcnt")))
-
-TG_SSSE3 static inline size_t expand_ssse3(const uint8_t *bytes, size_t tag, uint64_t *out) {
-    __m128i word = _mm_shuffle_epi8(_mm_loadl_epi64((const void *)bytes),
-                                    _mm_loadl_epi64((const void *)&tag_shuffles[tag]));
-    _mm_storel_epi64((void *)out, word);
-    return (size_t)_mm_popcnt_u64(tag);
-}
-#elif TG_NEON
-static inline size_t expand_neon(const uint8_t *bytes, size_t tag, uint64_t *out) {
-    uint8x8_t word = vtbl1_u8(vld1_u8(bytes), vcreate_u8(tag_shuffles[tag]));
-    *out = vget_lane_u64(vreinterpret_u64_u8(word), 0);
-    return (size_t)__builtin_popcountll(tag);
-}
+    if (!__builtin_cpu_supports("ssse3") || !__builtin_cpu_supports("popcnt")) return NULL;
 #endif
+    return tag_shuffles;
+}
 
 typedef enum unpack_result { UNPACKED, CUT_SHORT, RUN_TOO_LONG } unpack_result;
 
@@ -58,7 +32,7 @@ static unpack_result unpack_words(const uint8_t **from, const uint8_t *end, uint
     for (const uint64_t *full = out + count; out < full;) {
         if (at >= end) return CUT_SHORT;
         size_t tag = *at;
-        at += 1 + expand_portable(at + 1, tag, out++);
+        at += 1 + tg_capnp_expand_portable(at + 1, tag, out++);
         if (tag != 0 && tag != 0xff) continue;
         size_t run = *at++;
         if (at > end || (tag && run * 8 > (size_t)(end - at))) return CUT_SHORT;
@@ -67,54 +41,6 @@ static unpack_result unpack_words(const uint8_t **from, const uint8_t *end, uint
     }
     *from = at;
     return at <= end ? UNPACKED : CUT_SHORT;
-}
-
-/* The same for input that is known to be long enough. A branch that is predicted lets the next word
- * start before this one's tag is counted. */
-TG_INLINE const uint8_t *unpack_quickly(const uint8_t *at, uint64_t *out, const uint64_t *full,
-                                        word_expander *expand) {
-    if (*at == TG_ROOT_POINTER_TAG) {
-        *out++ = (uint64_t)at[1] << 32 | (uint64_t)at[2] << 48;
-        at += 3;
-    }
-    while (out < full) {
-        size_t tag = *at;
-        if (!tag && !at[1]) {
-            *out++ = 0;
-            at += 2;
-            continue;
-        }
-        at += 1 + expand(at + 1, tag, out++);
-        if (TG_LIKELY((uint8_t)(tag + 1) > 1)) continue;
-        size_t run = *at++;
-        if (run > (size_t)(full - out)) return NULL;
-        for (; run; run--, at += tag & 8) *out++ = tag ? tg_load64(at) : 0;
-    }
-    return at;
-}
-
-const uint8_t *tg_unpack_words_portable(const uint8_t *at, uint64_t *out, const uint64_t *full) {
-    return unpack_quickly(at, out, full, expand_portable);
-}
-
-#if TG_X86
-TG_SSSE3 static const uint8_t *unpack_ssse3(const uint8_t *at, uint64_t *out,
-                                            const uint64_t *full) {
-    return unpack_quickly(at, out, full, expand_ssse3);
-}
-#elif TG_NEON
-static const uint8_t *unpack_neon(const uint8_t *at, uint64_t *out, const uint64_t *full) {
-    return unpack_quickly(at, out, full, expand_neon);
-}
-#endif
-
-tg_word_unpacker *tg_capnp_word_unpacker(void) {
-#if TG_X86
-    if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt")) return unpack_ssse3;
-#elif TG_NEON
-    return unpack_neon;
-#endif
-    return tg_unpack_words_portable;
 }
 
 static bool give_up(tg_scan *scan, unpack_result result) {
@@ -147,11 +73,8 @@ static bool refuse_size(tg_scan *scan, uint64_t claimed, const char *unit, const
     return false;
 }
 
-bool tg_capnp_unpack(tg_scan *scan, tg_message *message) {
+static bool unpack_segments(tg_scan *scan, tg_message *message) {
     const uint8_t *at = (const uint8_t *)scan->at, *end = (const uint8_t *)scan->end;
-    if (at == end || scan->out_of_memory) return false;
-    if (!*at) return pass_zero_run(scan);
-    scan->context.in_zeros = false;
     uint64_t table[TG_MAX_SEGMENTS / 2 + 1] = {0};
     unpack_result result = unpack_words(&at, end, table, 1);
     if (result) return give_up(scan, result);
@@ -177,4 +100,15 @@ bool tg_capnp_unpack(tg_scan *scan, tg_message *message) {
         tg_scan_report(scan, TG_ERROR, raw.data, "expected a root pointer, found an empty segment");
     }
     return message->first.size;
+}
+
+bool tg_capnp_unpack(tg_scan *scan, tg_message *message) {
+    if (scan->at == scan->end || scan->out_of_memory) return false;
+    if (!*scan->at) return pass_zero_run(scan);
+    scan->context.in_zeros = false;
+    const uint64_t *shuffles = tg_capnp_shuffles();
+    if (!shuffles || !tg_capnp_unpack_small(scan, shuffles, (tg_root_shape){0}, scan->at, message))
+        return unpack_segments(scan, message);
+    scan->at += message->raw.size;
+    return true;
 }

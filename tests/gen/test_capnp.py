@@ -230,28 +230,43 @@ class Gwr(Case):
             {"record": "Stall", "id": 7, "cycles": 99},
         )
 
-    def test_short_and_long_structs(self):
-        short, long = message(2 << 32, 7, 4), message(4 << 32 | 2 << 48, 7, 4, 10, 55, 0, 0)
-        self.assertEqual([r["entered"] for r in self.records("-", stdin=short + long)], [0, 10])
+    def test_the_quick_path_agrees_with_the_careful_one(self):
+        """A message takes the quick path only if much input follows it."""
+        head, big = b"\x10\x05\x50\x03\x01", 0x0102030405060708
+        for data, expected in [
+            (ENTER, ["Enter", 7, 10]),
+            (message(ROOT_POINTER, 0, 4, 0, 0), ["Enter", 0, 0]),
+            (message(ROOT_POINTER, big, 4 | 1 << 40, big, 0), ["Enter", big, big]),
+            (head + pack(7, 4) + b"\0\1", ["Enter", 7, 0]),
+            (head + pack(big)[:-1] + struct.pack("<B2Q", 2, 4, 9) + pack(0), ["Enter", big, 9]),
+            (head + b"\0\3", ["Log", 0, "error", ""]),
+            (message(ROOT_POINTER | 1 << 2, 99, 7, 4, 10, 0), ["Enter", 7, 10]),
+            (message(2 << 32, 7, 4), ["Enter", 7, 0]),
+            (message(4 << 32 | 2 << 48, 7, 4, 10, 55, 0, 0), ["Enter", 7, 10]),
+        ]:
+            records = self.records("--format", "gwr", "-", stdin=data * 100)
+            self.assertEqual([list(r.values()) for r in records], [expected] * 100)
 
     def test_damage_is_named_by_its_byte(self):
         log = [ROOT_POINTER, 7, 0, 0, 1 << 32 | 1 << 48, 0]
         for damaged, words, survivors in [
-            (message(ROOT_POINTER | 8 << 2, 7, 4, 10, 0), "out of bounds", 2),
-            (message(ROOT_POINTER | 0xFFFFFF00, 7, 4, 10, 0), "out of bounds", 2),
-            (message(2 | 5 << 32), "missing segment", 2),
-            (message(3), "not to a struct", 2),
-            (message(*log, 1 | 2 << 32 | 2 << 35, 0x6968), "no terminator", 2),
-            (message(*log, 1 | 2 << 32 | 99 << 35, 0), "out of bounds", 2),
-            (bytes(5000), "zero bytes", 2),
+            (message(ROOT_POINTER | 8 << 2, 7, 4, 10, 0), "out of bounds", 10),
+            (message(ROOT_POINTER | 0xFFFFFF00, 7, 4, 10, 0), "out of bounds", 10),
+            (message(ROOT_POINTER, 7, 4, 10), "out of bounds", 10),
+            (message(2 | 5 << 32), "missing segment", 10),
+            (message(3), "not to a struct", 10),
+            (message(*log, 1 | 2 << 32 | 2 << 35, 0x6968), "no terminator", 10),
+            (message(*log, 1 | 2 << 32 | 99 << 35, 0), "out of bounds", 10),
+            (bytes(5000), "zero bytes", 10),
             (pack(512), "513 segments, but the limit is 512", 1),
             (pack((2**23 + 1) << 32), "the limit is 64 MiB", 1),
             (pack(2 << 32) + b"\0\x09", "passes the end of its message", 1),
-            (pack(99 << 32), "found the end of the input", 1),
+            (ENTER[:-1] + b"\1", "passes the end of its message", 1),
+            (pack(999 << 32), "found the end of the input", 1),
         ]:
             with self.subTest(words):
                 result = self.tracegram(
-                    "dump", "--format", "gwr", "-", stdin=ENTER + damaged + ENTER, status=1
+                    "dump", "--format", "gwr", "-", stdin=ENTER + damaged + ENTER * 9, status=1
                 )
                 self.assertRegex(
                     result.stderr, f"^<stdin>: byte {len(ENTER)}: error: .*{words}.*\n$"

@@ -27,19 +27,19 @@ typedef struct tg_struct {
     tg_segment segment;
 } tg_struct;
 
-/* Unpacks words up to `full` from input that is known to be long enough. Returns the input's end,
- * or NULL. */
-typedef const uint8_t *tg_word_unpacker(const uint8_t *at, uint64_t *out, const uint64_t *full);
-/* The fastest that this processor has. */
-TG_API tg_word_unpacker *tg_capnp_word_unpacker(void);
+/* For each tag, a shuffle that takes byte i from the next unused input byte if bit i is set. NULL
+ * if this processor cannot run tg_capnp_expand(). */
+TG_API const uint64_t *tg_capnp_shuffles(void);
 /* Unpacks any message into the scratch area, and reports all that can be wrong with its framing. */
 TG_API bool tg_capnp_unpack(tg_scan *scan, tg_message *message);
 
 /* These two follow any kind of pointer. A bad one is reported, and gives false. */
-TG_API bool tg_capnp_struct_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
-                                   const uint64_t *pointer, tg_struct *out, const char *name);
-TG_API bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message, tg_segment segment,
-                                 const uint64_t *pointer, tg_string *out, const char *name);
+TG_API TG_COLD bool tg_capnp_struct_slowly(tg_scan *scan, const tg_message *message,
+                                           tg_segment segment, const uint64_t *pointer,
+                                           tg_struct *out, const char *name);
+TG_API TG_COLD bool tg_capnp_text_slowly(tg_scan *scan, const tg_message *message,
+                                         tg_segment segment, const uint64_t *pointer,
+                                         tg_string *out, const char *name);
 /* Returns the items, of `size` bytes each; NULL for a bad pointer, which it reports. */
 TG_API const void *tg_capnp_list(tg_scan *scan, const tg_message *message, tg_struct parent,
                                  size_t index, size_t size, size_t *count, const char *name);
@@ -76,12 +76,6 @@ TG_INLINE bool tg_capnp_struct(tg_scan *scan, const tg_message *message, const t
     return true;
 }
 
-TG_INLINE bool tg_capnp_root(tg_scan *scan, const tg_message *message, tg_struct *out,
-                             const char *name) {
-    tg_struct holder = {message->first.words, 0, 1, message->first};
-    return tg_capnp_struct(scan, message, &holder, 0, out, name);
-}
-
 TG_INLINE bool tg_capnp_text(tg_scan *scan, const tg_message *message, const tg_struct *parent,
                              size_t index, tg_string *out, const char *name) {
     if (TG_UNLIKELY(index >= parent->pointer_count)) {
@@ -99,50 +93,145 @@ TG_INLINE bool tg_capnp_text(tg_scan *scan, const tg_message *message, const tg_
 }
 
 TG_INLINE uint64_t tg_capnp_bits(const tg_struct *self, size_t offset, unsigned size) {
-    uint64_t word = offset / 64 < self->data_size ? self->words[offset / 64] : 0;
+    uint64_t word = TG_LIKELY(offset / 64 < self->data_size) ? self->words[offset / 64] : 0;
     return word >> offset % 64 & UINT64_MAX >> (64 - size);
 }
 
-typedef bool tg_message_reader(tg_scan *scan, const tg_message *message, tg_record *record);
+/* Decodes the bytes after a tag into `out`, and returns how many there were. */
+TG_INLINE size_t tg_capnp_expand_portable(const uint8_t *bytes, size_t tag, uint64_t *out) {
+    uint64_t word = 0;
+    size_t used = 0;
+    for (; tag; tag &= tag - 1) word |= (uint64_t)bytes[used++] << 8 * __builtin_ctzll(tag);
+    *out = word;
+    return used;
+}
+
+/* The same, but it reads eight bytes. On x86 it is assembly, since the intrinsics cannot be inlined
+ * into a scanner that must also run on a processor without them. */
+TG_INLINE size_t tg_capnp_expand(const uint64_t *shuffles, const uint8_t *bytes, size_t tag,
+                                 uint64_t *out) {
+#if TG_X86
+    __m128i word = _mm_loadl_epi64((const void *)bytes);
+    __m128i shuffle = _mm_loadl_epi64((const void *)&shuffles[tag]);
+    __asm__ volatile("pshufb %2, %0; popcnt %1, %1" : "+x"(word), "+r"(tag) : "x"(shuffle) : "cc");
+    *out = (uint64_t)_mm_cvtsi128_si64(word);
+    return tag;
+#elif TG_NEON
+    *out =
+        vget_lane_u64(vreinterpret_u64_u8(vtbl1_u8(vld1_u8(bytes), vcreate_u8(shuffles[tag]))), 0);
+    return (size_t)__builtin_popcountll(tag);
+#else
+    (void)shuffles;
+    return tg_capnp_expand_portable(bytes, tag, out);
+#endif
+}
+
+/* Returns false, and takes nothing, at a word that begins a run. */
+TG_INLINE bool tg_capnp_unpack_word(const uint64_t *shuffles, const uint8_t **at, uint64_t *out) {
+    size_t tag = **at;
+    if (TG_LIKELY((uint8_t)(tag + 1) > 1)) {
+        *at += 1 + tg_capnp_expand(shuffles, *at + 1, tag, out);
+        return true;
+    }
+    if (TG_UNLIKELY(tag | (*at)[1])) return false;
+    *out = 0;
+    *at += 2;
+    return true;
+}
+
+/* Unpacks words up to `full` from input that is known to be long enough. Returns the input's end,
+ * or NULL if a run passes `full`. */
+TG_INLINE const uint8_t *tg_capnp_unpack_words(const uint64_t *shuffles, const uint8_t *at,
+                                               uint64_t *out, const uint64_t *full) {
+    while (out < full) {
+        if (tg_capnp_unpack_word(shuffles, &at, out++)) continue;
+        size_t step = *at & 8, run = at[1 + step];
+        out[-1] = step ? tg_load64(at + 1) : 0;
+        at += 2 + step;
+        if (run > (size_t)(full - out)) return NULL;
+        for (; run; run--, at += step) *out++ = step ? tg_load64(at) : 0;
+    }
+    return at;
+}
+
+/* The root struct as the schema has it, in words. */
+typedef struct tg_root_shape {
+    size_t data_size, pointer_count;
+    size_t tag_word; /* of its union; past its end if it has none */
+} tg_root_shape;
 
 /* The usual message has one segment of up to 255 words, so its table packs to two bytes. */
-enum { TG_SMALL_TABLE_TAG = 0x10, TG_LONGEST_PACKED_WORD = 10 };
+enum { TG_SMALL_TABLE_TAG = 0x10, TG_SMALL_MESSAGE = 255, TG_LONGEST_PACKED_WORD = 10 };
 
-TG_INLINE bool tg_capnp_unpack_small(tg_scan *scan, const char *at, tg_word_unpacker *unpack,
-                                     tg_message *message) {
-    size_t size = (uint8_t)at[1];
-    if (*at != TG_SMALL_TABLE_TAG || !size ||
-        size * TG_LONGEST_PACKED_WORD + 2 > (size_t)(scan->end - at))
-        return false;
+/* Takes such a message if it begins with a root of this shape. An empty shape takes any.
+ *
+ * Each tag says where the next is, so a word waits for the one before unless a branch has foreseen
+ * its size. That is why each of the root's words gets branches of its own. */
+TG_INLINE bool tg_capnp_unpack_small(tg_scan *scan, const uint64_t *shuffles, tg_root_shape shape,
+                                     const char *start, tg_message *message) {
+    const size_t data = shape.data_size, pointers = shape.pointer_count;
+    const uint8_t *at = (const uint8_t *)start + 2;
+    size_t size = (uint8_t)start[1];
+    if (TG_UNLIKELY(*start != TG_SMALL_TABLE_TAG || size <= data + pointers)) return false;
+    if (TG_UNLIKELY(size * TG_LONGEST_PACKED_WORD + 2 > (size_t)(scan->end - start))) return false;
+    /* The root's pointer packs to a tag, and those of the two sizes that are not 0. */
+    const uint64_t tag = (data ? 0x10U : 0) | (pointers ? 0x40U : 0);
+    const uint64_t pointer = tag | data << 8 | pointers << (data ? 16 : 8);
+    const int pointer_size = tag ? 1 + __builtin_popcountll(tag) : 0;
+    if (TG_UNLIKELY((tg_load64(at) & ((1ULL << 8 * pointer_size) - 1)) != pointer)) return false;
+
     uint64_t *words = tg_scratch_take(scan, (size + 1) * 8);
     if (!words) return false;
     *words++ = 0;
-    const char *next = (const char *)unpack((const uint8_t *)at + 2, words, words + size);
-    *message = (tg_message){{words, size}, {at, (size_t)((uintptr_t)next - (uintptr_t)at)}};
-    return next;
+    uint64_t *out = words;
+    if (tag) *out++ = data << 32 | pointers << 48;
+    at += pointer_size;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < data + pointers; i++, out++) {
+        if (i == shape.tag_word && TG_LIKELY(*at == 1)) {
+            *out = at[1];
+            at += 2;
+        } else if (!tg_capnp_unpack_word(shuffles, &at, out)) {
+            break;
+        }
+    }
+    at = tg_capnp_unpack_words(shuffles, at, out, words + size);
+    *message = (tg_message){{words, size}, {start, (size_t)((uintptr_t)at - (uintptr_t)start)}};
+    return at;
 }
 
-/* Each tag says where the next is, so unpacking mostly waits. Reading the fields of the message
- * before fills that time. */
+typedef bool tg_message_reader(tg_scan *scan, const tg_message *message, tg_struct root,
+                               tg_record *record);
+
 TG_INLINE size_t tg_scan_messages(tg_scan *scan, tg_record *records, size_t capacity,
-                                  size_t record_size, tg_message_reader *read_message) {
-    tg_word_unpacker *unpack = tg_capnp_word_unpacker();
+                                  size_t record_size, tg_message_reader *read_message,
+                                  const char *root_name, tg_root_shape shape) {
+    const uint64_t *shuffles = shape.data_size || shape.pointer_count ? tg_capnp_shuffles() : NULL;
     const uint64_t shift = scan->origin_offset - (uintptr_t)scan->origin;
     const char *at = scan->at;
     char *slot = (char *)records;
-    for (bool first = true; capacity && !scan->context.stuck; capacity--, first = false) {
+    for (; capacity && !scan->context.stuck; capacity--) {
         tg_message message;
-        if (TG_UNLIKELY(!tg_capnp_unpack_small(scan, at, unpack, &message))) {
-            /* A large message is a batch of its own. */
-            if (!first || !tg_capnp_unpack(scan, &message)) break;
-            capacity = 1;
+        tg_struct root;
+        if (TG_LIKELY(shuffles && tg_capnp_unpack_small(scan, shuffles, shape, at, &message))) {
+            root = (tg_struct){message.first.words + 1, shape.data_size, shape.pointer_count,
+                               message.first};
+        } else {
+            if (!tg_capnp_unpack(scan, &message)) break;
+            /* A large message ends its batch. */
+            if (message.first.size > TG_SMALL_MESSAGE || message.first.words[-1]) capacity = 1;
+            tg_struct holder = {message.first.words, 0, 1, message.first};
+            if (!tg_capnp_struct(scan, &message, &holder, 0, &root, root_name)) {
+                at = scan->at;
+                continue;
+            }
         }
         size_t size = message.raw.size;
         scan->context.in_zeros = false;
         tg_record *record = (tg_record *)(void *)slot;
         *record = (tg_record){.offset = (uintptr_t)at + shift, .raw = {at, size}};
         scan->at = at += size;
-        if (TG_LIKELY(read_message(scan, &message, record))) slot += record_size;
+        if (TG_LIKELY(read_message(scan, &message, root, record))) slot += record_size;
     }
     return (size_t)(slot - (char *)records) / record_size;
 }
