@@ -1,5 +1,7 @@
 #include "source.h"
 
+#include "parts.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
@@ -8,13 +10,14 @@
 #include <tracegram/internal/decompress.h>
 #include <unistd.h>
 
-enum { STORED_READ_SIZE = 64 << 10, LONGEST_MAGIC = 4, TAR_HEADER = 512 };
+enum { STORED_READ_SIZE = 64 << 10, TAR_HEADER = 512 };
 
 void tg_source_init(tg_source *self, const tg_allocator *allocator) {
     *self = (tg_source){.allocator = allocator, .fd = -1, .stored.allocator = *allocator};
 }
 
 void tg_source_free(tg_source *self) {
+    tg_free_parts(self);
     if (self->codec_state) self->codec->close(self->codec_state, self->allocator);
     if (self->owns_fd) close(self->fd);
     tg_buffer_free(&self->stored);
@@ -97,7 +100,7 @@ static size_t read_stored(tg_source *self, char *out, size_t room) {
     return size;
 }
 
-static bool store_more(tg_source *self, size_t room) {
+bool tg_source_store_more(tg_source *self, size_t room) {
     if (self->stored_used == self->stored.size) self->stored_used = self->stored.size = 0;
     char *out = tg_buffer_reserve(&self->stored, room);
     if (!out) return tg_source_fail(self, TG_NO_MEMORY, "out of memory");
@@ -117,7 +120,7 @@ static bool may_begin_header(const tg_buffer *start) {
     return start->size < TAR_HEADER;
 }
 
-static const tg_codec *codec_of(tg_string start) {
+const tg_codec *tg_codec_of(tg_string start) {
     const tg_codec *const codecs[] = {tg_gzip_codec(), tg_zstd_codec(), tg_xz_codec(),
                                       tg_bzip2_codec(), tg_lz4_codec()};
     uint32_t first = 0;
@@ -129,20 +132,21 @@ static const tg_codec *codec_of(tg_string start) {
 }
 
 bool tg_is_compressed(tg_string start) {
-    return codec_of(start);
+    return tg_codec_of(start);
 }
 
 bool tg_lacks_codec(tg_string start) {
-    const tg_codec *codec = codec_of(start);
+    const tg_codec *codec = tg_codec_of(start);
     return codec && !codec->open;
 }
 
 static void sniff(tg_source *self) {
-    while (self->stored.size < LONGEST_MAGIC && store_more(self, TAR_HEADER)) {
+    while (self->stored.size < TG_LONGEST_MAGIC && tg_source_store_more(self, TAR_HEADER)) {
     }
     if (self->status) return;
-    self->codec = codec_of((tg_string){self->stored.data, self->stored.size});
-    while (!self->codec && may_begin_header(&self->stored) && store_more(self, TAR_HEADER)) {
+    self->codec = tg_codec_of((tg_string){self->stored.data, self->stored.size});
+    while (!self->codec && may_begin_header(&self->stored) &&
+           tg_source_store_more(self, TAR_HEADER)) {
     }
     self->sniffed = !self->status;
     if (!self->codec) return;
@@ -168,12 +172,22 @@ static void pass_padding(tg_source *self) {
                    self->codec->name);
 }
 
+static size_t give_inflated(tg_source *self, char *out, size_t room) {
+    size_t size = self->inflated.size < room ? self->inflated.size : room;
+    memcpy(out, self->inflated.data, size);
+    self->inflated = (tg_string){self->inflated.data + size, self->inflated.size - size};
+    return size;
+}
+
 /* Bytes that were decoded before a failure are still returned. */
 static size_t decompress(tg_source *self, char *out, size_t room) {
     const char *name = self->codec->name, *why = "";
     tg_flow flow = {.out = out, .out_end = out + room};
     while (flow.out == out && !self->status) {
+        if (self->inflated.size) return give_inflated(self, out, room);
         if (!self->within_member && self->codec->padding) pass_padding(self);
+        if (self->threads > 1 && !self->within_member && !self->status && tg_take_part(self))
+            continue;
         bool has_input = self->stored_used < self->stored.size;
         if (!self->status && (has_input || self->within_member)) {
             flow.in = self->stored.data + self->stored_used;
@@ -188,7 +202,7 @@ static size_t decompress(tg_source *self, char *out, size_t room) {
             }
         }
         if (has_input || flow.out > out || self->status) continue;
-        if (store_more(self, STORED_READ_SIZE) || self->status) continue;
+        if (tg_source_store_more(self, STORED_READ_SIZE) || self->status) continue;
         if (!self->within_member) break;
         tg_source_fail(self, TG_BAD_INPUT, "the %s stream is cut short", name);
     }
@@ -230,7 +244,7 @@ size_t tg_source_read(tg_source *self, char *out, size_t room) {
     size_t size = tg_source_decode(self, out, room);
     if (self->has_given || !size) return size;
     self->has_given = true;
-    if (self->codec && codec_of((tg_string){out, size})) {
+    if (self->codec && tg_codec_of((tg_string){out, size})) {
         return tg_source_fail(self, TG_BAD_INPUT,
                               "the input is compressed twice; pipe it through '%s -dc'",
                               self->codec->name);

@@ -4,6 +4,8 @@
 
 #include "codec.h"
 
+enum { TG_LONGEST_MAGIC = 4 };
+
 typedef struct tg_source {
     const tg_allocator *allocator;
     int fd; /* -1 for memory */
@@ -23,6 +25,10 @@ typedef struct tg_source {
     void *codec_state;
     bool within_member, within_padding;
 
+    unsigned threads; /* for parts.h. Only a source that is at hand may have several */
+    struct tg_parts *parts;
+    tg_string inflated; /* what is left of a part's output */
+
     /* Why the last read gave nothing: TG_OK at a clean end. All but TG_NEED_INPUT are final. */
     tg_status status;
     char failure[160];
@@ -37,6 +43,10 @@ TG_LOCAL size_t tg_source_read(tg_source *self, char *out, size_t room);
 TG_LOCAL size_t tg_source_decode(tg_source *self, char *out, size_t room);
 /* Goes on at `begin` of a plain file, and ends at `end` unless that is 0. */
 TG_LOCAL void tg_source_narrow(tg_source *self, uint64_t begin, uint64_t end);
+/* Appends up to `room` bytes to `stored`. Returns false if there were none. */
+TG_LOCAL bool tg_source_store_more(tg_source *self, size_t room);
+/* By an input's first bytes. NULL if it is not compressed. */
+TG_LOCAL const tg_codec *tg_codec_of(tg_string start);
 /* Whether a read never waits for another process. */
 TG_LOCAL bool tg_source_is_at_hand(const tg_source *self);
 /* Sets a final status and its message. Returns 0. */

@@ -1,11 +1,14 @@
 """Every kind of compression behaves as gzip does."""
 
+import base64
 import bz2
 import gzip
 import lzma
+import random
 import shutil
 import subprocess
 import unittest
+import zlib
 
 from harness import CODECS, EXAMPLES, HAS_LIBARCHIVE, Case
 
@@ -14,6 +17,54 @@ LOG = (EXAMPLES / "hello_world.log").read_bytes()
 
 def through(*command):
     return lambda data: subprocess.run(command, input=data, capture_output=True, check=True).stdout
+
+
+def noisy_log(seed, size):
+    """Records that tell their seed, among other output that hardly compresses."""
+    record = f"[0 - 7f00] {{2}}{{legion_spy}}: Processor Kind {seed} k\n".encode()
+    noise = base64.encodebytes(random.Random(seed).randbytes(size))
+    return LOG + noise + record
+
+
+class SideBySide:
+    """Members that are decompressed on several threads. A thread takes 512 KiB or more."""
+
+    def on_any_threads(self, data, status=0):
+        path = self.write("a", data)
+        one, *others = (
+            self.tracegram("dump", "--threads", threads, path, status=status) for threads in "125"
+        )
+        self.assertEqual(others, [one, one])
+        return one
+
+    def test_members_side_by_side(self):
+        texts = [noisy_log(seed, 200_000) for seed in range(14)]
+        members = [self.compress(text) for text in texts]
+        whole, head, tail = b"".join(members), b"".join(members[:8]), b"".join(members[8:])
+        expected = self.tracegram("dump", self.write("a", b"".join(texts)))
+        self.assertEqual(self.on_any_threads(whole), expected)
+        for damaged in [
+            head + tail[:100_000],
+            head + tail[:1],
+            head[:-2] + bytes([head[-2] ^ 1]) + head[-1:] + tail,
+            head + tail[:100_000] + tail,
+            head + bytes(9) + tail,
+        ]:
+            result = self.on_any_threads(damaged, status=1)
+            self.assertRegex(result.stderr, f"the {self.name} stream is (corrupt|cut short)")
+            self.assertIn("kind=7 ", result.stdout)
+
+    def test_a_member_too_large_for_a_thread(self):
+        texts = [noisy_log(0, 900_000), (b"x" * 999 + b"\n") * 20_000 + LOG, noisy_log(1, 900_000)]
+        expected = self.tracegram("dump", self.write("a", b"".join(texts)))
+        self.assertEqual(self.on_any_threads(b"".join(map(self.compress, texts))), expected)
+
+    def test_data_that_looks_like_a_member(self):
+        first, decoy = noisy_log(0, 900_000), self.compress(LOG)
+        packed = self.compress(first) + self.hide(decoy * (900_000 // len(decoy))) + decoy
+        self.assertEqual(
+            self.on_any_threads(packed).stdout, self.tracegram("dump", stdin=first + LOG).stdout
+        )
 
 
 class Codec:
@@ -67,8 +118,25 @@ class Codec:
         self.assertEqual(self.records(self.write("a", packed[:-1]), status=1), expected)
 
 
-class Gzip(Codec, Case):
+class Gzip(Codec, SideBySide, Case):
     name, suffix, compress = "gzip", "gz", staticmethod(gzip.compress)
+
+    def hide(self, data):
+        """An empty member has up to 64 KiB of any bytes in its header's extra field."""
+        empty = self.compress(b"")
+        pieces = (data[at : at + 65535] for at in range(0, len(data), 65535))
+        head = empty[:3] + b"\4" + empty[4:10]
+        return empty + b"".join(
+            head + len(p).to_bytes(2, "little") + p + empty[10:] for p in pieces
+        )
+
+    def test_a_bad_distance_gives_no_stale_bytes(self):
+        """The last member begins with a match that lies before it."""
+        deflate = zlib.compressobj(wbits=-15, zdict=LOG[:999])
+        bad = self.compress(b"")[:10] + deflate.compress(LOG) + deflate.flush() + bytes(8)
+        result = self.on_any_threads(self.compress(b"\n" * 300 + LOG) * 3 + bad, status=1)
+        self.assertEqual(result.stdout, self.tracegram("dump", stdin=LOG * 3).stdout)
+        self.assertRegex(result.stderr, "^[^\n]*the gzip stream is corrupt[^\n]*\n$")
 
     def test_twice_is_named(self):
         result = self.tracegram("dump", stdin=gzip.compress(gzip.compress(LOG)), status=1)
@@ -95,8 +163,12 @@ class Lz4(Codec, Case):
 
 
 @unittest.skipUnless("zstd" in CODECS and shutil.which("zstd"), "needs libzstd and zstd")
-class Zstd(Codec, Case):
+class Zstd(Codec, SideBySide, Case):
     name, suffix, compress = "zstd", "zst", staticmethod(through("zstd", "-c"))
+
+    def hide(self, data):
+        """In a skippable frame."""
+        return self.compress(b"") + b"\x50\x2a\x4d\x18" + len(data).to_bytes(4, "little") + data
 
     def test_the_window_has_a_limit(self):
         self.tracegram("dump", stdin=through("zstd", "--long=27")(LOG))
