@@ -211,6 +211,7 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper, uin
     tg_blocks_init(&self->blocks, &feed->framer, lead->scan.format,
                    (TG_BLOCK_SIZE + unit - 1) / unit * unit,
                    has_chunks ? tg_place_in_chunk(&lead->scan, fetched) : 0);
+    self->blocks.source.threads = options->threads;
     tg_tickets_init(&self->filled);
     tg_tickets_init(&self->scanned);
     tg_tickets_init(&self->released);

@@ -85,13 +85,12 @@ static void unpackers_undo_packing(void **state) {
         assert_int_equal(message.raw.size, size);
         assert_int_equal(message.first.size * 8, segment.size);
         assert_memory_equal(message.first.words, words, segment.size);
-        for (int portable = 0; portable < 2 && message.first.size < 256; portable++) {
+        const uint64_t *shuffles = tg_capnp_shuffles();
+        if (shuffles && message.first.size < 256) {
             uint64_t out[256];
-            tg_word_unpacker *unpack =
-                portable ? tg_unpack_words_portable : tg_capnp_word_unpacker();
-            assert_ptr_equal(
-                unpack((const uint8_t *)packed.data + 2, out, out + message.first.size),
-                packed.data + size);
+            assert_ptr_equal(tg_capnp_unpack_words(shuffles, (const uint8_t *)packed.data + 2, out,
+                                                   out + message.first.size),
+                             packed.data + size);
             assert_memory_equal(out, words, segment.size);
         }
         tg_buffer_free(&packed);
