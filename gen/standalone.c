@@ -29,10 +29,6 @@ typedef struct amalgam {
     size_t definition_count;
 } amalgam;
 
-static bool begins_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 /* ---- Files ---- */
 
 static bool is_source(const embedded_file *file) {
@@ -144,13 +140,6 @@ static void keep_part(amalgam *self, part *kept) {
     }
 }
 
-/* Some of the interface serves what only some grammars have. */
-static bool is_offered(const grammar *checked, const char *name) {
-    if (begins_with(name, "tg_validator_")) return checked->rule_count;
-    if (begins_with(name, "tg_trace_")) return checked->files->next;
-    return true;
-}
-
 /* ---- Text ---- */
 
 static bool is_printed(const part *each) {
@@ -210,7 +199,8 @@ const char *runtime_implementation(const grammar *checked, const char *parser) {
     }
     EACH(c_name_list, name, names_in_c(run, parser)) keep_name(&self, name->text, NULL);
     EACH(c_name_list, name, names_in_c(run, interface.text)) {
-        if (is_offered(checked, name->text)) keep_name(&self, name->text, NULL);
+        bool needs_files = begins_with(name->text, "tg_trace_");
+        if (!needs_files || checked->files->next) keep_name(&self, name->text, NULL);
     }
     put_line(&out, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif");
     put_line(&out, "#ifndef TG_API\n#define TG_API __attribute__((weak))\n#endif");

@@ -31,10 +31,6 @@ static int nesting_of(char token) {
            (token == ')' || token == '}' || token == ']');
 }
 
-static bool begins_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 static bool is_attribute(const char *token) {
     return begins_with(token, "__attribute__") || begins_with(token, "TG_PRINTF");
 }

@@ -18,6 +18,10 @@ typedef struct c_piece {
     c_name_list *defined, *used;
 } c_piece;
 
+static inline bool begins_with(const char *text, const char *start) {
+    return !strncmp(text, start, strlen(start));
+}
+
 /* Takes the next piece from `*at`. Its text is empty after the last. */
 c_piece take_c_piece(generation *run, const char **at);
 /* Each name in any C, but for members after a dot or an arrow. */

@@ -25,12 +25,13 @@ int main(int argc, char **argv) {
     tg_writer *writer = tg_writer_new(&small_format, NULL);
     tg_buffer out = {0};
     tg_reader_open_path(reader, argv[argc - 1]);
-    for (const small_record *record; (record = small_next(reader));)
+    tg_validator *validator = tg_validator_new(&small_format, NULL);
+    for (const small_record *record; (record = small_next(reader));) {
         small_write(writer, record, &out);
+        tg_validator_check(validator, &record->base, 1);
+    }
     fwrite(out.data, 1, out.size, stdout);
-#ifdef CHECKS
-    tg_validator_new(&small_format, NULL);
-#endif
+    return tg_validator_finish(validator);
 }
 """
 
@@ -79,18 +80,20 @@ class Standalone(Case):
         self.assertNotIn(" tg_", self.execute("nm", "-u", source.with_suffix(".o")).stdout)
         return source.read_text(), self.execute("nm", "-g", source.with_suffix(".o")).stdout
 
-    def test_a_small_grammar_reads_and_writes_but_has_nothing_else(self):
+    def test_a_small_grammar_reads_checks_and_writes_but_has_nothing_else(self):
         source, symbols = self.build(self.write("small.tg", SMALL), "-DTG_WITH_ZLIB")
-        self.assertLess(source.count("\n"), 6000)
+        self.assertLess(source.count("\n"), 6200)
         self.assertNotIn("read_time_", source)
         self.assertNotRegex(
-            symbols, r"tg_(binary|capnp|json|table|validator|definitions|trace|mark)"
+            symbols, r"tg_(binary|capnp|json|table|definitions|trace|mark)"
         )
         lines = b"1.5 start 17 a,b\n2.25 finish 17 -1\n" * 30000
         self.execute("cc", self.write("copy.c", COPY), "small.o", "-lz")
         self.assertEqual(self.execute("./a.out", self.write("in", gzip.compress(lines))).raw, lines)
-        refused = self.execute("cc", "-DCHECKS", "copy.c", "small.o", "-lz", status=1)
-        self.assertIn("tg_validator_new", refused.stderr)
+        header = (self.dir / "small.h").read_text()
+        declared = set(re.findall(r"^TG_API .*?(tg_\w+)\(", header, re.M))
+        missing = declared - set(symbols.split())
+        self.assertEqual(missing, {name for name in declared if name.startswith("tg_trace_")})
 
     def test_each_encoding_has_all_that_it_calls(self):
         for grammar, symbol in [
@@ -108,7 +111,6 @@ class Standalone(Case):
     @unittest.skipUnless(shutil.which("c++"), "needs a C++ compiler")
     def test_the_reader_in_cpp(self):
         _, symbols = self.build(EXAMPLES / "queue/queue.tg")
-        self.assertIn("tg_validator_new", symbols)
         self.assertIn("tg_definitions_new", symbols)
         shutil.copy(ROOT / "runtime/include/tracegram/tracegram.hpp", self.dir)
         program = self.write("main.cpp", IN_CPP)
