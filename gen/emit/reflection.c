@@ -130,5 +130,6 @@ void emit_reflection(printer *out, grammar *self) {
     if (self->context) emit_rows(out, "context_fields", &rows);
     put_line(out, "\nstatic const tg_record_type record_types[] = {");
     put_text(out, types.text);
+    if (self->has_marks) put_line(out, "{\"refused\", \"\"},\n{\"skipped\", \"\"},");
     put_line(out, "};\n");
 }

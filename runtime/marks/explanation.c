@@ -10,6 +10,11 @@
 /* Where the end of a bad record is not known, this much is shown after the fault. */
 enum { BYTES_AFTER_FAULT = 32 };
 
+/* It follows the grammar's own kinds, and `skipped` follows it. */
+static uint32_t kind_of_refused(const tg_scan *scan) {
+    return (uint32_t)scan->format->record_type_count - 2;
+}
+
 static int by_start(const void *a, const void *b) {
     const char *x = ((const tg_field_mark *)a)->start, *y = ((const tg_field_mark *)b)->start;
     return (x > y) - (x < y);
@@ -78,7 +83,7 @@ static void try_other_records(tg_scan *scan, tg_explanation *self, tg_record *re
     const size_t first = self->count;
     const uint32_t blamed = first ? record->kind : 0;
     const char *least = first && self->readings->stop ? self->readings->stop : text.data;
-    for (uint32_t kind = 1; kind < scan->format->record_type_count; kind++) {
+    for (uint32_t kind = 1; kind < kind_of_refused(scan); kind++) {
         const tg_record_type *type = &scan->format->record_types[kind];
         if (kind == blamed || type->file_kind != scan->context.file) continue;
         *scan->marker = (tg_marker){.is_trial = true};
@@ -150,11 +155,11 @@ static bool explain_failure(tg_scan *scan, const tg_scan *before, tg_explanation
 
     const char *stop = place_of_fault(scan, fault, before->at);
     tg_string text = text_at_fault(scan, before->at, stop);
-    self->outcome = is_refused ? TG_WAS_REFUSED : TG_WAS_SKIPPED;
     if (fault) self->readings[self->count++] = failed_reading(scan, text, stop, stop, fault);
     if (try_record && text.data == before->at)
         try_other_records(scan, self, record, text, try_record);
     memset(record, 0, scan->format->record_size);
+    record->kind = kind_of_refused(scan) + !is_refused;
     record->raw = text;
     record->offset = scan->origin_offset + (uint64_t)(text.data - scan->origin);
     if (!scan->format->binary)
@@ -169,7 +174,7 @@ size_t tg_scan_with_marks(tg_scan *scan, tg_record *record,
                           tg_trial *try_record) {
     tg_explanation *self = tg_scratch_take(scan, sizeof *self);
     if (!self) return 0;
-    *self = (tg_explanation){.outcome = TG_WAS_READ};
+    *self = (tg_explanation){0};
     const tg_scan before = *scan;
     tg_marker marker = {0};
     scan->marker = &marker;

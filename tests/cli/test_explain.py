@@ -1,5 +1,6 @@
 """dump --explain marks the bytes of each field, in every encoding."""
 
+import re
 import textwrap
 
 from harness import EXAMPLES, Case
@@ -14,6 +15,7 @@ record Mode "mode" { mode:word sets }
 record ModeOff "mode off" { delay:u8 }
 record Use "use" { mode:word carried  frames:word* indented }
 """
+BAD_LINES = "<1> mode a\n<2> put x\n<3> what\nhello\n"
 
 
 class Explain(Case):
@@ -118,6 +120,18 @@ class Explain(Case):
             "--where",
             "n == 2",
         )
+
+    def test_filters_take_a_bad_line_for_a_record_with_no_fields(self):
+        files = ["--grammar", self.write("g.tg", LINES), self.write("in", BAD_LINES)]
+        for options, shown in [
+            (["--record=refused"], ["2: refused", "3: refused"]),
+            (["--record=skipped,Mode"], ["1: Mode", "4: skipped"]),
+            (["--where=line == 2"], ["2: refused"]),
+            (["--unknown=keep", "--where=n < 2"], ["1: Mode"]),
+            (["--unknown=keep", "--record=Unknown"], ["3: Unknown"]),
+        ]:
+            found = self.tracegram("dump", "--explain", *options, *files, status=1).stdout
+            self.assertEqual(re.findall(r"^\S*in:(.*)", found, re.M), shown, options)
 
     def test_pairs(self):
         grammar = "format g; encoding pairs; record R { a:u8  b?:word  more:other_pairs }"

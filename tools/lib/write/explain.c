@@ -155,12 +155,11 @@ static void explain_record(explain_state *self, const tg_format *format, const t
                            field_list fields) {
     const tg_explanation *found = *tg_explanation_of(format, record);
     const char *file = self->state.partition->name;
-    const char *const outcomes[] = {format->record_types[record->kind].name, "refused", "skipped"};
     tg_buffer *out = self->state.out;
     tg_append_visible(out, file, strlen(file));
     tg_buffer_printf(out, format->binary ? ": byte %" PRIu64 ": %s\n" : ":%" PRIu64 ": %s\n",
-                     format->binary ? record->offset : record->line, outcomes[found->outcome]);
-    if (found->outcome != TG_WAS_READ) fields.count = 0;
+                     format->binary ? record->offset : record->line,
+                     format->record_types[record->kind].name);
     for (self->is_shown.count = 0; self->is_shown.count < fields.count;)
         ARRAY_PUSH(self->is_shown, false);
     for (size_t i = 0; !i || i < found->count; i++) {

@@ -19,10 +19,10 @@ typedef struct tg_reading {
     const char *stop, *why; /* where it failed; NULL if it did not */
 } tg_reading;
 
-/* A line or record that was not read is delivered too, as kind 0. Its reading is followed by those
- * of the nearest other records. */
+/* A line or record that was not read is delivered too, as one of two more record types that have no
+ * fields: `refused` and `skipped`. Its reading is followed by those of the nearest other records.
+ */
 typedef struct tg_explanation {
-    enum { TG_WAS_READ, TG_WAS_REFUSED, TG_WAS_SKIPPED } outcome;
     size_t count;
     tg_reading readings[4];
 } tg_explanation;
