@@ -121,6 +121,27 @@ class Explain(Case):
             "n == 2",
         )
 
+    def test_marks_stand_under_wide_characters_and_accents(self):
+        accents = "\u0301" * 300
+        self.explains(
+            LINES,
+            f"<1> say 日本\te\u0301 to 3\n<2> say a{accents} to 4\n",
+            f"""
+            :1: Say
+                <1> say 日本 e\u0301 to 3
+                 ^ n = 1
+                        ^^^^^^ what = "日本\\x09e\u0301"
+                                  ^ who = 3
+            :2: Say
+                <2> say a{accents[:195]}
+                 ^ n = 2
+                        ^ what = "a{accents[:29]}...
+                {accents[195:]} to 4
+                 what
+                    ^ who = 4
+            """,
+        )
+
     def test_filters_take_a_bad_line_for_a_record_with_no_fields(self):
         files = ["--grammar", self.write("g.tg", LINES), self.write("in", BAD_LINES)]
         for options, shown in [

@@ -5,7 +5,9 @@
 #include "write.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <tracegram/internal/marks.h>
+#include <wchar.h>
 
 enum { WIDEST_TEXT = 100, WIDEST_VALUE = 60, BYTES_IN_ROW = 16, INDENT = 4 };
 
@@ -16,11 +18,13 @@ typedef struct sheet {
     tg_reading reading; /* what is left of it */
     field_list fields;
     bool *is_shown; /* by field */
+    locale_t utf8;
 } sheet;
 
 typedef struct explain_state {
     op_state state;
     ARRAY(bool) is_shown;
+    locale_t utf8; /* may be none */
 } explain_state;
 
 static void append_short_value(tg_buffer *out, const tg_type *type, const void *value) {
@@ -65,16 +69,29 @@ typedef struct text_row {
     size_t columns[4 * WIDEST_TEXT + 1];
 } text_row;
 
-static void append_text_row(tg_buffer *out, text_row *row, const char *limit) {
+/* Returns its columns: a terminal gives two to a Chinese character, and none to an accent. */
+static size_t append_character(sheet *self, const char *at, size_t size) {
+    size_t count = tg_append_visible(self->out, at, size);
+    if (size == 1 || count > 1) return count;
+    locale_t before = uselocale(self->utf8);
+    wchar_t code;
+    int width = mbrtowc(&code, at, size, &(mbstate_t){0}) == size ? wcwidth(code) : -1;
+    uselocale(before);
+    return width < 0 ? count : (size_t)width;
+}
+
+static void append_text_row(sheet *self, text_row *row, const char *limit) {
+    tg_buffer *out = self->out;
     size_t width = 0;
     tg_buffer_printf(out, "%*s", INDENT, "");
     const char *at = row->start;
     while (at < limit && *at != '\n' && width < WIDEST_TEXT) {
         size_t size = tg_utf8_size(at, limit);
         if (!size) size = 1;
+        if ((size_t)(at - row->start) + size >= TG_COUNT(row->columns)) break;
         for (size_t i = 0; i < size; i++) row->columns[(size_t)(at - row->start) + i] = width;
         bool is_blank = *at == '\t' || (*at == '\r' && at + 1 < limit && at[1] == '\n');
-        width += tg_append_visible(out, is_blank ? " " : at, size);
+        width += append_character(self, is_blank ? " " : at, size);
         at += size;
     }
     row->columns[at - row->start] = width;
@@ -108,7 +125,7 @@ static void append_text(sheet *self) {
     tg_reading *reading = &self->reading;
     text_row row = {.start = self->record->raw.data};
     do {
-        append_text_row(self->out, &row, end);
+        append_text_row(self, &row, end);
         const char *next = row.end + (row.end < end && *row.end == '\n');
         for (size_t i = 0; i < reading->count && reading->marks[i].start < row.end; i++)
             append_carets(self, &row, i);
@@ -163,7 +180,7 @@ static void explain_record(explain_state *self, const tg_format *format, const t
     for (self->is_shown.count = 0; self->is_shown.count < fields.count;)
         ARRAY_PUSH(self->is_shown, false);
     for (size_t i = 0; !i || i < found->count; i++) {
-        sheet page = {out, record, found->readings[i], fields, self->is_shown.items};
+        sheet page = {out, record, found->readings[i], fields, self->is_shown.items, self->utf8};
         (format->binary ? append_hex : append_text)(&page);
         append_unmarked_fields(&page);
     }
@@ -175,20 +192,24 @@ static void flatten(op *self, schema *table, size_t kind, void *plan) {
 }
 
 static void explain_rows(op_state *state, batch *rows) {
+    explain_state *self = (explain_state *)state;
+    if (!self->utf8) self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     const field_list *fields = op_plans(state, rows);
     for (uint64_t left = rows->chosen; left;) {
         const tg_record *row = batch_take(rows, &left);
-        explain_record((explain_state *)state, rows->schema->format, row, fields[row->kind]);
+        explain_record(self, rows->schema->format, row, fields[row->kind]);
     }
 }
 
-static void free_flags(op_state *state) {
-    release(((explain_state *)state)->is_shown.items);
+static void free_state(op_state *state) {
+    explain_state *self = (explain_state *)state;
+    release(self->is_shown.items);
+    if (self->utf8) freelocale(self->utf8);
 }
 
 op *explain_writer(const char *path) {
     return op_new(sizeof(op), (op){.plan = flatten,
-                                   .merge = free_flags,
+                                   .merge = free_state,
                                    explain_rows,
                                    .finish = finish_output,
                                    sizeof(field_list),
