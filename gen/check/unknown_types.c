@@ -45,7 +45,9 @@ static const char *integer_hint(const grammar *self, char sign, unsigned long bi
                           sign);
     if (bits == whole) return arena_text(run, "write '%c%u'", sign, whole);
     const char *advice;
-    if (!has_lines(self) && bits % 8) {
+    if (self->encoding == ENCODING_CAPNP) {
+        advice = "give the type that the writer's schema has";
+    } else if (!has_lines(self) && bits % 8) {
         advice = "read whole bytes, and take some of their bits in a computed field";
     } else if (!has_lines(self)) {
         advice = arena_text(run, "keep this one as byte[%lu]%s", bits / 8,
@@ -64,11 +66,23 @@ static const char *integer_hint(const grammar *self, char sign, unsigned long bi
 /* For a number's type as other languages name it, where the nearest spelling would mislead. */
 static const char *number_hint(const grammar *self, const char *name) {
     unsigned long bits;
-    if (is_sized(name, " u uint unsigned ", self->run, &bits)) return integer_hint(self, 'u', bits);
-    if (is_sized(name, " i s int integer long ", self->run, &bits))
+    if (is_sized(name, " u uint UInt unsigned ", self->run, &bits))
+        return integer_hint(self, 'u', bits);
+    if (is_sized(name, " i s int Int integer long ", self->run, &bits))
         return integer_hint(self, 'i', bits);
-    if (!is_sized(name, " f float double real ", self->run, &bits)) return NULL;
+    if (!is_sized(name, " f float Float double real ", self->run, &bits)) return NULL;
     return has_lines(self) ? "write 'f64'" : "a float is 'f32' or 'f64'";
+}
+
+/* For a built-in type with its byte order, as in u32be. */
+static const char *byte_order_hint(const grammar *self, const char *name) {
+    size_t size = strlen(name);
+    if (self->encoding != ENCODING_BINARY || size <= 2) return NULL;
+    const char *stem = arena_copy(self->run, name, size - 2), *end = name + size - 2;
+    const char *order = !strcmp(end, "be") ? "big" : !strcmp(end, "le") ? "little" : NULL;
+    if (!order || !find_type(self, stem)) return NULL;
+    return arena_text(self->run, "write '%s %s', or for all fields 'byte_order %s;'", stem, order,
+                      order);
 }
 
 static const char *hint_for(unknown_names *self, const word *use) {
@@ -80,6 +94,7 @@ static const char *hint_for(unknown_names *self, const word *use) {
                                                   : "declare a type above the types that use it";
     }
     const char *hint = number_hint(owner, name), *listed = "";
+    if (!hint) hint = byte_order_hint(owner, name);
     if (hint) return hint;
     tg_suggestion near = {0};
     EACH(type, each, owner->types) {

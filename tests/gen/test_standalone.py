@@ -84,9 +84,7 @@ class Standalone(Case):
         source, symbols = self.build(self.write("small.tg", SMALL), "-DTG_WITH_ZLIB")
         self.assertLess(source.count("\n"), 6200)
         self.assertNotIn("read_time_", source)
-        self.assertNotRegex(
-            symbols, r"tg_(binary|capnp|json|table|definitions|trace|mark)"
-        )
+        self.assertNotRegex(symbols, r"tg_(binary|capnp|json|table|definitions|trace|mark)")
         lines = b"1.5 start 17 a,b\n2.25 finish 17 -1\n" * 30000
         self.execute("cc", self.write("copy.c", COPY), "small.o", "-lz")
         self.assertEqual(self.execute("./a.out", self.write("in", gzip.compress(lines))).raw, lines)
