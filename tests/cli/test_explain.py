@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from harness import EXAMPLES, Case
+from harness import BUILD, EXAMPLES, Case
 
 LINES = """format g; other_lines skip; line "<" n:u8 "> " KEYWORD FIELDS;
 type Size = { n:u64 hidden ("k" value:u64 = (n * 1024) | value:u64 = (n)) };
@@ -247,6 +247,13 @@ class Explain(Case):
     def test_a_built_in_format_is_recognised(self):
         shown = self.tracegram("dump", "--explain", "--limit=1", EXAMPLES / "ring.bin").stdout
         self.assertRegex(shown, r'byte 0: CreateEntity\n +0  10 0a 50 (?s:.*)\n    name = "top"\n$')
+
+    def test_refused_records_can_be_chosen_from_several_pipes(self):
+        script = '"$0" dump --explain --record=refused <(cat "$1") <(head -c 100 "$1")'
+        found = self.execute(
+            "bash", "-c", script, BUILD / "tracegram", EXAMPLES / "ring.bin", status=1
+        )
+        self.assertEqual(found.stdout.count(": refused\n"), 1)
 
     def test_it_writes_only_text(self):
         result = self.tracegram("dump", "--explain", "--to=csv", EXAMPLES / "ring.bin", status=2)

@@ -56,10 +56,10 @@ record_scan *scan_new(const input_options *inputs, const record_query *wanted) {
         self->unseen_streams += file->content == NOT_EXAMINED;
         if (file->format) table_of(self, file->format);
     }
-    if (self->unseen_streams) {
-        check_ahead(self, wanted);
-    } else {
+    if (!self->unseen_streams) {
         ops_check(self->first, &self->tables, true);
+    } else if (!inputs->explains) { /* its parsers have more record types */
+        check_ahead(self, wanted);
     }
     return self;
 }
