@@ -41,6 +41,24 @@ class Lines(DumpCase):
                 self.assertEqual(self.tracegram("dump", path).stdout, text + "\n")
                 self.assertEqual(self.tracegram("dump", "--to=jsonl", path).stdout, jsonl + "\n")
 
+    def test_a_special_byte_at_each_place_of_a_string(self):
+        names = [
+            "x" * before + special + "y" * after
+            for special in ["z", '"', "\\", "\x7f", "\x01", "\xe9"]
+            for before in range(18)
+            for after in [0, 1, 2, 5, 9]
+        ]
+        path = self.write("trace", b"".join(SPY + f"Memory Kind 1 {x}\n".encode() for x in names))
+        lines = self.tracegram("dump", "--to=jsonl", path).stdout.splitlines()
+        self.assertEqual([json.loads(line)["name"] for line in lines], names)
+        self.assertNotIn("\x7f", "".join(lines))
+
+    def test_lists_longer_than_the_buffer(self):
+        ids, texts = [2**64 - 2, 0] * 40000, ["", 'a"b', "plain text"] * 40000
+        row = f"__rec=ctx,ref={'='.join(map(str, ids))},data={'='.join(texts)}\n"
+        result = self.tracegram("dump", "--format=caliper", "--to=jsonl", self.write("a", row))
+        self.assertEqual(json.loads(result.stdout), {"record": "Ctx", "ref": ids, "data": texts})
+
     def test_a_grammar_of_the_users(self):
         self.assertEqual(
             self.tracegram("dump", *JOBS, self.write("jobs", JOBS_TRACE)).stdout.splitlines(),

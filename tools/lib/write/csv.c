@@ -101,7 +101,7 @@ static void append_cell(tg_buffer *out, const tg_type *type, const void *value) 
 /* Prints the fields that have a column, up to the last of them. If the type has a name, the first
  * column is for that. */
 static plan plan_cells(column_set *header, schema *table, const tg_record_type *type) {
-    plan row = {.print_other = append_cell, .columns = type->name != NULL};
+    plan row = {.print_other = append_cell, .has_cells = true, .columns = type->name != NULL};
     field_list fields = fields_flatten(type);
     const tg_field **cells = allocate(header->columns.count + 1, sizeof(tg_field *));
     for (size_t i = 0; i < fields.count; i++) {

@@ -26,46 +26,27 @@ static const char *append_special(tg_buffer *out, const char *at, const char *en
     return at + (size ? size : 1);
 }
 
-/* Whether all eight bytes are plain. Each term sets the top bit of the bytes that it rules out. */
-static bool are_plain(uint64_t bytes) {
-    const uint64_t each = 0x0101010101010101;
-    uint64_t special = bytes | (bytes + each) | (bytes - ' ' * each) |
-                       ((bytes ^ '"' * each) - each) | ((bytes ^ '\\' * each) - each);
-    return !(special & 0x80 * each);
-}
-
-/* Copies the plain bytes at the start of `text`, and returns how many there are. */
-TG_INLINE size_t copy_plain(char *out, tg_string text) {
-    size_t done = 0;
-    for (; done + 8 <= text.size && are_plain(tg_load64(text.data + done)); done += 8) {
-        memcpy(out + done, text.data + done, 8);
-    }
-    for (; done < text.size && is_plain(text.data[done]); done++) out[done] = text.data[done];
-    return done;
-}
-
 void json_append_escaped(tg_buffer *out, tg_string text) {
-    while (text.size) {
-        char *room = tg_buffer_room(out, text.size);
-        if (!room) return;
-        size_t plain = copy_plain(room, text);
-        out->size += plain;
-        if (plain == text.size) return;
-        const char *end = text.data + text.size,
-                   *rest = append_special(out, text.data + plain, end);
-        text = (tg_string){rest, (size_t)(end - rest)};
+    if (!text.size) return;
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        const char *start = at;
+        while (end - at >= 8 && !json_special_bytes(tg_load64(at))) at += 8;
+        while (at < end && is_plain(*at)) at++;
+        tg_buffer_append(out, start, (size_t)(at - start));
+        if (at < end) at = append_special(out, at, end);
     }
 }
 
 void json_append_string(tg_buffer *out, tg_string text) {
     char *room = tg_buffer_room(out, text.size + 2);
     if (!room) return;
-    size_t plain = copy_plain(room + 1, text);
-    room[0] = room[plain + 1] = '"';
-    out->size += plain + 1 + (plain == text.size);
-    if (plain == text.size) return;
+    if (json_print_plain(room, text)) {
+        out->size += text.size + 2;
+        return;
+    }
     job_check_utf8(text);
-    json_append_escaped(out, (tg_string){text.data + plain, text.size - plain});
+    tg_buffer_append(out, "\"", 1);
+    json_append_escaped(out, text);
     tg_buffer_append(out, "\"", 1);
 }
 

@@ -27,6 +27,44 @@ extern const value_style json_values;
 __attribute__((nonnull)) void append_value(tg_buffer *out, const value_style *style,
                                            const tg_type *type, const void *value);
 
+/* Nonzero unless all eight are printable ASCII, and no quote or backslash. Each term sets the top
+ * bit of the bytes that it rules out. */
+TG_INLINE uint64_t json_special_bytes(uint64_t bytes) {
+    const uint64_t each = 0x0101010101010101;
+    return (bytes | (bytes + each) | (bytes - ' ' * each) | ((bytes ^ '"' * each) - each) |
+            ((bytes ^ '\\' * each) - each)) &
+           0x80 * each;
+}
+
+/* Puts the text in quotes, and returns whether it may stand so, with no escape. The pieces that
+ * it copies overlap, so that it never reads past the text. */
+TG_INLINE bool json_print_plain(char *out, tg_string text) {
+    const char *in = text.data;
+    const size_t size = text.size;
+    uint64_t last = 0x2020202020202020;
+    out[0] = out[size + 1] = '"';
+    out++;
+    if (size >= 8) {
+        for (size_t done = 0; done < size - 8; done += 8) {
+            uint64_t word = tg_load64(in + done);
+            if (json_special_bytes(word)) return false;
+            memcpy(out + done, &word, 8);
+        }
+        last = tg_load64(in + size - 8);
+        memcpy(out + size - 8, &last, 8);
+    } else if (size >= 4) {
+        uint32_t head, tail;
+        memcpy(&head, in, 4), memcpy(&tail, in + size - 4, 4);
+        memcpy(out, &head, 4), memcpy(out + size - 4, &tail, 4);
+        last = (uint64_t)head << 32 | tail;
+    } else if (size) {
+        last = last << 8 | (uint8_t)(out[0] = in[0]);
+        last = last << 8 | (uint8_t)(out[size / 2] = in[size / 2]);
+        last = last << 8 | (uint8_t)(out[size - 1] = in[size - 1]);
+    }
+    return !json_special_bytes(last);
+}
+
 /* Needs TG_NUMBER_ROOM bytes. NaN and the infinities become strings. */
 TG_INLINE char *json_print_f64(char *out, double value) {
     if (TG_LIKELY(__builtin_isfinite(value))) return tg_print_f64(out, value);

@@ -12,6 +12,9 @@ typedef enum plan_action {
     STEP_I64,
     STEP_HEX64,
     STEP_JSON_FLOAT,
+    STEP_STRING,
+    STEP_UNSIGNED_LIST,
+    STEP_STRING_LIST,
     STEP_OTHER,
     STEP_END
 } plan_action;
@@ -56,7 +59,11 @@ static plan_action action_for(const plan *self, const tg_type *type) {
     if (type->kind == TG_TYPE_UNSIGNED && type->size <= 8) return STEP_UNSIGNED;
     if (type->kind == TG_TYPE_SIGNED && type->size == 8) return STEP_I64;
     if (type->kind == TG_TYPE_HEX && type->size == 8) return STEP_HEX64;
-    return STEP_OTHER;
+    if (self->has_cells) return STEP_OTHER;
+    if (type->kind == TG_TYPE_STRING) return STEP_STRING;
+    plan_action item = type->element ? action_for(self, type->element) : STEP_OTHER;
+    if (item == STEP_UNSIGNED) return STEP_UNSIGNED_LIST;
+    return item == STEP_STRING ? STEP_STRING_LIST : STEP_OTHER;
 }
 
 void plan_value(plan *self, const tg_type *type, uint32_t offset) {
@@ -96,12 +103,61 @@ void plan_finish(plan *self, schema *table) {
 
 /* ---- Printing ---- */
 
-/* Returns where to go on printing, with the plan's room again; NULL if memory has run out. */
-static char *print_other(const plan *self, const plan_step *step, const void *value, const char *at,
+/* These return where to go on printing, with the plan's room again; NULL if memory has run
+ * out. */
+
+static char *print_other(const plan *self, const tg_type *type, const void *value, const char *at,
                          tg_buffer *out) {
     out->size = (size_t)(at - out->data);
-    self->print_other(out, step->type, value);
+    self->print_other(out, type, value);
     return tg_buffer_room(out, self->room);
+}
+
+TG_INLINE char *print_string(const plan *self, const tg_string *text, char *at, tg_buffer *out) {
+    const tg_string own = *text;
+    if (TG_LIKELY(own.size + self->room < (size_t)(out->data + out->capacity - at)) &&
+        TG_LIKELY(json_print_plain(at, own)))
+        return at + own.size + 2;
+    return print_other(self, &basic_types[TYPE_STRING], text, at, out);
+}
+
+/* The last comma becomes the bracket. */
+TG_INLINE char *end_list(char *at, size_t count) {
+    at -= count > 0;
+    *at = ']';
+    return at + 1;
+}
+
+TG_OUTLINE char *print_strings(const plan *self, tg_list list, char *at, tg_buffer *out) {
+    *at++ = '[';
+    for (size_t i = 0; i < list.count; i++) {
+        if (!(at = print_string(self, (const tg_string *)list.items + i, at, out))) return NULL;
+        *at++ = ',';
+    }
+    return end_list(at, list.count);
+}
+
+TG_OUTLINE char *print_numbers(const plan *self, const tg_type *type, tg_list list, char *at,
+                               tg_buffer *out) {
+    const tg_type own = {.size = type->size};
+    out->size = (size_t)(at - out->data);
+    if (!(at = tg_buffer_room(out, list.count * sizeof "18446744073709551615" + self->room)))
+        return NULL;
+    *at++ = '[';
+    for (size_t i = 0; i < list.count; i++) {
+        at = tg_print_u64(at, tg_unsigned_value(&own, (const char *)list.items + i * own.size));
+        *at++ = ',';
+    }
+    return end_list(at, list.count);
+}
+
+TG_INLINE char *print_unbounded(const plan *self, const plan_step *step, const void *value,
+                                char *at, tg_buffer *out) {
+    if (step->action == STEP_STRING) return print_string(self, value, at, out);
+    if (step->action == STEP_UNSIGNED_LIST)
+        return print_numbers(self, step->type->element, list_value(value), at, out);
+    if (step->action == STEP_STRING_LIST) return print_strings(self, list_value(value), at, out);
+    return print_other(self, step->type, value, at, out);
 }
 
 /* A processor guesses a chain of tests far better than the one jump of a switch. */
@@ -134,7 +190,7 @@ TG_INLINE void print_record(const plan *self, tg_string prefix, const tg_record 
             at = tg_print_hex(at, *(const uint64_t *)value);
         } else if (step->action == STEP_JSON_FLOAT) {
             at = json_print_f64(at, *(const double *)value);
-        } else if (!(at = print_other(self, step, value, at, out))) {
+        } else if (!(at = print_unbounded(self, step, value, at, out))) {
             return;
         }
     }

@@ -8,15 +8,17 @@
 typedef void value_printer(tg_buffer *out, const tg_type *type, const void *value);
 
 typedef struct plan {
-    value_printer *print_other; /* for all but numbers */
+    value_printer *print_other; /* for what has no step of its own */
     bool as_json;               /* hex numbers, NaN and the infinities go in quotes */
+    bool has_cells;             /* strings and lists are left to `print_other` */
     ARRAY(struct plan_step) steps;
     size_t columns; /* in a table, how many it reaches over */
-    size_t room;    /* the most bytes that the steps print, apart from `print_other` */
+    size_t
+        room; /* the most bytes that the steps print, apart from strings, items and `print_other` */
 } plan;
 
-/* These add to a plan that starts as zeros after its first two members. Offsets are from the start
- * of the record. */
+/* These add to a plan that starts as zeros after its first three members. Offsets are from the
+ * start of the record. */
 void plan_text(plan *self, const char *text);
 void plan_value(plan *self, const tg_type *type, uint32_t offset);
 /* What is added between these two is printed only if the bool at `has_offset` is set, or always if
