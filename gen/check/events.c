@@ -38,14 +38,20 @@ static const field *follow(const grammar *self, const record *owner, const char 
     return found;
 }
 
-static void check_value(const grammar *self, const record *owner, tg_role role, const char *name,
-                        place at) {
+static const field *field_named(const grammar *self, const record *owner, const char *name,
+                                place at) {
     tg_suggestion near = {0};
     const field *found = follow(self, owner, name, &near);
     if (!found) {
         refuse(self->run, at, near_miss_hint(self->run, near, "name a field, or a definition's"),
                "%s has no field '%s'", owner->name, name);
     }
+    return found;
+}
+
+static void check_value(const grammar *self, const record *owner, tg_role role, const char *name,
+                        place at) {
+    const field *found = field_named(self, owner, name, at);
     const type *shown = found->type;
     while (shown->shown_as) shown = shown->shown_as->type;
     if (shown->element || shown->fields)
@@ -56,15 +62,28 @@ static void check_value(const grammar *self, const record *owner, tg_role role, 
     }
 }
 
-/* As a query has it. In a condition, a name that is no field may be an enum's value. */
+static bool is_enum_value(const grammar *self, const char *name) {
+    EACH(const type, each, self->types) {
+        EACH(const word, value, each->values) {
+            if (!strcmp(value->text, name)) return true;
+        }
+    }
+    return false;
+}
+
+/* As a query has it. */
 static const char *query_text(const grammar *self, const record *owner, const item *written) {
     grammar_file *alone = NEW(self->run, grammar_file);
     *alone = *written->at.file;
     alone->size = written->condition->end;
     alone->text = arena_copy(self->run, alone->text, alone->size);
     EACH(const expression, each, parse_condition(self->run, alone, written->size, false)->nodes) {
-        if (each->kind == OP_NAME && written->kind == ITEM_FIELD)
+        if (each->kind != OP_NAME) continue;
+        if (written->kind == ITEM_FIELD) {
             check_value(self, owner, TG_ROLE_NONE, each->text, each->at);
+        } else if (!is_enum_value(self, each->text)) {
+            field_named(self, owner, each->text, each->at);
+        }
     }
     return alone->text + written->size;
 }
@@ -109,15 +128,28 @@ static unsigned add_marks(const grammar *self, event *made, const item *marks, u
     return own | taken;
 }
 
-static bool has_time(const grammar *self, const record *owner) {
+/* NULL if no field of the record has that annotation. */
+static const field *field_with(const grammar *self, const record *owner, tg_role role) {
     field *const groups[] = {owner->fields, self->common};
     for (size_t i = 0; i < TG_COUNT(groups); i++) {
         EACH(const field, each, groups[i]) {
-            if (each->role == TG_ROLE_TIME && (!each->common || is_shared_in(owner->file, each)))
-                return true;
+            if (each->role == role && (!each->common || is_shared_in(owner->file, each)))
+                return each;
         }
     }
-    return false;
+    return NULL;
+}
+
+/* `marks` has the roles that `taken` says. */
+static void check_wait(const grammar *self, const record *owner, const item *marks,
+                       unsigned taken) {
+    const field *wait = field_with(self, owner, TG_ROLE_WAIT);
+    if ((!wait && !(taken >> TG_ROLE_WAIT & 1)) ||
+        taken & (1U << TG_ROLE_UNTIL | 1U << TG_ROLE_DURATION) ||
+        field_with(self, owner, TG_ROLE_UNTIL) || field_with(self, owner, TG_ROLE_DURATION))
+        return;
+    refuse(self->run, wait ? wait->at : marks->at, "mark its end with @until, or with @duration",
+           "the @wait of %s has no end", owner->name);
 }
 
 typedef struct event_source {
@@ -131,7 +163,8 @@ static void add_event(void *context, record *owner) {
     event *made = NEW(self->run, event);
     made->record = owner;
     unsigned taken = add_marks(self, made, source->own, 0);
-    if (has_time(self, owner)) add_marks(self, made, source->shared, taken);
+    if (field_with(self, owner, TG_ROLE_TIME)) taken = add_marks(self, made, source->shared, taken);
+    check_wait(self, owner, source->own ? source->own : source->shared, taken);
     owner->has_events = true;
     list_append(&self->events, made);
 }
@@ -140,6 +173,8 @@ void lower_events(grammar *self) {
     const item *shared = NULL;
     EACH(const declaration, each, self->declarations) {
         if (each->kind != DECLARE_EVENT || each->words) continue;
+        if (shared)
+            refuse(self->run, each->at, "join them", "there is already an event with no names");
         if ((shared = each->items) && shared->kind == ITEM_WHEN)
             refuse(self->run, shared->at, "as in: event Task when size > 0 { ... }",
                    "a condition needs the names of records");
@@ -152,7 +187,8 @@ void lower_events(grammar *self) {
         }
     }
     EACH(record, each, self->records) {
-        if (shared && !each->has_events && has_time(self, each))
+        if (shared && !each->has_events && field_with(self, each, TG_ROLE_TIME))
             add_event(&(event_source){self, NULL, shared}, each);
+        if (!each->has_events) check_wait(self, each, NULL, 0);
     }
 }

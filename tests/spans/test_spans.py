@@ -179,11 +179,18 @@ class Spans(Case):
             {"ph": "E", "ts": 1},
             {"ph": "B", "name": "open", "ts": 2},
             {"ph": "X", "name": "back", "ts": 3, "dur": -1},
+            {"ph": "X", "name": "running", "ts": 4},
+            {"ph": "X", "name": "never", "ts": 5, "dur": 2**53},
             {"ph": "i", "name": "last", "ts": 9},
         )
         self.assertEqual(self.picked("name duration", trace), [("open", 7000)])
         for words in "of 1 span without", "1 end without a beginning", "1 record with a negative":
             self.assertIn(words, self.said)
+        self.assertIn("2 records with a start and no end", self.said)
+
+    def test_a_duration_and_an_end_make_a_span(self):
+        grammar = 'format g;\nrecord A "a" { took:u32 @duration(ns)  at:u32 @until(ns) }'
+        self.assertEqual(self.picked("start duration", *self.work("a 3 20\n", grammar)), [(17, 3)])
 
     def test_a_span_of_no_length_lies_outside_those_that_it_touches(self):
         spans = [("a", 0, 5), ("z", 5, 5), ("z", 5, 5), ("b", 5, 9), ("in", 7, 7)]
@@ -270,6 +277,11 @@ class Spans(Case):
             ("event Task { @track cpu  @track name }", "each annotation once"),
             ("event Task { @label }", "needs a value"),
             ("event Task { @counter cpu }", "no @counter"),
+            ("event Task when cpus > 1 {}", "g.tg:8:17: error: Task has no field 'cpus'"),
+            ("event Task { @label (name + 1) }", "takes a number, not a string"),
+            ("event { @label name }  event { @track name }", "already an event with no names"),
+            ('record W "w" { at:Ns @wait(ns) }', "the @wait of W has no end"),
+            ('record W "w" { at:Ns }  event W { @wait at }', "the @wait of W has no end"),
             ("event when cpu > 1 {}", "names of records"),
         ]:
             with self.subTest(declaration):

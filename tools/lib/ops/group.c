@@ -17,7 +17,7 @@ typedef struct grouper {
     op op;
     generation *parser;
     item_list keys;
-    bool is_view;
+    view_kind view;
     picoseconds bucket;         /* or 0 */
     ARRAY(struct totals *) all; /* one for each format */
 } grouper;
@@ -148,8 +148,8 @@ static schema *prepare(op *base, schema *table) {
     own->records = table;
     own->plans = schema_allocate(table, table->types.count, sizeof *own->plans);
     grouping *result = &own->result;
-    result->is_view = self->is_view;
-    result->row_name = self->is_view ? copy_text(table->name, strlen(table->name) - 1) : "record";
+    result->is_view = self->view;
+    result->row_name = self->view ? copy_text(table->name, strlen(table->name) - 1) : "record";
     result->time_type = &basic_types[TYPE_DURATION];
     const record_roles *roles = roles_of_format(table->format);
     for (size_t kind = 0; kind < table->types.count; kind++) {
@@ -397,7 +397,7 @@ static void merge(op_state *state) {
     job_lock();
     self->whole->has_input = true;
     result->files += !state->worker && !state->partition->file->part.begin &&
-                     (self->has_rows || !result->is_view);
+                     (self->has_rows || ((grouper *)state->op)->view != VIEW_SPANS);
     result->left_out += self->left_out;
     summary_merge(&result->times, &self->times);
     job_unlock();
@@ -532,7 +532,7 @@ op *group_op(const record_query *wanted) {
     grouper *self = op_new(sizeof *self, (op){prepare, .check = check, begin, merge, add_rows,
                                               .pack = pack_totals, unpack_totals, finish,
                                               .state_size = sizeof(group_state), true});
-    self->is_view = wanted->view;
+    self->view = wanted->view;
     self->parser = query_parser_new();
     self->keys = parse_fields(self->parser, "--by", wanted->keys);
     self->bucket = wanted->bucket ? (picoseconds)step_of_bucket(wanted->bucket) * 1000 : 0;

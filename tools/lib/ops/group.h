@@ -34,7 +34,7 @@ typedef struct grouping {
 
     group_table groups;
     number_summary times; /* whose least and greatest are the time span */
-    uint64_t files;       /* in a view, only those that have rows */
+    uint64_t files;       /* of spans: only those that have some */
     uint64_t left_out;
     uint64_t records, bytes; /* once there are rows */
     bool has_durations;

@@ -138,6 +138,12 @@ static void add_moments(reader *self, const event *at, track *owner, bool is_sho
 
 /* ---- Records ---- */
 
+/* An absent @until makes an instant, as of a call that never returns. */
+static bool should_have_end(const event *at) {
+    return has_time_for(at, TG_ROLE_TIME) &&
+           (has_time_for(at, TG_ROLE_UNTIL) || event_has(at->type, TG_ROLE_DURATION));
+}
+
 TG_OUTLINE void add_event(reader *self, event *at) {
     if (event_has(at->type, TG_ROLE_TRACK_NAME) || event_has(at->type, TG_ROLE_PARENT_NAME) ||
         (event_has(at->type, TG_ROLE_TRACK_PARENT) && !self->events->has_nested_keys))
@@ -154,17 +160,17 @@ TG_OUTLINE void add_event(reader *self, event *at) {
     }
     track *owner = track_of_event(&self->tracks, at);
     track_note_time(owner, at->time);
-    if (times == ENDS_TOO_EARLY) {
-        self->found->backwards++;
-        make_latest(self, owner, NULL); /* its waits are left out with it */
-    }
-    bool is_shown = close_span(self, at, owner);
-    is_shown |= open_span(self, at, owner);
+    bool is_shown = close_span(self, at, owner), is_opened = open_span(self, at, owner);
+    is_shown |= is_opened;
     if (times == TIME_AND_END) {
         span *whole = span_for(self, at, owner);
         make_latest(self, owner, whole);
         end_span(self, whole, at->end);
         is_shown = true;
+    } else if (times == ENDS_TOO_EARLY || (!is_shown && should_have_end(at))) {
+        self->found->backwards += times == ENDS_TOO_EARLY;
+        self->found->endless += times == ONLY_TIME && at->is_chosen;
+        if (!is_opened) make_latest(self, owner, NULL); /* its waits are left out with it */
     }
     if (self->has_moments && at->is_chosen) add_moments(self, at, owner, is_shown);
 }

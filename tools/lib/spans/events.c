@@ -23,6 +23,8 @@ static bool bind_value(binder *self, const char *text, phrase_part *part) {
     }
     item_list items = parse_fields(self->parser, "event", (text_list){&text, 1});
     part->item = bind_item(self->parser, items.items, self->table, self->kind);
+    if (items.items->formula)
+        check_condition(self->parser, items.items->formula, &(schema_list){&self->table, 1, 1});
     return part->item.field.type;
 }
 
@@ -164,7 +166,8 @@ bool events_have_times(const event_types *self, const schema *records, const uns
     for (size_t kind = 0; kind < records->types.count; kind++) {
         if (file_kind && records->format->record_types[kind].file_kind != *file_kind) continue;
         for (const event_type *each = self->by_kind[kind]; each; each = each->next)
-            found |= event_has(each, TG_ROLE_TIME);
+            found |= event_has(each, TG_ROLE_TIME) ||
+                     (event_has(each, TG_ROLE_UNTIL) && event_has(each, TG_ROLE_DURATION));
     }
     return found;
 }

@@ -8,7 +8,7 @@
 
 /* What notes at the job's end count. */
 typedef struct oddities {
-    uint64_t unfinished, unbegun, backwards, timeless;
+    uint64_t unfinished, unbegun, backwards, endless, timeless;
 } oddities;
 
 /* What it points to lasts until the file's end. */

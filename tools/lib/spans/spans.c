@@ -71,7 +71,8 @@ static void add_oddities(op *base, tg_string later) {
     oddities *all = &((spans *)base)->found, more;
     memcpy(&more, later.data, sizeof more);
     *all = (oddities){all->unfinished + more.unfinished, all->unbegun + more.unbegun,
-                      all->backwards + more.backwards, all->timeless + more.timeless};
+                      all->backwards + more.backwards, all->endless + more.endless,
+                      all->timeless + more.timeless};
 }
 
 static void pack_oddities(op *base, tg_buffer *out) {
@@ -105,6 +106,7 @@ static void finish(op *base) {
                    "span without one");
         note_count(TG_NOTE, "left out", self->found.unbegun, "end without a beginning");
         note_count(TG_NOTE, "left out", self->found.backwards, "record with a negative duration");
+        note_count(TG_NOTE, "left out", self->found.endless, "record with a start and no end");
     }
     note_count(TG_WARNING, "left out", self->found.timeless, "record without a time");
 }

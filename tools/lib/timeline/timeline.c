@@ -23,7 +23,7 @@ typedef struct waiting_slices {
 typedef struct shown_track {
     const track *track;
     track_rows rows;
-    KEYED_ARRAY(waiting_slices) by_stack;
+    ARRAY(waiting_slices) by_stack; /* as far as any have waited */
     const span_name *counter;
 } shown_track;
 
@@ -158,8 +158,6 @@ static timeline_item item_of(timeline *self, const schema *table, const span_row
 
 static void add_span(timeline *self, const schema *table, const span_row *span, bool is_chosen) {
     shown_track *owner = track_of(self, span);
-    waiting_slices *waiting =
-        KEYED_ITEM(owner->by_stack, span->stack, (waiting_slices){.items = new_buffer()});
     if (is_chosen) {
         bool is_open = span->is_unfinished && self->keeps_open;
         int64_t end = is_open ? INT64_MAX : span->start + span->duration;
@@ -172,6 +170,9 @@ static void add_span(timeline *self, const schema *table, const span_row *span, 
         /* A receive may begin before its send, and an arrow cannot go back in time. */
         if (!span->duration) item.heads = arrows.heads;
         if (span->begins_with_parent && end > span->start) {
+            while (owner->by_stack.count <= span->stack)
+                ARRAY_PUSH(owner->by_stack, (waiting_slices){.items = new_buffer()});
+            waiting_slices *waiting = &owner->by_stack.items[span->stack];
             ARRAY_PUSH(waiting->offsets, waiting->items.size);
             pack_item(&waiting->items, &item);
         } else {
@@ -181,7 +182,8 @@ static void add_span(timeline *self, const schema *table, const span_row *span, 
             put(self, &(timeline_item){ITEM_END, item.process, item.row, .time = end,
                                        .heads = arrows.heads});
     }
-    if (!span->begins_with_parent && !span->is_crossed) put_waiting(self, waiting, span->start);
+    if (!span->begins_with_parent && !span->is_crossed && span->stack < owner->by_stack.count)
+        put_waiting(self, &owner->by_stack.items[span->stack], span->start);
 }
 
 /* A viewer knows a counter by its name, so those of two tracks must differ. */
@@ -310,7 +312,7 @@ static void end_track(timeline *self, shown_track *ended, uint64_t process, cons
             &(timeline_item){ITEM_ROW, process, row->number, .name = title_of(ended->track, file),
                              .first_row = rows->nested.items->number, i});
     }
-    KEYED_FREE(ended->by_stack);
+    release(ended->by_stack.items);
     rows_free(&ended->rows);
 }
 
