@@ -327,6 +327,12 @@ class InBrowser(PageCase):
         self.assertEqual(self.tab.each("h2"), ["Flame graph", "Names"])
         self.assertIn("region.count", self.tab.each("#kind")[0])
 
+    def test_a_profile_without_counts_shows_none(self):
+        stream = (EXAMPLES / "solver.cali").read_text().replace("region.count", "other")
+        self.tab.open(self.page("--metric", "other", self.write("run.cali", stream)))
+        self.assertNotIn("Count", self.tab.table()["prolongate"])
+        self.assertNotIn("Spans", self.tab.each("#facts")[0])
+
     def test_a_profile_without_spans_says_so(self):
         tab = self.open(solver(), "--where", "depth > 9")
         self.assertEqual(tab.each("section", "e.innerText"), ["There are no spans to show."])

@@ -15,7 +15,8 @@ const span_name *call_tree_name(call_tree *self, tg_string text) {
 
 call_path *call_tree_add(call_tree *self, const call_path *parent, const span_name *name) {
     if (self->paths.count == MOST_PATHS)
-        job_fail("the spans have more than %d different paths; a plain profile needs none",
+        job_fail("the spans have more than %d different paths, as when many overlap on one track; "
+                 "choose a window, or do without the call tree and the column 'path'",
                  MOST_PATHS);
     call_path *added = arena_allocate(&self->memory, sizeof *added);
     *added = (call_path){name, parent, (uint32_t)self->paths.count, parent ? parent->depth + 1 : 0};
