@@ -92,6 +92,19 @@ class Messages(Views):
             with self.subTest(receives):
                 self.assertEqual(self.messages("source guessed", [receives, *sends]), expected)
 
+    def test_a_wrong_guess_blames_no_clock(self):
+        """The first receive got the later message."""
+        ranks = ["Irecv:8:9:B:-1:5:W:64 Recv:8:9:B:-1:5:W:0 Wtime Wait:64:0", "Send:8:1:B:0:5:W"]
+        found = self.messages("source guessed", [*ranks, "Wtime Wtime Send:8:1:B:0:5:W"])
+        self.assertEqual(found, [(2, True), (1, True)])
+        self.assertIn("1 guessed message arrived before being sent: a guess is wrong", self.said)
+        self.assertNotIn("behind", self.said)
+
+    def test_which_message_is_left_over_is_a_guess_too(self):
+        ranks = ["Recv:8:9:B:-1:5:W:0", "Send:8:1:B:0:5:W", "Send:8:1:B:0:5:W Send:8:1:B:0:6:W"]
+        found = self.messages("tag received guessed", ranks)
+        self.assertEqual(found, [(5, 110, True), (5, None, True), (6, None, False)])
+
     def test_a_status_names_the_source(self):
         receives = "Recv:8:9:B:-1:5:W:0x8:[2,5,0] Irecv:8:9:B:-1:5:W:7 Wait:0:0x8:[3,5,0]"
         ranks = [receives + " Recv:8:9:B:-1:5:W:I", *["Send:8:1:B:0:5:W"] * 3]
@@ -248,6 +261,21 @@ class Profile(Views):
             self.tracegram("profile", "--to=html", anchor).stdout.replace("\n", ""),
         )
 
+    def test_a_call_that_waits_for_several_things_counts_once(self):
+        ends = [collective("barrier", 0, 0, request=request) for request in (1, 2)]
+        waiter = [("Ibarrier", started(1)), ("Ibarrier", started(2)), ("Irecv", posted(3))]
+        waiter += [("Waitall", 140, 197, *ends, receive(1, 8, request=3))]
+        late = [("Ibarrier", 150, 151, started(1)), ("Send", 160, 161, send(0, 8))]
+        late += [("Ibarrier", 170, 171, started(2)), ("Waitall", 196, 197, *ends)]
+        lines = self.tracegram("profile", self.archive([waiter, late])).stdout.splitlines()
+        self.assertEqual(lines[-1], "calls that others waited for: MPI_Ibarrier (30.000 us)")
+
+    def test_threads_that_are_in_mpi_together(self):
+        anchor = self.archive(
+            [[("Probe", 110, 150), ("Probe", 190, 197)]], threads={0: [("Probe", 120, 160)]}
+        )
+        self.assertIn("MPI: 43.0% computing", self.tracegram("profile", anchor).stdout)
+
     def test_a_part_of_a_run_has_none(self):
         for arguments in [
             ["--from=85ms", EXAMPLES / "mpi"],
@@ -317,6 +345,9 @@ class Validate(Views):
     def test_otf2(self):
         lost = [("Send", send(1, 1, tag=2))]
         self.assertIn(self.LOST, self.said_of(self.archive([lost, []])))
+        alone = [("Barrier", collective("barrier", 0, 0))]
+        other = [("Bcast", collective("bcast", 0, 4, root=0))]
+        self.assertIn(self.LOST, self.said_of(self.archive([lost + alone, other])))
         withdrawn = [("Isend", send(1, 1, request=1)), ("Wait", cancelled(1))]
         self.tracegram("validate", "--strict", self.archive([withdrawn, []]))
         self.tracegram("validate", "--strict", self.archive([lost, [("Irecv", posted(1))]]))

@@ -83,6 +83,13 @@ class Jobs(Processes):
             self.write(f"run/{rank}.txt", trace(calls, rank, 3))
         self.assertIn("nobody receives", self.compare("validate", "run").stderr)
 
+    def test_overlapping_waits_go_to_the_process_that_waits(self):
+        waiter = ["Ibarrier:W:64", "Irecv:8:1:B:0:1:W:72", "Waitall:2:64:0"]
+        late = [*["Wtime"] * 3, "Ibarrier:W:64", "Send:8:1:B:1:1:W", "Wait:64:0"]
+        self.write("run/0.txt", trace(late, 0, 2))
+        self.write("run/1.txt", trace(waiter, 1, 2).replace(":130", ":160").replace("133", "163"))
+        self.assertIn("for: rank 0 (20.000 us)\n", self.compare("profile", "run").stdout)
+
     def test_summaries_go_to_sqlite(self):
         chance = random.Random(1)
         streams = [self.write(f"{i}.cali", stream(chance)) for i in range(5)]

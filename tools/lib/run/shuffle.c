@@ -182,3 +182,16 @@ shuffle_blocks shuffle_blocks_to(const shuffle *self, uint32_t to) {
     return (shuffle_blocks){self->blocks.items + self->first_block[to],
                             self->blocks.items + self->first_block[to + 1]};
 }
+
+void *shuffle_items_to(const shuffle *self, uint32_t to, size_t *count) {
+    shuffle_blocks blocks = shuffle_blocks_to(self, to);
+    *count = 0;
+    for (const shuffle_block *each = blocks.first; each != blocks.end; each++)
+        *count += each->count;
+    char *items = allocate_raw(*count * self->item_size), *next = items;
+    for (const shuffle_block *each = blocks.first; each != blocks.end; each++) {
+        spool_read(each->spool, each->offset, next, each->count * self->item_size);
+        next += each->count * self->item_size;
+    }
+    return items;
+}

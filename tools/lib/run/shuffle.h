@@ -28,5 +28,7 @@ void *shuffle_add(shuffle *self, unsigned worker, uint32_t from, uint32_t to);
 void shuffle_exchange(shuffle *self);
 /* All that is addressed to a file, ordered by where it is from. */
 shuffle_blocks shuffle_blocks_to(const shuffle *self, uint32_t to);
+/* The same in memory, for the caller to release. */
+void *shuffle_items_to(const shuffle *self, uint32_t to, size_t *count);
 
 #endif

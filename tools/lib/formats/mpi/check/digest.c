@@ -1,5 +1,6 @@
 #include "digest.h"
 
+#include "otf2.h"
 #include "runtime/base/id_map.h"
 #include "tools/lib/table/table.h"
 
@@ -128,4 +129,20 @@ const liballprof_record *digest_calls(rank_digest *self, const call_shape *shape
             return record;
     }
     return NULL;
+}
+
+#define HASH(event)                                                                                \
+    hash_envelope((event).communicator.value, (uint32_t)(event).msg_length, (event).msg_tag)
+
+/* A receive is logged with what it has really got. */
+void digest_events(rank_digest *self, const tg_record *records, size_t count) {
+    uint64_t balance = 0;
+    for (const otf2_record *each = (const otf2_record *)records; count--; each++) {
+        if (each->kind < otf2_kind_MpiSend) continue;
+        if (each->kind == otf2_kind_MpiSend) balance += HASH(each->as.MpiSend);
+        if (each->kind == otf2_kind_MpiIsend) balance += HASH(each->as.MpiIsend);
+        if (each->kind == otf2_kind_MpiRecv) balance -= HASH(each->as.MpiRecv);
+        if (each->kind == otf2_kind_MpiIrecv) balance -= HASH(each->as.MpiIrecv);
+    }
+    self->envelope_balance += balance;
 }

@@ -29,4 +29,7 @@ struct call_shape *call_shapes_new(void);
 const liballprof_record *digest_calls(rank_digest *self, const struct call_shape *shapes,
                                       const liballprof_record *first, const liballprof_record *end);
 
+/* Of OTF2's events it keeps only the `envelope_balance`, by communicator, tag and size. */
+void digest_events(rank_digest *self, const tg_record *records, size_t count);
+
 #endif

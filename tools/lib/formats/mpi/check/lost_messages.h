@@ -5,11 +5,8 @@
 
 #include "tools/lib/check/checker.h"
 
-#define LOST_MESSAGES_RULE                                                                         \
-    { "unmatched-messages", TG_WARNING, "the sends and the receives differ" }
-
 /* Reports those of the run that has the file of this name. Returns false if it cannot pair them.
  * Call it within report_states(). */
-bool report_lost_messages(const check_settings *settings, const char *name);
+bool report_lost_messages(const check_settings *settings, const tg_rule *rule, const char *name);
 
 #endif

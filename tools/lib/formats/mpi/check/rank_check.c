@@ -3,7 +3,9 @@
 #include "rank_check.h"
 
 #include "digest.h"
+#include "liballprof2.h"
 #include "lost_messages.h"
+#include "otf2.h"
 #include "tools/lib/job/arrays.h"
 #include "tools/lib/job/packing.h"
 #include "tools/lib/run/driver.h"
@@ -28,7 +30,7 @@ static const tg_rule rules[] = {
     [RULE_WORLD] = {"other-world", TG_WARNING, "the file is of another run"},
     [RULE_COLLECTIVES] = {"unmatched-collectives", TG_WARNING,
                           "the ranks log different collectives"},
-    [RULE_MESSAGES] = LOST_MESSAGES_RULE,
+    [RULE_MESSAGES] = {"unmatched-messages", TG_WARNING, "the sends and the receives differ"},
     /* The part of the grammar's rule that depends on the library. */
     [RULE_PEER] = {"peer-rank", TG_ERROR, "the peer is outside the communicator"},
 };
@@ -43,7 +45,7 @@ typedef struct rank_file {
 
 typedef struct rank_check {
     const check_settings *settings;
-    struct call_shape *shapes;
+    struct call_shape *shapes; /* only for liballprof */
     ARRAY(rank_file) files;
 } rank_check;
 
@@ -181,8 +183,8 @@ static void compare_traffic(const mpi_files *run) {
     bool is_in_doubt =
         sum.hides_messages || sum.message_balance || (sum.envelope_balance && !sum.has_wildcards);
     if (!is_in_doubt || run->check->settings->allowed[RULE_MESSAGES] ||
-        report_lost_messages(run->check->settings, run->first->name) || sum.hides_messages ||
-        !sum.message_balance)
+        report_lost_messages(run->check->settings, &rules[RULE_MESSAGES], run->first->name) ||
+        sum.hides_messages || !sum.message_balance)
         return;
     complain(run, RULE_MESSAGES, warning_at(run->first, 0),
              "this run has %" PRIu64 " send%s and %" PRIu64 " receive%s%s", sum.sends,
@@ -252,7 +254,19 @@ static void check_if_whole(const rank_check *self, rank_file *first, rank_file *
     check_run(self, first, end);
 }
 
-/* ---- The checker ---- */
+/* The one rule of liballprof2 and OTF2. */
+static void check_messages(const rank_check *self, rank_file *first, rank_file *end) {
+    rank_digest sum = {0};
+    for (const rank_file *file = first; file < end; file++) {
+        if (file->is_damaged) return;
+        sum.hides_messages |= file->digest.hides_messages;
+        sum.envelope_balance += file->digest.envelope_balance;
+    }
+    if ((sum.hides_messages || sum.envelope_balance) && !*self->settings->allowed)
+        report_lost_messages(self->settings, &rules[RULE_MESSAGES], first->name);
+}
+
+/* ---- The checkers ---- */
 
 typedef struct open_file {
     rank_check *run;
@@ -261,7 +275,13 @@ typedef struct open_file {
 
 static void *begin_run(const check_settings *settings) {
     rank_check *self = allocate(1, sizeof *self);
-    *self = (rank_check){settings, .shapes = call_shapes_new()};
+    self->settings = settings;
+    return self;
+}
+
+static void *begin_liballprof_run(const check_settings *settings) {
+    rank_check *self = begin_run(settings);
+    self->shapes = call_shapes_new();
     return self;
 }
 
@@ -269,12 +289,13 @@ static void *begin_file(const check_settings *settings, void *run, const input *
     (void)settings;
     open_file *self = allocate(1, sizeof *self);
     const input_path *path = &file->path;
-    *self = (open_file){
-        run, {file->name, path->series, path->rank, path->has_rank, .was_found = path->was_found}};
+    *self = (open_file){run,
+                        {file->name, path->trace ? 0 : path->series, path->rank, path->has_rank,
+                         .was_found = path->was_found}};
     return self;
 }
 
-static void check(void *state, const tg_record *records, size_t count) {
+static void check_calls(void *state, const tg_record *records, size_t count) {
     open_file *self = state;
     const liballprof_record *call = (const liballprof_record *)records, *end = call + count;
     for (; (call = digest_calls(&self->found.digest, self->run->shapes, call, end)); call++) {
@@ -283,6 +304,16 @@ static void check(void *state, const tg_record *records, size_t count) {
                                     .message = rules[RULE_PEER].message,
                                     .rule = rules[RULE_PEER].name});
     }
+}
+
+/* The handles of liballprof2 mean nothing until the calls that give them are followed. */
+static void doubt_calls(void *state, const tg_record *records, size_t count) {
+    (void)records, (void)count;
+    ((open_file *)state)->found.digest.hides_messages = true;
+}
+
+static void check_events(void *state, const tg_record *records, size_t count) {
+    digest_events(&((open_file *)state)->found.digest, records, count);
 }
 
 /* The files may end in any order, since they are sorted before they are compared. */
@@ -298,11 +329,12 @@ static void end_file(void *state, bool damaged) {
 static void check_each_run(void *state) {
     rank_check *self = state;
     rank_file *files = self->files.items, *end = files;
+    if (!files) return;
     for_each_group(self, files, files + self->files.count, by_folder, check_if_whole);
     for (size_t i = 0; i < self->files.count; i++) {
         if (!files[i].is_checked) *end++ = files[i];
     }
-    for_each_group(self, files, end, by_series, check_run);
+    for_each_group(self, files, end, by_series, self->shapes ? check_run : check_messages);
 }
 
 static void end_run(void *state) {
@@ -331,16 +363,26 @@ static void fill_run(void *state, tg_string in) {
     }
 }
 
-static const char *const fields[] = {"comm", "dest", "source", "root", NULL};
+#define FIELDS(...)                                                                                \
+    .fields = (const char *const[]) {                                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define SHARED_STEPS                                                                               \
+    .begin_file = begin_file, .end_file = end_file, .end_run = end_run, .empty_run = empty_run,    \
+    .fill_run = fill_run
 
 const checker rank_checker = {&liballprof_format,
-                              fields,
+                              FIELDS("comm", "dest", "source", "root", NULL),
                               rules,
                               TG_COUNT(rules),
-                              .begin_file = begin_file,
-                              .check = check,
-                              .end_file = end_file,
-                              .begin_run = begin_run,
-                              .end_run = end_run,
-                              .empty_run = empty_run,
-                              .fill_run = fill_run};
+                              .check = check_calls,
+                              .begin_run = begin_liballprof_run,
+                              SHARED_STEPS};
+const checker liballprof2_checker = {
+    &liballprof2_format,  FIELDS(NULL),           &rules[RULE_MESSAGES], 1,
+    .check = doubt_calls, .begin_run = begin_run, SHARED_STEPS};
+const checker otf2_checker = {
+    &otf2_format,          FIELDS("communicator", "msg_tag", "msg_length", NULL),
+    &rules[RULE_MESSAGES], 1,
+    .check = check_events, .begin_run = begin_run,
+    SHARED_STEPS};

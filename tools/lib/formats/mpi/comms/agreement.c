@@ -41,8 +41,9 @@ void check_communicators(mpi_run *self) {
     }
     release(of_comm);
     if (!broken) return;
-    run_report(self, TG_WARNING, first, 0,
-               "the members of %" PRIu64
-               " communicator%s log different collectives; the schedule may deadlock",
-               broken, plural(broken));
+    run_report(
+        self, TG_WARNING, first, 0,
+        "the members of %" PRIu64
+        " communicator%s log different collectives, so waits may be wrong and a schedule may deadlock",
+        broken, plural(broken));
 }

@@ -66,13 +66,13 @@ void gather_start_of_clock(gatherer *self, double time) {
     note_time(self, self->trace->start.clock);
     self->trace->facts.begin = time;
     self->trace->facts.time_in_mpi = 0;
+    self->in_mpi_until = time;
 }
 
 void gather_finalize(gatherer *self) {
     gather_call(self, DO_FINALIZE);
     self->trace->stop = (resume_point){self->next_position, self->start};
     self->trace->facts.end = self->start;
-    if (self->end > self->start) self->trace->facts.time_in_mpi -= self->end - self->start;
     self->ended = true;
     self->is_running = false;
 }
@@ -345,13 +345,20 @@ static void end_block(gatherer *self) {
 inline void gather_begin_call(gatherer *self) {
     self->handles.line = self->line;
     self->first_part = self->block->calls.count;
-    if (self->is_running && self->end > self->start)
-        self->trace->facts.time_in_mpi += self->end - self->start;
+}
+
+/* The calls of several threads may overlap. */
+static inline void add_time_in_mpi(gatherer *self) {
+    double from = MAX(self->start, self->in_mpi_until);
+    if (!self->is_running || !(self->end > from)) return;
+    self->trace->facts.time_in_mpi += self->end - from;
+    self->in_mpi_until = self->end;
 }
 
 /* Of the calls before the resume point, only what defines persistent requests still matters. */
 inline void gather_end_call(gatherer *self) {
     call_block *block = self->block;
+    add_time_in_mpi(self);
     if (TG_UNLIKELY(is_before_resume_point(self)) && block->calls.count > self->first_part) {
         const mpi_call *call = &block->calls.items[self->first_part];
         if (!(call->flags & CALL_IS_PERSISTENT) && call->action != DO_FREE_REQUEST)

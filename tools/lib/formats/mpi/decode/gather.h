@@ -14,6 +14,7 @@ typedef struct gatherer {
     tg_id_map request_addresses;
     uint64_t address_bits; /* of all requests together */
     bool began, ended, is_running, was_misplaced, has_polls;
+    double in_mpi_until; /* the latest end of a call */
 
     /* The call at hand, which the decoder sets. */
     unsigned kind;

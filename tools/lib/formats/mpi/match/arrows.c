@@ -21,7 +21,6 @@ struct mpi_arrows {
     uint64_t count;
     KEYED_ARRAY(drawn_run) runs; /* by the clock of their files */
     drawn_run at_hand;
-    matching *matching;
     ARRAY(arrow_end) ends; /* of the file at hand, by time */
     tg_buffer tails, heads;
 };
@@ -43,20 +42,12 @@ static void add_arrow(void *context, const tg_record *base) {
     add_end(self, row->dest, row->dest, (arrow_end){row->blocked, id, row->receive_kind, true});
 }
 
-static void add_rank(void *context, const input_path *file, unsigned worker) {
-    mpi_arrows *self = context;
-    match_rank(self->matching, (uint32_t)file->index, worker, add_arrow, self);
-}
-
 static void add_run(mpi_arrows *self, mpi_run *run, size_t clock) {
     /* Spans are not corrected for drift. */
     for (rank_trace *each = run->ranks; each < run->ranks + run->size; each++)
         each->facts.last_offset = each->facts.first_offset;
-    if (!(self->matching = matching_new(run, false))) return;
     self->at_hand = (drawn_run){run, shuffle_new(&run->paths, sizeof(arrow_end), 1)};
-    run_pass(&run->paths, &run->reading,
-             &(pass){self, PARTITION_FILES, FILES_ONE_BY_ONE, .read = add_rank});
-    matching_end(self->matching);
+    if (!match_run(run, false, FILES_ONE_BY_ONE, add_arrow, self, &(matching_outcome){0})) return;
     shuffle_exchange(self->at_hand.ends);
     (void)KEYED_ITEM(self->runs, clock, self->at_hand);
 }
@@ -90,13 +81,8 @@ void arrows_begin_file(mpi_arrows *self, const input_path *file) {
     self->at_hand = self->runs.items[known - 1];
     uint32_t rank = rank_of_file(self->at_hand.run, file);
     if (rank == NO_INDEX) return;
-    shuffle_blocks blocks = shuffle_blocks_to(self->at_hand.ends, rank);
-    for (const shuffle_block *each = blocks.first; each < blocks.end; each++) {
-        size_t before = self->ends.count;
-        ARRAY_RESIZE(self->ends, before + each->count);
-        spool_read(each->spool, each->offset, self->ends.items + before,
-                   each->count * sizeof(arrow_end));
-    }
+    release(self->ends.items);
+    self->ends.items = shuffle_items_to(self->at_hand.ends, rank, &self->ends.count);
     ARRAY_SORT(self->ends, compare_ends);
 }
 

@@ -83,6 +83,7 @@ static void hand_on_part(matcher *self, const entry *part, const entry *last) {
                           part->start,
                           part->end,
                           .last = last ? last->key.source : 0,
+                          .blocked = part->blocked,
                           .has_size = part->size != UNKNOWN_SIZE,
                           part->has_ended,
                           last != NULL,
@@ -102,7 +103,7 @@ static void hand_on_part(matcher *self, const entry *part, const entry *last) {
 }
 
 void match_collectives(matcher *self) {
-    for (entry first; inbox_take_any(self->inbox, &first);) {
+    for (entry first; inbox_take_any(self->inbox, &first, NULL);) {
         const communicator *comm = self->walk.run->comms.items[first.key.comm];
         self->parts.count = self->arrivals.count = 0;
         for (uint32_t i = 0; i < comm->size; i++) {

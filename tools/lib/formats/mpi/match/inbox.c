@@ -1,10 +1,11 @@
-/* A *channel* is the entries that fit one key. Its *shape* says which wildcards the key has. A
- * entry that is held is in a queue for each shape that the rank may ask for, and in one of all
+/* A *channel* is the entries that fit one key. Its *shape* says which wildcards the key has. An
+ * entry that is held is in a queue for each shape that the rank asks for, and in one of all
  * entries. */
 #include "inbox.h"
 
 enum { EXACT, WITH_ANY_TAG, WITH_ANY_SOURCE, WITH_BOTH, SHAPES, ALL = SHAPES };
 enum { BUFFERED_ENTRIES = 1 << 15, LEAST_READ = 8, MOST_READ = 512, IDLE_CHANNELS = 4096 };
+enum { RECENT_CHANNELS = 64 };
 
 /* The entries of one source. */
 typedef struct stream {
@@ -47,10 +48,12 @@ struct inbox {
 
     tg_id_map routes;
     KEYED_ARRAY(channel) channels;
+    uint32_t recent[RECENT_CHANNELS]; /* by a hash of the key; any may be stale */
     ARRAY(node) nodes;
     uint32_t free_node;
     queue all;
 
+    unsigned shapes; /* a bit for each that has queues */
     bool has_wildcards, is_counted;
     ARRAY(stream *) by_time; /* a heap */
 };
@@ -69,7 +72,7 @@ static void rewind_streams(inbox *self) {
 
 inbox *inbox_open(shuffle_blocks entries, uint32_t owner) {
     inbox *self = allocate(1, sizeof *self);
-    *self = (inbox){entries, .owner = owner};
+    *self = (inbox){entries, .owner = owner, .shapes = 1 << EXACT | 1 << ALL};
     for (const shuffle_block *block = entries.first; block < entries.end; block++) {
         if (number_of_key(&self->stream_of_source, block->from) == self->streams.count)
             ARRAY_PUSH(self->streams, (stream){0});
@@ -129,7 +132,7 @@ static unsigned shape_of(match_key key) {
            (key.source == ANY_SOURCE ? WITH_ANY_SOURCE : 0U);
 }
 
-static uint32_t channel_of(inbox *self, match_key key) {
+static uint32_t find_channel(inbox *self, match_key key) {
     size_t route = number_of_key(&self->routes, pair_key(key.comm, (uint32_t)key.source));
     uint32_t index =
         (uint32_t)number_of_key(&self->channels.numbers, pair_key(route, (uint32_t)key.tag));
@@ -137,14 +140,26 @@ static uint32_t channel_of(inbox *self, match_key key) {
     ARRAY_PUSH(self->channels, (channel){key, .wider = {index}});
     for (unsigned shape = WITH_ANY_TAG; self->has_wildcards && shape < SHAPES; shape++) {
         uint32_t wider =
-            channel_of(self, (match_key){shape & WITH_ANY_SOURCE ? ANY_SOURCE : key.source,
-                                         shape & WITH_ANY_TAG ? ANY_TAG : key.tag, key.comm});
+            find_channel(self, (match_key){shape & WITH_ANY_SOURCE ? ANY_SOURCE : key.source,
+                                           shape & WITH_ANY_TAG ? ANY_TAG : key.tag, key.comm});
         self->channels.items[index].wider[shape] = wider;
     }
     return index;
 }
 
-static channel *wider_channel(const inbox *self, uint32_t index, unsigned shape) {
+static inline bool are_same_key(match_key a, match_key b) {
+    return a.source == b.source && a.tag == b.tag && a.comm == b.comm;
+}
+
+static inline uint32_t channel_of(inbox *self, match_key key) {
+    uint32_t *recent =
+        &self->recent[((uint32_t)key.source + 11 * (uint32_t)key.tag) % RECENT_CHANNELS];
+    if (*recent >= self->channels.count || !are_same_key(self->channels.items[*recent].key, key))
+        *recent = find_channel(self, key);
+    return *recent;
+}
+
+static inline channel *wider_channel(const inbox *self, uint32_t index, unsigned shape) {
     return &self->channels.items[self->channels.items[index].wider[shape]];
 }
 
@@ -186,16 +201,18 @@ static void hold_next(inbox *self, stream *from) {
     *node_at(self, number) = (node){*from->next, .channel = channel_of(self, from->next->key)};
     /* A send with the number of MPI_ANY_TAG has the same channel in two shapes. */
     unsigned own_shape = shape_of(from->next->key);
-    for (unsigned shape = EXACT; shape < (self->has_wildcards ? SHAPES : EXACT + 1); shape++) {
-        if (!self->has_wildcards || (shape & own_shape) == own_shape) enqueue(self, number, shape);
+    for (unsigned left = self->shapes; left; left &= left - 1) {
+        unsigned shape = (unsigned)__builtin_ctz(left);
+        if (!self->has_wildcards || shape == ALL || (shape & own_shape) == own_shape)
+            enqueue(self, number, shape);
     }
-    enqueue(self, number, ALL);
     from->next++;
     from->held++;
 }
 
 static bool take_held(inbox *self, uint32_t number, entry *found) {
-    for (unsigned shape = EXACT; shape <= ALL; shape++) dequeue(self, number, shape);
+    for (unsigned left = self->shapes; left; left &= left - 1)
+        dequeue(self, number, (unsigned)__builtin_ctz(left));
     node *own = node_at(self, number);
     *found = own->entry;
     own->channel = self->free_node;
@@ -220,23 +237,6 @@ static bool take_named(inbox *self, match_key receive, entry *found) {
         if (from->next->key.tag != receive.tag || from->next->key.comm != receive.comm) continue;
         *found = *from->next++;
         return true;
-    }
-    return false;
-}
-
-static bool take_next(stream *from, entry *found) {
-    if (!has_next(from)) return false;
-    *found = *from->next++;
-    return true;
-}
-
-/* The owner's come first, since it is a member of each collective that it pairs. */
-bool inbox_take_any(inbox *self, entry *found) {
-    if (self->all.first) return take_held(self, self->all.first, found);
-    uint64_t own = tg_id_map_get(&self->stream_of_source, self->owner);
-    if (own && take_next(&self->streams.items[own - 1], found)) return true;
-    for (; self->drained < self->streams.count; self->drained++) {
-        if (take_next(&self->streams.items[self->drained], found)) return true;
     }
     return false;
 }
@@ -277,6 +277,7 @@ static void add_surplus(inbox *self, match_key key, int change) {
 
 void inbox_expect(inbox *self, match_key receive) {
     self->has_wildcards = true;
+    self->shapes |= 1U << shape_of(receive);
     add_surplus(self, receive, -1);
 }
 
@@ -313,12 +314,11 @@ static bool claim(const inbox *self, uint32_t own, unsigned wanted) {
     return true;
 }
 
-/* A guess also puts in doubt the later receives that compete with it. */
-static bool note_guess(const inbox *self, channel *wanted, uint32_t own) {
-    wanted->was_guessed |= wanted->has_rivals;
-    return wanted->has_rivals || (self->channels.items[own].has_surplus &&
-                                  (wider_channel(self, own, WITH_ANY_SOURCE)->was_guessed ||
-                                   wider_channel(self, own, WITH_BOTH)->was_guessed));
+/* A guess also puts in doubt what becomes of the entries that it might have taken. */
+static bool is_in_doubt(const inbox *self, uint32_t own) {
+    return self->channels.items[own].has_surplus &&
+           (wider_channel(self, own, WITH_ANY_SOURCE)->was_guessed ||
+            wider_channel(self, own, WITH_BOTH)->was_guessed);
 }
 
 bool inbox_take(inbox *self, match_key receive, entry *found, bool *is_guess) {
@@ -331,9 +331,36 @@ bool inbox_take(inbox *self, match_key receive, entry *found, bool *is_guess) {
              dequeue(self, first, shape)) {
             uint32_t own = node_at(self, first)->channel;
             if (!claim(self, own, shape)) continue;
-            *is_guess = note_guess(self, &self->channels.items[wanted], own);
+            channel *asked = &self->channels.items[wanted];
+            asked->was_guessed = asked->has_rivals;
+            *is_guess = asked->has_rivals || is_in_doubt(self, own);
             return take_held(self, first, found);
         }
     } while (hold_earliest(self));
     return false;
+}
+
+/* ---- What is left ---- */
+
+static bool take_next(stream *from, entry *found) {
+    if (!has_next(from)) return false;
+    *found = *from->next++;
+    return true;
+}
+
+/* The owner's come first, since it is a member of each collective that it pairs. */
+static bool take_first(inbox *self, entry *found) {
+    if (self->all.first) return take_held(self, self->all.first, found);
+    stream *own = stream_of(self, (int32_t)self->owner);
+    if (own && take_next(own, found)) return true;
+    for (; self->drained < self->streams.count; self->drained++) {
+        if (take_next(&self->streams.items[self->drained], found)) return true;
+    }
+    return false;
+}
+
+bool inbox_take_any(inbox *self, entry *found, bool *is_guess) {
+    if (!take_first(self, found)) return false;
+    if (self->has_wildcards) *is_guess = is_in_doubt(self, channel_of(self, found->key));
+    return true;
 }

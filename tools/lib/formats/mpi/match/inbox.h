@@ -42,6 +42,6 @@ void inbox_expect(inbox *self, match_key receive);
 /* These return false if there is none. `is_guess` is set if it may have got another. */
 bool inbox_take(inbox *self, match_key receive, entry *found, bool *is_guess);
 /* Whatever is left. After this no receive may have a wildcard. */
-bool inbox_take_any(inbox *self, entry *found);
+bool inbox_take_any(inbox *self, entry *found, bool *is_guess);
 
 #endif

@@ -195,6 +195,8 @@ static void report_findings(void *context) {
     const findings *found = &matcher_of(self, 0)->found;
     report_omissions(&self->first_pass);
     report_skew(self, found);
+    report_tally(run, found->counted[GUESSED_TOO_EARLY], TG_WARNING, "", "guessed message",
+                 " arrived before being sent: a guess is wrong, or the clocks disagree");
     report_tally(run, found->counted[UNRECEIVED], TG_NOTE, "found no receive for ", "message", "");
     report_tally(run, found->counted[UNSENT], TG_NOTE, "found no send for ", "receive", "");
     report_tally(run, found->counted[INCOMPLETE], TG_NOTE, "found not all members for ",
@@ -215,4 +217,20 @@ matching_outcome matching_end(matching *self) {
     for (size_t i = FIRST_OMISSION; i < omission_index(self->run->call_names.count, 0); i++)
         outcome.omissions += self->first_pass.found[i].count;
     return outcome;
+}
+
+static void match_file(void *context, const input_path *file, unsigned worker) {
+    matching *self = context;
+    match_rank(self, (uint32_t)file->index, worker, self->handle, self->context);
+}
+
+bool match_run(mpi_run *run, bool of_collectives, file_order order, row_handler *handle,
+               void *context, matching_outcome *outcome) {
+    matching *self = matching_new(run, of_collectives);
+    if (!self) return false;
+    self->handle = handle;
+    self->context = context;
+    run_pass(&run->paths, &run->reading, &(pass){self, PARTITION_FILES, order, .read = match_file});
+    *outcome = matching_end(self);
+    return true;
 }

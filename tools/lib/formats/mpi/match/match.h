@@ -31,6 +31,7 @@ typedef struct collective_row {
     uint64_t number, size;
     int64_t start, end, wait;
     int64_t last, waited_for;
+    int64_t blocked; /* when the call began that ended it */
     bool has_size, has_ended, has_last, has_wait, has_waited;
     uint16_t kind;
 } collective_row;
@@ -47,12 +48,15 @@ void match_rank(matching *self, uint32_t rank, unsigned worker, row_handler *han
 
 typedef struct matching_outcome {
     tally unreceived, unsent;
-    uint64_t
-        omissions; /* calls that could not be followed, so that their partners seem to have none */
+    uint64_t omissions; /* calls that were not followed, so that their partners seem to have none */
     bool has_wrong_clocks;
 } matching_outcome;
 
 /* After that pass, on all processes. It also reports what it has found. */
 matching_outcome matching_end(matching *self);
+
+/* All three steps. Returns false after an error. */
+bool match_run(mpi_run *run, bool of_collectives, file_order order, row_handler *handle,
+               void *context, matching_outcome *outcome);
 
 #endif

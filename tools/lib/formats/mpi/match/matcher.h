@@ -7,7 +7,7 @@
 #include "tools/lib/formats/mpi/model/walk.h"
 #include "tools/lib/table/times.h"
 
-enum { UNRECEIVED, UNSENT, UNFINISHED, INCOMPLETE, TOO_EARLY, MATCHING_TALLIES };
+enum { UNRECEIVED, UNSENT, UNFINISHED, INCOMPLETE, TOO_EARLY, GUESSED_TOO_EARLY, MATCHING_TALLIES };
 
 typedef struct findings {
     tally counted[MATCHING_TALLIES];
@@ -46,6 +46,8 @@ struct matching {
     bool of_collectives;
     shuffle *entries;
     matcher **matchers;
+    row_handler *handle; /* of match_run() */
+    void *context;
     walker first_pass; /* has the tallies of all */
     tg_string *comm_names, *call_names;
 };

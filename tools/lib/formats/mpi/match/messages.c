@@ -42,7 +42,10 @@ static void add_completed(matcher *self, const entry *sent, bool is_guess) {
     row->receive_call = self->whole->call_names[call->kind];
     row->receive_kind = call->kind;
     row->is_received = true;
-    if (TG_UNLIKELY(row->received < row->sent))
+    if (TG_LIKELY(row->received >= row->sent)) return;
+    if (is_guess)
+        note_finding(self, GUESSED_TOO_EARLY, self->walk.rank, call->line);
+    else
         note_skew(self, row->sent - row->received, self->walk.rank, (uint32_t)row->source);
 }
 
@@ -114,9 +117,10 @@ void match_messages(matcher *self, uint32_t rank) {
     if (has_wildcards(&self->walk.run->ranks[rank].handles)) matcher_walk(self, rank, &expects);
     matcher_walk(self, rank, &takes);
     hand_on_completed(&self->walk);
-    for (entry left; inbox_take_any(self->inbox, &left);) {
+    bool is_guess = false;
+    for (entry left; inbox_take_any(self->inbox, &left, &is_guess); is_guess = false) {
         message_row row;
-        begin_row(self, &row, &left, false);
+        begin_row(self, &row, &left, is_guess);
         row.has_partner = false;
         note_finding(self, UNRECEIVED, (uint32_t)left.key.source, left.line);
         self->handle(self->context, &row.base);

@@ -3,6 +3,8 @@
 #include "match.h"
 #include "runtime/base/text.h"
 #include "tools/lib/formats/mpi/decode/read.h"
+#include "tools/lib/run/processes.h"
+#include "tools/lib/run/shuffle.h"
 #include "tools/lib/write/grid.h"
 
 #include <inttypes.h>
@@ -12,50 +14,88 @@
 typedef struct summing {
     mpi_run *run;
     mpi_summary *result;
-    matching *matching;
-    row_handler *add_row;
+    /* A call that ends a non-blocking collective may wait for several things at once. Such waits go
+     * to their rank, which keeps the longest of each call. */
+    shuffle *overlapping;
+    bool has_overlaps;
     uint64_t *sums, *by_rank, *by_call;
     size_t count;
 } summing;
 
 #define ADD(sum, value) __atomic_fetch_add(&(sum), (uint64_t)(value), __ATOMIC_RELAXED)
 
-static void add_wait(const summing *self, int64_t rank, uint16_t kind, int64_t wait) {
-    if (!wait) return;
-    ADD(self->by_rank[rank], wait);
-    ADD(self->by_call[kind], wait);
+typedef struct call_wait {
+    int64_t since, time;
+    uint32_t for_rank, for_kind;
+} call_wait;
+
+static void add_wait(const summing *self, call_wait wait) {
+    ADD(self->by_rank[wait.for_rank], wait.time);
+    ADD(self->by_call[wait.for_kind], wait.time);
+}
+
+static void post_wait(summing *self, int64_t rank, call_wait wait) {
+    job_lock();
+    *(call_wait *)shuffle_add(self->overlapping, 0, 0, (uint32_t)rank) = wait;
+    if (!self->has_overlaps) self->has_overlaps = true;
+    job_unlock();
 }
 
 static void add_message(void *context, const tg_record *base) {
-    const summing *self = context;
+    summing *self = context;
     const mpi_summary *result = self->result;
     const message_row *row = (const message_row *)base;
     size_t cell = (size_t)(row->source / result->ranks_per_block * result->blocks +
                            row->dest / result->ranks_per_block);
     ADD(result->bytes[cell], row->size);
     ADD(result->messages[cell], 1);
-    add_wait(self, row->source, row->send_kind, row->wait);
+    call_wait wait = {row->blocked, row->wait, (uint32_t)row->source, row->send_kind};
+    if (!wait.time) return;
+    if (self->has_overlaps)
+        post_wait(self, row->dest, wait);
+    else
+        add_wait(self, wait);
 }
 
 static void add_collective(void *self, const tg_record *base) {
     const collective_row *row = (const collective_row *)base;
-    add_wait(self, row->waited_for, row->kind, row->wait);
+    call_wait wait = {row->blocked, row->wait, (uint32_t)row->waited_for, row->kind};
+    if (!wait.time) return;
+    if (row->blocked != row->start)
+        post_wait(self, row->rank, wait);
+    else
+        add_wait(self, wait);
 }
 
-static void add_rank(void *context, const input_path *file, unsigned worker) {
-    summing *self = context;
-    match_rank(self->matching, (uint32_t)file->index, worker, self->add_row, self);
+static int compare_waits(const void *left, const void *right) {
+    const call_wait *a = left, *b = right;
+    if (a->since != b->since) return COMPARE(a->since, b->since);
+    if (a->time != b->time) return COMPARE(b->time, a->time);
+    return COMPARE(pair_key(a->for_rank, a->for_kind), pair_key(b->for_rank, b->for_kind));
 }
 
-static bool add_rows(summing *self, bool of_collectives) {
-    self->matching = matching_new(self->run, of_collectives);
-    if (!self->matching) return false;
-    self->add_row = of_collectives ? add_collective : add_message;
-    run_pass(&self->run->paths, &self->run->reading,
-             &(pass){self, PARTITION_FILES, .read = add_rank});
-    matching_outcome outcome = matching_end(self->matching);
-    self->result->has_omissions |= outcome.omissions > 0;
-    self->result->has_wrong_clocks |= outcome.has_wrong_clocks;
+static void add_longest_waits(void *context, const input_path *file, unsigned worker) {
+    (void)worker;
+    const summing *self = context;
+    size_t count;
+    call_wait *waits = shuffle_items_to(self->overlapping, (uint32_t)file->index, &count);
+    qsort(waits, count, sizeof *waits, compare_waits);
+    for (size_t i = 0; i < count; i++) {
+        if (!i || waits[i].since != waits[i - 1].since) add_wait(self, waits[i]);
+    }
+    release(waits);
+}
+
+static bool add_rows(summing *self) {
+    mpi_run *run = self->run;
+    matching_outcome first, second;
+    if (!match_run(run, true, FILES_IN_ANY_ORDER, add_collective, self, &first)) return false;
+    self->has_overlaps = processes_sum(self->has_overlaps);
+    if (!match_run(run, false, FILES_IN_ANY_ORDER, add_message, self, &second)) return false;
+    self->result->has_omissions = first.omissions || second.omissions;
+    self->result->has_wrong_clocks = first.has_wrong_clocks || second.has_wrong_clocks;
+    shuffle_exchange(self->overlapping);
+    run_pass(&run->paths, &run->reading, &(pass){self, PARTITION_FILES, .read = add_longest_waits});
     return true;
 }
 
@@ -115,17 +155,19 @@ mpi_summary *summarise_mpi_run(const path_list *files, const read_settings *read
     result->ranks_per_block = (run->size - 1) / MOST_MATRIX_BLOCKS + 1;
     result->blocks = (run->size - 1) / result->ranks_per_block + 1;
     size_t cells = (size_t)result->blocks * result->blocks;
-    summing self = {run, result, .count = run->size + run->call_names.count + 2 * cells};
+    summing self = {run, result, shuffle_new(&run->paths, sizeof(call_wait), 1),
+                    .count = run->size + run->call_names.count + 2 * cells};
     self.by_rank = self.sums = allocate(self.count, sizeof *self.sums);
     self.by_call = self.by_rank + run->size;
     result->bytes = self.by_call + run->call_names.count;
     result->messages = result->bytes + cells;
-    bool is_whole = add_rows(&self, false) && add_rows(&self, true);
+    bool is_whole = add_rows(&self);
     if (is_whole) {
         merge_states(
             &(pass){&self, .pack = take_out_sums, .merge = merge_sums, .feeds_later_passes = true});
         work_out_figures(&self);
     }
+    shuffle_delete(self.overlapping);
     drop_calls(run);
     return is_whole ? result : NULL;
 }
