@@ -307,6 +307,12 @@ class Timeline(Views):
         self.assertEqual(self.arrows("--from-zero", "--view=spans", run), expected)
         self.assertEqual(self.arrows("--record=MPI_Isend", run), {})
 
+    def test_calls_that_start_together(self):
+        ranks = [[("Send", 110, 112, send(1, 1))], [("Recv", 120, 125, *[receive(0, 1)] * 2)]]
+        anchor = self.archive(ranks, threads={0: [("Ssend", 110, 111, send(1, 1))]})
+        senders = sorted(arrow[1] for arrow in self.arrows(anchor).elements())
+        self.assertEqual(senders, ["MPI_Send", "MPI_Ssend"])
+
     def test_a_window_and_a_second_thread(self):
         ranks = [[("Send", 110, 130, send(1, 1))], [("Recv", 105, 115, receive(0, 1))]]
         ranks[1] += [("Recv", 118, 125, receive(0, 1))]

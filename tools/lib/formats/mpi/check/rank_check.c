@@ -363,26 +363,19 @@ static void fill_run(void *state, tg_string in) {
     }
 }
 
-#define FIELDS(...)                                                                                \
-    .fields = (const char *const[]) {                                                              \
-        __VA_ARGS__                                                                                \
-    }
-#define SHARED_STEPS                                                                               \
-    .begin_file = begin_file, .end_file = end_file, .end_run = end_run, .empty_run = empty_run,    \
-    .fill_run = fill_run
+static const char *const call_fields[] = {"comm", "dest", "source", "root", NULL};
+static const char *const event_fields[] = {"communicator", "msg_tag", "msg_length", NULL};
+static const char *const no_fields[] = {NULL};
 
-const checker rank_checker = {&liballprof_format,
-                              FIELDS("comm", "dest", "source", "root", NULL),
-                              rules,
-                              TG_COUNT(rules),
-                              .check = check_calls,
-                              .begin_run = begin_liballprof_run,
-                              SHARED_STEPS};
-const checker liballprof2_checker = {
-    &liballprof2_format,  FIELDS(NULL),           &rules[RULE_MESSAGES], 1,
-    .check = doubt_calls, .begin_run = begin_run, SHARED_STEPS};
-const checker otf2_checker = {
-    &otf2_format,          FIELDS("communicator", "msg_tag", "msg_length", NULL),
-    &rules[RULE_MESSAGES], 1,
-    .check = check_events, .begin_run = begin_run,
-    SHARED_STEPS};
+#define CHECKER(format, fields, first_rule, count, begin, check)                                   \
+    {                                                                                              \
+        &format, fields, &rules[first_rule], count, false, begin_file, check, end_file,            \
+            .begin_run = begin, end_run, empty_run, fill_run                                       \
+    }
+
+const checker rank_checker =
+    CHECKER(liballprof_format, call_fields, 0, TG_COUNT(rules), begin_liballprof_run, check_calls);
+const checker liballprof2_checker =
+    CHECKER(liballprof2_format, no_fields, RULE_MESSAGES, 1, begin_run, doubt_calls);
+const checker otf2_checker =
+    CHECKER(otf2_format, event_fields, RULE_MESSAGES, 1, begin_run, check_events);

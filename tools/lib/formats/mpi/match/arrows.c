@@ -6,9 +6,10 @@
 
 typedef struct arrow_end {
     int64_t start; /* of the call */
-    uint64_t id;   /* 0 once it is taken */
+    uint64_t id;
     uint16_t kind;
-    bool is_head;
+    bool is_head, is_taken;
+    uint32_t alike; /* how many of the next ones have its start and its kind */
 } arrow_end;
 
 typedef struct drawn_run {
@@ -38,8 +39,10 @@ static void add_arrow(void *context, const tg_record *base) {
         MIN(row->sent, row->blocked) < self->window.from)
         return;
     uint64_t id = ++self->count;
-    add_end(self, row->dest, row->source, (arrow_end){row->sent, id, row->send_kind, false});
-    add_end(self, row->dest, row->dest, (arrow_end){row->blocked, id, row->receive_kind, true});
+    add_end(self, row->dest, row->source,
+            (arrow_end){row->sent, id, row->send_kind, .is_head = false});
+    add_end(self, row->dest, row->dest,
+            (arrow_end){row->blocked, id, row->receive_kind, .is_head = true});
 }
 
 static void add_run(mpi_arrows *self, mpi_run *run, size_t clock) {
@@ -71,6 +74,7 @@ mpi_arrows *find_arrows(const path_list *files, const read_settings *reading, ti
 static int compare_ends(const void *left, const void *right) {
     const arrow_end *a = left, *b = right;
     if (a->start != b->start) return COMPARE(a->start, b->start);
+    if (a->kind != b->kind) return COMPARE(a->kind, b->kind);
     return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->is_head, b->is_head);
 }
 
@@ -84,6 +88,11 @@ void arrows_begin_file(mpi_arrows *self, const input_path *file) {
     release(self->ends.items);
     self->ends.items = shuffle_items_to(self->at_hand.ends, rank, &self->ends.count);
     ARRAY_SORT(self->ends, compare_ends);
+    for (size_t i = self->ends.count; i > 1; i--) {
+        arrow_end *next = &self->ends.items[i - 1];
+        if (next[-1].start == next->start && next[-1].kind == next->kind)
+            next[-1].alike = next->alike + 1;
+    }
 }
 
 /* A time that was logged as a float may have been rounded the other way. */
@@ -97,12 +106,15 @@ arrow_ids arrows_take(mpi_arrows *self, tg_string name, int64_t start) {
         else
             high = middle;
     }
-    for (; low < self->ends.count && self->ends.items[low].start <= start + 1; low++) {
-        arrow_end *each = &self->ends.items[low];
-        if (!each->id || !tg_string_is(name, self->at_hand.run->call_names.items[each->kind]))
+    for (; low < self->ends.count && self->ends.items[low].start <= start + 1;
+         low += self->ends.items[low].alike + 1) {
+        arrow_end *first = &self->ends.items[low];
+        if (first->is_taken ||
+            !tg_string_is(name, self->at_hand.run->call_names.items[first->kind]))
             continue;
-        PACK(each->is_head ? &self->heads : &self->tails, each->id);
-        each->id = 0;
+        first->is_taken = true;
+        for (const arrow_end *each = first; each <= first + first->alike; each++)
+            PACK(each->is_head ? &self->heads : &self->tails, each->id);
     }
     return (arrow_ids){bytes_in(&self->tails), bytes_in(&self->heads)};
 }

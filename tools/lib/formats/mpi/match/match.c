@@ -94,26 +94,6 @@ static void post_rank(void *context, const input_path *file, unsigned worker) {
                  self->of_collectives ? &posts_collectives : &posts_messages);
 }
 
-static void pack_first_pass(void *self, tg_buffer *out) {
-    pack_tallies(self, out);
-}
-
-static void merge_first_pass(void *self, tg_string later) {
-    merge_tallies(self, &later);
-}
-
-static void gather_tallies(matching *self) {
-    tg_buffer bytes = new_buffer();
-    for (unsigned i = 0; i < self->run->reading.threads; i++, bytes.size = 0) {
-        pack_tallies(&matcher_of(self, i)->walk, &bytes);
-        merge_first_pass(&self->first_pass, bytes_in(&bytes));
-        matcher_of(self, i)->walk.is_repeat = true;
-    }
-    tg_buffer_free(&bytes);
-    merge_states(&(pass){&self->first_pass, .pack = pack_first_pass, .merge = merge_first_pass,
-                         .feeds_later_passes = true});
-}
-
 static void spell_names(matching *self) {
     const mpi_run *run = self->run;
     self->call_names = allocate(run->call_names.count, sizeof(tg_string));
@@ -133,14 +113,13 @@ matching *matching_new(mpi_run *run, bool of_collectives) {
     unsigned threads = run->reading.threads;
     matching *self = allocate(1, sizeof *self);
     *self = (matching){run, of_collectives, shuffle_new(&run->paths, sizeof(entry), threads),
-                       allocate(threads, sizeof(matcher *)), .first_pass = walker_of(run, NULL)};
+                       .matchers = allocate(threads, sizeof(matcher *))};
     spell_names(self);
     static const visitor pairs_by_tag = {.message = set_pairing};
     walker trial = walker_of(run, &pairs_by_tag);
     if (!of_collectives) resolve_cancels(&trial, walk_in_order);
     run_pass(&run->paths, &run->reading, &(pass){self, PARTITION_FILES, .read = post_rank});
     shuffle_exchange(self->entries);
-    gather_tallies(self);
     return self;
 }
 
@@ -150,6 +129,7 @@ void match_rank(matching *self, uint32_t rank, unsigned worker, row_handler *han
                 void *context) {
     matcher *own = matcher_of(self, worker);
     own->inbox = inbox_open(shuffle_blocks_to(self->entries, rank), rank);
+    own->walk.is_repeat = true;
     own->handle = handle;
     own->context = context;
     if (self->of_collectives)
@@ -159,19 +139,20 @@ void match_rank(matching *self, uint32_t rank, unsigned worker, row_handler *han
     inbox_close(own->inbox);
 }
 
-static void add_findings(findings *self, const findings *more) {
+static void take_out_findings(void *context, tg_buffer *out) {
+    matcher *self = context;
+    PACK(out, self->found);
+    self->found = (findings){0};
+    pack_tallies(&self->walk, out);
+}
+
+static void merge_findings(void *context, tg_string later) {
+    matcher *self = context;
+    const findings *more = unpack(&later, sizeof *more);
     for (size_t i = 0; i < MATCHING_TALLIES; i++)
-        merge_tally_by_place(&self->counted[i], more->counted[i]);
-    keep_worse_skew(self, more->worst_skew, more->early_rank, more->late_rank);
-}
-
-static void pack_findings(void *self, tg_buffer *out) {
-    PACK(out, matcher_of(self, 0)->found);
-    matcher_of(self, 0)->found = (findings){0};
-}
-
-static void merge_findings(void *self, tg_string later) {
-    add_findings(&matcher_of(self, 0)->found, unpack(&later, sizeof(findings)));
+        merge_tally_by_place(&self->found.counted[i], more->counted[i]);
+    keep_worse_skew(&self->found, more->worst_skew, more->early_rank, more->late_rank);
+    merge_tallies(&self->walk, &later);
 }
 
 static void report_skew(const matching *self, const findings *found) {
@@ -190,10 +171,11 @@ static void report_skew(const matching *self, const findings *found) {
 }
 
 static void report_findings(void *context) {
-    matching *self = context;
+    const matcher *all = context;
+    const matching *self = all->whole;
     mpi_run *run = self->run;
-    const findings *found = &matcher_of(self, 0)->found;
-    report_omissions(&self->first_pass);
+    const findings *found = &all->found;
+    report_omissions(&all->walk);
     report_skew(self, found);
     report_tally(run, found->counted[GUESSED_TOO_EARLY], TG_WARNING, "", "guessed message",
                  " arrived before being sent: a guess is wrong, or the clocks disagree");
@@ -206,16 +188,21 @@ static void report_findings(void *context) {
 }
 
 matching_outcome matching_end(matching *self) {
-    for (unsigned i = 1; i < self->run->reading.threads; i++)
-        add_findings(&matcher_of(self, 0)->found, &matcher_of(self, i)->found);
-    merge_states(&(pass){self, .pack = pack_findings, .merge = merge_findings,
+    matcher *all = matcher_of(self, 0);
+    tg_buffer bytes = new_buffer();
+    for (unsigned i = 1; i < self->run->reading.threads; i++, bytes.size = 0) {
+        take_out_findings(matcher_of(self, i), &bytes);
+        merge_findings(all, bytes_in(&bytes));
+    }
+    tg_buffer_free(&bytes);
+    merge_states(&(pass){all, .pack = take_out_findings, .merge = merge_findings,
                          .finish = report_findings, .feeds_later_passes = true});
     shuffle_delete(self->entries);
-    const tally *counted = matcher_of(self, 0)->found.counted;
+    const tally *counted = all->found.counted;
     matching_outcome outcome = {counted[UNRECEIVED], counted[UNSENT],
                                 .has_wrong_clocks = counted[TOO_EARLY].count};
     for (size_t i = FIRST_OMISSION; i < omission_index(self->run->call_names.count, 0); i++)
-        outcome.omissions += self->first_pass.found[i].count;
+        outcome.omissions += all->walk.found[i].count;
     return outcome;
 }
 

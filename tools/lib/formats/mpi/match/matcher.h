@@ -48,7 +48,6 @@ struct matching {
     matcher **matchers;
     row_handler *handle; /* of match_run() */
     void *context;
-    walker first_pass; /* has the tallies of all */
     tg_string *comm_names, *call_names;
 };
 
