@@ -174,6 +174,25 @@ class Spans(Case):
         )
         self.assertEqual(len(self.spans("--record", "Launch", *files)), 3)
 
+    def test_a_span_that_waits_leaves_no_gap(self):
+        text = "task 0 a 0 1\ntask 0 top 2 20\nwait 5 15\ntask 0 b 6 7\ntask 0 c 9 10\n"
+        files = self.work(text, GRAMMAR + 'event Task { @gap "idle" }')
+        self.assertEqual(
+            self.picked("start duration", "--where", 'name == "idle"', *files), [(1, 1)]
+        )
+
+    def test_computation_runs_from_mpi_init_to_mpi_finalize(self):
+        start, end = "MPI_Init:-:1:2:100\n", "MPI_Finalize:900:-\n"
+        for calls, spans in [
+            ("", [(None, 800000)]),
+            (
+                "MPI_Barrier:300:5,0,1:350\n",
+                [(None, 200000), ("MPI_Barrier", 50000), (None, 550000)],
+            ),
+        ]:
+            file = self.write("in", start + calls + end)
+            self.assertEqual(self.picked("record duration", "--format=liballprof", file), spans)
+
     def test_odd_spans_are_counted_in_notes(self):
         trace = self.events(
             {"ph": "E", "ts": 1},

@@ -32,8 +32,6 @@ TG_INLINE span *span_for(reader *self, const event *at, track *owner) {
     const tg_record *record = at->record;
     const span_name *name = phrase_name(&self->phrases, &at->type->of[TG_ROLE_LABEL], record);
     if (!name) name = call_tree_name(&maker->tree, maker->record_names[record->kind]);
-    if (!owner->gap && event_has(at->type, TG_ROLE_GAP))
-        owner->gap = phrase_name(&self->phrases, &at->type->of[TG_ROLE_GAP], record);
     span *made = span_new(maker, owner);
     made->head = (span_head){at->time,
                              INT64_MAX,
@@ -160,6 +158,8 @@ TG_OUTLINE void add_event(reader *self, event *at) {
     }
     track *owner = track_of_event(&self->tracks, at);
     track_note_time(owner, at->time);
+    if (!owner->gap && event_has(at->type, TG_ROLE_GAP))
+        owner->gap = phrase_name(&self->phrases, &at->type->of[TG_ROLE_GAP], at->record);
     bool is_shown = close_span(self, at, owner), is_opened = open_span(self, at, owner);
     is_shown |= is_opened;
     if (times == TIME_AND_END) {

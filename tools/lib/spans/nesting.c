@@ -141,6 +141,7 @@ static void open_stack(nester *self, track *owner) {
         stack = arena_allocate(&self->memory, sizeof *stack);
         *stack = (span_stack){.number = owner->stack_count++, self->stack_count++, .version = 1};
     }
+    owner->open_stacks++;
     run_stack(owner, stack);
 }
 
@@ -148,13 +149,17 @@ static void close_stack(track *owner, span_stack *stack, int64_t now) {
     stop_stack(owner, stack);
     stack->next = owner->spare;
     owner->spare = stack;
+    owner->open_stacks--;
     owner->idle_since = now;
 }
 
+/* The first gap begins with the track's first event, which may be an instant. */
 static void fill_gap(nester *self, track *owner, int64_t end) {
+    int64_t start = owner->stack_count ? owner->idle_since : owner->first;
+    if (owner->open_stacks || start >= end) return;
+    open_stack(self, owner);
     span *gap = span_new(self, owner);
-    gap->head = (span_head){owner->idle_since, .name = owner->gap, .is_chosen = self->shows_gaps};
-    owner->idle_since = INT64_MAX;
+    gap->head = (span_head){start, .name = owner->gap, .is_chosen = self->shows_gaps};
     span_begin(self, gap);
     span_end(self, gap, end);
 }
@@ -179,8 +184,7 @@ TG_INLINE void leave_site(nester *self, span *closed) {
 void span_begin(nester *self, span *opened) {
     track *owner = opened->track;
     if (!owner->running) {
-        if (owner->gap && owner->idle_since < opened->head.start)
-            fill_gap(self, owner, opened->head.start);
+        if (owner->gap) fill_gap(self, owner, opened->head.start);
         open_stack(self, owner);
     }
     span_stack *stack = opened->stack = owner->running;
@@ -288,6 +292,9 @@ void nester_begin(nester *self, const op *maker, const partition *source,
 }
 
 void nester_end(nester *self) {
+    ARRAY_EACH(track *, each, self->tracks.all) {
+        if ((*each)->gap) fill_gap(self, *each, (*each)->last);
+    }
     if (self->batch.count) pass_rows(self);
     KEYED_FREE(self->sites);
     ARRAY_EACH(track *, each, self->tracks.all) tracks_title(&self->tracks, *each);

@@ -7,7 +7,7 @@ track *tracks_find(track_set *self, uint64_t key) {
     size_t index = number_of_key(&self->by_key, key);
     if (index < self->all.count) return self->all.items[index];
     track *added = arena_allocate(&self->memory, sizeof *added);
-    *added = (track){(uint32_t)index, .first = INT64_MAX, INT64_MIN, .idle_since = INT64_MAX};
+    *added = (track){(uint32_t)index, .first = INT64_MAX, INT64_MIN};
     ARRAY_PUSH(self->all, added);
     return added;
 }

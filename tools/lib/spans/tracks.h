@@ -21,7 +21,7 @@ typedef struct track {
     /* For nesting.c. */
     const struct span_name *gap; /* of the time between its spans, or NULL */
     struct span_stack *running, *spare;
-    uint32_t stack_count;
+    uint32_t stack_count, open_stacks;
     int64_t idle_since;
 } track;
 
