@@ -61,7 +61,7 @@ record Exit "exit" { number:i64  number_2?:i64 }
 
 record Sizes "sizes" { number:i64  values:i64* }
 
-/// Any other line. Without this record, such a line is an error.
+/// Any other line. Without this record, that is an error.
 record Other { other:rest }
 """,
         )
@@ -82,6 +82,9 @@ record Other { other:rest }
         )
         self.assertEqual((other["record"], other["pid"], other["other"]), ("Other", 3, "bye"))
 
+    def test_blanks_after_a_tag_are_no_part_of_the_keyword(self):
+        self.assertIn('record Go "go"', self.draft(lines(lambda n: f"05:06:07 LOG:  go {n}")))
+
     def test_times_get_their_spelling(self):
         times = {
             "2025-03-04T05:06:07.25Z": "timestamp",
@@ -91,12 +94,36 @@ record Other { other:rest }
             "Tue, 04 Mar 2025 05:06:07 +0100": 'timestamp as "%a, %d %b %Y%t%T %z"',
             "2025/03/04 05:06": 'datetime as "%Y/%m/%d%t%H:%M"',
             "2025-03-04": 'datetime as "%F"',
+            "2025-03-04 5:06:07 PM": 'datetime as "%F%t%-I:%M:%S %p"',
+            "04.03.2025": 'datetime as "%d.%m.%Y"',
             "250304 050607": 'datetime as "%y%m%d %H%M%S"',
         }
-        text = self.draft("".join(f"{'ghijklmn'[n]} [{t}]\n" for n, t in enumerate(times)) + "x\n")
+        text = self.draft("".join(f"{'ghijklmnop'[n]} [{t}]\n" for n, t in enumerate(times)))
         for written in times.values():
             self.assertIn(f'time:{written} "]"', text)
         self.assertIn("(100%)", self.said)
+
+    def test_a_day_above_twelve_shows_the_order_of_a_date(self):
+        text = self.draft(
+            "a 03/04/2025\na 03/14/2025\nb 03/04/2025\nb 13/04/2025\nc 03/04/2025\nc 04/04/2025\n"
+            "d 13/04/2025\nd 04/13/2025\n"
+        )
+        self.assertIn('"a" { time:datetime as "%-m/%-d/%Y" }', text)
+        self.assertIn('"b" { time:datetime as "%-d/%-m/%Y" }', text)
+        self.assertIn('"c" { date:word }', text)
+        self.assertRegex(text, r'"d" { \w+:word }')
+
+    def test_names_and_floats(self):
+        text = self.draft("open fd=1\nsend to 3 tag 5\nsize: 100\nsize: 1e6\n")
+        self.assertIn('record Open { "open fd=" fd:i64 }', text)
+        self.assertIn('{ number:i64 " tag " tag:i64 }', text)
+        self.assertIn('"size:" { size:f64 }', text)
+
+    def test_the_share_leaves_out_what_only_other_takes(self):
+        self.draft("go 1\n2 3\n4 5\n6 7\n")
+        self.assertIn("reads 4 of 4 sampled lines (100%)\n", self.said)
+        self.draft("go 1\n2 a b\n(c) d\n$ e\n")
+        self.assertIn("reads 1 of 4 sampled lines (25%); Other keeps 3 more undivided", self.said)
 
     def test_lines_without_the_header_are_skipped_and_counted(self):
         entry = "2025-03-04 05:06:07 {} [pool {}] db.Pool: failed\n\tat a.B(B.java:1)"
@@ -130,6 +157,36 @@ class Keys(Infer):
         rows = self.read(sample + "\n")
         self.assertEqual([(r.get("load"), r["note"]) for r in rows], [(None, "a;b"), (0.5, "c")])
 
+    def test_a_table_with_comments_repeated_names_and_cells_of_several_lines(self):
+        rows = lines(lambda n: f'{n},"a\nb\nc",1,2', 5000)
+        text = self.draft(f"# by hand\nid,note,x,X\n{rows}")
+        self.assertIn("{ id:i64  note:string  others:other_pairs }", text)
+        self.assertIn("(100%)", self.said)
+
+    def test_a_table_with_no_header_row_is_one_record(self):
+        text = self.draft(lines(lambda n: f"user{'abcdefghijkl'[n]},{n},0.5"))
+        self.assertIn("record Entry { name:word  number:i64  number_2:f64 }", text)
+
+    def test_numbers_under_a_line_of_names(self):
+        rows = lines(lambda n: f"{n:5} {n / 4:8}")
+        for top in ("  Step  Temp\n", "# by hand\n# Step Temp\n"):
+            self.assertIn("record Entry { step:i64  temp:f64 }", self.draft(top + rows))
+            self.assertIn("(100%)", self.said)
+
+    def test_pairs_in_any_order_after_a_header(self):
+        pairs = ['n=1 at="2025-03-04 05:06:07"', 'at="2025-03-04 05:06:08" n=2']
+        self.draft(lines(lambda n: f"05:06:07 INFO {pairs[n % 2]}"))
+        (record,) = self.read('05:06:07 WARN x=y at="2025-03-04 05:06:09" n=3\n')
+        self.assertEqual([record[k] for k in ("level", "n")], ["WARN", 3])
+        self.assertEqual(record["at"], "2025-03-04T05:06:09")
+
+    def test_a_json_member_that_tells_the_others_is_the_tag(self):
+        kinds = [{"op": "open", "path": "/", "n": 0.5}, {"op": "shut", "n": 1}, {"op": "idle"}]
+        text = self.draft(lines(lambda n: json.dumps({"level": "ab"[n % 2]} | kinds[n % 3])))
+        self.assertIn("line level:string  op:string tag  FIELDS;", text)
+        self.assertIn('record Shut "shut" { n:f64  others:other_pairs }', text)
+        self.assertEqual(self.read('{"op":"new","level":"c"}\n')[0]["record"], "Other")
+
     def test_pairs(self):
         text = self.draft('ts=1741064767 msg="a b" n=1\nmsg=c ts=1741064768\n')
         self.assertIn("{ ts:i64 @time(s)  msg:string  n?:i64  others:other_pairs }", text)
@@ -162,6 +219,23 @@ class Extensions(Infer):
         names = [record["record"] for record in self.read(sample)]
         self.assertEqual(names, ["Job", "JobName", "JobName", "Job_2"])
 
+    def test_a_base_with_no_separator(self):
+        self.write(
+            "base.tg", 'format b; separator ""; line KEYWORD ":" a:u8 ":" FIELDS z:u8; record Go {}'
+        )
+        text = self.draft("Put:1:2:3:4\nEnd:1:4\n", "--extends", "base.tg")
+        self.assertIn('record Put "Put" { number:i64 ":" number_2:i64 ":" }', text)
+        self.assertIn("2 of 2 unknown lines", self.said)
+
+    def test_lines_that_stay_unknown_are_counted(self):
+        self.write("base.tg", 'format b; record Go "go" {}')
+        self.draft("stop 1\n17 18\n", "--extends", "base.tg")
+        self.assertIn("1 of 2 unknown lines (50%)", self.said)
+
+    def test_an_unread_log_is_not_called_complete(self):
+        result = self.tracegram("infer", "--extends", "legion-spy", "-", stdin="a\n", status=1)
+        self.assertNotIn("lacks", result.stderr)
+
     def test_nothing_is_missing(self):
         result = self.tracegram("infer", "--extends", "legion-spy", EXAMPLES / "hello_world.log")
         self.assertEqual(
@@ -180,6 +254,15 @@ class Samples(Infer):
         self.assertIn('record Late "late"', self.draft(sample))
         self.assertIn("10000 of 10000 sampled lines", self.said)
 
+    def test_a_directory_of_json_documents(self):
+        (self.dir / "runs").mkdir()
+        for n in range(200):
+            self.write(f"runs/{n}.json", json.dumps({"events": [{"n": n}]}, indent=1))
+        self.write("runs/.hidden", b"\0")
+        result = self.tracegram("infer", "runs")
+        self.assertIn("record Entry { n:i64  others:other_pairs }", result.stdout)
+        self.assertIn("128 of 128 sampled lines", result.stderr)
+
     def test_a_long_run_of_marks_is_no_trouble(self):
         self.draft(lines(lambda n: "wait " + [".", '\\"'][n % 2] * 30_000, 30))
         self.assertIn("30 of 30 sampled lines", self.said)
@@ -190,6 +273,7 @@ class Samples(Infer):
             (b" \r\n\n", "the input is empty"),
             ("text\n".encode("utf-16"), "found a zero byte at offset 3"),
             (bytes(range(1, 128)), "found binary data"),
+            (b"a 1\rb 2\r", "found CR alone"),
             (b"x" * 70_000, "lines of up to 64 KiB"),
             (gzip.compress(b"a 1\n" * 99)[:-6], "gzip"),
         ]:

@@ -95,7 +95,7 @@ static bool take_blanks(aligner *self) {
 }
 
 /* Blanks after a mark that only some lines have, or where a number may be padded to a width. */
-bool take_padding(aligner *self) {
+static bool take_padding(aligner *self) {
     if (self->separator == '\t' || (self->parts.count && last_part(self)->role != PART_LITERAL))
         return false;
     size_t padded = count_lines(&self->lines, has_blank);

@@ -21,7 +21,6 @@ typedef struct aligner {
 
 /* Each adds parts and moves the lines past them, or returns false and changes nothing. */
 bool take_next(aligner *self);
-bool take_padding(aligner *self);
 /* The token at `until` must follow it, and becomes a literal. NULL stands for a separator. */
 bool take_field(aligner *self, part field, const char *until);
 

@@ -32,10 +32,6 @@ static char find_separator(const cursors *lines) {
     return ' ';
 }
 
-static bool is_comment(const char *line) {
-    return *line == '#';
-}
-
 static token first_of_kinds(const char *at, token_kind one, token_kind other) {
     token next = token_at(at);
     while (next.kind != TOKEN_END && next.kind != one && next.kind != other)
@@ -73,13 +69,6 @@ static bool may_join_keyword(token word, bool is_among_numbers) {
     const char *at = word.text.data;
     return word.kind == TOKEN_WORD && at[-1] != '=' &&
            !(is_among_numbers && strspn(at, "0123456789abcdef") == word.text.size);
-}
-
-static uint64_t hash_text(tg_string text) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < text.size; i++)
-        hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001b3;
-    return hash;
 }
 
 /* The lines that go on with no word are added to `others`. */
@@ -132,9 +121,8 @@ static cursors add_records(draft *self, const cursors *lines, size_t keyword_siz
         tg_string keyword = {each->word.data - keyword_size, keyword_size + each->word.size};
         cursors own = add_records(self, &each->lines, keyword.size, least_lines);
         if (!own.count) continue;
-        draft_record added = {.has_keyword = true};
+        draft_record added = {.has_keyword = true, .lines = own};
         ARRAY_PUSH(added.parts, (part){PART_LITERAL, .text = keyword});
-        align_record(&added.parts, own, self->separator);
         ARRAY_PUSH(self->records, added);
     }
     return staying;
@@ -142,16 +130,32 @@ static cursors add_records(draft *self, const cursors *lines, size_t keyword_siz
 
 /* Rare keywords are left out until the records are few enough. Returns the lines that have none. */
 static cursors group_by_keyword(draft *self, const cursors *lines, size_t least_lines) {
-    for (;; least_lines *= 2) {
+    cursors others;
+    do {
         self->records.count = 0;
-        cursors others = add_records(self, lines, 0, least_lines);
-        if (self->records.count <= MOST_DRAFTED_RECORDS) return others;
+        others = add_records(self, lines, 0, least_lines);
+        least_lines *= 2;
+    } while (self->records.count > MOST_DRAFTED_RECORDS);
+    ARRAY_EACH(draft_record, each, self->records)
+        align_record(&each->parts, each->lines, self->separator);
+    return others;
+}
+
+/* In a table with no header row, the many words of the first column are no keywords. */
+static bool is_first_cell_a_value(const draft *self, const cursors *lines, const cursors *others) {
+    if (self->separator == ' ' ||
+        (self->records.count <= MOST_WORDS_AT_A_PLACE && others->count * 2 <= lines->count))
+        return false;
+    size_t separators = count_tokens(lines->items[0], self->separator);
+    ARRAY_EACH(const char *, at, *lines) {
+        if (count_tokens(*at, self->separator) != separators) return false;
     }
+    return separators;
 }
 
 /* ---- Drafts ---- */
 
-void draft_lines(draft *self, const sample *from) {
+static void draft_lines(draft *self, const sample *from) {
     cursors lines = {0};
     copy_lines(&lines, &from->lines);
     if (count_lines(&lines, is_comment) < lines.count && drop_lines(&lines, is_comment))
@@ -165,31 +169,47 @@ void draft_lines(draft *self, const sample *from) {
                          quoted((tg_string){&self->separator, 1}));
     self->header = align_header(&lines, self->separator);
     if (lines.count < count) tg_buffer_append_text(&self->settings, "other_lines skip;\n");
+    if (self->separator == ' ' && draft_pairs(self, &lines)) return;
 
     cursors others = group_by_keyword(self, &lines, count < LINES_THAT_SHOW_RARITY ? 1 : 2);
+    if (is_first_cell_a_value(self, &lines, &others)) {
+        self->records.count = 0;
+        others = lines;
+    }
     draft_record last = {.takes_others = self->records.count};
     if (!last.takes_others) {
         last.parts = self->header;
         self->header = (part_list){0};
     }
     if (others.count) align_record(&last.parts, others, self->separator);
+    last.takes_others |= last.parts.count == 1 && last.parts.items->kind.type == VALUE_REST;
     ARRAY_PUSH(self->records, last);
 }
 
-/* The base reads the fields that its `line` has after the keyword. Each has a separator. */
-static void drop_shared_fields(part_list *parts, const base_grammar *base) {
-    size_t leading = 2 * base->leading_fields, trailing = 2 * base->trailing_fields;
-    if (parts->count <= leading + trailing) return;
-    parts->count -= leading + trailing;
-    memmove(parts->items + 1, parts->items + 1 + leading, (parts->count - 1) * sizeof(part));
+void draft_grammar(draft *self, const sample *from) {
+    if (!draft_json(self, from) && !draft_pairs(self, &from->lines) &&
+        !draft_table(self, &from->lines) && !draft_named_columns(self, &from->lines))
+        draft_lines(self, from);
 }
 
+static void drop_shared_parts(part_list *parts, const base_grammar *base) {
+    size_t shared = base->leading_parts + base->trailing_parts;
+    if (parts->count <= shared) return;
+    parts->count -= shared;
+    memmove(parts->items + 1, parts->items + 1 + base->leading_parts,
+            (parts->count - 1) * sizeof(part));
+}
+
+/* If the base has no separator, what divides the fields is written out. */
 void draft_extension(draft *self, const sample *from) {
     self->separator = self->base.separator;
+    if (!self->separator) self->separator = find_separator(&from->lines);
     cursors others = group_by_keyword(self, &from->lines, 1);
-    ARRAY_EACH(draft_record, each, self->records) drop_shared_fields(&each->parts, &self->base);
-    if (self->records.count || !others.count) return;
-    draft_record only = {0};
-    align_record(&only.parts, others, self->separator);
-    ARRAY_PUSH(self->records, only);
+    ARRAY_EACH(draft_record, each, self->records) drop_shared_parts(&each->parts, &self->base);
+    if (!self->records.count && others.count) {
+        draft_record only = {0};
+        align_record(&only.parts, others, self->separator);
+        ARRAY_PUSH(self->records, only);
+    }
+    self->separator = self->base.separator;
 }

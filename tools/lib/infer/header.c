@@ -2,9 +2,10 @@
  * keyword. */
 #include "columns.h"
 
+/* The line's end if it has none. */
 static const char *end_of_tag(const char *at) {
-    const char *colon = memmem(at, strcspn(at, "\n"), ": ", 2);
-    return colon ? colon + 2 : NULL;
+    while (*at != '\n' && !TG_SAME(at, ": ")) at++;
+    return *at == '\n' ? at : at + 2;
 }
 
 static bool has_short_tag(const char *at) {
@@ -22,7 +23,7 @@ static bool has_plain_tag(const char *at) {
 }
 
 static bool lacks_tag(const char *at) {
-    return !end_of_tag(at);
+    return !memmem(at, strcspn(at, "\n"), ": ", 2);
 }
 
 /* Who wrote the line, as in "sshd[71]: " and "db.Pool: ". */
@@ -40,13 +41,18 @@ static bool take_tag(aligner *self) {
     drop_lines(lines, lacks_tag);
     bool with_pid =
         count_lines(lines, has_pid) && count_lines(lines, has_plain_tag) == lines->count;
-    ARRAY_EACH(const char *, at, *lines) *at = end_of_tag(*at);
+    bool is_padded = false;
+    ARRAY_EACH(const char *, at, *lines) {
+        const char *end = end_of_tag(*at);
+        *at = tg_skip_blanks(end);
+        is_padded |= *at > end;
+    }
 
     value_kind tag = {with_pid ? VALUE_STRING : VALUE_TEXT, .meaning = "tag"};
     ARRAY_PUSH(self->parts, (part){PART_FIELD, .kind = tag});
     for (size_t i = 0; with_pid && i < TG_COUNT(pid); i++) ARRAY_PUSH(self->parts, pid[i]);
     ARRAY_PUSH(self->parts, (part){PART_LITERAL, .text = {": ", 2}});
-    take_padding(self);
+    if (is_padded) ARRAY_PUSH(self->parts, (part){.role = PART_PADDING});
     return true;
 }
 

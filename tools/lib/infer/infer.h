@@ -1,7 +1,7 @@
 /* Drafts a grammar from the lines of a log. jobs/infer.c is the pipeline:
  *
  *   sample.c    draws the lines; document.c makes lines of a JSON document
- *   keyed.c     drafts JSON, pairs or a table, where keys name the fields; or else
+ *   json.c, pairs.c and tables.c draft a sample that names its fields, with keyed.h; or else
  *   grouping.c  sorts the lines by their first words, as Drain does, after header.c has passed what
  *               they share; record.c then finds the fields of each group
  *   names.c     names the records and the fields
@@ -28,6 +28,13 @@ static inline tg_string text_between(const char *start, const char *end) {
     return (tg_string){start, (size_t)(end - start)};
 }
 
+static inline uint64_t hash_text(tg_string text) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < text.size; i++)
+        hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001b3;
+    return hash;
+}
+
 static inline size_t bom_size(const char *at) {
     return strncmp(at, "\xef\xbb\xbf", 3) ? 0 : 3;
 }
@@ -41,6 +48,14 @@ static inline size_t count_lines(const cursors *lines, bool (*test)(const char *
     size_t count = 0;
     ARRAY_EACH(const char *, at, *lines) count += test(*at);
     return count;
+}
+
+static inline bool are_nearly_all(size_t some, size_t all) {
+    return some * 10 >= all * 9;
+}
+
+static inline bool is_comment(const char *line) {
+    return *line == '#';
 }
 
 /* Returns whether any passed the test. */
@@ -73,6 +88,7 @@ typedef struct token {
     const char *end;
     const char *meaning;          /* such as "level" or "address"; or NULL */
     char spelling[SPELLING_SIZE]; /* of a time */
+    bool is_ambiguous;            /* its day and month could be swapped */
 } token;
 
 token token_at(const char *at);
@@ -130,7 +146,7 @@ typedef struct part {
 
     value_kind kind;
     const char *name;
-    bool is_optional, may_be_dash, is_time;
+    bool is_optional, may_be_dash, is_time, is_tag;
     enum { ONE_VALUE, ANY_LIST, OPEN_LIST, COMMA_LIST, COUNTED_LIST } repeat;
 } part;
 
@@ -139,8 +155,9 @@ typedef ARRAY(part) part_list;
 typedef struct draft_record {
     const char *name;
     part_list parts;
-    bool has_keyword; /* it is the first part */
+    bool has_keyword; /* it is the first part; in JSON, the tag's value */
     bool takes_others;
+    cursors lines; /* past the keyword */
     tg_string example;
 } draft_record;
 
@@ -151,7 +168,8 @@ typedef struct base_grammar {
     const char *name; /* as it stands after `extends` */
     char separator;
     bool has_example_header;
-    size_t leading_fields, trailing_fields; /* that `line` has round a record's own */
+    size_t leading_parts,
+        trailing_parts; /* that `line` has between the keyword and a record's own, and after them */
     name_list field_names, type_names;
 } base_grammar;
 
@@ -167,7 +185,7 @@ typedef struct draft {
 
 /* ---- The steps ---- */
 
-enum { LONGEST_SAMPLED_LINE = 64 << 10 };
+enum { LONGEST_SAMPLED_LINE = 64 << 10, MOST_LINES_IN_A_ROW = 32 };
 
 typedef struct sample {
     tg_string text; /* whole lines */
@@ -186,12 +204,13 @@ tg_reader *read_sample(const sample *self, const tg_format *format);
  */
 const char *unfold_document(tg_string text, tg_buffer *lines);
 
-/* Each returns false, and leaves the draft alone, if the sample has another encoding. */
-bool draft_json(draft *self, const sample *from);
-bool draft_table(draft *self, const sample *from);
-bool draft_pairs(draft *self, const sample *from);
-void draft_lines(draft *self, const sample *from);
+void draft_grammar(draft *self, const sample *from);
 void draft_extension(draft *self, const sample *from);
+/* Each returns false, and leaves the draft alone, if the lines have another shape. */
+bool draft_json(draft *self, const sample *from);
+bool draft_table(draft *self, const cursors *lines);
+bool draft_named_columns(draft *self, const cursors *lines);
+bool draft_pairs(draft *self, const cursors *lines);
 
 /* Moves the lines past what they all begin with, and drops the few that lack it. */
 part_list align_header(cursors *lines, char separator);
@@ -206,11 +225,13 @@ tg_buffer print_draft(const draft *self);
 const char *quoted(tg_string text);
 
 typedef struct coverage {
-    uint64_t read, as_other, unread; /* lines, but for comments and a table's header */
+    uint64_t read, as_other, unread; /* each line is one, but for comments and a table's header */
 } coverage;
 
 base_grammar load_base(const char *name);
-/* Gives each record a line that it reads as its example. */
-coverage check_draft(draft *self, const sample *from);
+/* Fails the job if the generator refuses the draft. The result lasts to the job's end. */
+struct grammar *check_draft(const draft *self);
+/* Reads the sample, and gives each record a line that it reads as its example. */
+coverage try_draft(draft *self, const sample *from);
 
 #endif

@@ -15,6 +15,11 @@ static bool read_float(tg_string text, double *value) {
     return tg_parse_f64(text.data, text.data + text.size, value) == text.data + text.size;
 }
 
+static bool has_spelling(const token *time, const char *spelling) {
+    size_t swapped = time->is_ambiguous && !strncmp(spelling, "%-d/%-m", 7) ? 7 : 0;
+    return time->kind == TOKEN_TIME && !strcmp(time->spelling + swapped, spelling + swapped);
+}
+
 bool kind_reads(const value_kind *self, tg_string text) {
     switch (self->type) {
     case VALUE_I64: return is_integer(text, TG_NUMBER_SIGNED);
@@ -27,9 +32,8 @@ bool kind_reads(const value_kind *self, tg_string text) {
     }
     token found = token_at(text.data);
     if (found.text.size != text.size) return false;
-    return self->type == VALUE_TIME
-               ? found.kind == TOKEN_TIME && !strcmp(found.spelling, self->spelling)
-               : found.kind == TOKEN_QUOTED;
+    return self->type == VALUE_TIME ? has_spelling(&found, self->spelling)
+                                    : found.kind == TOKEN_QUOTED;
 }
 
 /* Words such as "face" and labels such as "41C" are no evidence of hex, unless they stand among
@@ -57,7 +61,7 @@ static const char *shared_meaning(const value_list *values, const char *meaning)
         const char *own = token_at(values->items[i].data).meaning;
         sharing += own && !strcmp(own, meaning);
     }
-    return sharing * 10 >= values->count * 9 ? meaning : NULL;
+    return are_nearly_all(sharing, values->count) ? meaning : NULL;
 }
 
 /* Times since 1970 lie between 2001 and 2039. Threads may log a little out of order. */
@@ -78,17 +82,35 @@ static void look_for_clock(value_kind *self, const value_list *values) {
     }
 }
 
+/* "1e6" is hex too, but is seldom meant so. */
+static bool are_short_floats(const value_list *values) {
+    ARRAY_EACH(const tg_string, each, *values) {
+        if (each->size >= 8 || !read_float(*each, &(double){0})) return false;
+    }
+    return true;
+}
+
 static value_type narrowest_type(value_kind tried, const value_list *values, size_t slack) {
     for (tried.type = VALUE_I64; tried.type < VALUE_WORD; tried.type++) {
+        if (tried.type == VALUE_HEX && are_short_floats(values)) continue;
         if (reads_column(&tried, values, slack)) break;
     }
     return tried.type;
 }
 
+/* The middle value's, or that of one which shows whether the day comes first. Else none. */
+static const char *spelling_of(const value_list *values) {
+    for (size_t i = 0; i < values->count; i++) {
+        token found = token_at(values->items[(i + values->count / 2) % values->count].data);
+        if (!found.is_ambiguous) return format_text("%s", found.spelling);
+    }
+    return "";
+}
+
 value_kind kind_of(const value_list *values, size_t slack) {
     if (!values->count) return (value_kind){.type = VALUE_WORD};
     token middle = token_at(values->items[values->count / 2].data);
-    value_kind found = {.spelling = format_text("%s", middle.spelling),
+    value_kind found = {.spelling = spelling_of(values),
                         .meaning = shared_meaning(values, middle.meaning)};
     found.type = narrowest_type(found, values, 0);
     if (found.type == VALUE_WORD && slack) found.type = narrowest_type(found, values, slack);

@@ -67,17 +67,24 @@ static const char *word_before(const part_list *parts, const part *field) {
             return each->is_prose || (word > start && !is_capital(*word)) || is_joined
                        ? name_from_word(text_between(word, end))
                        : NULL;
-        is_joined |= *start == '=';
+        is_joined |= *start == '=' || !strncmp(start, ": ", 2);
         if (strchr(",;", *start)) break;
     }
     return NULL;
 }
 
-/* As in "12ms" and "4096 bytes". */
+static bool is_one_blank(const part_list *parts, const part *each) {
+    return each < ARRAY_END(*parts) && same_text(each->text, string_of(" "));
+}
+
+/* As in "12ms" and "4096 bytes". In "3 tag 5", the word names the next field. */
 static const char *unit_after(const part_list *parts, const part *field) {
     const part *next = field + 1;
-    if (next < ARRAY_END(*parts) && same_text(next->text, string_of(" "))) next++;
+    next += is_one_blank(parts, next);
     if (next == ARRAY_END(*parts) || next->role != PART_LITERAL || !next->is_prose) return NULL;
+    if (next > field + 1 && next + 2 < ARRAY_END(*parts) && is_one_blank(parts, next + 1) &&
+        next[2].role == PART_FIELD)
+        return NULL;
     return strchr(":=", next->text.data[next->text.size]) ? NULL : name_from_word(next->text);
 }
 
@@ -117,14 +124,14 @@ static int evidence_of_time(const part *field, size_t place) {
     const value_kind *kind = &field->kind;
     if (field->repeat) return 0;
     if (kind->type == VALUE_TIME)
-        return strpbrk(kind->spelling, "TH") ? 3 + !!strpbrk(kind->spelling, "FYy") : 1;
+        return strpbrk(kind->spelling, "THI") ? 3 + !!strpbrk(kind->spelling, "FYy") : 1;
     const char *key = name_from(field->text, "_");
     if (key ? !is_listed(" t ts time timestamp ", key) : place >= NEAR_THE_START) return 0;
     if (kind->unit) return 2;
     return kind->rises && !key;
 }
 
-static void mark_time(part_list *parts) {
+static bool mark_time(part_list *parts) {
     part *best = NULL;
     int most = 0;
     size_t place = 0;
@@ -133,17 +140,27 @@ static void mark_time(part_list *parts) {
         if (evidence > most) best = each, most = evidence;
     }
     if (best) best->is_time = true;
+    return best;
+}
+
+/* Of "open fd=", the last word belongs to a field. */
+static const char *name_from_keyword(const part_list *parts) {
+    tg_string keyword = parts->items->text;
+    const char *blank = memrchr(keyword.data, ' ', keyword.size);
+    if (blank && keyword.data[keyword.size] == '=') keyword = text_between(keyword.data, blank);
+    return name_from(keyword, "");
 }
 
 void name_draft(draft *self) {
-    bool has_one_record = self->records.count == 1 && !self->base.name;
-    mark_time(has_one_record ? &self->records.items->parts : &self->header);
+    bool lacks_time = !mark_time(&self->header) && !self->base.name;
     name_fields(self, &self->header);
 
     name_set taken = taken_names(&self->base.type_names, "Unknown");
     ARRAY_EACH(draft_record, each, self->records) {
-        const char *name = each->has_keyword ? name_from(each->parts.items->text, "") : NULL;
+        const char *name = each->has_keyword ? name_from_keyword(&each->parts) : NULL;
         each->name = name_set_claim(&taken, name ? name : each->takes_others ? "Other" : "Entry");
+        if (lacks_time && (self->encoding || (each == self->records.items && !each->has_keyword)))
+            mark_time(&each->parts);
         name_fields(self, &each->parts);
     }
 }

@@ -32,14 +32,15 @@ static const char *type_text(const draft *self, const value_kind *kind) {
                                                   : "time_of_day";
     bool is_iso =
         !strcmp(spelling, "%T") || !strcmp(spelling, "%F%t%T") || !strcmp(spelling, "%F%t%T%z");
-    return is_iso ? type : format_text("%s as \"%s\"", type, spelling);
+    return is_iso ? type : format_text("%s as %s", type, quoted(string_of(spelling)));
 }
 
 /* `count` is the name of the field before. */
 static const char *field_text(const draft *self, const part *field, const char *count) {
     static const char *const repeats[] = {"", "*", "+", "+ by \",\""};
     const value_kind *kind = &field->kind;
-    bool has_own_key = field->text.size && !same_text(field->text, string_of(field->name));
+    bool has_own_key =
+        self->encoding && field->text.size && !same_text(field->text, string_of(field->name));
     const char *time = kind->type == VALUE_TIME
                            ? " @time"
                            : format_text(" @time(%s)", kind->unit ? kind->unit : "s");
@@ -47,7 +48,9 @@ static const char *field_text(const draft *self, const part *field, const char *
         "%s%s%s:%s%s%s", has_own_key ? format_text("%s ", quoted(field->text)) : "", field->name,
         field->is_optional ? "?" : "", type_text(self, kind),
         field->repeat == COUNTED_LIST ? format_text("[%s]", count) : repeats[field->repeat],
-        field->is_time ? time : "");
+        field->is_time  ? time
+        : field->is_tag ? " tag"
+                        : "");
     return field->may_be_dash ? format_text("(%s | \"-\")", text) : text;
 }
 
@@ -125,18 +128,18 @@ static size_t line_size(const tg_buffer *out) {
 }
 
 static bool is_field_item(const char *item) {
-    return tg_is_letter(item[strspn(item, "(")]);
+    item += strspn(item, "(");
+    return *item == '"' ? tg_is_word(item[strlen(item) - 1]) : tg_is_letter(*item);
 }
 
 /* Two blanks stand between two fields, and one beside a literal. */
-static const char *gap_between(const draft *self, const char *left, const char *right) {
-    return self->encoding || (is_field_item(left) && is_field_item(right)) ? "  " : " ";
+static const char *gap_between(const char *left, const char *right) {
+    return is_field_item(left) && is_field_item(right) ? "  " : " ";
 }
 
-static void put_items(tg_buffer *out, const draft *self, const item_list *items, size_t width) {
+static void put_items(tg_buffer *out, const item_list *items, size_t width) {
     for (size_t i = 0; i < items->count; i++) {
-        const char *item = items->items[i],
-                   *gap = i ? gap_between(self, items->items[i - 1], item) : "";
+        const char *item = items->items[i], *gap = i ? gap_between(items->items[i - 1], item) : "";
         bool fits = !i || line_size(out) + strlen(gap) + strlen(item) <= width;
         tg_buffer_printf(out, "%s%s", fits ? gap : "\n    ", item);
     }
@@ -146,12 +149,12 @@ static void put_items(tg_buffer *out, const draft *self, const item_list *items,
 static void put_body(tg_buffer *out, const draft *self, const item_list *items) {
     size_t start = out->size;
     tg_buffer_append_text(out, items->count ? " { " : " {");
-    put_items(out, self, items, SIZE_MAX);
+    put_items(out, items, SIZE_MAX);
     tg_buffer_append_text(out, items->count ? " }" : "}");
     if (line_size(out) <= WIDTH || !items->count) return;
     out->size = start;
     tg_buffer_append_text(out, " {\n    ");
-    put_items(out, self, items, self->encoding ? 0 : WIDTH);
+    put_items(out, items, self->encoding ? 0 : WIDTH);
     tg_buffer_append_text(out, "\n}");
 }
 
@@ -163,7 +166,7 @@ static void put_header(tg_buffer *out, const draft *self) {
     item_list items = items_of(self, parts.items, ARRAY_END(parts), false);
     if (items.count) ARRAY_END(items)[-1] = "FIELDS;";
     tg_buffer_append_text(out, "line ");
-    put_items(out, self, &items, WIDTH);
+    put_items(out, &items, WIDTH);
     tg_buffer_append_text(out, "\n");
 }
 
@@ -177,7 +180,7 @@ static const part *put_keyword(tg_buffer *out, const draft *self, part_list *par
     if (first + 1 < end && first[1].role == PART_FIELD &&
         keyword.data[keyword.size - 1] == self->separator) {
         first->text = (tg_string){keyword.data + --keyword.size, 1};
-    } else if (first + 1 == end ||
+    } else if (first + 1 == end || self->encoding || self->base.leading_parts ||
                is_separated_field(self, first + 1 + (first[1].role == PART_OPEN), end)) {
         first++;
     } else {
@@ -207,8 +210,8 @@ static void widen_to_any_line(item_list *items, const part_list *parts) {
 static void put_record(tg_buffer *out, const draft *self, const draft_record *record) {
     part_list parts = with_literals_merged(&record->parts);
     if (record->takes_others)
-        tg_buffer_append_text(
-            out, "\n/// Any other line. Without this record, such a line is an error.");
+        tg_buffer_printf(out, "\n/// Any other %s. Without this record, that is an error.",
+                         self->encoding ? "tag" : "line");
     tg_buffer_printf(out, "\nrecord %s", record->name);
     const part *after_keyword =
         record->has_keyword && parts.count ? put_keyword(out, self, &parts) : NULL;
@@ -216,7 +219,7 @@ static void put_record(tg_buffer *out, const draft *self, const draft_record *re
     if (!after_keyword && self->base.name) tg_buffer_append_text(out, " \"\"");
     item_list items = items_of(self, after_keyword ? after_keyword : parts.items, ARRAY_END(parts),
                                after_keyword);
-    if (record->takes_others) widen_to_any_line(&items, &parts);
+    if (record->takes_others && !self->encoding) widen_to_any_line(&items, &parts);
     put_body(out, self, &items);
     if (record->example.size) tg_buffer_printf(out, "\n    example %s", quoted(record->example));
     tg_buffer_append_text(out, "\n");

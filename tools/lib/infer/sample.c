@@ -5,6 +5,7 @@
 
 #include <tracegram/internal/decompress.h>
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,6 +16,7 @@ enum {
     MOST_BYTES = 2 << 20, /* in those lines */
     MOST_READ = 32 << 20, /* from all files together */
     PIECE = 128 << 10,
+    MOST_FILES = MOST_READ / (2 * PIECE),
 };
 
 /* ---- Text that the runtime's decoders can read ---- */
@@ -98,30 +100,59 @@ static void require_text(tg_string start, const char *name) {
             zero - start.data);
     } else if (controls * 10 > size) {
         job_report_at(TG_ERROR, name, 0, "expected text, found binary data");
+    } else if (size && memchr(start.data, '\r', size - 1) &&
+               !memchr(start.data, '\n', start.size)) {
+        job_report_at(TG_ERROR, name, 0, "expected lines that end with LF or CRLF, found CR alone");
     }
 }
 
-static void read_file(tg_buffer *text, const char *path, size_t share) {
+static tg_string read_file(const char *path, size_t share) {
     const char *name = shown_name(&(input_path){.name = path});
     int *fd = new_descriptor();
     *fd = name == path ? open(path, O_RDONLY | O_CLOEXEC)
                        : fcntl(job_get_host()->input_fd, F_DUPFD_CLOEXEC, 0);
     struct stat status;
     if (*fd < 0 || fstat(*fd, &status) != 0) job_fail("%s: cannot open: %s", name, strerror(errno));
-    job_protect(path);
 
     char magic[4];
-    size_t start = text->size;
+    tg_buffer text = begin_text();
     if ((uint64_t)status.st_size > share && pread(*fd, magic, sizeof magic, 0) == sizeof magic &&
         !tg_is_compressed((tg_string){magic, sizeof magic})) {
-        read_pieces(text, *fd, (uint64_t)status.st_size, share);
+        read_pieces(&text, *fd, (uint64_t)status.st_size, share);
     } else {
-        read_start(text, *fd, name, share);
+        read_start(&text, *fd, name, share);
     }
     release(fd);
-    require_text(text_between(text->data + start, text->data + text->size), name);
-    tg_buffer_append(text, "\n", 1);
-    job_advance(text->size - start);
+    job_advance(text.size);
+    return end_text(&text);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void close_directory(void *self) {
+    if (*(DIR **)self) closedir(*(DIR **)self);
+}
+
+/* The path itself, or the files in it if it is a directory. */
+static void add_files(name_list *files, const char *path) {
+    DIR **directory = allocate_resource(sizeof(DIR *), close_directory);
+    *directory = strcmp(path, "-") ? opendir(path) : NULL;
+    name_list found = {0};
+    if (!*directory) ARRAY_PUSH(found, path);
+    for (const struct dirent *each; *directory && (each = readdir(*directory));) {
+        const char *file = format_text("%s/%s", path, each->d_name);
+        struct stat status;
+        if (*each->d_name != '.' && !stat(file, &status) && S_ISREG(status.st_mode))
+            ARRAY_PUSH(found, file);
+    }
+    release(directory);
+    ARRAY_SORT(found, compare_names);
+    ARRAY_EACH(const char *, each, found) {
+        job_protect(*each);
+        ARRAY_PUSH(*files, *each);
+    }
 }
 
 /* ---- Choosing lines ---- */
@@ -137,8 +168,15 @@ static bool is_usable(tg_string line) {
            !memchr(line.data, 0, line.size);
 }
 
+static bool has_odd_quotes(tg_string line) {
+    bool is_odd = false;
+    for (size_t i = 0; i < line.size; i++) is_odd ^= line.data[i] == '"';
+    return is_odd;
+}
+
 /* The first lines are all kept, for a table's header. Equal steps through the others could miss a
- * record that comes round as regularly, so a hash picks them. */
+ * record that comes round as regularly, so chance picks them. The lines of a quoted cell stay
+ * together. */
 static sample choose_lines(tg_string text) {
     enum { FIRST_LINES = 20 };
     const char *end = text.data + text.size;
@@ -148,15 +186,19 @@ static sample choose_lines(tg_string text) {
 
     tg_buffer chosen = begin_text();
     uint64_t random = 0;
-    size_t taken = 0;
-    for (const char *at = text.data; at < end && taken < wanted;) {
+    size_t taken = 0, left_in_quotes = 0;
+    bool takes = true;
+    for (const char *at = text.data; at < end && (taken < wanted || left_in_quotes);) {
         tg_string line = take_line(&at);
         if (!is_usable(line)) continue;
         random = random * 6364136223846793005 + 1442695040888963407;
-        if (taken < FIRST_LINES || (random >> 33) % count < wanted - taken) {
-            add_line(&chosen, line);
-            taken++;
-        }
+        if (!left_in_quotes) takes = taken < FIRST_LINES || (random >> 33) % count < wanted - taken;
+        if (takes) add_line(&chosen, line);
+        taken += takes;
+        if (has_odd_quotes(line))
+            left_in_quotes = left_in_quotes ? 0 : MOST_LINES_IN_A_ROW;
+        else if (left_in_quotes)
+            left_in_quotes--;
         count--;
     }
     sample self = {.text = end_text(&chosen)};
@@ -165,16 +207,24 @@ static sample choose_lines(tg_string text) {
 }
 
 sample sample_files(const input_options *inputs) {
+    name_list files = {0};
+    for (size_t i = 0; i < inputs->path_count; i++) add_files(&files, inputs->paths[i]);
     tg_buffer all = begin_text();
-    size_t share = MAX(MOST_READ / inputs->path_count, 2 * (size_t)PIECE);
+    const char *json_records = NULL;
     job_begin_pass(0);
-    for (size_t i = 0; i < inputs->path_count; i++) read_file(&all, inputs->paths[i], share);
+    for (size_t i = 0, count = MIN(files.count, MOST_FILES); i < count; i++) {
+        const char *path = files.items[i * files.count / count];
+        tg_string text = read_file(path, MOST_READ / count);
+        require_text(text, shown_name(&(input_path){.name = path}));
+        size_t start = all.size;
+        const char *place = unfold_document(text, &all);
+        if (place) json_records = place;
+        if (all.size == start) add_line(&all, text);
+    }
     job_end_on_errors();
 
-    tg_buffer records = begin_text();
     tg_string text = end_text(&all);
-    const char *json_records = unfold_document(text, &records);
-    sample self = choose_lines(records.size > TG_PADDING ? end_text(&records) : text);
+    sample self = choose_lines(text);
     self.json_records = json_records;
     if (self.lines.count) return self;
     job_report_at(TG_ERROR, shown_name(&(input_path){.name = inputs->paths[0]}), 0, "%s",

@@ -18,11 +18,15 @@
     year = "19" digit{2} | "2" [01] digit{2};
     month = "0" [1-9] | "1" [0-2];
     day = "0" [1-9] | [12] digit | "3" [01];
+    low = "0"? [1-9] | "1" [0-2];
+    high = "1" [3-9] | "2" digit | "3" [01];
     month_name = "Jan" | "Feb" | "Mar" | "Apr" | "May" | "Jun" | "Jul" | "Aug" | "Sep" | "Oct" | "Nov" | "Dec";
     weekday = "Mon" | "Tue" | "Wed" | "Thu" | "Fri" | "Sat" | "Sun";
     hour = [01] digit | "2" [0-3];
     sixty = [0-5] digit;
     clock = hour ":" sixty ":" sixty ("." digit+)?;
+    half_day = low ":" sixty;
+    am_pm = " " [AP] "M";
     offset = [+-] hour ":"? sixty;
 
     level = 'trace' | 'debug' | 'info' | 'notice' | 'warn' 'ing'? | 'err' 'or'? | 'severe' | 'crit' 'ical'?
@@ -33,7 +37,6 @@
 /* Each piece of a time passes its text and adds its spelling, or returns false. */
 #define SPELLED(text) return strcat(self->spelling, text), self->end = at, true
 
-/* A date whose day and month could be swapped is left as text. */
 static bool pass_date(token *self) {
     const char *at = self->end, *marker;
     /*!re2c
@@ -41,6 +44,10 @@ static bool pass_date(token *self) {
         year "/" month "/" day                                       { SPELLED("%Y/%m/%d"); }
         year "." month "." day                                       { SPELLED("%Y.%m.%d"); }
         year month day / [T _-] hour ":"                             { SPELLED("%Y%m%d"); }
+        day "." month "." year / [^0-9]                              { SPELLED("%d.%m.%Y"); }
+        high "/" low "/" year / [^0-9]                               { SPELLED("%-d/%-m/%Y"); }
+        low "/" high "/" year / [^0-9]                               { SPELLED("%-m/%-d/%Y"); }
+        low "/" low "/" year / [^0-9]        { self->is_ambiguous = true; SPELLED("%-m/%-d/%Y"); }
         day "/" month_name "/" year                                  { SPELLED("%d/%b/%Y"); }
         day "-" month_name "-" year                                  { SPELLED("%d-%b-%Y"); }
         day " " month_name " " year                                  { SPELLED("%d %b %Y"); }
@@ -56,6 +63,7 @@ static bool pass_joint(token *self) {
     /*!stags:re2c:joint format = "const char *@@ = NULL;"; */
     /*!re2c:joint
         [T ] / hour ":" sixty  { SPELLED("%t"); }
+        " " / half_day         { SPELLED("%t"); }
         "  " / clock           { SPELLED("  "); }
         ":" / clock            { SPELLED(":"); }
         "-" / clock            { SPELLED("-"); }
@@ -69,6 +77,8 @@ static bool pass_clock(token *self, bool has_date) {
     /*!re2c
         clock / [^0-9]                                       { SPELLED("%T"); }
         hour ":" sixty ":" sixty "," digit{3} / [^0-9]       { SPELLED("%T,%f"); }
+        half_day ":" sixty ("." digit+)? am_pm / [^A-Za-z]   { SPELLED("%-I:%M:%S %p"); }
+        half_day am_pm / [^A-Za-z]                           { SPELLED("%-I:%M %p"); }
         hour ":" sixty                                       { if (has_date) SPELLED("%H:%M"); return false; }
         *                                                    { return false; }
     */
@@ -85,7 +95,11 @@ static bool pass_zone(token *self) {
 
 static bool pass_time(token *self) {
     if (!pass_date(self)) return pass_clock(self, false);
-    if (pass_joint(self) && pass_clock(self, true)) pass_zone(self);
+    token date = *self;
+    if (pass_joint(self) && pass_clock(self, true))
+        pass_zone(self);
+    else
+        *self = date;
     return true;
 }
 
@@ -119,6 +133,7 @@ token token_at(const char *at) {
     enum { LONGEST_WORD = 64 };
     token found = {.end = at};
     found.kind = pass_time(&found) ? TOKEN_TIME : pass_other(&found);
+    if (found.is_ambiguous) found.meaning = "date";
     found.text = text_between(at, found.end);
     if (found.kind == TOKEN_WORD && found.text.size > LONGEST_WORD) found.kind = TOKEN_VALUE;
     return found;

@@ -6,10 +6,9 @@
 #include <inttypes.h>
 #include <limits.h>
 
-static sample draft_grammar(draft *self, const infer_options *options) {
+static sample draft_all_records(draft *self, const infer_options *options) {
     sample lines = sample_files(&options->input);
-    if (!draft_json(self, &lines) && !draft_pairs(self, &lines) && !draft_table(self, &lines))
-        draft_lines(self, &lines);
+    draft_grammar(self, &lines);
     return lines;
 }
 
@@ -33,11 +32,12 @@ static sample draft_missing_records(draft *self, const infer_options *options) {
 }
 
 static void say_coverage(const draft *self, coverage found) {
-    uint64_t lines = found.read + found.unread;
+    uint64_t lines = found.read + found.as_other + found.unread;
     job_remark(
         "the draft reads %" PRIu64 " of %" PRIu64 " %s line%s (%" PRIu64 "%%)%s", found.read, lines,
         self->base.name ? "unknown" : "sampled", plural(lines), found.read * 100 / MAX(lines, 1),
-        found.as_other ? format_text(", %" PRIu64 " of them only as Other", found.as_other) : "");
+        found.as_other ? format_text("; Other keeps %" PRIu64 " more undivided", found.as_other)
+                       : "");
 }
 
 static void infer(const void *argument) {
@@ -45,14 +45,15 @@ static void infer(const void *argument) {
     const char *path = options->input.paths[0];
     draft self = {format_name_for(path), strcmp(path, "-") ? basename(path) : "<stdin>",
                   .settings = new_buffer()};
-    sample lines =
-        options->extends ? draft_missing_records(&self, options) : draft_grammar(&self, options);
+    sample lines = options->extends ? draft_missing_records(&self, options)
+                                    : draft_all_records(&self, options);
     if (!self.records.count) {
+        job_end_on_errors();
         job_remark("found no record that %s lacks", options->extends);
         return;
     }
     name_draft(&self);
-    coverage found = check_draft(&self, &lines);
+    coverage found = try_draft(&self, &lines);
     tg_buffer text = print_draft(&self);
     write_whole_output(options->output, &text);
     say_coverage(&self, found);
