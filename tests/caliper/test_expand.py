@@ -84,6 +84,38 @@ class Rows(Case):
                     [list(json.loads(x).items()) for x in lines], [list(row.items())] * 2
                 )
 
+    def test_json_is_the_same_with_and_without_a_condition(self):
+        """Without one, rows are copies of cached text."""
+        many = range(100, 170)
+        tree = (
+            TREE + "".join(attribute(i, f'a"{i}', INT) for i in many) + node(45, REGION, "\xe9", 42)
+        )
+        doubles = ["0", "7.", "10", "1.500", "0.000001", "999999999.999999", "100.0000001", "1e3"]
+        rows = [snapshot for snapshot, _ in TEXT + JSON]
+        rows += [f"ref=45,attr=23,data={text}" for text in doubles]
+        rows += [f"attr={i}={i + 64},data=1=2" for i in many[:6]] + [
+            f"attr={i},data=0" for i in many
+        ]
+        path = self.write("a.cali", (tree + ctx(*rows) * 3).encode())
+        for query in ["select *", "select region, time", "select region as x, phase as x, count"]:
+            with self.subTest(query):
+                plain, filtered = (
+                    self.tracegram("expand", "--to=jsonl", "-q", query + more, path).stdout
+                    for more in ["", " where not count=99"]
+                )
+                self.assertEqual(plain.count("\n"), 3 * len(rows))
+                self.assertEqual(plain, filtered)
+
+    def test_bytes_that_are_not_utf8_count_in_each_row(self):
+        tree = TREE + node(45, REGION, "\xff", 40) + node(46, REGION, "\xfe", 45)
+        rows = ctx("ref=46", "attr=27=27,data=\xff=a") * 3
+        path = self.write("a.cali", (tree + rows).encode("latin-1"))
+        for form in ["jsonl", "csv"]:
+            with self.subTest(form):
+                result = self.tracegram("expand", "--to", form, path)
+                self.assertEqual(result.stdout.count("\ufffd"), 9)
+                self.assertRegex(result.stderr, r"\b9 " if form == "jsonl" else r"\b6 ")
+
     def test_csv(self):
         stream = TREE + ctx(
             "attr=23,data=-1e-9", "ref=43", 'attr=27=24,data=\\=1+"1"\\,=ff', "attr=21=21,data=-1=2"

@@ -30,7 +30,9 @@ static void plan_query(cali_expansion *self, bool has_columns) {
     }
     if (writer) {
         if (query->orders.count) add(self, cali_order_op(view));
-        add(self, cali_typed_rows_op(view, has_columns));
+        bool is_jsonl = self->target.form == FORM_JSONL;
+        if (is_jsonl && !self->first && !view->path.label) self->shortcut = cali_jsonl_of_records;
+        add(self, cali_typed_rows_op(view, has_columns, !is_jsonl));
         add(self, writer);
     } else if (query->format && query->format->operation != CALI_EXPAND) {
         add(self, cali_printer_op(view, &self->globals.entries, self->target.out));
@@ -238,7 +240,7 @@ static void finish(void *context) {
 static const char *obstacle_of(const cali_expansion *self) {
     if (self->subject == CALI_ATTRIBUTES) return "--list-attributes";
     if (cali_gives_summary(self)) return NULL;
-    const char *found = self->target.is_csv && !self->view.has_selection
+    const char *found = self->target.form == FORM_CSV && !self->view.has_selection
                             ? "--to csv without a selection or an aggregate"
                             : NULL;
     for (const op *each = self->first; each; each = each->next) {

@@ -6,6 +6,7 @@
 
 #include "aggregation.h"
 #include "globals.h"
+#include "tools/lib/write/write.h"
 
 /* What the rows are. The globals are one row, to which only SELECT and FORMAT apply. */
 typedef enum cali_subject { CALI_SNAPSHOTS, CALI_GLOBALS, CALI_ATTRIBUTES } cali_subject;
@@ -13,7 +14,7 @@ typedef enum cali_subject { CALI_SNAPSHOTS, CALI_GLOBALS, CALI_ATTRIBUTES } cali
 typedef struct cali_target {
     op *writer;  /* of typed rows; NULL for the query's own format */
     output *out; /* for that */
-    bool is_csv;
+    output_form form;
     bool names_files;
     read_settings *reading;
 } cali_target;

@@ -21,8 +21,9 @@ op *cali_let_op(cali_view *view);
 op *cali_where_op(cali_view *view);
 op *cali_aggregate_op(cali_view *view);
 op *cali_order_op(cali_view *view);
-/* It makes rows for any writer. With `has_columns`, the selection gives those of the table. */
-op *cali_typed_rows_op(cali_view *view, bool has_columns);
+/* It makes rows for any writer. With `has_columns`, the selection gives those of the table. With
+ * `joins_paths`, a path may come as the one string that a flat table would make of it. */
+op *cali_typed_rows_op(cali_view *view, bool has_columns, bool joins_paths);
 /* These two are writers: for the format `expand`, and for cali-query's others. */
 op *cali_expand_op(output *out);
 op *cali_printer_op(cali_view *view, const cali_entries *globals, output *out);
@@ -54,13 +55,14 @@ typedef struct cali_worker {
     batch batch;
     partition *partition;
     unsigned index;
-    op_state *last;    /* of the operator where its rows stop */
-    tg_buffer *out;    /* for that one's bytes */
-    size_t limit;      /* a row is cut off if `out` would grow past this size */
-    uint64_t cut_off;  /* the rows that must come again */
-    bool follows_node; /* or may; the aggregation clears it */
-    size_t piece;      /* where the bytes for worker 0 begin in `out` */
-    cali_pairs pairs;  /* room to work in */
+    op_state *last;       /* of the operator where its rows stop */
+    tg_buffer *out;       /* for that one's bytes */
+    size_t limit;         /* a row is cut off if `out` would grow past this size */
+    uint64_t cut_off;     /* the rows that must come again */
+    bool follows_node;    /* or may; the aggregation clears it */
+    size_t piece;         /* where the bytes for worker 0 begin in `out` */
+    cali_pairs pairs;     /* room to work in */
+    tg_id_map label_bits; /* from a label's index to its bit, for JSON Lines */
     cali_row rows[BATCH_SIZE];
     const tg_record *addresses[BATCH_SIZE];
 } cali_worker;
@@ -104,8 +106,8 @@ void cali_note_file_globals(op *self, const cali_entries *record, size_t refs);
 typedef const caliper_record *cali_shortcut(cali_worker *self, const caliper_record *record,
                                             const caliper_record *end);
 
-/* For the format `expand` alone, and for WHERE with the aggregation. */
-cali_shortcut cali_text_of_records, cali_sums_of_records;
+/* For the format `expand` alone, for JSON Lines alone, and for WHERE with the aggregation. */
+cali_shortcut cali_text_of_records, cali_jsonl_of_records, cali_sums_of_records;
 
 /* Pushes records up to the first that is no `Ctx`, or that it cannot read. Returns that, or `end`.
  * `shortcut` may be NULL. */

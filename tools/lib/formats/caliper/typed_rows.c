@@ -2,6 +2,7 @@
  * types, so each such *shape* gets a row type, which the writer plans for once. A path's values are
  * coded once for its node, and the rows point at them. */
 #include "operators.h"
+#include "tools/lib/write/values.h"
 
 enum {
     MOST_TYPES_WEIGHT = 1 << 16, /* in fields and columns. Past it, the types are made anew */
@@ -14,7 +15,9 @@ typedef struct value_run {
     cali_label *label;
     const any_value *values;
     size_t count, text_size;
-    size_t next; /* in a row, the index of the label's next run, or 0 */
+    size_t joined; /* further values that the one stands for. They count towards the limit */
+    const cali_entry *own; /* NULL if they are a path's */
+    size_t next;           /* in a row, the index of the label's next run, or 0 */
 } value_run;
 
 typedef struct coded_path {
@@ -27,11 +30,28 @@ typedef struct cell {
     size_t first, last, count;
 } cell;
 
+/* The fields of all snapshots that have the same paths and the same attributes of their own. */
+typedef struct row_pattern {
+    uint32_t kind;
+    size_t count, values, text_size; /* the last is that of its paths */
+    struct pattern_field {
+        any_value value;
+        size_t entry; /* from 1, if the value is the snapshot's own instead */
+    } fields[];
+} row_pattern;
+
+typedef struct typed_op {
+    cali_op base;
+    bool joins_paths;
+} typed_op;
+
 typedef struct typed_state {
     op_state state;
     cali_view *view;
 
     tg_id_map paths; /* from a node's address, plus 1 for its regions, to that of a coded_path */
+    group_table sources; /* of a snapshot's values. A group's index is that of its pattern */
+    ARRAY(const row_pattern *) patterns;
     arena coded;
     size_t coded_size;
 
@@ -40,9 +60,10 @@ typedef struct typed_state {
     ARRAY(cell) cells;
     ARRAY(size_t) cell_of_label;
     size_t values, text_size; /* of the whole batch so far */
-    group_key shape;
+    group_key source, shape;
     cali_pairs pairs;
     cali_entries regions;
+    tg_buffer text;
 
     schema *table;
     group_table shapes; /* a group's index is its kind */
@@ -54,18 +75,26 @@ typedef struct typed_state {
     size_t count;
 } typed_state;
 
-/* Writers know only the basic types. */
-TG_INLINE any_value basic_value(const any_value *value) {
-    if (TG_UNLIKELY(value->type == CALI_TYPE))
-        return cali_string_value(string_of(cali_types[value->as.bits].name));
-    return value->type && value->type != CALI_PTR ? *value : (any_value){.type = CALI_USR};
-}
-
 TG_INLINE size_t text_size_of(const any_value *value) {
     return value->type == CALI_STRING ? value->as.string.size : 0;
 }
 
 /* ---- Paths ---- */
+
+/* Makes the run one string, which a writer then copies as a whole. */
+static void join_run(typed_state *self, value_run *run) {
+    for (size_t i = 0; i < run->count; i++) {
+        if (!cali_is_well_formed(&run->values[i])) return;
+    }
+    self->text.size = 0;
+    append_as_text(&self->text, &basic_types[TYPE_PATH], &(tg_list){run->values, run->count});
+    if (self->text.failed) out_of_memory();
+    any_value *joined = arena_allocate(&self->coded, sizeof *joined + self->text.size);
+    self->coded_size += sizeof *joined + self->text.size;
+    *joined = cali_string_value(
+        (tg_string){memcpy(joined + 1, self->text.data, self->text.size), self->text.size});
+    *run = (value_run){run->label, joined, 1, run->text_size, .joined = run->count - 1};
+}
 
 static const coded_path *code_path(typed_state *self, const cali_node *node, bool is_regions) {
     cali_entry entry = {.node = node};
@@ -90,9 +119,12 @@ static const coded_path *code_path(typed_state *self, const cali_node *node, boo
         if (!i || pairs[i].attribute != pairs[i - 1].attribute)
             path->runs[path->count++] =
                 (value_run){pairs[i].attribute->label, .values = values + i};
-        values[i] = basic_value(&pairs[i].value);
+        values[i] = cali_basic_value(&pairs[i].value);
         path->runs[path->count - 1].count++;
         path->runs[path->count - 1].text_size += text_size_of(&pairs[i].value);
+    }
+    for (size_t i = 0; ((typed_op *)self->state.op)->joins_paths && i < runs; i++) {
+        if (path->runs[i].count > 1) join_run(self, &path->runs[i]);
     }
     return path;
 }
@@ -103,7 +135,7 @@ static const coded_path *code_path(typed_state *self, const cali_node *node, boo
 TG_INLINE void add_run(typed_state *self, value_run run) {
     size_t place = self->runs.count;
     ARRAY_PUSH(self->runs, run);
-    self->values += run.count;
+    self->values += run.count + run.joined;
     self->text_size += run.text_size;
     while (TG_UNLIKELY(self->cell_of_label.count <= run.label->index))
         ARRAY_PUSH(self->cell_of_label, 0);
@@ -125,7 +157,7 @@ TG_INLINE void add_entry(typed_state *self, const cali_entry *entry, bool is_reg
         if (is_regions ? !(attribute->flags & CALI_NESTED) : !attribute->label) return;
         add_run(self,
                 (value_run){(is_regions ? &self->view->path : attribute)->label, &entry->pair.value,
-                            1, .text_size = text_size_of(&entry->pair.value)});
+                            1, text_size_of(&entry->pair.value), .own = entry});
         return;
     }
     const cali_node *node = is_regions ? entry->node : entry->node->printed;
@@ -137,15 +169,19 @@ TG_INLINE void add_entry(typed_state *self, const cali_entry *entry, bool is_reg
     for (size_t i = 0; i < path->count; i++) add_run(self, path->runs[i]);
 }
 
-/* Returns false if the batch's values or strings alone are past the limit. */
+/* By the batch's values and strings alone. */
+TG_INLINE bool is_within(const typed_state *self, size_t limit) {
+    return self->values <= limit / sizeof(any_value) && self->text_size <= limit;
+}
+
+/* Returns false if the batch is then past the limit. */
 static bool gather(typed_state *self, const cali_entries *row, size_t limit) {
-    size_t most = limit / sizeof(any_value);
     self->runs.count = self->cells.count = 0;
-    for (size_t i = self->view->path.label ? row->count : 0; i-- && self->values <= most;)
+    for (size_t i = self->view->path.label ? row->count : 0; i-- && is_within(self, limit);)
         add_entry(self, &row->items[i], true);
-    for (size_t i = 0; i < row->count && self->values <= most; i++)
+    for (size_t i = 0; i < row->count && is_within(self, limit); i++)
         add_entry(self, &row->items[i], false);
-    return self->values <= most && self->text_size <= limit;
+    return is_within(self, limit);
 }
 
 static void pass_rows(typed_state *self) {
@@ -153,6 +189,12 @@ static void pass_rows(typed_state *self) {
         op_pass(&self->state,
                 &(batch){self->table, self->rows, self->count, .chosen = first_rows(self->count)});
     self->count = self->room.size = 0;
+}
+
+static void forget_patterns(typed_state *self) {
+    groups_free(&self->sources);
+    self->sources = groups_new(0);
+    self->patterns.count = 0;
 }
 
 /* ---- Types ---- */
@@ -173,6 +215,7 @@ static TG_COLD const group *add_type(typed_state *self) {
         schema_delete(self->table);
         groups_free(&self->shapes);
         new_table(self);
+        forget_patterns(self);
     }
     size_t count = self->cells.count;
     tg_field *fields = schema_allocate(self->table, count, sizeof *fields);
@@ -197,8 +240,9 @@ static const group *find_type(typed_state *self) {
     self->shape.count = 0;
     ARRAY_EACH(const cell, each, self->cells) {
         const value_run *run = &self->runs.items[each->first];
-        uint64_t type =
-            each->count > 1 ? TYPE_PATH : (uint64_t)(basic_value(run->values).type - basic_types);
+        uint64_t type = each->count > 1
+                            ? TYPE_PATH
+                            : (uint64_t)(cali_basic_value(run->values).type - basic_types);
         ARRAY_PUSH(self->shape, (uint64_t)run->label->index * BASIC_TYPE_COUNT + type);
     }
     const group *known = groups_get(&self->shapes, self->shape.items, self->shape.count);
@@ -210,8 +254,9 @@ static const group *find_type(typed_state *self) {
 
 /* ---- Rows ---- */
 
-static void add_row(typed_state *self, uint32_t kind, size_t values) {
-    size_t size = sizeof(tg_record) + (self->cells.count + values) * sizeof(any_value);
+/* Returns its fields, with room for `count` values in all. */
+TG_INLINE any_value *begin_row(typed_state *self, uint32_t kind, size_t count) {
+    size_t size = sizeof(tg_record) + count * sizeof(any_value);
     if (size > self->room.capacity - self->room.size) {
         pass_rows(self);
         must(tg_buffer_room(&self->room, size + ROWS_ROOM));
@@ -219,21 +264,92 @@ static void add_row(typed_state *self, uint32_t kind, size_t values) {
     tg_record *row = (void *)(self->room.data + self->room.size);
     *row = (tg_record){.kind = kind};
     self->rows[self->count++] = row;
-    any_value *field = (any_value *)(row + 1), *joined = field + self->cells.count;
+    return (any_value *)(row + 1);
+}
+
+static void add_row(typed_state *self, uint32_t kind, size_t values) {
+    any_value *field = begin_row(self, kind, self->cells.count + values),
+              *joined = field + self->cells.count;
     for (const cell *each = self->cells.items, *end = ARRAY_END(self->cells); each < end;
          each++, field++) {
         const value_run *run = &self->runs.items[each->first];
         if (each->count == 1) {
-            *field = basic_value(run->values);
+            *field = cali_basic_value(run->values);
             continue;
         }
         field->as.list = (tg_list){run->next ? joined : run->values, each->count};
         for (bool has_more = run->next; has_more; run = &self->runs.items[run->next]) {
-            for (size_t i = 0; i < run->count; i++) *joined++ = basic_value(&run->values[i]);
+            for (size_t i = 0; i < run->count; i++) *joined++ = cali_basic_value(&run->values[i]);
             has_more = run->next;
         }
     }
     self->room.size = (size_t)((char *)joined - self->room.data);
+}
+
+/* ---- Patterns, by which most rows need no gathering ---- */
+
+TG_INLINE const row_pattern *find_pattern(typed_state *self, const cali_entries *row) {
+    ARRAY_RESIZE(self->source, 2 * row->count);
+    uint64_t *word = self->source.items;
+    ARRAY_EACH(const cali_entry, entry, *row) {
+        *word++ = entry->node ? (uintptr_t)entry->node : (uintptr_t)entry->pair.attribute;
+        if (!entry->node) *word++ = (uintptr_t)entry->pair.value.type;
+    }
+    self->source.count = (size_t)(word - self->source.items);
+    const group *known = groups_get(&self->sources, self->source.items, self->source.count);
+    return known ? self->patterns.items[known->index] : NULL;
+}
+
+/* For the row that was just added, unless a label has several runs. */
+static void add_pattern(typed_state *self, const cali_entries *row) {
+    size_t count = self->cells.count;
+    if (self->runs.count != count) return;
+    size_t size = sizeof(row_pattern) + count * sizeof(struct pattern_field);
+    const tg_record *added = self->rows[self->count - 1];
+    row_pattern *made = arena_allocate(&self->coded, size);
+    self->coded_size += size + sizeof(group) + self->source.count * sizeof(uint64_t);
+    *made = (row_pattern){added->kind, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        const value_run *run = &self->runs.items[i];
+        size_t entry = run->own ? (size_t)(run->own - row->items) + 1 : 0;
+        made->fields[i] = (struct pattern_field){((const any_value *)(added + 1))[i], entry};
+        made->values += run->count + run->joined;
+        made->text_size += entry ? 0 : run->text_size;
+    }
+    groups_add(&self->sources, self->source.items, self->source.count);
+    ARRAY_PUSH(self->patterns, made);
+}
+
+TG_INLINE bool follow_pattern(typed_state *self, const row_pattern *pattern,
+                              const cali_entries *row, size_t limit) {
+    any_value *fields = begin_row(self, pattern->kind, pattern->count);
+    size_t text_size = self->text_size + pattern->text_size;
+    for (size_t i = 0; i < pattern->count; i++) {
+        const struct pattern_field *each = &pattern->fields[i];
+        fields[i] =
+            each->entry ? cali_basic_value(&row->items[each->entry - 1].pair.value) : each->value;
+        if (each->entry) text_size += text_size_of(&fields[i]);
+    }
+    self->values += pattern->values;
+    self->text_size = text_size;
+    if (!is_within(self, limit)) {
+        self->count--;
+        return false;
+    }
+    self->room.size = (size_t)((char *)(fields + pattern->count) - self->room.data);
+    return true;
+}
+
+/* Returns false if the batch must be cut here. */
+TG_INLINE bool take_row(typed_state *self, const cali_entries *row, size_t limit) {
+    const row_pattern *pattern = find_pattern(self, row);
+    if (pattern) return follow_pattern(self, pattern, row, limit);
+    size_t before = self->values;
+    const group *type = gather(self, row, limit) ? find_type(self) : NULL;
+    if (!type) return false;
+    add_row(self, type->index, self->values - before);
+    add_pattern(self, row);
+    return true;
 }
 
 static void push(op_state *state, batch *rows) {
@@ -241,6 +357,7 @@ static void push(op_state *state, batch *rows) {
     const cali_worker *worker = cali_worker_of(rows);
     if (self->coded_size > MOST_CODED) {
         tg_id_map_clear(&self->paths);
+        forget_patterns(self);
         arena_free(&self->coded);
         self->coded_size = 0;
     }
@@ -250,13 +367,7 @@ static void push(op_state *state, batch *rows) {
     uint64_t left = rows->chosen;
     for (; left; left &= rows->chosen) {
         const cali_row *row = cali_take_row(rows, &left);
-        size_t before = self->values;
-        const group *type = gather(self, &row->entries, worker->limit) ? find_type(self) : NULL;
-        if (type) {
-            add_row(self, type->index, self->values - before);
-        } else {
-            cali_cut(rows, row);
-        }
+        if (!take_row(self, &row->entries, worker->limit)) cali_cut(rows, row);
     }
     pass_rows(self);
     /* Escapes and names make a row larger than its strings. */
@@ -269,14 +380,17 @@ static void push(op_state *state, batch *rows) {
 static void begin(op_state *state) {
     typed_state *self = (typed_state *)state;
     self->view = ((cali_op *)state->op)->view;
-    self->room = new_buffer();
+    self->room = self->text = new_buffer();
+    self->sources = groups_new(0);
     new_table(self);
 }
 
-op *cali_typed_rows_op(cali_view *view, bool has_columns) {
+op *cali_typed_rows_op(cali_view *view, bool has_columns, bool joins_paths) {
     for (size_t i = 0; has_columns && view->has_selection && i < view->labels.count; i++)
         ARRAY_PUSH(view->table->columns, view->labels.items[i]->key);
     view->table->is_growing = true;
-    return cali_op_new(sizeof(cali_op), view,
-                       (op){.begin = begin, .push = push, .state_size = sizeof(typed_state)});
+    op *self = cali_op_new(sizeof(typed_op), view,
+                           (op){.begin = begin, .push = push, .state_size = sizeof(typed_state)});
+    ((typed_op *)self)->joins_paths = joins_paths;
+    return self;
 }

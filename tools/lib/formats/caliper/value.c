@@ -1,5 +1,7 @@
 #include "value.h"
 
+#include "runtime/base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -192,4 +194,13 @@ void cali_append_value(tg_buffer *out, const any_value *value) {
         char *room = tg_buffer_room(out, CALI_VALUE_ROOM);
         if (room) out->size += (size_t)(print_scalar(room, value) - room);
     }
+}
+
+bool cali_is_well_formed(const any_value *value) {
+    if (value->type != CALI_STRING) return true;
+    tg_string text = value->as.string;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        if (!(size = tg_utf8_size(text.data + at, text.data + text.size))) return false;
+    }
+    return true;
 }

@@ -75,6 +75,16 @@ static inline any_value cali_string_value(tg_string text) {
     return (any_value){CALI_STRING, .as.string = text};
 }
 
+/* Writers know only the basic types. */
+TG_INLINE any_value cali_basic_value(const any_value *value) {
+    if (TG_UNLIKELY(value->type == CALI_TYPE))
+        return cali_string_value(string_of(cali_types[value->as.bits].name));
+    return value->type && value->type != CALI_PTR ? *value : (any_value){.type = CALI_USR};
+}
+
+/* Whether it is no string, or one of valid UTF-8. A writer counts the others each time. */
+bool cali_is_well_formed(const any_value *value);
+
 /* An integer keeps its type if it can, and else gets one that holds it, which may be a double. */
 any_value cali_number_value(tg_scalar number, const tg_type *type);
 
