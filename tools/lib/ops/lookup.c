@@ -25,6 +25,7 @@ static void fill_cells(op_state *state, batch *rows) {
     for (size_t i = 0; i < rows->count; i++) {
         const tg_record *row = rows->rows[i];
         const row_type *type = &table->types.items[row->kind];
+        if (!type->lookups.count) continue;
         for (const lookup *each = type->lookups.items; each < ARRAY_END(type->lookups); each++)
             cell_set(&each->cell, row, look_up(self, each, origin, row, &(any_value){0}));
     }

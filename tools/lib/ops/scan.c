@@ -78,6 +78,7 @@ static void widen(file_scan *self, unsigned worker, const tg_record **rows, size
     tg_string name = string_of(self->partition.name);
     if (!self->copies[worker]) self->copies[worker] = allocate(BATCH_SIZE, table->row_size);
     for (size_t i = 0; i < count; i++) {
+        if (!table->all_have_cells && !table->types.items[rows[i]->kind].lookups.count) continue;
         void *copy = self->copies[worker] + i * table->row_size;
         memcpy(mempcpy(copy, rows[i], table->format->record_size), &name, sizeof name);
         rows[i] = copy;
