@@ -25,8 +25,8 @@ static void expand(const void *argument) {
 
     op *writer = writer_for(options);
     cali_expand(&paths, &query, options->subject,
-                (cali_target){writer, writer ? NULL : output_open(options->output),
-                              options->form == FORM_CSV, options->names_files, &reading});
+                (cali_target){writer, writer ? NULL : output_open(options->output), options->form,
+                              options->names_files, &reading});
 }
 
 job_status run_expand(const job_host *host, const expand_options *options) {

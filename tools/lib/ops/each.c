@@ -38,6 +38,7 @@ static void plan_lists(op *base, schema *table, size_t kind, void *plan) {
         const char *name = self->lists.items[i].source;
         tg_field item = lists[i].path->field;
         item.type = item.type->element;
+        table->all_have_cells = true;
         lists[i].item = schema_cell_for(table, name, item);
         schema_put_field(table, &type->all, name, lists[i].item);
         schema_put_field(table, &type->shown, name, lists[i].item);

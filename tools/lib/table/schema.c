@@ -54,10 +54,15 @@ uint32_t schema_add_type(schema *self, tg_record_type type) {
     return (uint32_t)self->types.count - 1;
 }
 
-uint32_t schema_add_cell(schema *self, size_t size) {
+static uint32_t widen_rows(schema *self, size_t size) {
     if (self->row_size == self->format->record_size) self->row_size += file_type.size;
     self->row_size += size;
     return (uint32_t)(self->row_size - size);
+}
+
+uint32_t schema_add_cell(schema *self, size_t size) {
+    self->all_have_cells = true;
+    return widen_rows(self, size);
 }
 
 tg_field schema_cell_for(schema *self, const char *name, tg_field model) {
@@ -72,7 +77,7 @@ tg_field schema_cell_for(schema *self, const char *name, tg_field model) {
         cell.offset = known->offset;
     } else {
         cell.name = copy_text(name, strlen(name));
-        cell.offset = schema_add_cell(self, size + 8);
+        cell.offset = widen_rows(self, size + 8);
     }
     cell.has_offset = cell.offset + (uint32_t)size;
     ARRAY_PUSH(self->cells, cell);

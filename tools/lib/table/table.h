@@ -82,6 +82,7 @@ typedef struct schema {
 
     tg_definitions *definitions; /* that all tables of the job share */
     field_list cells;            /* of schema_cell_for() */
+    bool all_have_cells;         /* and not just the rows of types with lookups */
     bool has_lookups, opens_json, rows_need_definitions;
 
     table_plan plans[MOST_OPERATORS];
@@ -109,7 +110,8 @@ extern const tg_type file_type;
 /* Makes each row a copy of its record, with more room. The first `size` bytes that are asked for
  * follow the name of its file. Returns their offset. */
 uint32_t schema_add_cell(schema *self, size_t size);
-/* A cell for a value like `model`, which may be absent. Types that ask by one name share it. */
+/* A cell for a value like `model`, which may be absent. Types that ask by one name share it.
+ * By itself, it is only in the rows of types with lookups. */
 tg_field schema_cell_for(schema *self, const char *name, tg_field model);
 /* Puts the cell in place of the field of that name, or else after the last. */
 void schema_put_field(schema *self, tg_record_type *type, const char *name, tg_field cell);

@@ -37,6 +37,13 @@ typedef struct arrow_part {
     filling *fillings[];
 } arrow_part;
 
+/* The values of one column in neighbouring rows, which wait to be put in one go. */
+typedef struct value_run {
+    const tg_type *type;
+    size_t row, count;
+    const void *values[BATCH_SIZE];
+} value_run;
+
 typedef struct arrow_op {
     op op;
     arrow_receiver receiver;
@@ -44,6 +51,7 @@ typedef struct arrow_op {
     ARRAY(arrow_table) tables;
     ARRAY(filling *) held; /* while the columns may still change */
     arrow_part *spare;
+    ARRAY(value_run) runs; /* by column */
 } arrow_op;
 
 /* ---- Batches ---- */
@@ -198,6 +206,36 @@ static void put_group(filling *self, arrow_table *table, const arrow_plan *plan,
     rows->length += count;
 }
 
+static void put_run(filling *self, size_t column, value_run *run) {
+    self->size += arrow_column_put(&self->batch->rows.children[column], run->row,
+                                   &(tg_field){.type = run->type}, run->values, run->count);
+    run->count = 0;
+}
+
+/* The rows of a growing table change their type all the time, but most of their columns stay. */
+static void put_mixed(arrow_op *self, const arrow_plan *plans, const batch *rows) {
+    arrow_table *table = self->tables.items;
+    if (!table->open) table->open = new_filling(table);
+    while (self->runs.count < table->header.columns.count) ARRAY_PUSH(self->runs, (value_run){0});
+    for (uint64_t left = rows->chosen; left;) {
+        const tg_record *record = batch_take(rows, &left);
+        const arrow_plan plan = plans[record->kind];
+        size_t row = table->open->batch->rows.length++;
+        for (size_t i = 0; i < plan.count; i++) {
+            const tg_field *field = &plan.cells[i].field;
+            value_run *run = &self->runs.items[plan.cells[i].column];
+            if (run->count && (run->row + run->count != row || run->type != field->type))
+                put_run(table->open, plan.cells[i].column, run);
+            if (!run->count) run->type = field->type, run->row = row;
+            run->values[run->count++] = (const char *)record + field->offset;
+        }
+    }
+    for (size_t i = 0; i < self->runs.count; i++) {
+        if (self->runs.items[i].count) put_run(table->open, i, &self->runs.items[i]);
+    }
+    close_or_make_room(self, table);
+}
+
 /* Takes the next row from `*left`, with others of its kind among the `candidates`. */
 static size_t take_group(const batch *rows, uint64_t candidates, bool keeps_order, uint64_t *left,
                          const void **taken) {
@@ -230,6 +268,10 @@ static arrow_part *part_of(arrow_op *self, tg_buffer *out) {
 static void put_rows(op_state *state, batch *rows) {
     arrow_op *self = (arrow_op *)state->op;
     const arrow_plan *plans = op_plans(state, rows);
+    if (rows->schema->is_growing) {
+        put_mixed(self, plans, rows);
+        return;
+    }
     arrow_part *part =
         state->partition->is_ordered || !rows->chosen ? NULL : part_of(self, state->out);
     bool is_one_table = self->wanted != ARROW_BY_TYPE;
