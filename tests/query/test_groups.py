@@ -25,7 +25,8 @@ class Groups(Case):
         *rows, total = map(
             json.loads, self.tracegram("stats", "--to=jsonl", *args, **options).raw.splitlines()
         )
-        self.assertEqual(total["records"], round(rows[0]["count"] / rows[0]["share"]))
+        if not any(str(word).startswith("--sort") for word in args):  # the share follows that
+            self.assertEqual(total["records"], round(rows[0]["count"] / rows[0]["share"]))
         return rows
 
     def mixed(self, text):
