@@ -51,6 +51,11 @@ class Text(WithGrammar):
 
     def test_paraver_takes_groups_from_the_file_beside_it(self):
         paraver = f"--grammar={EXAMPLES}/paraver.tg"
+        spans = self.records("--view", "spans", paraver, EXAMPLES / "halo.prv")
+        self.assertEqual(
+            {(each["track"], each["depth"]) for each in spans},
+            {("thread 1.1.1", 0), ("thread 1.2.1", 0)},
+        )
         found = self.records(paraver, EXAMPLES / "halo.prv")
         self.assertEqual([each["group"] for each in found[7]["events"]], [0, 1, 1])
         self.assertIn({"record": "StateName", "state": 1, "name": "Running"}, found)
