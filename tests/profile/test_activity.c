@@ -33,10 +33,9 @@ static void add_in_two_orders(const void *unused) {
 }
 
 static void add_part(activity *self, uint32_t name, time_part part) {
-    activity_add_row(self, &(span_row){.path = &(call_path){.name = &(span_name){.index = name}},
-                                       &(track){0},
-                                       .parts = &part,
-                                       1});
+    activity_add_row(
+        self,
+        &(span_row){.label = &(span_name){.index = name}, .track = &(track){0}, .parts = &part, 1});
 }
 
 /* Twelve names in the first step, and one more that fills the rest from the middle of a step. */

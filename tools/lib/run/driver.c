@@ -98,3 +98,7 @@ void report_states(void (*report)(void *context), void *context) {
     report(context);
     if (!is_alone) processes_join();
 }
+
+bool holds_in_any_state(bool own) {
+    return processes_sum(own);
+}

@@ -71,5 +71,7 @@ void run_pass(const path_list *files, read_settings *reading, const pass *self);
  * second lets each state report, in the order of the input. */
 void merge_states(const pass *self);
 void report_states(void (*report)(void *context), void *context);
+/* Each state says whether something holds in its partitions, and learns whether it does in any. */
+bool holds_in_any_state(bool own);
 
 #endif

@@ -3,7 +3,7 @@
 #include "match.h"
 #include "runtime/base/text.h"
 #include "tools/lib/formats/mpi/decode/read.h"
-#include "tools/lib/run/processes.h"
+#include "tools/lib/run/driver.h"
 #include "tools/lib/run/shuffle.h"
 #include "tools/lib/write/grid.h"
 
@@ -90,7 +90,7 @@ static bool add_rows(summing *self) {
     mpi_run *run = self->run;
     matching_outcome first, second;
     if (!match_run(run, true, FILES_IN_ANY_ORDER, add_collective, self, &first)) return false;
-    self->has_overlaps = processes_sum(self->has_overlaps);
+    self->has_overlaps = holds_in_any_state(self->has_overlaps);
     if (!match_run(run, false, FILES_IN_ANY_ORDER, add_message, self, &second)) return false;
     self->result->has_omissions = first.omissions || second.omissions;
     self->result->has_wrong_clocks = first.has_wrong_clocks || second.has_wrong_clocks;
