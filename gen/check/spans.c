@@ -70,7 +70,8 @@ void lower_span_clause(grammar *self, int rule, const clause *written) {
         const span_side *own = &sides[closes];
         operand key = operand_of(self, own->owner, own->field);
         const char *finding =
-            closes ? arena_text(run, "%d, base, %s", rule, own->field ? arena_text(run, "\"%s\"", own->field) : "NULL")
+            closes ? arena_text(run, "%d, base, %s", rule,
+                                own->field ? arena_text(run, "\"%s\"", own->field) : "NULL")
                    : "TG_NO_RULE, NULL, NULL";
         const char *call = !nests ? count_call(self, own, &sides[!closes], finding)
                            : closes
