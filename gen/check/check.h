@@ -134,6 +134,8 @@ const field *field_behind(const grammar *self, const field *from, const char *na
 /* events.c */
 extern const char *const role_names[TG_ROLE_COUNT];
 tg_role role_of_annotation(const grammar *self, const word *annotation);
+/* NULL if no field of the record has that annotation. */
+const field *field_with_role(const grammar *self, const record *owner, tg_role role);
 void lower_events(grammar *self);
 
 #endif

@@ -128,8 +128,7 @@ static unsigned add_marks(const grammar *self, event *made, const item *marks, u
     return own | taken;
 }
 
-/* NULL if no field of the record has that annotation. */
-static const field *field_with(const grammar *self, const record *owner, tg_role role) {
+const field *field_with_role(const grammar *self, const record *owner, tg_role role) {
     field *const groups[] = {owner->fields, self->common};
     for (size_t i = 0; i < TG_COUNT(groups); i++) {
         EACH(const field, each, groups[i]) {
@@ -143,10 +142,11 @@ static const field *field_with(const grammar *self, const record *owner, tg_role
 /* `marks` has the roles that `taken` says. */
 static void check_wait(const grammar *self, const record *owner, const item *marks,
                        unsigned taken) {
-    const field *wait = field_with(self, owner, TG_ROLE_WAIT);
+    const field *wait = field_with_role(self, owner, TG_ROLE_WAIT);
     if ((!wait && !(taken >> TG_ROLE_WAIT & 1)) ||
         taken & (1U << TG_ROLE_UNTIL | 1U << TG_ROLE_DURATION) ||
-        field_with(self, owner, TG_ROLE_UNTIL) || field_with(self, owner, TG_ROLE_DURATION))
+        field_with_role(self, owner, TG_ROLE_UNTIL) ||
+        field_with_role(self, owner, TG_ROLE_DURATION))
         return;
     refuse(self->run, wait ? wait->at : marks->at, "mark its end with @until, or with @duration",
            "the @wait of %s has no end", owner->name);
@@ -163,7 +163,8 @@ static void add_event(void *context, record *owner) {
     event *made = NEW(self->run, event);
     made->record = owner;
     unsigned taken = add_marks(self, made, source->own, 0);
-    if (field_with(self, owner, TG_ROLE_TIME)) taken = add_marks(self, made, source->shared, taken);
+    if (field_with_role(self, owner, TG_ROLE_TIME))
+        taken = add_marks(self, made, source->shared, taken);
     check_wait(self, owner, source->own ? source->own : source->shared, taken);
     owner->has_events = true;
     list_append(&self->events, made);
@@ -187,7 +188,7 @@ void lower_events(grammar *self) {
         }
     }
     EACH(record, each, self->records) {
-        if (shared && !each->has_events && field_with(self, each, TG_ROLE_TIME))
+        if (shared && !each->has_events && field_with_role(self, each, TG_ROLE_TIME))
             add_event(&(event_source){self, NULL, shared}, each);
         if (!each->has_events) check_wait(self, each, NULL, 0);
     }

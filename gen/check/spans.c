@@ -19,16 +19,6 @@ static span_side side_of(grammar *self, const word *name, bool needs_field) {
     return (span_side){owner, key ? key->name : NULL};
 }
 
-static const char *field_with_role(const grammar *self, const record *owner, tg_role role) {
-    field *const groups[] = {owner->fields, self->common};
-    for (size_t i = 0; i < TG_COUNT(groups); i++) {
-        EACH(const field, each, groups[i]) {
-            if (each->role == role) return each->name;
-        }
-    }
-    return NULL;
-}
-
 static operand operand_of(grammar *self, const record *owner, const char *name) {
     field_set fields = record_fields(self, owner);
     return name ? find_operand(self->run, &fields, name) : (operand){.guard = ""};
@@ -47,9 +37,9 @@ static const char *count_call(grammar *self, const span_side *own, const span_si
                               const char *arguments) {
     static const tg_role roles[] = {TG_ROLE_TRACK_PARENT, TG_ROLE_TRACK};
     for (size_t i = 0; i < TG_COUNT(roles); i++) {
-        const char *name = field_with_role(self, other->owner, roles[i])
-                               ? field_with_role(self, own->owner, roles[i])
-                               : NULL;
+        const field *mine = field_with_role(self, own->owner, roles[i]);
+        const char *name =
+            mine && field_with_role(self, other->owner, roles[i]) ? mine->name : NULL;
         arguments = arena_text(self->run, "%s, %s", arguments, bytes_of(self, own->owner, name));
     }
     return arena_text(self->run, "tg_rule_count_span(validator, %u, %s, %s)", self->stack_count,

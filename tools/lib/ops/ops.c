@@ -30,13 +30,9 @@ static op *ops_of_table(const record_query *wanted) {
 op *ops_of_query(const record_query *wanted) {
     if (wanted->view != VIEW_SPANS)
         return ops_append(ops_of_table(wanted), wanted->makes_timeline ? spans_op(wanted) : NULL);
-    record_query before =
-                     {
-                         wanted->records,
-                         .needs_clock = true,
-                     },
-                 after = *wanted;
-    before.writes_records = !wanted->makes_timeline;
+    record_query before = {wanted->records, .needs_clock = true,
+                           .writes_records = !wanted->makes_timeline};
+    record_query after = *wanted;
     after.records = (text_list){0};
     return ops_append(ops_append(ops_of_table(&before), spans_op(wanted)), ops_of_table(&after));
 }

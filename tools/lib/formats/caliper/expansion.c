@@ -113,16 +113,7 @@ static void take_node(cali_expansion *self, const caliper_record *record) {
 /* The record is sound. */
 static void take_globals(cali_expansion *self, const caliper_record *record) {
     const caliper_Ctx *fields = &record->as.Ctx;
-    self->entries.count = 0;
-    for (size_t i = 0; i < fields->ref.count; i++)
-        ARRAY_PUSH(self->entries,
-                   cali_entry_of(cali_stream_node(&self->stream, fields->ref.items[i].value)));
-    for (size_t i = 0; i < fields->attr.count; i++) {
-        const cali_node *node = cali_stream_node(&self->stream, fields->attr.items[i].value);
-        any_value value;
-        cali_parse_value(node->type, fields->data.items[i], &value);
-        cali_add_own(&self->entries, node->defines, value);
-    }
+    cali_stream_entries(&self->stream, record, &self->entries);
     job_lock();
     cali_add_run_globals(self, fields->ref.count);
     if (self->with_globals)

@@ -95,17 +95,8 @@ static int64_t nanoseconds_of(const any_value *value, int64_t unit) {
 
 /* Sets `entries` and `path` too. The record is sound. */
 static snapshot read_snapshot(reader *self, const caliper_record *record) {
-    const caliper_Ctx *fields = &record->as.Ctx;
-    self->entries.count = self->path.count = 0;
-    for (size_t i = 0; i < fields->ref.count; i++)
-        ARRAY_PUSH(self->entries,
-                   cali_entry_of(cali_stream_node(&self->stream, fields->ref.items[i].value)));
-    for (size_t i = 0; i < fields->attr.count; i++) {
-        const cali_node *node = cali_stream_node(&self->stream, fields->attr.items[i].value);
-        any_value value;
-        cali_read_value(node->type, fields->data.items[i], record->base.raw, &value);
-        cali_add_own(&self->entries, node->defines, value);
-    }
+    cali_stream_entries(&self->stream, record, &self->entries);
+    self->path.count = 0;
     while (self->facts.count < self->tree.nodes.count) ARRAY_PUSH(self->facts, (node_facts){0});
     cali_flatten(&self->entries, &self->pairs);
     snapshot own = {.offset = -1, -1};

@@ -276,3 +276,16 @@ bool cali_stream_check(cali_stream *self, const caliper_record *record) {
         sound &= check_pair(self, &record->base, ctx->attr.items[i].value, ctx->data.items[i]);
     return sound;
 }
+
+void cali_stream_entries(const cali_stream *self, const caliper_record *record, cali_entries *out) {
+    const caliper_Ctx *fields = &record->as.Ctx;
+    out->count = 0;
+    for (size_t i = 0; i < fields->ref.count; i++)
+        ARRAY_PUSH(*out, cali_entry_of(cali_stream_node(self, fields->ref.items[i].value)));
+    for (size_t i = 0; i < fields->attr.count; i++) {
+        const cali_node *node = cali_stream_node(self, fields->attr.items[i].value);
+        any_value value;
+        cali_read_value(node->type, fields->data.items[i], record->base.raw, &value);
+        cali_add_own(out, node->defines, value);
+    }
+}

@@ -7,7 +7,7 @@
 #define TRACEGRAM_LIB_FORMATS_CALIPER_STREAM_H
 
 #include "caliper.h"
-#include "tree.h"
+#include "entries.h"
 
 typedef enum cali_fault {
     CALI_UNDEFINED_ATTRIBUTE,
@@ -52,5 +52,7 @@ const cali_node *cali_stream_node(const cali_stream *self, uint64_t id);
 
 /* Returns false, having reported its faults, unless the `Ctx` or `Globals` is sound. */
 bool cali_stream_check(cali_stream *self, const caliper_record *record);
+/* Replaces the entries with those of such a record, which is sound. */
+void cali_stream_entries(const cali_stream *self, const caliper_record *record, cali_entries *out);
 
 #endif
