@@ -67,6 +67,11 @@ record Other { other:rest }
         )
         self.assertEqual(self.said, "the draft reads 11 of 11 sampled lines (100%)\n")
 
+    def test_a_list_of_words_after_the_header_does_not_swallow_the_keywords(self):
+        starts = ["Started job", "Stopped job", "n01,n02 job"]
+        draft = self.draft(lines(lambda n: f"{n}.5 [x] {starts[n % 3]} {n}"))
+        self.assertIn('record StartedJob "Started job"', draft)
+
     def test_a_syslog_draft_reads_other_hosts_users_and_messages(self):
         def line(n):
             tag = f"sshd[{n}]" if n % 2 else "kernel"

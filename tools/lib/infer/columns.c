@@ -140,7 +140,8 @@ static bool take_comma_list(aligner *self, part field) {
     size_t commas = count_lines(&self->lines, has_comma);
     if (!commas || commas == self->lines.count || self->separator == ',') return false;
     field.repeat = COMMA_LIST;
-    field.is_prose = field.may_be_dash = false;
+    field.may_be_dash = false;
+    field.is_prose &= self->in_header; /* there it could still be the keyword */
     return take_field(self, field, NULL);
 }
 
