@@ -82,6 +82,11 @@ class GoalCheck(Case):
         (found,) = self.findings([f"{CALCS}; a requires b; b requires a"], 1)
         self.assertIn("b waits for a, which waits for b", found["message"])
 
+    def test_a_cycle_through_a_label_that_is_defined_below(self):
+        blocks = ["a: calc 1; a requires b; b: calc 1; b requires a"]
+        (found,) = self.findings(blocks, 1, "--allow=undefined-label")
+        self.assertEqual(found["rule"], CYCLE)
+
     def test_an_unpaired_send_only_warns(self):
         (found,) = self.findings(["send 1b to 0; send 1b to 0"], 0)
         self.assertIn("from rank 0 to rank 0 with tag 0, nor for 1 more", found["message"])

@@ -10,6 +10,7 @@ typedef struct check_settings {
     uint64_t eager_limit;   /* a send of more bytes waits for its receive */
     const path_list *files; /* all of the job, for a checker that reads some again */
     const read_settings *reading;
+    tg_validator *rules; /* the grammar's, for a file whose checker feeds them; otherwise NULL */
 } check_settings;
 
 /* It reports through job_report(), with its rule's name, and not what the grammar's rules report.
@@ -31,6 +32,15 @@ typedef struct checker {
      * missing. The file will count as damaged; this is for what is reported sooner, or NULL. */
     void (*doubt)(void *file);
 
+    /* NULL, or check() in two steps. The first sums up a batch, on any thread. The second takes
+     * such digests in order, while their records' text is still there.
+     *
+     * In a file of `format` itself, such a checker also feeds the grammar's rules. It may leave out
+     * the records that it knows to keep them all, so it must know of every rule. The findings for
+     * a record come before those for the next, the rules' first. */
+    void (*digest)(void *file, const tg_record *records, size_t count, tg_buffer *out);
+    void (*absorb)(void *file, tg_string digests);
+
     /* NULL unless it compares the files of a run. The second frees what the first returns. */
     void *(*begin_run)(const check_settings *settings);
     void (*end_run)(void *run);
@@ -38,5 +48,11 @@ typedef struct checker {
     void (*empty_run)(void *run, tg_buffer *out);
     void (*fill_run)(void *run, tg_string in);
 } checker;
+
+/* The records after another dialect would break rules only because its lines are missing. */
+static inline uint64_t last_checked_line(const input *file) {
+    uint64_t line = tg_reader_counts(file->reader).other_dialect_line;
+    return line ? line : UINT64_MAX;
+}
 
 #endif

@@ -89,16 +89,11 @@ typedef struct file_check {
     const format_run *run;
     input *in;
     tg_validator *validator;
+    check_settings settings;
     rule_check **prefilters; /* by worker */
     void *state;             /* the checker's */
     const char *new_type;    /* that the checker does not know */
 } file_check;
-
-/* The records after another dialect would break rules only because its lines are missing. */
-static uint64_t last_checked_line(const input *in) {
-    uint64_t line = tg_reader_counts(in->reader).other_dialect_line;
-    return line ? line : UINT64_MAX;
-}
 
 static void prefilter_records(void *context, unsigned worker, const tg_record *records,
                               size_t count, tg_buffer *notes) {
@@ -117,7 +112,7 @@ static bool take_notes(void *context, const char *data, size_t size) {
     return true;
 }
 
-static void check_on_workers(file_check *self) {
+static void prefilter_on_workers(file_check *self) {
     unsigned threads = self->in->settings->threads;
     self->prefilters = allocate(threads, sizeof(rule_check *));
     input_map(self->in, &(tg_mapper){prefilter_records, take_notes, self});
@@ -125,6 +120,19 @@ static void check_on_workers(file_check *self) {
         if (self->prefilters[i]) end_rules(self->prefilters[i]);
     }
     release(self->prefilters);
+}
+
+static void digest_records(void *context, unsigned worker, const tg_record *records, size_t count,
+                           tg_buffer *out) {
+    const file_check *self = context;
+    (void)worker;
+    self->run->extra->digest(self->state, records, count, out);
+}
+
+static bool absorb_digests(void *context, const char *data, size_t size) {
+    const file_check *self = context;
+    self->run->extra->absorb(self->state, (tg_string){data, size});
+    return true;
 }
 
 static adapter *new_adapter(const format_run *self, const char **lacked) {
@@ -142,7 +150,7 @@ static void check_in_order(file_check *self) {
         while (count && tg_record_at(self->in->format, records, count - 1)->line > last_line)
             count--;
         if (!count) continue;
-        tg_validator_check(self->validator, records, count);
+        if (!self->settings.rules) tg_validator_check(self->validator, records, count);
         if (!extra) continue;
         if (adapting) records = adapt(adapting, records, count, &self->new_type);
         if (self->new_type && extra->doubt) extra->doubt(self->state);
@@ -154,16 +162,23 @@ static void check_in_order(file_check *self) {
 void format_run_check(format_run *self, input *in) {
     const checker *extra = self->extra;
     rule_check *rules = self->shared ? self->shared : begin_rules(self);
-    file_check file = {self, in, .validator = rules->validator};
+    file_check file = {self, in, .validator = rules->validator, self->settings};
     tg_validator_begin_file(file.validator, in->name);
     if (self->owners) id_owners_begin_file(self->owners, &in->path);
     uint64_t errors_before = tg_validator_counts(file.validator).errors;
-    if (extra) file.state = extra->begin_file(&self->settings, self->state, in);
+    if (extra && extra->digest && extra->format == self->format)
+        file.settings.rules = file.validator;
+    if (extra) file.state = extra->begin_file(&file.settings, self->state, in);
 
+    bool has_workers = in->settings->threads > 1;
     bool needs_order = extra || self->format->engine->rules_need_order;
-    /* Prefilters also spare the owners the uses that repeat. */
-    bool wants_prefilters = in->settings->threads > 1 || (self->owners && self->shared);
-    (wants_prefilters && !needs_order ? check_on_workers : check_in_order)(&file);
+    if (has_workers && file.settings.rules) {
+        input_map(in, &(tg_mapper){digest_records, absorb_digests, &file});
+    } else if (!needs_order && (has_workers || (self->owners && self->shared))) {
+        prefilter_on_workers(&file); /* they also spare the owners the uses that repeat */
+    } else {
+        check_in_order(&file);
+    }
 
     if (tg_reader_counts(in->reader).other_dialect_line) {
         rules->met_dialect = true;
@@ -218,7 +233,8 @@ format_run *format_run_new(const tg_format *format, const checker *extra,
     bool *allowed = allocate(extra->rule_count, sizeof *allowed);
     for (size_t i = 0; i < extra->rule_count; i++)
         allowed[i] = is_allowed(choice, extra->rules[i].name);
-    self->settings = (check_settings){allowed, choice->eager_limit, choice->files, choice->reading};
+    self->settings =
+        (check_settings){allowed, choice->eager_limit, choice->files, .reading = choice->reading};
     if (extra->begin_run) self->state = extra->begin_run(&self->settings);
     return self;
 }

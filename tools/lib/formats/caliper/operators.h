@@ -120,7 +120,9 @@ enum { CALI_PIECE_BYTES, CALI_PIECE_RECORD };
 
 typedef ARRAY(tg_string) cali_strings;
 
-/* Puts a copy of the record after the worker's bytes so far. */
+/* Appends a piece with a copy of the record. */
+void cali_pack_record(tg_buffer *out, const caliper_record *record);
+/* Puts that after the worker's bytes so far. */
 void cali_send_record(cali_worker *self, const caliper_record *record);
 /* The record points into the piece, and into `values`, which is emptied first. */
 caliper_record cali_receive_record(tg_string piece, cali_strings *values);

@@ -14,10 +14,8 @@ static tg_string unpack_value(tg_string *in, tg_string value, tg_string raw, con
     return (tg_string){offset < raw.size ? line + offset : unpack(in, value.size), value.size};
 }
 
-void cali_send_record(cali_worker *self, const caliper_record *record) {
-    tg_buffer *out = self->out;
+void cali_pack_record(tg_buffer *out, const caliper_record *record) {
     tg_string raw = record->base.raw;
-    piece_end(out, self->piece, CALI_PIECE_BYTES);
     size_t start = piece_begin(out);
     PACK(out, *record);
     pack(out, raw.data, raw.size);
@@ -31,7 +29,12 @@ void cali_send_record(cali_worker *self, const caliper_record *record) {
         ARRAY_EACH(const tg_string, value, record->as.Ctx.data) pack_value(out, *value, raw);
     }
     piece_end(out, start, CALI_PIECE_RECORD);
-    self->piece = piece_begin(out);
+}
+
+void cali_send_record(cali_worker *self, const caliper_record *record) {
+    piece_end(self->out, self->piece, CALI_PIECE_BYTES);
+    cali_pack_record(self->out, record);
+    self->piece = piece_begin(self->out);
 }
 
 caliper_record cali_receive_record(tg_string piece, cali_strings *values) {

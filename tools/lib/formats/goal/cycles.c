@@ -1,7 +1,5 @@
 #include "cycles.h"
 
-#include "runtime/base/id_pages.h"
-
 enum { MOST_LABELS_SHOWN = 8, LONGEST_LABEL_SHOWN = 40 };
 
 #define FINISHED SIZE_MAX
@@ -23,18 +21,26 @@ typedef struct search {
     bool has_cycle;
 } search;
 
+void dependency_graph_init(dependency_graph *self) {
+    *self = (dependency_graph){.names = new_id_map()};
+    tg_id_pages_init(&self->numbers, &self->names.allocator);
+}
+
 void dependency_graph_free(dependency_graph *self) {
     tg_id_map_free(&self->names);
+    tg_id_pages_free(&self->numbers);
     release(self->labels.items);
     release(self->deferred.items);
+    release(self->operations.items);
     release(self->edges.items);
 }
 
 void dependency_graph_clear(dependency_graph *self) {
     tg_id_map_clear(&self->names);
-    self->labels.count = self->deferred.count = self->edges.count = 0;
-    self->last_label = 0;
-    self->is_unordered = self->may_have_cycle = false;
+    if (self->highest_label == UINT64_MAX) tg_id_pages_clear(&self->numbers);
+    self->labels.count = self->deferred.count = self->operations.count = self->edges.count = 0;
+    self->highest_label = self->finger = 0;
+    self->has_duplicate = false;
 }
 
 /* ---- Labels ---- */
@@ -54,41 +60,50 @@ static size_t gallop(const uint64_t *ids, size_t count, uint64_t id, size_t low)
     return low;
 }
 
+bool number_label(dependency_graph *self) {
+    size_t last = self->labels.count - 1;
+    for (size_t i = 0; self->highest_label != UINT64_MAX && i < last; i++)
+        tg_id_pages_set(&self->numbers, self->labels.items[i], i + 1);
+    self->highest_label = UINT64_MAX;
+    if (!tg_id_pages_get(&self->numbers, self->labels.items[last]))
+        return tg_id_pages_set(&self->numbers, self->labels.items[last], last + 1);
+    self->has_duplicate = true;
+    return false;
+}
+
+/* Returns the label's index plus 1, or 0. */
+static uint32_t look_up(dependency_graph *self, uint64_t id) {
+    if (self->highest_label == UINT64_MAX) return (uint32_t)tg_id_pages_get(&self->numbers, id);
+    if (!self->labels.count) return 0;
+    self->finger = gallop(self->labels.items, self->labels.count, id, self->finger);
+    return self->labels.items[self->finger] == id ? (uint32_t)self->finger + 1 : 0;
+}
+
 uint32_t seek_label(dependency_graph *self, uint64_t id) {
-    if (self->labels.count && !self->is_unordered) {
-        self->finger = gallop(self->labels.items, self->labels.count, id, self->finger);
-        if (self->labels.items[self->finger] == id) return (uint32_t)self->finger;
-    }
+    uint32_t number = look_up(self, id);
+    if (number) return number - 1;
     ARRAY_PUSH(self->deferred, id);
     return DEFERRED_LABEL | (uint32_t)(self->deferred.count - 1);
 }
 
 /* An operation that only an extension knows may be part of a cycle too. */
-static uint32_t resolve(dependency_graph *self, tg_id_pages *numbers, uint32_t held) {
+static uint32_t resolve(dependency_graph *self, uint32_t held) {
     if (!(held & DEFERRED_LABEL)) return held;
     uint64_t id = self->deferred.items[held ^ DEFERRED_LABEL];
-    uint64_t number = tg_id_pages_get(numbers, id);
-    if (number) return (uint32_t)number - 1;
+    uint32_t number = look_up(self, id);
+    if (number) return number - 1;
     ARRAY_PUSH(self->labels, id);
-    tg_id_pages_set(numbers, id, self->labels.count);
+    number_label(self);
     return (uint32_t)self->labels.count - 1;
 }
 
 bool dependency_graph_resolve(dependency_graph *self) {
-    if (!self->edges.count || (!self->is_unordered && !self->deferred.count)) return true;
-    tg_id_pages numbers;
-    tg_id_pages_init(&numbers, &self->names.allocator);
-    bool are_unique = true;
-    for (size_t i = 0; i < self->labels.count; i++) {
-        are_unique &= !tg_id_pages_get(&numbers, self->labels.items[i]);
-        tg_id_pages_set(&numbers, self->labels.items[i], i + 1);
+    for (size_t i = 0; self->deferred.count && i < self->edges.count; i++) {
+        dependency_edge *edge = &self->edges.items[i];
+        edge->label = resolve(self, edge->label);
+        edge->on = resolve(self, edge->on);
     }
-    ARRAY_EACH(dependency_edge, edge, self->edges) {
-        edge->label = resolve(self, &numbers, edge->label);
-        edge->on = resolve(self, &numbers, edge->on);
-    }
-    tg_id_pages_free(&numbers);
-    return are_unique;
+    return !self->has_duplicate || !self->edges.count;
 }
 
 /* ---- Cycles ---- */
@@ -152,7 +167,7 @@ static bool points_backwards(const dependency_graph *self) {
 
 bool find_cycles(const dependency_graph *self, const char *file, uint64_t block_line,
                  const tg_rule *rule) {
-    if (!self->may_have_cycle || points_backwards(self)) return false;
+    if (points_backwards(self)) return false;
     search state = {self,
                     file,
                     block_line,

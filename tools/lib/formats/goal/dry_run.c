@@ -87,23 +87,26 @@ TG_INLINE void start_and_sort(runner *self, ranked_operation which) {
     if (self->freed.count > first + 1) sort_freed(self, first);
 }
 
+static bool is_unblocked(const dry_run *self, uint32_t index) {
+    return !self->links[index] && self->stages[index] == STAGE_BLOCKED;
+}
+
 /* In the same order, but by a pass for each kind: a list of them could be as long as the file. */
-static void start_unblocked(runner *self, rank_block block, operation_kind kind) {
-    for (uint32_t index = block.first; index < block.end; index++) {
-        if (self->run.links[index] || self->run.stages[index] != STAGE_BLOCKED ||
-            self->run.plan->operations.items[index].kind != kind)
-            continue;
-        self->run.stages[index] = STAGE_STARTED;
-        start_and_sort(self, (ranked_operation){index, block.rank});
+static void start_unblocked(runner *self, rank_block block) {
+    while (block.end > block.first && !is_unblocked(&self->run, block.end - 1)) block.end--;
+    for (size_t pass = 0; pass < TG_COUNT(order); pass++) {
+        for (uint32_t index = block.first; index < block.end; index++) {
+            if (!is_unblocked(&self->run, index) ||
+                self->run.plan->operations.items[index].kind != order[pass])
+                continue;
+            self->run.stages[index] = STAGE_STARTED;
+            start_and_sort(self, (ranked_operation){index, block.rank});
+        }
     }
 }
 
 static void start_all(runner *self) {
-    const schedule *plan = self->run.plan;
-    ARRAY_EACH(const rank_block, block, plan->blocks) {
-        for (size_t pass = 0; pass < TG_COUNT(order); pass++)
-            start_unblocked(self, *block, order[pass]);
-    }
+    ARRAY_EACH(const rank_block, block, self->run.plan->blocks) start_unblocked(self, *block);
     operation_list wave = {0};
     while (self->freed.count) {
         operation_list spent = {wave.items, 0, wave.capacity};

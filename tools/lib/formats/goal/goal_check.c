@@ -1,11 +1,15 @@
 /* The schedule is kept and run, unless deadlocks are allowed: then each block is forgotten at its
- * end, and messages are paired as they are read. A run that matches every message is itself a
- * pairing, so only one that does not is followed by the search for the best. */
+ * end, and its messages are paired then. A run that matches every message is itself a
+ * pairing, so only one that does not is followed by the search for the best.
+ *
+ * Statements come as digests. The grammar's rules see them only if they may break one. */
 #include "goal_check.h"
 
 #include "deadlock.h"
-#include "goal.h"
+#include "digest.h"
 #include "pairing.h"
+
+#include <tracegram/internal/rules.h>
 
 enum { RULE_CYCLE, RULE_RECEIVE, RULE_SEND, RULE_DEADLOCK, RULE_SIZES };
 
@@ -19,24 +23,39 @@ static const tg_rule rules[] = {
 };
 
 typedef struct goal_check {
+    const input *file;
     const bool *allowed;
     uint64_t eager_limit;
     bool keeps_schedule;
     bool can_run; /* its dependencies are sound so far */
-    uint32_t rank;
-    uint64_t block_line;
-    dependency_graph graph;
     schedule plan;
     message_pairing pairing;
+    tg_buffer digest;
+
+    /* The latest block. */
+    uint32_t rank;
+    uint64_t block_line;
+    bool has_ended;
+    dependency_graph graph;
+
+    /* What the grammar's rules know. */
+    tg_validator *rules;
+    uint32_t rank_count;
+    bool is_in_block;
+    size_t known_labels;
 } goal_check;
 
 static void *begin_file(const check_settings *settings, void *run, const input *file) {
     (void)run;
     goal_check *self = allocate(1, sizeof *self);
-    self->allowed = settings->allowed;
-    self->eager_limit = settings->eager_limit;
+    *self = (goal_check){file,
+                         settings->allowed,
+                         settings->eager_limit,
+                         .digest = new_buffer(),
+                         .rules = settings->rules,
+                         .rank_count = UINT32_MAX};
     self->can_run = self->keeps_schedule = !self->allowed[RULE_DEADLOCK];
-    self->graph.names = new_id_map();
+    dependency_graph_init(&self->graph);
     schedule_init(&self->plan, file->name);
     return self;
 }
@@ -45,96 +64,245 @@ static const tg_rule *rule_if_on(const goal_check *self, size_t rule) {
     return self->allowed[rule] ? NULL : &rules[rule];
 }
 
-/* ---- Reading ---- */
+/* ---- Blocks ---- */
+
+static void pair_messages(goal_check *self, rank_block block) {
+    for (uint32_t index = block.first; index < block.end; index++) {
+        const operation *own = &self->plan.operations.items[index];
+        if (own->kind == OPERATION_CALC) continue;
+        pairing_add(&self->pairing, envelope_of(own, block.rank), block.line + own->line,
+                    own->is_large);
+    }
+}
 
 static void end_block(goal_check *self) {
+    if (self->has_ended) return;
+    self->has_ended = true;
     dependency_graph *graph = &self->graph;
     const tg_rule *rule = rule_if_on(self, RULE_CYCLE);
-    if (self->can_run || (rule && graph->may_have_cycle)) {
-        size_t defined = graph->labels.count;
+    if (self->can_run || rule) {
         self->can_run &= dependency_graph_resolve(graph) &&
                          !find_cycles(graph, self->plan.file, self->block_line, rule) &&
-                         graph->labels.count == defined;
+                         graph->labels.count == graph->operations.count;
     }
-    schedule_end_block(&self->plan, self->rank, self->block_line, self->can_run ? graph : NULL);
-    dependency_graph_clear(graph);
-}
-
-TG_INLINE void pair(goal_check *self, const operation *own, uint32_t rank, uint64_t block_line) {
-    if (own->kind == OPERATION_CALC) return;
-    pairing_add(&self->pairing, envelope_of(own, rank), block_line + own->line, own->is_large);
-}
-
-TG_INLINE void add_operation(goal_check *self, tg_string label, operation added, uint32_t line) {
-    added.line = line & LAST_BLOCK_LINE;
-    add_label(&self->graph, label);
+    if (!self->can_run) graph->edges.count = 0;
     if (self->keeps_schedule) {
-        schedule_add(&self->plan, added, label.size);
+        schedule_end_block(&self->plan, self->rank, self->block_line, graph);
     } else {
-        pair(self, &added, self->rank, self->block_line);
+        uint32_t end = (uint32_t)self->plan.operations.count;
+        pair_messages(self, (rank_block){self->rank, 1, end, self->block_line});
     }
 }
 
-TG_INLINE uint32_t line_in_block(const goal_check *self, uint64_t line) {
-    if (TG_UNLIKELY(line - self->block_line > LAST_BLOCK_LINE)) {
-        job_fail_with(
-            &(tg_diagnostic){TG_ERROR, self->plan.file, line,
-                             .message = "the block is longer than the limit of 2^29 lines",
-                             .hint = "--syntax-only has no such limit"});
-    }
-    return (uint32_t)(line - self->block_line);
+static void begin_block(goal_check *self) {
+    dependency_graph_clear(&self->graph);
+    if (!self->keeps_schedule) self->plan.operations.count = 1;
+    self->known_labels = 0;
+    self->has_ended = false;
 }
 
-/* txt2bin keeps the low 32 bits of a tag. */
-static void check_record(goal_check *self, const goal_record *record) {
-    uint32_t line = line_in_block(self, record->base.line);
-    switch (record->kind) {
-    case goal_kind_Rank:
-        end_block(self);
-        self->rank = record->as.Rank.rank.value;
-        self->block_line = record->base.line;
-        break;
-    case goal_kind_End: end_block(self); break;
-    case goal_kind_Calc:
-        add_operation(self, record->as.Calc.label, (operation){.kind = OPERATION_CALC}, line);
-        break;
-    case goal_kind_Send: {
-        const goal_Send *send = &record->as.Send;
-        operation added = {send->to.value, (uint32_t)send->tag, .kind = OPERATION_SEND,
-                           .is_large = send->size > self->eager_limit};
-        add_operation(self, send->label, added, line);
-        break;
-    }
-    case goal_kind_Recv: {
-        const goal_Recv *recv = &record->as.Recv;
-        operation added = {(uint32_t)recv->from, (uint32_t)recv->tag, .kind = OPERATION_RECEIVE,
-                           .is_large = recv->size > self->eager_limit};
-        add_operation(self, recv->label, added, line);
-        break;
-    }
-    case goal_kind_Requires:
-        add_edge(&self->graph, record->as.Requires.label, record->as.Requires.on, false, line);
-        break;
-    case goal_kind_Irequires:
-        add_edge(&self->graph, record->as.Irequires.label, record->as.Irequires.on, true, line);
-        break;
-    default: break;
+static void require_in_reach(const goal_check *self, uint64_t first_line, uint64_t last_line) {
+    uint64_t limit = self->block_line + LAST_BLOCK_LINE;
+    if (last_line <= limit) return;
+    job_fail_with(&(tg_diagnostic){TG_ERROR, self->plan.file, MAX(first_line, limit + 1),
+                                   .message = "the block is longer than the limit of 2^29 lines",
+                                   .hint = "--syntax-only has no such limit"});
+}
+
+/* For a record that is no statement. */
+static void take_record(goal_check *self, const goal_record *record) {
+    if (self->rules) tg_validator_check(self->rules, &record->base, 1);
+    require_in_reach(self, record->base.line, record->base.line);
+    if (record->kind == goal_kind_NumRanks) self->rank_count = record->as.NumRanks.count;
+    if (record->kind != goal_kind_Rank && record->kind != goal_kind_End) return;
+    end_block(self);
+    self->is_in_block = record->kind == goal_kind_Rank;
+    if (!self->is_in_block) return;
+    begin_block(self);
+    self->rank = record->as.Rank.rank.value;
+    self->block_line = record->base.line;
+}
+
+/* ---- Statements ---- */
+
+static uint32_t line_of_label(const goal_check *self, size_t index) {
+    return self->plan.operations.items[self->graph.operations.items[index]].line;
+}
+
+/* Tells the rules of the labels before `end` whose statements they have not seen. */
+static void define_labels(goal_check *self, size_t end) {
+    enum { LABEL_TABLE = 1 }; /* the grammar's second, after that of the ranks */
+    static const tg_id_site site = {"label", TG_TYPE_STRING, LABEL_TABLE, TG_NO_RULE, false};
+    for (size_t i = self->known_labels; self->rules && i < end; i++) {
+        char room[8];
+        tg_string name = tg_id_map_spell(&self->graph.names, self->graph.labels.items[i], room);
+        tg_record place = {.line = self->block_line + line_of_label(self, i)};
+        tg_rule_define(self->rules, &site, &place, tg_rule_name_id(self->rules, LABEL_TABLE, name));
     }
 }
 
-static void check(void *state, const tg_record *records, size_t count) {
-    for (size_t i = 0; i < count; i++) check_record(state, (const goal_record *)records + i);
+/* Returns whether their labels are all new. */
+static bool add_operations(goal_check *self, const goal_digest *digest, uint32_t first_line) {
+    schedule *plan = &self->plan;
+    plan->has_any_source |= digest->has_any_source;
+    plan->has_any_tag |= digest->has_any_tag;
+    size_t index = plan->operations.count;
+    ARRAY_RESIZE(plan->operations, index + digest->operation_count);
+    const labelled_operation *each = operations_in(digest), *end = each + digest->operation_count;
+    bool are_new = true;
+    for (operation *operations = plan->operations.items; each < end; each++, index++) {
+        operation added = each->operation;
+        added.line = (added.line + first_line) & LAST_BLOCK_LINE;
+        operations[index] = added;
+        uint64_t id = each->label;
+        if (TG_UNLIKELY(id & TG_LONG_NAME))
+            id = tg_id_map_name(&self->graph.names, names_in(digest)[id ^ TG_LONG_NAME]);
+        if (id) are_new &= add_label(&self->graph, id, (uint32_t)index);
+    }
+    return are_new;
+}
+
+/* Returns what an edge holds for the label, and clears `is_above` unless that is defined above. */
+static uint32_t seek_name(goal_check *self, tg_string name, uint32_t line, bool *is_above) {
+    uint32_t held = seek_label(&self->graph, tg_id_map_name(&self->graph.names, name));
+    *is_above &= !(held & DEFERRED_LABEL) && line_of_label(self, held) < line;
+    return held;
+}
+
+/* Returns whether their labels are all defined above them. */
+static bool add_edges(goal_check *self, const goal_digest *digest, uint32_t first_line,
+                      uint32_t first_label) {
+    dependency_graph *graph = &self->graph;
+    size_t index = graph->edges.count;
+    ARRAY_RESIZE(graph->edges, index + digest->edge_count);
+    const dependency_edge *each = edges_in(digest), *end = each + digest->edge_count;
+    const tg_string *names = names_in(digest);
+    bool are_above = true;
+    for (dependency_edge *edges = graph->edges.items; each < end; each++) {
+        uint32_t line = each->line + first_line;
+        uint32_t label = each->label + first_label, on = each->on + first_label;
+        if (TG_UNLIKELY(each->label & DEFERRED_LABEL))
+            label = seek_name(self, names[each->label ^ DEFERRED_LABEL], line, &are_above);
+        if (TG_UNLIKELY(each->on & DEFERRED_LABEL))
+            on = seek_name(self, names[each->on ^ DEFERRED_LABEL], line, &are_above);
+        edges[index++] =
+            (dependency_edge){label, on, each->needs_only_start, line & LAST_BLOCK_LINE};
+    }
+    return are_above;
+}
+
+/* Returns whether the rules are yet to check the statements. */
+static bool take_digest(goal_check *self, const goal_digest *digest) {
+    dependency_graph *graph = &self->graph;
+    uint64_t last_line = digest->place.line + digest->last_line;
+    require_in_reach(self, digest->place.line, last_line);
+    if (self->has_ended) {
+        define_labels(self, graph->operations.count); /* for the rules they last to the next rank */
+        begin_block(self);
+    }
+    uint32_t first_line = (uint32_t)(digest->place.line - self->block_line);
+    uint32_t first_label = (uint32_t)graph->labels.count;
+    bool is_sound = add_operations(self, digest, first_line);
+    if (first_label) graph->finger = first_label - 1;
+    is_sound &= add_edges(self, digest, first_line, first_label);
+    if (!self->rules) return false;
+    if (is_sound && self->is_in_block && digest->ranks_needed <= self->rank_count &&
+        !digest->has_high_unit) {
+        /* What is missing at the file's end is reported at its last record. */
+        tg_validator_check(self->rules, &(tg_record){goal_kind_Unknown, .line = last_line}, 1);
+        return false;
+    }
+    define_labels(self, first_label);
+    self->known_labels = graph->labels.count;
+    return true;
+}
+
+static void check(void *state, const tg_record *batch, size_t count) {
+    goal_check *self = state;
+    const goal_record *record = (const goal_record *)batch, *end = record + count;
+    while (record < end) {
+        if (!is_statement(record->kind)) {
+            take_record(self, record++);
+            continue;
+        }
+        self->digest.size = 0;
+        const goal_digest *digest =
+            digest_statements(record, (size_t)(end - record), self->eager_limit, &self->digest);
+        if (take_digest(self, digest))
+            tg_validator_check(self->rules, &record->base, digest->count);
+        record += digest->count;
+    }
+}
+
+/* ---- On several threads ---- */
+
+/* Digests, with copies of the other records between them; each begins with a tg_record. Statements
+ * that the rules are sure to want follow their digest. */
+static void digest(void *state, const tg_record *batch, size_t count, tg_buffer *out) {
+    uint64_t eager_limit = ((const goal_check *)state)->eager_limit;
+    const goal_record *record = (const goal_record *)batch, *end = record + count;
+    for (size_t taken; record < end; record += taken) {
+        const goal_digest *made =
+            is_statement(record->kind)
+                ? digest_statements(record, (size_t)(end - record), eager_limit, out)
+                : NULL;
+        taken = made ? made->count : 1;
+        if (!made || made->has_high_unit) tg_buffer_append(out, record, taken * sizeof *record);
+    }
+}
+
+static void give_to_rules(void *state, const tg_record *records, size_t count) {
+    tg_validator_check(((goal_check *)state)->rules, records, count);
+}
+
+/* That is rare, so it costs less than to keep all records. */
+static void decode_again(goal_check *self, const tg_record *place,
+                         void (*take)(void *state, const tg_record *records, size_t count)) {
+    tg_options options = {.allocator = runtime_allocator()};
+    tg_reader *reader = must(tg_reader_new(&goal_format, &options));
+    tg_reader_open_memory(reader, place->raw.data, place->raw.size, NULL);
+    uint64_t last_line = last_checked_line(self->file);
+    for (const goal_record *each; (each = (const goal_record *)tg_reader_next(reader));) {
+        goal_record moved = *each;
+        if (moved.base.line == 1) moved.base.column += place->column - 1;
+        moved.base.line += place->line - 1;
+        if (moved.base.line <= last_line) take(self, &moved.base, 1);
+    }
+    if (tg_reader_status(reader) == TG_NO_MEMORY) out_of_memory();
+    tg_reader_delete(reader);
+}
+
+static void absorb(void *state, tg_string digests) {
+    goal_check *self = state;
+    uint64_t last_line = last_checked_line(self->file);
+    for (const char *at = digests.data; at < digests.data + digests.size;) {
+        const tg_record *place = (const void *)at;
+        if (place->line > last_line) return;
+        if (!is_statement(place->kind)) {
+            take_record(self, (const void *)at);
+            at += sizeof(goal_record);
+            continue;
+        }
+        const goal_digest *digest = (const void *)at;
+        const void *copies = end_of_digest(digest);
+        size_t copy_count = digest->has_high_unit ? digest->count : 0;
+        at = (const char *)copies + copy_count * sizeof(goal_record);
+        if (place->line + digest->last_line > last_line) {
+            decode_again(self, place, check);
+        } else if (take_digest(self, digest)) {
+            if (copy_count)
+                give_to_rules(self, copies, copy_count);
+            else
+                decode_again(self, place, give_to_rules);
+        }
+    }
 }
 
 /* ---- Judging ---- */
 
 static bool report_unpaired(goal_check *self) {
-    const schedule *plan = &self->plan;
-    ARRAY_EACH(const rank_block, block, plan->blocks) {
-        for (uint32_t index = block->first; index < block->end; index++)
-            pair(self, &plan->operations.items[index], block->rank, block->line);
-    }
-    return pairing_report(&self->pairing, plan->file, rule_if_on(self, RULE_RECEIVE),
+    ARRAY_EACH(const rank_block, block, self->plan.blocks) pair_messages(self, *block);
+    return pairing_report(&self->pairing, self->plan.file, rule_if_on(self, RULE_RECEIVE),
                           rule_if_on(self, RULE_SEND));
 }
 
@@ -154,6 +322,7 @@ static void end_file(void *state, bool damaged) {
     goal_check *self = state;
     end_block(self);
     dependency_graph_free(&self->graph);
+    tg_buffer_free(&self->digest);
     if (!damaged) judge(self);
     pairing_free(&self->pairing);
     schedule_free(&self->plan);
@@ -170,4 +339,6 @@ const checker goal_checker = {&goal_format,
                               .keeps_whole_file = true,
                               .begin_file = begin_file,
                               .check = check,
-                              .end_file = end_file};
+                              .end_file = end_file,
+                              .digest = digest,
+                              .absorb = absorb};

@@ -10,14 +10,14 @@ void schedule_free(schedule *self) {
     release(self->operations.items);
     release(self->dependents.items);
     release(self->blocks.items);
-    release(self->labelled.items);
 }
 
 /* A counting sort, which keeps the order of the file. */
-static void add_dependents(schedule *self, size_t first, const dependency_edge *edges,
-                           size_t count) {
+static void add_dependents(schedule *self, size_t first, const dependency_graph *graph) {
     operation *operations = self->operations.items;
-    const uint32_t *labelled = self->labelled.items;
+    const uint32_t *labelled = graph->operations.items;
+    const dependency_edge *edges = graph->edges.items;
+    size_t count = graph->edges.count;
     for (size_t i = 0; i < count; i++) operations[labelled[edges[i].on]].dependents_end++;
     uint32_t total = (uint32_t)self->dependents.count;
     for (size_t i = first; i < self->operations.count; i++) {
@@ -35,17 +35,16 @@ static void add_dependents(schedule *self, size_t first, const dependency_edge *
 void schedule_end_block(schedule *self, uint32_t rank, uint64_t line,
                         const dependency_graph *graph) {
     uint32_t first = self->blocks.count ? self->blocks.items[self->blocks.count - 1].end : 1;
-    size_t end = self->operations.count, edge_count = graph ? graph->edges.count : 0;
+    size_t end = self->operations.count;
     if (first == end) return;
-    if (end > INT32_MAX || self->dependents.count + edge_count > INT32_MAX) {
+    if (end > INT32_MAX || self->dependents.count + graph->edges.count > INT32_MAX) {
         job_fail_with(&(tg_diagnostic){
             TG_ERROR, self->file, line,
             .message = "the schedule has 2^31 operations or dependencies, too many to run it",
             .hint = "--allow deadlock checks the other rules"});
     }
-    add_dependents(self, first, graph ? graph->edges.items : NULL, edge_count);
+    add_dependents(self, first, graph);
     ARRAY_PUSH(self->blocks, (rank_block){rank, first, (uint32_t)end, line});
-    self->labelled.count = 0;
 }
 
 const rank_block *block_of(const schedule *self, uint32_t index) {

@@ -36,7 +36,6 @@ typedef struct schedule {
     ARRAY(dependent) dependents; /* `items` is never NULL */
     ARRAY(rank_block) blocks;    /* that have operations */
     bool has_any_source, has_any_tag;
-    ARRAY(uint32_t) labelled; /* of the block being read */
 } schedule;
 
 typedef struct ranked_operation {
@@ -51,19 +50,12 @@ typedef struct envelope {
 
 void schedule_init(schedule *self, const char *file);
 void schedule_free(schedule *self);
-/* `graph` is resolved, or NULL if its dependencies are of no use. */
+/* The graph is resolved, and has only labels that are defined. */
 void schedule_end_block(schedule *self, uint32_t rank, uint64_t line,
                         const dependency_graph *graph);
 
 const rank_block *block_of(const schedule *self, uint32_t index);
 uint64_t line_of(const schedule *self, uint32_t index);
-
-TG_INLINE void schedule_add(schedule *self, operation added, bool has_label) {
-    self->has_any_source |= added.peer == PAIRS_WITH_ANY;
-    self->has_any_tag |= added.tag == PAIRS_WITH_ANY;
-    if (has_label) ARRAY_PUSH(self->labelled, (uint32_t)self->operations.count);
-    ARRAY_PUSH(self->operations, added);
-}
 
 /* The operations that depend on the one with the index `of`. */
 #define EACH_DEPENDENT(each, plan, of)                                                             \
