@@ -5,6 +5,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Each macro adds a digit to a hexadecimal constant, from its lowest byte up. */
+#define TG_DIGITS_1(n)                                                                             \
+    0x0##n, 0x10##n, 0x20##n, 0x30##n, 0x40##n, 0x50##n, 0x60##n, 0x70##n, 0x80##n, 0x90##n
+#define TG_DIGITS_2(n)                                                                             \
+    TG_DIGITS_1(00##n), TG_DIGITS_1(10##n), TG_DIGITS_1(20##n), TG_DIGITS_1(30##n),                \
+        TG_DIGITS_1(40##n), TG_DIGITS_1(50##n), TG_DIGITS_1(60##n), TG_DIGITS_1(70##n),            \
+        TG_DIGITS_1(80##n), TG_DIGITS_1(90##n)
+#define TG_DIGITS_3(n)                                                                             \
+    TG_DIGITS_2(00##n), TG_DIGITS_2(10##n), TG_DIGITS_2(20##n), TG_DIGITS_2(30##n),                \
+        TG_DIGITS_2(40##n), TG_DIGITS_2(50##n), TG_DIGITS_2(60##n), TG_DIGITS_2(70##n),            \
+        TG_DIGITS_2(80##n), TG_DIGITS_2(90##n)
+const uint32_t tg_four_digits[10000] = {
+    TG_DIGITS_3(0), TG_DIGITS_3(1), TG_DIGITS_3(2), TG_DIGITS_3(3), TG_DIGITS_3(4),
+    TG_DIGITS_3(5), TG_DIGITS_3(6), TG_DIGITS_3(7), TG_DIGITS_3(8), TG_DIGITS_3(9)};
+
 static tg_decimal without_zeros(tg_decimal decimal) {
     while (decimal.digits % 10 == 0) {
         decimal.digits /= 10;
@@ -56,7 +71,8 @@ tg_decimal tg_shortest_decimal(double value) {
     return (tg_decimal){nearest, (int)dropped - scale};
 }
 
-static char *print_decimal(char *out, tg_decimal decimal) {
+TG_OUTLINE char *print_shortest(char *out, double value) {
+    tg_decimal decimal = tg_shortest_decimal(value);
     char digits[TG_NUMBER_ROOM];
     int size = (int)(tg_print_u64(digits, decimal.digits) - digits);
     int point = size + decimal.exponent;
@@ -83,26 +99,27 @@ static char *print_word(char *out, const char word[4]) {
 }
 
 char *tg_print_f64(char *out, double value) {
-    if (value != value) return print_word(out, "nan");
-    if (__builtin_signbit(value)) {
-        *out++ = '-';
-        value = -value;
-    }
-    if (value < 1e7) {
+    /* As bits, NaN and all that has a sign lie above these bounds. */
+    uint64_t bits = tg_float_to_bits(value, 64);
+    if (TG_LIKELY(bits < tg_float_to_bits(1e7, 64))) {
         /* Most values in a trace were written with a few decimals. Two numbers of 15 digits never
          * share a double, so one that reads back is the shortest. */
-        uint64_t scaled = (uint64_t)(int64_t)(value * 1e8 + 0.5);
-        if ((double)(int64_t)scaled / 1e8 == value) {
-            out = tg_print_up_to_eight(out, (uint32_t)(scaled / 100000000));
-            *out++ = '.';
-            uint64_t decimals = tg_spread_decimal((uint32_t)(scaled % 100000000));
-            uint64_t text = decimals | 0x3030303030303030;
-            memcpy(out, &text, 8);
-            return out + 8 - __builtin_clzll(decimals | 1) / 8;
-        }
-    } else if (value < 0x1p53 && (double)(int64_t)value == value) {
-        return print_word(tg_print_u64(out, (uint64_t)(int64_t)value), ".0\0");
+        int64_t scaled = (int64_t)(value * 1e8 + 0.5);
+        if (TG_UNLIKELY((double)scaled / 1e8 != value)) return print_shortest(out, value);
+        uint32_t whole = (uint32_t)value;
+        out = tg_print_up_to_eight(out, whole);
+        *out++ = '.';
+        uint64_t decimals = tg_spread_decimal((uint32_t)scaled - whole * 100000000);
+        uint64_t text = decimals | 0x3030303030303030;
+        memcpy(out, &text, 8);
+        return out + 1 + (63 ^ (unsigned)__builtin_clzll(decimals | 1)) / 8;
     }
-    if (__builtin_isinf(value)) return print_word(out, "inf");
-    return print_decimal(out, tg_shortest_decimal(value));
+    if (bits < tg_float_to_bits(0x1p53, 64) && (double)(int64_t)value == value)
+        return print_word(tg_print_u64(out, (uint64_t)(int64_t)value), ".0\0");
+    if (value != value) return print_word(out, "nan");
+    if (__builtin_signbit(value)) {
+        *out = '-';
+        return tg_print_f64(out + 1, -value);
+    }
+    return __builtin_isinf(value) ? print_word(out, "inf") : print_shortest(out, value);
 }

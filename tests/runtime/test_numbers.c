@@ -11,6 +11,7 @@
 #include <tracegram/internal/print.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,6 +112,12 @@ static void integers_print_as_libc_does(void **state) {
                  (int64_t)value, value, value);
         assert_string_equal(ours, theirs);
     }
+    for (uint64_t four = 0; four < 10000; four++) {
+        char ours[2 * TG_NUMBER_ROOM], theirs[sizeof ours];
+        *tg_print_u64(tg_print_u64(ours, four), four * 1000100010001) = '\0';
+        snprintf(theirs, sizeof theirs, "%" PRIu64 "%" PRIu64, four, four * 1000100010001);
+        assert_string_equal(ours, theirs);
+    }
 }
 
 static void expect_float(const char *number) {
@@ -175,6 +182,12 @@ static void floats_print_shortest(void **state) {
     } cases[] = {{0, "0.0"},
                  {-0.0, "-0.0"},
                  {100, "100.0"},
+                 {-2.5, "-2.5"},
+                 {-INFINITY, "-inf"},
+                 {-NAN, "nan"},
+                 {0.999999999, "0.999999999"},
+                 {9999999.99999999, "9999999.99999999"},
+                 {1e7, "10000000.0"},
                  {0.1 + 0.2, "0.30000000000000004"},
                  {1e22, "1e+22"},
                  {5e-324, "5e-324"},

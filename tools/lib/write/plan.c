@@ -5,24 +5,25 @@
 /* A step's text is copied as one block of this size, whatever its length. */
 enum { TEXT_BLOCK = 32 };
 
+/* Bits, so that the compiler leaves their tests a chain. */
 typedef enum plan_action {
     STEP_OPEN, /* still being built */
-    STEP_TEXT,
-    STEP_UNSIGNED,
-    STEP_I64,
-    STEP_HEX64,
-    STEP_JSON_FLOAT,
-    STEP_STRING,
-    STEP_UNSIGNED_LIST,
-    STEP_STRING_LIST,
-    STEP_OTHER,
-    STEP_END
+    STEP_TEXT = 1,
+    STEP_UNSIGNED = 1 << 1,
+    STEP_I64 = 1 << 2,
+    STEP_HEX64 = 1 << 3,
+    STEP_JSON_FLOAT = 1 << 4,
+    STEP_STRING = 1 << 5,
+    STEP_UNSIGNED_LIST = 1 << 6,
+    STEP_STRING_LIST = 1 << 7,
+    STEP_OTHER = 1 << 8
 } plan_action;
 
 typedef struct plan_step {
     char text[TEXT_BLOCK];
     uint8_t text_size, size_if_absent;
-    uint8_t shift; /* an unsigned value is the top of the 8 bytes at `offset` */
+    uint8_t shift;  /* an unsigned value is the top of the 8 bytes at `offset` */
+    bool is_quoted; /* a hex number */
     plan_action action;
     uint32_t offset;
     uint32_t has_offset; /* or 0 */
@@ -43,6 +44,12 @@ static plan_step *open_step(plan *self) {
 static void close_step(plan *self) {
     plan_step *last = self->steps.count ? ARRAY_END(self->steps) - 1 : NULL;
     if (last && last->action == STEP_OPEN) last->action = STEP_TEXT;
+}
+
+/* The first step and the last have only text. */
+static plan_step *open_inner_step(plan *self) {
+    if (open_step(self) == self->steps.items) close_step(self);
+    return open_step(self);
 }
 
 void plan_text(plan *self, const char *text) {
@@ -69,18 +76,18 @@ static plan_action action_for(const plan *self, const tg_type *type) {
 void plan_value(plan *self, const tg_type *type, uint32_t offset) {
     plan_action action = action_for(self, type);
     if (action == STEP_HEX64) plan_text(self, self->as_json ? "\"0x" : "0x");
-    plan_step *step = open_step(self);
+    plan_step *step = open_inner_step(self);
     step->action = action;
     uint32_t below = action == STEP_UNSIGNED ? 8 - (uint32_t)type->size : 0;
     step->offset = offset - below;
     step->shift = (uint8_t)(8 * below);
     step->type = type;
-    if (action == STEP_HEX64 && self->as_json) plan_text(self, "\"");
+    step->is_quoted = self->as_json;
 }
 
 size_t plan_if(plan *self, uint32_t has_offset) {
     if (!has_offset) return 0;
-    if (open_step(self)->has_offset) close_step(self);
+    if (open_inner_step(self)->has_offset) close_step(self);
     plan_step *step = open_step(self);
     step->has_offset = has_offset;
     step->size_if_absent = step->text_size;
@@ -94,7 +101,7 @@ void plan_end_if(plan *self, size_t condition) {
 }
 
 void plan_finish(plan *self, schema *table) {
-    open_step(self)->action = STEP_END;
+    open_inner_step(self);
     plan_step *steps = self->steps.items;
     self->steps.items = memcpy(schema_allocate(table, self->steps.count, sizeof *steps), steps,
                                self->steps.count * sizeof *steps);
@@ -128,7 +135,7 @@ TG_INLINE char *end_list(char *at, size_t count) {
     return at + 1;
 }
 
-TG_OUTLINE char *print_strings(const plan *self, tg_list list, char *at, tg_buffer *out) {
+TG_INLINE char *print_strings(const plan *self, tg_list list, char *at, tg_buffer *out) {
     *at++ = '[';
     for (size_t i = 0; i < list.count; i++) {
         if (!(at = print_string(self, (const tg_string *)list.items + i, at, out))) return NULL;
@@ -137,8 +144,8 @@ TG_OUTLINE char *print_strings(const plan *self, tg_list list, char *at, tg_buff
     return end_list(at, list.count);
 }
 
-TG_OUTLINE char *print_numbers(const plan *self, const tg_type *type, tg_list list, char *at,
-                               tg_buffer *out) {
+TG_INLINE char *print_numbers(const plan *self, const tg_type *type, tg_list list, char *at,
+                              tg_buffer *out) {
     const tg_type own = {.size = type->size};
     out->size = (size_t)(at - out->data);
     if (!(at = tg_buffer_room(out, list.count * sizeof "18446744073709551615" + self->room)))
@@ -153,48 +160,53 @@ TG_OUTLINE char *print_numbers(const plan *self, const tg_type *type, tg_list li
 
 TG_INLINE char *print_unbounded(const plan *self, const plan_step *step, const void *value,
                                 char *at, tg_buffer *out) {
-    if (step->action == STEP_STRING) return print_string(self, value, at, out);
-    if (step->action == STEP_UNSIGNED_LIST)
+    if (step->action & STEP_STRING) return print_string(self, value, at, out);
+    if (step->action & STEP_UNSIGNED_LIST)
         return print_numbers(self, step->type->element, list_value(value), at, out);
-    if (step->action == STEP_STRING_LIST) return print_strings(self, list_value(value), at, out);
+    if (step->action & STEP_STRING_LIST) return print_strings(self, list_value(value), at, out);
     return print_other(self, step->type, value, at, out);
 }
 
-/* A processor guesses a chain of tests far better than the one jump of a switch. */
+TG_INLINE char *print_text(char *at, const plan_step *step, size_t size) {
+    memcpy(at, step->text, TEXT_BLOCK);
+    return at + size;
+}
+
+/* Its time goes into jumps. A chain of tests beats a switch, and the first and last steps need
+ * none. */
 TG_INLINE void print_record(const plan *self, tg_string prefix, const tg_record *record,
                             tg_buffer *out) {
     const char *bytes = (const char *)record;
     char *at = tg_buffer_room(out, prefix.size + self->room);
     if (!at) return;
-    for (size_t done = 0; done < prefix.size; done += TEXT_BLOCK)
+    for (size_t done = 0; TG_UNLIKELY(done < prefix.size); done += TEXT_BLOCK)
         memcpy(at + done, prefix.data + done, TEXT_BLOCK);
-    at += prefix.size;
-    for (const plan_step *step = self->steps.items;; step++) {
-        memcpy(at, step->text, TEXT_BLOCK);
-        if (step->has_offset && !bytes[step->has_offset]) {
-            at += step->size_if_absent;
+    const plan_step *step = self->steps.items, *last = ARRAY_END(self->steps) - 1;
+    at = print_text(at + prefix.size, step, step->text_size);
+    while (++step != last) {
+        if (TG_UNLIKELY(step->has_offset) && !bytes[step->has_offset]) {
+            at = print_text(at, step, step->size_if_absent);
             step += step->skip;
             continue;
         }
         const void *value = bytes + step->offset;
-        at += step->text_size;
-        if (TG_LIKELY(step->action == STEP_UNSIGNED)) {
+        const plan_action action = step->action;
+        at = print_text(at, step, step->text_size);
+        if (TG_LIKELY(action & STEP_UNSIGNED)) {
             at = tg_print_u64(at, tg_load64(value) >> step->shift);
-        } else if (TG_LIKELY(step->action == STEP_END)) {
-            break;
-        } else if (step->action == STEP_TEXT) {
-            continue;
-        } else if (step->action == STEP_I64) {
-            at = tg_print_i64(at, *(const int64_t *)value);
-        } else if (step->action == STEP_HEX64) {
+        } else if (TG_LIKELY(action & STEP_HEX64)) {
             at = tg_print_hex(at, *(const uint64_t *)value);
-        } else if (step->action == STEP_JSON_FLOAT) {
+            *at = '"';
+            at += step->is_quoted;
+        } else if (action & STEP_I64) {
+            at = tg_print_i64(at, *(const int64_t *)value);
+        } else if (action & STEP_JSON_FLOAT) {
             at = json_print_f64(at, *(const double *)value);
-        } else if (!(at = print_unbounded(self, step, value, at, out))) {
+        } else if (!(action & STEP_TEXT) && !(at = print_unbounded(self, step, value, at, out))) {
             return;
         }
     }
-    out->size = (size_t)(at - out->data);
+    out->size = (size_t)(print_text(at, last, last->text_size) - out->data);
 }
 
 void plan_print(const plan *self, const tg_record *record, tg_buffer *out) {

@@ -7,22 +7,12 @@
 
 enum { TG_NUMBER_ROOM = 48 };
 
-/* Each quotient, and `bits` above it its remainder. One product does for both. */
-TG_INLINE uint64_t tg_split_decimal(uint64_t values, uint64_t quotients, uint64_t divisor,
-                                    unsigned bits) {
-    return (values << bits) - quotients * ((divisor << bits) - 1);
-}
+/* The 4 digits of each value below 10^4, as bytes from 0 to 9 with the first in the lowest. */
+TG_API extern const uint32_t tg_four_digits[10000];
 
-/* The digits of up to four values below 100, each in 16 bits. */
-TG_INLINE uint64_t tg_spread_pairs(uint64_t twos) {
-    return tg_split_decimal(twos, (twos * 103 >> 10) & 0x000f000f000f000f, 10, 8);
-}
-
-/* The 8 digits of a value below 10^8, as bytes from 0 to 9 with the first in the lowest. */
+/* The same for the 8 digits of a value below 10^8. */
 TG_INLINE uint64_t tg_spread_decimal(uint32_t value) {
-    uint64_t fours = tg_split_decimal(value, value / 10000, 10000, 32);
-    return tg_spread_pairs(
-        tg_split_decimal(fours, (fours * 10486 >> 20) & 0x0000007f0000007f, 100, 16));
+    return tg_four_digits[value / 10000] | (uint64_t)tg_four_digits[value % 10000] << 32;
 }
 
 TG_INLINE char *tg_print_eight(char *out, uint32_t value) {
@@ -31,33 +21,32 @@ TG_INLINE char *tg_print_eight(char *out, uint32_t value) {
     return out + 8;
 }
 
+/* Of `count` digits, which are not all zeros. */
+TG_INLINE char *tg_print_without_zeros(char *out, uint64_t digits, unsigned count) {
+    unsigned zeros = (unsigned)__builtin_ctzll(digits) & 56;
+    uint64_t text = digits >> zeros | 0x3030303030303030;
+    memcpy(out, &text, 8);
+    return out + count - zeros / 8;
+}
+
 TG_INLINE char *tg_print_up_to_eight(char *out, uint32_t value) {
-    if (value < 10) {
+    if (TG_LIKELY(value < 10)) {
         *out = (char)('0' + value);
         return out + 1;
     }
-    if (value < 100) {
-        memcpy(out, &(uint64_t){tg_spread_pairs(value) | 0x3030}, 2);
-        return out + 2;
-    }
-    uint64_t digits = tg_spread_decimal(value);
-    unsigned zeros = (unsigned)__builtin_ctzll(digits) / 8;
-    uint64_t text = (digits | 0x3030303030303030) >> 8 * zeros;
-    memcpy(out, &text, 8);
-    return out + 8 - zeros;
+    if (value < 10000) return tg_print_without_zeros(out, tg_four_digits[value], 4);
+    return tg_print_without_zeros(out, tg_spread_decimal(value), 8);
 }
 
 TG_INLINE char *tg_print_u64(char *out, uint64_t value) {
     const uint64_t eight = 100000000;
-    if (value < eight) return tg_print_up_to_eight(out, (uint32_t)value);
+    if (TG_LIKELY(value < eight)) return tg_print_up_to_eight(out, (uint32_t)value);
     uint64_t high = value / eight;
-    if (high < eight) {
-        out = tg_print_up_to_eight(out, (uint32_t)high);
-    } else {
-        out = tg_print_up_to_eight(out, (uint32_t)(high / eight));
-        out = tg_print_eight(out, (uint32_t)(high % eight));
-    }
-    return tg_print_eight(out, (uint32_t)(value % eight));
+    uint32_t low = (uint32_t)(value - high * eight);
+    if (TG_LIKELY(high < eight))
+        return tg_print_eight(tg_print_up_to_eight(out, (uint32_t)high), low);
+    out = tg_print_up_to_eight(out, (uint32_t)(high / eight));
+    return tg_print_eight(tg_print_eight(out, (uint32_t)(high % eight)), low);
 }
 
 TG_INLINE char *tg_print_i64(char *out, int64_t value) {
