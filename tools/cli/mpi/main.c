@@ -5,12 +5,9 @@
  */
 #include "tools/cli/commands.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <mpi.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -107,48 +104,6 @@ static bool exchange(int to, tg_string out, int from, tg_buffer *in) {
     return !in->failed && !was_alarmed;
 }
 
-static const char *words_for(int error) {
-    static char words[MPI_MAX_ERROR_STRING];
-    int class, size;
-    MPI_Error_class(error, &class);
-    MPI_Error_string(class, words, &size);
-    return words;
-}
-
-/* Returns why it failed, or NULL. */
-static const char *copy_chunks(int source, uint64_t size, MPI_File file, uint64_t offset) {
-    for (uint64_t done = 0; done < size && !hears_alarm();) {
-        ssize_t got = pread(source, scratch, CHUNK / 4, (off_t)done);
-        if (got <= 0) return strerror(got ? errno : EIO);
-        MPI_Status status;
-        errno = 0;
-        int error = MPI_File_write_at(file, (MPI_Offset)offset + (MPI_Offset)done, scratch,
-                                      (int)got, MPI_BYTE, &status);
-        int cause = errno, written = 0;
-        if (!error) MPI_Get_count(&status, MPI_BYTE, &written);
-        if (written != got)
-            return cause || !error ? strerror(cause ? cause : ENOSPC) : words_for(error);
-        done += (uint64_t)got;
-    }
-    return NULL;
-}
-
-/* Each opens the file alone: a collective call would hang if another process had failed. The name
- * goes through a descriptor, since ROMIO takes what stands before a colon for a file system's type,
- * and Open MPI overflows a buffer with a long name, and makes one lock file beside it for all. */
-static const char *copy_into(int source, uint64_t size, const char *path, uint64_t offset) {
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0) return errno == ENOENT ? "not every process sees its directory" : strerror(errno);
-    char alias[32];
-    snprintf(alias, sizeof alias, "/proc/self/fd/%d", fd);
-    MPI_File file;
-    int error = MPI_File_open(MPI_COMM_SELF, alias, MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-    const char *why = error ? NULL : copy_chunks(source, size, file, offset);
-    if (!error) error = MPI_File_close(&file);
-    close(fd);
-    return why ? why : error ? words_for(error) : NULL;
-}
-
 /* ---- Ending ---- */
 
 static void on_failure(tg_buffer *text) {
@@ -204,7 +159,7 @@ static _Noreturn void finish(int status) {
 int main(int argc, char **argv) {
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-    self = (terminal_group){{.exchange = exchange, copy_into}, on_progress, on_failure, finish};
+    self = (terminal_group){{.exchange = exchange}, on_progress, on_failure, finish};
     MPI_Comm_rank(MPI_COMM_WORLD, &self.processes.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self.processes.size);
     terminal_join(&self);

@@ -15,8 +15,6 @@ typedef struct process_group {
      * be -1 for none. Returns false if memory runs out, or the job has ended on some other process.
      */
     bool (*exchange)(int to, tg_string out, int from, tg_buffer *in);
-    /* Copies the start of `source` into a file that all see. Returns why it failed, or NULL. */
-    const char *(*copy_into)(int source, uint64_t size, const char *path, uint64_t offset);
 } process_group;
 
 /* Any callback may be NULL. They are called on any of the job's threads, but never two at once. */

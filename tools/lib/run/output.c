@@ -226,11 +226,11 @@ static uint64_t append_without_controls(tg_buffer *out, const char *at, const ch
 }
 
 void output_write(output *self, const char *data, size_t size) {
-    if (!is_first_process()) {
-        if (size) spool_append(&self->part, data, size);
+    if (!size) return;
+    if (self->fd < 0) {
+        spool_append(&self->part, data, size);
         return;
     }
-    if (!size) return;
     tg_buffer visible = new_buffer();
     if (self->is_terminal) {
         append_visible_lines(&visible, data, data + size);

@@ -14,6 +14,8 @@ typedef struct output {
     const char *path;
     const char *temporary;              /* NULL for a descriptor, a device or a pipe */
     spool part;                         /* of a later process: what waits for output_join() */
+    bool is_placed;                     /* each process is writing its part of the file */
+    uint64_t part_end, parts_end;       /* of this one's, and of the last */
     struct output_directory *directory; /* if it is one; nothing else is set then */
 } output;
 
@@ -37,6 +39,9 @@ void write_whole_output(const char *path, tg_buffer *text);
 /* Only the first process has the file. What the others write is kept in TMPDIR, until all
  * call this to append it in their order. */
 void output_join(output *self);
+/* Spares that copy, where the output is a file. All processes call it before they write, and
+ * `measure` then tells how many bytes this one will write before output_join(). */
+void output_place(output *self, uint64_t (*measure)(void *context), void *context);
 /* Drops what is kept. */
 void output_retract(output *self);
 
