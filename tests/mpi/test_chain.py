@@ -167,6 +167,23 @@ class Chain(GoalCase):
                 self.assertEqual(spell(parse(result.stdout)[0]), str(expected))
                 self.assertEqual("negative time" in result.stderr, end == "99")
 
+    def test_numbers_of_every_length(self):
+        sizes = [10**digits + step for digits in range(19) for step in (-1, 0, 1)]
+        ranks, _ = self.convert([[f"Send:8:{size}:B:1:0:W" for size in sizes], ""])
+        self.assertEqual([each.amount for each in ranks[0] if each.verb == "send"], sizes)
+
+    def test_calls_that_are_alike_keep_their_own_arguments_and_lines(self):
+        sizes = [index * index % 3001 for index in range(10_000)]
+        calls = [f"Send:8:{size}:B:1:0:W" + " Comm_rank:W:8" * (size % 3) for size in sizes]
+        folder = self.write_run([" ".join(calls), ""])
+        schedule = self.tracegram("to-goal", "--traces-print", "1", folder).stdout
+        self.assertEqual([each.amount for each in parse(schedule)[0] if each.verb == "send"], sizes)
+        lines = (folder / "rank-0.txt").read_text().splitlines()
+        self.assertEqual(
+            [line for line in schedule.splitlines() if "MPI_Send" in line],
+            [f"// MPI_Send, line {i}" for i, line in enumerate(lines, 1) if "MPI_Send" in line],
+        )
+
     def test_only_computation_gets_the_cpu(self):
         ranks, _ = self.convert([f"{isend(8)} Wait:8:0", ""], "--cpu", "2", "--nb", "1")
         self.assertEqual([each.cpu for each in ranks[0]], [2, 2, 0, 2, 0, 2])

@@ -310,6 +310,27 @@ class Schedules(Processes):
         self.write("run/rank-2.txt", trace(["Send:8:4:B:9:0:W"], 2, 4))
         self.compare("to-goal", "run", "-o", "out/a", status=1)
 
+    def write_long_run(self):
+        for rank in range(4):
+            self.write(f"long/rank-{rank}.txt", trace(["Alltoall:8:1:B:8:1:B:W"] * 20_000, rank, 4))
+
+    def test_a_schedule_is_written_once(self):
+        self.write_long_run()
+        self.compare("to-goal", "--threads=2", "long", "-o", "out/a", counts=(3, 5))
+        script = '"$0" to-goal long -o out/a; grep wchar /proc/$$/io'
+        written = self.launch("-n", 4, "sh", "-c", script, PROGRAM, status=0).stdout.split()
+        self.assertEqual(len(written), 8)
+        self.assertLess(sum(map(int, written[1::2])), 1.4 * len(self.take_outputs()["a"]))
+
+    def test_a_part_that_cannot_be_written_keeps_the_old_schedule(self):
+        self.write_long_run()
+        self.write("out/a", "old")
+        words = PROGRAM, "to-goal", "long", "-o", "out/a"
+        last = "sh", "-c", 'ulimit -f 32000; exec "$@"', "sh", *words
+        result = self.launch("-n", 1, *words, ":", "-n", 1, *last, status=2)
+        self.assertRegex(result.stderr, "cannot write .*out/a: File too large")
+        self.assertEqual(self.take_outputs(), {"a": b"old"})
+
 
 class Failures(Processes):
     def test_what_cannot_be_divided_is_refused_once(self):

@@ -17,7 +17,8 @@ static bool is_before(const message_row *a, const message_row *b) {
     return a->sent != b->sent ? a->sent < b->sent : a->dest < b->dest;
 }
 
-static void look_at_row(void *context, const tg_record *base) {
+static void look_at_row(void *context, const tg_record *base, unsigned worker) {
+    (void)worker;
     search *self = context;
     const message_row *row = (const message_row *)base;
     if (row->guessed && !self->has_guesses) self->has_guesses = true;

@@ -14,7 +14,8 @@ typedef struct request {
     uint32_t place;        /* in its list, or NO_INDEX if it is not active */
     uint64_t waits_before; /* it was last known to be active */
     uint64_t seen_in_call, seen_at;
-    call_place posting;
+    mpi_call posting;
+    call_place posted_at;
 } request;
 
 typedef ARRAY(uint32_t) entry_list;
@@ -172,7 +173,8 @@ void open_logged_request(completions *self, mpi_call *call, int64_t handle, bool
         *id_map_put(&self->entry_of_handle, (uint64_t)handle) = entry_of(self, own) + 1;
     if (!is_persistent) activate(self, own);
     gather_request(self->to, call, address_of(self, own), is_persistent);
-    own->posting = gather_place(self->to, call);
+    own->posting = *call;
+    own->posted_at = gather_place(self->to);
 }
 
 void start_logged_requests(completions *self, const int64_t *handles, size_t count) {
@@ -239,9 +241,10 @@ static request *request_at(completions *self, const completing_call *call, int64
     return own && own->place != NO_INDEX && own->seen_at == key ? own : NULL;
 }
 
-static void note_source(const completions *self, const completing_call *call, const request *own) {
-    if (call->has_status && own->is_receive && !own->is_persistent)
-        gather_source(self->to, own->posting, call->source);
+static void note_source(const completions *self, const completing_call *call, request *own) {
+    if (call->has_status && own->is_receive && !own->is_persistent &&
+        gather_source(self->to, &own->posting, call->source))
+        gather_amend(self->to, own->posted_at, &own->posting);
 }
 
 /* Returns how many ended that it cannot name. */

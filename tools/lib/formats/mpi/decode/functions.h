@@ -41,12 +41,12 @@ static void create(const decoder *self, comm_creation creation, uint64_t result)
 #define RECEIVED ((payload){INT(recvcount), SIZE(recvtype), NULL})
 
 #define ENVELOPE(peer, tag) ((envelope){INT(peer), INT(tag), COMM(comm)})
-#define SEND gather_message(self->to, DO_SEND, DATA, ENVELOPE(dest, tag))
+#define SEND gather_message(self->to, DO_SEND, &DATA, &ENVELOPE(dest, tag))
 #define BSEND buffered(SEND)
-#define RECV gather_message(self->to, DO_RECV, DATA, ENVELOPE(source, tag))
+#define RECV gather_message(self->to, DO_RECV, &DATA, &ENVELOPE(source, tag))
 #define SENDRECV(sent, received)                                                                   \
-    gather_message(self->to, DO_SEND, sent, ENVELOPE(dest, sendtag));                              \
-    gather_message(self->to, DO_RECV, received, ENVELOPE(source, recvtag))
+    gather_message(self->to, DO_SEND, &sent, &ENVELOPE(dest, sendtag));                            \
+    gather_message(self->to, DO_RECV, &received, &ENVELOPE(source, recvtag))
 #define COLLECTIVE(action, root, data) gather_collective(self->to, action, COMM(comm), root, data)
 #define ROOTED(action, of_root, of_others)                                                         \
     gather_rooted(self->to, action, COMM(comm), INT(root), of_root, of_others)

@@ -27,12 +27,13 @@ static TG_COLD void widen_times(const gatherer *self, double time) {
     if (time > facts->latest && isfinite(time)) facts->latest = time;
 }
 
-static inline void note_time(const gatherer *self, double time) {
+static inline void note_times(const gatherer *self, double start, double end) {
     rank_facts *facts = &self->trace->facts;
-    if (TG_LIKELY(time >= facts->earliest && time < INFINITY)) {
-        facts->latest = time > facts->latest ? time : facts->latest;
+    if (TG_LIKELY(facts->earliest <= start && start <= end && end < INFINITY)) {
+        if (end > facts->latest) facts->latest = end;
     } else {
-        widen_times(self, time);
+        widen_times(self, start);
+        widen_times(self, end);
     }
 }
 
@@ -46,8 +47,7 @@ inline mpi_call *gather_call(gatherer *self, call_action action) {
         self->was_misplaced = true;
     }
     double end = action == DO_FINALIZE ? self->start : self->end;
-    note_time(self, self->start);
-    note_time(self, end);
+    note_times(self, self->start, end);
     self->weight += 2;
     uint8_t flags = self->block->calls.count > self->first_part ? CALL_GOES_ON : 0;
     ARRAY_PUSH(self->block->calls,
@@ -63,7 +63,7 @@ void gather_init(gatherer *self) {
 
 void gather_start_of_clock(gatherer *self, double time) {
     if (!is_before_resume_point(self)) self->trace->start.clock = time;
-    note_time(self, self->trace->start.clock);
+    widen_times(self, self->trace->start.clock);
     self->trace->facts.begin = time;
     self->trace->facts.time_in_mpi = 0;
     self->in_mpi_until = time;
@@ -77,41 +77,26 @@ void gather_finalize(gatherer *self) {
     self->is_running = false;
 }
 
-call_place gather_place(const gatherer *self, const mpi_call *call) {
-    uint32_t index = (uint32_t)(call - self->block->calls.items);
-    return (call_place){*call, self->trace->blocks.count,
-                        is_before_resume_point(self) ? NO_INDEX : index};
+call_place gather_place(const gatherer *self) {
+    uint32_t index = (uint32_t)self->block->calls.count - 1;
+    return (call_place){self->trace->blocks.count, is_before_resume_point(self) ? NO_INDEX : index};
 }
 
-static void replace_call(const gatherer *self, const call_place *place) {
-    const mpi_call *call = &place->call;
-    call_block *block = self->block;
-    if (place->index == NO_INDEX) return;
-    if (place->block < self->trace->blocks.count) {
-        spool_amend(self->trace->calls, &self->trace->blocks.items[place->block], place->index,
-                    call);
-        return;
-    }
-    block->calls.items[place->index] = *call;
-    if (is_collective(call)) block->values.items[call->values + VALUE_ROOT_SIZE] = call->size;
+void gather_amend(const gatherer *self, call_place place, const mpi_call *known) {
+    rank_trace *trace = self->trace;
+    if (place.index == NO_INDEX) return;
+    if (place.block < trace->blocks.count)
+        spool_amend(trace->calls, &trace->blocks.items[place.block], place.index, known);
+    else
+        call_block_amend(self->block, place.index, known);
 }
 
-void gather_amend(gatherer *self, call_place place) {
-    const mpi_call *known = &self->block->calls.items[--self->block->calls.count];
-    place.call.action = known->action;
-    place.call.size = known->size;
-    place.call.peer = known->peer;
-    place.call.use = known->use;
-    if (!is_collective(known)) place.call.tag = known->tag;
-    replace_call(self, &place);
-}
-
-void gather_source(gatherer *self, call_place receive, int64_t source) {
-    if (receive.call.action != DO_RECV || receive.call.peer != ANY_SOURCE || source < 0 ||
+bool gather_source(const gatherer *self, mpi_call *receive, int64_t source) {
+    if (receive->action != DO_RECV || receive->peer != ANY_SOURCE || source < 0 ||
         source >= self->run->size)
-        return;
-    receive.call.peer = FOUND_SOURCE - (int32_t)source;
-    replace_call(self, &receive);
+        return false;
+    receive->peer = FOUND_SOURCE - (int32_t)source;
+    return true;
 }
 
 /* ---- Communicators ---- */
@@ -176,21 +161,22 @@ static inline int32_t peer_of(const gatherer *self, const mpi_call *call, int64_
     return 0;
 }
 
-mpi_call *gather_message(gatherer *self, call_action action, payload data, envelope to) {
+mpi_call *gather_message(gatherer *self, call_action action, const payload *data,
+                         const envelope *to) {
     mpi_call *call = gather_call(self, action);
-    call->use = to.comm;
-    call->peer = peer_of(self, call, to.peer);
+    call->use = to->comm;
+    call->peer = peer_of(self, call, to->peer);
     if (call->peer == NO_PEER) return call;
-    call->size = bytes_of(self, to.comm, data.count, data.type_size);
-    call->tag = (int32_t)to.tag;
-    if (call->tag != to.tag) note_fault(self, to.comm, "the tag needs more than 32 bits");
-    if (to.tag == constants_of[self->trace->handles.library].any_tag) call->tag = ANY_TAG;
+    call->size = bytes_of(self, to->comm, data->count, data->type_size);
+    call->tag = (int32_t)to->tag;
+    if (call->tag != to->tag) note_fault(self, to->comm, "the tag needs more than 32 bits");
+    if (to->tag == constants_of[self->trace->handles.library].any_tag) call->tag = ANY_TAG;
     track_message(&self->handles, call);
     return call;
 }
 
 mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *probed) {
-    if (probed) return gather_message(self, DO_RECV, data, *probed);
+    if (probed) return gather_message(self, DO_RECV, &data, probed);
     return gather_call(self, DO_UNKNOWN_MESSAGE);
 }
 
@@ -201,8 +187,11 @@ void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_pe
     call->request = address;
     if (is_persistent) use_at(self, call->use)->traffic.is_uncounted = true;
     self->trace->facts.has_persistent |= is_persistent;
+    self->trace->facts.has_collective_requests |= call->action >= DO_UNKNOWN_COLLECTIVE;
     self->address_bits |= address;
-    *id_map_put(&self->request_addresses, address) = 1;
+    uint64_t *recent = &self->recent_addresses[address / 4 % TG_COUNT(self->recent_addresses)];
+    if (*recent != address || !address) *id_map_put(&self->request_addresses, address) = 1;
+    *recent = address;
 }
 
 mpi_call *gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count) {
@@ -241,8 +230,16 @@ mpi_call *gather_wait(gatherer *self, call_action action) {
 void gather_ending(gatherer *self, uint32_t entry, bool is_guess) {
     if (self->wait_call == NO_INDEX) return;
     ARRAY_PUSH(self->ended_requests.endings, (request_ending){self->wait_call, entry});
-    merge_tally(&self->trace->facts.doubts[GUESSED_ENDINGS],
-                (tally){is_guess, self->wait_line, self->handles.world_rank});
+    if (is_guess)
+        merge_tally(&self->trace->facts.doubts[GUESSED_ENDINGS],
+                    (tally){1, self->wait_line, self->handles.world_rank});
+}
+
+void gather_completion(gatherer *self, uint32_t entry) {
+    size_t count = self->block->calls.count;
+    if (count == self->first_part || self->block->calls.items[count - 1].action != DO_TEST)
+        gather_wait(self, DO_TEST);
+    gather_ending(self, entry, false);
 }
 
 /* ---- Collectives ---- */

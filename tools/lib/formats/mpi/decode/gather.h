@@ -12,7 +12,8 @@ typedef struct gatherer {
     uint64_t weight;
     handle_tracker handles;
     tg_id_map request_addresses;
-    uint64_t address_bits; /* of all requests together */
+    uint64_t recent_addresses[128]; /* some of those, by their low bits */
+    uint64_t address_bits;          /* of all requests together */
     bool began, ended, is_running, was_misplaced, has_polls;
     double in_mpi_until; /* the latest end of a call */
 
@@ -101,7 +102,8 @@ void gather_finalize(gatherer *self);
 
 /* Each of these adds a part of the call at hand, which lasts until the next is added. */
 mpi_call *gather_call(gatherer *self, call_action action);
-mpi_call *gather_message(gatherer *self, call_action action, payload data, envelope to);
+mpi_call *gather_message(gatherer *self, call_action action, const payload *data,
+                         const envelope *to);
 /* `probed` is NULL if no probe is known to have found the message. */
 mpi_call *gather_probed_receive(gatherer *self, payload data, const envelope *probed);
 mpi_call *gather_requests(gatherer *self, call_action action, uint64_t address, int64_t count);
@@ -116,18 +118,17 @@ mpi_call *gather_alltoallv(gatherer *self, uint32_t comm, uint64_t send_buffer, 
 
 /* For a part whose arguments are logged only later. */
 typedef struct call_place {
-    mpi_call call;
     size_t block;
     uint32_t index; /* NO_INDEX if it lies before the resume point */
 } call_place;
 
-call_place gather_place(const gatherer *self, const mpi_call *call);
-/* Moves the last part there. It keeps the times, the name and the request of the one that it
- * replaces. */
-void gather_amend(gatherer *self, call_place place);
+/* Of the last part. */
+call_place gather_place(const gatherer *self);
+/* Once at most. The part keeps its times, its name and its request. */
+void gather_amend(const gatherer *self, call_place place, const mpi_call *known);
 
-/* What a status says of a receive, which may be from any source. */
-void gather_source(gatherer *self, call_place receive, int64_t source);
+/* What a status says of a receive. Returns whether that is news, as it is from any source. */
+bool gather_source(const gatherer *self, mpi_call *receive, int64_t source);
 
 /* Says that the call just added writes a request. */
 void gather_request(gatherer *self, mpi_call *call, uint64_t address, bool is_persistent);
@@ -141,6 +142,8 @@ void gather_creating_call(gatherer *self, uint32_t parent, bool blocks);
 enum { NUMBERED_REQUEST_SIZE = 8 };
 mpi_call *gather_wait(gatherer *self, call_action action);
 void gather_ending(gatherer *self, uint32_t entry, bool is_guess);
+/* Both, for the call at hand. Neighbouring ones share a part. */
+void gather_completion(gatherer *self, uint32_t entry);
 
 /* ---- datatypes.c: sizes by a Fortran handle of Open MPI or MPICH; negative if unknown ---- */
 

@@ -118,16 +118,14 @@ static mpi_call *receive_probed(decoder *self, payload data,
                                 const liballprof2_type_Status *status) {
     const probe *taken = take_probe(self, status);
     mpi_call *added = gather_probed_receive(self->to, data, taken ? &taken->named : NULL);
-    if (taken) gather_source(self->to, gather_place(self->to, added), taken->source);
+    if (taken) gather_source(self->to, added, taken->source);
     return added;
 }
 
 /* The receive is the last part of its call. */
 static void note_source(const decoder *self, const liballprof2_type_Status *status) {
     const call_block *block = self->to->block;
-    if (!status->has.source) return;
-    gather_source(self->to, gather_place(self->to, &block->calls.items[block->calls.count - 1]),
-                  status->source);
+    if (status->has.source) gather_source(self->to, &block->calls.items[block->calls.count - 1], status->source);
 }
 
 /* ---- Waits ---- */

@@ -27,6 +27,7 @@ typedef struct thread {
 typedef struct request {
     uint64_t id;
     bool is_open;
+    call_action action;
     call_place place;
 } request;
 
@@ -166,8 +167,9 @@ static envelope envelope_of(const decoder *self, const event *logged) {
 }
 
 static mpi_call *add_message(const decoder *self, call_action action, const event *logged) {
-    mpi_call *added = gather_message(self->to, action, (payload){(int64_t)logged->sent, 1, NULL},
-                                     envelope_of(self, logged));
+    envelope with = envelope_of(self, logged);
+    mpi_call *added =
+        gather_message(self->to, action, &(payload){(int64_t)logged->sent, 1, NULL}, &with);
     if (self->archive->roles.items[self->to->kind] == IS_BUFFERED_SEND)
         added->flags |= CALL_IS_BUFFERED;
     return added;
@@ -292,12 +294,15 @@ static void open_request(decoder *self, mpi_call *added, uint64_t id) {
         own = &self->requests.items[index];
     }
     gather_request(self->to, added, address_of(self, own), false);
-    *own = (request){id, true, gather_place(self->to, added)};
+    *own = (request){id, true, added->action, gather_place(self->to)};
 }
 
 static void end_request(decoder *self, request *own) {
     bool is_freed = self->archive->roles.items[self->to->kind] == IS_REQUEST_FREE;
-    gather_requests(self->to, is_freed ? DO_FREE_REQUEST : DO_WAIT, address_of(self, own), 1);
+    if (is_freed)
+        gather_requests(self->to, DO_FREE_REQUEST, address_of(self, own), 1);
+    else
+        gather_completion(self->to, (uint32_t)(own - self->requests.items));
     own->is_open = false;
     ARRAY_PUSH(self->unused, (uint32_t)(own - self->requests.items));
 }
@@ -305,15 +310,16 @@ static void end_request(decoder *self, request *own) {
 /* The part just added says what the request did. If its start is not logged, the part stays. */
 static void end_request_as_logged(decoder *self, uint64_t id, call_action placeholder) {
     request *own = request_with_id(self, id);
-    if (!own || own->place.call.action != placeholder) return;
-    gather_amend(self->to, own->place);
+    if (!own || own->action != placeholder) return;
+    call_block *block = self->to->block;
+    gather_amend(self->to, own->place, &block->calls.items[--block->calls.count]);
     end_request(self, own);
 }
 
 static void cancel_request(decoder *self, const request *own) {
     self->to->trace->facts.known_cancels += own->place.index != NO_INDEX;
     gather_call(self->to, DO_NOTHING);
-    end_request_as_logged(self, own->id, own->place.call.action);
+    end_request_as_logged(self, own->id, own->action);
 }
 
 /* ---- Calls ---- */

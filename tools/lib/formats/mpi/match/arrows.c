@@ -32,7 +32,8 @@ static void add_end(const mpi_arrows *self, int64_t from, int64_t rank, arrow_en
     *(arrow_end *)shuffle_add(self->at_hand.ends, 0, (uint32_t)from, (uint32_t)rank) = end;
 }
 
-static void add_arrow(void *context, const tg_record *base) {
+static void add_arrow(void *context, const tg_record *base, unsigned worker) {
+    (void)worker;
     mpi_arrows *self = context;
     const message_row *row = (const message_row *)base;
     if (!row->is_received || row->received <= row->sent || row->received > self->window.until ||

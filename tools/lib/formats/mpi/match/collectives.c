@@ -25,9 +25,8 @@ static uint64_t size_of_part(const walker *walk, const handle_use *use) {
 
 static uint64_t begin_part(walker *walk, const handle_use *use, uint64_t number) {
     matcher *self = (matcher *)walk;
-    open_operation part = {
-        entry_of(self, use->comm, (int32_t)(number & INT32_MAX), size_of_part(walk, use)),
-        .owner = use->comm->members[0]};
+    open_operation part = {.owner = use->comm->members[0]};
+    begin_entry(self, &part.entry, use->comm, (int32_t)(number & INT32_MAX), size_of_part(walk, use));
     if (walk->call->flags & CALL_WRITES_REQUEST) return open_operation_new(self, part);
     post_part(self, part, true);
     return 0;
@@ -99,7 +98,7 @@ static void hand_on_part(matcher *self, const entry *part, const entry *last) {
     }
     row.base.raw.size = row.size;
     row.has_wait = last && part->has_ended;
-    self->handle(self->context, &row.base);
+    self->handle(self->context, &row.base, self->worker);
 }
 
 void match_collectives(matcher *self) {

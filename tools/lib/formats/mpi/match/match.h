@@ -42,7 +42,7 @@ typedef struct matching matching;
 matching *matching_new(mpi_run *run, bool of_collectives);
 
 /* `row` is one of the two above, and does not last. */
-typedef void row_handler(void *context, const tg_record *row);
+typedef void row_handler(void *context, const tg_record *row, unsigned worker);
 /* Within a pass over the run's `paths` as whole files, on any thread. */
 void match_rank(matching *self, uint32_t rank, unsigned worker, row_handler *handle, void *context);
 

@@ -36,6 +36,7 @@ typedef struct matcher {
     inbox *inbox;
     row_handler *handle;
     void *context;
+    message_row blank_row; /* a copy is quicker than clearing one */
     ARRAY(message_row) completed; /* by the call at hand */
     ARRAY(entry) parts;           /* of one collective */
     ARRAY(entry) arrivals;
@@ -72,11 +73,18 @@ static inline int64_t corrected_time(const matcher *self, double time) {
     return (int64_t)self->walk.run->epoch + whole * 1000 + round_to_integer(rest * 1000);
 }
 
-static inline entry entry_of(const matcher *self, const communicator *comm, int32_t tag,
+/* Member by member: a copy of the whole would load, as vectors, bytes that were just stored. */
+static inline void begin_entry(const matcher *self, entry *added, const communicator *comm, int32_t tag,
                              uint64_t size) {
     const mpi_call *call = self->walk.call;
-    return (entry){{(int32_t)self->walk.rank, tag, comm->index}, call->kind, call->action,
-                   .start = corrected_time(self, call->start),   size,       .line = call->line};
+    added->key = (match_key){(int32_t)self->walk.rank, tag, comm->index};
+    added->kind = call->kind;
+    added->action = call->action;
+    added->has_ended = false;
+    added->start = corrected_time(self, call->start);
+    added->size = size;
+    added->line = call->line;
+    added->end = 0;
 }
 
 /* How much of a call passed before `time`. */

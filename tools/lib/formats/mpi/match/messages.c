@@ -7,7 +7,7 @@ static uint64_t post_send(walker *walk, mpi_message *message, const mpi_call *ar
     if (!message->is_send) return 0;
     entry *posted =
         shuffle_add(self->whole->entries, self->worker, walk->rank, (uint32_t)message->target);
-    *posted = entry_of(self, message->comm, message->tag, arguments->size);
+    begin_entry(self, posted, message->comm, message->tag, arguments->size);
     return 0;
 }
 
@@ -16,19 +16,17 @@ const visitor posts_messages = {.message = post_send};
 /* ---- Rows ---- */
 
 static void begin_row(const matcher *self, message_row *row, const entry *sent, bool is_guess) {
-    *row = (message_row){.source = sent->key.source,
-                         self->walk.rank,
-                         sent->key.tag,
-                         sent->size == UNKNOWN_SIZE ? 0 : sent->size,
-                         self->whole->comm_names[sent->key.comm],
-                         sent->start,
-                         .send_call = self->whole->call_names[sent->kind],
-                         .guessed = is_guess,
-                         sent->size != UNKNOWN_SIZE,
-                         .has_partner = true,
-                         .send_kind = sent->kind,
-                         .send_line = sent->line};
-    row->base.raw.size = row->size;
+    *row = self->blank_row;
+    row->source = sent->key.source;
+    row->tag = sent->key.tag;
+    row->has_size = sent->size != UNKNOWN_SIZE;
+    row->base.raw.size = row->size = row->has_size ? sent->size : 0;
+    row->communicator = self->whole->comm_names[sent->key.comm];
+    row->sent = sent->start;
+    row->send_call = self->whole->call_names[sent->kind];
+    row->guessed = is_guess;
+    row->send_kind = sent->kind;
+    row->send_line = sent->line;
 }
 
 static void add_completed(matcher *self, const entry *sent, bool is_guess) {
@@ -58,7 +56,7 @@ static void hand_on_completed(walker *walk) {
         if (each->sent >= last->sent) last = each;
     }
     last->wait = wait_until(last->sent, last->blocked, last->received);
-    ARRAY_EACH(const message_row, each, self->completed) self->handle(self->context, &each->base);
+    ARRAY_EACH(const message_row, each, self->completed) self->handle(self->context, &each->base, self->worker);
     self->completed.count = 0;
 }
 
@@ -100,7 +98,7 @@ static void abandon_receive(walker *walk, const request_state *request) {
     message_row row;
     begin_row(self, &row, &taken.entry, taken.is_guess);
     note_finding(self, UNFINISHED, walk->rank, request->line);
-    self->handle(self->context, &row.base);
+    self->handle(self->context, &row.base, self->worker);
 }
 
 static bool has_wildcards(const handle_log *log) {
@@ -114,6 +112,7 @@ void match_messages(matcher *self, uint32_t rank) {
     static const visitor expects = {.message = expect_receive};
     static const visitor takes = {hand_on_completed, take_send, .complete = complete_receive,
                                   abandon_receive};
+    self->blank_row = (message_row){.dest = rank, .has_partner = true};
     if (has_wildcards(&self->walk.run->ranks[rank].handles)) matcher_walk(self, rank, &expects);
     matcher_walk(self, rank, &takes);
     hand_on_completed(&self->walk);
@@ -123,6 +122,6 @@ void match_messages(matcher *self, uint32_t rank) {
         begin_row(self, &row, &left, is_guess);
         row.has_partner = false;
         note_finding(self, UNRECEIVED, (uint32_t)left.key.source, left.line);
-        self->handle(self->context, &row.base);
+        self->handle(self->context, &row.base, self->worker);
     }
 }

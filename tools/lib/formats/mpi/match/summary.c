@@ -9,62 +9,65 @@
 
 #include <inttypes.h>
 
-/* One array of sums, which add up the same in any order: the waits by the rank and by the call that
- * they were for, and then the two matrices. */
+/* One array of sums for each thread, which add up the same in any order: the waits by the rank and
+ * by the call that they were for, and then the two matrices. */
 typedef struct summing {
     mpi_run *run;
     mpi_summary *result;
     /* A call that ends a non-blocking collective may wait for several things at once. Such waits go
      * to their rank, which keeps the longest of each call. */
     shuffle *overlapping;
-    bool has_overlaps;
-    uint64_t *sums, *by_rank, *by_call;
-    size_t count;
+    _Atomic bool has_overlaps;
+    uint64_t **sums;
+    size_t by_call, bytes, messages, count; /* where each begins, and the end */
 } summing;
 
-#define ADD(sum, value) __atomic_fetch_add(&(sum), (uint64_t)(value), __ATOMIC_RELAXED)
+static uint64_t *sums_of(const summing *self, unsigned worker) {
+    if (!self->sums[worker]) self->sums[worker] = allocate(self->count, sizeof(uint64_t));
+    return self->sums[worker];
+}
 
 typedef struct call_wait {
     int64_t since, time;
     uint32_t for_rank, for_kind;
 } call_wait;
 
-static void add_wait(const summing *self, call_wait wait) {
-    ADD(self->by_rank[wait.for_rank], wait.time);
-    ADD(self->by_call[wait.for_kind], wait.time);
+static void add_wait(const summing *self, unsigned worker, call_wait wait) {
+    uint64_t *sums = sums_of(self, worker);
+    sums[wait.for_rank] += (uint64_t)wait.time;
+    sums[self->by_call + wait.for_kind] += (uint64_t)wait.time;
 }
 
-static void post_wait(summing *self, int64_t rank, call_wait wait) {
-    job_lock();
-    *(call_wait *)shuffle_add(self->overlapping, 0, 0, (uint32_t)rank) = wait;
+static void post_wait(summing *self, unsigned worker, int64_t rank, call_wait wait) {
+    *(call_wait *)shuffle_add(self->overlapping, worker, 0, (uint32_t)rank) = wait;
     if (!self->has_overlaps) self->has_overlaps = true;
-    job_unlock();
 }
 
-static void add_message(void *context, const tg_record *base) {
+static void add_message(void *context, const tg_record *base, unsigned worker) {
     summing *self = context;
     const mpi_summary *result = self->result;
     const message_row *row = (const message_row *)base;
-    size_t cell = (size_t)(row->source / result->ranks_per_block * result->blocks +
-                           row->dest / result->ranks_per_block);
-    ADD(result->bytes[cell], row->size);
-    ADD(result->messages[cell], 1);
+    uint32_t cell = (uint32_t)row->source / result->ranks_per_block * result->blocks +
+                           (uint32_t)row->dest / result->ranks_per_block;
+    uint64_t *sums = sums_of(self, worker);
+    sums[self->bytes + cell] += row->size;
+    sums[self->messages + cell]++;
     call_wait wait = {row->blocked, row->wait, (uint32_t)row->source, row->send_kind};
     if (!wait.time) return;
     if (self->has_overlaps)
-        post_wait(self, row->dest, wait);
+        post_wait(self, worker, row->dest, wait);
     else
-        add_wait(self, wait);
+        add_wait(self, worker, wait);
 }
 
-static void add_collective(void *self, const tg_record *base) {
+static void add_collective(void *self, const tg_record *base, unsigned worker) {
     const collective_row *row = (const collective_row *)base;
     call_wait wait = {row->blocked, row->wait, (uint32_t)row->waited_for, row->kind};
     if (!wait.time) return;
     if (row->blocked != row->start)
-        post_wait(self, row->rank, wait);
+        post_wait(self, worker, row->rank, wait);
     else
-        add_wait(self, wait);
+        add_wait(self, worker, wait);
 }
 
 static int compare_waits(const void *left, const void *right) {
@@ -75,13 +78,12 @@ static int compare_waits(const void *left, const void *right) {
 }
 
 static void add_longest_waits(void *context, const input_path *file, unsigned worker) {
-    (void)worker;
     const summing *self = context;
     size_t count;
     call_wait *waits = shuffle_items_to(self->overlapping, (uint32_t)file->index, &count);
     qsort(waits, count, sizeof *waits, compare_waits);
     for (size_t i = 0; i < count; i++) {
-        if (!i || waits[i].since != waits[i - 1].since) add_wait(self, waits[i]);
+        if (!i || waits[i].since != waits[i - 1].since) add_wait(self, worker, waits[i]);
     }
     release(waits);
 }
@@ -101,13 +103,24 @@ static bool add_rows(summing *self) {
 
 static void take_out_sums(void *context, tg_buffer *out) {
     summing *self = context;
-    pack(out, self->sums, self->count * sizeof *self->sums);
-    memset(self->sums, 0, self->count * sizeof *self->sums);
+    pack(out, *self->sums, self->count * sizeof(uint64_t));
+    memset(*self->sums, 0, self->count * sizeof(uint64_t));
 }
 
 static void merge_sums(void *context, tg_string later) {
     summing *self = context;
-    for (size_t i = 0; i < self->count; i++) self->sums[i] += unpack_word(&later);
+    for (size_t i = 0; i < self->count; i++) self->sums[0][i] += unpack_word(&later);
+}
+
+/* Into the first thread's, on all processes. */
+static void add_up(summing *self) {
+    self->result->bytes = sums_of(self, 0) + self->bytes;
+    self->result->messages = sums_of(self, 0) + self->messages;
+    for (unsigned i = 1; i < self->run->reading.threads; i++) {
+        if (self->sums[i]) merge_sums(self, (tg_string){(char *)self->sums[i], self->count * sizeof(uint64_t)});
+        release(self->sums[i]);
+    }
+    merge_states(&(pass){self, .pack = take_out_sums, .merge = merge_sums, .feeds_later_passes = true});
 }
 
 static void enter_culprit(culprit *list, culprit added) {
@@ -125,6 +138,7 @@ static double ratio(double part, double whole) {
 static void work_out_figures(const summing *self) {
     const mpi_run *run = self->run;
     mpi_summary *result = self->result;
+    const uint64_t *sums = *self->sums;
     double total = 0, longest = 0, useful = 0, most_useful = 0, waiting = 0;
     for (uint32_t rank = 0; rank < run->size; rank++) {
         const rank_facts *facts = &run->ranks[rank].facts;
@@ -133,13 +147,13 @@ static void work_out_figures(const summing *self) {
         longest = MAX(longest, span);
         useful += own;
         most_useful = MAX(most_useful, own);
-        waiting += (double)self->by_rank[rank] / 1000;
+        waiting += (double)sums[rank] / 1000;
         enter_culprit(result->late_ranks,
-                      (culprit){rank, .nanoseconds = (int64_t)self->by_rank[rank]});
+                      (culprit){rank, .nanoseconds = (int64_t)sums[rank]});
     }
     for (size_t kind = 0; kind < run->call_names.count; kind++)
         enter_culprit(result->late_calls,
-                      (culprit){0, run->call_names.items[kind], (int64_t)self->by_call[kind]});
+                      (culprit){0, run->call_names.items[kind], (int64_t)sums[self->by_call + kind]});
     result->computing = ratio(useful, total);
     result->waiting = MIN(ratio(waiting, total), 1 - result->computing);
     result->transfer = 1 - result->computing - result->waiting;
@@ -155,16 +169,14 @@ mpi_summary *summarise_mpi_run(const path_list *files, const read_settings *read
     result->ranks_per_block = (run->size - 1) / MOST_MATRIX_BLOCKS + 1;
     result->blocks = (run->size - 1) / result->ranks_per_block + 1;
     size_t cells = (size_t)result->blocks * result->blocks;
-    summing self = {run, result, shuffle_new(&run->paths, sizeof(call_wait), 1),
-                    .count = run->size + run->call_names.count + 2 * cells};
-    self.by_rank = self.sums = allocate(self.count, sizeof *self.sums);
-    self.by_call = self.by_rank + run->size;
-    result->bytes = self.by_call + run->call_names.count;
-    result->messages = result->bytes + cells;
+    summing self = {run, result, shuffle_new(&run->paths, sizeof(call_wait), reading->threads),
+                    .sums = allocate(reading->threads, sizeof *self.sums), .by_call = run->size};
+    self.bytes = self.by_call + run->call_names.count;
+    self.messages = self.bytes + cells;
+    self.count = self.messages + cells;
     bool is_whole = add_rows(&self);
     if (is_whole) {
-        merge_states(
-            &(pass){&self, .pack = take_out_sums, .merge = merge_sums, .feeds_later_passes = true});
+        add_up(&self);
         work_out_figures(&self);
     }
     shuffle_delete(self.overlapping);

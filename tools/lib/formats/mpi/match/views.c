@@ -69,7 +69,8 @@ static void push_rows(rank_scan *self) {
     self->count = 0;
 }
 
-static void add_row(void *context, const tg_record *row) {
+static void add_row(void *context, const tg_record *row, unsigned worker) {
+    (void)worker;
     rank_scan *self = context;
     const schema *table = self->partition.table;
     char *copy = self->copies + self->count * table->row_size;

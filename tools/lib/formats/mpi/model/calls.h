@@ -94,18 +94,22 @@ typedef struct call_block {
     ARRAY(mpi_call) calls;
     ARRAY(uint64_t) values;
     ARRAY(request_ending) endings; /* the last first */
+    ARRAY(char) packed;            /* scratch space */
 } call_block;
 
 typedef struct stored_block {
     uint64_t offset, endings_offset;
-    size_t call_count, value_count, ending_count;
+    uint64_t last_amendment; /* its offset, or 0 */
+    size_t call_count, shape_count, value_count, ending_count;
 } stored_block;
 
 /* Stores the calls and values, and empties the block. */
 stored_block spool_store(spool *self, call_block *block);
 void spool_store_endings(spool *self, const call_block *block, stored_block *stored);
-/* Replaces a call that is stored. If it is a collective, its size becomes the root's too. */
-void spool_amend(const spool *self, const stored_block *stored, size_t index, const mpi_call *call);
+/* Gives a call the action and the arguments of another. A collective's size becomes the root's too. */
+void call_block_amend(call_block *self, size_t index, const mpi_call *call);
+/* The same for one that is stored, and has not been amended before. */
+void spool_amend(spool *self, stored_block *stored, size_t index, const mpi_call *call);
 void spool_load(const spool *self, const stored_block *stored, call_block *block);
 void call_block_free(call_block *self);
 

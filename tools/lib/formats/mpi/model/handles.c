@@ -14,6 +14,14 @@ void handle_tracker_free(handle_tracker *self) {
 
 /* ---- Uses ---- */
 
+/* The index of the handle's latest use plus 1, or 0. Most calls have the handle of the one before.
+ */
+static inline uint64_t known_use(handle_tracker *self, uint64_t id) {
+    if (TG_UNLIKELY(self->recent.id != id))
+        self->recent = (tg_id_entry){id, tg_id_map_get(&self->use_of_id, id)};
+    return self->recent.value;
+}
+
 static handle_use *begin_use(handle_tracker *self, uint64_t id) {
     handle_log *log = self->log;
     if (log->uses.count == NO_INDEX - 1) out_of_memory();
@@ -37,6 +45,7 @@ static handle_use *begin_use(handle_tracker *self, uint64_t id) {
         use.follows_stray_free = self->stray_free > log->uses.items[use.previous].last_event;
     }
     *known = index + 1;
+    self->recent = (tg_id_entry){id, *known};
     ARRAY_PUSH(log->uses, use);
     return &log->uses.items[index];
 }
@@ -54,7 +63,7 @@ static TG_COLD uint32_t begin_sized_use(handle_tracker *self, uint64_t id, uint3
 }
 
 uint32_t track_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t size) {
-    uint64_t known = tg_id_map_get(&self->use_of_id, id);
+    uint64_t known = known_use(self, id);
     if (!known) return begin_sized_use(self, id, rank, size);
     handle_use *use = &self->log->uses.items[known - 1];
     /* The world cannot be freed, and some writers log rank 0 for it in every file. */
@@ -66,7 +75,7 @@ uint32_t track_use(handle_tracker *self, uint64_t id, uint32_t rank, uint32_t si
 }
 
 uint32_t track_logged_use(handle_tracker *self, uint64_t id) {
-    uint64_t known = tg_id_map_get(&self->use_of_id, id);
+    uint64_t known = known_use(self, id);
     if (known && !self->log->uses.items[known - 1].is_freed) return (uint32_t)known - 1;
     handle_use *use = begin_use(self, id);
     use->is_world = id == FORTRAN_WORLD || id == MPICH_WORLD;
@@ -76,7 +85,7 @@ uint32_t track_logged_use(handle_tracker *self, uint64_t id) {
 }
 
 uint32_t track_defined_use(handle_tracker *self, uint64_t id) {
-    uint64_t known = tg_id_map_get(&self->use_of_id, id);
+    uint64_t known = known_use(self, id);
     if (known) return (uint32_t)known - 1;
     begin_use(self, id);
     self->log->library = OPEN_MPI; /* the id is no handle */

@@ -148,6 +148,7 @@ typedef struct handle_tracker {
     uint32_t events, last_free, stray_free;
     uint32_t reuse_event; /* a handle last used before this free may since have been given anew */
     tg_id_map use_of_id, creation_at_address, peer_of_key;
+    tg_id_entry recent; /* of `use_of_id` */
 } handle_tracker;
 
 void handle_tracker_free(handle_tracker *self);

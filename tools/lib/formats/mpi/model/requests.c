@@ -1,10 +1,5 @@
 #include "requests.h"
 
-/* The address with its low bits on top, so that those of an array count up by one. */
-static uint64_t key_of(uint64_t address, unsigned shift) {
-    return address >> shift | address << (-shift & 63);
-}
-
 static int compare_keys(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return COMPARE(a, b);
@@ -12,20 +7,18 @@ static int compare_keys(const void *left, const void *right) {
 
 slot_table slot_table_of(const tg_id_map *addresses, unsigned entry_size) {
     if (addresses->count >= UINT32_MAX) out_of_memory();
-    slot_table self = {allocate(addresses->count + 1, sizeof *self.keys), 0,
-                       (unsigned)__builtin_ctz(entry_size)};
+    slot_table self = {allocate(addresses->count + 1, sizeof *self.keys),
+                       .shift = (unsigned)__builtin_ctz(entry_size)};
     for (size_t i = 0; addresses->entries && i <= addresses->mask; i++) {
         const tg_id_entry *entry = &addresses->entries[i];
-        if (entry->value) self.keys[self.count++] = key_of(entry->id, self.shift);
+        if (entry->value) self.keys[self.count++] = slot_key(&self, entry->id);
     }
     qsort(self.keys, self.count, sizeof *self.keys, compare_keys);
+    self.has_gaps = self.count && self.keys[self.count - 1] - self.keys[0] != self.count - 1;
     return self;
 }
 
-static size_t count_keys_below(const slot_table *self, uint64_t key) {
-    /* Numbered requests, and those of one array, have no gaps. */
-    if (self->count && self->keys[self->count - 1] - self->keys[0] == self->count - 1)
-        return key < self->keys[0] ? 0 : MIN(key - self->keys[0], self->count);
+size_t count_keys_below(const slot_table *self, uint64_t key) {
     size_t first = 0;
     for (size_t left = self->count; left > 1; left -= left / 2) {
         first += self->keys[first + left / 2 - 1] < key ? left / 2 : 0;
@@ -34,13 +27,13 @@ static size_t count_keys_below(const slot_table *self, uint64_t key) {
 }
 
 slot_range slots_at(const slot_table *self, uint64_t address, uint64_t count) {
-    uint64_t key = key_of(address, self->shift);
-    size_t first = count_keys_below(self, key);
+    size_t first = first_slot_from(self, address);
     if (!count) return (slot_range){first, first};
     uint64_t room = ~address >> self->shift; /* entries after the first, before addresses end */
-    uint64_t last = key + MIN(count - 1, room);
-    size_t end = count == 1 ? first : count_keys_below(self, last);
-    return (slot_range){first, end + (end < self->count && self->keys[end] == last)};
+    uint64_t last = address + (MIN(count - 1, room) << self->shift);
+    size_t end = count == 1 ? first : first_slot_from(self, last);
+    return (slot_range){first,
+                        end + (end < self->count && self->keys[end] == slot_key(self, last))};
 }
 
 void slot_set_init(slot_set *self, size_t slots) {
@@ -53,17 +46,6 @@ void slot_set_init(slot_set *self, size_t slots) {
 
 void slot_set_free(slot_set *self) {
     while (self->depth) release(self->levels[--self->depth]);
-}
-
-size_t slot_set_next(const slot_set *self, size_t slot) {
-    for (unsigned level = 0; level < self->depth; level++, slot = slot / 64 + 1) {
-        uint64_t later = self->levels[level][slot / 64] >> slot % 64;
-        if (!later) continue;
-        slot += (size_t)__builtin_ctzll(later);
-        while (level--) slot = slot * 64 + (size_t)__builtin_ctzll(self->levels[level][slot]);
-        return slot;
-    }
-    return SIZE_MAX;
 }
 
 /* `unnamed` has the slots that no wait or poll names between here and their next request. */

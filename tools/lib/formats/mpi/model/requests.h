@@ -11,6 +11,7 @@ typedef struct slot_table {
     uint64_t *keys;
     size_t count;
     unsigned shift; /* an array's entries are 1 << shift bytes apart */
+    bool has_gaps;  /* unlike numbered requests, or those of one array */
 } slot_table;
 
 typedef struct slot_range {
@@ -19,6 +20,21 @@ typedef struct slot_range {
 
 /* `entry_size` is a power of two. Free the `keys`. */
 slot_table slot_table_of(const tg_id_map *addresses, unsigned entry_size);
+
+/* The address with its low bits on top, so that those of an array count up by one. */
+static inline uint64_t slot_key(const slot_table *self, uint64_t address) {
+    return address >> self->shift | address << (-self->shift & 63);
+}
+
+size_t count_keys_below(const slot_table *self, uint64_t key);
+
+/* The slot of the address, if it has one. */
+static inline size_t first_slot_from(const slot_table *self, uint64_t address) {
+    uint64_t key = slot_key(self, address);
+    if (self->has_gaps) return count_keys_below(self, key);
+    return key < self->keys[0] ? 0 : MIN(key - self->keys[0], self->count);
+}
+
 /* The slots among `count` entries from `address` on. */
 slot_range slots_at(const slot_table *self, uint64_t address, uint64_t count);
 
@@ -32,8 +48,18 @@ typedef struct slot_set {
 
 void slot_set_init(slot_set *self, size_t slots);
 void slot_set_free(slot_set *self);
+
 /* The first member that is not below `slot`, or SIZE_MAX. `slot` may be one past the last. */
-size_t slot_set_next(const slot_set *self, size_t slot);
+static inline size_t slot_set_next(const slot_set *self, size_t slot) {
+    for (unsigned level = 0; level < self->depth; level++, slot = slot / 64 + 1) {
+        uint64_t later = self->levels[level][slot / 64] >> slot % 64;
+        if (!later) continue;
+        slot += (size_t)__builtin_ctzll(later);
+        while (level--) slot = slot * 64 + (size_t)__builtin_ctzll(self->levels[level][slot]);
+        return slot;
+    }
+    return SIZE_MAX;
+}
 
 static inline bool slot_set_has(const slot_set *self, size_t slot) {
     return self->levels[0][slot / 64] >> slot % 64 & 1;

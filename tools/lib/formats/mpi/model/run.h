@@ -43,7 +43,8 @@ enum { GUESSED_ENDINGS, GUESSED_PROBES, MAYBE_IN_PLACE, RANK_DOUBTS };
 
 /* Times are in microseconds, by the rank's own clock. */
 typedef struct rank_facts {
-    bool was_read, has_errors, has_root_without_list, has_persistent;
+    bool was_read, has_errors, has_root_without_list;
+    bool has_persistent, has_collective_requests;
     double earliest, latest; /* of its calls */
     double begin, end;       /* of the time between MPI_Init and MPI_Finalize */
     double time_in_mpi;

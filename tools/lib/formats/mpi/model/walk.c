@@ -20,26 +20,24 @@ static void leave_out_on(walker *self, const communicator *comm) {
 
 /* ---- Requests ---- */
 
-static void close_request(walker *self, size_t slot) {
+static inline void close_request(walker *self, size_t slot) {
     slot_set_remove(&self->open, slot);
     if (self->visit->complete) self->visit->complete(self, &self->requests[slot]);
 }
 
 /* Returns whether it was open. */
-static bool abandon_request(walker *self, size_t slot) {
+static inline bool abandon_request(walker *self, size_t slot) {
     if (TG_LIKELY(!slot_set_has(&self->open, slot))) return false;
     slot_set_remove(&self->open, slot);
     if (self->visit->abandon) self->visit->abandon(self, &self->requests[slot]);
     return true;
 }
 
-static void open_request(walker *self, size_t slot, uint64_t token, const mpi_message *message) {
-    request_state *request = &self->requests[slot];
+static inline void open_request(walker *self, size_t slot, uint64_t token) {
     if (abandon_request(self, slot)) add_to_tally(self, &self->found[REOPENED], self->call->line);
     if (token) slot_set_add(&self->open, slot);
-    request->token = token;
-    request->line = self->call->line;
-    request->message = *message;
+    self->requests[slot].token = token;
+    self->requests[slot].line = self->call->line;
 }
 
 static void forget_persistent(walker *self, size_t slot) {
@@ -49,10 +47,9 @@ static void forget_persistent(walker *self, size_t slot) {
     slot_set_remove(&self->remembered, slot);
 }
 
-static void write_request(walker *self, uint64_t token, const mpi_message *message) {
+static void write_request(walker *self, size_t slot, uint64_t token) {
     const mpi_call *call = self->call;
-    size_t slot = slots_at(&self->trace->slots, call->request, 1).first;
-    open_request(self, slot, token, message);
+    open_request(self, slot, token);
     forget_persistent(self, slot);
     if (!(call->flags & CALL_IS_PERSISTENT)) return;
     self->requests[slot].persistent = allocate(1, sizeof *call);
@@ -76,7 +73,10 @@ static void free_or_cancel(walker *self) {
 
 static void wait_for(walker *self) {
     slot_range range = slots_at(&self->trace->slots, self->call->request, self->call->size);
-    for (size_t slot = range.first; (slot = slot_set_next(&self->open, slot)) < range.end;) {
+    for (size_t slot = range.first; slot < range.end; slot++) {
+        if (!slot_set_has(&self->open, slot) &&
+            (slot = slot_set_next(&self->open, slot)) >= range.end)
+            break;
         close_request(self, slot);
         self->requests[slot].message.number = 0;
     }
@@ -145,9 +145,9 @@ static void start_requests(walker *self) {
     uint64_t started = 0;
     for (size_t slot = range.first; (slot = slot_set_next(&self->remembered, slot)) < range.end;
          slot++) {
-        mpi_message message = {0};
-        uint64_t token = visit_message(self, self->requests[slot].persistent, &message);
-        open_request(self, slot, token, &message);
+        request_state *request = &self->requests[slot];
+        request->message = (mpi_message){0};
+        open_request(self, slot, visit_message(self, request->persistent, &request->message));
         started++;
     }
     if (started < self->call->size && !self->run->settings.skips_messages)
@@ -170,12 +170,16 @@ static uint64_t visit_collective(walker *self) {
 static void walk_call(walker *self, size_t *endings) {
     const mpi_call *call = self->call;
     const run_settings *settings = &self->run->settings;
-    mpi_message message = {0};
+    const slot_table *slots = &self->trace->slots;
+    bool writes = call->flags & CALL_WRITES_REQUEST && self->follows_requests;
+    size_t slot = writes ? first_slot_from(slots, call->request) : slots->count;
+    mpi_message *message = &self->requests[slot].message;
+    *message = (mpi_message){0};
     uint64_t token = 0;
     switch (call->action) {
     case DO_SEND:
     case DO_RECV:
-        if (!(call->flags & CALL_IS_PERSISTENT)) token = visit_message(self, call, &message);
+        if (!(call->flags & CALL_IS_PERSISTENT)) token = visit_message(self, call, message);
         break;
     case DO_START: start_requests(self); break;
     case DO_WAIT:
@@ -196,8 +200,7 @@ static void walk_call(walker *self, size_t *endings) {
         if (is_collective(call)) token = visit_collective(self);
         break;
     }
-    if (call->flags & CALL_WRITES_REQUEST && self->follows_requests)
-        write_request(self, token, &message);
+    if (writes) write_request(self, slot, token);
 }
 
 void walk_block(walker *self, const call_block *block) {
@@ -221,8 +224,10 @@ void walk_begin_rank(walker *self, uint32_t rank) {
     self->rank = rank;
     self->messages = self->cancelled_so_far = 0;
     self->has_stopped = false;
-    self->follows_requests = self->visit->complete || self->census || trace->facts.has_persistent;
-    self->requests = allocate(trace->slots.count, sizeof *self->requests);
+    bool has_tokens = !self->run->settings.skips_messages || trace->facts.has_collective_requests;
+    self->follows_requests =
+        (self->visit->complete && has_tokens) || self->census || trace->facts.has_persistent;
+    self->requests = allocate(trace->slots.count + 1, sizeof *self->requests);
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
     if (!self->is_repeat) self->found[CANCELLED].count += trace->facts.known_cancels;

@@ -32,7 +32,8 @@ typedef struct visitor {
     uint64_t (*message)(walker *self, mpi_message *message, const mpi_call *arguments);
     /* `number` counts the collectives of the communicator from 0. */
     uint64_t (*collective)(walker *self, const handle_use *use, uint64_t number);
-    /* The call at hand ends the request; or no call does, as it is freed, overwritten or left. */
+    /* The call at hand ends the request; or no call does, as it is freed, overwritten or left.
+     * The second must not look at its `message`. */
     void (*complete)(walker *self, const request_state *request);
     void (*abandon)(walker *self, const request_state *request);
     void (*cancel)(walker *self, const mpi_message *message);
@@ -65,7 +66,7 @@ struct walker {
     uint64_t messages;
     size_t cancelled_so_far;
     tg_id_map collectives_of_comm;
-    request_state *requests;
+    request_state *requests; /* by slot, and a spare one for calls that have none */
     slot_set open, remembered;
 
     /* The call at hand. */

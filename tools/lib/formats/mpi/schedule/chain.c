@@ -5,19 +5,22 @@
 
 /* A time is logged in decimal, so the double of an exact half may lie just below it. That is made
  * up for wherever a double is finer than the six decimals that liballprof prints. */
-static uint64_t to_goal_time(const translator *self, double microseconds) {
+static inline uint64_t to_goal_time(const translator *self, double microseconds) {
     double factor = (double)self->settings->time_factor;
-    double error = __builtin_fabs(self->walk.call->start) * 0x1p-52;
-    double scaled = microseconds * factor, slack = error < 4e-7 ? error * factor : 0;
-    uint64_t whole = (uint64_t)scaled;
+    double scaled = microseconds * factor;
+    if (TG_UNLIKELY(scaled >= 0x1p63)) return (uint64_t)scaled;
+    int64_t whole = (int64_t)scaled; /* which is quicker with a sign */
     double fraction = scaled - (double)whole;
-    return whole + (fraction > 0.25 && fraction + slack >= 0.5);
+    if (fraction <= 0.25) return (uint64_t)whole;
+    double error = __builtin_fabs(self->walk.call->start) * 0x1p-52;
+    return (uint64_t)whole + (fraction + (error < 4e-7 ? error * factor : 0) >= 0.5);
 }
 
 static TG_COLD void describe_call(translator *self, uint64_t time) {
     const mpi_call *call = self->walk.call;
     goal_printer_add(self->printer,
                      (statement){call->line, .tag = call->kind, .kind = GOAL_COMMENT});
+    if (!self->out) return;
     job_remark("%s:%" PRIu64 ": rank %" PRIu32 ": calc %" PRIu64 ", then %s",
                self->walk.trace->name, call->line, self->first_rank + self->walk.rank, time,
                self->walk.run->call_names.items[call->kind]);
@@ -42,7 +45,7 @@ void chain_begin_call(translator *self) {
     if (settings->head_start && call->action >= DO_BARRIER)
         early = MIN(gap, (double)settings->head_start);
     statement calc = {to_goal_time(self, gap - early), .kind = GOAL_CALC};
-    if (settings->describes_calls && self->out) describe_call(self, calc.value);
+    if (settings->describes_calls) describe_call(self, calc.value);
     if (self->next_needs.count) {
         calc.after = self->next_needs.items[0].label;
         calc.after_start = self->next_needs.items[0].after_start;

@@ -25,6 +25,19 @@ static void refuse_losses(conversion *self) {
     report_losses(trial);
 }
 
+/* The bytes that `writer` is about to print. */
+static uint64_t measure_copy(void *writer) {
+    const translator *model = writer;
+    conversion *whole = model->whole;
+    if (!whole->measurer) whole->measurer = translator_new(whole);
+    translator *self = whole->measurer;
+    self->measures = self->walk.is_repeat = true;
+    self->first_rank = model->first_rank;
+    self->measured = 0;
+    translate_on_trial(self, (pass){0});
+    return self->measured;
+}
+
 static void write_schedule(conversion *self, output *out) {
     const mpi_run *run = self->run;
     uint32_t ranks = run->size * self->settings->copies;
@@ -37,6 +50,7 @@ static void write_schedule(conversion *self, output *out) {
     job_begin_pass(paths_total_size(&run->paths) * self->settings->copies);
     pass each_copy = {writer, PARTITION_FILES, .out = out, .read_all = translate_ranks};
     for (; writer->first_rank < ranks; writer->first_rank += run->size) {
+        output_place(out, measure_copy, writer);
         run_pass(&run->paths, NULL, &each_copy);
         writer->walk.is_repeat = true;
     }

@@ -25,23 +25,17 @@ typedef struct statement {
     bool after_start; /* `irequires` */
 } statement;
 
-enum { PRINTER_CAPACITY = 1 << 15, RECENT_LABELS = 256 };
-
-typedef struct label_text {
-    uint64_t label;
-    uint64_t digits; /* up to eight */
-    size_t size;
-} label_text;
+enum { PRINTER_CAPACITY = 1 << 15 };
 
 /* One for each thread. */
 typedef struct goal_printer {
-    output *out; /* NULL to print nothing */
+    output *out;                /* NULL to print nothing */
+    _Atomic uint64_t *measured; /* or else to add the size of the text to; may be NULL too */
     const char *const *call_names;
     uint32_t cpu;
     uint64_t label; /* of the last operation before `statements` */
     size_t count;
     tg_buffer text;
-    label_text recent[RECENT_LABELS];
     statement statements[PRINTER_CAPACITY];
 } goal_printer;
 

@@ -17,7 +17,7 @@ static void require_room(const conversion *self) {
 }
 
 /* These come after all other tags. */
-static uint32_t scattered_tag(conversion *self, uint64_t key) {
+static TG_COLD uint32_t scattered_tag(conversion *self, uint64_t key) {
     const uint64_t *found = KEYED_ITEM(self->scattered_keys, key, key);
     return (uint32_t)self->tag_count + (uint32_t)(found - self->scattered_keys.items);
 }

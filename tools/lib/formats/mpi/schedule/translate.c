@@ -114,7 +114,7 @@ static void end_rank(translator *self) {
     tg_id_map_free(&self->messages_of_channel);
 }
 
-static goal_printer *printer_of(const translator *self, unsigned worker) {
+static goal_printer *printer_of(translator *self, unsigned worker) {
     goal_printer **own = &self->whole->printers[worker];
     if (!*own) {
         *own = allocate(1, sizeof **own);
@@ -123,6 +123,7 @@ static goal_printer *printer_of(const translator *self, unsigned worker) {
         (*own)->text = new_buffer();
     }
     (*own)->out = self->out;
+    (*own)->measured = self->measures ? &self->measured : NULL;
     return *own;
 }
 
@@ -157,7 +158,8 @@ void translate_ranks(void *context, const path_list *partitions) {
         for (size_t i = 0; i < run->ranks[file->index].blocks.count; i++)
             ARRAY_PUSH(self->tasks, (block_task){(uint32_t)file->index, i});
     }
-    run_tasks(self->tasks.count, self->out ? run->reading.threads : 1, run_block_task, self);
+    run_tasks(self->tasks.count, self->out || self->measures ? run->reading.threads : 1,
+              run_block_task, self);
 }
 
 void translate_on_trial(translator *self, pass trial) {

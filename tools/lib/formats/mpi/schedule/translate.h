@@ -26,6 +26,7 @@ typedef struct conversion {
     KEYED_ARRAY(uint64_t) scattered_keys; /* communicators and tags that are in no range */
     uint64_t tag_count;                   /* without those */
     struct tag_census *tag_census;        /* NULL unless a rank receives with any tag */
+    struct translator *measurer;
 } conversion;
 
 /* The tallies that a translator adds to its walker's. */
@@ -53,7 +54,9 @@ typedef struct translator {
     walker walk;
     conversion *whole;
     const goal_settings *settings;
-    output *out; /* NULL in a trial */
+    output *out;   /* NULL in a trial */
+    bool measures; /* its text, in a trial */
+    _Atomic uint64_t measured;
     ARRAY(block_task) tasks;
     goal_printer *printer; /* of the task at hand */
     bool lacks_root_lists;
