@@ -324,7 +324,14 @@ static void add_file(file_state *self, totals *whole) {
 static void end_file(op_state *state) {
     file_state *self = (file_state *)state;
     join_sites(self);
-    if (self->sites.count) add_file(self, (totals *)state->op);
+    if (state->worker) {
+        file_state *first = (file_state *)first_worker_of(state);
+        first->start = MIN(first->start, self->start);
+        first->end = MAX(first->end, self->end);
+        ARRAY_EACH(const site_sums, each, self->sites) ARRAY_PUSH(first->sites, *each);
+    } else if (self->sites.count) {
+        add_file(self, (totals *)state->op);
+    }
     release(self->sites.items);
     release(self->paths.items);
     release(self->counted.items);
@@ -343,6 +350,7 @@ static schema *prepare(op *base, schema *table) {
     self->has_waits |= about->has_waits;
     about->needs_paths = self->needs_paths;
     about->needs_sites = true;
+    about->takes_any_order = !self->needs_activity; /* which is trimmed as it grows */
     return table;
 }
 

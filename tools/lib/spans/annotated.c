@@ -1,47 +1,68 @@
 /* The spans that a grammar's annotations make. Those with a begin and an end record are nested as
  * they come. A format in which one record gives a whole span may have them in any order, so its
  * spans are held and sorted. */
-#include "event_times.h"
-#include "event_tracks.h"
+#include "events.h"
 #include "held.h"
 #include "open_spans.h"
 #include "reader.h"
 
 typedef struct reader {
+    /* The workers use only these. */
     const event_types *events;
+    const partition *file;
+    event_finder **finders; /* by worker, once it has records */
+    uint64_t seed;
+    bool has_moments; /* instants and samples, for a timeline of records */
+
+    bool misses_timeless; /* a file of definitions has no times to miss */
     nester *maker;
     oddities *found;
-    bool has_moments;     /* instants and samples, for a timeline of records */
-    bool misses_timeless; /* a file of definitions has no times to miss */
-    phrase_reader phrases;
-    time_finder times;
-    track_finder tracks;
+    known_text *record_names; /* by kind */
     open_spans open;
     held_spans held;
     const track *latest; /* of the latest span */
-    struct known_track {
-        uint64_t id;
-        track *track;
-    } * known; /* by kind, for plain events */
 } reader;
+
+/* ---- Names and tracks. They are numbered here, and so alike on any number of threads. ---- */
+
+TG_INLINE const span_name *name_of(reader *self, known_text *known) {
+    if (TG_UNLIKELY(!known->name)) known->name = call_tree_name(&self->maker->tree, known->text);
+    return known->name;
+}
+
+static TG_COLD track *find_track(track_set *all, known_track *known) {
+    track *found = known->track = tracks_find(all, known->key);
+    if (found->name.data) return found;
+    found->is_within_parent = known->is_within_parent;
+    track *parent = known->parent ? find_track(all, known->parent) : NULL;
+    if (parent == found) return found; /* the record has no key but the parent's */
+    found->parent = parent;
+    tracks_name(all, found, known->name, false);
+    return found;
+}
+
+TG_INLINE track *track_of(reader *self, known_track *known) {
+    return known->track ? known->track : find_track(&self->maker->tracks, known);
+}
+
+static void describe_track(reader *self, const event *at) {
+    const track *parent = at->does & SETS_PARENT ? track_of(self, at->parent) : NULL;
+    track *own = track_of(self, at->track);
+    if (parent && parent != own) tracks_set_parent(&self->maker->tracks, own, parent);
+    if (at->name && at->name->text.size)
+        tracks_name(&self->maker->tracks, own, at->name->text, true);
+}
 
 /* ---- Spans ---- */
 
 TG_INLINE span *span_for(reader *self, const event *at, track *owner) {
     nester *maker = self->maker;
-    const tg_record *record = at->record;
-    const span_name *name = phrase_name(&self->phrases, &at->type->of[TG_ROLE_LABEL], record);
-    if (!name) name = call_tree_name(&maker->tree, maker->record_names[record->kind]);
+    const span_name *name = name_of(self, at->name ? at->name : &self->record_names[at->kind]);
     span *made = span_new(maker, owner);
-    made->head = (span_head){at->time,
-                             INT64_MAX,
-                             record->offset,
-                             record->column ? record->line : 0,
-                             name,
-                             record->kind,
-                             .is_chosen = at->is_chosen};
+    made->head = (span_head){
+        at->time, INT64_MAX, at->offset, at->line, name, at->kind, .is_chosen = at->is_chosen};
     if (at->is_chosen && span_columns_carry(maker->columns))
-        span_columns_pack(maker->columns, record, &made->carried);
+        span_columns_pack(maker->columns, at->record, &made->carried);
     return made;
 }
 
@@ -63,31 +84,23 @@ TG_INLINE void end_span(reader *self, span *closed, int64_t end) {
     }
 }
 
-TG_INLINE bool span_key(reader *self, const event *at, tg_role role, const track *owner,
-                        uint64_t *key) {
-    if (!event_has(at->type, role) || !event_key(&self->phrases, at, role, key)) return false;
-    if (self->events->ends_name_tracks) *key += (owner->index + 1) * self->phrases.seed;
-    return true;
+TG_INLINE uint64_t span_key(const reader *self, uint64_t key, const track *owner) {
+    return self->events->ends_name_tracks ? key + (owner->index + 1) * self->seed : key;
 }
 
-TG_INLINE bool open_span(reader *self, const event *at, track *owner) {
-    uint64_t key;
-    if (!span_key(self, at, TG_ROLE_BEGIN, owner, &key)) return false;
+TG_INLINE void open_span(reader *self, const event *at, track *owner) {
     span *opened = span_for(self, at, owner);
-    open_spans_add(&self->open, opened, key);
+    open_spans_add(&self->open, opened, span_key(self, at->opened_key, owner));
     if (self->events->has_whole_spans) {
         make_latest(self, owner, opened);
     } else {
         span_begin(self->maker, opened);
     }
-    return true;
 }
 
 /* Returns whether that is to be shown. */
 TG_INLINE bool close_span(reader *self, const event *at, const track *owner) {
-    uint64_t key;
-    if (!span_key(self, at, TG_ROLE_END, owner, &key)) return false;
-    span *closed = open_spans_take(&self->open, key);
+    span *closed = open_spans_take(&self->open, span_key(self, at->closed_key, owner));
     self->found->unbegun += !closed;
     if (!closed) return false;
     bool is_chosen = closed->head.is_chosen;
@@ -95,16 +108,20 @@ TG_INLINE bool close_span(reader *self, const event *at, const track *owner) {
     return is_chosen;
 }
 
-static void add_wait(reader *self, event *at) {
-    const track *owner =
-        event_has(at->type, TG_ROLE_TRACK) ? track_of_event(&self->tracks, at) : self->latest;
-    found_times times = find_any_times(&self->times, at, TG_ROLE_WAIT);
-    self->found->backwards += times == ENDS_TOO_EARLY;
-    if (times == TIME_AND_END && owner && owner->latest)
+static void add_wait(reader *self, const event *at) {
+    const track *owner = at->track ? track_of(self, at->track) : self->latest;
+    if (at->does & ENDS_TOO_EARLY) self->found->backwards++;
+    if (at->does & HAS_END && owner && owner->latest)
         tg_buffer_append(&owner->latest->waits, (int64_t[]){at->time, at->end}, 2 * sizeof at->end);
 }
 
-/* ---- Instants and samples ---- */
+/* ---- What needs the record, and so is done only if the file is read in order ---- */
+
+static void name_gaps(reader *self, const event *at, track *owner) {
+    known_text *name =
+        phrase_name(&(*self->finders)->phrases, &at->type->of[TG_ROLE_GAP], at->record);
+    if (name) owner->gap = name_of(self, name);
+}
 
 /* Returns false unless the record has a value that the counter can show. */
 static bool add_sample(reader *self, const event *at, track *owner, const tg_field *counter) {
@@ -113,128 +130,91 @@ static bool add_sample(reader *self, const event *at, track *owner, const tg_fie
     span *made = span_new(self->maker, owner);
     made->head =
         (span_head){at->time, .name = call_tree_name(&self->maker->tree, string_of(counter->name)),
-                    at->record->kind, .is_chosen = true};
+                    at->kind, .is_chosen = true};
     made->row.sample = value;
     span_put_moment(self->maker, made, EVENT_SAMPLE);
     return true;
 }
 
-/* A record that only names a track or sets a clock is no event. */
-static bool is_setting(const event *at) {
-    const event_type *type = at->type;
-    bool sets_clock = has_time_for(at, TG_ROLE_CLOCK) || has_time_for(at, TG_ROLE_OFFSET);
-    return event_has(type, TG_ROLE_TRACK_NAME) || event_has(type, TG_ROLE_PARENT_NAME) ||
-           (sets_clock && !event_has(type, TG_ROLE_TRACK) && !event_has(type, TG_ROLE_LABEL));
-}
-
 static void add_moments(reader *self, const event *at, track *owner, bool is_shown) {
     ARRAY_EACH(const tg_field, counter, at->type->counters)
         is_shown |= add_sample(self, at, owner, counter);
-    if (!is_shown && !is_setting(at))
+    if (!is_shown && !event_is_setting(at))
         span_put_moment(self->maker, span_for(self, at, owner), EVENT_INSTANT);
 }
 
-/* ---- Records ---- */
+/* ---- Events ---- */
 
-/* An absent @until makes an instant, as of a call that never returns. */
-static bool should_have_end(const event *at) {
-    return has_time_for(at, TG_ROLE_TIME) &&
-           (has_time_for(at, TG_ROLE_UNTIL) || event_has(at->type, TG_ROLE_DURATION));
-}
-
-TG_OUTLINE void add_event(reader *self, event *at) {
-    if (event_has(at->type, TG_ROLE_TRACK_NAME) || event_has(at->type, TG_ROLE_PARENT_NAME) ||
-        (event_has(at->type, TG_ROLE_TRACK_PARENT) && !self->events->has_nested_keys))
-        describe_track(&self->tracks, at);
-    if (has_time_for(at, TG_ROLE_WAIT)) {
-        add_wait(self, at);
-        return;
-    }
-    found_times times = find_times(&self->times, at);
-    if (times == NO_TIME) {
-        self->found->timeless += self->misses_timeless && at->is_chosen && !is_setting(at) &&
-                                 (self->has_moments || event_has(at->type, TG_ROLE_TIME));
-        return;
-    }
-    track *owner = track_of_event(&self->tracks, at);
+TG_INLINE void add_timed_event(reader *self, const event *at) {
+    track *owner = track_of(self, at->track);
     track_note_time(owner, at->time);
-    if (!owner->gap && event_has(at->type, TG_ROLE_GAP))
-        owner->gap = phrase_name(&self->phrases, &at->type->of[TG_ROLE_GAP], at->record);
-    bool is_shown = close_span(self, at, owner), is_opened = open_span(self, at, owner);
-    is_shown |= is_opened;
-    if (times == TIME_AND_END) {
+    if (self->events->has_gaps && !owner->gap) name_gaps(self, at, owner);
+    bool is_shown = (at->does & CLOSES && close_span(self, at, owner)) || at->does & OPENS;
+    if (at->does & OPENS) open_span(self, at, owner);
+    if (at->does & HAS_END) {
         span *whole = span_for(self, at, owner);
         make_latest(self, owner, whole);
         end_span(self, whole, at->end);
         is_shown = true;
-    } else if (times == ENDS_TOO_EARLY || (!is_shown && should_have_end(at))) {
-        self->found->backwards += times == ENDS_TOO_EARLY;
-        self->found->endless += times == ONLY_TIME && at->is_chosen;
-        if (!is_opened) make_latest(self, owner, NULL); /* its waits are left out with it */
+    } else if (at->does & ENDS_TOO_EARLY || (at->does & LACKS_END && !is_shown)) {
+        self->found->backwards += !(at->does & LACKS_END);
+        self->found->endless += at->does & LACKS_END && at->is_chosen;
+        if (!(at->does & OPENS)) make_latest(self, owner, NULL); /* its waits go with it */
     }
     if (self->has_moments && at->is_chosen) add_moments(self, at, owner, is_shown);
 }
 
-/* The same for most records of a trace of calls. Returns false if it has done nothing. */
-TG_INLINE bool add_plain_event(reader *self, event *at) {
-    const event_type *type = at->type;
-    const tg_field *id = &type->track_id;
-    const void *value = id->type ? tg_field_value(id, at->record) : NULL;
-    if ((id->type && !value) ||
-        !role_nanoseconds(&type->times.of[TG_ROLE_TIME], at->record, &self->times.rate, &at->time))
-        return false;
-    struct known_track *known = &self->known[at->record->kind];
-    uint64_t number = value ? tg_unsigned_value(id->type, value) : 0;
-    if (TG_UNLIKELY(!known->track || known->id != number))
-        *known = (struct known_track){number, track_of_event(&self->tracks, at)};
-    track_note_time(known->track, at->time);
-    close_span(self, at, known->track);
-    open_span(self, at, known->track);
-    return true;
-}
-
-static void add_records(void *state, const batch *rows) {
+static void add_events(void *state, tg_string bytes) {
     reader *self = state;
-    self->times.clock = rows->clock;
-    bool may_be_plain = !self->has_moments && !clock_correction(rows->clock);
-    for (size_t i = 0; i < rows->count; i++) {
-        const tg_record *record = rows->rows[i];
-        const event_type *type = self->events->by_kind[record->kind];
-        bool is_chosen = rows->chosen >> i & 1;
-        if (may_be_plain && type->is_plain &&
-            add_plain_event(self, &(event){record, type, .is_chosen = is_chosen}))
-            continue;
-        for (; type; type = type->next) {
-            if (!type->when || predicate_accepts(type->when, record))
-                add_event(self, &(event){record, type, .is_chosen = is_chosen});
+    const event *at = (const void *)bytes.data;
+    for (size_t left = bytes.size / sizeof *at; left--; at++) {
+        if (!(at->does & (SETS_PARENT | NAMES_TRACK | WAITS | HAS_NO_TIME))) {
+            add_timed_event(self, at);
+        } else if (at->does & WAITS) {
+            add_wait(self, at);
+        } else if (at->does & HAS_NO_TIME) {
+            self->found->timeless += self->misses_timeless;
+        } else {
+            describe_track(self, at);
         }
     }
 }
 
 /* ---- A file ---- */
 
+static void add_records(void *state, unsigned worker, const batch *records, tg_buffer *out) {
+    const reader *self = state;
+    event_finder **own = &self->finders[worker];
+    if (!*own) *own = event_finder_new(self->events, self->file, self->has_moments, self->seed);
+    find_events(*own, records, out);
+}
+
 static void *begin_file(const span_source *source) {
-    const partition *file = source->file;
+    partition *file = source->file;
     const event_types *events = source->events;
-    uint64_t seed = new_id_map().seed | 1;
     reader *self = allocate(1, sizeof *self);
-    *self = (reader){events, source->maker, source->found, .has_moments = !source->wanted->view};
+    *self = (reader){events,
+                     file,
+                     allocate(file->workers, sizeof(event_finder *)),
+                     new_id_map().seed | 1,
+                     !source->wanted->view,
+                     .maker = source->maker,
+                     source->found};
+    file->is_ordered |=
+        self->has_moments || events->has_gaps || span_columns_carry(self->maker->columns);
     self->misses_timeless = file->table->format->engine->file_count == 1 ||
                             events_have_times(events, file->table, &file->file->file_kind);
-    self->phrases = (phrase_reader){origin_of(file->file), file->name, &self->maker->tree,
-                                    .seed = seed, new_buffer()};
-    self->phrases.caches = allocate(events->phrase_count, sizeof *self->phrases.caches);
-    self->times.has_clock = events->has_clock;
-    self->tracks = (track_finder){events, &self->phrases, .tracks = &self->maker->tracks};
-    self->open = open_spans_new(seed);
-    self->known = allocate(file->table->types.count, sizeof *self->known);
+    self->record_names = allocate(file->table->types.count, sizeof(known_text));
+    for (size_t i = 0; i < file->table->types.count; i++)
+        self->record_names[i].text = self->maker->record_names[i];
+    self->open = open_spans_new(self->seed);
     return self;
 }
 
 static void end_unfinished(reader *self) {
     span_list open = open_spans_free(&self->open);
     /* After a stop, their ends are only unread. */
-    if (!self->maker->rows.is_stopped) self->found->unfinished += open.count;
+    if (!self->maker->rows->is_stopped) self->found->unfinished += open.count;
     ARRAY_EACH(span *, each, open) {
         (*each)->head.is_unfinished = true;
         end_span(self, *each, (*each)->track->last);
@@ -244,15 +224,13 @@ static void end_unfinished(reader *self) {
 
 static void end_file(void *state) {
     reader *self = state;
+    for (size_t i = 0; i < self->file->workers; i++) event_finder_delete(self->finders[i]);
     end_unfinished(self);
     ARRAY_EACH(track *, each, self->maker->tracks.all) make_latest(self, *each, NULL);
     held_nest(&self->held, self->maker);
-    for (size_t i = 0; i < self->events->phrase_count; i++)
-        tg_id_map_free(&self->phrases.caches[i].by_id);
-    release(self->phrases.caches);
-    tg_buffer_free(&self->phrases.text);
-    release(self->known);
+    release(self->finders);
+    release(self->record_names);
     release(self);
 }
 
-const span_reader annotated_spans = {NULL, begin_file, add_records, end_file};
+const span_reader annotated_spans = {NULL, begin_file, add_records, add_events, end_file};

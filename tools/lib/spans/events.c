@@ -1,227 +1,220 @@
 #include "events.h"
 
-#include "tools/lib/write/values.h"
+#define ROLE(name) (1U << TG_ROLE_##name)
 
-#include <tracegram/internal/scan.h>
+/* ---- Times ---- */
 
-/* ---- From a grammar ---- */
+static bool has_time_for(const event *at, tg_role role) {
+    const tg_field *field = &at->type->times.of[role].field;
+    return field->type && (!field->has_offset || ((const char *)at->record)[field->has_offset]);
+}
 
-typedef struct binder {
-    schema *table;
-    size_t kind;
-    generation *parser;
-    event_types *all;
-} binder;
-
-/* Returns false if the record lacks the value. */
-static bool bind_value(binder *self, const char *text, phrase_part *part) {
-    if (is_own_field(self->table, self->kind, text, &part->item.field)) return true;
-    const tg_path *path = find_path(self->table, self->kind, text);
-    if (path && !type_is_json(path->field.type)) {
-        self->table->rows_need_definitions |= path_has_definition(path);
-        return (part->path = path);
+/* Sets the event's time and its end, as far as it has them. Returns whether it has a time. */
+static bool find_any_times(const event_finder *self, event *at, tg_role start_role) {
+    const record_roles *roles = &at->type->times;
+    picoseconds start, duration;
+    bool has_start = role_time(&roles->of[start_role], at->record, &start);
+    if (!has_start) start = self->clock->now;
+    has_start |= self->types->has_clock;
+    if (!has_start && !role_time(&roles->of[TG_ROLE_UNTIL], at->record, &start)) return false;
+    bool has_duration = record_duration(roles, at->record, has_start ? &start : NULL, &duration);
+    if (!has_start && has_duration && duration > 0) start -= duration;
+    start += clock_correction(self->clock);
+    if (!round_to_nanoseconds(start, &at->time)) return false;
+    if (has_duration && duration < 0) {
+        at->does = ENDS_TOO_EARLY;
+    } else if (has_duration && round_to_nanoseconds(start + duration, &at->end)) {
+        at->does = HAS_END;
     }
-    item_list items = parse_fields(self->parser, "event", (text_list){&text, 1});
-    part->item = bind_item(self->parser, items.items, self->table, self->kind);
-    if (items.items->formula)
-        check_condition(self->parser, items.items->formula, &(schema_list){&self->table, 1, 1});
-    return part->item.field.type;
+    return true;
 }
 
-static tg_field id_behind(const phrase *self) {
-    tg_field id = {0};
-    ARRAY_EACH(const phrase_part, part, self->parts) {
-        field_list ids = {0};
-        if (part->literal) continue;
-        if (!part->path || !path_find_ids(part->path, &ids) || ids.count != 1 ||
-            (id.type && id.offset != ids.items->offset))
-            return (tg_field){0};
-        id = *ids.items;
+/* The same from its @time, with shortcuts for the clock's time and for uncorrected integers. */
+TG_INLINE bool find_times(event_finder *self, event *at) {
+    const role_field *of = at->type->times.of;
+    uint32_t roles = at->type->roles & (ROLE(TIME) | ROLE(UNTIL) | ROLE(DURATION));
+    if (!roles) {
+        at->time = self->clock_time;
+        return self->has_clock_time;
     }
-    return id;
+    if (self->is_corrected ||
+        !role_nanoseconds(&of[TG_ROLE_TIME], at->record, &self->rate, &at->time))
+        return find_any_times(self, at, TG_ROLE_TIME);
+    if (roles == ROLE(TIME)) return true;
+    bool has_until = roles & ROLE(UNTIL);
+    if (!role_nanoseconds(&of[has_until ? TG_ROLE_UNTIL : TG_ROLE_DURATION], at->record,
+                          &self->rate, &at->end) ||
+        (has_until ? at->end <= at->time : (at->end += at->time) >= LATEST_NANOSECOND))
+        return find_any_times(self, at, TG_ROLE_TIME);
+    at->does = HAS_END;
+    return true;
 }
 
-/* Leaves the phrase as it was if the record lacks a value. */
-static void bind_phrase(binder *self, const tg_event_part *parts, size_t count, phrase *bound) {
-    phrase made = {.index = self->all->phrase_count++};
-    for (size_t i = 0; i < count; i++) {
-        phrase_part part = {.literal = parts[i].is_literal ? parts[i].text : NULL};
-        if (!part.literal && !bind_value(self, parts[i].text, &part)) return;
-        ARRAY_PUSH(made.parts, part);
+/* ---- Tracks ---- */
+
+/* An event's own track, and those that its @track or its @track_parent stands for by itself. */
+typedef enum track_sense { OWN_TRACK, KEY_ALONE, PARENT_TRACK, SENSE_COUNT } track_sense;
+
+typedef struct track_cache {
+    KEYED_ARRAY(known_track *) by_key;
+    known_track *latest;
+} track_cache;
+
+TG_INLINE bool key_of(event_finder *self, const event *at, tg_role role, uint64_t *key) {
+    return event_has(at->type, role) &&
+           phrase_key(&self->phrases, &at->type->of[role], at->record, key);
+}
+
+/* A number gets its field's name, as in "cpu 3". */
+static tg_string name_after_key(event_finder *self, const event *at, tg_role role) {
+    const phrase *key = &at->type->of[role];
+    const tg_string *text = phrase_text(&self->phrases, key, at->record, &(tg_string){0});
+    if (!text) return string_of(self->phrases.file);
+    const tg_type *type = key->field.type;
+    tg_buffer name = new_buffer();
+    if (type && (type_is_json(type)
+                     ? *((const tg_string *)tg_field_value(&key->field, at->record))->data != '"'
+                     : type_is_number(type)))
+        tg_buffer_printf(&name, "%s ", key->field.name);
+    tg_buffer_append(&name, text->data, text->size);
+    tg_string kept = known_text_of(&self->phrases, bytes_in(&name))->text;
+    tg_buffer_free(&name);
+    return kept;
+}
+
+static known_track *track_with_key(event_finder *self, const event *at, track_sense sense);
+
+static TG_COLD known_track *add_track(event_finder *self, const event *at, track_sense sense,
+                                      uint64_t key) {
+    known_track *added = arena_allocate(&self->phrases.memory, sizeof *added);
+    *added = (known_track){
+        key, name_after_key(self, at, sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK),
+        .is_within_parent = sense == OWN_TRACK && self->types->has_nested_keys};
+    if (added->is_within_parent) added->parent = track_with_key(self, at, PARENT_TRACK);
+    return added;
+}
+
+TG_INLINE known_track *find_track(event_finder *self, const event *at, track_sense sense,
+                                  uint64_t key) {
+    track_cache *cache = &self->tracks[at->type->index * SENSE_COUNT + sense];
+    if (cache->latest && cache->latest->key == key) return cache->latest;
+    return cache->latest = *KEYED_ITEM(cache->by_key, key, add_track(self, at, sense, key));
+}
+
+/* NULL if the key is absent. */
+static known_track *track_with_key(event_finder *self, const event *at, track_sense sense) {
+    uint64_t key;
+    bool has_key =
+        key_of(self, at, sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK, &key);
+    return has_key ? find_track(self, at, sense, key) : NULL;
+}
+
+TG_INLINE known_track *own_track(event_finder *self, const event *at) {
+    uint64_t key, parent, seed = self->phrases.seed;
+    bool has_key = key_of(self, at, TG_ROLE_TRACK, &key);
+    if (!has_key) key = ~seed;
+    if (self->types->has_nested_keys) {
+        if (!key_of(self, at, TG_ROLE_TRACK_PARENT, &parent)) parent = ~seed;
+        key = has_key ? tg_id_mix(parent, seed) + key : parent;
     }
-    if (count == 1 && !made.parts.items->item.formula) made.field = made.parts.items->item.field;
-    made.is_empty = count == 1 && !*parts->text;
-    made.id = id_behind(&made);
-    *bound = made;
+    return find_track(self, at, OWN_TRACK, key);
 }
 
-static void bind_name(binder *self, const char *name, phrase *bound) {
-    bind_phrase(self, &(tg_event_part){.text = name}, 1, bound);
+static void name_track(event_finder *self, const event *at, tg_role role, known_track *named,
+                       tg_buffer *out) {
+    event added = {NAMES_TRACK, .track = named,
+                   .name = phrase_name(&self->phrases, &at->type->of[role], at->record)};
+    if (named) tg_buffer_append(out, &added, sizeof added);
 }
 
-static event_type of_annotations(binder *self, const record_roles *roles) {
-    event_type type = {.times = *roles};
-    field_list fields = fields_flatten(&self->table->format->record_types[self->kind]);
-    ARRAY_EACH(const tg_field, each, fields) {
-        if (each->role_path)
-            bind_name(self, format_text("%s.%s", each->name, each->role_path),
-                      &type.of[each->path_role]);
-        if (each->role == TG_ROLE_COUNTER && type_is_number(each->type)) {
-            ARRAY_PUSH(type.counters, *each);
-        } else if (each->role && !tg_role_is_time(each->role) && type_is_single(each->type) &&
-                   !(each->role_path && each->role == each->path_role)) {
-            bind_name(self, each->name, &type.of[each->role]);
+static void describe_track(event_finder *self, const event *at, tg_buffer *out) {
+    event added = {SETS_PARENT, .track = own_track(self, at),
+                   .parent = track_with_key(self, at, PARENT_TRACK)};
+    if (added.parent) tg_buffer_append(out, &added, sizeof added);
+    name_track(self, at, TG_ROLE_PARENT_NAME, added.parent, out);
+    name_track(self, at, TG_ROLE_TRACK_NAME, added.track, out);
+    /* Its children know it by its own key alone. */
+    if (self->types->has_nested_keys && !self->types->names_parents)
+        name_track(self, at, TG_ROLE_TRACK_NAME, track_with_key(self, at, KEY_ALONE), out);
+}
+
+/* ---- Events ---- */
+
+bool event_is_setting(const event *self) {
+    bool sets_clock = has_time_for(self, TG_ROLE_CLOCK) || has_time_for(self, TG_ROLE_OFFSET);
+    return self->type->roles & (ROLE(TRACK_NAME) | ROLE(PARENT_NAME)) ||
+           (sets_clock && !(self->type->roles & (ROLE(TRACK) | ROLE(LABEL))));
+}
+
+/* An absent @until makes an instant, as of a call that never returns. */
+static bool should_have_end(const event *at) {
+    return has_time_for(at, TG_ROLE_TIME) &&
+           (has_time_for(at, TG_ROLE_UNTIL) || event_has(at->type, TG_ROLE_DURATION));
+}
+
+/* Returns false if the event is to be left out. */
+TG_INLINE bool fill_event(event_finder *self, event *at) {
+    const event_type *type = at->type;
+    if (event_has(type, TG_ROLE_WAIT) && has_time_for(at, TG_ROLE_WAIT)) {
+        at->track = event_has(type, TG_ROLE_TRACK) ? own_track(self, at) : NULL;
+        find_any_times(self, at, TG_ROLE_WAIT);
+        at->does |= WAITS;
+        return true;
+    }
+    if (!find_times(self, at)) {
+        at->does = HAS_NO_TIME;
+        return (self->has_moments || event_has(type, TG_ROLE_TIME)) && at->is_chosen &&
+               !event_is_setting(at);
+    }
+    at->track = own_track(self, at);
+    if (type->roles & (ROLE(UNTIL) | ROLE(DURATION)) && !at->does && should_have_end(at))
+        at->does = LACKS_END;
+    if (key_of(self, at, TG_ROLE_END, &at->closed_key)) at->does |= CLOSES;
+    if (key_of(self, at, TG_ROLE_BEGIN, &at->opened_key)) at->does |= OPENS;
+    if (!(at->does & (OPENS | HAS_END)) && !self->has_moments) return true;
+    at->name = phrase_name(&self->phrases, &type->of[TG_ROLE_LABEL], at->record);
+    at->kind = at->record->kind;
+    at->offset = at->record->offset;
+    at->line = at->record->column ? at->record->line : 0;
+    return true;
+}
+
+void find_events(event_finder *self, const batch *records, tg_buffer *out) {
+    uint32_t describing = ROLE(TRACK_NAME) | ROLE(PARENT_NAME) |
+                          (self->types->has_nested_keys ? 0 : ROLE(TRACK_PARENT));
+    picoseconds correction = clock_correction(self->clock = records->clock);
+    self->is_corrected = correction != 0;
+    self->has_clock_time = self->types->has_clock &&
+                           round_to_nanoseconds(self->clock->now + correction, &self->clock_time);
+    for (size_t i = 0; i < records->count; i++) {
+        const tg_record *record = records->rows[i];
+        for (const event_type *type = self->types->by_kind[record->kind]; type; type = type->next) {
+            if (type->when && !predicate_accepts(type->when, record)) continue;
+            if (TG_UNLIKELY(type->roles & describing))
+                describe_track(self, &(event){.type = type, record}, out);
+            event *added = must(tg_buffer_room(out, sizeof *added));
+            added->does = 0;
+            added->is_chosen = records->chosen >> i & 1;
+            added->type = type;
+            added->record = record;
+            if (fill_event(self, added)) out->size += sizeof *added;
         }
     }
-    return type;
 }
 
-static void apply_declaration(binder *self, const tg_event *declared, event_type *type) {
-    for (size_t i = 0, end; i < declared->part_count; i = end) {
-        const tg_event_part *first = &declared->parts[i];
-        tg_field time;
-        for (end = i; end < declared->part_count && declared->parts[end].role == first->role;)
-            end++;
-        if (!tg_role_is_time(first->role)) {
-            bind_phrase(self, first, end - i, &type->of[first->role]);
-        } else if (is_own_field(self->table, self->kind, first->text, &time)) {
-            type->times.of[first->role] = role_field_of(time);
-        }
-    }
-    if (!declared->when) return;
-    scope within = scope_of(self->table, self->kind);
-    condition *when = parse_where(self->parser, "event", declared->when);
-    type->when = schema_allocate(self->table, 1, sizeof *type->when);
-    type->when->start = ACCEPT;
-    predicate_require(type->when, type_condition(self->parser, when, &within), (uint32_t)self->kind,
-                      &self->table->kind_type);
-    predicate_finish(type->when);
-    check_condition(self->parser, when, &(schema_list){&self->table, 1, 1});
+event_finder *event_finder_new(const event_types *types, const partition *file, bool has_moments,
+                               uint64_t seed) {
+    event_finder *self = allocate(1, sizeof *self);
+    *self = (event_finder){types, has_moments, phrase_reader_new(file, types->phrase_count, seed),
+                           .tracks = allocate(types->count, SENSE_COUNT * sizeof(track_cache))};
+    return self;
 }
 
-static void note_roles(event_type *self) {
-    for (unsigned role = TG_ROLE_TIME; role < TG_ROLE_COUNT; role++)
-        self->roles |= (uint32_t)(self->of[role].parts.count || self->times.of[role].field.type)
-                       << role;
-}
-
-static bool is_plain(event_type *self) {
-    static const uint32_t simple = 1 << TG_ROLE_TIME | 1 << TG_ROLE_TRACK | 1 << TG_ROLE_LABEL |
-                                   1 << TG_ROLE_BEGIN | 1 << TG_ROLE_END;
-    const phrase *track = &self->of[TG_ROLE_TRACK];
-    self->track_id = track->id.type ? track->id : track->field;
-    return !(self->roles & ~simple) && !self->when && !self->next &&
-           self->times.of[TG_ROLE_TIME].is_word &&
-           (self->track_id.type ? type_is_integer(self->track_id.type) : !track->parts.count);
-}
-
-static event_type *events_of_kind(binder *self, const record_roles *roles) {
-    const struct tg_engine *engine = self->table->format->engine;
-    event_type plain = of_annotations(self, roles), *first = NULL, **end = &first;
-    for (size_t i = 0; i < engine->event_count || !first; i++) {
-        if (i < engine->event_count && engine->events[i].kind != self->kind) continue;
-        *end = memcpy(schema_allocate(self->table, 1, sizeof plain), &plain, sizeof plain);
-        if (i < engine->event_count) apply_declaration(self, &engine->events[i], *end);
-        note_roles(*end);
-        end = &(*end)->next;
-    }
-    return first;
-}
-
-#define EACH_EVENT(each, self)                                                                     \
-    for ((self)->kind = 0; (self)->kind < (self)->table->types.count; (self)->kind++)              \
-        for (event_type *each = (self)->all->by_kind[(self)->kind]; each; each = each->next)
-
-static bool all_tracks_have_parents(binder *self) {
-    bool found = false;
-    EACH_EVENT(each, self) {
-        if (event_has(each, TG_ROLE_TRACK) && !event_has(each, TG_ROLE_TRACK_PARENT)) return false;
-        found |= event_has(each, TG_ROLE_TRACK_PARENT);
-    }
-    return found;
-}
-
-event_types event_types_of(schema *records) {
-    event_types all = {schema_allocate(records, records->types.count, sizeof(event_type *)),
-                       .ends_name_tracks = true};
-    binder self = {records, 0, query_parser_new(), &all};
-    const record_roles *roles = roles_of_format(records->format);
-    for (; self.kind < records->types.count; self.kind++)
-        all.by_kind[self.kind] = events_of_kind(&self, &roles[self.kind]);
-    all.has_nested_keys = all_tracks_have_parents(&self);
-    EACH_EVENT(each, &self) {
-        bool has_key = event_has(each, TG_ROLE_BEGIN) || event_has(each, TG_ROLE_END);
-        all.ends_name_tracks &= !has_key || event_has(each, TG_ROLE_TRACK);
-        all.has_clock |= event_has(each, TG_ROLE_CLOCK);
-        all.names_parents |= event_has(each, TG_ROLE_PARENT_NAME);
-        all.has_waits |= event_has(each, TG_ROLE_WAIT);
-        all.has_whole_spans |= event_has(each, TG_ROLE_UNTIL) || event_has(each, TG_ROLE_DURATION);
-        each->is_plain = is_plain(each);
-    }
-    return all;
-}
-
-bool events_have_times(const event_types *self, const schema *records, const unsigned *file_kind) {
-    bool found = self->has_clock;
-    for (size_t kind = 0; kind < records->types.count; kind++) {
-        if (file_kind && records->format->record_types[kind].file_kind != *file_kind) continue;
-        for (const event_type *each = self->by_kind[kind]; each; each = each->next)
-            found |= event_has(each, TG_ROLE_TIME) ||
-                     (event_has(each, TG_ROLE_UNTIL) && event_has(each, TG_ROLE_DURATION));
-    }
-    return found;
-}
-
-/* ---- From a record ---- */
-
-static const void *value_of(const phrase_reader *self, const phrase_part *part,
-                            const tg_record *record, const tg_type **type, uint64_t *room) {
-    *type = part->path ? part->path->field.type : part->item.field.type;
-    if (part->item.formula)
-        return compute_formula(&part->item, record, self->file, room) ? room : NULL;
-    const void *value = part->path ? tg_path_value(part->path, self->origin, record)
-                                   : tg_field_value(&part->item.field, record);
-    return value ? unwrap(type, value) : NULL;
-}
-
-const tg_string *phrase_text(phrase_reader *self, const phrase *wanted, const tg_record *record,
-                             tg_string *room) {
-    const tg_type *type = wanted->field.type;
-    if (type && type->kind == TG_TYPE_STRING && !type_is_json(type))
-        return tg_field_value(&wanted->field, record);
-    self->text.size = 0;
-    ARRAY_EACH(const phrase_part, part, wanted->parts) {
-        uint64_t result;
-        const void *value = part->literal ? NULL : value_of(self, part, record, &type, &result);
-        if (part->literal) {
-            tg_buffer_append_text(&self->text, part->literal);
-        } else if (value) {
-            append_as_text(&self->text, type, value);
-        } else {
-            return NULL;
-        }
-    }
-    *room = bytes_in(&self->text);
-    return wanted->parts.count ? room : NULL;
-}
-
-const span_name *phrase_name_anew(phrase_reader *self, const phrase *wanted,
-                                  const tg_record *record) {
-    const tg_string *text = phrase_text(self, wanted, record, &(tg_string){0});
-    return text ? call_tree_name(self->names, *text) : NULL;
-}
-
-bool phrase_other_key(phrase_reader *self, const phrase *wanted, const tg_record *record,
-                      uint64_t *key) {
-    if (!wanted->field.type) {
-        const span_name *name = phrase_name(self, wanted, record);
-        if (name) *key += 1 + name->index;
-        return name;
-    }
-    tg_string room;
-    const tg_string *text = wanted->field.type->kind == TG_TYPE_STRING
-                                ? tg_field_value(&wanted->field, record)
-                                : phrase_text(self, wanted, record, &room);
-    if (text) *key = tg_hash_text(*text, self->seed);
-    return text;
+void event_finder_delete(event_finder *self) {
+    if (!self) return;
+    for (size_t i = 0; i < (size_t)self->types->count * SENSE_COUNT; i++)
+        KEYED_FREE(self->tracks[i].by_key);
+    release(self->tracks);
+    phrase_reader_free(&self->phrases);
+    release(self);
 }

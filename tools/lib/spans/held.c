@@ -1,25 +1,31 @@
 #include "held.h"
 
+#include "sweep.h"
 #include "tools/lib/job/packing.h"
+#include "tools/lib/job/tasks.h"
 
-enum { BLOCK_SIZE = 16 << 10 };
+enum { READ_SIZE = 32 << 10, WRITE_SIZE = 256 << 10, SHORTEST_RUN = 4096, FEW_SPANS = 8 };
 
 typedef struct held_span {
     span_head head;
-    uint64_t bytes; /* where they begin, plus 1; or 0 */
+    /* In memory, where they begin, plus 1; or 0. In the spool they follow, and this is their size.
+     */
+    uint64_t bytes;
 } held_span;
-
-/* A part of the spool, read a block at a time. */
-typedef struct sorted_run {
-    uint64_t offset, end;
-    tg_buffer block;
-    tg_string left;
-} sorted_run;
 
 typedef struct held_track {
     ARRAY(held_span) spans;
-    ARRAY(sorted_run) runs;
 } held_track;
+
+/* Spans of one track, in memory or else in the spool. */
+typedef struct sorted_run {
+    span_head next;
+    int64_t last; /* of their ends */
+    size_t track;
+    tg_string left; /* of what is in memory */
+    uint64_t offset, end;
+    tg_buffer block; /* that was last read from the spool */
+} sorted_run;
 
 /* ---- Sorting ---- */
 
@@ -32,7 +38,17 @@ TG_INLINE bool begins_before(const span_head *a, const span_head *b) {
 
 /* A merge sort, which takes linear time where the spans are nearly in order. */
 static void sort_spans(held_span *all, size_t count, held_span *room) {
-    if (count < 2) return;
+    if (count <= FEW_SPANS) {
+        for (size_t i = 1; i < count; i++) {
+            held_span *each = all + i, *at;
+            if (!begins_before(&each->head, &each[-1].head)) continue;
+            held_span moved = *each;
+            for (at = each; at > all && begins_before(&moved.head, &at[-1].head); at--)
+                *at = at[-1];
+            *at = moved;
+        }
+        return;
+    }
     held_span *right = all + count / 2, *end = all + count;
     sort_spans(all, count / 2, room);
     sort_spans(right, count - count / 2, room);
@@ -43,9 +59,23 @@ static void sort_spans(held_span *all, size_t count, held_span *room) {
         *out++ = right < end && begins_before(&right->head, &left->head) ? *right++ : *left++;
 }
 
-static void sort_track(held_track *self) {
-    held_span *room = allocate_raw((self->spans.count / 2 + 1) * sizeof *room);
-    sort_spans(self->spans.items, self->spans.count, room);
+/* Adds runs in memory, which end where no span is open. */
+static void make_runs(held_spans *self) {
+    held_span *room = allocate_raw((self->count / 2 + 1) * sizeof *room);
+    for (size_t i = 0; i < self->tracks.count; i++) {
+        held_span *each = self->tracks.items[i].spans.items,
+                  *end = ARRAY_END(self->tracks.items[i].spans);
+        sort_spans(each, self->tracks.items[i].spans.count, room);
+        while (each != end) {
+            const held_span *first = each;
+            int64_t last = INT64_MIN;
+            for (; each < end && (each - first < SHORTEST_RUN || each->head.start <= last); each++)
+                last = MAX(last, each->head.end);
+            ARRAY_PUSH(self->runs, (sorted_run){first->head, last, i,
+                                                .left = {(const char *)first,
+                                                         (size_t)(each - first) * sizeof *each}});
+        }
+    }
     release(room);
 }
 
@@ -58,29 +88,37 @@ static tg_string bytes_of(const held_spans *self, const held_span *held) {
     return unpack_bytes(&from);
 }
 
-static void spill_track(held_spans *self, held_track *own, tg_buffer *block) {
-    sorted_run added = {.offset = self->runs.size};
-    sort_track(own);
-    ARRAY_EACH(const held_span, each, own->spans) {
+static void spill_run(held_spans *self, sorted_run *run, tg_buffer *out) {
+    run->offset = self->spilled.size + out->size;
+    while (run->left.size) {
+        const held_span *each = unpack(&run->left, sizeof *each);
         tg_string bytes = bytes_of(self, each);
-        PACK(block, each->head);
-        pack_bytes(block, bytes.data, bytes.size);
-        if (block->size < BLOCK_SIZE && each + 1 < ARRAY_END(own->spans)) continue;
-        spool_append_block(&self->runs, bytes_in(block));
-        block->size = 0;
+        *(held_span *)(void *)tg_buffer_room(out, sizeof *each) =
+            (held_span){each->head, bytes.size};
+        out->size += sizeof *each;
+        if (bytes.size) tg_buffer_append(out, bytes.data, bytes.size);
+        if (out->size < WRITE_SIZE) continue;
+        spool_append(&self->spilled, out->data, out->size);
+        out->size = 0;
     }
-    added.end = self->runs.size;
-    ARRAY_PUSH(own->runs, added);
-    release(own->spans.items);
-    memset(&own->spans, 0, sizeof own->spans);
+    run->end = self->spilled.size + out->size;
 }
 
+/* A track keeps its room if it has made good use of it, since new pages are slow to get. */
 static void spill(held_spans *self) {
-    tg_buffer block = new_buffer();
+    size_t first = self->runs.count;
+    tg_buffer out = new_buffer();
+    make_runs(self);
+    for (size_t i = first; i < self->runs.count; i++) spill_run(self, &self->runs.items[i], &out);
+    spool_append(&self->spilled, out.data, out.size);
+    tg_buffer_free(&out);
     ARRAY_EACH(held_track, each, self->tracks) {
-        if (each->spans.count) spill_track(self, each, &block);
+        if (each->spans.count <= each->spans.capacity / 2) {
+            release(each->spans.items);
+            *each = (held_track){0};
+        }
+        each->spans.count = 0;
     }
-    tg_buffer_free(&block);
     self->count = self->bytes.size = 0;
 }
 
@@ -99,132 +137,102 @@ void held_add(held_spans *self, nester *maker, span *whole) {
     if (++self->count * sizeof added + self->bytes.size >= MOST_HELD_BYTES) spill(self);
 }
 
-/* ---- The sweep over one track ---- */
+/* ---- Merging ---- */
 
-/* What is due at a time. Of several at one time, these come in this order, and inner spans first.
- */
-typedef struct due_step {
-    int64_t time;
-    enum { RESUME, END, WAIT } kind;
-    uint64_t number;
-    span *span;
-    int64_t until; /* of a wait */
-} due_step;
-
-typedef struct sweep {
-    nester *maker;
-    track *track;
-    ARRAY(due_step) due; /* a heap */
-    uint64_t count;
-} sweep;
-
-TG_INLINE bool is_due_before(const due_step *a, const due_step *b) {
-    if (a->time != b->time) return a->time < b->time;
-    return a->kind != b->kind ? a->kind < b->kind : a->number > b->number;
+static void read_block(const held_spans *self, sorted_run *run, size_t least) {
+    run->offset -= run->left.size;
+    size_t size = MIN(run->end - run->offset, MAX(least, READ_SIZE));
+    if (!run->block.data) run->block = new_buffer();
+    spool_read(&self->spilled, run->offset, tg_buffer_reserve(&run->block, size), size);
+    run->left = (tg_string){run->block.data, size};
+    run->offset += size;
 }
 
-static void add_step(sweep *self, due_step added) {
-    size_t at = self->due.count;
-    ARRAY_PUSH(self->due, added);
-    due_step *heap = self->due.items;
-    for (; at && is_due_before(&added, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = added;
-}
-
-static due_step take_step(sweep *self) {
-    size_t at = 0, count = --self->due.count;
-    due_step *heap = self->due.items, first = *heap;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && is_due_before(&heap[child + 1], &heap[child]);
-        if (!is_due_before(&heap[child], &heap[count])) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return first;
-}
-
-static void advance(sweep *self, int64_t time) {
-    while (self->due.count && self->due.items->time <= time) {
-        due_step step = take_step(self);
-        if (step.kind == END) {
-            span_end(self->maker, step.span, step.time);
-        } else if (step.kind == RESUME) {
-            span_resume(step.span);
+/* Sweeps its spans up to the rival, which may be NULL. Returns whether some are left. */
+static bool drain_run(const held_spans *self, sorted_run *run, const span_head *rival,
+                      sweep *over) {
+    while (run->left.size || run->offset < run->end) {
+        const held_span *next = (const void *)run->left.data;
+        size_t size = sizeof *next + (run->end && run->left.size >= sizeof *next ? next->bytes : 0);
+        if (run->left.size < size) {
+            read_block(self, run, size);
+        } else if (rival && begins_before(rival, &next->head)) {
+            run->next = next->head;
+            return true;
         } else {
-            span_wait(self->maker, step.span, step.time, step.until);
-            add_step(self, (due_step){step.until, RESUME, step.number, .span = step.span});
+            unpack(&run->left, size);
+            sweep_add(over, &next->head,
+                      run->end ? (tg_string){(const char *)(next + 1), next->bytes}
+                               : bytes_of(self, next));
         }
+    }
+    tg_buffer_free(&run->block);
+    return false;
+}
+
+/* The runs stay sorted by their next spans. */
+static void merge_runs(const held_spans *self, sorted_run *first, sorted_run *end, sweep *over) {
+    while (first < end) {
+        if (!drain_run(self, first, first + 1 < end ? &first[1].next : NULL, over)) {
+            first++;
+            continue;
+        }
+        sorted_run moved = *first, *at = first;
+        for (; at + 1 < end && begins_before(&at[1].next, &moved.next); at++) *at = at[1];
+        *at = moved;
     }
 }
 
-static void begin_span(sweep *self, const span_head *head, tg_string bytes) {
-    advance(self, head->start);
-    span *opened = span_new(self->maker, self->track);
-    opened->head = *head;
-    tg_string carried = bytes.size ? unpack_bytes(&bytes) : bytes;
-    if (carried.size) tg_buffer_append(&opened->carried, carried.data, carried.size);
-    span_begin(self->maker, opened);
-    add_step(self, (due_step){head->end, END, ++self->count, .span = opened});
-    while (bytes.size) {
-        int64_t wait[2];
-        UNPACK(&bytes, wait);
-        due_step step = {MAX(wait[0], head->start), WAIT, self->count, opened,
-                         MIN(wait[1], head->end)};
-        if (step.time < step.until) add_step(self, step);
-    }
+/* ---- Pieces of tracks: runs that overlap no others ---- */
+
+typedef struct piece_list {
+    const held_spans *held;
+    nester *maker;
+    ARRAY(sorted_run *) starts; /* and then the end of the last */
+} piece_list;
+
+static int by_track_and_start(const void *left, const void *right) {
+    const sorted_run *a = left, *b = right;
+    if (a->track != b->track) return COMPARE(a->track, b->track);
+    return begins_before(&b->next, &a->next) - begins_before(&a->next, &b->next);
 }
 
-/* NULL at its end. */
-static const span_head *next_in(const held_spans *self, sorted_run *run) {
-    if (!run->left.size && run->offset < run->end) {
-        if (!run->block.data) run->block = new_buffer();
-        spool_read_block(&self->runs, &run->offset, &run->block);
-        run->left = bytes_in(&run->block);
-    }
-    return run->left.size ? (const void *)run->left.data : NULL;
+static void nest_piece(void *context, size_t index, unsigned worker) {
+    const piece_list *self = context;
+    sorted_run *first = self->starts.items[index];
+    nester *maker = nester_of_worker(self->maker, worker);
+    sweep over = {maker,
+                  .track = nester_own_track(maker, self->maker->tracks.all.items[first->track])};
+    merge_runs(self->held, first, self->starts.items[index + 1], &over);
+    sweep_end(&over);
 }
 
-/* Takes spans from the earliest run until another has an earlier one, so that runs which follow
- * each other are not compared for each span. */
-static void merge_runs(const held_spans *self, held_track *own, sweep *over) {
-    for (;;) {
-        sorted_run *first = NULL;
-        const span_head *head = NULL, *rival = NULL;
-        ARRAY_EACH(sorted_run, each, own->runs) {
-            const span_head *next = next_in(self, each);
-            if (next && (!head || begins_before(next, head))) {
-                rival = head;
-                head = next;
-                first = each;
-            } else if (next && (!rival || begins_before(next, rival))) {
-                rival = next;
-            }
+static void nest_pieces(const held_spans *self, nester *maker) {
+    piece_list all = {self, .maker = maker};
+    int64_t last = 0;
+    ARRAY_EACH(sorted_run, run, self->runs) {
+        if (!all.starts.count || run->track != run[-1].track || run->next.start > last) {
+            ARRAY_PUSH(all.starts, run);
+            last = run->last;
         }
-        if (!first) return;
-        for (; head && !(rival && begins_before(rival, head)); head = next_in(self, first)) {
-            unpack(&first->left, sizeof *head);
-            begin_span(over, head, unpack_bytes(&first->left));
-        }
+        last = MAX(last, run->last);
     }
+    size_t count = all.starts.count;
+    ARRAY_PUSH(all.starts, ARRAY_END(self->runs));
+    bool is_large = self->spilled.size || self->count > SHORTEST_RUN;
+    unsigned workers = is_large ? nester_share(maker) : 1;
+    if (workers > 1) run_tasks(count, workers, nest_piece, &all);
+    for (size_t i = 0; workers == 1 && i < count; i++) nest_piece(&all, i, 0);
+    release(all.starts.items);
 }
 
 void held_nest(held_spans *self, nester *maker) {
-    if (self->runs.size) spill(self);
-    sweep over = {.maker = maker};
-    ARRAY_EACH(held_track, own, self->tracks) {
-        over.track = maker->tracks.all.items[own - self->tracks.items];
-        sort_track(own);
-        ARRAY_EACH(const held_span, each, own->spans)
-            begin_span(&over, &each->head, bytes_of(self, each));
-        merge_runs(self, own, &over);
-        advance(&over, INT64_MAX);
-        ARRAY_EACH(sorted_run, each, own->runs) tg_buffer_free(&each->block);
-        release(own->runs.items);
-        release(own->spans.items);
-    }
-    release(over.due.items);
+    make_runs(self);
+    ARRAY_SORT(self->runs, by_track_and_start);
+    nest_pieces(self, maker);
+    ARRAY_EACH(held_track, each, self->tracks) release(each->spans.items);
     release(self->tracks.items);
-    release(self->runs.fd);
+    release(self->runs.items);
+    release(self->spilled.fd);
     tg_buffer_free(&self->bytes);
 }

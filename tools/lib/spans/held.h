@@ -1,5 +1,8 @@
 /* Holds the spans of a file in which they may come in any order. At its end they go to the nester,
- * a track at a time. Past MOST_HELD_BYTES they wait in TMPDIR, in sorted runs. */
+ * a track at a time. Past MOST_HELD_BYTES they wait in TMPDIR, in sorted runs.
+ *
+ * A track may be cut where none of its spans is open. If the order of the rows does not matter,
+ * such pieces are nested side by side. */
 #ifndef TRACEGRAM_LIB_SPANS_HELD_H
 #define TRACEGRAM_LIB_SPANS_HELD_H
 
@@ -13,7 +16,8 @@ typedef struct held_spans {
     ARRAY(struct held_track) tracks; /* by index */
     tg_buffer bytes;                 /* that the spans carry, and their waits */
     size_t count;
-    spool runs;
+    ARRAY(struct sorted_run) runs;
+    spool spilled;
 } held_spans;
 
 /* Takes a span that has its end, but has not begun. */

@@ -16,12 +16,16 @@ static span *span_of(const tg_record *row) {
 }
 
 static void pass_rows(nester *self) {
-    if (!self->rows.is_stopped)
-        partition_put(&self->rows, &(batch){self->batch.schema, self->ended, self->batch.count,
-                                            .chosen = self->batch.chosen});
+    if (!self->batch.count) return;
+    batch rows = {self->batch.schema, self->ended, self->batch.count, .chosen = self->batch.chosen};
+    if (self->worker) {
+        partition_push(self->rows, self->worker, &rows, NULL);
+    } else if (!self->rows->is_stopped) {
+        partition_put(self->rows, &rows);
+    }
     for (size_t i = 0; i < self->batch.count; i++) span_delete(self, span_of(self->ended[i]));
     self->batch.count = self->batch.chosen = 0;
-    arena_free(&self->batch_memory);
+    if (self->columns->shows_path) arena_free(&self->batch_memory);
 }
 
 static tg_list names_on(nester *self, const call_path *path) {
@@ -60,7 +64,7 @@ static TG_COLD span *make_span(nester *self) {
     span *made = memset(arena_allocate(&self->memory, size), 0, size);
     made->carried = made->waits = new_buffer();
     made->row.number = ++self->span_count;
-    made->row.file = string_of(self->rows.name);
+    made->row.file = string_of(self->rows->name);
     if (row_size > sizeof made->row) *(tg_string *)(void *)(made + 1) = made->row.file;
     return made;
 }
@@ -165,9 +169,14 @@ static void fill_gap(nester *self, track *owner, int64_t end) {
 }
 
 TG_INLINE void enter_site(nester *self, span *opened) {
-    span **innermost =
-        KEYED_ITEM(self->sites, pair_key(opened->stack->index, opened->head.name->index), NULL);
-    opened->row.site = (uint32_t)(innermost - self->sites.items);
+    uint32_t stack = opened->stack->index, name = opened->head.name->index;
+    uint64_t key = pair_key(stack, name);
+    struct recent_site *recent = &self->recent_sites[(37 * stack + name) % RECENT_SITES];
+    if (TG_UNLIKELY(recent->key != key + 1)) {
+        span **found = KEYED_ITEM(self->sites, key, NULL);
+        *recent = (struct recent_site){key + 1, (uint32_t)(found - self->sites.items)};
+    }
+    span **innermost = &self->sites.items[opened->row.site = recent->site];
     opened->outer_namesake = *innermost;
     opened->inner_namesake = NULL;
     if (*innermost) (*innermost)->inner_namesake = opened;
@@ -283,22 +292,61 @@ void nester_begin(nester *self, const op *maker, const partition *source,
                      window_of(wanted),
                      wanted->bucket ? step_of_bucket(wanted->bucket) : -wanted->needs_activity,
                      .shows_gaps = wanted->view && !wanted->records.count,
-                     .rows = {columns->table, source->file, source->name, .is_ordered = true},
+                     .rows = allocate(1, sizeof(partition)),
                      .batch = {.schema = columns->table}};
     const tg_type *kinds = columns->records ? &columns->records->kind_type : &(tg_type){0};
     self->record_names = arena_allocate(&self->memory, (kinds->count + 1) * sizeof(tg_string));
     for (size_t i = 0; i < kinds->count; i++) self->record_names[i] = string_of(kinds->names[i]);
-    partition_begin(&self->rows, maker->next);
+    /* Paths are numbered in one tree. */
+    bool may_share =
+        columns->about.takes_any_order && !columns->about.needs_paths && !columns->shows_path;
+    unsigned workers = may_share ? source->workers : 1;
+    *self->rows = (partition){columns->table, source->file, source->name, workers,
+                              .is_ordered = workers == 1};
+    partition_begin(self->rows, maker->next);
 }
 
-void nester_end(nester *self) {
-    ARRAY_EACH(track *, each, self->tracks.all) {
-        if ((*each)->gap) fill_gap(self, *each, (*each)->last);
-    }
-    if (self->batch.count) pass_rows(self);
-    KEYED_FREE(self->sites);
+static void make_titles(nester *self) {
     ARRAY_EACH(track *, each, self->tracks.all) tracks_title(&self->tracks, *each);
-    partition_end(&self->rows);
+}
+
+/* A gap lies between two pieces of a track, and so neither worker would see it. */
+unsigned nester_share(nester *self) {
+    ARRAY_EACH(track *, each, self->tracks.all) {
+        if ((*each)->gap) return 1;
+    }
+    make_titles(self);
+    if (self->rows->workers > 1) self->helpers = allocate(self->rows->workers, sizeof(nester *));
+    return self->rows->workers;
+}
+
+nester *nester_of_worker(nester *self, unsigned worker) {
+    if (!self->helpers) return self;
+    if (self->helpers[worker]) return self->helpers[worker];
+    nester *added = self->helpers[worker] = allocate(1, sizeof *added);
+    *added = (nester){self->columns,
+                      self->window,
+                      self->step,
+                      self->shows_gaps,
+                      self->record_names,
+                      self->rows,
+                      .tracks = {.version = self->tracks.version},
+                      self->helpers,
+                      worker,
+                      .batch.schema = self->columns->table};
+    return added;
+}
+
+track *nester_own_track(nester *self, track *shared) {
+    if (!self->helpers) return shared;
+    if (!self->own_track || self->own_track->index != shared->index)
+        self->own_track =
+            memcpy(arena_allocate(&self->memory, sizeof *shared), shared, sizeof *shared);
+    return self->own_track;
+}
+
+static void free_nester(nester *self) {
+    KEYED_FREE(self->sites);
     for (span *each = self->spare; each; each = each->next) {
         tg_buffer_free(&each->carried);
         tg_buffer_free(&each->waits);
@@ -307,4 +355,23 @@ void nester_end(nester *self) {
     call_tree_free(&self->tree);
     tracks_free(&self->tracks);
     arena_free(&self->memory);
+}
+
+void nester_end(nester *self) {
+    size_t helpers = self->helpers ? self->rows->workers : 0;
+    ARRAY_EACH(track *, each, self->tracks.all) {
+        if ((*each)->gap) fill_gap(self, *each, (*each)->last);
+    }
+    pass_rows(self);
+    for (size_t i = 0; i < helpers; i++) {
+        if (self->helpers[i]) pass_rows(self->helpers[i]);
+    }
+    make_titles(self);
+    partition_end(self->rows);
+    for (size_t i = 0; i < helpers; i++) {
+        if (self->helpers[i]) free_nester(self->helpers[i]);
+        release(self->helpers[i]);
+    }
+    release(self->helpers);
+    free_nester(self);
 }

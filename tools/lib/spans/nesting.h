@@ -33,17 +33,27 @@ typedef struct span {
     span_row row; /* and then its cells */
 } span;
 
+enum { RECENT_SITES = 256 };
+
 typedef struct nester {
     const span_columns *columns;
     time_window window;
     int64_t step; /* of the parts; 0 if there are none, and -1 for the activity */
     bool shows_gaps;
     tg_string *record_names; /* by kind */
-    partition rows;
+    partition *rows;
     call_tree tree;
     track_set tracks;
 
+    struct nester **helpers; /* by worker, after nester_share() */
+    unsigned worker;
+    track *own_track; /* the latest of nester_own_track() */
+
     KEYED_ARRAY(span *) sites; /* the innermost open span of each */
+    struct recent_site {
+        uint64_t key; /* plus 1 */
+        uint32_t site;
+    } recent_sites[RECENT_SITES];
     uint32_t span_count, stack_count;
     span *spare;
     const tg_record *ended[BATCH_SIZE];
@@ -56,6 +66,13 @@ void nester_begin(nester *self, const op *maker, const partition *source,
                   const span_columns *columns, const record_query *wanted);
 /* All spans must have ended. */
 void nester_end(nester *self);
+
+/* Returns how many workers may nest spans from now on, side by side. None must have begun, and the
+ * tracks must not change any more. */
+unsigned nester_share(nester *self);
+/* Each worker then nests on a nester of its own, and on its own copies of the tracks. */
+nester *nester_of_worker(nester *self, unsigned worker);
+track *nester_own_track(nester *self, track *shared);
 
 /* The caller sets its head. */
 span *span_new(nester *self, track *owner);

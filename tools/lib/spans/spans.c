@@ -33,7 +33,7 @@ static schema *prepare(op *base, schema *table) {
         span_columns_new(table, table->name, plan->events.has_waits, &((spans *)base)->wanted);
     plan->reader =
         descends_from(table->format, caliper_spans.format) ? &caliper_spans : &annotated_spans;
-    table->is_ordered = true;
+    table->needs_whole_files = true;
     return plan->columns->table;
 }
 
@@ -48,23 +48,39 @@ static void require_times(op *base, const schema_list *tables, bool is_final) {
              tables->items[0]->name, ((spans *)base)->wanted.view ? "spans" : "timeline");
 }
 
+/* The rows may stop the reading only if that is ordered, as it is on one thread. */
+static void note_stop(const file_state *self) {
+    if (self->maker.rows->is_stopped) self->state.partition->is_stopped = true;
+}
+
 static void begin_file(op_state *state) {
     file_state *self = (file_state *)state;
     const record_query *wanted = &((spans *)state->op)->wanted;
-    const partition *file = state->partition;
+    partition *file = state->partition;
     const format_plan *plan = op_table_plan(state->op, file->table)->whole;
-    if (state->worker) return;
-    nester_begin(&self->maker, state->op, file, plan->columns, wanted);
     self->reader = plan->reader;
+    if (state->worker) {
+        self->reader_state = ((file_state *)first_worker_of(state))->reader_state;
+        return;
+    }
+    file->is_ordered |= file->workers == 1;
+    nester_begin(&self->maker, state->op, file, plan->columns, wanted);
     self->reader_state = self->reader->begin_file(
         &(span_source){file, &plan->events, wanted, &self->maker, &self->found});
-    state->partition->is_stopped |= self->maker.rows.is_stopped;
+    note_stop(self);
+}
+
+static void consume(op_state *state, tg_string bytes) {
+    file_state *self = (file_state *)state;
+    self->reader->consume(self->reader_state, bytes);
 }
 
 static void add_records(op_state *state, batch *rows) {
     file_state *self = (file_state *)state;
-    self->reader->add(self->reader_state, rows);
-    state->partition->is_stopped |= self->maker.rows.is_stopped;
+    self->reader->add(self->reader_state, state->worker, rows, state->out);
+    if (!state->partition->is_ordered) return;
+    partition_flush(state->partition);
+    note_stop(self);
 }
 
 static void add_oddities(op *base, tg_string later) {
@@ -84,7 +100,8 @@ static void end_file(op_state *state) {
     if (state->worker) return;
     self->reader->end_file(self->reader_state);
     nester_end(&self->maker);
-    state->partition->is_stopped |= self->maker.rows.is_stopped;
+    note_stop(self);
+    release(self->maker.rows);
     job_lock();
     add_oddities(state->op, (tg_string){(const char *)&self->found, sizeof self->found});
     job_unlock();
@@ -114,7 +131,7 @@ static void finish(op *base) {
 op *spans_op(const record_query *wanted) {
     spans *self =
         op_new(sizeof *self, (op){prepare, .check = require_times, begin_file, end_file,
-                                  add_records, .pack = pack_oddities, add_oddities, finish,
+                                  add_records, consume, pack_oddities, add_oddities, finish,
                                   .state_size = sizeof(file_state), .makes_rows = true});
     self->wanted = *wanted;
     window_of(wanted); /* refuses a wrong one before any reading */

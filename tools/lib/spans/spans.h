@@ -3,10 +3,10 @@
  * track.
  *
  *   spans.c      the operator, which gives each file a reader (reader.h) and a nester
- *   events.h     what the annotations make of one record
- *   annotated.c  the reader of those events: it finds their times (event_times.h) and tracks
- *                (event_tracks.h), and pairs begins with ends (open_spans.h)
+ *   events.h     what the annotations (event_types.h, phrases.h) make of one record, on any thread
+ *   annotated.c  takes those events in order, and pairs begins with ends (open_spans.h)
  *   held.h       sorts spans that may come in any order
+ *   sweep.h      puts their begins, waits and ends in order of time
  *   nesting.h    finds each span's depth, path and self time, and makes its row
  *   columns.h    the table's columns, with the record's fields that a query names
  *   steps.c      divides spans among the steps of --bucket */
@@ -14,7 +14,7 @@
 #define TRACEGRAM_LIB_SPANS_SPANS_H
 
 #include "call_tree.h"
-#include "tools/lib/table/value.h"
+#include "tools/lib/ops/ops.h"
 #include "tracks.h"
 
 /* Only a timeline of records gets the last two. */
@@ -74,7 +74,17 @@ enum { ACTIVITY_STEPS = 1024 };
 /* The `details` of the table. */
 typedef struct span_table {
     bool has_waits;
-    bool needs_paths, needs_sites; /* an operator may ask for these as it is prepared */
+    /* An operator may set these as it is prepared. With the last, rows may come on any worker. Each
+     * worker then numbers its sites and spans by itself, and has its own copies of the tracks. */
+    bool needs_paths, needs_sites, takes_any_order;
 } span_table;
+
+/* The first worker's state of the same operator. It begins before the others and ends after them.
+ */
+static inline op_state *first_worker_of(const op_state *own) {
+    op_state *first = *own->partition->states;
+    while (first->op != own->op) first = first->next;
+    return first;
+}
 
 #endif

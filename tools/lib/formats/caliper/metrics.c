@@ -171,7 +171,7 @@ static void nest_track(const cali_metrics *self, nester *maker, const cali_regio
 }
 
 void cali_metrics_nest(cali_metrics *self, nester *maker, const char *name) {
-    const cali_attribute *metric = choose_metric(self, name, maker->rows.name);
+    const cali_attribute *metric = choose_metric(self, name, maker->rows->name);
     const summed_spans *sums = sum_regions(self, metric, &maker->memory);
     ARRAY_EACH(const cali_region, each, self->regions) {
         if (!each->parent) nest_track(self, maker, each, sums);

@@ -72,7 +72,7 @@ void cali_name_track(nester *maker, track *named, cali_ids ids, unsigned number)
     if (ids.rank) tg_buffer_printf(&name, "rank %" PRIu64, ids.rank - 1);
     if (ids.thread)
         tg_buffer_printf(&name, "%sthread %" PRIu64, ids.rank ? ": " : "", ids.thread - 1);
-    if (!name.size) tg_buffer_append_text(&name, maker->rows.name);
+    if (!name.size) tg_buffer_append_text(&name, maker->rows->name);
     if (number > 1) tg_buffer_printf(&name, " (%u)", number);
     tracks_name(&maker->tracks, named, bytes_in(&name), ids.rank || ids.thread);
     tg_buffer_free(&name);
