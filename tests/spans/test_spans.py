@@ -268,6 +268,53 @@ class Spans(Case):
         self.spans(*query, env={**os.environ, "TMPDIR": str(self.dir / "none")}, status=2)
         self.assertIn("none", self.said)
 
+    def profiles(self, *arguments):
+        """The same on any number of threads."""
+        results = [
+            self.tracegram("profile", "--to", "jsonl", "--threads", count, *arguments, status=1)
+            for count in "138"
+        ]
+        for each in results:
+            self.assertEqual((each.raw, each.stderr), (results[0].raw, results[0].stderr))
+        self.said = results[0].stderr
+        return [json.loads(line, parse_float=Decimal) for line in results[0].raw.splitlines()]
+
+    def test_a_long_track_is_cut_only_where_it_is_idle(self):
+        """The spans fill TMPDIR with runs that overlap, and a wait may lie in the next chunk."""
+        count = 120000
+        lines = [
+            f"task 0 outer {at} {at + 9}\nwait {at + 6} {at + 8}\n"
+            if is_outer
+            else f"task 0 inner {at + 1} {at + 3}\ntask 0 inner {at + 3} {at + 4}\n"
+            for is_outer in (False, True)
+            for at in range(0, 10 * count, 10)
+        ]
+        lines[count // 2] += "task broken\n"
+        lines += [f"task 0 half 0 {5 * count - 1}\n", "task 1 inner 0 5\n"]
+        rows = self.profiles(*self.work("".join(lines)))
+        times = {row["name"]: (row["count"], nanoseconds(row["self_s"])) for row in rows}
+        self.assertEqual(
+            times,
+            {
+                "outer": (count, 4 * count),
+                "inner": (2 * count + 1, 3 * count + 5),
+                "half": (1, count // 2 - 1),
+            },
+        )
+
+    def test_tracks_get_their_names_and_their_order_from_the_file(self):
+        count, tracks = 40000, 50
+        events = []
+        for i in range(count):
+            place = {"pid": 1, "tid": tracks - i * tracks // count, "ts": i}
+            events.append({"ph": "BE"[i % 2], "name": "all", **place})
+            if i % 100 == 0:
+                events.append({"ph": "M", "name": "thread_name", "args": {"name": f"t{i}"}, **place})
+        events[count // 2 : count // 2] = [{"ph": "X", "ts": "?"}, {"ph": "X", "dur": 1}]
+        (row,) = self.profiles(self.events(*events))
+        self.assertEqual((row["count"], row["lanes"], row["greatest"]), (count / 2, tracks, "t700"))
+        self.assertIn("left out 1 record without a time", self.said)
+
     def test_each_format_has_named_spans_on_named_tracks(self):
         for path, span in [
             ("otf2/traces.otf2", ("MPI_Irecv", "MPI Rank 0: Master thread")),

@@ -139,7 +139,7 @@ static bool add_sample(reader *self, const event *at, track *owner, const tg_fie
 static void add_moments(reader *self, const event *at, track *owner, bool is_shown) {
     ARRAY_EACH(const tg_field, counter, at->type->counters)
         is_shown |= add_sample(self, at, owner, counter);
-    if (!is_shown && !event_is_setting(at))
+    if (!is_shown && at->does & MAY_BE_INSTANT)
         span_put_moment(self->maker, span_for(self, at, owner), EVENT_INSTANT);
 }
 

@@ -101,16 +101,24 @@ static void note_roles(event_type *self) {
                        << role;
 }
 
+static tg_field id_of_track(const phrase *key) {
+    tg_field id = key->id.type ? key->id : key->field;
+    return id.type && type_is_integer(id.type) ? id : (tg_field){0};
+}
+
 static event_type *events_of_kind(binder *self, const record_roles *roles) {
     const struct tg_engine *engine = self->table->format->engine;
     event_type plain = of_annotations(self, roles), *first = NULL, **end = &first;
+    uint32_t count = 0;
     for (size_t i = 0; i < engine->event_count || !first; i++) {
         if (i < engine->event_count && engine->events[i].kind != self->kind) continue;
         *end = memcpy(schema_allocate(self->table, 1, sizeof plain), &plain, sizeof plain);
         if (i < engine->event_count) apply_declaration(self, &engine->events[i], *end);
         note_roles(*end);
         end = &(*end)->next;
+        count++;
     }
+    self->all->most_of_a_record = MAX(self->all->most_of_a_record, count);
     return first;
 }
 
@@ -143,6 +151,7 @@ event_types event_types_of(schema *records) {
         all.has_waits |= event_has(each, TG_ROLE_WAIT);
         all.has_whole_spans |= event_has(each, TG_ROLE_UNTIL) || event_has(each, TG_ROLE_DURATION);
         all.has_gaps |= event_has(each, TG_ROLE_GAP);
+        if (!all.has_nested_keys) each->track_id = id_of_track(&each->of[TG_ROLE_TRACK]);
         each->index = all.count++;
     }
     return all;

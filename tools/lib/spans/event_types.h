@@ -12,13 +12,14 @@ typedef struct event_type {
     record_roles times;
     phrase of[TG_ROLE_COUNT];
     field_list counters;
-    uint32_t roles; /* a bit for each that it has */
-    uint32_t index; /* among those of the table */
+    uint32_t roles;    /* a bit for each that it has */
+    tg_field track_id; /* the one integer that its track follows from, if any */
+    uint32_t index;    /* among those of the table */
 } event_type;
 
 typedef struct event_types {
     event_type **by_kind;
-    uint32_t count, phrase_count;
+    uint32_t count, most_of_a_record, phrase_count;
     bool has_clock, has_waits, has_gaps, names_parents;
     bool has_whole_spans;  /* that one record gives, and so in any order */
     bool ends_name_tracks; /* then each track has its own span keys */

@@ -27,6 +27,7 @@ enum {
     HAS_END = 1 << 6,
     ENDS_TOO_EARLY = 1 << 7,
     LACKS_END = 1 << 8,
+    MAY_BE_INSTANT = 1 << 9, /* unless it shows as something else */
 };
 
 typedef struct event {
@@ -51,7 +52,7 @@ typedef struct event_finder {
     const event_types *types;
     bool has_moments; /* instants and samples, for a timeline of records */
     phrase_reader phrases;
-    struct track_cache *tracks; /* by type, and then by track_sense */
+    memo *tracks; /* by type, and then by track_sense */
     tick_rate rate;
     const file_clock *clock;
     bool is_corrected, has_clock_time;
@@ -64,8 +65,5 @@ event_finder *event_finder_new(const event_types *types, const partition *file, 
 void event_finder_delete(event_finder *self);
 /* Appends the events of all the records, also of those that are not chosen. */
 void find_events(event_finder *self, const batch *records, tg_buffer *out);
-
-/* Whether it only names a track or sets a clock. It needs its record. */
-bool event_is_setting(const event *self);
 
 #endif

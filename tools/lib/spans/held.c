@@ -125,16 +125,16 @@ static void spill(held_spans *self) {
 void held_add(held_spans *self, nester *maker, span *whole) {
     if (!self->tracks.count) self->bytes = new_buffer();
     while (self->tracks.count <= whole->track->index) ARRAY_PUSH(self->tracks, (held_track){0});
-    held_span added = {.head = whole->head};
+    size_t bytes = 0;
     if (whole->carried.size || whole->waits.size) {
-        added.bytes = self->bytes.size + 1;
+        bytes = self->bytes.size + 1;
         pack_word(&self->bytes, sizeof(uint64_t) + whole->carried.size + whole->waits.size);
         pack_bytes(&self->bytes, whole->carried.data, whole->carried.size);
         pack(&self->bytes, whole->waits.data, whole->waits.size);
     }
-    ARRAY_PUSH(self->tracks.items[whole->track->index].spans, added);
+    ARRAY_PUSH(self->tracks.items[whole->track->index].spans, (held_span){whole->head, bytes});
     span_delete(maker, whole);
-    if (++self->count * sizeof added + self->bytes.size >= MOST_HELD_BYTES) spill(self);
+    if (++self->count * sizeof(held_span) + self->bytes.size >= MOST_HELD_BYTES) spill(self);
 }
 
 /* ---- Merging ---- */

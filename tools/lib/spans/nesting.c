@@ -9,6 +9,11 @@ typedef struct span_stack {
     uint64_t version; /* a new one voids the depths and paths of its spans */
 } span_stack;
 
+typedef struct site {
+    span *innermost; /* of those that are open */
+    uint32_t index;
+} site;
+
 /* ---- Rows ---- */
 
 static span *span_of(const tg_record *row) {
@@ -59,7 +64,7 @@ TG_INLINE void put_row(nester *self, span *whole) {
 }
 
 /* A row has its file's name twice: as a column, and where the operators expect it. */
-static TG_COLD span *make_span(nester *self) {
+TG_COLD span *span_allocate(nester *self) {
     size_t row_size = self->columns->table->row_size, size = offsetof(span, row) + row_size;
     span *made = memset(arena_allocate(&self->memory, size), 0, size);
     made->carried = made->waits = new_buffer();
@@ -67,19 +72,6 @@ static TG_COLD span *make_span(nester *self) {
     made->row.file = string_of(self->rows->name);
     if (row_size > sizeof made->row) *(tg_string *)(void *)(made + 1) = made->row.file;
     return made;
-}
-
-span *span_new(nester *self, track *owner) {
-    span *made = self->spare ? self->spare : make_span(self);
-    self->spare = made->next;
-    made->track = owner;
-    made->carried.size = made->waits.size = 0;
-    return made;
-}
-
-void span_delete(nester *self, span *unused) {
-    unused->next = self->spare;
-    self->spare = unused;
 }
 
 void span_put_moment(nester *self, span *moment, event_kind kind) {
@@ -168,26 +160,28 @@ static void fill_gap(nester *self, track *owner, int64_t end) {
     span_end(self, gap, end);
 }
 
-TG_INLINE void enter_site(nester *self, span *opened) {
-    uint32_t stack = opened->stack->index, name = opened->head.name->index;
-    uint64_t key = pair_key(stack, name);
-    struct recent_site *recent = &self->recent_sites[(37 * stack + name) % RECENT_SITES];
-    if (TG_UNLIKELY(recent->key != key + 1)) {
-        span **found = KEYED_ITEM(self->sites, key, NULL);
-        *recent = (struct recent_site){key + 1, (uint32_t)(found - self->sites.items)};
-    }
-    span **innermost = &self->sites.items[opened->row.site = recent->site];
-    opened->outer_namesake = *innermost;
-    opened->inner_namesake = NULL;
-    if (*innermost) (*innermost)->inner_namesake = opened;
-    *innermost = opened;
+static TG_COLD site *add_site(nester *self, uint64_t key) {
+    site *added = arena_allocate(&self->memory, sizeof *added);
+    *added = (site){.index = (uint32_t)self->sites.all.count};
+    return memo_add(&self->sites, key, added);
 }
 
-TG_INLINE void leave_site(nester *self, span *closed) {
+TG_INLINE void enter_site(nester *self, span *opened) {
+    uint64_t key = pair_key(opened->stack->index, opened->head.name->index);
+    site *own = memo_find(&self->sites, key);
+    opened->site = own = own ? own : add_site(self, key);
+    opened->row.site = own->index;
+    opened->outer_namesake = own->innermost;
+    opened->inner_namesake = NULL;
+    if (own->innermost) own->innermost->inner_namesake = opened;
+    own->innermost = opened;
+}
+
+TG_INLINE void leave_site(span *closed) {
     span *outer = closed->outer_namesake, *inner = closed->inner_namesake;
     closed->row.namesake = outer ? outer->row.number : 0;
     if (outer) outer->inner_namesake = inner;
-    *(inner ? &inner->outer_namesake : &self->sites.items[closed->row.site]) = outer;
+    *(inner ? &inner->outer_namesake : &closed->site->innermost) = outer;
 }
 
 void span_begin(nester *self, span *opened) {
@@ -242,7 +236,7 @@ void span_end(nester *self, span *closed, int64_t end) {
     bool is_outside = head->start >= self->window.until ||
                       (head->start < self->window.from && end <= self->window.from);
     if (!is_outside) find_depth(self, closed);
-    if (self->columns->about.needs_sites) leave_site(self, closed);
+    if (self->columns->about.needs_sites) leave_site(closed);
     leave_stack(closed, end);
     if (is_outside) {
         span_delete(self, closed);
@@ -346,7 +340,7 @@ track *nester_own_track(nester *self, track *shared) {
 }
 
 static void free_nester(nester *self) {
-    KEYED_FREE(self->sites);
+    memo_free(&self->sites);
     for (span *each = self->spare; each; each = each->next) {
         tg_buffer_free(&each->carried);
         tg_buffer_free(&each->waits);

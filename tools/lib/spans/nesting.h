@@ -4,6 +4,7 @@
 #define TRACEGRAM_LIB_SPANS_NESTING_H
 
 #include "columns.h"
+#include "memo.h"
 
 /* What a record says of its span. */
 typedef struct span_head {
@@ -26,14 +27,13 @@ typedef struct span {
 
     struct span_stack *stack;
     struct span *outer, *inner;
+    struct site *site;
     struct span *outer_namesake, *inner_namesake;
     uint64_t version;        /* of its stack, when its depth and its path were found */
     int64_t covered, waited; /* how far its children and waits have come, and its waits alone */
     ARRAY(time_part) parts;
     span_row row; /* and then its cells */
 } span;
-
-enum { RECENT_SITES = 256 };
 
 typedef struct nester {
     const span_columns *columns;
@@ -49,11 +49,7 @@ typedef struct nester {
     unsigned worker;
     track *own_track; /* the latest of nester_own_track() */
 
-    KEYED_ARRAY(span *) sites; /* the innermost open span of each */
-    struct recent_site {
-        uint64_t key; /* plus 1 */
-        uint32_t site;
-    } recent_sites[RECENT_SITES];
+    memo sites;
     uint32_t span_count, stack_count;
     span *spare;
     const tg_record *ended[BATCH_SIZE];
@@ -74,10 +70,22 @@ unsigned nester_share(nester *self);
 nester *nester_of_worker(nester *self, unsigned worker);
 track *nester_own_track(nester *self, track *shared);
 
+span *span_allocate(nester *self);
+
 /* The caller sets its head. */
-span *span_new(nester *self, track *owner);
+TG_INLINE span *span_new(nester *self, track *owner) {
+    span *made = self->spare ? self->spare : span_allocate(self);
+    self->spare = made->next;
+    made->track = owner;
+    made->carried.size = made->waits.size = 0;
+    return made;
+}
+
 /* For one that has not begun. */
-void span_delete(nester *self, span *unused);
+TG_INLINE void span_delete(nester *self, span *unused) {
+    unused->next = self->spare;
+    self->spare = unused;
+}
 
 void span_begin(nester *self, span *opened);
 void span_end(nester *self, span *closed, int64_t end);

@@ -3,15 +3,14 @@
 #include "tools/lib/write/values.h"
 
 phrase_reader phrase_reader_new(const partition *file, size_t phrase_count, uint64_t seed) {
-    return (phrase_reader){
-        origin_of(file->file), file->name, seed, new_buffer(),
-        .caches = {allocate(phrase_count, sizeof(struct phrase_cache)), .count = phrase_count}};
+    return (phrase_reader){origin_of(file->file), file->name, seed, new_buffer(),
+                           .by_id = {allocate(phrase_count, sizeof(memo)), .count = phrase_count}};
 }
 
 void phrase_reader_free(phrase_reader *self) {
-    ARRAY_EACH(struct phrase_cache, each, self->caches) KEYED_FREE(each->by_id);
-    release(self->caches.items);
-    KEYED_FREE(self->texts);
+    ARRAY_EACH(memo, each, self->by_id) memo_free(each);
+    release(self->by_id.items);
+    memo_free(&self->texts);
     tg_buffer_free(&self->text);
     arena_free(&self->memory);
 }
@@ -19,16 +18,16 @@ void phrase_reader_free(phrase_reader *self) {
 /* Of two texts with one hash, the later takes the next. */
 known_text *known_text_of(phrase_reader *self, tg_string text) {
     for (uint64_t key = tg_hash_text(text, self->seed) + 1;; key++) {
-        known_text **known = KEYED_ITEM(self->texts, key, NULL);
-        if (!*known) {
+        known_text *known = memo_find(&self->texts, key);
+        if (!known) {
             known_text *added = arena_allocate(&self->memory, sizeof *added + text.size);
             *added = (known_text){{(char *)(added + 1), text.size}, .key = key};
             if (text.size) memcpy(added + 1, text.data, text.size);
-            return *known = added;
+            return memo_add(&self->texts, key, added);
         }
-        if ((*known)->text.size == text.size &&
-            (!text.size || !memcmp((*known)->text.data, text.data, text.size)))
-            return *known;
+        if (known->text.size == text.size &&
+            (!text.size || !memcmp(known->text.data, text.data, text.size)))
+            return known;
     }
 }
 

@@ -3,6 +3,7 @@
 #define TRACEGRAM_LIB_SPANS_PHRASES_H
 
 #include "call_tree.h"
+#include "memo.h"
 #include "tools/lib/ops/names.h"
 
 /* A literal, or a value of the record. */
@@ -34,13 +35,8 @@ typedef struct phrase_reader {
     const char *file;
     uint64_t seed;
     tg_buffer text;
-    KEYED_ARRAY(known_text *) texts;
-    ARRAY(struct phrase_cache {
-        KEYED_ARRAY(known_text *) by_id;
-        uint64_t latest_id;
-        known_text *latest;
-    })
-    caches; /* by phrase */
+    memo texts;
+    ARRAY(memo) by_id; /* for each phrase */
     arena memory;
 } phrase_reader;
 
@@ -59,13 +55,10 @@ TG_INLINE known_text *phrase_name(phrase_reader *self, const phrase *wanted,
                                   const tg_record *record) {
     const void *value = wanted->id.type ? tg_field_value(&wanted->id, record) : NULL;
     if (!value) return wanted->parts.count ? phrase_name_anew(self, wanted, record) : NULL;
-    struct phrase_cache *cache = &self->caches.items[wanted->index];
+    memo *known = &self->by_id.items[wanted->index];
     uint64_t id = tg_unsigned_value(wanted->id.type, value);
-    if (cache->latest && cache->latest_id == id) return cache->latest;
-    known_text **known = KEYED_ITEM(cache->by_id, id, NULL);
-    if (!*known) *known = phrase_name_anew(self, wanted, record);
-    cache->latest_id = id;
-    return cache->latest = *known;
+    known_text *found = memo_find(known, id);
+    return found ? found : memo_add(known, id, phrase_name_anew(self, wanted, record));
 }
 
 /* An integer is its own key. That of a text is a hash with a random seed, which no file can make

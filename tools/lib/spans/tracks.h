@@ -46,8 +46,8 @@ TG_INLINE tg_string tracks_title(track_set *self, track *titled) {
 }
 
 TG_INLINE void track_note_time(track *self, int64_t time) {
-    self->first = MIN(self->first, time);
-    self->last = MAX(self->last, time);
+    if (TG_UNLIKELY(time < self->first)) self->first = time;
+    if (TG_LIKELY(time > self->last)) self->last = time;
 }
 
 #endif

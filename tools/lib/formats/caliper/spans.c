@@ -11,7 +11,6 @@
 
 /* Times that are not nanoseconds may have been cut to microseconds. */
 enum { MICROSECONDS_SLACK = 2000 };
-enum { RECENT_NODES = 1024 };
 
 typedef enum role {
     UNKNOWN,
@@ -47,10 +46,7 @@ typedef struct reader {
     cali_tree tree;
     cali_stream stream;
     ARRAY(node_facts) facts;
-    struct recent_node {
-        uint64_t id;
-        const cali_node *node;
-    } recent[RECENT_NODES];
+    memo nodes; /* by id */
 
     ARRAY(const cali_node *) unknown;
     cali_entries entries;
@@ -65,11 +61,11 @@ typedef struct reader {
 
 /* A built-in node is not kept, since the file may yet replace it. */
 TG_INLINE const cali_node *node_with_id(reader *self, uint64_t id) {
-    struct recent_node *recent = &self->recent[id % RECENT_NODES];
-    if (TG_LIKELY(recent->node && recent->id == id)) return recent->node;
+    const cali_node *node = memo_find(&self->nodes, id);
+    if (TG_LIKELY(node)) return node;
     while (self->facts.count < self->tree.nodes.count) ARRAY_PUSH(self->facts, (node_facts){0});
-    *recent = (struct recent_node){id, cali_stream_own_node(&self->stream, id)};
-    return recent->node ? recent->node : cali_stream_node(&self->stream, id);
+    memo_add(&self->nodes, id, (void *)cali_stream_own_node(&self->stream, id));
+    return cali_stream_node(&self->stream, id);
 }
 
 static role role_of(const cali_attribute *attribute) {
@@ -259,6 +255,7 @@ static void end_file(void *state) {
     }
     cali_metrics_free(&self->metrics);
     release(self->facts.items);
+    memo_free(&self->nodes);
     release(self->entries.items);
     release(self->unknown.items);
     release(self->path.items);

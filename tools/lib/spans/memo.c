@@ -1,0 +1,19 @@
+#include "memo.h"
+
+void *memo_search(memo *self, uint64_t key) {
+    uint64_t place = tg_id_map_get(&self->all.numbers, key);
+    if (!place) return NULL;
+    *memo_recent(self, key) = (struct memo_entry){key, self->all.items[place - 1]};
+    return self->all.items[place - 1];
+}
+
+void *memo_add(memo *self, uint64_t key, void *value) {
+    if (!value) return NULL;
+    if (!self->recent) self->recent = allocate(1 << RECENT_BITS, sizeof *self->recent);
+    return *KEYED_ITEM(self->all, key, value);
+}
+
+void memo_free(memo *self) {
+    release(self->recent);
+    KEYED_FREE(self->all);
+}
