@@ -309,10 +309,14 @@ class Spans(Case):
             place = {"pid": 1, "tid": tracks - i * tracks // count, "ts": i}
             events.append({"ph": "BE"[i % 2], "name": "all", **place})
             if i % 100 == 0:
-                events.append({"ph": "M", "name": "thread_name", "args": {"name": f"t{i}"}, **place})
+                events.append(
+                    {"ph": "M", "name": "thread_name", "args": {"name": f"t{i}"}, **place}
+                )
         events[count // 2 : count // 2] = [{"ph": "X", "ts": "?"}, {"ph": "X", "dur": 1}]
         (row,) = self.profiles(self.events(*events))
-        self.assertEqual((row["count"], row["lanes"], row["greatest"]), (count / 2, tracks, "t700"))
+        self.assertEqual(
+            (row["count"], row["lanes"], row["greatest"]), (count // 2, tracks, "pid 1: t700")
+        )
         self.assertIn("left out 1 record without a time", self.said)
 
     def test_each_format_has_named_spans_on_named_tracks(self):
