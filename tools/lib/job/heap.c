@@ -1,7 +1,6 @@
 #include "state.h"
 
 #include <search.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* ---- Blocks ---- */
@@ -72,23 +71,12 @@ static size_t product(size_t count, size_t size) {
     return bytes;
 }
 
-/* For a block that will be filled from its start. The range is rounded outwards, since realloc()
- * would have to copy a mapping that had been divided. */
-static void *with_huge_pages(void *block, size_t size) {
-    enum { LARGE_BLOCK = 8 << 20 };
-    if (size < LARGE_BLOCK) return block;
-    size_t within_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((char *)block - within_page, within_page + size, MADV_HUGEPAGE);
-    return block;
-}
-
 void *allocate_raw(size_t size) {
     return must(resize_block(own_heap(), NULL, size ? size : 1));
 }
 
 void *allocate(size_t count, size_t size) {
-    size_t bytes = product(count, size);
-    return memset(with_huge_pages(allocate_raw(bytes), bytes), 0, bytes);
+    return memset(allocate_raw(product(count, size)), 0, count * size);
 }
 
 void *allocate_resource(size_t size, void (*drop)(void *self)) {
@@ -107,7 +95,7 @@ void *grow_array(void *items, size_t *capacity, size_t item_size) {
     size_t larger = *capacity ? 2 * *capacity : 8;
     items = must(resize_block(own_heap(), items, product(larger, item_size)));
     *capacity = larger;
-    return with_huge_pages(items, larger * item_size);
+    return items;
 }
 
 void *arena_allocate(arena *self, size_t size) {
