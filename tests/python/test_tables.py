@@ -259,12 +259,12 @@ class Scans(Case):
 
 
 class Snapshots(Case):
-    def expect_as_csv(self, paths, query=None):
+    def expect_as_csv(self, paths, query=None, threads=None):
         printed = self.tracegram(
             "expand", "--to=csv", *(["-q", query] if query else []), *paths
         ).stdout
         header, *lines = csv.reader(io.StringIO(printed))
-        table = checked(tracegram.expand(paths, query))
+        table = checked(tracegram.expand(paths, query, threads=threads))
         self.assertEqual(table.column_names, header)
         for row, cells in zip(table.to_pylist(), lines, strict=True):
             for value, cell in zip(row.values(), cells, strict=True):
@@ -302,8 +302,61 @@ class Snapshots(Case):
             "1/2",
         )
 
+    def attributes(self, *wanted):
+        """Their ids are 21, 23 and so on. Types are 1 for int, 3 for string and 5 for double."""
+        return "".join(
+            f"__rec=node,id={20 + 2 * i},attr=10,data=0,parent={kind}\n"
+            f"__rec=node,id={21 + 2 * i},attr=8,data={name},parent={20 + 2 * i}\n"
+            for i, (name, kind) in enumerate(wanted)
+        )
+
+    def test_a_value_is_printed_by_its_own_type(self):
+        text = self.attributes(("n", 1), ("n", 5), ("n", 3))
+        text += "__rec=ctx,attr=21,data=1\n__rec=ctx,attr=23,data=2.5\n" * 12000
+        path = self.write("a", text + "__rec=ctx,attr=25,data=x\n")
+        for threads in 1, 3:
+            table = self.expect_as_csv([path], threads=threads)
+            self.assertEqual(set(table["n"].to_pylist()), {"1", "2.5", "x"})
+
+    def test_nodes_and_columns_that_come_late_at_any_number_of_threads(self):
+        lines = [self.attributes(("same", 3), ("region", 3), ("n", 1), ("late", 3))]
+        lines.append("__rec=node,id=30,attr=21,data=always\n")
+        for n in range(40000):
+            if n % 1000 == 0 or 20000 < n < 21000:
+                node = 100 + n
+                lines.append(f"__rec=node,id={node},attr=23,data=é{n},parent=30\n")
+            own = [
+                f"attr=25,data={n - 9}",
+                "attr=25,data=",
+                "attr=25=23,data=7=twice",
+                f"attr=27=25,data={'x' * (n % 40)}=0",
+            ][(n % 97 == 0) + (n % 291 == 0) or 3 * (n > 30000)]
+            lines.append(f"__rec=ctx,ref={node if n % 2 else 100},{own}\n")
+        path = self.write("a", "".join(lines))
+        for threads in 1, 2, 8:
+            self.expect_as_csv([path], threads=threads)
+            self.expect_as_csv([path], "SELECT late, same", threads)
+
+    def test_a_column_that_stays_the_same_is_kept_once(self):
+        text = self.attributes(("same", 3)) + "__rec=ctx,attr=21,data=always\n" * 70000
+        column = checked(tracegram.expand(self.write("a", text), threads=1))["same"]
+        self.assertEqual(column.to_pylist(), ["always"] * 70000)
+        places = {chunk.buffers()[2].address for chunk in column.chunks}
+        self.assertLess(len(places), column.num_chunks / 2)
+
 
 class Json(Case):
+    def test_a_type_holds_the_values_of_all_batches(self):
+        event = '{{"ph":"X","name":"a","pid":0,"tid":0,"ts":1,"dur":1,"args":{{"n":{}}}}}\n'
+        for last, wanted in ("2.5", [1, 2.5]), ('"x"', ["1", "x"]), ("null", [1, None]):
+            events = [event.format(1)] * 70000 + [event.format(last)]
+            path = self.write("a.json", f"[{','.join(events)}]")
+            for threads in 1, 3:
+                table = tracegram.read(path, fields="args.n", threads=threads)["Complete"]
+                self.assertEqual(
+                    checked(table)["args.n"].to_pylist(), wanted[:1] * 70000 + wanted[1:]
+                )
+
     def test_a_value_is_text_and_a_dot_gives_its_type(self):
         path = EXAMPLES / "step.json"
         whole = pyarrow.table(tracegram.read(path)["Complete"]).to_pylist()[1]

@@ -5,10 +5,15 @@ arrow_batch *arrow_batch_retain(arrow_batch *self) {
     return self;
 }
 
+void arrow_slab_release(arrow_slab *self, const tg_allocator *allocator) {
+    if (self && !--self->references) tg_release(allocator, self);
+}
+
 void arrow_batch_release(arrow_batch *self) {
     if (!self || --self->references) return;
     tg_allocator allocator = self->rows.values.allocator;
     arrow_column_free(&self->rows);
+    arrow_slab_release(self->slab, &allocator);
     tg_release(&allocator, self);
 }
 
@@ -110,7 +115,7 @@ static bool export_array(arrow_batch *batch, const arrow_column *column, struct 
     struct ArrowArray **pointers = (void *)(node->children + node->count);
     bool is_enum = column->layout == ARROW_ENUM,
          has_bytes = column->layout == ARROW_TEXT || column->layout == ARROW_BYTES;
-    node->buffers[0] = column->nulls ? column->present.data : NULL;
+    node->buffers[0] = column->nulls ? column->validity.data : NULL;
     node->buffers[1] = column->values.data;
     node->buffers[2] = column->bytes.data;
     *out = (struct ArrowArray){(int64_t)column->length,

@@ -7,15 +7,17 @@ void cali_cache_forget_id(cali_cache *self, uint64_t id) {
     self->slots[index] = (cali_slot){.id = index == cali_slot_index(0)};
 }
 
-static void forget_texts(cali_cache *self) {
+void cali_cache_forget_texts(cali_cache *self) {
     KEYED_CLEAR(self->texts);
     arena_free(&self->memory);
     self->used = 0;
+    for (size_t i = 0; i < CALI_SLOTS; i++)
+        self->slots[i] = (cali_slot){.id = self->slots[i].id, .node = self->slots[i].node};
 }
 
 void cali_cache_clear(cali_cache *self) {
     KEYED_CLEAR(self->nodes);
-    forget_texts(self);
+    cali_cache_forget_texts(self);
     memset(self->slots, 0, sizeof self->slots);
     cali_cache_forget_id(self, 0);
 }
@@ -49,11 +51,8 @@ tg_string cali_cache_get(const cali_cache *self, const void *key) {
 const char *cali_cache_put(cali_cache *self, const void *key, const void *data, size_t size) {
     size_t needed = size + CALI_CACHE_PADDING;
     if (needed > MOST_BYTES) return NULL;
-    if (self->used + needed > MOST_BYTES || self->texts.count == MOST_KEYS) {
-        forget_texts(self);
-        for (size_t i = 0; i < CALI_SLOTS; i++)
-            self->slots[i] = (cali_slot){.id = self->slots[i].id, .node = self->slots[i].node};
-    }
+    if (self->used + needed > MOST_BYTES || self->texts.count == MOST_KEYS)
+        cali_cache_forget_texts(self);
     self->used += needed;
     char *copy = arena_allocate(&self->memory, needed);
     if (size) memcpy(copy, data, size);

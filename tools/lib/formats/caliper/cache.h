@@ -11,12 +11,13 @@ enum {
     CALI_CACHE_PADDING = 64 /* readable bytes after whatever the cache keeps */
 };
 
-/* What a slot's text is for: a path, or an attribute that is a number. */
+/* What a slot's text is for: a path, an attribute that is a number, or one's column. */
 typedef enum cali_slot_role {
     CALI_SLOT_OTHER,
     CALI_SLOT_PATH,
     CALI_SLOT_INTEGER,
-    CALI_SLOT_DOUBLE
+    CALI_SLOT_DOUBLE,
+    CALI_SLOT_COLUMN
 } cali_slot_role;
 
 /* A place in a direct-mapped table. An empty one holds an id that belongs elsewhere. */
@@ -42,6 +43,8 @@ typedef struct cali_cache {
 
 /* Forgets everything. Call it before each file, also the first. */
 void cali_cache_clear(cali_cache *self);
+/* Also all that a shortcut has set in the slots. */
+void cali_cache_forget_texts(cali_cache *self);
 /* For when the file replaces a built-in node. */
 void cali_cache_forget_id(cali_cache *self, uint64_t id);
 

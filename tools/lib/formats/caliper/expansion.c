@@ -30,9 +30,12 @@ static void plan_query(cali_expansion *self, bool has_columns) {
     }
     if (writer) {
         if (query->orders.count) add(self, cali_order_op(view));
-        bool is_jsonl = self->target.form == FORM_JSONL;
-        if (is_jsonl && !self->first && !view->path.label) self->shortcut = cali_jsonl_of_records;
-        add(self, cali_typed_rows_op(view, has_columns, !is_jsonl));
+        output_form form = self->target.form;
+        if (!self->first && !view->path.label)
+            self->shortcut = form == FORM_JSONL   ? cali_jsonl_of_records
+                             : form == FORM_ARROW ? cali_arrow_of_records
+                                                  : NULL;
+        add(self, cali_typed_rows_op(view, has_columns, form));
         add(self, writer);
     } else if (query->format && query->format->operation != CALI_EXPAND) {
         add(self, cali_printer_op(view, &self->globals.entries, self->target.out));
@@ -63,7 +66,8 @@ void cali_begin_reading(void *context, bool is_first) {
     cali_expansion *self = context;
     self->is_first = is_first;
     if (!self->first) return;
-    self->rows = (partition){self->view.table, .workers = 1 + self->target.reading->threads};
+    unsigned threads = self->target.reading->threads;
+    self->rows = (partition){self->view.table, .workers = threads > 1 ? 1 + threads : 1};
     partition_begin(&self->rows, self->first);
     ARRAY_PUSH(self->workers, cali_worker_new(&self->rows, 0, &self->stream));
 }
@@ -145,6 +149,7 @@ static void map_records(void *context, unsigned index, const tg_record *records,
     const caliper_record *record = (const caliper_record *)records, *end = record + count;
     worker->follows_node |= !out->size; /* the chunk before is another worker's */
     worker->out = out;
+    worker->pieces = 0;
     worker->piece = piece_begin(out);
     for (; (record = cali_push_records(worker, self->shortcut, record, end)) < end; record++) {
         if (record->kind != caliper_kind_Unknown) cali_send_record(worker, record);

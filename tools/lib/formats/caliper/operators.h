@@ -10,7 +10,7 @@
 #define TRACEGRAM_LIB_FORMATS_CALIPER_OPERATORS_H
 
 #include "cache.h"
-#include "tools/lib/ops/ops.h"
+#include "tools/lib/write/write.h"
 #include "view.h"
 
 /* ---- Operators, in the order of a list. Make them before the view marks anything. ---- */
@@ -21,9 +21,9 @@ op *cali_let_op(cali_view *view);
 op *cali_where_op(cali_view *view);
 op *cali_aggregate_op(cali_view *view);
 op *cali_order_op(cali_view *view);
-/* It makes rows for any writer. With `has_columns`, the selection gives those of the table. With
- * `joins_paths`, a path may come as the one string that a flat table would make of it. */
-op *cali_typed_rows_op(cali_view *view, bool has_columns, bool joins_paths);
+/* It makes rows for any writer. With `has_columns`, the selection gives those of the table. Unless
+ * the form is JSON Lines, a path may come as the one string that a flat table would make of it. */
+op *cali_typed_rows_op(cali_view *view, bool has_columns, output_form form);
 /* These two are writers: for the format `expand`, and for cali-query's others. */
 op *cali_expand_op(output *out);
 op *cali_printer_op(cali_view *view, const cali_entries *globals, output *out);
@@ -61,6 +61,7 @@ typedef struct cali_worker {
     uint64_t cut_off;     /* the rows that must come again */
     bool follows_node;    /* or may; the aggregation clears it */
     size_t piece;         /* where the bytes for worker 0 begin in `out` */
+    size_t pieces;        /* of the chunk so far, that have any */
     cali_pairs pairs;     /* room to work in */
     tg_id_map label_bits; /* from a label's index to its bit, for JSON Lines */
     cali_row rows[BATCH_SIZE];
@@ -106,8 +107,9 @@ void cali_note_file_globals(op *self, const cali_entries *record, size_t refs);
 typedef const caliper_record *cali_shortcut(cali_worker *self, const caliper_record *record,
                                             const caliper_record *end);
 
-/* For the format `expand` alone, for JSON Lines alone, and for WHERE with the aggregation. */
-cali_shortcut cali_text_of_records, cali_jsonl_of_records, cali_sums_of_records;
+/* For the format `expand`, JSON Lines or Arrow alone, and for WHERE with the aggregation. */
+cali_shortcut cali_text_of_records, cali_jsonl_of_records, cali_arrow_of_records,
+    cali_sums_of_records;
 
 /* Pushes records up to the first that is no `Ctx`, or that it cannot read. Returns that, or `end`.
  * `shortcut` may be NULL. */

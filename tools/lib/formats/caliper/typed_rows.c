@@ -2,12 +2,14 @@
  * types, so each such *shape* gets a row type, which the writer plans for once. A path's values are
  * coded once for its node, and the rows point at them. */
 #include "operators.h"
+#include "tools/lib/write/arrow_cells.h"
 #include "tools/lib/write/values.h"
 
 enum {
     MOST_TYPES_WEIGHT = 1 << 16, /* in fields and columns. Past it, the types are made anew */
     MOST_CODED = 6 << 20,        /* bytes of paths. They can add up to the square of the tree */
     ROWS_ROOM = 32 << 10,
+    MOST_ARROW_PIECES = 16, /* of a chunk. Each has columns of its own */
 };
 
 /* Values of one label that lie side by side. */
@@ -42,7 +44,7 @@ typedef struct row_pattern {
 
 typedef struct typed_op {
     cali_op base;
-    bool joins_paths;
+    output_form form;
 } typed_op;
 
 typedef struct typed_state {
@@ -123,9 +125,20 @@ static const coded_path *code_path(typed_state *self, const cali_node *node, boo
         path->runs[path->count - 1].count++;
         path->runs[path->count - 1].text_size += text_size_of(&pairs[i].value);
     }
-    for (size_t i = 0; ((typed_op *)self->state.op)->joins_paths && i < runs; i++) {
+    for (size_t i = 0; ((typed_op *)self->state.op)->form != FORM_JSONL && i < runs; i++) {
         if (path->runs[i].count > 1) join_run(self, &path->runs[i]);
     }
+    return path;
+}
+
+/* `node` may be NULL. */
+static const coded_path *path_of(typed_state *self, const cali_node *node, bool is_regions) {
+    static const coded_path empty = {0};
+    const coded_path *path = &empty;
+    if (!node) return path;
+    uint64_t *address = id_map_put(&self->paths, (uintptr_t)node + is_regions);
+    if (!*address) *address = (uintptr_t)code_path(self, node, is_regions);
+    memcpy(&path, address, sizeof *address);
     return path;
 }
 
@@ -160,12 +173,8 @@ TG_INLINE void add_entry(typed_state *self, const cali_entry *entry, bool is_reg
                             1, text_size_of(&entry->pair.value), .own = entry});
         return;
     }
-    const cali_node *node = is_regions ? entry->node : entry->node->printed;
-    if (!node) return;
-    uint64_t *address = id_map_put(&self->paths, (uintptr_t)node + is_regions);
-    if (!*address) *address = (uintptr_t)code_path(self, node, is_regions);
-    const coded_path *path;
-    memcpy(&path, address, sizeof *address);
+    const coded_path *path =
+        path_of(self, is_regions ? entry->node : entry->node->printed, is_regions);
     for (size_t i = 0; i < path->count; i++) add_run(self, path->runs[i]);
 }
 
@@ -352,15 +361,22 @@ TG_INLINE bool take_row(typed_state *self, const cali_entries *row, size_t limit
     return true;
 }
 
-static void push(op_state *state, batch *rows) {
-    typed_state *self = (typed_state *)state;
-    const cali_worker *worker = cali_worker_of(rows);
+/* Between batches. Returns false if the worker must leave the rest of its chunk to worker 0. */
+static bool make_room(typed_state *self, cali_worker *worker) {
     if (self->coded_size > MOST_CODED) {
         tg_id_map_clear(&self->paths);
         forget_patterns(self);
+        cali_cache_forget_texts(&worker->cache);
         arena_free(&self->coded);
         self->coded_size = 0;
     }
+    return ((typed_op *)self->state.op)->form != FORM_ARROW || worker->pieces < MOST_ARROW_PIECES;
+}
+
+static void push(op_state *state, batch *rows) {
+    typed_state *self = (typed_state *)state;
+    cali_worker *worker = cali_worker_of(rows);
+    if (!make_room(self, worker)) cali_cut(rows, worker->rows);
     size_t start = worker->out->size;
     self->values = 0;
     self->text_size = start;
@@ -377,6 +393,103 @@ static void push(op_state *state, batch *rows) {
     cali_cut(rows, cali_take_row(rows, &left));
 }
 
+/* ---- Records straight into Arrow's columns ---- */
+
+/* A path's slot points to one for each label. */
+typedef struct path_cell {
+    arrow_cells *column; /* NULL after the last */
+    any_value value;
+} path_cell;
+
+/* These two give the slot its role, unless it has a label that has no column yet. */
+static TG_COLD bool prepare_path(typed_state *self, cali_slot *slot) {
+    if (slot->node->defines || self->coded_size > MOST_CODED) return false;
+    const coded_path *path = path_of(self, slot->node->printed, false);
+    path_cell *cells = arena_allocate(&self->coded, (path->count + 1) * sizeof *cells);
+    self->coded_size += (path->count + 1) * sizeof *cells;
+    size_t size = 0;
+    for (size_t i = 0; i < path->count; i++) {
+        const value_run *run = &path->runs[i];
+        cells[i] = (path_cell){arrow_cells_of(self->state.next, run->label->key), *run->values};
+        if (!cells[i].column || run->count > 1) return false;
+        size += run->text_size + (1 + run->joined) * sizeof(any_value);
+    }
+    cells[path->count].column = NULL;
+    *slot = (cali_slot){slot->id, slot->node, (char *)cells, (uint32_t)MIN(size, UINT32_MAX),
+                        CALI_SLOT_PATH};
+    return true;
+}
+
+static TG_COLD bool prepare_attribute(typed_state *self, cali_slot *slot) {
+    const cali_attribute *attribute = slot->node->defines;
+    if (!attribute) return false;
+    if (attribute->label &&
+        !(slot->text = (char *)arrow_cells_of(self->state.next, attribute->label->key)))
+        return false;
+    slot->role = CALI_SLOT_COLUMN;
+    return true;
+}
+
+/* Returns false if the row has a value there already, or if the column is of another type. */
+TG_INLINE bool set_cell(arrow_cells *column, size_t row, const tg_type *type, const void *value) {
+    uint64_t before = column->chosen;
+    column->chosen = before | 1ULL << row;
+    column->values[row] = value;
+    return TG_LIKELY(!(before >> row & 1)) && TG_LIKELY(column->type == type);
+}
+
+/* Adds to `*size` what counts towards the limit. */
+TG_INLINE bool set_cells(typed_state *self, cali_cache *cache, const caliper_record *record,
+                         size_t row, size_t *size) {
+    const caliper_Ctx ctx = record->as.Ctx;
+    for (size_t i = 0; i < ctx.ref.count; i++) {
+        cali_slot *slot = cali_cache_slot(cache, ctx.ref.items[i].value);
+        if (!slot || (slot->role != CALI_SLOT_PATH && !prepare_path(self, slot))) return false;
+        *size += slot->size;
+        for (const path_cell *each = (const void *)slot->text; each->column; each++) {
+            if (!set_cell(each->column, row, each->value.type, &each->value.as)) return false;
+        }
+    }
+    if (ctx.attr.count != ctx.data.count) return false;
+    for (size_t i = 0; i < ctx.attr.count; i++) {
+        cali_slot *slot = cali_cache_slot(cache, ctx.attr.items[i].value);
+        if (!slot || (slot->role != CALI_SLOT_COLUMN && !prepare_attribute(self, slot)))
+            return false;
+        const tg_type *type = slot->node->type;
+        any_value value;
+        if (!cali_read_value(type, ctx.data.items[i], record->base.raw, &value) ||
+            value.type != type)
+            return false;
+        arrow_cells *column = (void *)slot->text;
+        if (!column) continue;
+        column->numbers[row] = value.as.bits;
+        if (!set_cell(column, row, type,
+                      type == CALI_STRING ? (const void *)&ctx.data.items[i]
+                                          : &column->numbers[row]))
+            return false;
+    }
+    *size += record->base.raw.size;
+    return true;
+}
+
+const caliper_record *cali_arrow_of_records(cali_worker *worker, const caliper_record *record,
+                                            const caliper_record *end) {
+    typed_state *self = (typed_state *)worker->partition->states[worker->index];
+    worker->last->out = worker->out;
+    for (size_t count = BATCH_SIZE; count == BATCH_SIZE && make_room(self, worker);) {
+        size_t size = 0;
+        for (count = 0;
+             count < BATCH_SIZE && record < end && record->kind == caliper_kind_Ctx &&
+             set_cells(self, &worker->cache, record, count, &size) && size <= worker->limit;
+             record++)
+            count++;
+        arrow_put_cells(worker->last, count);
+    }
+    return record;
+}
+
+/* ---- The operator ---- */
+
 static void begin(op_state *state) {
     typed_state *self = (typed_state *)state;
     self->view = ((cali_op *)state->op)->view;
@@ -385,12 +498,12 @@ static void begin(op_state *state) {
     new_table(self);
 }
 
-op *cali_typed_rows_op(cali_view *view, bool has_columns, bool joins_paths) {
+op *cali_typed_rows_op(cali_view *view, bool has_columns, output_form form) {
     for (size_t i = 0; has_columns && view->has_selection && i < view->labels.count; i++)
         ARRAY_PUSH(view->table->columns, view->labels.items[i]->key);
     view->table->is_growing = true;
     op *self = cali_op_new(sizeof(typed_op), view,
                            (op){.begin = begin, .push = push, .state_size = sizeof(typed_state)});
-    ((typed_op *)self)->joins_paths = joins_paths;
+    ((typed_op *)self)->form = form;
     return self;
 }
