@@ -4,9 +4,10 @@
 
 enum {
     MOST_PARTS = 16,
-    SMALLEST_PART = 512 << 10, /* these two are compressed */
-    LARGEST_PART = 8 << 20,
-    MOST_INFLATED = 16 << 20, /* of a part. The source does the rest */
+    USUAL_OUTPUT = 1 << 20, /* of a part, if its members are smaller */
+    /* For the output of all parts. Two threads can hold two of pzstd's usual frames of 8 MiB. */
+    BASIC_ROOM = 13 << 20,
+    ROOM_PER_THREAD = 2 << 20,
     OUTPUT_STEP = 128 << 10,
 };
 
@@ -19,6 +20,8 @@ typedef struct input_part {
 
 struct tg_parts {
     size_t next, count;
+    size_t least_size; /* of each, compressed */
+    size_t room;       /* for the output of each. The source inflates what does not fit */
     atomic_size_t claimed;
     input_part items[MOST_PARTS];
 };
@@ -40,9 +43,10 @@ static tg_codec_result inflate_part(const tg_source *source, input_part *part) {
     const tg_codec *codec = source->codec;
     tg_flow flow = {stored_at(source, part->begin), stored_at(source, part->end), NULL, NULL};
     tg_codec_result result = TG_CODEC_MEMBER_END;
-    part->output.size = 0;
-    if (!(part->codec_state = codec->open(source->allocator))) return TG_CODEC_NO_MEMORY;
-    while (is_sound(result) && flow.in < flow.in_end && part->output.size < MOST_INFLATED) {
+    part->reached = part->begin;
+    if (!part->codec_state && !(part->codec_state = codec->open(source->allocator)))
+        return TG_CODEC_NO_MEMORY;
+    while (is_sound(result) && flow.in < flow.in_end && part->output.size < source->parts->room) {
         tg_string rest = {flow.in, (size_t)(flow.in_end - flow.in)};
         if (result == TG_CODEC_MEMBER_END && tg_codec_of(rest) != codec) break;
         if (!(flow.out = tg_buffer_reserve(&part->output, OUTPUT_STEP))) return TG_CODEC_NO_MEMORY;
@@ -67,7 +71,7 @@ static void inflate_parts(void *context, unsigned worker) {
  * that. Returns false if it had to end elsewhere. */
 static bool find_next_start(tg_source *source, size_t *at) {
     const tg_buffer *stored = &source->stored;
-    size_t from = *at + SMALLEST_PART;
+    size_t from = *at + source->parts->least_size;
     do {
         if (stored->size < from + TG_LONGEST_MAGIC) continue;
         const char *found =
@@ -77,32 +81,55 @@ static bool find_next_start(tg_source *source, size_t *at) {
             return true;
         }
         from = stored->size - TG_LONGEST_MAGIC + 1;
-    } while (stored->size - *at < LARGEST_PART && tg_source_store_more(source, OUTPUT_STEP));
+    } while (stored->size - *at < source->parts->room && tg_source_store_more(source, OUTPUT_STEP));
     /* The source meets it again, after the bytes before it. */
     if (source->status == TG_IO_ERROR) source->status = TG_OK;
     *at = stored->size;
     return false;
 }
 
-static void close_parts(tg_source *source) {
-    for (struct tg_parts *parts = source->parts; parts->count;) {
-        void *state = parts->items[--parts->count].codec_state;
-        if (state) source->codec->close(state, source->allocator);
+static void free_part(const tg_source *source, input_part *part) {
+    if (part->codec_state) source->codec->close(part->codec_state, source->allocator);
+    tg_buffer_free(&part->output);
+    *part = (input_part){.output.allocator = *source->allocator};
+}
+
+/* Expects members like the last ones. Returns how many parts there is room for. */
+static size_t plan_parts(const tg_source *source) {
+    struct tg_parts *parts = source->parts;
+    size_t threads = source->threads < MOST_PARTS ? source->threads : MOST_PARTS;
+    size_t total = BASIC_ROOM + threads * ROOM_PER_THREAD, largest = parts->count ? 0 : total;
+    size_t read = 0, inflated = 0;
+    for (const input_part *part = parts->items; part < parts->items + parts->count; part++) {
+        if (part->output.size > largest) largest = part->output.size;
+        read += part->reached - part->begin;
+        inflated += part->output.size;
     }
+    parts->least_size = 1 + USUAL_OUTPUT * read / (read + inflated + 1);
+    size_t count = total / (largest + OUTPUT_STEP);
+    count = count < 2 ? 2 : count < threads ? count : threads;
+    parts->room = total / count;
+    for (size_t i = 0; i < MOST_PARTS; i++) {
+        input_part *part = &parts->items[i];
+        bool suits = i < count && part->result == TG_CODEC_MEMBER_END &&
+                     part->output.capacity <= 2 * parts->room;
+        if (!suits) free_part(source, part);
+        part->output.size = 0;
+    }
+    return count;
 }
 
 static void inflate_ahead(tg_source *source) {
     struct tg_parts *parts = source->parts;
     tg_buffer *stored = &source->stored;
-    close_parts(source);
+    const size_t wanted = plan_parts(source);
     stored->size -= source->stored_used;
     memmove(stored->data, stored->data + source->stored_used, stored->size);
-    source->stored_used = parts->next = 0;
+    source->stored_used = parts->next = parts->count = 0;
     parts->claimed = 0;
     bool has_more = true;
-    for (size_t at = 0; has_more && parts->count < source->threads && parts->count < MOST_PARTS;) {
+    for (size_t at = 0; has_more && parts->count < wanted;) {
         input_part *part = &parts->items[parts->count++];
-        part->output.allocator = *source->allocator;
         part->begin = stored_position(source, at);
         has_more = find_next_start(source, &at);
         part->end = stored_position(source, at);
@@ -133,6 +160,7 @@ bool tg_take_part(tg_source *source) {
     source->codec_state = part->codec_state;
     part->codec_state = idle_state;
     source->within_member = part->result == TG_CODEC_MORE;
+    part->result = TG_CODEC_MEMBER_END;
     source->stored_used += part->reached - position;
     source->inflated = (tg_string){part->output.data, part->output.size};
     return true;
@@ -140,7 +168,6 @@ bool tg_take_part(tg_source *source) {
 
 void tg_free_parts(tg_source *source) {
     if (!source->parts) return;
-    close_parts(source);
-    for (size_t i = 0; i < MOST_PARTS; i++) tg_buffer_free(&source->parts->items[i].output);
+    for (size_t i = 0; i < MOST_PARTS; i++) free_part(source, &source->parts->items[i]);
     tg_release(source->allocator, source->parts);
 }

@@ -27,7 +27,7 @@ def noisy_log(seed, size):
 
 
 class SideBySide:
-    """Members that are decompressed on several threads. A thread takes 512 KiB or more."""
+    """Members that are decompressed on several threads."""
 
     def on_any_threads(self, data, status=0):
         path = self.write("a", data)
