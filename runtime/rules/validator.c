@@ -68,9 +68,13 @@ static tg_diagnostic diagnostic_at(const tg_validator *self, uint64_t place) {
     return diagnostic;
 }
 
+static bool is_on(const tg_validator *self, int rule) {
+    return rule != TG_NO_RULE && !self->allowed[rule];
+}
+
 /* Counts a finding. If it is to be listed, begins its message and returns true. */
 static bool begin_finding(tg_validator *self, int rule) {
-    if (rule == TG_NO_RULE || self->allowed[rule]) return false;
+    if (!is_on(self, rule)) return false;
     const tg_rule *broken = &self->format->rules[rule];
     if (!tg_count_diagnostic(&self->counts, &self->options, broken->severity)) return false;
     self->message.size = 0;
@@ -116,9 +120,9 @@ static void point_at_field(const tg_validator *self, tg_diagnostic *diagnostic, 
     diagnostic->column = column + caret;
 }
 
-static void report_id(tg_validator *self, const waiting_reference *use, tg_diagnostic *first) {
+/* For a finding that has begun. `first` is the place of an earlier definition, or NULL. */
+static void list_id(tg_validator *self, const waiting_reference *use, tg_diagnostic *first) {
     const tg_id_site *site = &use->site;
-    if (!begin_finding(self, site->rule)) return;
     char digits[TG_NUMBER_ROOM];
     tg_string value = {digits, 0};
     if (site->kind == TG_TYPE_STRING) {
@@ -175,7 +179,8 @@ void tg_rule_broken(tg_validator *self, int rule, const tg_record *record, const
 
 void tg_rule_count_span(tg_validator *self, unsigned clause, int rule, const tg_record *closer,
                         const char *field, tg_string parent, tg_string track, tg_string key) {
-    uint64_t of_track = tg_hash_text(track, tg_hash_text(parent, self->open_spans.seed));
+    uint64_t of_track = self->open_spans.seed;
+    if (parent.size || track.size) of_track = tg_hash_text(track, tg_hash_text(parent, of_track));
     uint64_t *open = tg_id_map_put(&self->open_spans, tg_hash_text(key, of_track) + clause);
     if (!open) {
         self->failure = TG_NO_MEMORY;
@@ -216,7 +221,7 @@ static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const
     id_table *table = &self->tables[site->table];
     waiting_reference reference = use_in(self, site, record, id);
     if (site->above) {
-        report_id(self, &reference, NULL);
+        if (begin_finding(self, site->rule)) list_id(self, &reference, NULL);
         return;
     }
     if (self->allowed[site->rule]) return;
@@ -236,7 +241,7 @@ static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const
 /* Gives an id to the prefilter, or to the judge of a deferred table. */
 static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record *record,
                     bool defines, uint64_t id) {
-    bool has_rule = site->rule != TG_NO_RULE && !self->allowed[site->rule];
+    bool has_rule = is_on(self, site->rule);
     if (!defines && !has_rule) return;
     tg_id_use use = {site, record, defines, has_rule, id, self->name};
     if (self->prefilter) {
@@ -248,10 +253,10 @@ static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record 
     if (site->kind == TG_TYPE_STRING) id = id_of_name(self, site->table, use.name);
     if (self->failure) return;
     waiting_reference again = use_in(self, site, record, id);
-    if (defines)
-        report_id(self, &again, &first);
-    else
+    if (!defines)
         refer_to_undefined(self, site, record, id);
+    else if (begin_finding(self, site->rule))
+        list_id(self, &again, &first);
 }
 
 static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg_id_site *site,
@@ -266,9 +271,10 @@ static __attribute__((noinline)) void define_slowly(tg_validator *self, const tg
     if (TG_UNLIKELY(known & UNDEFINED)) {
         stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
     } else if (TG_UNLIKELY(known)) {
+        if (!begin_finding(self, site->rule)) return;
         waiting_reference again = use_in(self, site, record, id);
         tg_diagnostic first = diagnostic_at(self, known);
-        report_id(self, &again, &first);
+        list_id(self, &again, &first);
         return;
     }
     if (!tg_id_pages_set(&table->ids, id, place_of(self, record))) self->failure = TG_NO_MEMORY;
@@ -280,7 +286,8 @@ void tg_rule_define(tg_validator *self, const tg_id_site *site, const tg_record 
     uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
     if (place && !*place) {
         *place = place_of(self, record);
-    } else {
+    } else if (!self->prefilter ||
+               !tg_prefilter_knows(self->prefilter, true, site, record->offset, id)) {
         define_slowly(self, site, record, id);
     }
 }
@@ -300,7 +307,9 @@ static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_
 void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
                    uint64_t id) {
     const uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
-    if (!place || !*place || *place & UNDEFINED) refer_slowly(self, site, record, id);
+    if (place && *place && !(*place & UNDEFINED)) return;
+    if (!self->prefilter || !tg_prefilter_knows(self->prefilter, false, site, record->offset, id))
+        refer_slowly(self, site, record, id);
 }
 
 void tg_validator_defer(tg_validator *self, tg_id_judge *judge, void *context) {
@@ -313,7 +322,9 @@ void tg_validator_defer(tg_validator *self, tg_id_judge *judge, void *context) {
 static void empty_table(tg_validator *self, id_table *table, bool report) {
     for (size_t i = 0; i < table->waiting.size / sizeof(waiting_reference); i++) {
         waiting_reference *reference = waiting_in(table, i);
-        if (report && reference->site.field && !self->failure) report_id(self, reference, NULL);
+        if (report && reference->site.field && !self->failure &&
+            begin_finding(self, reference->site.rule))
+            list_id(self, reference, NULL);
         stop_waiting(self, reference);
     }
     table->waiting.size = 0;
