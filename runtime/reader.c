@@ -452,6 +452,7 @@ static bool advance(tg_reader *self) {
         return false;
     }
     self->chunk = chunk;
+    self->next_record = chunk->first_record;
     tg_drop_old_news(&chunk->scan, &self->news);
     take_counts(self, chunk);
     if (passed_as_one_line(self, chunk)) {

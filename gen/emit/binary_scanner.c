@@ -99,7 +99,7 @@ static void emit_declaring(printer *out, const grammar *self) {
         parts[0], parts[1], parts[2], parts[2], parts[3], parts[4]);
     put_line(
         out,
-        "tg_declare_layout(&declared, layouts, TG_COUNT(layouts), context->tg_records, &context->tg_tags);");
+        "tg_declare_layout(scan, &declared, layouts, TG_COUNT(layouts), context->tg_records, context->tg_kinds, &context->tg_objections.view);");
 }
 
 /* ---- Records ---- */
@@ -152,7 +152,7 @@ static bool is_first_with_tag(const grammar *self, const record *tagged) {
 /* Leaves in `stop` where the record's own fields end, or NULL. */
 static void pick_record(printer *out, const grammar *self, const file_kind *kind) {
     if (self->declarer) {
-        put_line(out, "switch (tag < TG_DECLARED_TAGS ? context->tg_tags.kinds[tag] : 0) {");
+        put_line(out, "switch (tag < TG_DECLARED_TAGS ? context->tg_kinds[tag] : 0) {");
     } else {
         put_line(out, "switch (%s) {", kind->tag ? "tag" : "0");
     }
@@ -174,8 +174,7 @@ static void pick_record(printer *out, const grammar *self, const file_kind *kind
                  !kind->tag                   ? "0"
                  : kind->tag->type->is_signed ? "(int64_t)tag"
                                               : "tag",
-                 self->declarer ? "tag < TG_DECLARED_TAGS ? context->tg_tags.objections[tag] : \"\""
-                                : "\"\"");
+                 self->declarer ? "tg_objection_to(context->tg_objections.view, tag)" : "\"\"");
     }
     put_line(out, "}");
 }

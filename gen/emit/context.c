@@ -6,6 +6,7 @@ size_t emit_context(printer *out, const grammar *self) {
     size_t text_count = 0;
     put_line(out, "struct context {");
     if (self->encoding == ENCODING_TABLE) put_line(out, "tg_header_row tg_header;"), text_count++;
+    if (self->declarer) put_line(out, "tg_kept_text tg_objections;"), text_count++;
     EACH(const field, each, self->context) {
         if (each->type->kind != TYPE_STRING) continue;
         put_line(out, "tg_kept_text %s;", each->c_name);
@@ -21,7 +22,7 @@ size_t emit_context(printer *out, const grammar *self) {
     put_line(out, "} has;");
     if (self->declarer) {
         put_line(out, "tg_declared_record tg_records[%zu];", self->record_count + 1);
-        put_line(out, "tg_declared_tags tg_tags;");
+        put_line(out, "uint16_t tg_kinds[TG_DECLARED_TAGS];");
     }
     put_line(out, "};\n");
     return text_count;

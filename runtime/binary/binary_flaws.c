@@ -18,6 +18,7 @@ static const char *note_flaw(tg_scan *scan, const char *at, const char *field, c
     tg_flaw *flaw = &scan->flaw;
     if (flaw->at) return NULL;
     *flaw = (tg_flaw){at, field, .kind = TG_FLAW_WRONG};
+    if (!scan->options->on_diagnostic) return NULL;
     snprintf(flaw->message, sizeof flaw->message, "expected %s%s%s%s%s", what,
              field ? " for '" : "", field ? field : "", field ? "'" : "", found);
     return NULL;
@@ -83,6 +84,7 @@ const char *tg_binary_unknown_tag(tg_scan *scan, const char *start, tg_wide tag,
                                   const char *objection, const char *resume) {
     tg_flaw *flaw = &scan->flaw;
     *flaw = (tg_flaw){start, NULL, resume, .kind = TG_FLAW_UNKNOWN, (uint64_t)tag};
+    if (!scan->options->on_diagnostic) return NULL; /* as in the many trials of a guess */
     if (*objection) {
         snprintf(flaw->message, sizeof flaw->message, "tag %s: %s", text_of_wide(tag).text,
                  objection);

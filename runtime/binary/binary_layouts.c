@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { OBJECTION_SIZE = sizeof((tg_declared_tags *)0)->objections[0] };
+enum { OBJECTION_SIZE = 120 };
 
 static int shown_size(tg_string text) {
     return text.size < 30 ? (int)text.size : 30;
@@ -47,24 +47,41 @@ static bool match_layout(const tg_declaration *self, const tg_layout_part *layou
     return false;
 }
 
-void tg_declare_layout(const tg_declaration *self, const tg_layout_part *const *layouts,
-                       size_t kind_count, tg_declared_record *records, tg_declared_tags *tags) {
+const char *tg_objection_to(tg_string objections, uint64_t tag) {
+    return objections.size && tag < TG_DECLARED_TAGS ? objections.data + tag * OBJECTION_SIZE : "";
+}
+
+static void keep_objection(tg_scan *scan, tg_string *objections, uint64_t tag, const char *text) {
+    const size_t size = (size_t)TG_DECLARED_TAGS * OBJECTION_SIZE;
+    if (!objections->size) {
+        char *table = tg_scratch_take(scan, size);
+        if (!table) return;
+        *objections = (tg_string){memset(table, 0, size), size};
+    }
+    memcpy((char *)objections->data + tag * OBJECTION_SIZE, text, OBJECTION_SIZE);
+}
+
+void tg_declare_layout(tg_scan *scan, const tg_declaration *self,
+                       const tg_layout_part *const *layouts, size_t kind_count,
+                       tg_declared_record *records, uint16_t *kinds, tg_string *objections) {
     if (self->tag >= TG_DECLARED_TAGS) return;
-    char *objection = tags->objections[self->tag];
+    char objection[OBJECTION_SIZE] = "";
     size_t kind = 0;
     while (kind < kind_count && !(layouts[kind] && tg_string_is(self->name, layouts[kind]->name)))
         kind++;
     uint64_t picked = 0;
-    const char *trouble = tags->kinds[self->tag] || *objection ? "with the tag of another record"
+    bool is_taken = kinds[self->tag] || *tg_objection_to(*objections, self->tag);
+    const char *trouble = is_taken                    ? "with the tag of another record"
                           : kind == kind_count        ? "and the grammar has no such record"
                           : records[kind].is_declared ? "for the second time"
                                                       : NULL;
     if (trouble) {
         snprintf(objection, OBJECTION_SIZE, "the file declares %.*s %s", shown_size(self->name),
                  self->name.data, trouble);
-        tags->kinds[self->tag] = 0;
+        kinds[self->tag] = 0;
     } else if (match_layout(self, layouts[kind], &picked, objection)) {
         records[kind] = (tg_declared_record){picked, (uint32_t)self->tag, true};
-        tags->kinds[self->tag] = (uint16_t)kind;
+        kinds[self->tag] = (uint16_t)kind;
     }
+    if (*objection) keep_objection(scan, objections, self->tag, objection);
 }

@@ -37,7 +37,8 @@ bool tg_chunk_fill(tg_chunk *self, tg_feed *feed) {
 }
 
 static void drop_results(tg_chunk *self) {
-    self->records.size = self->output.size = self->record_count = self->scan.faults.size = 0;
+    self->records.size = self->output.size = self->scan.faults.size = 0;
+    self->first_record = self->record_count = 0;
     self->scan.counts = (tg_counts){0};
     tg_scratch_clear(&self->scan);
 }
@@ -114,8 +115,10 @@ void tg_chunk_decode(tg_chunk *self, const tg_mapper *mapper) {
 }
 
 void tg_chunk_map(tg_chunk *self, const tg_mapper *mapper, unsigned worker) {
-    map_records(self, mapper, worker, (const void *)self->records.data, self->record_count, 0);
-    self->record_count = 0;
+    const tg_record *first = (const void *)self->records.data;
+    if (self->first_record) first = tg_record_at(self->scan.format, first, self->first_record);
+    map_records(self, mapper, worker, first, self->record_count - self->first_record, 0);
+    self->first_record = self->record_count = 0;
 }
 
 bool tg_chunk_is_full(const tg_chunk *self) {

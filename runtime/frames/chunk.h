@@ -15,13 +15,11 @@ typedef struct tg_chunk {
     tg_buffer text, records, output;
     tg_frame frame;
     tg_scan scan;
-    size_t record_count;
-    bool ends_whole; /* its last line lacks a newline, but nothing else */
-    bool stalled;    /* what is left belongs to the next frame */
+    size_t first_record, record_count; /* those before the first are only room */
+    bool ends_whole;                   /* its last line lacks a newline, but nothing else */
+    bool stalled;                      /* what is left belongs to the next frame */
     uint64_t first_line, stored_bytes;
     const char *guessed_start; /* see guess.h */
-    uint8_t guessed_layout;    /* of a document: the latest that this chunk has seen */
-    tg_place guessed_end;
 } tg_chunk;
 
 TG_LOCAL void tg_chunk_init(tg_chunk *self, const tg_format *format, const tg_options *options);

@@ -14,6 +14,7 @@ enum { MOST_THREADS_THAT_FETCH = 3, MOST_THREADS_THAT_MAP = 8 };
 typedef struct pool_slot {
     tg_block block;
     tg_chunk chunk;
+    tg_guesser guesser;
 } pool_slot;
 
 /* Each chunk of the input has a number, and goes through three stages after it is fetched. */
@@ -62,12 +63,12 @@ static void pass_rest(tg_pool *self, tg_chunk *chunk) {
 }
 
 /* The chunk has the lead's context, and gives it back. */
-static void decode_in_order(tg_pool *self, tg_chunk *chunk) {
+static void decode_in_order(tg_pool *self, pool_slot *slot) {
+    tg_chunk *chunk = &slot->chunk;
     tg_scan *scan = &chunk->scan, *lead = &self->lead->scan;
     bool may_stop = !tg_encoding_of(scan->format)->has_lines &&
                     (!scan->format->engine->is_serial || tg_file_kind_of(scan)->chunks_stand_alone);
-    tg_confirm_guess(chunk);
-    tg_context_pin_texts(scan);
+    tg_confirm_guess(&slot->guesser, chunk, lead);
     while (tg_chunk_has_input(chunk) && !(may_stop && tg_chunk_is_full(chunk)))
         tg_chunk_decode(chunk, self->mapper);
     tg_context_keep_texts(scan);
@@ -78,7 +79,7 @@ static void decode_in_order(tg_pool *self, tg_chunk *chunk) {
     tg_chunk_leave_rest(chunk, self->feed, chunk->stalled ? scan : lead);
     if (!tg_encoding_of(scan->format)->has_lines)
         self->feed->line = (chunk->stalled ? scan : lead)->line;
-    chunk->guessed_layout = lead->context.place.layout;
+    tg_guesser_learn(&slot->guesser, lead);
     scan->out_of_memory |= lead->out_of_memory;
 }
 
@@ -138,7 +139,7 @@ static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
     pool_slot *slot = &self->slots[number % self->chunk_count];
     tg_chunk *chunk = &slot->chunk;
     tg_block block = slot->block = tg_blocks_fetch(&self->blocks, number, &chunk->text);
-    tg_guess_records(chunk,
+    tg_guess_records(&slot->guesser, chunk,
                      (tg_frame){TG_FRAME_TEXT, block.text, block.size, .offset = block.offset},
                      self->mapper);
 
@@ -153,7 +154,7 @@ static bool work_on(tg_pool *self, uint64_t number, unsigned worker) {
         tg_tickets_pass(&self->filled, number);
         tg_chunk_scan(chunk, self->mapper, worker, true);
     } else {
-        decode_in_order(self, chunk);
+        decode_in_order(self, slot);
         tg_tickets_pass(&self->filled, number);
         if (self->mapper) tg_chunk_map(chunk, self->mapper, worker);
     }
@@ -179,8 +180,8 @@ static void run_worker(void *context, unsigned worker) {
     }
 }
 
-static unsigned most_useful_threads(const tg_format *format, const tg_mapper *mapper) {
-    if (may_scan_apart(format) || tg_encoding_of(format)->seems_to_begin) return TG_MOST_THREADS;
+static unsigned most_useful_threads(const tg_scan *lead, const tg_mapper *mapper) {
+    if (may_scan_apart(lead->format) || tg_may_guess(lead)) return TG_MOST_THREADS;
     return mapper && mapper->map ? MOST_THREADS_THAT_MAP : MOST_THREADS_THAT_FETCH;
 }
 
@@ -191,7 +192,7 @@ bool tg_pool_suits_chunks(const tg_scan *lead, uint64_t growth) {
 tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper, uint64_t growth) {
     const tg_options *options = lead->scan.options;
     bool has_chunks = tg_pool_suits_chunks(&lead->scan, growth);
-    unsigned most = has_chunks ? TG_MOST_THREADS : most_useful_threads(lead->scan.format, mapper);
+    unsigned most = has_chunks ? TG_MOST_THREADS : most_useful_threads(&lead->scan, mapper);
     unsigned threads = options->threads < most ? options->threads : most;
     unsigned chunk_count = threads * CHUNKS_PER_THREAD;
     tg_pool *self =
@@ -204,7 +205,7 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper, uin
     self->chunk_count = chunk_count;
     for (unsigned i = 0; i < chunk_count; i++) {
         tg_chunk_init(&self->slots[i].chunk, lead->scan.format, options);
-        self->slots[i].chunk.guessed_layout = lead->scan.context.place.layout;
+        tg_guesser_init(&self->slots[i].guesser, &lead->scan);
     }
     size_t unit = has_chunks ? tg_lone_chunk_size(&lead->scan) : 1;
     uint64_t fetched = feed->framer.offset + tg_framer_pending(&feed->framer).size;
@@ -225,7 +226,10 @@ void tg_pool_delete(tg_pool *self) {
     tg_blocks_stop(&self->blocks);
     tg_tickets_end_at(&self->released, 0);
     tg_threads_join(&self->workers);
-    for (unsigned i = 0; i < self->chunk_count; i++) tg_chunk_free(&self->slots[i].chunk);
+    for (unsigned i = 0; i < self->chunk_count; i++) {
+        tg_chunk_free(&self->slots[i].chunk);
+        tg_guesser_free(&self->slots[i].guesser);
+    }
     tg_blocks_free(&self->blocks);
     tg_tickets_destroy(&self->filled);
     tg_tickets_destroy(&self->scanned);

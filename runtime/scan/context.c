@@ -131,6 +131,19 @@ void tg_context_copy(tg_scan *to, const tg_scan *from) {
     copy_values(to, from);
 }
 
+bool tg_context_values_equal(const tg_scan *a, const tg_scan *b) {
+    const tg_kept_text *left = a->context.values, *right = b->context.values;
+    if (!left || !right) return left == right;
+    size_t count = kept_text_count(a);
+    for (size_t i = 0; i < count; i++) {
+        tg_string one = left[i].view, other = right[i].view;
+        if (one.size != other.size || (one.size && memcmp(one.data, other.data, one.size) != 0))
+            return false;
+    }
+    return !memcmp(left + count, right + count,
+                   a->format->engine->context_size - count * sizeof *left);
+}
+
 void tg_context_inherit(tg_scan *to, const tg_scan *from) {
     copy_values(to, from);
     const tg_id_map *names = from->context.names ? &from->context.names->by_id : NULL;

@@ -37,6 +37,7 @@ TG_LOCAL void tg_context_pin_texts(tg_scan *self);
 TG_LOCAL void tg_context_swap(tg_scan *a, tg_scan *b);
 /* Not where records still keep names or points. */
 TG_LOCAL void tg_context_copy(tg_scan *to, const tg_scan *from);
+TG_LOCAL bool tg_context_values_equal(const tg_scan *a, const tg_scan *b);
 /* Gives a new context the values, names and points that another file has left. */
 TG_LOCAL void tg_context_inherit(tg_scan *to, const tg_scan *from);
 

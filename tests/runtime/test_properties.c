@@ -282,6 +282,65 @@ static void chunks_that_stand_alone_go_side_by_side(void **state) {
     }
 }
 
+static void put_frame(tg_buffer *out, char kind, tg_string fields) {
+    tg_buffer_append(out, &(uint16_t){(uint16_t)(fields.size + 4)}, 2);
+    tg_buffer_append(out, &kind, 1);
+    tg_buffer_append(out, fields.data, fields.size);
+    tg_buffer_append(out, "", 1);
+}
+
+/* Shapes carry a text that changes every `period` records. Some records hold what looks like
+ * others, and a few are a newer writer's. */
+static tg_buffer frames_of(uint32_t period) {
+    tg_buffer text = {0}, decoy = {0};
+    tg_buffer_append(&decoy, "\0four\0", 6);
+    for (int i = 0; i < 200; i++) put_frame(&decoy, 8, (tg_string){"fake", 4});
+    tg_buffer_append(&text, "FRAM\0II\2\0", 9);
+    for (uint32_t i = 0; i < 150000; i++) {
+        const char setting[] = {1, (char)('a' + i / period % 26), 0};
+        if (i % period == 0 || i % 999 == 0) put_frame(&text, 9, (tg_string){setting, 3});
+        if (i % 500 == 0) put_frame(&text, 2, view(&decoy));
+        if (i % 20000 == 19999) put_frame(&text, (char)(20 + i / 50000), (tg_string){"new", 3});
+        put_frame(&text, 8, (tg_string){(const char *)&i, 4});
+    }
+    tg_buffer_free(&decoy);
+    return text;
+}
+
+static void a_guess_needs_the_right_place_and_values(void **state) {
+    (void)state;
+    for (uint32_t period = 7; period < 200000; period *= 90) {
+        tg_buffer text = frames_of(period);
+        transcript alone = transcribe(view(&text), (reading){.format = &framed_format});
+        assert_true(alone.status == TG_OK && alone.counts.warnings == 3);
+        transcript_free(&alone);
+        expect_threads_change_nothing(&text, &framed_format);
+        for (size_t seam = 5 << 17; seam < text.size; seam += 3 << 17) text.data[seam + 2] ^= 64;
+        expect_threads_change_nothing(&text, &framed_format);
+        tg_buffer_free(&text);
+    }
+}
+
+static void a_guess_knows_the_declared_layouts(void **state) {
+    (void)state;
+    tg_buffer once = load(5, 0), text = load(5, 0);
+    const char *body = (char *)memmem(once.data, once.size, "\n\n", 2) + 2;
+    while (text.size < 2000000)
+        tg_buffer_append(&text, body, once.size - (size_t)(body - once.data));
+    expect_threads_change_nothing(&text, format_of(5));
+    /* A record that the file lacks gets an objection, which is met only near the end. */
+    char *unused = memmem(text.data, text.size, "GPUTaskInfo {id:", 16);
+    *unused = 'X';
+    tg_buffer_append(&text, &(uint32_t){(uint32_t)strtoul(unused + 16, NULL, 10)}, 4);
+    transcript alone = transcribe(view(&text), (reading){.format = format_of(5)});
+    assert_true(alone.counts.bytes > 2000000);
+    assert_non_null(memmem(alone.diagnostics.data, alone.diagnostics.size, "declares XPU", 12));
+    expect_threads_change_nothing(&text, format_of(5));
+    transcript_free(&alone);
+    tg_buffer_free(&once);
+    tg_buffer_free(&text);
+}
+
 /* Its strings and its nested objects look like events, so that threads guess wrong. */
 static void json_is_divided_only_between_events(void **state) {
     (void)state;
@@ -449,6 +508,11 @@ static void each_failed_allocation_is_reported(void **state) {
     tg_buffer large = load(0, 500000);
     assert_true(starve(view(&large), (reading){format_of(0), {.threads = 2}, .mapped = true}) > 10);
     tg_buffer_free(&large);
+    large = frames_of(60000);
+    large.size = 700000;
+    assert_true(starve(view(&large), (reading){&framed_format, {.threads = 2}, .mapped = true}) >
+                10);
+    tg_buffer_free(&large);
 }
 
 int main(void) {
@@ -459,6 +523,8 @@ int main(void) {
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_line_may_span_many_blocks),
         cmocka_unit_test(chunks_that_stand_alone_go_side_by_side),
+        cmocka_unit_test(a_guess_needs_the_right_place_and_values),
+        cmocka_unit_test(a_guess_knows_the_declared_layouts),
         cmocka_unit_test(json_is_divided_only_between_events),
         cmocka_unit_test(damaged_json_is_the_same_at_any_split),
         cmocka_unit_test(the_kernels_of_json_agree),

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Generated code works only with a runtime of the same number. */
-#define TG_ABI_VERSION 5
+#define TG_ABI_VERSION 6
 
 typedef enum tg_type_kind {
     TG_TYPE_UNSIGNED, /* 1, 2, 4 or 8 bytes, as the next two */

@@ -136,11 +136,6 @@ typedef struct tg_declared_record {
     bool is_declared;
 } tg_declared_record;
 
-typedef struct tg_declared_tags {
-    uint16_t kinds[TG_DECLARED_TAGS]; /* 0 if no record of the grammar may be read by it */
-    char objections[TG_DECLARED_TAGS][120];
-} tg_declared_tags;
-
 typedef struct tg_declaration {
     tg_string name;
     uint64_t tag;
@@ -149,10 +144,13 @@ typedef struct tg_declaration {
     const int64_t *sizes;
 } tg_declaration;
 
-/* `layouts` and `records` are indexed by kind. */
-TG_API void tg_declare_layout(const tg_declaration *self, const tg_layout_part *const *layouts,
-                              size_t kind_count, tg_declared_record *records,
-                              tg_declared_tags *tags);
+/* `layouts` and `records` are indexed by kind, and `kinds` by tag. That has 0 if the tag reads no
+ * record of the grammar. `objections` says why, and is empty for most files. */
+TG_API void tg_declare_layout(tg_scan *scan, const tg_declaration *self,
+                              const tg_layout_part *const *layouts, size_t kind_count,
+                              tg_declared_record *records, uint16_t *kinds, tg_string *objections);
+/* "" if there is none. */
+TG_API const char *tg_objection_to(tg_string objections, uint64_t tag);
 
 /* ---- Records ---- */
 

@@ -307,6 +307,7 @@ struct tg_engine {
     size_t context_field_count;
     bool
         is_serial; /* its records change the context, so each frame would wait for the one before */
+    bool keeps_tables; /* of names or points, which are too large to copy for each frame */
     unsigned header_count;
     unsigned point_table_count, stack_count;
     const tg_file_kind *files;
