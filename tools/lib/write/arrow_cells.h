@@ -18,4 +18,8 @@ arrow_cells *arrow_cells_of(op_state *writer, const char *name);
 /* Adds so many rows, and empties all cells. */
 void arrow_put_cells(op_state *writer, size_t count);
 
+/* A worker's rows go into one part until its output is emptied, or until this is called. Returns
+ * whether it had one. */
+bool arrow_end_part(op_state *writer);
+
 #endif

@@ -135,12 +135,9 @@ static void close_batch(arrow_op *self, arrow_table *table) {
     arrow_batch *open = table->open->batch;
     size_t room = arrow_column_complete(&open->rows, open->rows.length);
     bool fits = open->slab && room <= (size_t)(open->slab->end - open->slab->free);
-    if (!fits)
-        begin_slab(table, room + (self->wanted == ARROW_STREAM
-                                      ? 0
-                                      : MIN(16 * (table->copied + room), LARGEST_SLAB)));
+    size_t more = self->wanted == ARROW_STREAM ? 0 : MIN(16 * (table->copied + room), LARGEST_SLAB);
+    if (!fits) begin_slab(table, room + more);
     table->copied += room;
-    /* A stream's batches are finished, and so unlike the next. */
     const arrow_column *before =
         fits && table->held.count ? &ARRAY_END(table->held)[-1]->batch->rows : NULL;
     filling *copy = empty_filling();
@@ -221,20 +218,24 @@ static void plan_type(op *base, schema *table, size_t kind, void *room) {
 
 /* ---- Where a worker's rows go ---- */
 
-/* A worker's output is the addresses of its parts. One goes on while nothing else follows it. */
+/* A worker's output is the addresses of its parts. */
 static arrow_part *part_of(arrow_state *self) {
     arrow_op *writer = (arrow_op *)self->state.op;
     tg_buffer *out = self->state.out;
-    const size_t size = sizeof(arrow_part *);
-    if (self->part && out->size >= size && !memcmp(out->data + out->size - size, &self->part, size))
-        return self->part;
+    if (self->part && out->size) return self->part;
     job_lock();
     if ((self->part = writer->spare)) writer->spare = self->part->next;
     job_unlock();
     if (!self->part)
         self->part = allocate(1, sizeof *self->part + writer->tables.count * sizeof(filling *));
-    tg_buffer_append(out, &self->part, size);
+    tg_buffer_append(out, &self->part, sizeof(arrow_part *));
     return self->part;
+}
+
+bool arrow_end_part(op_state *writer) {
+    bool had_one = ((arrow_state *)writer)->part;
+    ((arrow_state *)writer)->part = NULL;
+    return had_one;
 }
 
 TG_INLINE filling *target_of(arrow_state *self, size_t index) {

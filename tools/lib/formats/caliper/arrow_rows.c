@@ -3,7 +3,6 @@
  *
  * An attribute's slot points to its column, or is NULL if the attribute is not shown. */
 #include "coded_paths.h"
-#include "tools/lib/write/arrow_cells.h"
 
 /* A path's slot points to one for each label. */
 typedef struct path_cell {
@@ -85,7 +84,7 @@ const caliper_record *cali_arrow_of_records(cali_worker *worker, const caliper_r
                                             const caliper_record *end) {
     cali_coder *self = (cali_coder *)worker->partition->states[worker->index];
     worker->last->out = worker->out;
-    for (size_t count = BATCH_SIZE; count == BATCH_SIZE && cali_may_write(self, worker);) {
+    for (size_t count = BATCH_SIZE; count == BATCH_SIZE && cali_may_write(worker);) {
         size_t size = 0;
         for (count = 0;
              count < BATCH_SIZE && record < end && record->kind == caliper_kind_Ctx &&

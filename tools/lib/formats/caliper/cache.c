@@ -16,6 +16,7 @@ void cali_cache_forget_texts(cali_cache *self) {
 }
 
 void cali_cache_clear(cali_cache *self) {
+    self->first_unknown = UINT64_MAX;
     KEYED_CLEAR(self->nodes);
     cali_cache_forget_texts(self);
     memset(self->slots, 0, sizeof self->slots);
@@ -26,10 +27,12 @@ static const cali_node *find_node(cali_cache *self, uint64_t id) {
     if (self->is_in_order) return cali_stream_node(self->stream, id);
     uint64_t place = tg_id_map_get(&self->nodes.numbers, id);
     if (place) return self->nodes.items[place - 1];
+    if (id >= self->first_unknown) return NULL;
 
     job_lock();
     const cali_node *node = cali_stream_own_node(self->stream, id);
     job_unlock();
+    if (!node && id >= CALI_BUILT_IN_IDS) self->first_unknown = id;
     if (!node) return NULL;
     if (self->nodes.count == MOST_KEYS) KEYED_CLEAR(self->nodes);
     return *KEYED_ITEM(self->nodes, id, node);

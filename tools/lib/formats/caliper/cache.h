@@ -35,6 +35,9 @@ typedef struct cali_cache {
     cali_stream *stream; /* the thread that reads in order adds to it, with the job's lock held */
     /* Only the thread that reads in order can know that the file has not replaced a built-in id. */
     bool is_in_order;
+    /* Unless it is, the least id that named nothing in this chunk. Ids mostly count upwards, so it
+     * does not take the lock for larger ones. */
+    uint64_t first_unknown;
     KEYED_ARRAY(const cali_node *) nodes; /* by id */
     KEYED_ARRAY(tg_string) texts;
     arena memory; /* of the texts */

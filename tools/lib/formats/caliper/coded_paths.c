@@ -43,7 +43,7 @@ static const cali_coded_path *code_path(cali_coder *self, const cali_node *node,
         path->runs[path->count - 1].count++;
         path->runs[path->count - 1].text_size += cali_text_size(&pairs[i].value);
     }
-    for (size_t i = 0; self->form != FORM_JSONL && i < runs; i++) {
+    for (size_t i = 0; self->joins_paths && i < runs; i++) {
         if (path->runs[i].count > 1) join_run(self, &path->runs[i]);
     }
     return path;

@@ -24,7 +24,7 @@ typedef struct cali_coded_path {
 typedef struct cali_coder {
     op_state state;
     cali_view *view;
-    output_form form;
+    bool joins_paths;
     tg_id_map paths; /* from a node's address, plus 1 for its regions, to that of a coded path */
     arena memory;
     size_t used;
@@ -47,12 +47,6 @@ static inline void *cali_coder_allocate(cali_coder *self, size_t size) {
 /* Paths can add up to the square of the tree, so they are then forgotten between two batches. */
 static inline bool cali_coder_is_full(const cali_coder *self) {
     return self->used > 6 << 20;
-}
-
-/* Each piece of Arrow has columns of its own. So after a few, a worker leaves the rest of its chunk
- * to worker 0. */
-static inline bool cali_may_write(const cali_coder *self, const cali_worker *worker) {
-    return self->form != FORM_ARROW || worker->pieces < 16;
 }
 
 TG_INLINE size_t cali_text_size(const any_value *value) {

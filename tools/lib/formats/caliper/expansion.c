@@ -35,7 +35,7 @@ static void plan_query(cali_expansion *self, bool has_columns) {
             self->shortcut = form == FORM_JSONL   ? cali_jsonl_of_records
                              : form == FORM_ARROW ? cali_arrow_of_records
                                                   : NULL;
-        add(self, cali_typed_rows_op(view, has_columns, form));
+        add(self, cali_typed_rows_op(view, has_columns, form != FORM_JSONL));
         add(self, writer);
     } else if (query->format && query->format->operation != CALI_EXPAND) {
         add(self, cali_printer_op(view, &self->globals.entries, self->target.out));
@@ -62,6 +62,13 @@ void cali_expansion_init(cali_expansion *self, cali_query *wanted, cali_subject 
     self->inherited = self->tree.nodes.count;
 }
 
+static void add_worker(cali_expansion *self) {
+    cali_worker *worker =
+        cali_worker_new(&self->rows, (unsigned)self->workers.count, &self->stream);
+    worker->has_parts = self->target.form == FORM_ARROW && worker->last->op == self->target.writer;
+    ARRAY_PUSH(self->workers, worker);
+}
+
 void cali_begin_reading(void *context, bool is_first) {
     cali_expansion *self = context;
     self->is_first = is_first;
@@ -69,7 +76,7 @@ void cali_begin_reading(void *context, bool is_first) {
     unsigned threads = self->target.reading->threads;
     self->rows = (partition){self->view.table, .workers = threads > 1 ? 1 + threads : 1};
     partition_begin(&self->rows, self->first);
-    ARRAY_PUSH(self->workers, cali_worker_new(&self->rows, 0, &self->stream));
+    add_worker(self);
 }
 
 void cali_end_reading(cali_expansion *self) {
@@ -147,9 +154,13 @@ static void map_records(void *context, unsigned index, const tg_record *records,
     const cali_expansion *self = context;
     cali_worker *worker = self->workers.items[1 + index];
     const caliper_record *record = (const caliper_record *)records, *end = record + count;
-    worker->follows_node |= !out->size; /* the chunk before is another worker's */
+    if (!out->size) {
+        worker->follows_node = true; /* the chunk before is another worker's */
+        worker->cache.first_unknown = UINT64_MAX;
+        cali_end_part(worker);
+        worker->parts = 0;
+    }
     worker->out = out;
-    worker->pieces = 0;
     worker->piece = piece_begin(out);
     for (; (record = cali_push_records(worker, self->shortcut, record, end)) < end; record++) {
         if (record->kind != caliper_kind_Unknown) cali_send_record(worker, record);
@@ -164,6 +175,7 @@ static bool take_pieces(void *context, const char *data, size_t size) {
     for (const char *end = data + size; data < end;) {
         size_t tag;
         tg_string piece = piece_take(&data, &tag);
+        if (tag == CALI_PIECE_BYTES && piece.size) cali_end_part(*self->workers.items);
         if (tag == CALI_PIECE_RECORD) {
             caliper_record record = cali_receive_record(piece, &self->values);
             take_records(self, &record, 1);
@@ -188,8 +200,7 @@ static void read_file(void *context, const input_path *file, unsigned worker) {
     if (!in) return;
     self->stream = (cali_stream){&self->tree, .name = in->name};
     if (reading.threads > 1 && self->subject == CALI_SNAPSHOTS && !self->rows.is_ordered) {
-        for (unsigned i = (unsigned)self->workers.count; i <= reading.threads; i++)
-            ARRAY_PUSH(self->workers, cali_worker_new(&self->rows, i, &self->stream));
+        while (self->workers.count <= reading.threads) add_worker(self);
         input_map(in, &(tg_mapper){map_records, take_pieces, self});
     } else {
         size_t count;

@@ -10,7 +10,7 @@
 #define TRACEGRAM_LIB_FORMATS_CALIPER_OPERATORS_H
 
 #include "cache.h"
-#include "tools/lib/write/write.h"
+#include "tools/lib/write/arrow_cells.h"
 #include "view.h"
 
 /* ---- Operators, in the order of a list. Make them before the view marks anything. ---- */
@@ -21,9 +21,9 @@ op *cali_let_op(cali_view *view);
 op *cali_where_op(cali_view *view);
 op *cali_aggregate_op(cali_view *view);
 op *cali_order_op(cali_view *view);
-/* It makes rows for any writer. With `has_columns`, the selection gives those of the table. Unless
- * the form is JSON Lines, a path may come as the one string that a flat table would make of it. */
-op *cali_typed_rows_op(cali_view *view, bool has_columns, output_form form);
+/* It makes rows for any writer. With `has_columns`, the selection gives those of the table. With
+ * `joins_paths`, a path may come as the one string that a flat table would make of it. */
+op *cali_typed_rows_op(cali_view *view, bool has_columns, bool joins_paths);
 /* These two are writers: for the format `expand`, and for cali-query's others. */
 op *cali_expand_op(output *out);
 op *cali_printer_op(cali_view *view, const cali_entries *globals, output *out);
@@ -61,7 +61,8 @@ typedef struct cali_worker {
     uint64_t cut_off;     /* the rows that must come again */
     bool follows_node;    /* or may; the aggregation clears it */
     size_t piece;         /* where the bytes for worker 0 begin in `out` */
-    size_t pieces;        /* of the chunk so far, that have any */
+    bool has_parts;       /* its rows go into parts of the Arrow writer's */
+    size_t parts;         /* that it has ended in this chunk */
     cali_pairs pairs;     /* room to work in */
     tg_id_map label_bits; /* from a label's index to its bit, for JSON Lines */
     cali_row rows[BATCH_SIZE];
@@ -121,6 +122,16 @@ const caliper_record *cali_push_records(cali_worker *self, cali_shortcut *shortc
 enum { CALI_PIECE_BYTES, CALI_PIECE_RECORD };
 
 typedef ARRAY(tg_string) cali_strings;
+
+/* For when the worker's next rows will not follow its last. */
+static inline void cali_end_part(cali_worker *self) {
+    self->parts += self->has_parts && arrow_end_part(self->last);
+}
+
+/* Each part has columns of its own. So after a few, the rest of the chunk is left to worker 0. */
+static inline bool cali_may_write(const cali_worker *self) {
+    return !self->index || self->parts < 16;
+}
 
 /* Appends a piece with a copy of the record. */
 void cali_pack_record(tg_buffer *out, const caliper_record *record);

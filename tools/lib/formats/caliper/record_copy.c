@@ -32,7 +32,7 @@ void cali_pack_record(tg_buffer *out, const caliper_record *record) {
 }
 
 void cali_send_record(cali_worker *self, const caliper_record *record) {
-    self->pieces += self->out->size > self->piece;
+    cali_end_part(self);
     piece_end(self->out, self->piece, CALI_PIECE_BYTES);
     cali_pack_record(self->out, record);
     self->piece = piece_begin(self->out);

@@ -24,7 +24,7 @@ typedef struct row_pattern {
 
 typedef struct typed_op {
     cali_op base;
-    output_form form;
+    bool joins_paths;
 } typed_op;
 
 typedef struct typed_state {
@@ -282,7 +282,7 @@ static void push(op_state *state, batch *rows) {
     typed_state *self = (typed_state *)state;
     cali_worker *worker = cali_worker_of(rows);
     if (cali_coder_is_full(&self->coder)) forget_paths(self, worker);
-    if (!cali_may_write(&self->coder, worker)) cali_cut(rows, worker->rows);
+    if (!cali_may_write(worker)) cali_cut(rows, worker->rows);
     size_t start = worker->out->size;
     self->values = 0;
     self->text_size = start;
@@ -302,18 +302,18 @@ static void push(op_state *state, batch *rows) {
 static void begin(op_state *state) {
     typed_state *self = (typed_state *)state;
     self->coder.view = ((cali_op *)state->op)->view;
-    self->coder.form = ((typed_op *)state->op)->form;
+    self->coder.joins_paths = ((typed_op *)state->op)->joins_paths;
     self->room = self->coder.text = new_buffer();
     self->sources = groups_new(0);
     new_table(self);
 }
 
-op *cali_typed_rows_op(cali_view *view, bool has_columns, output_form form) {
+op *cali_typed_rows_op(cali_view *view, bool has_columns, bool joins_paths) {
     for (size_t i = 0; has_columns && view->has_selection && i < view->labels.count; i++)
         ARRAY_PUSH(view->table->columns, view->labels.items[i]->key);
     view->table->is_growing = true;
     op *self = cali_op_new(sizeof(typed_op), view,
                            (op){.begin = begin, .push = push, .state_size = sizeof(typed_state)});
-    ((typed_op *)self)->form = form;
+    ((typed_op *)self)->joins_paths = joins_paths;
     return self;
 }
