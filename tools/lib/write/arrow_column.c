@@ -149,13 +149,13 @@ static arrow_column *add_variant(arrow_column *self) {
 void arrow_column_clear(arrow_column *self) {
     for (size_t i = 0; i < self->child_count; i++) arrow_column_clear(&self->children[i]);
     if (self->variant) arrow_column_clear(self->variant);
-    self->length = self->nulls = self->validity.size = self->bytes.size = 0;
+    self->length = self->validity.size = self->bytes.size = 0;
     self->values.size = has_offsets(self) ? self->width : 0;
 }
 
 /* ---- Nulls ---- */
 
-static uint64_t *null_words(arrow_column *self, size_t count) {
+TG_INLINE uint64_t *null_words(arrow_column *self, size_t count) {
     tg_buffer *bits = &self->validity;
     while (bits->size < count * sizeof(uint64_t)) memset(grow(bits, 8), 0, 8);
     return (void *)bits->data;
@@ -167,11 +167,10 @@ static bool is_null(const arrow_column *self, size_t row) {
 }
 
 /* The bits stand for the rows from `row` on. */
-static void mark_nulls(arrow_column *self, size_t row, uint64_t bits) {
+TG_INLINE void mark_nulls(arrow_column *self, size_t row, uint64_t bits) {
     uint64_t *words = null_words(self, row / 64 + 2) + row / 64;
     words[0] |= bits << row % 64;
     words[1] |= bits >> 1 >> (63 - row % 64);
-    self->nulls += (size_t)__builtin_popcountll(bits);
 }
 
 static void add_nulls(arrow_column *self, size_t count) {
@@ -440,7 +439,7 @@ static size_t room_for(const tg_buffer *buffer) {
 
 size_t arrow_column_complete(arrow_column *self, size_t length) {
     pad(self, length);
-    if (self->nulls) null_words(self, (length + 63) / 64);
+    if (self->validity.size) null_words(self, (length + 63) / 64);
     size_t room = room_for(&self->values) + room_for(&self->validity) + room_for(&self->bytes);
     for (size_t i = 0; i < self->child_count; i++)
         room += arrow_column_complete(
@@ -475,8 +474,8 @@ static void copy_buffer(tg_buffer *self, const tg_buffer *model, const tg_buffer
 void arrow_column_copy(arrow_column *self, const arrow_column *model, const arrow_column *before,
                        arrow_slab *slab) {
     const tg_allocator *allocator = &model->values.allocator;
-    *self = (arrow_column){model->layout,           model->width, model->length, model->nulls,
-                           .format = model->format, model->type};
+    *self = (arrow_column){model->layout, model->width, model->length, .format = model->format,
+                           model->type};
     /* The others change as they are finished. */
     bool may_share = before && before->layout == self->layout && self->layout != ARROW_BOOL &&
                      self->layout != ARROW_ENUM;
@@ -531,7 +530,10 @@ void arrow_column_finish(arrow_column *self) {
     if (self->layout == ARROW_ENUM) make_dictionary(self);
     for (size_t i = 0; i < self->child_count; i++) arrow_column_finish(&self->children[i]);
     uint64_t *words = (void *)self->validity.data;
-    for (size_t i = 0; i < self->validity.size / sizeof *words; i++) words[i] = ~words[i];
+    for (size_t i = 0; i < self->validity.size / sizeof *words; i++) {
+        self->nulls += (size_t)__builtin_popcountll(words[i]);
+        words[i] = ~words[i];
+    }
     if (self->layout == ARROW_BOOL) pack_bools(&self->values);
     /* Not every consumer takes a null pointer for an empty buffer. */
     if (!self->values.data) room_in(&self->values, 0);

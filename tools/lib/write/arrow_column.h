@@ -20,8 +20,8 @@ typedef enum arrow_layout {
 
 typedef struct arrow_column {
     arrow_layout layout;
-    uint32_t width; /* of an entry of `values` */
-    size_t length, nulls;
+    uint32_t width;       /* of an entry of `values` */
+    size_t length, nulls; /* the second once it is finished */
     /* Until it is finished, bools have a byte each, and `validity` has a bit set for each null, in
      * words up to the last of those. `values` has offsets if there are `bytes` or items. */
     tg_buffer values, validity, bytes;
