@@ -68,6 +68,29 @@ class Caliper(Case):
         rows = self.rows(stdin=REGIONS + TIMER + ctx(*lines[99:], *lines[:99]))
         self.assertEqual([(r["name"], r["count"]) for r in rows], [("main", 1), ("solve", 225000)])
 
+    def test_threads_leave_new_nodes_and_damage_to_the_reader_in_order(self):
+        stream = REGIONS + TIMER + attribute(25, "phase", STRING, NESTED | AS_VALUE)
+        for part in range(40):
+            times = range(2000 * part, 2000 * part + 2000)
+            stream += ctx(f"ref={100 + part},attr=23,data={times[0]}")
+            stream += node(100 + part, 20, f"part{part}", 40)
+            stream += ctx(*(f"ref={(40, 100 + part)[i % 2]},attr=23,data={i}" for i in times[:-4]))
+            stream += ctx(
+                f"ref=41=40,attr=23,data={times[-4]}",
+                f"ref=40,attr=25=23,data=last={times[-3]}",
+                "ref=40,attr=23,data=soon",
+            )
+        path = self.write("long.cali", stream)
+        one, *others = (
+            self.tracegram("profile", "--to=folded", f"--threads={count}", path, status=1)
+            for count in (1, 2, 8)
+        )
+        for each in others:
+            self.assertEqual((each.stdout, each.stderr), (one.stdout, one.stderr))
+        for line in ["main;part39 998", "main;main;solve 40", "last;main 40"]:
+            self.assertIn(line, one.stdout.splitlines())
+        self.assertIn("node 100 is not defined above", one.stderr)
+
     def test_a_rank_is_known_only_after_its_start(self):
         stream = (REGIONS + TIMER) + ctx(
             "attr=23=24,data=5=5",

@@ -3,6 +3,7 @@
  * with equal times. An end closes the latest open slice of its row. */
 #include "items.h"
 #include "runtime/base/text.h"
+#include "tools/lib/job/varint.h"
 #include "tools/lib/spans/call_tree.h"
 #include "tools/lib/table/json_value.h"
 #include "tools/lib/table/times.h"
@@ -79,14 +80,7 @@ typedef struct protobuf_writer {
 
 /* ---- The wire format ---- */
 
-enum { VARINT, FIXED_64, SIZED, LONGEST_VARINT = 10 };
-
-static size_t print_varint(char *out, uint64_t value) {
-    size_t size = 0;
-    for (; value > 127; value >>= 7) out[size++] = (char)(value | 128);
-    out[size] = (char)value;
-    return size + 1;
-}
+enum { VARINT, FIXED_64, SIZED };
 
 static void put_varint(tg_buffer *out, uint64_t value) {
     char *room = tg_buffer_room(out, LONGEST_VARINT);

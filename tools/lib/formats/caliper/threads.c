@@ -1,17 +1,18 @@
 #include "threads.h"
 
 #include "caliper.h"
+#include "tools/lib/job/varint.h"
 #include "tools/lib/table/times.h"
 
 #include <inttypes.h>
 
-enum { MOMENTS_OF_A_READ = 1024 };
+enum { MOST_IN_MEMORY = 1 << 20, READ_SIZE = 32 << 10, LONGEST_MOMENT = 4 * LONGEST_VARINT };
 
 /* Neighbouring snapshots, each of which begins where the one before ends. */
 typedef struct cali_run {
     cali_ids ids;
     int64_t start, end;
-    size_t first, count;
+    uint64_t first, last; /* where its bytes begin and end */
 } cali_run;
 
 typedef struct thread {
@@ -41,28 +42,55 @@ static bool may_become(cali_ids earlier, cali_ids later) {
            (!earlier.thread || earlier.thread == later.thread);
 }
 
-void cali_threads_add(cali_threads *self, cali_ids ids, cali_moment added, int64_t duration) {
+/* As differences from the moment before it in its run, which mostly fit in a byte or two. */
+static size_t print_moment(char *out, const cali_moment *own, const cali_moment *before) {
+    uint64_t path = own->regions ? own->regions->index + 1 : 0;
+    size_t size = print_varint(out, (uint64_t)(own->time - before->time));
+    size += print_varint(out + size, own->offset - before->offset);
+    size += print_varint(out + size, own->line - before->line);
+    return size +
+           print_varint(out + size, 4 * path + 2 * (uint64_t)own->is_chosen + own->ends_region);
+}
+
+static void take_moment(const char **at, const call_tree *tree, cali_moment *own) {
+    own->time += (int64_t)take_varint(at);
+    own->offset += take_varint(at);
+    own->line += take_varint(at);
+    uint64_t rest = take_varint(at);
+    own->regions = rest / 4 ? tree->paths.items[rest / 4 - 1] : NULL;
+    own->is_chosen = rest & 2;
+    own->ends_region = rest & 1;
+}
+
+void cali_threads_add(cali_threads *self, const cali_snapshot *snapshot) {
+    const cali_ids *ids = &snapshot->ids;
+    int64_t duration = snapshot->duration;
     bool has_run = self->runs.count;
     cali_run *run = has_run ? &self->runs.items[self->runs.count - 1] : NULL;
+    cali_moment added = snapshot->moment;
     if (added.time < 0) {
-        int64_t *clock = KEYED_ITEM(self->clocks, cali_key_of(ids),
-                                    has_run && may_become(run->ids, ids) ? run->end : 0);
+        int64_t *clock = KEYED_ITEM(self->clocks, cali_key_of(*ids),
+                                    has_run && may_become(run->ids, *ids) ? run->end : 0);
         added.time = *clock = MIN(*clock + duration, LATEST_NANOSECOND / 2);
     }
     int64_t start = added.time - MAX(duration, 0);
-    if (has_run && are_same(run->ids, ids) && added.time >= run->end &&
-        (duration < 0 || llabs(start - run->end) <= self->slack)) {
-        run->end = added.time;
-        run->count++;
-    } else {
-        size_t first = has_run ? run->first + run->count : 0;
-        ARRAY_PUSH(self->runs, (cali_run){ids, start, added.time, first, 1});
+    if (!has_run) self->latest = new_buffer();
+    if (!has_run || !are_same(run->ids, *ids) || added.time < run->end ||
+        (duration >= 0 && llabs(start - run->end) > self->slack)) {
+        ARRAY_PUSH(self->runs,
+                   (cali_run){*ids, start, .first = self->earlier.size + self->latest.size});
+        run = ARRAY_END(self->runs) - 1;
+        self->previous = (cali_moment){0};
     }
-    if (self->latest.count == MOST_HELD_BYTES / sizeof added) {
-        spool_append(&self->earlier, self->latest.items, self->latest.count * sizeof added);
-        self->latest.count = 0;
+    if (self->latest.size >= MOST_IN_MEMORY) {
+        spool_append(&self->earlier, self->latest.data, self->latest.size);
+        self->latest.size = 0;
     }
-    ARRAY_PUSH(self->latest, added);
+    char *room = tg_buffer_room(&self->latest, LONGEST_MOMENT);
+    self->latest.size += print_moment(room, &added, &self->previous);
+    self->previous = added;
+    run->end = added.time;
+    run->last = self->earlier.size + self->latest.size;
 }
 
 /* ---- Threads ---- */
@@ -144,14 +172,18 @@ static void go_to(replay *self, thread *own, const cali_moment *next, int64_t si
 
 static void replay_run(replay *self, const cali_threads *held, const cali_run *run) {
     thread *own = thread_of(self, run, held->slack);
-    cali_moment block[MOMENTS_OF_A_READ];
-    size_t spooled = held->earlier.size / sizeof *block, end = run->first + run->count;
-    for (size_t at = run->first, count; at < end; at += count) {
-        count = at < spooled ? MIN(MOMENTS_OF_A_READ, MIN(end, spooled) - at) : end - at;
-        if (at < spooled)
-            spool_read(&held->earlier, at * sizeof *block, block, count * sizeof *block);
-        const cali_moment *moments = at < spooled ? block : &held->latest.items[at - spooled];
-        for (size_t i = 0; i < count; i++) go_to(self, own, &moments[i], run->start);
+    cali_moment moment = {0};
+    char block[READ_SIZE];
+    for (uint64_t offset = run->first, spooled = held->earlier.size; offset < run->last;) {
+        size_t left = (offset < spooled ? MIN(run->last, spooled) : run->last) - offset;
+        const char *start = offset < spooled ? block : held->latest.data + (offset - spooled),
+                   *at = start;
+        if (offset < spooled) spool_read(&held->earlier, offset, block, MIN(left, READ_SIZE));
+        for (const char *end = start + MIN(left, READ_SIZE - LONGEST_MOMENT); at < end;) {
+            take_moment(&at, &self->maker->tree, &moment);
+            go_to(self, own, &moment, run->start);
+        }
+        offset += (size_t)(at - start);
     }
     uint64_t place = (uint64_t)(own - self->threads.items) + 1;
     *id_map_put(&self->by_ids, cali_key_of(own->ids)) = place;
@@ -179,7 +211,7 @@ uint64_t cali_threads_nest(cali_threads *self, nester *maker) {
     tg_id_map_free(&all.by_end);
     tg_id_map_free(&all.counts);
     release(self->runs.items);
-    release(self->latest.items);
+    tg_buffer_free(&self->latest);
     release(self->earlier.fd);
     KEYED_FREE(self->clocks);
     return unfinished;

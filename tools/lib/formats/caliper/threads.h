@@ -1,10 +1,11 @@
 /* The snapshots of an event trace, as spans on threads. Caliper writes a thread's buffers with the
- * newest first, and need not say whose they are. So snapshots are held, in TMPDIR past
- * MOST_HELD_BYTES, and a run of them continues the thread that has come as far as its start. */
+ * newest first, and need not say whose they are. So snapshots are held, in TMPDIR if they are many,
+ * and a run of them continues the thread that has come as far as its start. */
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_THREADS_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_THREADS_H
 
-#include "tools/lib/spans/held.h"
+#include "tools/lib/job/files.h"
+#include "tools/lib/spans/nesting.h"
 
 /* Each is 1 more than the attribute's value, or 0 if that is absent. */
 typedef struct cali_ids {
@@ -18,17 +19,25 @@ typedef struct cali_moment {
     bool is_chosen, ends_region;
 } cali_moment;
 
+typedef struct cali_snapshot {
+    cali_moment moment; /* its time is -1 if absent */
+    int64_t duration;   /* likewise */
+    cali_ids ids;
+    bool is_event;
+} cali_snapshot;
+
 /* Empty when all zeros. */
 typedef struct cali_threads {
     int64_t slack; /* how far times may disagree, through rounding */
     ARRAY(struct cali_run) runs;
     KEYED_ARRAY(int64_t) clocks; /* by ids, for snapshots that have only a duration */
     spool earlier;
-    ARRAY(cali_moment) latest;
+    tg_buffer latest; /* the bytes that follow those */
+    cali_moment previous;
 } cali_threads;
 
-/* Either the moment's time or the duration may be -1. */
-void cali_threads_add(cali_threads *self, cali_ids ids, cali_moment added, int64_t duration);
+/* It must have a time or a duration. */
+void cali_threads_add(cali_threads *self, const cali_snapshot *snapshot);
 /* Frees them too. Returns how many spans have no end. */
 uint64_t cali_threads_nest(cali_threads *self, nester *maker);
 
