@@ -1,30 +1,33 @@
 #include "held.h"
 
 #include "sweep.h"
-#include "tools/lib/job/packing.h"
 #include "tools/lib/job/tasks.h"
+#include "tools/lib/job/varint.h"
 
-enum { READ_SIZE = 32 << 10, WRITE_SIZE = 256 << 10, SHORTEST_RUN = 4096, FEW_SPANS = 8 };
+enum {
+    MOST_HELD_BYTES = 16 << 20,
+    WRITE_SIZE = 256 << 10,
+    SHORTEST_RUN = 4096,
+    FEW_SPANS = 8,
+    WORTH_THREADS = 64 << 10
+};
 
 typedef struct held_span {
     span_head head;
-    /* In memory, where they begin, plus 1; or 0. In the spool they follow, and this is their size.
-     */
-    uint64_t bytes;
+    uint64_t bytes; /* where they begin, plus 1; or 0 */
 } held_span;
 
 typedef struct held_track {
     ARRAY(held_span) spans;
 } held_track;
 
-/* Spans of one track, in memory or else in the spool. */
+/* Spans of one track. The tape has the bytes of the next, if it has any, and then the rest. */
 typedef struct sorted_run {
     span_head next;
+    bool has_bytes;
     int64_t last; /* of their ends */
     size_t track;
-    tg_string left; /* of what is in memory */
-    uint64_t offset, end;
-    tg_buffer block; /* that was last read from the spool */
+    tape_part rest;
 } sorted_run;
 
 /* ---- Sorting ---- */
@@ -59,119 +62,144 @@ static void sort_spans(held_span *all, size_t count, held_span *room) {
         *out++ = right < end && begins_before(&right->head, &left->head) ? *right++ : *left++;
 }
 
-/* Adds runs in memory, which end where no span is open. */
-static void make_runs(held_spans *self) {
-    held_span *room = allocate_raw((self->count / 2 + 1) * sizeof *room);
-    for (size_t i = 0; i < self->tracks.count; i++) {
-        held_span *each = self->tracks.items[i].spans.items,
-                  *end = ARRAY_END(self->tracks.items[i].spans);
-        sort_spans(each, self->tracks.items[i].spans.count, room);
-        while (each != end) {
-            const held_span *first = each;
-            int64_t last = INT64_MIN;
-            for (; each < end && (each - first < SHORTEST_RUN || each->head.start <= last); each++)
-                last = MAX(last, each->head.end);
-            ARRAY_PUSH(self->runs, (sorted_run){first->head, last, i,
-                                                .left = {(const char *)first,
-                                                         (size_t)(each - first) * sizeof *each}});
-        }
-    }
-    release(room);
+/* ---- Spans as bytes. A head is told by how it differs from the one before. ---- */
+
+enum { LONGEST_HEAD = 6 * LONGEST_VARINT, LONGEST_SIZES = 2 * LONGEST_VARINT };
+
+TG_INLINE size_t print_step(char *out, uint64_t from, uint64_t to) {
+    return print_varint(out, to < from ? 2 * (from - to) - 1 : 2 * (to - from));
+}
+
+TG_INLINE uint64_t take_step(const char **at) {
+    uint64_t step = take_varint(at);
+    return step / 2 ^ -(step % 2);
+}
+
+static void put_head(tg_buffer *out, const held_span *held, const span_head *before) {
+    const span_head *own = &held->head;
+    char *start = tg_buffer_room(out, LONGEST_HEAD), *at = start;
+    at += print_varint(at, (uint64_t)own->start - (uint64_t)before->start);
+    at += print_varint(at, (uint64_t)own->end - (uint64_t)own->start);
+    at += print_step(at, before->offset, own->offset);
+    at += print_step(at, before->line, own->line);
+    at += print_varint(at, 2 * (uint64_t)own->name->index + !!held->bytes);
+    at += print_varint(at, 4 * own->record_kind + 2U * own->is_chosen + own->is_unfinished);
+    out->size += (size_t)(at - start);
+}
+
+TG_INLINE void take_head(sorted_run *run, const call_tree *tree) {
+    span_head *own = &run->next;
+    const char *at = run->rest.at;
+    own->start = (int64_t)((uint64_t)own->start + take_varint(&at));
+    own->end = (int64_t)((uint64_t)own->start + take_varint(&at));
+    own->offset += take_step(&at);
+    own->line += take_step(&at);
+    uint64_t name = take_varint(&at), kind = take_varint(&at);
+    own->name = tree->names.items[name / 2];
+    run->has_bytes = name & 1;
+    own->record_kind = (uint32_t)(kind / 4);
+    own->is_chosen = kind & 2;
+    own->is_unfinished = kind & 1;
+    run->rest.at = at;
+}
+
+/* Their two sizes, and then what the span carries and its waits. */
+static void put_bytes(tg_buffer *out, const span *whole) {
+    char *room = tg_buffer_room(out, LONGEST_SIZES);
+    size_t size = print_varint(room, whole->carried.size);
+    out->size += size + print_varint(room + size, whole->waits.size);
+    tg_buffer_append(out, whole->carried.data, whole->carried.size);
+    tg_buffer_append(out, whole->waits.data, whole->waits.size);
+}
+
+static void copy_bytes(tg_buffer *out, const char *start) {
+    const char *at = start;
+    size_t size = take_varint(&at);
+    size += take_varint(&at);
+    tg_buffer_append(out, start, (size_t)(at - start) + size);
+}
+
+static void take_bytes(const tape *all, tape_part *part, tg_string *carried, tg_string *waits) {
+    tape_read(all, part, LONGEST_SIZES);
+    carried->size = take_varint(&part->at);
+    waits->size = take_varint(&part->at);
+    tape_read(all, part, carried->size + waits->size);
+    carried->data = part->at;
+    waits->data = part->at + carried->size;
+    part->at = waits->data + waits->size;
 }
 
 /* ---- Holding ---- */
 
-static tg_string bytes_of(const held_spans *self, const held_span *held) {
-    tg_string from = {self->bytes.data, self->bytes.size};
-    if (!held->bytes) return (tg_string){0};
-    unpack(&from, held->bytes - 1);
-    return unpack_bytes(&from);
-}
-
-static void spill_run(held_spans *self, sorted_run *run, tg_buffer *out) {
-    run->offset = self->spilled.size + out->size;
-    while (run->left.size) {
-        const held_span *each = unpack(&run->left, sizeof *each);
-        tg_string bytes = bytes_of(self, each);
-        *(held_span *)(void *)tg_buffer_room(out, sizeof *each) =
-            (held_span){each->head, bytes.size};
-        out->size += sizeof *each;
-        if (bytes.size) tg_buffer_append(out, bytes.data, bytes.size);
-        if (out->size < WRITE_SIZE) continue;
-        spool_append(&self->spilled, out->data, out->size);
-        out->size = 0;
+/* It ends where no span is open. Returns that place. */
+static const held_span *add_run(held_spans *self, size_t track_index, const held_span *first,
+                                const held_span *end, size_t most_in_memory) {
+    sorted_run run = {
+        first->head, first->bytes, INT64_MIN, track_index, {.offset = tape_size(&self->tape)}};
+    const held_span *each = first;
+    for (; each < end && (each - first < SHORTEST_RUN || each->head.start <= run.last); each++) {
+        run.last = MAX(run.last, each->head.end);
+        if (each != first) put_head(&self->tape.latest, each, &each[-1].head);
+        if (each->bytes) copy_bytes(&self->tape.latest, self->bytes.data + each->bytes - 1);
+        tape_spill(&self->tape, most_in_memory);
     }
-    run->end = self->spilled.size + out->size;
+    run.rest.end = tape_size(&self->tape);
+    ARRAY_PUSH(self->runs, run);
+    return each;
 }
 
 /* A track keeps its room if it has made good use of it, since new pages are slow to get. */
-static void spill(held_spans *self) {
-    size_t first = self->runs.count;
-    tg_buffer out = new_buffer();
-    make_runs(self);
-    for (size_t i = first; i < self->runs.count; i++) spill_run(self, &self->runs.items[i], &out);
-    spool_append(&self->spilled, out.data, out.size);
-    tg_buffer_free(&out);
-    ARRAY_EACH(held_track, each, self->tracks) {
-        if (each->spans.count <= each->spans.capacity / 2) {
-            release(each->spans.items);
-            *each = (held_track){0};
+static void make_runs(held_spans *self, bool is_last) {
+    held_span *room = allocate_raw((self->count / 2 + 1) * sizeof *room);
+    ARRAY_EACH(held_track, own, self->tracks) {
+        sort_spans(own->spans.items, own->spans.count, room);
+        for (const held_span *at = own->spans.items, *end = ARRAY_END(own->spans); at != end;)
+            at = add_run(self, (size_t)(own - self->tracks.items), at, end,
+                         is_last ? SIZE_MAX : WRITE_SIZE);
+        if (is_last || own->spans.count <= own->spans.capacity / 2) {
+            release(own->spans.items);
+            *own = (held_track){0};
         }
-        each->spans.count = 0;
+        own->spans.count = 0;
     }
+    release(room);
     self->count = self->bytes.size = 0;
 }
 
 void held_add(held_spans *self, nester *maker, span *whole) {
-    if (!self->tracks.count) self->bytes = new_buffer();
+    if (!self->tracks.count) self->bytes = self->tape.latest = new_buffer();
     while (self->tracks.count <= whole->track->index) ARRAY_PUSH(self->tracks, (held_track){0});
-    size_t bytes = 0;
-    if (whole->carried.size || whole->waits.size) {
-        bytes = self->bytes.size + 1;
-        pack_word(&self->bytes, sizeof(uint64_t) + whole->carried.size + whole->waits.size);
-        pack_bytes(&self->bytes, whole->carried.data, whole->carried.size);
-        pack(&self->bytes, whole->waits.data, whole->waits.size);
-    }
+    size_t bytes = whole->carried.size || whole->waits.size ? self->bytes.size + 1 : 0;
+    if (bytes) put_bytes(&self->bytes, whole);
     ARRAY_PUSH(self->tracks.items[whole->track->index].spans, (held_span){whole->head, bytes});
     span_delete(maker, whole);
-    if (++self->count * sizeof(held_span) + self->bytes.size >= MOST_HELD_BYTES) spill(self);
+    if (++self->count * sizeof(held_span) + self->bytes.size >= MOST_HELD_BYTES)
+        make_runs(self, false);
 }
 
 /* ---- Merging ---- */
 
-static void read_block(const held_spans *self, sorted_run *run, size_t least) {
-    run->offset -= run->left.size;
-    size_t size = MIN(run->end - run->offset, MAX(least, READ_SIZE));
-    if (!run->block.data) run->block = new_buffer();
-    spool_read(&self->spilled, run->offset, tg_buffer_reserve(&run->block, size), size);
-    run->left = (tg_string){run->block.data, size};
-    run->offset += size;
-}
+typedef struct piece_list {
+    const tape *tape;
+    nester *maker;
+    ARRAY(sorted_run *) starts; /* and then the end of the last */
+} piece_list;
 
 /* Sweeps its spans up to the rival, which may be NULL. Returns whether some are left. */
-static bool drain_run(const held_spans *self, sorted_run *run, const span_head *rival,
+static bool drain_run(const piece_list *self, sorted_run *run, const span_head *rival,
                       sweep *over) {
-    while (run->left.size || run->offset < run->end) {
-        const held_span *next = (const void *)run->left.data;
-        size_t size = sizeof *next + (run->end && run->left.size >= sizeof *next ? next->bytes : 0);
-        if (run->left.size < size) {
-            read_block(self, run, size);
-        } else if (rival && begins_before(rival, &next->head)) {
-            run->next = next->head;
-            return true;
-        } else {
-            unpack(&run->left, size);
-            sweep_add(over, &next->head,
-                      run->end ? (tg_string){(const char *)(next + 1), next->bytes}
-                               : bytes_of(self, next));
-        }
-    }
-    tg_buffer_free(&run->block);
-    return false;
+    do {
+        tg_string carried = {0}, waits = {0};
+        if (run->has_bytes) take_bytes(self->tape, &run->rest, &carried, &waits);
+        sweep_add(over, &run->next, carried, waits);
+        if (!tape_read(self->tape, &run->rest, LONGEST_HEAD)) return false;
+        take_head(run, &self->maker->tree);
+    } while (!rival || !begins_before(rival, &run->next));
+    return true;
 }
 
 /* The runs stay sorted by their next spans. */
-static void merge_runs(const held_spans *self, sorted_run *first, sorted_run *end, sweep *over) {
+static void merge_runs(const piece_list *self, sorted_run *first, sorted_run *end, sweep *over) {
     while (first < end) {
         if (!drain_run(self, first, first + 1 < end ? &first[1].next : NULL, over)) {
             first++;
@@ -182,14 +210,6 @@ static void merge_runs(const held_spans *self, sorted_run *first, sorted_run *en
         *at = moved;
     }
 }
-
-/* ---- Pieces of tracks: runs that overlap no others ---- */
-
-typedef struct piece_list {
-    const held_spans *held;
-    nester *maker;
-    ARRAY(sorted_run *) starts; /* and then the end of the last */
-} piece_list;
 
 static int by_track_and_start(const void *left, const void *right) {
     const sorted_run *a = left, *b = right;
@@ -203,12 +223,13 @@ static void nest_piece(void *context, size_t index, unsigned worker) {
     nester *maker = nester_of_worker(self->maker, worker);
     sweep over = {maker,
                   .track = nester_own_track(maker, self->maker->tracks.all.items[first->track])};
-    merge_runs(self->held, first, self->starts.items[index + 1], &over);
+    merge_runs(self, first, self->starts.items[index + 1], &over);
     sweep_end(&over);
 }
 
+/* A piece of a track is some runs that overlap no others. */
 static void nest_pieces(const held_spans *self, nester *maker) {
-    piece_list all = {self, .maker = maker};
+    piece_list all = {&self->tape, .maker = maker};
     int64_t last = 0;
     ARRAY_EACH(sorted_run, run, self->runs) {
         if (!all.starts.count || run->track != run[-1].track || run->next.start > last) {
@@ -219,20 +240,18 @@ static void nest_pieces(const held_spans *self, nester *maker) {
     }
     size_t count = all.starts.count;
     ARRAY_PUSH(all.starts, ARRAY_END(self->runs));
-    bool is_large = self->spilled.size || self->count > SHORTEST_RUN;
-    unsigned workers = is_large ? nester_share(maker) : 1;
+    unsigned workers = tape_size(&self->tape) > WORTH_THREADS ? nester_share(maker) : 1;
     if (workers > 1) run_tasks(count, workers, nest_piece, &all);
     for (size_t i = 0; workers == 1 && i < count; i++) nest_piece(&all, i, 0);
     release(all.starts.items);
 }
 
 void held_nest(held_spans *self, nester *maker) {
-    make_runs(self);
+    make_runs(self, true);
     ARRAY_SORT(self->runs, by_track_and_start);
     nest_pieces(self, maker);
-    ARRAY_EACH(held_track, each, self->tracks) release(each->spans.items);
     release(self->tracks.items);
     release(self->runs.items);
-    release(self->spilled.fd);
+    tape_free(&self->tape);
     tg_buffer_free(&self->bytes);
 }

@@ -1,5 +1,5 @@
 /* Holds the spans of a file in which they may come in any order. At its end they go to the nester,
- * a track at a time. Past MOST_HELD_BYTES they wait in TMPDIR, in sorted runs.
+ * a track at a time. If they are many they wait in TMPDIR, in sorted runs.
  *
  * A track may be cut where none of its spans is open. If the order of the rows does not matter,
  * such pieces are nested side by side. */
@@ -7,9 +7,7 @@
 #define TRACEGRAM_LIB_SPANS_HELD_H
 
 #include "nesting.h"
-#include "tools/lib/job/files.h"
-
-enum { MOST_HELD_BYTES = 16 << 20 };
+#include "tape.h"
 
 /* Empty when all zeros. */
 typedef struct held_spans {
@@ -17,7 +15,7 @@ typedef struct held_spans {
     tg_buffer bytes;                 /* that the spans carry, and their waits */
     size_t count;
     ARRAY(struct sorted_run) runs;
-    spool spilled;
+    tape tape; /* has the runs */
 } held_spans;
 
 /* Takes a span that has its end, but has not begun. */

@@ -5,7 +5,7 @@
  *   spans.c      the operator, which gives each file a reader (reader.h) and a nester
  *   events.h     what the annotations (event_types.h, phrases.h) make of one record, on any thread
  *   annotated.c  takes those events in order, and pairs begins with ends (open_spans.h)
- *   held.h       sorts spans that may come in any order
+ *   held.h       sorts spans that may come in any order, and keeps them as bytes (tape.h)
  *   sweep.h      puts their begins, waits and ends in order of time
  *   nesting.h    finds each span's depth, path and self time, and makes its row
  *   columns.h    the table's columns, with the record's fields that a query names

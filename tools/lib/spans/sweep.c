@@ -1,7 +1,5 @@
 #include "sweep.h"
 
-#include "tools/lib/job/packing.h"
-
 /* What is due at a time. Of several at one time, these come in this order, and inner spans first.
  */
 typedef struct due_step {
@@ -72,17 +70,16 @@ TG_INLINE void advance(sweep *self, int64_t time) {
     }
 }
 
-void sweep_add(sweep *self, const span_head *head, tg_string bytes) {
+void sweep_add(sweep *self, const span_head *head, tg_string carried, tg_string waits) {
     advance(self, head->start);
     span *opened = span_new(self->maker, self->track);
     opened->head = *head;
-    tg_string carried = bytes.size ? unpack_bytes(&bytes) : bytes;
     if (carried.size) tg_buffer_append(&opened->carried, carried.data, carried.size);
     span_begin(self->maker, opened);
     add_step(self, (due_step){head->end, END, ++self->count, .span = opened});
-    while (bytes.size) {
-        int64_t wait[2];
-        UNPACK(&bytes, wait);
+    int64_t wait[2];
+    for (size_t at = 0; at < waits.size; at += sizeof wait) {
+        memcpy(wait, waits.data + at, sizeof wait);
         due_step step = {MAX(wait[0], head->start), WAIT, self->count, opened,
                          MIN(wait[1], head->end)};
         if (step.time < step.until) add_step(self, step);

@@ -14,8 +14,8 @@ typedef struct sweep {
     uint64_t count;
 } sweep;
 
-/* `bytes` is empty, or has the packed bytes that the span carries and then its waits. */
-void sweep_add(sweep *self, const span_head *head, tg_string bytes);
+/* `carried` and `waits` are as a span has them. */
+void sweep_add(sweep *self, const span_head *head, tg_string carried, tg_string waits);
 /* Ends all spans, and frees the sweep. */
 void sweep_end(sweep *self);
 

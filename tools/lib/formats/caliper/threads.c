@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_IN_MEMORY = 1 << 20, READ_SIZE = 32 << 10, LONGEST_MOMENT = 4 * LONGEST_VARINT };
+enum { MOST_IN_MEMORY = 1 << 20, LONGEST_MOMENT = 4 * LONGEST_VARINT };
 
 /* Neighbouring snapshots, each of which begins where the one before ends. */
 typedef struct cali_run {
@@ -74,23 +74,19 @@ void cali_threads_add(cali_threads *self, const cali_snapshot *snapshot) {
         added.time = *clock = MIN(*clock + duration, LATEST_NANOSECOND / 2);
     }
     int64_t start = added.time - MAX(duration, 0);
-    if (!has_run) self->latest = new_buffer();
+    if (!has_run) self->moments.latest = new_buffer();
     if (!has_run || !are_same(run->ids, *ids) || added.time < run->end ||
         (duration >= 0 && llabs(start - run->end) > self->slack)) {
-        ARRAY_PUSH(self->runs,
-                   (cali_run){*ids, start, .first = self->earlier.size + self->latest.size});
+        ARRAY_PUSH(self->runs, (cali_run){*ids, start, .first = tape_size(&self->moments)});
         run = ARRAY_END(self->runs) - 1;
         self->previous = (cali_moment){0};
     }
-    if (self->latest.size >= MOST_IN_MEMORY) {
-        spool_append(&self->earlier, self->latest.data, self->latest.size);
-        self->latest.size = 0;
-    }
-    char *room = tg_buffer_room(&self->latest, LONGEST_MOMENT);
-    self->latest.size += print_moment(room, &added, &self->previous);
+    tape_spill(&self->moments, MOST_IN_MEMORY);
+    char *room = tg_buffer_room(&self->moments.latest, LONGEST_MOMENT);
+    self->moments.latest.size += print_moment(room, &added, &self->previous);
     self->previous = added;
     run->end = added.time;
-    run->last = self->earlier.size + self->latest.size;
+    run->last = tape_size(&self->moments);
 }
 
 /* ---- Threads ---- */
@@ -173,17 +169,10 @@ static void go_to(replay *self, thread *own, const cali_moment *next, int64_t si
 static void replay_run(replay *self, const cali_threads *held, const cali_run *run) {
     thread *own = thread_of(self, run, held->slack);
     cali_moment moment = {0};
-    char block[READ_SIZE];
-    for (uint64_t offset = run->first, spooled = held->earlier.size; offset < run->last;) {
-        size_t left = (offset < spooled ? MIN(run->last, spooled) : run->last) - offset;
-        const char *start = offset < spooled ? block : held->latest.data + (offset - spooled),
-                   *at = start;
-        if (offset < spooled) spool_read(&held->earlier, offset, block, MIN(left, READ_SIZE));
-        for (const char *end = start + MIN(left, READ_SIZE - LONGEST_MOMENT); at < end;) {
-            take_moment(&at, &self->maker->tree, &moment);
-            go_to(self, own, &moment, run->start);
-        }
-        offset += (size_t)(at - start);
+    tape_part part = {run->first, .end = run->last};
+    while (tape_read(&held->moments, &part, LONGEST_MOMENT)) {
+        take_moment(&part.at, &self->maker->tree, &moment);
+        go_to(self, own, &moment, run->start);
     }
     uint64_t place = (uint64_t)(own - self->threads.items) + 1;
     *id_map_put(&self->by_ids, cali_key_of(own->ids)) = place;
@@ -211,8 +200,7 @@ uint64_t cali_threads_nest(cali_threads *self, nester *maker) {
     tg_id_map_free(&all.by_end);
     tg_id_map_free(&all.counts);
     release(self->runs.items);
-    tg_buffer_free(&self->latest);
-    release(self->earlier.fd);
+    tape_free(&self->moments);
     KEYED_FREE(self->clocks);
     return unfinished;
 }

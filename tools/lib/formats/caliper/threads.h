@@ -4,8 +4,8 @@
 #ifndef TRACEGRAM_LIB_FORMATS_CALIPER_THREADS_H
 #define TRACEGRAM_LIB_FORMATS_CALIPER_THREADS_H
 
-#include "tools/lib/job/files.h"
 #include "tools/lib/spans/nesting.h"
+#include "tools/lib/spans/tape.h"
 
 /* Each is 1 more than the attribute's value, or 0 if that is absent. */
 typedef struct cali_ids {
@@ -31,8 +31,7 @@ typedef struct cali_threads {
     int64_t slack; /* how far times may disagree, through rounding */
     ARRAY(struct cali_run) runs;
     KEYED_ARRAY(int64_t) clocks; /* by ids, for snapshots that have only a duration */
-    spool earlier;
-    tg_buffer latest; /* the bytes that follow those */
+    tape moments;
     cali_moment previous;
 } cali_threads;
 
