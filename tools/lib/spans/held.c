@@ -7,7 +7,8 @@
 enum {
     MOST_HELD_BYTES = 16 << 20,
     WRITE_SIZE = 256 << 10,
-    SHORTEST_RUN = 4096,
+    LONGEST_SLICE = 1 << 16,
+    SHORTEST_RUN = 1 << 12,
     FEW_SPANS = 8,
     WORTH_THREADS = 64 << 10
 };
@@ -131,38 +132,73 @@ static void take_bytes(const tape *all, tape_part *part, tg_string *carried, tg_
 
 /* ---- Holding ---- */
 
-/* It ends where no span is open. Returns that place. */
-static const held_span *add_run(held_spans *self, size_t track_index, const held_span *first,
-                                const held_span *end, size_t most_in_memory) {
-    sorted_run run = {
-        first->head, first->bytes, INT64_MIN, track_index, {.offset = tape_size(&self->tape)}};
-    const held_span *each = first;
-    for (; each < end && (each - first < SHORTEST_RUN || each->head.start <= run.last); each++) {
+/* Spans of one track that one task sorts. */
+typedef struct slice {
+    held_spans *held;
+    size_t track;
+    held_span *first, *end;
+    size_t most_in_memory; /* of the tape */
+} slice;
+
+/* It ends where no span is open. Takes its spans from the slice. */
+static sorted_run put_run(slice *from, tg_buffer *out) {
+    const held_span *first = from->first;
+    sorted_run run = {first->head, first->bytes, INT64_MIN, from->track, {.offset = out->size}};
+    held_span *each = from->first;
+    for (; each < from->end && (each - first < SHORTEST_RUN || each->head.start <= run.last);
+         each++) {
         run.last = MAX(run.last, each->head.end);
-        if (each != first) put_head(&self->tape.latest, each, &each[-1].head);
-        if (each->bytes) copy_bytes(&self->tape.latest, self->bytes.data + each->bytes - 1);
-        tape_spill(&self->tape, most_in_memory);
+        if (each != first) put_head(out, each, &each[-1].head);
+        if (each->bytes) copy_bytes(out, from->held->bytes.data + each->bytes - 1);
     }
-    run.rest.end = tape_size(&self->tape);
-    ARRAY_PUSH(self->runs, run);
-    return each;
+    from->first = each;
+    run.rest.end = out->size;
+    return run;
+}
+
+static void sort_slice(void *slices, size_t index, unsigned worker) {
+    (void)worker;
+    slice own = ((slice *)slices)[index];
+    size_t count = (size_t)(own.end - own.first), made = 0;
+    held_span *room = allocate_raw((count / 2 + 1) * sizeof *room);
+    sort_spans(own.first, count, room);
+    release(room);
+    sorted_run runs[LONGEST_SLICE / SHORTEST_RUN];
+    tg_buffer out = new_buffer();
+    while (own.first < own.end) runs[made++] = put_run(&own, &out);
+
+    task_begin_ordered();
+    tape *all = &own.held->tape;
+    for (sorted_run *each = runs; each < runs + made; each++) {
+        each->rest.offset += tape_size(all);
+        each->rest.end += tape_size(all);
+        ARRAY_PUSH(own.held->runs, *each);
+    }
+    tg_buffer_append(&all->latest, out.data, out.size);
+    tape_spill(all, own.most_in_memory);
+    task_end_ordered();
+    tg_buffer_free(&out);
 }
 
 /* A track keeps its room if it has made good use of it, since new pages are slow to get. */
-static void make_runs(held_spans *self, bool is_last) {
-    held_span *room = allocate_raw((self->count / 2 + 1) * sizeof *room);
+static void make_runs(held_spans *self, unsigned threads, bool is_last) {
+    ARRAY(slice) slices = {0};
+    for (size_t i = 0; i < self->tracks.count; i++) {
+        held_span *all = self->tracks.items[i].spans.items;
+        for (size_t at = 0, count = self->tracks.items[i].spans.count; at < count;
+             at += LONGEST_SLICE)
+            ARRAY_PUSH(slices, (slice){self, i, all + at, all + MIN(count, at + LONGEST_SLICE),
+                                       is_last ? SIZE_MAX : WRITE_SIZE});
+    }
+    run_tasks(slices.count, self->count > SHORTEST_RUN ? threads : 1, sort_slice, slices.items);
+    release(slices.items);
     ARRAY_EACH(held_track, own, self->tracks) {
-        sort_spans(own->spans.items, own->spans.count, room);
-        for (const held_span *at = own->spans.items, *end = ARRAY_END(own->spans); at != end;)
-            at = add_run(self, (size_t)(own - self->tracks.items), at, end,
-                         is_last ? SIZE_MAX : WRITE_SIZE);
         if (is_last || own->spans.count <= own->spans.capacity / 2) {
             release(own->spans.items);
             *own = (held_track){0};
         }
         own->spans.count = 0;
     }
-    release(room);
     self->count = self->bytes.size = 0;
 }
 
@@ -174,7 +210,7 @@ void held_add(held_spans *self, nester *maker, span *whole) {
     ARRAY_PUSH(self->tracks.items[whole->track->index].spans, (held_span){whole->head, bytes});
     span_delete(maker, whole);
     if (++self->count * sizeof(held_span) + self->bytes.size >= MOST_HELD_BYTES)
-        make_runs(self, false);
+        make_runs(self, maker->threads, false);
 }
 
 /* ---- Merging ---- */
@@ -198,15 +234,25 @@ static bool drain_run(const piece_list *self, sorted_run *run, const span_head *
     return true;
 }
 
-/* The runs stay sorted by their next spans. */
-static void merge_runs(const piece_list *self, sorted_run *first, sorted_run *end, sweep *over) {
-    while (first < end) {
-        if (!drain_run(self, first, first + 1 < end ? &first[1].next : NULL, over)) {
-            first++;
-            continue;
+/* NULL if it has none. */
+static sorted_run *earlier_child(sorted_run *heap, size_t count, size_t parent) {
+    size_t child = 2 * parent + 1;
+    if (child >= count) return NULL;
+    return &heap[child +
+                 (child + 1 < count && begins_before(&heap[child + 1].next, &heap[child].next))];
+}
+
+/* The runs are sorted by their next spans, and so are a heap. */
+static void merge_runs(const piece_list *self, sorted_run *heap, size_t count, sweep *over) {
+    while (count) {
+        sorted_run *at = heap, *child = earlier_child(heap, count, 0);
+        sorted_run moved =
+            drain_run(self, heap, child ? &child->next : NULL, over) ? *heap : heap[--count];
+        while ((child = earlier_child(heap, count, (size_t)(at - heap))) &&
+               begins_before(&child->next, &moved.next)) {
+            *at = *child;
+            at = child;
         }
-        sorted_run moved = *first, *at = first;
-        for (; at + 1 < end && begins_before(&at[1].next, &moved.next); at++) *at = at[1];
         *at = moved;
     }
 }
@@ -223,7 +269,7 @@ static void nest_piece(void *context, size_t index, unsigned worker) {
     nester *maker = nester_of_worker(self->maker, worker);
     sweep over = {maker,
                   .track = nester_own_track(maker, self->maker->tracks.all.items[first->track])};
-    merge_runs(self, first, self->starts.items[index + 1], &over);
+    merge_runs(self, first, (size_t)(self->starts.items[index + 1] - first), &over);
     sweep_end(&over);
 }
 
@@ -247,7 +293,7 @@ static void nest_pieces(const held_spans *self, nester *maker) {
 }
 
 void held_nest(held_spans *self, nester *maker) {
-    make_runs(self, true);
+    make_runs(self, maker->threads, true);
     ARRAY_SORT(self->runs, by_track_and_start);
     nest_pieces(self, maker);
     release(self->tracks.items);

@@ -286,6 +286,7 @@ void nester_begin(nester *self, const op *maker, const partition *source,
                      window_of(wanted),
                      wanted->bucket ? step_of_bucket(wanted->bucket) : -wanted->needs_activity,
                      .shows_gaps = wanted->view && !wanted->records.count,
+                     .threads = source->workers,
                      .rows = allocate(1, sizeof(partition)),
                      .batch = {.schema = columns->table}};
     const tg_type *kinds = columns->records ? &columns->records->kind_type : &(tg_type){0};
@@ -323,7 +324,7 @@ nester *nester_of_worker(nester *self, unsigned worker) {
                       self->step,
                       self->shows_gaps,
                       self->record_names,
-                      self->rows,
+                      .rows = self->rows,
                       .tracks = {.version = self->tracks.version},
                       self->helpers,
                       worker,

@@ -41,6 +41,7 @@ typedef struct nester {
     int64_t step; /* of the parts; 0 if there are none, and -1 for the activity */
     bool shows_gaps;
     tg_string *record_names; /* by kind */
+    unsigned threads;        /* that the file may use */
     partition *rows;
     call_tree tree;
     track_set tracks;

@@ -1,6 +1,6 @@
 #include "tape.h"
 
-enum { READ_SIZE = 32 << 10 };
+enum { READ_SIZE = 8 << 10 };
 
 void tape_free(tape *self) {
     release(self->earlier.fd);
