@@ -4,28 +4,23 @@
 
 enum { MOST_DESCRIPTIONS = 4 }; /* from describe_track() */
 
-/* One record as one event. */
-typedef struct source {
-    const event_type *type;
-    const tg_record *record;
-} source;
-
 /* ---- Times ---- */
 
-static bool has_time_for(source from, tg_role role) {
-    const tg_field *field = &from.type->times.of[role].field;
-    return field->type && (!field->has_offset || ((const char *)from.record)[field->has_offset]);
+static bool has_time_for(const event_type *type, const tg_record *record, tg_role role) {
+    const tg_field *field = &type->times.of[role].field;
+    return field->type && (!field->has_offset || ((const char *)record)[field->has_offset]);
 }
 
 /* Sets the event's time and its end, as far as it has them. Returns whether it has a time. */
-static bool find_any_times(const event_finder *self, source from, event *at, tg_role start_role) {
-    const record_roles *roles = &from.type->times;
+static bool find_any_times(const event_finder *self, const event_type *type,
+                           const tg_record *record, event *at, tg_role start_role) {
+    const record_roles *roles = &type->times;
     picoseconds start, duration;
-    bool has_start = role_time(&roles->of[start_role], from.record, &start);
+    bool has_start = role_time(&roles->of[start_role], record, &start);
     if (!has_start) start = self->clock->now;
     has_start |= self->types->has_clock;
-    if (!has_start && !role_time(&roles->of[TG_ROLE_UNTIL], from.record, &start)) return false;
-    bool has_duration = record_duration(roles, from.record, has_start ? &start : NULL, &duration);
+    if (!has_start && !role_time(&roles->of[TG_ROLE_UNTIL], record, &start)) return false;
+    bool has_duration = record_duration(roles, record, has_start ? &start : NULL, &duration);
     if (!has_start && has_duration && duration > 0) start -= duration;
     start += clock_correction(self->clock);
     if (!round_to_nanoseconds(start, &at->time)) return false;
@@ -38,22 +33,22 @@ static bool find_any_times(const event_finder *self, source from, event *at, tg_
 }
 
 /* The same from its @time, with shortcuts for the clock's time and for uncorrected integers. */
-TG_INLINE bool find_times(event_finder *self, source from, event *at) {
-    const role_field *of = from.type->times.of;
-    uint32_t roles = from.type->roles & (ROLE(TIME) | ROLE(UNTIL) | ROLE(DURATION));
+TG_INLINE bool find_times(event_finder *self, const event_type *type, const tg_record *record,
+                          event *at) {
+    const role_field *of = type->times.of;
+    uint32_t roles = type->roles & (ROLE(TIME) | ROLE(UNTIL) | ROLE(DURATION));
     if (!roles) {
         at->time = self->clock_time;
         return self->has_clock_time;
     }
-    if (self->is_corrected ||
-        !role_nanoseconds(&of[TG_ROLE_TIME], from.record, &self->rate, &at->time))
-        return find_any_times(self, from, at, TG_ROLE_TIME);
+    if (self->is_corrected || !role_nanoseconds(&of[TG_ROLE_TIME], record, &self->rate, &at->time))
+        return find_any_times(self, type, record, at, TG_ROLE_TIME);
     if (roles == ROLE(TIME)) return true;
     bool has_until = roles & ROLE(UNTIL);
-    if (!role_nanoseconds(&of[has_until ? TG_ROLE_UNTIL : TG_ROLE_DURATION], from.record,
-                          &self->rate, &at->end) ||
+    if (!role_nanoseconds(&of[has_until ? TG_ROLE_UNTIL : TG_ROLE_DURATION], record, &self->rate,
+                          &at->end) ||
         (has_until ? at->end <= at->time : (at->end += at->time) >= LATEST_NANOSECOND))
-        return find_any_times(self, from, at, TG_ROLE_TIME);
+        return find_any_times(self, type, record, at, TG_ROLE_TIME);
     at->does = HAS_END;
     return true;
 }
@@ -63,21 +58,22 @@ TG_INLINE bool find_times(event_finder *self, source from, event *at) {
 /* An event's own track, and those that its @track or its @track_parent stands for by itself. */
 typedef enum track_sense { OWN_TRACK, BY_ID, KEY_ALONE, PARENT_TRACK, SENSE_COUNT } track_sense;
 
-TG_INLINE bool key_of(event_finder *self, source from, tg_role role, uint64_t *key) {
-    return event_has(from.type, role) &&
-           phrase_key(&self->phrases, &from.type->of[role], from.record, key);
+TG_INLINE bool key_of(event_finder *self, const event_type *type, const tg_record *record,
+                      tg_role role, uint64_t *key) {
+    return event_has(type, role) && phrase_key(&self->phrases, &type->of[role], record, key);
 }
 
 /* A number gets its field's name, as in "cpu 3". */
-static tg_string name_after_key(event_finder *self, source from, tg_role role) {
-    const phrase *key = &from.type->of[role];
-    const tg_string *text = phrase_text(&self->phrases, key, from.record, &(tg_string){0});
+static tg_string name_after_key(event_finder *self, const event_type *type, const tg_record *record,
+                                tg_role role) {
+    const phrase *key = &type->of[role];
+    const tg_string *text = phrase_text(&self->phrases, key, record, &(tg_string){0});
     if (!text) return string_of(self->phrases.file);
-    const tg_type *type = key->field.type;
+    const tg_type *kind = key->field.type;
     tg_buffer name = new_buffer();
-    if (type && (type_is_json(type)
-                     ? *((const tg_string *)tg_field_value(&key->field, from.record))->data != '"'
-                     : type_is_number(type)))
+    if (kind &&
+        (type_is_json(kind) ? *((const tg_string *)tg_field_value(&key->field, record))->data != '"'
+                            : type_is_number(kind)))
         tg_buffer_printf(&name, "%s ", key->field.name);
     tg_buffer_append(&name, text->data, text->size);
     tg_string kept = known_text_of(&self->phrases, bytes_in(&name))->text;
@@ -85,119 +81,132 @@ static tg_string name_after_key(event_finder *self, source from, tg_role role) {
     return kept;
 }
 
-static known_track *track_with_key(event_finder *self, source from, track_sense sense);
+static known_track *track_with_key(event_finder *self, const event_type *type,
+                                   const tg_record *record, track_sense sense);
 
-static TG_COLD known_track *add_track(event_finder *self, source from, track_sense sense,
-                                      uint64_t key) {
+static TG_COLD known_track *add_track(event_finder *self, const event_type *type,
+                                      const tg_record *record, track_sense sense, uint64_t key) {
     known_track *added = arena_allocate(&self->phrases.memory, sizeof *added);
-    *added = (known_track){
-        key,
-        name_after_key(self, from, sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK),
-        .is_within_parent = sense == OWN_TRACK && self->types->has_nested_keys};
-    if (added->is_within_parent) added->parent = track_with_key(self, from, PARENT_TRACK);
+    *added =
+        (known_track){key,
+                      name_after_key(self, type, record,
+                                     sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK),
+                      .is_within_parent = sense == OWN_TRACK && self->types->has_nested_keys};
+    if (added->is_within_parent) added->parent = track_with_key(self, type, record, PARENT_TRACK);
     return added;
 }
 
-TG_INLINE known_track *find_track(event_finder *self, source from, track_sense sense,
-                                  uint64_t key) {
-    memo *known = &self->tracks[from.type->index * SENSE_COUNT + sense];
+TG_INLINE known_track *find_track(event_finder *self, const event_type *type,
+                                  const tg_record *record, track_sense sense, uint64_t key) {
+    memo *known = &self->tracks[type->index * SENSE_COUNT + sense];
     known_track *found = memo_find(known, key);
-    return found ? found : memo_add(known, key, add_track(self, from, sense, key));
+    return found ? found : memo_add(known, key, add_track(self, type, record, sense, key));
 }
 
 /* NULL if the key is absent. */
-static known_track *track_with_key(event_finder *self, source from, track_sense sense) {
+static known_track *track_with_key(event_finder *self, const event_type *type,
+                                   const tg_record *record, track_sense sense) {
     uint64_t key;
-    bool has_key =
-        key_of(self, from, sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK, &key);
-    return has_key ? find_track(self, from, sense, key) : NULL;
+    bool has_key = key_of(self, type, record,
+                          sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK, &key);
+    return has_key ? find_track(self, type, record, sense, key) : NULL;
 }
 
-static known_track *track_by_keys(event_finder *self, source from) {
+static known_track *track_by_keys(event_finder *self, const event_type *type,
+                                  const tg_record *record) {
     uint64_t key, parent, seed = self->phrases.seed;
-    bool has_key = key_of(self, from, TG_ROLE_TRACK, &key);
+    bool has_key = key_of(self, type, record, TG_ROLE_TRACK, &key);
     if (!has_key) key = ~seed;
     if (self->types->has_nested_keys) {
-        if (!key_of(self, from, TG_ROLE_TRACK_PARENT, &parent)) parent = ~seed;
+        if (!key_of(self, type, record, TG_ROLE_TRACK_PARENT, &parent)) parent = ~seed;
         key = has_key ? tg_id_mix(parent, seed) + key : parent;
     }
-    return find_track(self, from, OWN_TRACK, key);
+    known_track *found = find_track(self, type, record, OWN_TRACK, key);
+    if (key == ~seed) self->default_track = found;
+    return found;
 }
 
 /* Mostly one integer decides it. */
-TG_INLINE known_track *own_track(event_finder *self, source from) {
-    const tg_field *id = &from.type->track_id;
-    const void *value = id->type ? tg_field_value(id, from.record) : NULL;
-    if (!value) return track_by_keys(self, from);
-    memo *known = &self->tracks[from.type->index * SENSE_COUNT + BY_ID];
+TG_INLINE known_track *own_track(event_finder *self, const event_type *type,
+                                 const tg_record *record) {
+    const tg_field *id = &type->track_id;
+    const void *value = id->type ? tg_field_value(id, record) : NULL;
+    if (!(type->roles & (ROLE(TRACK) | ROLE(TRACK_PARENT))) && self->default_track)
+        return self->default_track;
+    if (!value) return track_by_keys(self, type, record);
+    memo *known = &self->tracks[type->index * SENSE_COUNT + BY_ID];
     uint64_t number = tg_unsigned_value(id->type, value);
     known_track *found = memo_find(known, number);
     if (TG_LIKELY(found)) return found;
-    found = track_by_keys(self, from);
+    found = track_by_keys(self, type, record);
     /* The id may yet get its definition. */
-    return found->key == ~self->phrases.seed ? found : memo_add(known, number, found);
+    return found == self->default_track ? found : memo_add(known, number, found);
 }
 
 /* These two return the end of the events that they put at `out`. */
-static event *name_track(event_finder *self, source from, tg_role role, known_track *named,
-                         event *out) {
+static event *name_track(event_finder *self, const event_type *type, const tg_record *record,
+                         tg_role role, known_track *named, event *out) {
     *out = (event){NAMES_TRACK, .track = named,
-                   .name = phrase_name(&self->phrases, &from.type->of[role], from.record)};
+                   .name = phrase_name(&self->phrases, &type->of[role], record)};
     return out + (named != NULL);
 }
 
-static event *describe_track(event_finder *self, source from, event *out) {
-    known_track *own = own_track(self, from), *parent = track_with_key(self, from, PARENT_TRACK);
+static event *describe_track(event_finder *self, const event_type *type, const tg_record *record,
+                             event *out) {
+    known_track *own = own_track(self, type, record),
+                *parent = track_with_key(self, type, record, PARENT_TRACK);
     if (parent) *out++ = (event){SETS_PARENT, .track = own, .parent = parent};
-    out = name_track(self, from, TG_ROLE_PARENT_NAME, parent, out);
-    out = name_track(self, from, TG_ROLE_TRACK_NAME, own, out);
+    out = name_track(self, type, record, TG_ROLE_PARENT_NAME, parent, out);
+    out = name_track(self, type, record, TG_ROLE_TRACK_NAME, own, out);
     if (!self->types->has_nested_keys || self->types->names_parents) return out;
     /* Its children know it by its own key alone. */
-    return name_track(self, from, TG_ROLE_TRACK_NAME, track_with_key(self, from, KEY_ALONE), out);
+    return name_track(self, type, record, TG_ROLE_TRACK_NAME,
+                      track_with_key(self, type, record, KEY_ALONE), out);
 }
 
 /* ---- Events ---- */
 
 /* Whether it only names a track or sets a clock. */
-static bool is_setting(source from) {
-    bool sets_clock = has_time_for(from, TG_ROLE_CLOCK) || has_time_for(from, TG_ROLE_OFFSET);
-    return from.type->roles & (ROLE(TRACK_NAME) | ROLE(PARENT_NAME)) ||
-           (sets_clock && !(from.type->roles & (ROLE(TRACK) | ROLE(LABEL))));
+static bool is_setting(const event_type *type, const tg_record *record) {
+    bool sets_clock =
+        has_time_for(type, record, TG_ROLE_CLOCK) || has_time_for(type, record, TG_ROLE_OFFSET);
+    return type->roles & (ROLE(TRACK_NAME) | ROLE(PARENT_NAME)) ||
+           (sets_clock && !(type->roles & (ROLE(TRACK) | ROLE(LABEL))));
 }
 
 /* An absent @until makes an instant, as of a call that never returns. */
-static bool should_have_end(source from) {
-    return has_time_for(from, TG_ROLE_TIME) &&
-           (has_time_for(from, TG_ROLE_UNTIL) || event_has(from.type, TG_ROLE_DURATION));
+static bool should_have_end(const event_type *type, const tg_record *record) {
+    return has_time_for(type, record, TG_ROLE_TIME) &&
+           (has_time_for(type, record, TG_ROLE_UNTIL) || event_has(type, TG_ROLE_DURATION));
 }
 
 /* Returns false if the event is to be left out. */
-TG_INLINE bool fill_event(event_finder *self, source from, event *at) {
-    const event_type *type = from.type;
-    if (event_has(type, TG_ROLE_WAIT) && has_time_for(from, TG_ROLE_WAIT)) {
-        at->track = event_has(type, TG_ROLE_TRACK) ? own_track(self, from) : NULL;
-        find_any_times(self, from, at, TG_ROLE_WAIT);
+TG_INLINE bool fill_event(event_finder *self, const event_type *type, const tg_record *record,
+                          event *at) {
+    if (event_has(type, TG_ROLE_WAIT) && has_time_for(type, record, TG_ROLE_WAIT)) {
+        at->track = event_has(type, TG_ROLE_TRACK) ? own_track(self, type, record) : NULL;
+        find_any_times(self, type, record, at, TG_ROLE_WAIT);
         at->does |= WAITS;
         return true;
     }
-    if (!find_times(self, from, at)) {
+    if (!find_times(self, type, record, at)) {
         at->does = HAS_NO_TIME;
         return (self->has_moments || event_has(type, TG_ROLE_TIME)) && at->is_chosen &&
-               !is_setting(from);
+               !is_setting(type, record);
     }
-    at->track = own_track(self, from);
+    at->track = own_track(self, type, record);
     at->type = type;
-    at->record = from.record;
-    if (type->roles & (ROLE(UNTIL) | ROLE(DURATION)) && !at->does && should_have_end(from))
+    at->record = record;
+    if (type->roles & (ROLE(UNTIL) | ROLE(DURATION)) && !at->does && should_have_end(type, record))
         at->does = LACKS_END;
-    if (key_of(self, from, TG_ROLE_END, &at->closed_key)) at->does |= CLOSES;
-    if (key_of(self, from, TG_ROLE_BEGIN, &at->opened_key)) at->does |= OPENS;
+    if (key_of(self, type, record, TG_ROLE_END, &at->closed_key)) at->does |= CLOSES;
+    if (key_of(self, type, record, TG_ROLE_BEGIN, &at->opened_key)) at->does |= OPENS;
     if (!(at->does & (OPENS | HAS_END)) && !self->has_moments) return true;
-    at->name = phrase_name(&self->phrases, &type->of[TG_ROLE_LABEL], from.record);
-    if (self->has_moments && !is_setting(from)) at->does |= MAY_BE_INSTANT;
-    at->kind = from.record->kind;
-    at->offset = from.record->offset;
-    at->line = from.record->column ? from.record->line : 0;
+    at->name = phrase_name(&self->phrases, &type->of[TG_ROLE_LABEL], record);
+    if (self->has_moments && !is_setting(type, record)) at->does |= MAY_BE_INSTANT;
+    at->kind = record->kind;
+    at->offset = record->offset;
+    at->line = record->column ? record->line : 0;
     return true;
 }
 
@@ -214,12 +223,14 @@ void find_events(event_finder *self, const batch *records, tg_buffer *out) {
     uint64_t chosen = records->chosen;
     for (const tg_record *const *row = records->rows, *const *end = row + records->count; row < end;
          row++, chosen >>= 1) {
-        for (source from = {by_kind[(*row)->kind], *row}; from.type; from.type = from.type->next) {
-            if (from.type->when && !predicate_accepts(from.type->when, from.record)) continue;
-            if (TG_UNLIKELY(from.type->roles & describing)) next = describe_track(self, from, next);
+        const tg_record *record = *row;
+        for (const event_type *type = by_kind[record->kind]; type; type = type->next) {
+            if (type->when && !predicate_accepts(type->when, record)) continue;
+            if (TG_UNLIKELY(type->roles & describing))
+                next = describe_track(self, type, record, next);
             next->does = 0;
             next->is_chosen = chosen & 1;
-            next += fill_event(self, from, next);
+            next += fill_event(self, type, record, next);
         }
     }
     out->size += (size_t)(next - first) * sizeof *first;

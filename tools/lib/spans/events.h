@@ -52,7 +52,8 @@ typedef struct event_finder {
     const event_types *types;
     bool has_moments; /* instants and samples, for a timeline of records */
     phrase_reader phrases;
-    memo *tracks; /* by type, and then by track_sense */
+    memo *tracks;               /* by type, and then by track_sense */
+    known_track *default_track; /* of the events with no key */
     tick_rate rate;
     const file_clock *clock;
     bool is_corrected, has_clock_time;
