@@ -47,6 +47,12 @@ TG_INLINE size_t number_of_key(tg_id_map *numbers, uint64_t key) {
         if (keyed_at == (array).count) ARRAY_PUSH(array, __VA_ARGS__);                             \
         &(array).items[keyed_at];                                                                  \
     })
+/* The same, or NULL if it has none. */
+#define KEYED_FIND(array, key)                                                                     \
+    __extension__({                                                                                \
+        uint64_t keyed_known = tg_id_map_get(&(array).numbers, key);                               \
+        keyed_known ? &(array).items[keyed_known - 1] : NULL;                                      \
+    })
 #define KEYED_CLEAR(array) (tg_id_map_clear(&(array).numbers), (array).count = 0)
 #define KEYED_FREE(array) (tg_id_map_free(&(array).numbers), release((array).items))
 

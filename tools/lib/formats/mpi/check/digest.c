@@ -27,7 +27,7 @@ static call_shape shape_of(const tg_record_type *type) {
         .root = offset_of(type, "root"),
         .send_tag = offset_of(type, "tag") + offset_of(type, "sendtag"),
         .receive_tag = offset_of(type, "tag") + offset_of(type, "recvtag"),
-        .receives = strcasestr(name, "recv"),
+        .receives = offset_of(type, "source") && strcasestr(name, "recv"),
         .is_collective = IS_CALL(
             name, "MPI_?(I)@(barrier|bcast|scatter|all|gather|reduce|scan|exscan|neighbor_)*"),
         .hides_messages =
@@ -59,7 +59,8 @@ TG_INLINE int64_t argument_at(const liballprof_record *record, uint32_t offset) 
 }
 
 TG_INLINE uint64_t hash_envelope(int64_t source, int64_t target, int64_t tag) {
-    return hash_pair((uint64_t)tag, (int64_t)hash_pair((uint64_t)source, target + 1));
+    uint64_t route = ((uint64_t)source << 32) + (uint64_t)target;
+    return hash_pair((uint64_t)tag, (int64_t)(route * 0x9e3779b97f4a7c15));
 }
 
 /* Each member adds its successor's term and takes away its own, so a whole ring comes to 0. */
@@ -74,45 +75,37 @@ static void add_collective(rank_digest *self, const liballprof_type_Comm *comm, 
     self->group_balance += hash_pair(call, next) - hash_pair(call, comm->rank);
 }
 
-TG_INLINE void add_call(rank_digest *self, const call_shape *shape,
-                        const liballprof_record *record) {
-    const liballprof_type_Comm *comm = (const void *)((const char *)record + shape->comm);
-    if (comm->rank < 0 || comm->rank >= comm->size) return;
-    if (TG_UNLIKELY(!self->world_size)) {
-        if (self->library == OPEN_MPI) self->library = library_of(comm->id);
-        if (comm->size > 1) {
-            self->world_size = comm->size;
-            self->world_rank = comm->rank;
-            self->world_line = record->base.line;
-        }
-    }
-    if (shape->dest && argument_at(record, shape->dest) >= 0) {
-        self->sends++;
-        self->envelope_balance += hash_envelope(comm->rank, argument_at(record, shape->dest),
-                                                argument_at(record, shape->send_tag));
-        self->message_balance += hash_pair((uint64_t)comm->size, argument_at(record, shape->dest));
-    }
-    if (shape->source && shape->receives &&
-        argument_at(record, shape->source) != constants_of[self->library].proc_null) {
-        int64_t source = argument_at(record, shape->source),
-                tag = argument_at(record, shape->receive_tag);
-        self->receives++;
-        self->envelope_balance -= hash_envelope(source, comm->rank, tag);
-        self->has_wildcards |= source < 0 || tag < 0;
-        self->message_balance -= hash_pair((uint64_t)comm->size, comm->rank);
-    }
-    if (shape->is_collective) {
-        add_collective(self, comm,
-                       hash_pair(record->kind, shape->root ? argument_at(record, shape->root) : 0));
-    }
-}
-
 /* The grammar refuses the peers that no library has. */
-TG_INLINE bool is_foreign_peer(const rank_digest *self, const liballprof_record *record,
-                               uint32_t offset) {
-    int64_t peer = offset ? argument_at(record, offset) : 0;
+static bool is_foreign_peer(const rank_digest *self, int64_t peer) {
     return peer < 0 && peer >= constants_of[STANDARD_ABI].proc_null &&
            !is_special_peer(self->library, peer);
+}
+
+static TG_COLD void look_for_world(rank_digest *self, const liballprof_type_Comm *comm,
+                                   uint64_t line) {
+    if (self->library == OPEN_MPI) self->library = library_of(comm->id);
+    if (comm->size < 2) return;
+    self->world_size = comm->size;
+    self->world_rank = comm->rank;
+    self->world_line = line;
+}
+
+TG_INLINE void add_send(rank_digest *self, const liballprof_type_Comm *comm, int64_t dest,
+                        int64_t tag) {
+    self->sends++;
+    self->envelope_balance += hash_envelope(comm->rank, dest, tag);
+    self->message_balance += hash_pair((uint64_t)comm->size, dest);
+}
+
+TG_INLINE void add_receive(rank_digest *self, const liballprof_type_Comm *comm, int64_t source,
+                           int64_t tag) {
+    if (TG_UNLIKELY((source | tag) < 0)) {
+        if (source == constants_of[self->library].proc_null) return;
+        self->has_wildcards = true;
+    }
+    self->receives++;
+    self->envelope_balance -= hash_envelope(source, comm->rank, tag);
+    self->message_balance -= hash_pair((uint64_t)comm->size, comm->rank);
 }
 
 const liballprof_record *digest_calls(rank_digest *self, const call_shape *shapes,
@@ -120,12 +113,25 @@ const liballprof_record *digest_calls(rank_digest *self, const call_shape *shape
                                       const liballprof_record *end) {
     for (const liballprof_record *record = first; record < end; record++) {
         const call_shape *shape = &shapes[record->kind];
-        self->hides_messages |= shape->hides_messages;
-        self->has_intercomm |= shape->makes_intercomm;
+        if (TG_UNLIKELY(shape->hides_messages)) self->hides_messages = true;
+        if (TG_UNLIKELY(shape->makes_intercomm)) self->has_intercomm = true;
         if (!shape->comm) continue;
-        add_call(self, shape, record);
-        if (is_foreign_peer(self, record, shape->dest) ||
-            is_foreign_peer(self, record, shape->source))
+        const liballprof_type_Comm *comm = (const void *)((const char *)record + shape->comm);
+        int64_t dest = shape->dest ? argument_at(record, shape->dest) : 0;
+        int64_t source = shape->source ? argument_at(record, shape->source) : 0;
+        if (TG_LIKELY(comm->rank >= 0 && comm->rank < comm->size)) {
+            if (TG_UNLIKELY(!self->world_size)) look_for_world(self, comm, record->base.line);
+            if (shape->dest && dest >= 0)
+                add_send(self, comm, dest, argument_at(record, shape->send_tag));
+            if (shape->receives)
+                add_receive(self, comm, source, argument_at(record, shape->receive_tag));
+            if (shape->is_collective)
+                add_collective(
+                    self, comm,
+                    hash_pair(record->kind, shape->root ? argument_at(record, shape->root) : 0));
+        }
+        if (TG_UNLIKELY((dest | source) < 0) &&
+            (is_foreign_peer(self, dest) || is_foreign_peer(self, source)))
             return record;
     }
     return NULL;

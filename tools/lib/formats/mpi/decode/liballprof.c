@@ -25,11 +25,6 @@ static void add_probe(decoder *self, envelope from, uint64_t message) {
     *KEYED_ITEM(self->probes, message, from) = from;
 }
 
-static const envelope *probe_of(const decoder *self, uint64_t message) {
-    uint64_t known = tg_id_map_get(&self->probes.numbers, message);
-    return known ? &self->probes.items[known - 1] : NULL;
-}
-
 static void create(const decoder *self, comm_creation creation, uint64_t result) {
     bool blocks = self->to->kind != liballprof_kind_MPI_Comm_idup;
     gather_creating_call(self->to, creation.parent, blocks);
@@ -60,7 +55,8 @@ static bool decode_own(decoder *self, const liballprof_record *record) {
     ON(Probe, COMM(comm); PROBE)
     ON(Mprobe, PROBE; add_probe(self, ENVELOPE(source, tag), call->message))
     ON(Improbe, add_probe(self, ENVELOPE(source, tag), call->message))
-    ON_BOTH(Mrecv, Imrecv, gather_probed_receive(self->to, DATA, probe_of(self, call->message)))
+    ON_BOTH(Mrecv, Imrecv,
+            gather_probed_receive(self->to, DATA, KEYED_FIND(self->probes, call->message)))
 
     ON(Dist_graph_create, CREATE(comm_dist_graph, CREATES_COPY, comm_old, 0))
     ON(Cart_create, CREATE(comm_cart, CREATES_PREFIX, old_comm, .axes.count = (size_t)call->ndims))

@@ -22,12 +22,8 @@ typedef struct definitions {
     ARRAY(otf2_InterComm) comms; /* `group_b` is absent in an ordinary one */
 } definitions;
 
-#define KNOWN(array, id)                                                                           \
-    (tg_id_map_get(&(array).numbers, id) ? &(array).items[tg_id_map_get(&(array).numbers, id) - 1] \
-                                         : NULL)
-
 static const char *text_of(const definitions *self, otf2_id_StringRef id) {
-    const char *const *known = KNOWN(self->strings, id.value);
+    const char *const *known = KEYED_FIND(self->strings, id.value);
     return known ? *known : "";
 }
 
@@ -156,7 +152,8 @@ static path_list deal_files(definitions *self, const path_list *files) {
     path_list paths = {allocate(size, sizeof(input_path)), size, .capacity = size};
     tg_id_map rank_of_location = {0}, rank_of_process = {0};
     for (size_t rank = 0; rank < size; rank++) {
-        const otf2_Location *listed = KNOWN(self->locations, self->location_of_rank.items[rank]);
+        const otf2_Location *listed =
+            KEYED_FIND(self->locations, self->location_of_rank.items[rank]);
         if (!listed) continue;
         *id_map_put(&rank_of_location, listed->self.value) = rank + 1;
         *id_map_put(&rank_of_process, listed->location_group.value) = rank + 1;
@@ -165,7 +162,7 @@ static path_list deal_files(definitions *self, const path_list *files) {
     for (const input_path *file = files->items + 2; file < ARRAY_END(*files); file++) {
         uint64_t id = cut_name(file->name).number, listed = tg_id_map_get(&rank_of_location, id),
                  rank = listed;
-        const otf2_Location *location = KNOWN(self->locations, id);
+        const otf2_Location *location = KEYED_FIND(self->locations, id);
         if (!rank && location && location->location_type == otf2_enum_LocationType_cpu_thread)
             rank = tg_id_map_get(&rank_of_process, location->location_group.value);
         if (!rank--) continue;
@@ -192,8 +189,8 @@ static path_list deal_files(definitions *self, const path_list *files) {
 /* ---- Communicators ---- */
 
 static defined_comm members_of(const definitions *self, const otf2_InterComm *comm) {
-    const member_group *first = KNOWN(self->groups, comm->group_a.value);
-    const member_group *second = KNOWN(self->groups, comm->group_b.value);
+    const member_group *first = KEYED_FIND(self->groups, comm->group_a.value);
+    const member_group *second = KEYED_FIND(self->groups, comm->group_b.value);
     if (!first || !comm->has.group_b)
         return (defined_comm){.group = first ? *first : (member_group){0}};
     if (!second || !first->size || !second->size) return (defined_comm){0};

@@ -54,8 +54,7 @@ typedef struct otf2_archive {
 void open_otf2(mpi_run *run);
 
 static inline const defined_comm *comm_with_id(const otf2_archive *self, uint64_t id) {
-    uint64_t known = tg_id_map_get(&self->comms.numbers, id);
-    return known ? &self->comms.items[known - 1] : NULL;
+    return KEYED_FIND(self->comms, id);
 }
 
 static inline bool holds_events(const input_path *file) {

@@ -80,10 +80,10 @@ static int compare_ends(const void *left, const void *right) {
 }
 
 void arrows_begin_file(mpi_arrows *self, const input_path *file) {
-    uint64_t known = tg_id_map_get(&self->runs.numbers, file->clock);
+    const drawn_run *known = KEYED_FIND(self->runs, file->clock);
     self->ends.count = 0;
     if (!known) return;
-    self->at_hand = self->runs.items[known - 1];
+    self->at_hand = *known;
     uint32_t rank = rank_of_file(self->at_hand.run, file);
     if (rank == NO_INDEX) return;
     release(self->ends.items);

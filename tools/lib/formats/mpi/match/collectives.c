@@ -3,15 +3,13 @@
 
 /* ---- Parts ---- */
 
-static void post_part(const matcher *self, open_operation part, bool has_ended) {
-    const mpi_call *call = self->walk.call;
-    if (has_ended) {
-        part.entry.has_ended = true;
-        part.entry.blocked = corrected_time(self, call->start);
-        part.entry.end = corrected_time(self, call->end);
-    }
-    *(entry *)shuffle_add(self->whole->entries, self->worker, self->walk.rank, part.owner) =
-        part.entry;
+static void post_part(const matcher *self, const open_operation *part, bool has_ended) {
+    entry *posted = shuffle_add(self->whole->entries, self->worker, self->walk.rank, part->owner);
+    *posted = part->entry;
+    if (!has_ended) return;
+    posted->has_ended = true;
+    posted->blocked = corrected_time(self, self->walk.call->start);
+    posted->end = corrected_time(self, self->walk.call->end);
 }
 
 static uint64_t size_of_part(const walker *walk, const handle_use *use) {
@@ -25,21 +23,24 @@ static uint64_t size_of_part(const walker *walk, const handle_use *use) {
 
 static uint64_t begin_part(walker *walk, const handle_use *use, uint64_t number) {
     matcher *self = (matcher *)walk;
-    open_operation part = {.owner = use->comm->members[0]};
-    begin_entry(self, &part.entry, use->comm, (int32_t)(number & INT32_MAX), size_of_part(walk, use));
-    if (walk->call->flags & CALL_WRITES_REQUEST) return open_operation_new(self, part);
+    open_operation *part = operation_of(self, walk->call);
+    part->owner = use->comm->members[0];
+    begin_entry(self, &part->entry, use->comm, (int32_t)(number & INT32_MAX),
+                size_of_part(walk, use));
+    if (walk->call->flags & CALL_WRITES_REQUEST) return 1;
     post_part(self, part, true);
     return 0;
 }
 
-static void complete_part(walker *walk, const request_state *request) {
-    post_part((matcher *)walk, open_operation_end((matcher *)walk, request->token), true);
+static void complete_part(walker *walk, size_t slot) {
+    const matcher *self = (matcher *)walk;
+    post_part(self, &self->open.items[slot], true);
 }
 
-static void abandon_part(walker *walk, const request_state *request) {
+static void abandon_part(walker *walk, size_t slot) {
     matcher *self = (matcher *)walk;
-    note_finding(self, UNFINISHED, walk->rank, request->line);
-    post_part(self, open_operation_end(self, request->token), false);
+    note_finding(self, UNFINISHED, walk->rank, walk->requests[slot].line);
+    post_part(self, &self->open.items[slot], false);
 }
 
 const visitor posts_collectives = {.collective = begin_part, complete_part, abandon_part};

@@ -12,22 +12,8 @@ void matcher_walk(matcher *self, uint32_t rank, const visitor *visit) {
     /* No clock drifts as fast as it runs. */
     self->drift = fabs(change) < span ? change / span : 0;
     self->walk.visit = visit;
+    ARRAY_RESIZE(self->open, run->ranks[rank].slots.count + 1);
     walk_rank(&self->walk, rank, &run->workers[self->worker].block);
-}
-
-uint64_t open_operation_new(matcher *self, open_operation operation) {
-    if (!self->unused.count) {
-        ARRAY_PUSH(self->open, operation);
-        return self->open.count;
-    }
-    uint32_t index = self->unused.items[--self->unused.count];
-    self->open.items[index] = operation;
-    return index + 1;
-}
-
-open_operation open_operation_end(matcher *self, uint64_t token) {
-    ARRAY_PUSH(self->unused, (uint32_t)token - 1);
-    return self->open.items[token - 1];
 }
 
 void note_finding(matcher *self, size_t which, uint32_t rank, uint64_t line) {

@@ -15,7 +15,7 @@ typedef struct findings {
     uint32_t early_rank, late_rank;
 } findings;
 
-/* An operation whose request is open. Its token is its index plus 1. */
+/* An operation whose request is open. */
 typedef struct open_operation {
     entry entry;
     uint32_t owner; /* of the inbox */
@@ -28,15 +28,14 @@ typedef struct matcher {
     matching *whole;
     unsigned worker;
     findings found;
-    ARRAY(open_operation) open;
-    ARRAY(uint32_t) unused;
+    ARRAY(open_operation) open; /* by slot; the last is for one without a request */
 
     /* The rank at hand. */
     double drift;
     inbox *inbox;
     row_handler *handle;
     void *context;
-    message_row blank_row; /* a copy is quicker than clearing one */
+    message_row blank_row;        /* a copy is quicker than clearing one */
     ARRAY(message_row) completed; /* by the call at hand */
     ARRAY(entry) parts;           /* of one collective */
     ARRAY(entry) arrivals;
@@ -59,8 +58,11 @@ void match_collectives(matcher *self);
 /* Walks the rank with another visitor. */
 void matcher_walk(matcher *self, uint32_t rank, const visitor *visit);
 
-uint64_t open_operation_new(matcher *self, open_operation operation);
-open_operation open_operation_end(matcher *self, uint64_t token);
+/* Room for the operation at hand. `arguments` is as in a visitor's `message`. */
+static inline open_operation *operation_of(const matcher *self, const mpi_call *arguments) {
+    return &self->open.items[arguments->flags & CALL_WRITES_REQUEST ? self->walk.slot
+                                                                    : self->open.count - 1];
+}
 
 void note_finding(matcher *self, size_t which, uint32_t rank, uint64_t line);
 void note_skew(matcher *self, int64_t skew, uint32_t early_rank, uint32_t late_rank);
@@ -74,8 +76,8 @@ static inline int64_t corrected_time(const matcher *self, double time) {
 }
 
 /* Member by member: a copy of the whole would load, as vectors, bytes that were just stored. */
-static inline void begin_entry(const matcher *self, entry *added, const communicator *comm, int32_t tag,
-                             uint64_t size) {
+static inline void begin_entry(const matcher *self, entry *added, const communicator *comm,
+                               int32_t tag, uint64_t size) {
     const mpi_call *call = self->walk.call;
     added->key = (match_key){(int32_t)self->walk.rank, tag, comm->index};
     added->kind = call->kind;

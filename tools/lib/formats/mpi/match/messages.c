@@ -56,7 +56,8 @@ static void hand_on_completed(walker *walk) {
         if (each->sent >= last->sent) last = each;
     }
     last->wait = wait_until(last->sent, last->blocked, last->received);
-    ARRAY_EACH(const message_row, each, self->completed) self->handle(self->context, &each->base, self->worker);
+    ARRAY_EACH(const message_row, each, self->completed)
+        self->handle(self->context, &each->base, self->worker);
     self->completed.count = 0;
 }
 
@@ -76,28 +77,27 @@ static uint64_t expect_receive(walker *walk, mpi_message *message, const mpi_cal
 static uint64_t take_send(walker *walk, mpi_message *message, const mpi_call *arguments) {
     matcher *self = (matcher *)walk;
     if (message->is_send) return 0;
-    open_operation taken = {0};
-    if (!inbox_take(self->inbox, key_of(message), &taken.entry, &taken.is_guess)) {
+    open_operation *taken = operation_of(self, arguments);
+    taken->is_guess = false;
+    if (!inbox_take(self->inbox, key_of(message), &taken->entry, &taken->is_guess)) {
         note_finding(self, UNSENT, walk->rank, walk->call->line);
         return 0;
     }
-    if (arguments->flags & CALL_WRITES_REQUEST) return open_operation_new(self, taken);
-    add_completed(self, &taken.entry, taken.is_guess);
+    if (arguments->flags & CALL_WRITES_REQUEST) return 1;
+    add_completed(self, &taken->entry, taken->is_guess);
     return 0;
 }
 
-static void complete_receive(walker *walk, const request_state *request) {
+static void complete_receive(walker *walk, size_t slot) {
     matcher *self = (matcher *)walk;
-    open_operation taken = open_operation_end(self, request->token);
-    add_completed(self, &taken.entry, taken.is_guess);
+    add_completed(self, &self->open.items[slot].entry, self->open.items[slot].is_guess);
 }
 
-static void abandon_receive(walker *walk, const request_state *request) {
+static void abandon_receive(walker *walk, size_t slot) {
     matcher *self = (matcher *)walk;
-    open_operation taken = open_operation_end(self, request->token);
     message_row row;
-    begin_row(self, &row, &taken.entry, taken.is_guess);
-    note_finding(self, UNFINISHED, walk->rank, request->line);
+    begin_row(self, &row, &self->open.items[slot].entry, self->open.items[slot].is_guess);
+    note_finding(self, UNFINISHED, walk->rank, walk->requests[slot].line);
     self->handle(self->context, &row.base, self->worker);
 }
 

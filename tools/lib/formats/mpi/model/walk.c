@@ -22,22 +22,28 @@ static void leave_out_on(walker *self, const communicator *comm) {
 
 static inline void close_request(walker *self, size_t slot) {
     slot_set_remove(&self->open, slot);
-    if (self->visit->complete) self->visit->complete(self, &self->requests[slot]);
+    if (self->visit->complete) self->visit->complete(self, slot);
 }
 
 /* Returns whether it was open. */
 static inline bool abandon_request(walker *self, size_t slot) {
     if (TG_LIKELY(!slot_set_has(&self->open, slot))) return false;
     slot_set_remove(&self->open, slot);
-    if (self->visit->abandon) self->visit->abandon(self, &self->requests[slot]);
+    if (self->visit->abandon) self->visit->abandon(self, slot);
     return true;
 }
 
-static inline void open_request(walker *self, size_t slot, uint64_t token) {
+/* The operation at hand takes the slot over. */
+static inline void begin_request(walker *self, size_t slot) {
     if (abandon_request(self, slot)) add_to_tally(self, &self->found[REOPENED], self->call->line);
-    if (token) slot_set_add(&self->open, slot);
-    self->requests[slot].token = token;
+    self->slot = slot;
     self->requests[slot].line = self->call->line;
+    self->requests[slot].message = (mpi_message){0};
+}
+
+static inline void open_request(walker *self, uint64_t token) {
+    if (token) slot_set_add(&self->open, self->slot);
+    self->requests[self->slot].token = token;
 }
 
 static void forget_persistent(walker *self, size_t slot) {
@@ -47,9 +53,10 @@ static void forget_persistent(walker *self, size_t slot) {
     slot_set_remove(&self->remembered, slot);
 }
 
-static void write_request(walker *self, size_t slot, uint64_t token) {
+static void write_request(walker *self, uint64_t token) {
     const mpi_call *call = self->call;
-    open_request(self, slot, token);
+    size_t slot = self->slot;
+    open_request(self, token);
     forget_persistent(self, slot);
     if (!(call->flags & CALL_IS_PERSISTENT)) return;
     self->requests[slot].persistent = allocate(1, sizeof *call);
@@ -107,7 +114,7 @@ static bool is_cancelled(walker *self, uint64_t number) {
     return true;
 }
 
-static uint64_t visit_message(walker *self, const mpi_call *call, mpi_message *message) {
+TG_INLINE uint64_t visit_message(walker *self, const mpi_call *call, mpi_message *message) {
     if (call->peer == NO_PEER || self->run->settings.skips_messages) return 0;
     const handle_use *use = &self->trace->handles.uses.items[call->use];
     const communicator *comm = use->comm;
@@ -146,8 +153,8 @@ static void start_requests(walker *self) {
     for (size_t slot = range.first; (slot = slot_set_next(&self->remembered, slot)) < range.end;
          slot++) {
         request_state *request = &self->requests[slot];
-        request->message = (mpi_message){0};
-        open_request(self, slot, visit_message(self, request->persistent, &request->message));
+        begin_request(self, slot);
+        open_request(self, visit_message(self, request->persistent, &request->message));
         started++;
     }
     if (started < self->call->size && !self->run->settings.skips_messages)
@@ -170,11 +177,9 @@ static uint64_t visit_collective(walker *self) {
 static void walk_call(walker *self, size_t *endings) {
     const mpi_call *call = self->call;
     const run_settings *settings = &self->run->settings;
-    const slot_table *slots = &self->trace->slots;
     bool writes = call->flags & CALL_WRITES_REQUEST && self->follows_requests;
-    size_t slot = writes ? first_slot_from(slots, call->request) : slots->count;
-    mpi_message *message = &self->requests[slot].message;
-    *message = (mpi_message){0};
+    if (writes) begin_request(self, first_slot_from(&self->trace->slots, call->request));
+    mpi_message own, *message = writes ? &self->requests[self->slot].message : &own;
     uint64_t token = 0;
     switch (call->action) {
     case DO_SEND:
@@ -200,7 +205,7 @@ static void walk_call(walker *self, size_t *endings) {
         if (is_collective(call)) token = visit_collective(self);
         break;
     }
-    if (writes) write_request(self, slot, token);
+    if (writes) write_request(self, token);
 }
 
 void walk_block(walker *self, const call_block *block) {
@@ -227,7 +232,7 @@ void walk_begin_rank(walker *self, uint32_t rank) {
     bool has_tokens = !self->run->settings.skips_messages || trace->facts.has_collective_requests;
     self->follows_requests =
         (self->visit->complete && has_tokens) || self->census || trace->facts.has_persistent;
-    self->requests = allocate(trace->slots.count + 1, sizeof *self->requests);
+    self->requests = allocate(trace->slots.count, sizeof *self->requests);
     slot_set_init(&self->open, trace->slots.count);
     slot_set_init(&self->remembered, trace->slots.count);
     if (!self->is_repeat) self->found[CANCELLED].count += trace->facts.known_cancels;

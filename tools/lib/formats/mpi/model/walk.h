@@ -32,10 +32,9 @@ typedef struct visitor {
     uint64_t (*message)(walker *self, mpi_message *message, const mpi_call *arguments);
     /* `number` counts the collectives of the communicator from 0. */
     uint64_t (*collective)(walker *self, const handle_use *use, uint64_t number);
-    /* The call at hand ends the request; or no call does, as it is freed, overwritten or left.
-     * The second must not look at its `message`. */
-    void (*complete)(walker *self, const request_state *request);
-    void (*abandon)(walker *self, const request_state *request);
+    /* The call at hand ends the request; or no call does, as it is freed, overwritten or left. */
+    void (*complete)(walker *self, size_t slot);
+    void (*abandon)(walker *self, size_t slot);
     void (*cancel)(walker *self, const mpi_message *message);
     /* After the operations of each part of a call. */
     void (*end_part)(walker *self);
@@ -66,12 +65,13 @@ struct walker {
     uint64_t messages;
     size_t cancelled_so_far;
     tg_id_map collectives_of_comm;
-    request_state *requests; /* by slot, and a spare one for calls that have none */
+    request_state *requests; /* by slot */
     slot_set open, remembered;
 
     /* The call at hand. */
     const call_block *block;
     const mpi_call *call;
+    size_t slot; /* of the operation's request, if it has one */
     bool is_left_out;
 };
 

@@ -25,14 +25,8 @@ static void refuse_losses(conversion *self) {
     report_losses(trial);
 }
 
-/* The bytes that `writer` is about to print. */
-static uint64_t measure_copy(void *writer) {
-    const translator *model = writer;
-    conversion *whole = model->whole;
-    if (!whole->measurer) whole->measurer = translator_new(whole);
-    translator *self = whole->measurer;
-    self->measures = self->walk.is_repeat = true;
-    self->first_rank = model->first_rank;
+static uint64_t measure_copy(void *measurer) {
+    translator *self = measurer;
     self->measured = 0;
     translate_on_trial(self, (pass){0});
     return self->measured;
@@ -45,12 +39,14 @@ static void write_schedule(conversion *self, output *out) {
     tg_buffer_printf(&head, "num_ranks %" PRIu32 "\n", ranks);
     output_write_once(out, &head);
 
-    translator *writer = translator_new(self);
+    translator *writer = translator_new(self), *measurer = translator_new(self);
+    measurer->measures = measurer->walk.is_repeat = true;
     writer->out = out;
     job_begin_pass(paths_total_size(&run->paths) * self->settings->copies);
     pass each_copy = {writer, PARTITION_FILES, .out = out, .read_all = translate_ranks};
     for (; writer->first_rank < ranks; writer->first_rank += run->size) {
-        output_place(out, measure_copy, writer);
+        measurer->first_rank = writer->first_rank;
+        output_place(out, measure_copy, measurer);
         run_pass(&run->paths, NULL, &each_copy);
         writer->walk.is_repeat = true;
     }

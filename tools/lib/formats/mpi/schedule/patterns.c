@@ -11,8 +11,8 @@ typedef struct pattern {
 } pattern;
 
 /* It requires `after`, or else the calc before the call. Returns 0 if it is left out. */
-static uint64_t add_transfer(const pattern *self, statement_kind kind, uint64_t peer, uint64_t size,
-                             uint64_t after) {
+static inline uint64_t add_transfer(const pattern *self, statement_kind kind, uint64_t peer,
+                                    uint64_t size, uint64_t after) {
     translator *owner = self->translator;
     if (!size && self->call->flags & CALL_VARIES) return 0;
     if (self->members) peer = owner->first_rank + self->members[peer];
@@ -22,7 +22,7 @@ static uint64_t add_transfer(const pattern *self, statement_kind kind, uint64_t 
                          (statement){size, after, (int32_t)peer, self->tag, .kind = (uint8_t)kind});
 }
 
-static void add_loose_end(const pattern *self, uint64_t label) {
+static inline void add_loose_end(const pattern *self, uint64_t label) {
     if (label) ARRAY_PUSH(self->translator->loose_ends, label);
 }
 

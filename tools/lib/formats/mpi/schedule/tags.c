@@ -16,18 +16,9 @@ static void require_room(const conversion *self) {
     job_end_on_errors();
 }
 
-/* These come after all other tags. */
-static TG_COLD uint32_t scattered_tag(conversion *self, uint64_t key) {
+uint32_t scattered_tag(conversion *self, uint64_t key) {
     const uint64_t *found = KEYED_ITEM(self->scattered_keys, key, key);
     return (uint32_t)self->tag_count + (uint32_t)(found - self->scattered_keys.items);
-}
-
-uint32_t tag_of_message(translator *self, const mpi_message *message) {
-    uint32_t comm = message->comm->index, tag = (uint32_t)message->tag;
-    const comm_tags *tags = &self->whole->tags[comm];
-    tag = tags->has_range ? tags->first + (tag - (uint32_t)tags->lowest)
-                          : scattered_tag(self->whole, pair_key(comm, tag));
-    return message->meets_any_tag && shares_tag(self, message) ? tags->shared : tag;
 }
 
 /* Takes their tags back, since earlier partitions come first. */

@@ -4,6 +4,15 @@
 
 /* ---- Operations ---- */
 
+/* To be asked once for each message, in the order of its rank. */
+static uint32_t tag_of_message(translator *self, const mpi_message *message) {
+    uint32_t comm = message->comm->index, tag = (uint32_t)message->tag;
+    const comm_tags *tags = &self->whole->tags[comm];
+    tag = tags->has_range ? tags->first + (tag - (uint32_t)tags->lowest)
+                          : scattered_tag(self->whole, pair_key(comm, tag));
+    return message->meets_any_tag && shares_tag(self, message) ? tags->shared : tag;
+}
+
 static uint64_t add_message(walker *walk, mpi_message *message, const mpi_call *arguments) {
     translator *self = (translator *)walk;
     uint32_t tag = tag_of_message(self, message);
@@ -61,7 +70,8 @@ static void begin_join(translator *self) {
                     false);
 }
 
-static void join_request(walker *walk, const request_state *request) {
+static void join_request(walker *walk, size_t slot) {
+    const request_state *request = &walk->requests[slot];
     translator *self = (translator *)walk;
     if (!self->calc) begin_join(self);
     if (!request->message.is_buffered) add_dependency(self, (dependency){request->token, false});

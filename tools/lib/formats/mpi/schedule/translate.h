@@ -26,7 +26,6 @@ typedef struct conversion {
     KEYED_ARRAY(uint64_t) scattered_keys; /* communicators and tags that are in no range */
     uint64_t tag_count;                   /* without those */
     struct tag_census *tag_census;        /* NULL unless a rank receives with any tag */
-    struct translator *measurer;
 } conversion;
 
 /* The tallies that a translator adds to its walker's. */
@@ -101,8 +100,8 @@ uint64_t add_collective_pattern(translator *self, const uint64_t *values, uint32
 /* ---- tags.c and any_tag.c ---- */
 
 void assign_tags(conversion *self);
-/* To be asked once for each message, in the order of its rank. */
-uint32_t tag_of_message(translator *self, const mpi_message *message);
+/* These come after all other tags. */
+uint32_t scattered_tag(conversion *self, uint64_t key);
 
 /* Decides which messages share the tag of a receive with MPI_ANY_TAG. Until then all do. */
 void find_shared_tags(conversion *self);
