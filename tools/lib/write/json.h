@@ -28,11 +28,10 @@ __attribute__((nonnull)) void append_value(tg_buffer *out, const value_style *st
                                            const tg_type *type, const void *value);
 
 /* Nonzero unless all eight are printable ASCII, and no quote or backslash. Each term sets the top
- * bit of the bytes that it rules out. */
+ * bit of the bytes that it rules out. Flipping bit 1 puts the quote next to the controls. */
 TG_INLINE uint64_t json_special_bytes(uint64_t bytes) {
     const uint64_t each = 0x0101010101010101;
-    return (bytes | (bytes + each) | (bytes - ' ' * each) | ((bytes ^ '"' * each) - each) |
-            ((bytes ^ '\\' * each) - each)) &
+    return ((bytes + each) | ((bytes ^ 2 * each) - '!' * each) | ((bytes ^ '\\' * each) - each)) &
            0x80 * each;
 }
 

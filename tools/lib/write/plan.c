@@ -9,25 +9,27 @@ enum { TEXT_BLOCK = 32 };
 typedef enum plan_action {
     STEP_OPEN, /* still being built */
     STEP_TEXT = 1,
-    STEP_UNSIGNED = 1 << 1,
-    STEP_I64 = 1 << 2,
-    STEP_HEX64 = 1 << 3,
-    STEP_JSON_FLOAT = 1 << 4,
-    STEP_STRING = 1 << 5,
-    STEP_UNSIGNED_LIST = 1 << 6,
-    STEP_STRING_LIST = 1 << 7,
-    STEP_OTHER = 1 << 8
+    STEP_INTEGER = 1 << 1,
+    STEP_HEX = 1 << 2,
+    STEP_JSON_FLOAT = 1 << 3,
+    STEP_STRING = 1 << 4,
+    STEP_UNSIGNED_LIST = 1 << 5,
+    STEP_STRING_LIST = 1 << 6,
+    STEP_OTHER = 1 << 7,
+    STEP_END = 1 << 8,
+    STEP_OPTIONAL = 1 << 9 /* beside another */
 } plan_action;
 
 typedef struct plan_step {
     char text[TEXT_BLOCK];
-    uint8_t text_size, size_if_absent;
-    uint8_t shift;  /* an unsigned value is the top of the 8 bytes at `offset` */
-    bool is_quoted; /* a hex number */
+    size_t text_size, size_if_absent;
     plan_action action;
     uint32_t offset;
     uint32_t has_offset; /* or 0 */
     uint32_t skip;       /* steps to pass over if it is absent */
+    uint8_t shift;       /* an integer is the top of the 8 bytes at `offset` */
+    bool is_quoted;      /* a hex number */
+    uint64_t sign_bit;
     const tg_type *type;
 } plan_step;
 
@@ -63,26 +65,27 @@ void plan_text(plan *self, const char *text) {
 static plan_action action_for(const plan *self, const tg_type *type) {
     if (type->meaning) return STEP_OTHER;
     if (type->kind == TG_TYPE_FLOAT && self->as_json) return STEP_JSON_FLOAT;
-    if (type->kind == TG_TYPE_UNSIGNED && type->size <= 8) return STEP_UNSIGNED;
-    if (type->kind == TG_TYPE_SIGNED && type->size == 8) return STEP_I64;
-    if (type->kind == TG_TYPE_HEX && type->size == 8) return STEP_HEX64;
+    if ((type->kind == TG_TYPE_UNSIGNED || type->kind == TG_TYPE_SIGNED) && type->size <= 8)
+        return STEP_INTEGER;
+    if (type->kind == TG_TYPE_HEX && type->size <= 8) return STEP_HEX;
     if (self->has_cells) return STEP_OTHER;
     if (type->kind == TG_TYPE_STRING) return STEP_STRING;
     plan_action item = type->element ? action_for(self, type->element) : STEP_OTHER;
-    if (item == STEP_UNSIGNED) return STEP_UNSIGNED_LIST;
+    if (item == STEP_INTEGER && type->element->kind == TG_TYPE_UNSIGNED) return STEP_UNSIGNED_LIST;
     return item == STEP_STRING ? STEP_STRING_LIST : STEP_OTHER;
 }
 
 void plan_value(plan *self, const tg_type *type, uint32_t offset) {
     plan_action action = action_for(self, type);
-    if (action == STEP_HEX64) plan_text(self, self->as_json ? "\"0x" : "0x");
+    if (action == STEP_HEX) plan_text(self, self->as_json ? "\"0x" : "0x");
     plan_step *step = open_inner_step(self);
     step->action = action;
-    uint32_t below = action == STEP_UNSIGNED ? 8 - (uint32_t)type->size : 0;
+    uint32_t below = action & (STEP_INTEGER | STEP_HEX) ? 8 - (uint32_t)type->size : 0;
     step->offset = offset - below;
     step->shift = (uint8_t)(8 * below);
-    step->type = type;
     step->is_quoted = self->as_json;
+    step->sign_bit = (uint64_t)(type->kind == TG_TYPE_SIGNED) << 63;
+    step->type = type;
 }
 
 size_t plan_if(plan *self, uint32_t has_offset) {
@@ -97,11 +100,12 @@ size_t plan_if(plan *self, uint32_t has_offset) {
 void plan_end_if(plan *self, size_t condition) {
     if (!condition) return;
     close_step(self);
+    self->steps.items[condition - 1].action |= STEP_OPTIONAL;
     self->steps.items[condition - 1].skip = (uint32_t)(self->steps.count - condition);
 }
 
 void plan_finish(plan *self, schema *table) {
-    open_inner_step(self);
+    open_inner_step(self)->action = STEP_END;
     plan_step *steps = self->steps.items;
     self->steps.items = memcpy(schema_allocate(table, self->steps.count, sizeof *steps), steps,
                                self->steps.count * sizeof *steps);
@@ -112,6 +116,12 @@ void plan_finish(plan *self, schema *table) {
 
 /* These return where to go on printing, with the plan's room again; NULL if memory has run
  * out. */
+
+TG_INLINE char *with_room(size_t size, char *at, tg_buffer *out) {
+    if (TG_LIKELY(size < (size_t)(out->data + out->capacity - at))) return at;
+    out->size = (size_t)(at - out->data);
+    return tg_buffer_reserve(out, size);
+}
 
 static char *print_other(const plan *self, const tg_type *type, const void *value, const char *at,
                          tg_buffer *out) {
@@ -147,8 +157,7 @@ TG_INLINE char *print_strings(const plan *self, tg_list list, char *at, tg_buffe
 TG_INLINE char *print_numbers(const plan *self, const tg_type *type, tg_list list, char *at,
                               tg_buffer *out) {
     const tg_type own = {.size = type->size};
-    out->size = (size_t)(at - out->data);
-    if (!(at = tg_buffer_room(out, list.count * sizeof "18446744073709551615" + self->room)))
+    if (!(at = with_room(list.count * sizeof "18446744073709551615" + self->room, at, out)))
         return NULL;
     *at++ = '[';
     for (size_t i = 0; i < list.count; i++) {
@@ -160,62 +169,77 @@ TG_INLINE char *print_numbers(const plan *self, const tg_type *type, tg_list lis
 
 TG_INLINE char *print_unbounded(const plan *self, const plan_step *step, const void *value,
                                 char *at, tg_buffer *out) {
-    if (step->action & STEP_STRING) return print_string(self, value, at, out);
     if (step->action & STEP_UNSIGNED_LIST)
         return print_numbers(self, step->type->element, list_value(value), at, out);
     if (step->action & STEP_STRING_LIST) return print_strings(self, list_value(value), at, out);
     return print_other(self, step->type, value, at, out);
 }
 
-TG_INLINE char *print_text(char *at, const plan_step *step, size_t size) {
+TG_INLINE char *print_text(char *at, const plan_step *step) {
     memcpy(at, step->text, TEXT_BLOCK);
-    return at + size;
+    return at + step->text_size;
+}
+
+TG_INLINE char *print_integer(char *at, const plan_step *step, uint64_t word) {
+    uint64_t magnitude = word >> step->shift;
+    if (TG_UNLIKELY(word & step->sign_bit)) {
+        *at++ = '-';
+        magnitude = 0 - (uint64_t)((int64_t)word >> step->shift);
+    }
+    return tg_print_u64(at, magnitude);
 }
 
 /* Its time goes into jumps. A chain of tests beats a switch, and the first and last steps need
  * none. */
-TG_INLINE void print_record(const plan *self, tg_string prefix, const tg_record *record,
-                            tg_buffer *out) {
+TG_INLINE char *print_record(const plan *self, const tg_record *record, char *at, tg_buffer *out) {
     const char *bytes = (const char *)record;
-    char *at = tg_buffer_room(out, prefix.size + self->room);
-    if (!at) return;
-    for (size_t done = 0; TG_UNLIKELY(done < prefix.size); done += TEXT_BLOCK)
-        memcpy(at + done, prefix.data + done, TEXT_BLOCK);
-    const plan_step *step = self->steps.items, *last = ARRAY_END(self->steps) - 1;
-    at = print_text(at + prefix.size, step, step->text_size);
-    while (++step != last) {
-        if (TG_UNLIKELY(step->has_offset) && !bytes[step->has_offset]) {
-            at = print_text(at, step, step->size_if_absent);
-            step += step->skip;
-            continue;
-        }
-        const void *value = bytes + step->offset;
+    const plan_step *step = self->steps.items;
+    at = print_text(at, step);
+    for (step++;; step++) {
         const plan_action action = step->action;
-        at = print_text(at, step, step->text_size);
-        if (TG_LIKELY(action & STEP_UNSIGNED)) {
-            at = tg_print_u64(at, tg_load64(value) >> step->shift);
-        } else if (TG_LIKELY(action & STEP_HEX64)) {
-            at = tg_print_hex(at, *(const uint64_t *)value);
+        at = print_text(at, step);
+        if (TG_UNLIKELY(action >= STEP_END)) {
+            if (action == STEP_END) return at;
+            if (!bytes[step->has_offset]) {
+                at -= step->text_size - step->size_if_absent;
+                step += step->skip;
+                continue;
+            }
+        }
+        if (TG_LIKELY(action & STEP_INTEGER)) {
+            at = print_integer(at, step, tg_load64(bytes + step->offset));
+        } else if (TG_LIKELY(action & STEP_HEX)) {
+            at = tg_print_hex(at, tg_load64(bytes + step->offset) >> step->shift);
             *at = '"';
             at += step->is_quoted;
-        } else if (action & STEP_I64) {
-            at = tg_print_i64(at, *(const int64_t *)value);
         } else if (action & STEP_JSON_FLOAT) {
-            at = json_print_f64(at, *(const double *)value);
-        } else if (!(action & STEP_TEXT) && !(at = print_unbounded(self, step, value, at, out))) {
-            return;
+            at = json_print_f64(at, *(const double *)(bytes + step->offset));
+        } else if (!(action & STEP_TEXT)) {
+            const void *value = bytes + step->offset;
+            at = action & STEP_STRING ? print_string(self, value, at, out)
+                                      : print_unbounded(self, step, value, at, out);
+            if (!at) return NULL;
         }
     }
-    out->size = (size_t)(print_text(at, last, last->text_size) - out->data);
 }
 
 void plan_print(const plan *self, const tg_record *record, tg_buffer *out) {
-    print_record(self, (tg_string){0}, record, out);
+    char *at = tg_buffer_room(out, self->room);
+    if (at && (at = print_record(self, record, at, out))) out->size = (size_t)(at - out->data);
 }
 
 void plans_print(const plan *plans, tg_string prefix, const batch *rows, tg_buffer *out) {
-    for (uint64_t left = rows->chosen; left;) {
+    char *at = tg_buffer_room(out, 1);
+    for (uint64_t left = rows->chosen; at && left;) {
         const tg_record *record = batch_take(rows, &left);
-        print_record(&plans[record->kind], prefix, record, out);
+        const plan *own = &plans[record->kind];
+        if (!(at = with_room(prefix.size + own->room, at, out))) return;
+        if (TG_UNLIKELY(prefix.size)) {
+            for (size_t done = 0; done < prefix.size; done += TEXT_BLOCK)
+                memcpy(at + done, prefix.data + done, TEXT_BLOCK);
+            at += prefix.size;
+        }
+        at = print_record(own, record, at, out);
     }
+    if (at) out->size = (size_t)(at - out->data);
 }

@@ -40,7 +40,8 @@ TG_INLINE char *tg_print_up_to_eight(char *out, uint32_t value) {
 
 TG_INLINE char *tg_print_u64(char *out, uint64_t value) {
     const uint64_t eight = 100000000;
-    if (TG_LIKELY(value < eight)) return tg_print_up_to_eight(out, (uint32_t)value);
+    if (TG_LIKELY(value < 10)) return tg_print_up_to_eight(out, (uint32_t)value);
+    if (value < eight) return tg_print_up_to_eight(out, (uint32_t)value);
     uint64_t high = value / eight;
     uint32_t low = (uint32_t)(value - high * eight);
     if (TG_LIKELY(high < eight))
@@ -63,15 +64,15 @@ TG_INLINE char *tg_print_hex_portable(char *out, uint64_t value) {
 
 #if TG_X86
 TG_INLINE char *tg_print_hex(char *out, uint64_t value) {
-    unsigned zeros = (unsigned)__builtin_clzll(value | 1) / 4;
-    __m128i bytes = _mm_cvtsi64_si128((long long)__builtin_bswap64(value << 4 * zeros));
+    unsigned top = 63 ^ (unsigned)__builtin_clzll(value | 1);
+    __m128i bytes = _mm_cvtsi64_si128((long long)__builtin_bswap64(value << (~top & 60)));
     __m128i digits =
         _mm_and_si128(_mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes), _mm_set1_epi8(15));
     __m128i letters =
         _mm_and_si128(_mm_cmpgt_epi8(digits, _mm_set1_epi8(9)), _mm_set1_epi8('a' - '0' - 10));
     digits = _mm_add_epi8(_mm_add_epi8(digits, _mm_set1_epi8('0')), letters);
     _mm_storeu_si128((__m128i *)(void *)out, digits);
-    return out + 16 - zeros;
+    return out + top / 4 + 1;
 }
 #elif TG_NEON
 TG_INLINE char *tg_print_hex(char *out, uint64_t value) {
