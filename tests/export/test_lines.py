@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+import struct
 import subprocess
 import unittest
 from pathlib import Path
@@ -40,6 +41,24 @@ class Lines(DumpCase):
                 path = self.write("trace", trace)
                 self.assertEqual(self.tracegram("dump", path).stdout, text + "\n")
                 self.assertEqual(self.tracegram("dump", "--to=jsonl", path).stdout, jsonl + "\n")
+
+    def test_integers_of_each_width(self):
+        types = [f"{kind}{bits}" for kind in "iu" for bits in (8, 16, 32, 64)] + ["hex16", "hex32"]
+        fields = " ".join(f"f{i}:{name}" for i, name in enumerate(types))
+        grammar = self.write(
+            "widths.tg", f"format widths; encoding binary; record Row {{ {fields} }}".encode()
+        )
+        layout = struct.Struct("<bhiqBHIQHI")
+        for byte in b"\x00\x7f\x80\xff":
+            with self.subTest(byte):
+                trace = bytes([byte]) * layout.size
+                *numbers, narrow, wide = layout.unpack(trace)
+                values = [*numbers, hex(narrow), hex(wide)]
+                dump = ["dump", "--grammar", grammar, self.write("trace", trace)]
+                row = json.loads(self.tracegram(*dump, "--to=jsonl").stdout)
+                self.assertEqual(list(row.values()), ["Row", *values])
+                cells = self.tracegram(*dump, "--to=csv").stdout.split()[1]
+                self.assertEqual(cells.split(","), ["Row", *map(str, values)])
 
     def test_a_special_byte_at_each_place_of_a_string(self):
         names = [

@@ -114,9 +114,7 @@ static void append_struct(tg_buffer *out, const value_style *style, const tg_typ
 static char *print_number(char *out, bool quotes_words, const tg_type *type, const void *value) {
     switch (type->kind) {
     case TG_TYPE_SIGNED: return tg_print_i64(out, tg_signed_value(type, value));
-    case TG_TYPE_FLOAT:
-        if (quotes_words) return json_print_f64(out, *(const double *)value);
-        return tg_print_f64(out, *(const double *)value);
+    case TG_TYPE_FLOAT: return print_float(out, *(const double *)value, quotes_words);
     case TG_TYPE_HEX:
         if (quotes_words) *out++ = '"';
         out = tg_print_hex(mempcpy(out, "0x", 2), tg_unsigned_value(type, value));

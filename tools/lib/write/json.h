@@ -64,9 +64,9 @@ TG_INLINE bool json_print_plain(char *out, tg_string text) {
     return !json_special_bytes(last);
 }
 
-/* Needs TG_NUMBER_ROOM bytes. NaN and the infinities become strings. */
-TG_INLINE char *json_print_f64(char *out, double value) {
-    if (TG_LIKELY(__builtin_isfinite(value))) return tg_print_f64(out, value);
+/* Needs TG_NUMBER_ROOM bytes. The words are NaN and the infinities. */
+TG_INLINE char *print_float(char *out, double value, bool quotes_words) {
+    if (TG_LIKELY(__builtin_isfinite(value)) || !quotes_words) return tg_print_f64(out, value);
     *out = '"';
     out = tg_print_f64(out + 1, value);
     *out = '"';

@@ -54,7 +54,7 @@ static void plan_line(op *self, schema *table, size_t kind, void *room) {
     const line_style *style = ((line_writer *)self)->style;
     const tg_record_type *type = &table->types.items[kind].shown;
     plan *line = room;
-    *line = (plan){.print_other = style->print_value, .as_json = style->values->quotes_words};
+    *line = (plan){.print_other = style->print_value, .quotes_words = style->values->quotes_words};
     plan_text(line, style->opening);
     if (type->name) {
         plan_text(line, style->before_name);

@@ -11,24 +11,25 @@ typedef enum plan_action {
     STEP_TEXT = 1,
     STEP_INTEGER = 1 << 1,
     STEP_HEX = 1 << 2,
-    STEP_JSON_FLOAT = 1 << 3,
+    STEP_FLOAT = 1 << 3,
     STEP_STRING = 1 << 4,
     STEP_UNSIGNED_LIST = 1 << 5,
     STEP_STRING_LIST = 1 << 6,
     STEP_OTHER = 1 << 7,
     STEP_END = 1 << 8,
-    STEP_OPTIONAL = 1 << 9 /* beside another */
+    STEP_OPTIONAL = 1 << 9 /* added to another, if it has a `has_offset` */
 } plan_action;
 
 typedef struct plan_step {
     char text[TEXT_BLOCK];
-    size_t text_size, size_if_absent;
+    size_t text_size;
     plan_action action;
     uint32_t offset;
     uint32_t has_offset; /* or 0 */
     uint32_t skip;       /* steps to pass over if it is absent */
-    uint8_t shift;       /* an integer is the top of the 8 bytes at `offset` */
-    bool is_quoted;      /* a hex number */
+    uint8_t size_if_absent;
+    uint8_t shift;     /* an integer is the top of the 8 bytes at `offset` */
+    bool quotes_words; /* a hex number */
     uint64_t sign_bit;
     const tg_type *type;
 } plan_step;
@@ -48,7 +49,7 @@ static void close_step(plan *self) {
     if (last && last->action == STEP_OPEN) last->action = STEP_TEXT;
 }
 
-/* The first step and the last have only text. */
+/* The first step has only text, which is printed without a test. */
 static plan_step *open_inner_step(plan *self) {
     if (open_step(self) == self->steps.items) close_step(self);
     return open_step(self);
@@ -64,7 +65,7 @@ void plan_text(plan *self, const char *text) {
 
 static plan_action action_for(const plan *self, const tg_type *type) {
     if (type->meaning) return STEP_OTHER;
-    if (type->kind == TG_TYPE_FLOAT && self->as_json) return STEP_JSON_FLOAT;
+    if (type->kind == TG_TYPE_FLOAT) return STEP_FLOAT;
     if ((type->kind == TG_TYPE_UNSIGNED || type->kind == TG_TYPE_SIGNED) && type->size <= 8)
         return STEP_INTEGER;
     if (type->kind == TG_TYPE_HEX && type->size <= 8) return STEP_HEX;
@@ -77,13 +78,13 @@ static plan_action action_for(const plan *self, const tg_type *type) {
 
 void plan_value(plan *self, const tg_type *type, uint32_t offset) {
     plan_action action = action_for(self, type);
-    if (action == STEP_HEX) plan_text(self, self->as_json ? "\"0x" : "0x");
+    if (action == STEP_HEX) plan_text(self, self->quotes_words ? "\"0x" : "0x");
     plan_step *step = open_inner_step(self);
     step->action = action;
     uint32_t below = action & (STEP_INTEGER | STEP_HEX) ? 8 - (uint32_t)type->size : 0;
     step->offset = offset - below;
     step->shift = (uint8_t)(8 * below);
-    step->is_quoted = self->as_json;
+    step->quotes_words = self->quotes_words;
     step->sign_bit = (uint64_t)(type->kind == TG_TYPE_SIGNED) << 63;
     step->type = type;
 }
@@ -93,7 +94,7 @@ size_t plan_if(plan *self, uint32_t has_offset) {
     if (open_inner_step(self)->has_offset) close_step(self);
     plan_step *step = open_step(self);
     step->has_offset = has_offset;
-    step->size_if_absent = step->text_size;
+    step->size_if_absent = (uint8_t)step->text_size;
     return self->steps.count;
 }
 
@@ -169,6 +170,7 @@ TG_INLINE char *print_numbers(const plan *self, const tg_type *type, tg_list lis
 
 TG_INLINE char *print_unbounded(const plan *self, const plan_step *step, const void *value,
                                 char *at, tg_buffer *out) {
+    if (step->action & STEP_STRING) return print_string(self, value, at, out);
     if (step->action & STEP_UNSIGNED_LIST)
         return print_numbers(self, step->type->element, list_value(value), at, out);
     if (step->action & STEP_STRING_LIST) return print_strings(self, list_value(value), at, out);
@@ -189,9 +191,8 @@ TG_INLINE char *print_integer(char *at, const plan_step *step, uint64_t word) {
     return tg_print_u64(at, magnitude);
 }
 
-/* Its time goes into jumps. A chain of tests beats a switch, and the first and last steps need
- * none. */
-TG_INLINE char *print_record(const plan *self, const tg_record *record, char *at, tg_buffer *out) {
+/* A processor guesses a chain of tests far better than the one jump of a switch. */
+TG_OUTLINE char *print_record(const plan *self, const tg_record *record, char *at, tg_buffer *out) {
     const char *bytes = (const char *)record;
     const plan_step *step = self->steps.items;
     at = print_text(at, step);
@@ -211,14 +212,11 @@ TG_INLINE char *print_record(const plan *self, const tg_record *record, char *at
         } else if (TG_LIKELY(action & STEP_HEX)) {
             at = tg_print_hex(at, tg_load64(bytes + step->offset) >> step->shift);
             *at = '"';
-            at += step->is_quoted;
-        } else if (action & STEP_JSON_FLOAT) {
-            at = json_print_f64(at, *(const double *)(bytes + step->offset));
+            at += step->quotes_words;
+        } else if (action & STEP_FLOAT) {
+            at = print_float(at, *(const double *)(bytes + step->offset), step->quotes_words);
         } else if (!(action & STEP_TEXT)) {
-            const void *value = bytes + step->offset;
-            at = action & STEP_STRING ? print_string(self, value, at, out)
-                                      : print_unbounded(self, step, value, at, out);
-            if (!at) return NULL;
+            if (!(at = print_unbounded(self, step, bytes + step->offset, at, out))) return NULL;
         }
     }
 }

@@ -9,7 +9,7 @@ typedef void value_printer(tg_buffer *out, const tg_type *type, const void *valu
 
 typedef struct plan {
     value_printer *print_other; /* for what has no step of its own */
-    bool as_json;               /* hex numbers, NaN and the infinities go in quotes */
+    bool quotes_words;          /* hex numbers, NaN and the infinities go in quotes */
     bool has_cells;             /* strings and lists are left to `print_other` */
     ARRAY(struct plan_step) steps;
     size_t columns; /* in a table, how many it reaches over */

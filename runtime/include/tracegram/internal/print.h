@@ -40,6 +40,7 @@ TG_INLINE char *tg_print_up_to_eight(char *out, uint32_t value) {
 
 TG_INLINE char *tg_print_u64(char *out, uint64_t value) {
     const uint64_t eight = 100000000;
+    /* The commonest case gets by with one test. */
     if (TG_LIKELY(value < 10)) return tg_print_up_to_eight(out, (uint32_t)value);
     if (value < eight) return tg_print_up_to_eight(out, (uint32_t)value);
     uint64_t high = value / eight;
