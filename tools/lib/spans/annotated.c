@@ -200,8 +200,9 @@ static void *begin_file(const span_source *source) {
                      !source->wanted->view,
                      .maker = source->maker,
                      source->found};
-    file->is_ordered |=
-        self->has_moments || events->has_gaps || span_columns_carry(self->maker->columns);
+    /* Spans that are nested as they come gain little from the workers, whose events take room. */
+    file->is_ordered |= !events->has_whole_spans || self->has_moments || events->has_gaps ||
+                        span_columns_carry(self->maker->columns);
     self->misses_timeless = file->table->format->engine->file_count == 1 ||
                             events_have_times(events, file->table, &file->file->file_kind);
     self->record_names = allocate(file->table->types.count, sizeof(known_text));

@@ -180,7 +180,6 @@ static void sort_slice(void *slices, size_t index, unsigned worker) {
     tg_buffer_free(&out);
 }
 
-/* A track keeps its room if it has made good use of it, since new pages are slow to get. */
 static void make_runs(held_spans *self, unsigned threads, bool is_last) {
     ARRAY(slice) slices = {0};
     for (size_t i = 0; i < self->tracks.count; i++) {
@@ -193,11 +192,8 @@ static void make_runs(held_spans *self, unsigned threads, bool is_last) {
     run_tasks(slices.count, self->count > SHORTEST_RUN ? threads : 1, sort_slice, slices.items);
     release(slices.items);
     ARRAY_EACH(held_track, own, self->tracks) {
-        if (is_last || own->spans.count <= own->spans.capacity / 2) {
-            release(own->spans.items);
-            *own = (held_track){0};
-        }
-        own->spans.count = 0;
+        release(own->spans.items);
+        *own = (held_track){0};
     }
     self->count = self->bytes.size = 0;
 }
