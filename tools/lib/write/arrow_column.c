@@ -218,12 +218,12 @@ static size_t put_items(arrow_column *items, tg_list list) {
     return size;
 }
 
-static size_t put_members(arrow_column *self, size_t row, const void *holder) {
+static size_t put_members(arrow_column *self, size_t row, const char *holder) {
     size_t size = 0;
     for (size_t i = 0; i < self->child_count; i++) {
         const tg_field *member = &self->type->fields[i];
-        const void *value = tg_field_value(member, holder);
-        if (value) size += put_value(&self->children[i], row, member->type, value);
+        if (member->has_offset && !holder[member->has_offset]) continue;
+        size += put_value(&self->children[i], row, member->type, holder + member->offset);
     }
     return size;
 }
