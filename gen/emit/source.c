@@ -112,14 +112,18 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
     put_line(out, ".rule_state_size = sizeof(struct rule_state),");
     put_line(out, ".id_table_count = %u,", self->table_count);
     bool needs_order = self->state_members || self->final_checks || self->stack_count;
+    bool ids_need_order = false;
     put_line(out, ".spans_files = (const bool[]){");
     EACH(id_table, table, self->tables) {
         put_line(out, "%d,", !table->per_file);
         needs_order |= table->scope != NULL;
+        ids_need_order |= !table->per_file && (table->scope || table->unique_rule != TG_NO_RULE ||
+                                               (table->defined && table->defined->above));
     }
     put_line(out, "0,");
     put_line(out, "},");
     put_line(out, ".rules_need_order = %d,", needs_order);
+    put_line(out, ".ids_need_order = %d,", ids_need_order);
     put_line(out, ".signature = %s,", c_string_or_null(out->run, self->signature));
     emit_syntax(out, self);
     if (has_context(self)) put_line(out, ".context_size = sizeof(struct context),");

@@ -216,10 +216,9 @@ uint64_t tg_rule_name_id(tg_validator *self, unsigned table, tg_string name) {
     return 0;
 }
 
-static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const tg_record *record,
-                               uint64_t id) {
+static void refer_to_undefined(tg_validator *self, waiting_reference reference) {
+    const tg_id_site *site = &reference.site;
     id_table *table = &self->tables[site->table];
-    waiting_reference reference = use_in(self, site, record, id);
     if (site->above) {
         if (begin_finding(self, site->rule)) list_id(self, &reference, NULL);
         return;
@@ -230,7 +229,7 @@ static void refer_to_undefined(tg_validator *self, const tg_id_site *site, const
     reference.line = tg_duplicate(&self->options.allocator, reference.line, reference.size);
     uint64_t index = table->waiting.size / sizeof reference;
     if (!reference.line || !tg_buffer_reserve(&table->waiting, sizeof reference) ||
-        (!table->is_deferred && !tg_id_pages_set(&table->ids, id, UNDEFINED | index))) {
+        (!table->is_deferred && !tg_id_pages_set(&table->ids, reference.id, UNDEFINED | index))) {
         tg_release(&self->options.allocator, reference.line);
         self->failure = TG_NO_MEMORY;
         return;
@@ -254,7 +253,7 @@ static void pass_on(tg_validator *self, const tg_id_site *site, const tg_record 
     if (self->failure) return;
     waiting_reference again = use_in(self, site, record, id);
     if (!defines)
-        refer_to_undefined(self, site, record, id);
+        refer_to_undefined(self, again);
     else if (begin_finding(self, site->rule))
         list_id(self, &again, &first);
 }
@@ -301,13 +300,13 @@ static __attribute__((noinline)) void refer_slowly(tg_validator *self, const tg_
     }
     uint64_t known = tg_id_pages_get(&table->ids, id);
     if (TG_UNLIKELY(!known || (known & UNDEFINED && site->above)) && !self->failure)
-        refer_to_undefined(self, site, record, id);
+        refer_to_undefined(self, use_in(self, site, record, id));
 }
 
 void tg_rule_refer(tg_validator *self, const tg_id_site *site, const tg_record *record,
                    uint64_t id) {
     const uint64_t *place = tg_id_pages_at_hand(&self->tables[site->table].ids, id);
-    if (place && *place && !(*place & UNDEFINED)) return;
+    if (place && *place && !(*place & UNDEFINED && site->above)) return;
     if (!self->prefilter || !tg_prefilter_knows(self->prefilter, false, site, record->offset, id))
         refer_slowly(self, site, record, id);
 }
@@ -479,6 +478,50 @@ void tg_validator_take_note(tg_validator *self, const tg_rule_note *note) {
         site->kind == TG_TYPE_STRING ? tg_rule_name_id(self, site->table, text) : note->id;
     (note->kind == TG_NOTE_DEFINITION ? tg_rule_define : tg_rule_refer)(self, site, &note->record,
                                                                         id);
+}
+
+/* Each validator numbers long names by itself. */
+static uint64_t own_id(tg_validator *self, unsigned table, const tg_id_map *other, uint64_t id) {
+    char room[8];
+    return other->names.size ? id_of_name(self, table, tg_id_map_spell(other, id, room)) : id;
+}
+
+/* `shift` is from the places of `from` to the validator's own. */
+static void merge_table(tg_validator *self, unsigned index, const id_table *from, uint64_t shift) {
+    id_table *table = &self->tables[index];
+    const tg_id_map *groups = &from->ids.directory;
+    for (size_t i = 0; groups->entries && i <= groups->mask; i++) {
+        for (uint64_t low = 0; groups->entries[i].value && low < 16; low++) {
+            uint64_t id = groups->entries[i].id << 4 | low, place = tg_id_pages_get(&from->ids, id);
+            if (!place || place & UNDEFINED) continue;
+            uint64_t known = tg_id_pages_get(&table->ids, id = own_id(self, index, groups, id));
+            if (self->failure) return;
+            if (known & UNDEFINED) stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
+            if (!tg_id_pages_set(&table->ids, id, place + shift)) self->failure = TG_NO_MEMORY;
+        }
+    }
+    for (size_t i = 0; i < from->waiting.size / sizeof(waiting_reference); i++) {
+        waiting_reference reference = *waiting_in(from, i);
+        if (!reference.site.field) continue;
+        reference.id = own_id(self, index, groups, reference.id);
+        reference.place += shift;
+        if (!self->failure && !tg_id_pages_get(&table->ids, reference.id))
+            refer_to_undefined(self, reference);
+    }
+}
+
+void tg_validator_merge(tg_validator *self, tg_validator *next) {
+    if (next->failure) self->failure = next->failure;
+    if (self->failure) return;
+    tg_validator_begin_file(self, diagnostic_at(next, next->first_place).file);
+    tg_validator_abandon_file(self);
+    const uint64_t shift = self->first_place - next->first_place;
+    self->last_place = next->last_place + shift;
+    for (unsigned i = 0; i < self->format->engine->id_table_count; i++) {
+        if (!self->format->engine->spans_files[i]) continue;
+        merge_table(self, i, &next->tables[i], shift);
+        empty_table(next, &next->tables[i], false);
+    }
 }
 
 tg_status tg_validator_finish(tg_validator *self) {

@@ -6,8 +6,8 @@ from harness import Case
 
 
 class Threads(Case):
-    def validate(self, scope, *arguments):
-        grammar = self.write("ledger.tg", GRAMMAR.replace("SCOPE", scope))
+    def validate(self, scope, *arguments, grammar=GRAMMAR):
+        grammar = self.write("ledger.tg", grammar.replace("SCOPE", scope))
         one, *others = (
             self.tracegram("validate", "--grammar", grammar, "--threads", n, *arguments, status=1)
             for n in (1, 2, 5)
@@ -34,6 +34,17 @@ class Threads(Case):
         middle = text.index("\n", len(text) // 2) + 1
         paths = self.write("a", text[:middle]), self.write("b", text[middle:])
         self.expect(self.validate("", "--max-errors=0", *paths), broken)
+
+    def test_references_to_other_files_are_merged(self):
+        """No rule is left that needs the ids of the files before."""
+        kept = [line for line in GRAMMAR.splitlines() if "unique" not in line]
+        grammar = "\n".join(kept).replace("above", "")
+        lines = ledger(3, 60000)[0].splitlines(keepends=True)[::-1]
+        for count in 3, 40:
+            paths = [self.write(f"{n}.log", "".join(lines[n::count])) for n in range(count)]
+            result = self.validate("", "--max-errors=0", *paths, grammar=grammar)
+            self.assertEqual(result.stderr.count("[nameless]"), ledger(3, 60000)[1]["nameless"])
+            self.validate("", "--max-errors=5", *paths, grammar=grammar)
 
     def test_files_side_by_side(self):
         for sizes in [30000] * 2, [500] * 40, [30000, 500, 500]:

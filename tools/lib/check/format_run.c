@@ -1,6 +1,8 @@
 #include "format_run.h"
 
 #include "adapter.h"
+#include "tools/lib/job/arrays.h"
+#include "tools/lib/job/tasks.h"
 #include "tools/lib/run/driver.h"
 
 #include <tracegram/internal/rules.h>
@@ -14,10 +16,17 @@ typedef struct rule_check {
     bool met_dialect; /* its lines are skipped, and may define the ids that seem to be missing */
 } rule_check;
 
+/* One that was checked beside earlier files, and whose ids wait to be merged. */
+typedef struct checked_file {
+    const input_path *path;
+    rule_check *rules;
+} checked_file;
+
 struct format_run {
     const tg_format *format;
     const check_choice *choice;
     rule_check *shared; /* NULL if each file has its own */
+    ARRAY(checked_file) unmerged;
     id_owners *owners;
     const checker *extra;
     check_settings settings;
@@ -38,8 +47,9 @@ static size_t spanning_tables(const tg_format *format) {
     return count;
 }
 
-bool checks_files_apart(const tg_format *format, const checker *extra) {
-    return !spanning_tables(format) && !(extra && extra->keeps_whole_file);
+bool checks_files_apart(const tg_format *format, const checker *extra, const id_owners *owners) {
+    return !format->engine->ids_need_order && !(owners && spanning_tables(format)) &&
+           !(extra && extra->keeps_whole_file);
 }
 
 bool checks_whole_runs(const tg_format *format, const checker *extra) {
@@ -81,6 +91,28 @@ static void end_rules(void *context) {
     job_count((tg_counts){.errors = found.errors - self->listed.errors,
                           .warnings = found.warnings - self->listed.warnings});
     drop_rules(self);
+}
+
+/* Takes the earliest out, unless it comes after `last`. */
+static rule_check *take_unmerged(format_run *self, const input_path *last) {
+    job_lock();
+    checked_file *first = self->unmerged.items;
+    ARRAY_EACH(checked_file, each, self->unmerged) {
+        if (each->path < first->path) first = each;
+    }
+    rule_check *rules =
+        self->unmerged.count && (!last || first->path <= last) ? first->rules : NULL;
+    if (rules) *first = self->unmerged.items[--self->unmerged.count];
+    job_unlock();
+    return rules;
+}
+
+void format_run_merge(format_run *self, const input_path *last) {
+    for (rule_check *rules; (rules = take_unmerged(self, last));) {
+        tg_validator_merge(self->shared->validator, rules->validator);
+        self->shared->met_dialect |= rules->met_dialect;
+        end_rules(rules);
+    }
 }
 
 /* ---- One file ---- */
@@ -159,9 +191,12 @@ static void check_in_order(file_check *self) {
     if (adapting) adapter_delete(adapting);
 }
 
-void format_run_check(format_run *self, input *in) {
+void format_run_check(format_run *self, input *in, const input_path *path) {
     const checker *extra = self->extra;
-    rule_check *rules = self->shared ? self->shared : begin_rules(self);
+    /* The shared rules belong to the oldest task. */
+    bool shares = self->shared && task_is_oldest();
+    if (shares) format_run_merge(self, path);
+    rule_check *rules = shares ? self->shared : begin_rules(self);
     file_check file = {self, in, .validator = rules->validator, self->settings};
     tg_validator_begin_file(file.validator, in->name);
     if (self->owners) id_owners_begin_file(self->owners, &in->path);
@@ -195,6 +230,11 @@ void format_run_check(format_run *self, input *in) {
     }
     if (extra) extra->end_file(file.state, damaged || file.new_type);
     if (!self->shared) end_rules(rules);
+    if (!self->shared || shares) return;
+    job_lock();
+    ARRAY_PUSH(self->unmerged, (checked_file){path, rules});
+    job_unlock();
+    if (task_is_oldest()) format_run_merge(self, path);
 }
 
 /* ---- The run ---- */
@@ -275,6 +315,7 @@ void format_run_end(format_run *self) {
             &(pass){self->state, .pack = self->extra->empty_run, .merge = self->extra->fill_run});
         self->extra->end_run(self->state);
     }
+    release(self->unmerged.items);
     release((void *)self->settings.allowed);
     release(self);
 }

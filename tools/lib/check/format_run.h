@@ -20,7 +20,7 @@ typedef struct check_choice {
 bool is_allowed(const check_choice *self, const char *rule);
 
 /* Whether files of the format may be checked side by side. */
-bool checks_files_apart(const tg_format *format, const checker *extra);
+bool checks_files_apart(const tg_format *format, const checker *extra, const id_owners *owners);
 /* Whether a run of them finds or says anything that its files would not alone. */
 bool checks_whole_runs(const tg_format *format, const checker *extra);
 /* Whether the parts of one may be checked apart. */
@@ -31,8 +31,11 @@ format_run *format_run_new(const tg_format *format, const checker *extra,
                            const check_choice *choice, id_owners *owners);
 /* Forgets the files that it has checked. */
 void format_run_restart(format_run *self);
-/* Reads the input to its end. */
-void format_run_check(format_run *self, input *in);
+/* Reads the input to its end. `path` is its place among the partitions of the pass. */
+void format_run_check(format_run *self, input *in, const input_path *path);
+/* Merges the ids of the files that were checked side by side, up to `last`. Call it with NULL when
+ * the pass is over. */
+void format_run_merge(format_run *self, const input_path *last);
 /* Reports what only the whole run shows, and frees it. */
 void format_run_end(format_run *self);
 

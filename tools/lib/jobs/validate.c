@@ -97,8 +97,8 @@ static bool may_go_side_by_side(validation *self, const path_list *files) {
     bool are_apart = true;
     for (const input_path *each = files->items; each < ARRAY_END(*files); each++) {
         const tg_format *format = format_of(self, each);
-        are_apart &=
-            format ? checks_files_apart(format, checker_of(format)) : each->content != NOT_EXAMINED;
+        are_apart &= format ? checks_files_apart(format, checker_of(format), self->owners)
+                            : each->content != NOT_EXAMINED;
         if (format && are_apart) run_of(self, format, each);
     }
     return are_apart;
@@ -115,7 +115,7 @@ static void validate_file(void *context, const input_path *file, unsigned worker
         job_lock();
         format_run *run = run_of(self, in->format, &in->path);
         job_unlock();
-        format_run_check(run, in);
+        format_run_check(run, in, file);
     }
     self->skipped_lines += input_close(in).skipped_lines;
 }
@@ -142,6 +142,8 @@ static void validate_run(validation *self, const path_list *files) {
     each_file.order = may_go_side_by_side(self, files) ? FILES_IN_ANY_ORDER : FILES_ONE_BY_ONE;
     self->takes_no_new_format = self->owners;
     run_pass(files, &self->reading, &each_file);
+    for (size_t i = 0; i < self->runs.count; i++)
+        format_run_merge(self->runs.items[i].checks, NULL);
     self->takes_no_new_format = false;
     if (self->owners) id_owners_delete(self->owners);
 }

@@ -62,6 +62,11 @@ TG_API void tg_validator_prefilter(tg_validator *self, const tg_record *records,
 /* In place of tg_validator_check(). The notes come in input order, while their text is there. */
 TG_API void tg_validator_take_note(tg_validator *self, const tg_rule_note *note);
 
+/* ---- Checking files side by side, unless ids need order ---- */
+
+/* Takes over the ids that span files from `next`, which has checked the next file alone. */
+TG_API void tg_validator_merge(tg_validator *self, tg_validator *next);
+
 /* ---- Checking on several processes ---- */
 
 typedef struct tg_id_use {

@@ -300,6 +300,7 @@ struct tg_engine {
     size_t id_table_count;
     const bool *spans_files; /* by table */
     bool rules_need_order;   /* some look at more than one record and its ids */
+    bool ids_need_order;     /* a finding depends on the ids of the files before */
     const char *signature;   /* text that begins a line of this format and of no other */
     tg_line_syntax syntax;
     size_t context_size, kept_text_count;
