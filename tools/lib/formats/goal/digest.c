@@ -6,7 +6,7 @@ typedef struct digester {
     goal_digest head;
     labelled_operation *operation; /* the next */
     dependency_edge *edge;
-    tg_string *names;
+    label_name *names;
     uint64_t *labels;
     uint32_t label_count;
 } digester;
@@ -17,7 +17,7 @@ TG_INLINE uint64_t short_id(tg_string name) {
 }
 
 TG_INLINE uint32_t add_name(digester *self, tg_string name) {
-    self->names[self->head.name_count] = name;
+    self->names[self->head.name_count] = (label_name){short_id(name), name};
     return self->head.name_count++;
 }
 
@@ -98,7 +98,7 @@ const goal_digest *digest_statements(const goal_record *records, size_t count, u
                         (uint16_t)(taken - edges), (uint16_t)edges};
     head.place.raw.size = (size_t)(last->raw.data + last->raw.size - first->raw.data);
 
-    size_t most_per_statement = sizeof(labelled_operation) + 2 * sizeof(tg_string);
+    size_t most_per_statement = sizeof(labelled_operation) + 2 * sizeof(label_name);
     goal_digest *result = must(tg_buffer_room(out, sizeof head + taken * most_per_statement));
     *result = head;
     uint64_t labels[MOST_STATEMENTS];

@@ -11,6 +11,12 @@ typedef struct labelled_operation {
     uint64_t label; /* its id; 0 for none; or with TG_LONG_NAME an index of the names */
 } labelled_operation;
 
+/* A short name is its own id, so its text, in another core's cache, need not be read. */
+typedef struct label_name {
+    uint64_t id; /* 0 for a long one */
+    tg_string text;
+} label_name;
+
 /* Operations, edges and names follow it. An edge holds the number of one of the digest's labels,
  * or with DEFERRED_LABEL an index of the names. */
 typedef struct goal_digest {
@@ -39,7 +45,7 @@ static inline dependency_edge *edges_in(const goal_digest *self) {
 }
 
 /* An even number of edges keeps them aligned. */
-static inline tg_string *names_in(const goal_digest *self) {
+static inline label_name *names_in(const goal_digest *self) {
     return (void *)(edges_in(self) + self->edge_count + self->edge_count % 2);
 }
 

@@ -141,6 +141,10 @@ static void define_labels(goal_check *self, size_t end) {
     }
 }
 
+static uint64_t id_of(goal_check *self, const label_name *name) {
+    return name->id ? name->id : tg_id_map_name(&self->graph.names, name->text);
+}
+
 /* Returns whether their labels are all new. */
 static bool add_operations(goal_check *self, const goal_digest *digest, uint32_t first_line) {
     schedule *plan = &self->plan;
@@ -155,16 +159,15 @@ static bool add_operations(goal_check *self, const goal_digest *digest, uint32_t
         added.line = (added.line + first_line) & LAST_BLOCK_LINE;
         operations[index] = added;
         uint64_t id = each->label;
-        if (TG_UNLIKELY(id & TG_LONG_NAME))
-            id = tg_id_map_name(&self->graph.names, names_in(digest)[id ^ TG_LONG_NAME]);
+        if (TG_UNLIKELY(id & TG_LONG_NAME)) id = id_of(self, &names_in(digest)[id ^ TG_LONG_NAME]);
         if (id) are_new &= add_label(&self->graph, id, (uint32_t)index);
     }
     return are_new;
 }
 
 /* Returns what an edge holds for the label, and clears `is_above` unless that is defined above. */
-static uint32_t seek_name(goal_check *self, tg_string name, uint32_t line, bool *is_above) {
-    uint32_t held = seek_label(&self->graph, tg_id_map_name(&self->graph.names, name));
+static uint32_t seek_name(goal_check *self, const label_name *name, uint32_t line, bool *is_above) {
+    uint32_t held = seek_label(&self->graph, id_of(self, name));
     *is_above &= !(held & DEFERRED_LABEL) && line_of_label(self, held) < line;
     return held;
 }
@@ -176,15 +179,15 @@ static bool add_edges(goal_check *self, const goal_digest *digest, uint32_t firs
     size_t index = graph->edges.count;
     ARRAY_RESIZE(graph->edges, index + digest->edge_count);
     const dependency_edge *each = edges_in(digest), *end = each + digest->edge_count;
-    const tg_string *names = names_in(digest);
+    const label_name *names = names_in(digest);
     bool are_above = true;
     for (dependency_edge *edges = graph->edges.items; each < end; each++) {
         uint32_t line = each->line + first_line;
         uint32_t label = each->label + first_label, on = each->on + first_label;
         if (TG_UNLIKELY(each->label & DEFERRED_LABEL))
-            label = seek_name(self, names[each->label ^ DEFERRED_LABEL], line, &are_above);
+            label = seek_name(self, &names[each->label ^ DEFERRED_LABEL], line, &are_above);
         if (TG_UNLIKELY(each->on & DEFERRED_LABEL))
-            on = seek_name(self, names[each->on ^ DEFERRED_LABEL], line, &are_above);
+            on = seek_name(self, &names[each->on ^ DEFERRED_LABEL], line, &are_above);
         edges[index++] =
             (dependency_edge){label, on, each->needs_only_start, line & LAST_BLOCK_LINE};
     }
