@@ -2,6 +2,37 @@
 
 enum { MOST_STATEMENTS = 64, HIGHEST_UNIT = 254 };
 
+typedef struct labelled_operation {
+    operation operation;
+    uint64_t label; /* its id; 0 for none; or with TG_LONG_NAME an index of the names */
+} labelled_operation;
+
+/* A short name is its own id, so its text, in another core's cache, need not be read. */
+typedef struct label_name {
+    uint64_t id; /* 0 for a long one */
+    tg_string text;
+} label_name;
+
+static labelled_operation *operations_in(const goal_digest *self) {
+    return (labelled_operation *)(self + 1);
+}
+
+/* One holds the number of a label of the digest, or with DEFERRED_LABEL an index of the names. */
+static dependency_edge *edges_in(const goal_digest *self) {
+    return (dependency_edge *)(operations_in(self) + self->operation_count);
+}
+
+/* An even number of edges keeps them aligned. */
+static label_name *names_in(const goal_digest *self) {
+    return (void *)(edges_in(self) + self->edge_count + self->edge_count % 2);
+}
+
+const char *end_of_digest(const goal_digest *self) {
+    return (const char *)(names_in(self) + self->name_count);
+}
+
+/* ---- Making one, on any thread ---- */
+
 typedef struct digester {
     goal_digest head;
     labelled_operation *operation; /* the next */
@@ -108,4 +139,68 @@ const goal_digest *digest_statements(const goal_record *records, size_t count, u
     *result = self.head;
     out->size = (size_t)(end_of_digest(result) - out->data);
     return result;
+}
+
+/* ---- Adding it to its block, in order ---- */
+
+static uint64_t id_of(dependency_graph *graph, const label_name *name) {
+    return name->id ? name->id : tg_id_map_name(&graph->names, name->text);
+}
+
+/* Returns whether their labels are all new. */
+static bool add_operations(schedule *plan, dependency_graph *graph, const goal_digest *digest,
+                           uint32_t first_line) {
+    plan->has_any_source |= digest->has_any_source;
+    plan->has_any_tag |= digest->has_any_tag;
+    size_t index = plan->operations.count;
+    ARRAY_RESIZE(plan->operations, index + digest->operation_count);
+    const labelled_operation *each = operations_in(digest), *end = each + digest->operation_count;
+    bool are_new = true;
+    for (operation *operations = plan->operations.items; each < end; each++, index++) {
+        operation added = each->operation;
+        added.line = (added.line + first_line) & LAST_BLOCK_LINE;
+        operations[index] = added;
+        uint64_t id = each->label;
+        if (TG_UNLIKELY(id & TG_LONG_NAME)) id = id_of(graph, &names_in(digest)[id ^ TG_LONG_NAME]);
+        if (id) are_new &= add_label(graph, id, (uint32_t)index);
+    }
+    return are_new;
+}
+
+/* Returns what an edge holds for the label, and clears `is_above` unless that is defined above. */
+static uint32_t seek_name(const schedule *plan, dependency_graph *graph, const label_name *name,
+                          uint32_t line, bool *is_above) {
+    uint32_t held = seek_label(graph, id_of(graph, name));
+    *is_above &= !(held & DEFERRED_LABEL) && line_of_label(plan, graph, held) < line;
+    return held;
+}
+
+/* Returns whether their labels are all defined above them. */
+static bool add_edges(const schedule *plan, dependency_graph *graph, const goal_digest *digest,
+                      uint32_t first_line, uint32_t first_label) {
+    size_t index = graph->edges.count;
+    ARRAY_RESIZE(graph->edges, index + digest->edge_count);
+    const dependency_edge *each = edges_in(digest), *end = each + digest->edge_count;
+    const label_name *names = names_in(digest);
+    bool are_above = true;
+    for (dependency_edge *edges = graph->edges.items; each < end; each++) {
+        uint32_t line = each->line + first_line;
+        uint32_t label = each->label + first_label, on = each->on + first_label;
+        if (TG_UNLIKELY(each->label & DEFERRED_LABEL))
+            label = seek_name(plan, graph, &names[each->label ^ DEFERRED_LABEL], line, &are_above);
+        if (TG_UNLIKELY(each->on & DEFERRED_LABEL))
+            on = seek_name(plan, graph, &names[each->on ^ DEFERRED_LABEL], line, &are_above);
+        edges[index++] =
+            (dependency_edge){label, on, each->needs_only_start, line & LAST_BLOCK_LINE};
+    }
+    return are_above;
+}
+
+bool add_digest(const goal_digest *digest, uint64_t block_line, schedule *plan,
+                dependency_graph *graph) {
+    uint32_t first_line = (uint32_t)(digest->place.line - block_line);
+    uint32_t first_label = (uint32_t)graph->labels.count;
+    bool are_new = add_operations(plan, graph, digest, first_line);
+    if (first_label) graph->finger = first_label - 1;
+    return add_edges(plan, graph, digest, first_line, first_label) && are_new;
 }

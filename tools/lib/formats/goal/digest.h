@@ -6,19 +6,7 @@
 #include "goal.h"
 #include "schedule.h"
 
-typedef struct labelled_operation {
-    operation operation;
-    uint64_t label; /* its id; 0 for none; or with TG_LONG_NAME an index of the names */
-} labelled_operation;
-
-/* A short name is its own id, so its text, in another core's cache, need not be read. */
-typedef struct label_name {
-    uint64_t id; /* 0 for a long one */
-    tg_string text;
-} label_name;
-
-/* Operations, edges and names follow it. An edge holds the number of one of the digest's labels,
- * or with DEFERRED_LABEL an index of the names. */
+/* Its operations, edges and names follow it. */
 typedef struct goal_digest {
     tg_record place; /* of the first statement; `raw` goes on to the end of the last */
     uint32_t last_line;
@@ -32,25 +20,16 @@ typedef struct goal_digest {
 const goal_digest *digest_statements(const goal_record *records, size_t count, uint64_t eager_limit,
                                      tg_buffer *out);
 
+const char *end_of_digest(const goal_digest *self);
+
+/* Adds it to the latest block. Returns false if a label is not new, or not defined above its use.
+ */
+bool add_digest(const goal_digest *digest, uint64_t block_line, schedule *plan,
+                dependency_graph *graph);
+
+/* The grammar has the statements last, and of those the dependencies. */
 static inline bool is_statement(goal_kind kind) {
     return kind >= goal_kind_Calc;
-}
-
-static inline labelled_operation *operations_in(const goal_digest *self) {
-    return (labelled_operation *)(self + 1);
-}
-
-static inline dependency_edge *edges_in(const goal_digest *self) {
-    return (dependency_edge *)(operations_in(self) + self->operation_count);
-}
-
-/* An even number of edges keeps them aligned. */
-static inline label_name *names_in(const goal_digest *self) {
-    return (void *)(edges_in(self) + self->edge_count + self->edge_count % 2);
-}
-
-static inline const char *end_of_digest(const goal_digest *self) {
-    return (const char *)(names_in(self) + self->name_count);
 }
 
 #endif

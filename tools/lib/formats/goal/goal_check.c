@@ -125,10 +125,6 @@ static void take_record(goal_check *self, const goal_record *record) {
 
 /* ---- Statements ---- */
 
-static uint32_t line_of_label(const goal_check *self, size_t index) {
-    return self->plan.operations.items[self->graph.operations.items[index]].line;
-}
-
 /* Tells the rules of the labels before `end` whose statements they have not seen. */
 static void define_labels(goal_check *self, size_t end) {
     enum { LABEL_TABLE = 1 }; /* the grammar's second, after that of the ranks */
@@ -136,62 +132,9 @@ static void define_labels(goal_check *self, size_t end) {
     for (size_t i = self->known_labels; self->rules && i < end; i++) {
         char room[8];
         tg_string name = tg_id_map_spell(&self->graph.names, self->graph.labels.items[i], room);
-        tg_record place = {.line = self->block_line + line_of_label(self, i)};
+        tg_record place = {.line = self->block_line + line_of_label(&self->plan, &self->graph, i)};
         tg_rule_define(self->rules, &site, &place, tg_rule_name_id(self->rules, LABEL_TABLE, name));
     }
-}
-
-static uint64_t id_of(goal_check *self, const label_name *name) {
-    return name->id ? name->id : tg_id_map_name(&self->graph.names, name->text);
-}
-
-/* Returns whether their labels are all new. */
-static bool add_operations(goal_check *self, const goal_digest *digest, uint32_t first_line) {
-    schedule *plan = &self->plan;
-    plan->has_any_source |= digest->has_any_source;
-    plan->has_any_tag |= digest->has_any_tag;
-    size_t index = plan->operations.count;
-    ARRAY_RESIZE(plan->operations, index + digest->operation_count);
-    const labelled_operation *each = operations_in(digest), *end = each + digest->operation_count;
-    bool are_new = true;
-    for (operation *operations = plan->operations.items; each < end; each++, index++) {
-        operation added = each->operation;
-        added.line = (added.line + first_line) & LAST_BLOCK_LINE;
-        operations[index] = added;
-        uint64_t id = each->label;
-        if (TG_UNLIKELY(id & TG_LONG_NAME)) id = id_of(self, &names_in(digest)[id ^ TG_LONG_NAME]);
-        if (id) are_new &= add_label(&self->graph, id, (uint32_t)index);
-    }
-    return are_new;
-}
-
-/* Returns what an edge holds for the label, and clears `is_above` unless that is defined above. */
-static uint32_t seek_name(goal_check *self, const label_name *name, uint32_t line, bool *is_above) {
-    uint32_t held = seek_label(&self->graph, id_of(self, name));
-    *is_above &= !(held & DEFERRED_LABEL) && line_of_label(self, held) < line;
-    return held;
-}
-
-/* Returns whether their labels are all defined above them. */
-static bool add_edges(goal_check *self, const goal_digest *digest, uint32_t first_line,
-                      uint32_t first_label) {
-    dependency_graph *graph = &self->graph;
-    size_t index = graph->edges.count;
-    ARRAY_RESIZE(graph->edges, index + digest->edge_count);
-    const dependency_edge *each = edges_in(digest), *end = each + digest->edge_count;
-    const label_name *names = names_in(digest);
-    bool are_above = true;
-    for (dependency_edge *edges = graph->edges.items; each < end; each++) {
-        uint32_t line = each->line + first_line;
-        uint32_t label = each->label + first_label, on = each->on + first_label;
-        if (TG_UNLIKELY(each->label & DEFERRED_LABEL))
-            label = seek_name(self, &names[each->label ^ DEFERRED_LABEL], line, &are_above);
-        if (TG_UNLIKELY(each->on & DEFERRED_LABEL))
-            on = seek_name(self, &names[each->on ^ DEFERRED_LABEL], line, &are_above);
-        edges[index++] =
-            (dependency_edge){label, on, each->needs_only_start, line & LAST_BLOCK_LINE};
-    }
-    return are_above;
 }
 
 /* Returns whether the rules are yet to check the statements. */
@@ -203,11 +146,8 @@ static bool take_digest(goal_check *self, const goal_digest *digest) {
         define_labels(self, graph->operations.count); /* for the rules they last to the next rank */
         begin_block(self);
     }
-    uint32_t first_line = (uint32_t)(digest->place.line - self->block_line);
-    uint32_t first_label = (uint32_t)graph->labels.count;
-    bool is_sound = add_operations(self, digest, first_line);
-    if (first_label) graph->finger = first_label - 1;
-    is_sound &= add_edges(self, digest, first_line, first_label);
+    size_t first_label = graph->labels.count;
+    bool is_sound = add_digest(digest, self->block_line, &self->plan, graph);
     if (!self->rules) return false;
     if (is_sound && self->is_in_block && digest->ranks_needed <= self->rank_count &&
         !digest->has_high_unit) {

@@ -57,6 +57,12 @@ void schedule_end_block(schedule *self, uint32_t rank, uint64_t line,
 const rank_block *block_of(const schedule *self, uint32_t index);
 uint64_t line_of(const schedule *self, uint32_t index);
 
+/* For a label of the block being read, and counted from its start. */
+TG_INLINE uint32_t line_of_label(const schedule *self, const dependency_graph *graph,
+                                 size_t index) {
+    return self->operations.items[graph->operations.items[index]].line;
+}
+
 /* The operations that depend on the one with the index `of`. */
 #define EACH_DEPENDENT(each, plan, of)                                                             \
     for (const dependent *                                                                         \
