@@ -73,7 +73,7 @@ class Digests(Case):
             self.assertEqual(one, other)
         plain = self.tracegram(*words, "--to=jsonl", "--grammar", grammar, status=None)
         found = one.stdout.splitlines()
-        self.assertEqual(sorted(found), sorted(plain.stdout.replace("plain", name).splitlines()))
+        self.assertEqual(found, plain.stdout.replace("plain", name).splitlines())
         return {json.loads(line).get("rule") for line in found[:-1]}
 
     def assert_has_all_rules(self, found, name):

@@ -8,9 +8,18 @@
 #include <tracegram/internal/rules.h>
 #include <tracegram/internal/scan.h>
 
+/* The part of a batch that the rules are checking, and that the checker has yet to see. */
+typedef struct backlog {
+    const checker *extra;
+    void *state;
+    const tg_record *records;
+    size_t count;
+} backlog;
+
 /* A validator whose findings reach the job. */
 typedef struct rule_check {
     tg_validator *validator;
+    backlog behind;
     tg_counts listed;
     unsigned ended_tables;
     bool met_dialect; /* its lines are skipped, and may define the ids that seem to be missing */
@@ -63,8 +72,21 @@ bool checks_lines_apart(const tg_format *format, const checker *extra) {
 
 /* ---- The grammar's rules ---- */
 
+/* So findings come in the order of their lines, wherever the threads have ended a batch. */
+static void catch_up(backlog *self, uint64_t line) {
+    size_t count = self->count;
+    while (count && tg_record_at(self->extra->format, self->records, count - 1)->line >= line)
+        count--;
+    if (!count) return;
+    const tg_record *first = self->records;
+    self->records = tg_record_at(self->extra->format, first, count);
+    self->count -= count; /* now, since a checker that feeds the rules comes back here */
+    self->extra->check(self->state, first, count);
+}
+
 static void on_finding(void *context, const tg_diagnostic *diagnostic) {
     rule_check *self = context;
+    catch_up(&self->behind, diagnostic->line);
     ++*(diagnostic->severity == TG_ERROR ? &self->listed.errors : &self->listed.warnings);
     job_report(diagnostic);
 }
@@ -171,7 +193,7 @@ static adapter *new_adapter(const format_run *self, const char **lacked) {
     return adapter_new(self->format, self->extra->format, self->extra->fields, lacked);
 }
 
-static void check_in_order(file_check *self) {
+static void check_in_order(file_check *self, backlog *behind) {
     const checker *extra = self->run->extra;
     const char *lacked;
     adapter *adapting =
@@ -182,11 +204,11 @@ static void check_in_order(file_check *self) {
         while (count && tg_record_at(self->in->format, records, count - 1)->line > last_line)
             count--;
         if (!count) continue;
+        if (extra) *behind = (backlog){extra, self->state, records, count};
+        if (adapting) behind->records = adapt(adapting, records, count, &self->new_type);
+        if (adapting && self->new_type && extra->doubt) extra->doubt(self->state);
         if (!self->settings.rules) tg_validator_check(self->validator, records, count);
-        if (!extra) continue;
-        if (adapting) records = adapt(adapting, records, count, &self->new_type);
-        if (self->new_type && extra->doubt) extra->doubt(self->state);
-        extra->check(self->state, records, count);
+        catch_up(behind, UINT64_MAX);
     }
     if (adapting) adapter_delete(adapting);
 }
@@ -212,7 +234,7 @@ void format_run_check(format_run *self, input *in, const input_path *path) {
     } else if (!needs_order && (has_workers || (self->owners && self->shared))) {
         prefilter_on_workers(&file); /* they also spare the owners the uses that repeat */
     } else {
-        check_in_order(&file);
+        check_in_order(&file, &rules->behind);
     }
 
     if (tg_reader_counts(in->reader).other_dialect_line) {
