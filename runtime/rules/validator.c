@@ -427,6 +427,9 @@ void tg_validator_end_file(tg_validator *self) {
 }
 
 void tg_validator_abandon_file(tg_validator *self) {
+    for (size_t i = 0; self->in_file && i < self->format->engine->id_table_count; i++) {
+        if (!self->format->engine->spans_files[i]) empty_table(self, &self->tables[i], false);
+    }
     self->in_file = false;
 }
 

@@ -46,6 +46,14 @@ class Threads(Case):
             self.assertEqual(result.stderr.count("[nameless]"), ledger(3, 60000)[1]["nameless"])
             self.validate("", "--max-errors=5", *paths, grammar=grammar)
 
+    def test_a_file_of_another_dialect_keeps_its_ids_to_itself(self):
+        grammar = GRAMMAR.replace("Name SCOPE", "Name").replace(" above", "")
+        grammar += 'other_dialect "version 1" /old /;\n'
+        old = self.write("old", "open 1 a\npay 2 a 1\nold x\n")
+        new = self.write("new", "open 1 a\n")
+        result = self.validate("per file", new, old, new, old, new, grammar=grammar)
+        self.assertIn(" 2 errors, 0 warnings", result.stdout)
+
     def test_files_side_by_side(self):
         for sizes in [30000] * 2, [500] * 40, [30000, 500, 500]:
             made = [ledger(seed, size) for seed, size in enumerate(sizes)]
