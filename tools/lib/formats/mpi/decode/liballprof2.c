@@ -125,7 +125,8 @@ static mpi_call *receive_probed(decoder *self, payload data,
 /* The receive is the last part of its call. */
 static void note_source(const decoder *self, const liballprof2_type_Status *status) {
     const call_block *block = self->to->block;
-    if (status->has.source) gather_source(self->to, &block->calls.items[block->calls.count - 1], status->source);
+    if (status->has.source)
+        gather_source(self->to, &block->calls.items[block->calls.count - 1], status->source);
 }
 
 /* ---- Waits ---- */

@@ -48,7 +48,7 @@ static void add_message(void *context, const tg_record *base, unsigned worker) {
     const mpi_summary *result = self->result;
     const message_row *row = (const message_row *)base;
     uint32_t cell = (uint32_t)row->source / result->ranks_per_block * result->blocks +
-                           (uint32_t)row->dest / result->ranks_per_block;
+                    (uint32_t)row->dest / result->ranks_per_block;
     uint64_t *sums = sums_of(self, worker);
     sums[self->bytes + cell] += row->size;
     sums[self->messages + cell]++;
@@ -117,10 +117,12 @@ static void add_up(summing *self) {
     self->result->bytes = sums_of(self, 0) + self->bytes;
     self->result->messages = sums_of(self, 0) + self->messages;
     for (unsigned i = 1; i < self->run->reading.threads; i++) {
-        if (self->sums[i]) merge_sums(self, (tg_string){(char *)self->sums[i], self->count * sizeof(uint64_t)});
+        if (self->sums[i])
+            merge_sums(self, (tg_string){(char *)self->sums[i], self->count * sizeof(uint64_t)});
         release(self->sums[i]);
     }
-    merge_states(&(pass){self, .pack = take_out_sums, .merge = merge_sums, .feeds_later_passes = true});
+    merge_states(
+        &(pass){self, .pack = take_out_sums, .merge = merge_sums, .feeds_later_passes = true});
 }
 
 static void enter_culprit(culprit *list, culprit added) {
@@ -148,12 +150,11 @@ static void work_out_figures(const summing *self) {
         useful += own;
         most_useful = MAX(most_useful, own);
         waiting += (double)sums[rank] / 1000;
-        enter_culprit(result->late_ranks,
-                      (culprit){rank, .nanoseconds = (int64_t)sums[rank]});
+        enter_culprit(result->late_ranks, (culprit){rank, .nanoseconds = (int64_t)sums[rank]});
     }
     for (size_t kind = 0; kind < run->call_names.count; kind++)
-        enter_culprit(result->late_calls,
-                      (culprit){0, run->call_names.items[kind], (int64_t)sums[self->by_call + kind]});
+        enter_culprit(result->late_calls, (culprit){0, run->call_names.items[kind],
+                                                    (int64_t)sums[self->by_call + kind]});
     result->computing = ratio(useful, total);
     result->waiting = MIN(ratio(waiting, total), 1 - result->computing);
     result->transfer = 1 - result->computing - result->waiting;

@@ -106,7 +106,8 @@ typedef struct stored_block {
 /* Stores the calls and values, and empties the block. */
 stored_block spool_store(spool *self, call_block *block);
 void spool_store_endings(spool *self, const call_block *block, stored_block *stored);
-/* Gives a call the action and the arguments of another. A collective's size becomes the root's too. */
+/* Gives a call the action and the arguments of another. A collective's size becomes the root's too.
+ */
 void call_block_amend(call_block *self, size_t index, const mpi_call *call);
 /* The same for one that is stored, and has not been amended before. */
 void spool_amend(spool *self, stored_block *stored, size_t index, const mpi_call *call);
