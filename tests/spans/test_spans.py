@@ -302,6 +302,19 @@ class Spans(Case):
             },
         )
 
+    def test_short_tracks_are_sorted_many_at_a_time(self):
+        tracks = 12000
+        lines = [
+            f"task {cpu} {name} {cpu + start} {cpu + end}\n"
+            for name, start, end in [("inner", 4, 6), ("inner", 1, 2), ("outer", 0, 9)]
+            for cpu in range(tracks)
+        ]
+        rows = self.profiles(*self.work("".join(lines) + "task broken\n"))
+        self.assertEqual(
+            [(r["name"], r["lanes"], nanoseconds(r["self_s"]), r["greatest"]) for r in rows],
+            [("outer", tracks, 6 * tracks, "cpu 0"), ("inner", tracks, 3 * tracks, "cpu 0")],
+        )
+
     def test_tracks_get_their_names_and_their_order_from_the_file(self):
         count, tracks = 40000, 50
         events = []

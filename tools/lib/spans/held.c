@@ -8,6 +8,7 @@ enum {
     MOST_HELD_BYTES = 16 << 20,
     WRITE_SIZE = 256 << 10,
     LONGEST_SLICE = 1 << 16,
+    SMALLEST_TASK = 1 << 14,
     SHORTEST_RUN = 1 << 12,
     FEW_SPANS = 8,
     WORTH_THREADS = 64 << 10
@@ -132,65 +133,82 @@ static void take_bytes(const tape *all, tape_part *part, tg_string *carried, tg_
 
 /* ---- Holding ---- */
 
-/* Spans of one track that one task sorts. */
+/* Spans of one track that are sorted together. */
 typedef struct slice {
-    held_spans *held;
     size_t track;
     held_span *first, *end;
-    size_t most_in_memory; /* of the tape */
 } slice;
 
+/* A task takes one slice, or several short ones. */
+typedef struct slice_list {
+    held_spans *held;
+    size_t most_in_memory; /* of the tape */
+    ARRAY(slice) slices;
+    ARRAY(size_t) ends; /* of each task's slices */
+} slice_list;
+
 /* It ends where no span is open. Takes its spans from the slice. */
-static sorted_run put_run(slice *from, tg_buffer *out) {
-    const held_span *first = from->first;
+static sorted_run put_run(const held_spans *self, slice *from, tg_buffer *out) {
+    held_span *first = from->first, *each = first;
     sorted_run run = {first->head, first->bytes, INT64_MIN, from->track, {.offset = out->size}};
-    held_span *each = from->first;
     for (; each < from->end && (each - first < SHORTEST_RUN || each->head.start <= run.last);
          each++) {
         run.last = MAX(run.last, each->head.end);
         if (each != first) put_head(out, each, &each[-1].head);
-        if (each->bytes) copy_bytes(out, from->held->bytes.data + each->bytes - 1);
+        if (each->bytes) copy_bytes(out, self->bytes.data + each->bytes - 1);
     }
     from->first = each;
     run.rest.end = out->size;
     return run;
 }
 
-static void sort_slice(void *slices, size_t index, unsigned worker) {
+static void sort_slices(void *context, size_t task, unsigned worker) {
     (void)worker;
-    slice own = ((slice *)slices)[index];
-    size_t count = (size_t)(own.end - own.first), made = 0;
-    held_span *room = allocate_raw((count / 2 + 1) * sizeof *room);
-    sort_spans(own.first, count, room);
-    release(room);
-    sorted_run runs[LONGEST_SLICE / SHORTEST_RUN];
+    const slice_list *all = context;
+    held_spans *self = all->held;
+    ARRAY(sorted_run) runs = {0};
     tg_buffer out = new_buffer();
-    while (own.first < own.end) runs[made++] = put_run(&own, &out);
+    for (size_t i = task ? all->ends.items[task - 1] : 0; i < all->ends.items[task]; i++) {
+        slice own = all->slices.items[i];
+        size_t count = (size_t)(own.end - own.first);
+        held_span *room = allocate_raw((count / 2 + 1) * sizeof *room);
+        sort_spans(own.first, count, room);
+        release(room);
+        while (own.first < own.end) ARRAY_PUSH(runs, put_run(self, &own, &out));
+    }
 
     task_begin_ordered();
-    tape *all = &own.held->tape;
-    for (sorted_run *each = runs; each < runs + made; each++) {
-        each->rest.offset += tape_size(all);
-        each->rest.end += tape_size(all);
-        ARRAY_PUSH(own.held->runs, *each);
+    ARRAY_EACH(sorted_run, each, runs) {
+        each->rest.offset += tape_size(&self->tape);
+        each->rest.end += tape_size(&self->tape);
+        ARRAY_PUSH(self->runs, *each);
     }
-    tg_buffer_append(&all->latest, out.data, out.size);
-    tape_spill(all, own.most_in_memory);
+    tg_buffer_append(&self->tape.latest, out.data, out.size);
+    tape_spill(&self->tape, all->most_in_memory);
     task_end_ordered();
+    release(runs.items);
     tg_buffer_free(&out);
 }
 
-static void make_runs(held_spans *self, unsigned threads, bool is_last) {
-    ARRAY(slice) slices = {0};
+static void make_runs(held_spans *self, unsigned threads, size_t most_in_memory) {
+    slice_list all = {self, .most_in_memory = most_in_memory};
+    size_t in_task = SIZE_MAX;
     for (size_t i = 0; i < self->tracks.count; i++) {
-        held_span *all = self->tracks.items[i].spans.items;
-        for (size_t at = 0, count = self->tracks.items[i].spans.count; at < count;
-             at += LONGEST_SLICE)
-            ARRAY_PUSH(slices, (slice){self, i, all + at, all + MIN(count, at + LONGEST_SLICE),
-                                       is_last ? SIZE_MAX : WRITE_SIZE});
+        const held_track *own = &self->tracks.items[i];
+        for (size_t at = 0, count; at < own->spans.count; at += count, in_task += count) {
+            count = MIN(own->spans.count - at, LONGEST_SLICE);
+            if (in_task >= SMALLEST_TASK) {
+                ARRAY_PUSH(all.ends, 0);
+                in_task = 0;
+            }
+            ARRAY_PUSH(all.slices,
+                       (slice){i, own->spans.items + at, own->spans.items + at + count});
+            ARRAY_END(all.ends)[-1] = all.slices.count;
+        }
     }
-    run_tasks(slices.count, self->count > SHORTEST_RUN ? threads : 1, sort_slice, slices.items);
-    release(slices.items);
+    run_tasks(all.ends.count, threads, sort_slices, &all);
+    release(all.slices.items);
+    release(all.ends.items);
     ARRAY_EACH(held_track, own, self->tracks) {
         release(own->spans.items);
         *own = (held_track){0};
@@ -206,7 +224,7 @@ void held_add(held_spans *self, nester *maker, span *whole) {
     ARRAY_PUSH(self->tracks.items[whole->track->index].spans, (held_span){whole->head, bytes});
     span_delete(maker, whole);
     if (++self->count * sizeof(held_span) + self->bytes.size >= MOST_HELD_BYTES)
-        make_runs(self, maker->threads, false);
+        make_runs(self, maker->threads, WRITE_SIZE);
 }
 
 /* ---- Merging ---- */
@@ -283,13 +301,14 @@ static void nest_pieces(const held_spans *self, nester *maker) {
     size_t count = all.starts.count;
     ARRAY_PUSH(all.starts, ARRAY_END(self->runs));
     unsigned workers = tape_size(&self->tape) > WORTH_THREADS ? nester_share(maker) : 1;
+    /* Rows that are written wait for earlier files, and so must stay in this file's task. */
     if (workers > 1) run_tasks(count, workers, nest_piece, &all);
     for (size_t i = 0; workers == 1 && i < count; i++) nest_piece(&all, i, 0);
     release(all.starts.items);
 }
 
 void held_nest(held_spans *self, nester *maker) {
-    make_runs(self, maker->threads, true);
+    make_runs(self, maker->threads, SIZE_MAX);
     ARRAY_SORT(self->runs, by_track_and_start);
     nest_pieces(self, maker);
     release(self->tracks.items);
