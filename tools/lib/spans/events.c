@@ -55,67 +55,74 @@ TG_INLINE bool find_times(event_finder *self, const event_type *type, const tg_r
 
 /* ---- Tracks ---- */
 
-/* An event's own track, and those that its @track or its @track_parent stands for by itself. */
+/* Tracks are remembered by an event's keys, by the id that those follow from, or as what its @track
+ * or its @track_parent stands for by itself. */
 typedef enum track_sense { OWN_TRACK, BY_ID, KEY_ALONE, PARENT_TRACK, SENSE_COUNT } track_sense;
+
+TG_INLINE memo *tracks_known(event_finder *self, const event_type *type, track_sense sense) {
+    return &self->tracks[type->index * SENSE_COUNT + sense];
+}
 
 TG_INLINE bool key_of(event_finder *self, const event_type *type, const tg_record *record,
                       tg_role role, uint64_t *key) {
     return event_has(type, role) && phrase_key(&self->phrases, &type->of[role], record, key);
 }
 
+static tg_role role_of(track_sense sense) {
+    return sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK;
+}
+
 /* A number gets its field's name, as in "cpu 3". */
-static tg_string name_after_key(event_finder *self, const event_type *type, const tg_record *record,
-                                tg_role role) {
-    const phrase *key = &type->of[role];
-    const tg_string *text = phrase_text(&self->phrases, key, record, &(tg_string){0});
-    if (!text) return string_of(self->phrases.file);
+static tg_string name_after_key(phrase_reader *self, const phrase *key, const tg_record *record) {
+    const tg_string *text = phrase_text(self, key, record, &(tg_string){0});
+    if (!text) return string_of(self->file);
     const tg_type *kind = key->field.type;
-    tg_buffer name = new_buffer();
-    if (kind &&
+    bool is_number =
+        kind &&
         (type_is_json(kind) ? *((const tg_string *)tg_field_value(&key->field, record))->data != '"'
-                            : type_is_number(kind)))
-        tg_buffer_printf(&name, "%s ", key->field.name);
-    tg_buffer_append(&name, text->data, text->size);
-    tg_string kept = known_text_of(&self->phrases, bytes_in(&name))->text;
-    tg_buffer_free(&name);
-    return kept;
+                            : type_is_number(kind));
+    size_t before = is_number ? strlen(key->field.name) + 1 : 0;
+    char *name = arena_allocate(&self->memory, before + text->size + 1);
+    if (is_number) *stpcpy(name, key->field.name) = ' ';
+    if (text->size) memcpy(name + before, text->data, text->size);
+    return (tg_string){name, before + text->size};
 }
 
 static known_track *track_with_key(event_finder *self, const event_type *type,
                                    const tg_record *record, track_sense sense);
 
-static TG_COLD known_track *add_track(event_finder *self, const event_type *type,
+static TG_COLD known_track *new_track(event_finder *self, const event_type *type,
                                       const tg_record *record, track_sense sense, uint64_t key) {
     known_track *added = arena_allocate(&self->phrases.memory, sizeof *added);
-    *added =
-        (known_track){key,
-                      name_after_key(self, type, record,
-                                     sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK),
-                      .is_within_parent = sense == OWN_TRACK && self->types->has_nested_keys};
+    *added = (known_track){key, name_after_key(&self->phrases, &type->of[role_of(sense)], record),
+                           .is_within_parent = sense == OWN_TRACK && self->types->has_nested_keys};
     if (added->is_within_parent) added->parent = track_with_key(self, type, record, PARENT_TRACK);
     return added;
 }
 
 TG_INLINE known_track *find_track(event_finder *self, const event_type *type,
                                   const tg_record *record, track_sense sense, uint64_t key) {
-    memo *known = &self->tracks[type->index * SENSE_COUNT + sense];
+    memo *known = tracks_known(self, type, sense);
     known_track *found = memo_find(known, key);
-    return found ? found : memo_add(known, key, add_track(self, type, record, sense, key));
+    return found ? found : memo_add(known, key, new_track(self, type, record, sense, key));
 }
 
 /* NULL if the key is absent. */
 static known_track *track_with_key(event_finder *self, const event_type *type,
                                    const tg_record *record, track_sense sense) {
     uint64_t key;
-    bool has_key = key_of(self, type, record,
-                          sense == PARENT_TRACK ? TG_ROLE_TRACK_PARENT : TG_ROLE_TRACK, &key);
+    bool has_key = key_of(self, type, record, role_of(sense), &key);
     return has_key ? find_track(self, type, record, sense, key) : NULL;
 }
 
+/* `id` is the event's `track_id`, or NULL. */
 static known_track *track_by_keys(event_finder *self, const event_type *type,
-                                  const tg_record *record) {
+                                  const tg_record *record, const void *id) {
     uint64_t key, parent, seed = self->phrases.seed;
     bool has_key = key_of(self, type, record, TG_ROLE_TRACK, &key);
+    if (has_key && id)
+        return memo_add(tracks_known(self, type, BY_ID), tg_unsigned_value(type->track_id.type, id),
+                        new_track(self, type, record, OWN_TRACK, key));
     if (!has_key) key = ~seed;
     if (self->types->has_nested_keys) {
         if (!key_of(self, type, record, TG_ROLE_TRACK_PARENT, &parent)) parent = ~seed;
@@ -126,21 +133,17 @@ static known_track *track_by_keys(event_finder *self, const event_type *type,
     return found;
 }
 
-/* Mostly one integer decides it. */
 TG_INLINE known_track *own_track(event_finder *self, const event_type *type,
                                  const tg_record *record) {
-    const tg_field *id = &type->track_id;
-    const void *value = id->type ? tg_field_value(id, record) : NULL;
-    if (!(type->roles & (ROLE(TRACK) | ROLE(TRACK_PARENT))) && self->default_track)
-        return self->default_track;
-    if (!value) return track_by_keys(self, type, record);
-    memo *known = &self->tracks[type->index * SENSE_COUNT + BY_ID];
-    uint64_t number = tg_unsigned_value(id->type, value);
-    known_track *found = memo_find(known, number);
-    if (TG_LIKELY(found)) return found;
-    found = track_by_keys(self, type, record);
-    /* The id may yet get its definition. */
-    return found == self->default_track ? found : memo_add(known, number, found);
+    const void *id = type->track_id.type ? tg_field_value(&type->track_id, record) : NULL;
+    known_track *found = NULL;
+    if (id) {
+        found =
+            memo_find(tracks_known(self, type, BY_ID), tg_unsigned_value(type->track_id.type, id));
+    } else if (!(type->roles & (ROLE(TRACK) | ROLE(TRACK_PARENT)))) {
+        found = self->default_track;
+    }
+    return TG_LIKELY(found) ? found : track_by_keys(self, type, record, id);
 }
 
 /* These two return the end of the events that they put at `out`. */
