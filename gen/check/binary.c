@@ -179,7 +179,7 @@ static void lower_chunk(grammar *self, file_kind *kind) {
     follow_byte_order(self, kind->chunk_head);
 }
 
-/* ---- Whether chunks stand alone ---- */
+/* ---- What may be decoded side by side ---- */
 
 static bool has_name(const char *code, const char *name) {
     for (const char *at = code; (at = strstr(at, name)); at++) {
@@ -245,6 +245,14 @@ static bool chunks_stand_alone(const grammar *self, const file_kind *kind) {
     return stand_alone;
 }
 
+/* Whether one of the fields sets a value from its old one. */
+static bool accumulates(const grammar *self, const field *fields, const step *steps) {
+    EACH(const field, each, fields) {
+        if (each->sets && steps_read(self, steps, each->linked)) return true;
+    }
+    return false;
+}
+
 /* ---- Headers ---- */
 
 static void check_headers(grammar *self) {
@@ -274,8 +282,12 @@ void lower_binary(grammar *self) {
     EACH(file_kind, each, self->files) {
         lower_frame(self, each);
         lower_chunk(self, each);
+        self->accumulates |= accumulates(self, self->common, each->frame);
     }
-    EACH(record, each, self->records) lower_binary_record(self, each);
+    EACH(record, each, self->records) {
+        lower_binary_record(self, each);
+        self->accumulates |= !each->is_header && accumulates(self, each->fields, each->steps);
+    }
     EACH(file_kind, each, self->files) each->chunks_stand_alone = chunks_stand_alone(self, each);
     check_headers(self);
     if (self->header_count == self->record_count)

@@ -487,7 +487,8 @@ typedef struct grammar {
     time_format *times;
     word *name_tables;
     bool has_indents;
-    field *context; /* what records set for later ones */
+    field *context;   /* what records set for later ones */
+    bool accumulates; /* in plain binary: one of those depends on its old value */
     point_table *point_tables;
     unsigned point_table_count, variable_count, stack_count;
     file_kind *files;

@@ -133,7 +133,8 @@ static void emit_engine(printer *out, const grammar *self, size_t kept_text_coun
             out,
             ".context_fields = context_fields, .context_field_count = TG_COUNT(context_fields),");
     put_line(out, ".is_serial = %s,", is_serial(self) ? "true" : "false");
-    if (self->name_tables || self->point_tables) put_line(out, ".keeps_tables = true,");
+    if (self->name_tables || self->point_tables || self->accumulates)
+        put_line(out, ".forbids_guesses = true,");
     put_line(out, ".header_count = %u,", self->header_count);
     put_line(out, ".point_table_count = %u,", self->point_table_count);
     put_line(out, ".stack_count = %u,", self->stack_count);

@@ -12,7 +12,7 @@ enum {
 
 bool tg_may_guess(const tg_scan *lead) {
     const struct tg_engine *engine = lead->format->engine;
-    return !engine->encoding->has_lines && !engine->keeps_tables &&
+    return !engine->encoding->has_lines && !engine->forbids_guesses &&
            !tg_file_kind_of(lead)->chunk_size;
 }
 

@@ -132,6 +132,18 @@ class Binary(WithGrammar):
             code = (self.dir / "g.c").read_text()
             self.assertEqual("chunks_stand_alone" in code, stand_alone, head)
 
+    def test_a_value_that_accumulates_is_not_guessed(self):
+        for body, forbids in [
+            ("record A { d:u8  t:u64 = (t + d) sets }", True),
+            ("frame t:u64 = (t + 1) hidden sets  FIELDS; record A { d:u8 }", True),
+            ("record A { d:u8  at:u64 = (t + d) }", False),
+            ("record A { t:u64 sets }", False),
+        ]:
+            self.write("g.tg", "format g; encoding binary; header H { t:u64 sets } " + body)
+            self.execute(BUILD / "tracegram-gen", "-o", ".", "g.tg")
+            code = (self.dir / "g.c").read_text()
+            self.assertEqual("forbids_guesses" in code, forbids, body)
+
     def test_chunks_are_not_written(self):
         result = self.tracegram("dump", CHUNKED, "--to=native", "-o", "copy", stdin=b"", status=2)
         self.assertIn("chunked cannot be written", result.stderr)

@@ -306,9 +306,8 @@ struct tg_engine {
     size_t context_size, kept_text_count;
     const tg_field *context_fields; /* the values that records set */
     size_t context_field_count;
-    bool
-        is_serial; /* its records change the context, so each frame would wait for the one before */
-    bool keeps_tables; /* of names or points, which are too large to copy for each frame */
+    bool is_serial;       /* records change the context, so each frame waits for the one before */
+    bool forbids_guesses; /* the context accumulates, or is too large to copy for each frame */
     unsigned header_count;
     unsigned point_table_count, stack_count;
     const tg_file_kind *files;
