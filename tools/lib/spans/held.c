@@ -133,82 +133,75 @@ static void take_bytes(const tape *all, tape_part *part, tg_string *carried, tg_
 
 /* ---- Holding ---- */
 
-/* Spans of one track that are sorted together. */
+/* What one task sorts: of each of these tracks, up to LONGEST_SLICE spans from `first` on. */
 typedef struct slice {
-    size_t track;
-    held_span *first, *end;
+    held_spans *held;
+    size_t track, end_track, first;
+    size_t most_in_memory; /* of the tape */
 } slice;
 
-/* A task takes one slice, or several short ones. */
-typedef struct slice_list {
-    held_spans *held;
-    size_t most_in_memory; /* of the tape */
-    ARRAY(slice) slices;
-    ARRAY(size_t) ends; /* of each task's slices */
-} slice_list;
+typedef ARRAY(sorted_run) run_list;
 
-/* It ends where no span is open. Takes its spans from the slice. */
-static sorted_run put_run(const held_spans *self, slice *from, tg_buffer *out) {
-    held_span *first = from->first, *each = first;
-    sorted_run run = {first->head, first->bytes, INT64_MIN, from->track, {.offset = out->size}};
-    for (; each < from->end && (each - first < SHORTEST_RUN || each->head.start <= run.last);
-         each++) {
-        run.last = MAX(run.last, each->head.end);
-        if (each != first) put_head(out, each, &each[-1].head);
-        if (each->bytes) copy_bytes(out, self->bytes.data + each->bytes - 1);
+/* A run ends where no span is open. */
+static void put_runs(const slice *self, size_t index, run_list *runs, tg_buffer *out) {
+    const held_track *own = &self->held->tracks.items[index];
+    size_t count = MIN(own->spans.count - self->first, LONGEST_SLICE);
+    if (!count) return;
+    held_span *each = own->spans.items + self->first, *end = each + count;
+    held_span *room = allocate_raw((count / 2 + 1) * sizeof *room);
+    sort_spans(each, count, room);
+    release(room);
+    while (each < end) {
+        const held_span *first = each;
+        sorted_run run = {first->head, first->bytes, INT64_MIN, index, {.offset = out->size}};
+        for (; each < end && (each - first < SHORTEST_RUN || each->head.start <= run.last);
+             each++) {
+            run.last = MAX(run.last, each->head.end);
+            if (each != first) put_head(out, each, &each[-1].head);
+            if (each->bytes) copy_bytes(out, self->held->bytes.data + each->bytes - 1);
+        }
+        run.rest.end = out->size;
+        ARRAY_PUSH(*runs, run);
     }
-    from->first = each;
-    run.rest.end = out->size;
-    return run;
 }
 
-static void sort_slices(void *context, size_t task, unsigned worker) {
+static void sort_slice(void *slices, size_t index, unsigned worker) {
     (void)worker;
-    const slice_list *all = context;
-    held_spans *self = all->held;
-    ARRAY(sorted_run) runs = {0};
+    const slice *own = (slice *)slices + index;
+    run_list runs = {0};
     tg_buffer out = new_buffer();
-    for (size_t i = task ? all->ends.items[task - 1] : 0; i < all->ends.items[task]; i++) {
-        slice own = all->slices.items[i];
-        size_t count = (size_t)(own.end - own.first);
-        held_span *room = allocate_raw((count / 2 + 1) * sizeof *room);
-        sort_spans(own.first, count, room);
-        release(room);
-        while (own.first < own.end) ARRAY_PUSH(runs, put_run(self, &own, &out));
-    }
+    for (size_t i = own->track; i < own->end_track; i++) put_runs(own, i, &runs, &out);
 
     task_begin_ordered();
+    tape *all = &own->held->tape;
     ARRAY_EACH(sorted_run, each, runs) {
-        each->rest.offset += tape_size(&self->tape);
-        each->rest.end += tape_size(&self->tape);
-        ARRAY_PUSH(self->runs, *each);
+        each->rest.offset += tape_size(all);
+        each->rest.end += tape_size(all);
+        ARRAY_PUSH(own->held->runs, *each);
     }
-    tg_buffer_append(&self->tape.latest, out.data, out.size);
-    tape_spill(&self->tape, all->most_in_memory);
+    tg_buffer_append(&all->latest, out.data, out.size);
+    tape_spill(all, own->most_in_memory);
     task_end_ordered();
     release(runs.items);
     tg_buffer_free(&out);
 }
 
+/* Short tracks share a task, since tasks wait for each other. */
 static void make_runs(held_spans *self, unsigned threads, size_t most_in_memory) {
-    slice_list all = {self, .most_in_memory = most_in_memory};
-    size_t in_task = SIZE_MAX;
+    ARRAY(slice) slices = {0};
+    size_t taken = SMALLEST_TASK; /* all spans of the latest slice's tracks */
     for (size_t i = 0; i < self->tracks.count; i++) {
-        const held_track *own = &self->tracks.items[i];
-        for (size_t at = 0, count; at < own->spans.count; at += count, in_task += count) {
-            count = MIN(own->spans.count - at, LONGEST_SLICE);
-            if (in_task >= SMALLEST_TASK) {
-                ARRAY_PUSH(all.ends, 0);
-                in_task = 0;
+        size_t count = self->tracks.items[i].spans.count;
+        for (size_t at = 0; at < count; at += LONGEST_SLICE, taken += count) {
+            if (taken >= SMALLEST_TASK) {
+                ARRAY_PUSH(slices, (slice){self, i, .first = at, most_in_memory});
+                taken = 0;
             }
-            ARRAY_PUSH(all.slices,
-                       (slice){i, own->spans.items + at, own->spans.items + at + count});
-            ARRAY_END(all.ends)[-1] = all.slices.count;
+            ARRAY_END(slices)[-1].end_track = i + 1;
         }
     }
-    run_tasks(all.ends.count, threads, sort_slices, &all);
-    release(all.slices.items);
-    release(all.ends.items);
+    run_tasks(slices.count, threads, sort_slice, slices.items);
+    release(slices.items);
     ARRAY_EACH(held_track, own, self->tracks) {
         release(own->spans.items);
         *own = (held_track){0};
