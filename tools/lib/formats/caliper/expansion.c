@@ -170,22 +170,37 @@ static void map_records(void *context, unsigned index, const tg_record *records,
 }
 
 /* A large piece is written from where it lies, which saves copying it. */
+static void take_bytes(cali_expansion *self, tg_string bytes) {
+    cali_end_part(*self->workers.items);
+    if (bytes.size < WORTH_CONSUMING) {
+        tg_buffer_append(&self->rows.out, bytes.data, bytes.size);
+    } else {
+        partition_flush(&self->rows);
+        partition_consume(&self->rows, bytes);
+    }
+}
+
+/* Records with no bytes between them make a batch. */
 static bool take_pieces(void *context, const char *data, size_t size) {
     cali_expansion *self = context;
+    caliper_record records[BATCH_SIZE];
+    size_t count = 0;
     for (const char *end = data + size; data < end;) {
         size_t tag;
         tg_string piece = piece_take(&data, &tag);
-        if (tag == CALI_PIECE_BYTES && piece.size) cali_end_part(*self->workers.items);
-        if (tag == CALI_PIECE_RECORD) {
-            caliper_record record = cali_receive_record(piece, &self->values);
-            take_records(self, &record, 1);
-        } else if (piece.size < WORTH_CONSUMING) {
-            tg_buffer_append(&self->rows.out, piece.data, piece.size);
+        if (!piece.size) continue;
+        if (tag == CALI_PIECE_BYTES || count == BATCH_SIZE) {
+            take_records(self, records, count);
+            count = 0;
+        }
+        if (tag == CALI_PIECE_BYTES) {
+            take_bytes(self, piece);
         } else {
-            partition_flush(&self->rows);
-            partition_consume(&self->rows, piece);
+            records[count] = cali_receive_record(piece, &self->values[count]);
+            count++;
         }
     }
+    take_records(self, records, count);
     partition_flush(&self->rows);
     return true;
 }

@@ -45,7 +45,7 @@ typedef struct cali_expansion {
     ARRAY(cali_worker *) workers;
     /* Room to work in. */
     cali_entries entries;
-    cali_strings values;
+    cali_strings values[BATCH_SIZE];
 } cali_expansion;
 
 /* Whether rows are written only at the end. */
