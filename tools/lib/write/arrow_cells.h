@@ -1,5 +1,5 @@
-/* The way of a growing table's rows into the Arrow writer. Their maker may take it too, and then
- * need not make rows. `writer` is that operator's state. */
+/* The Arrow writer collects a growing table's values by column. The table's source may set them
+ * itself, and so need not make rows. `writer` is the Arrow writer's state. */
 #ifndef TRACEGRAM_LIB_WRITE_ARROW_CELLS_H
 #define TRACEGRAM_LIB_WRITE_ARROW_CELLS_H
 
@@ -15,7 +15,7 @@ typedef struct arrow_cells {
 
 /* NULL if the table has no such column yet. They last as long as the state. */
 arrow_cells *arrow_cells_of(op_state *writer, const char *name);
-/* Adds so many rows, and empties all cells. */
+/* Adds `count` rows, and empties all cells. */
 void arrow_put_cells(op_state *writer, size_t count);
 
 /* A worker's rows go into one part until its output is emptied, or until this is called. Returns

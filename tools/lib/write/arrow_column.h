@@ -21,7 +21,7 @@ typedef enum arrow_layout {
 typedef struct arrow_column {
     arrow_layout layout;
     uint32_t width;       /* of an entry of `values` */
-    size_t length, nulls; /* the second once it is finished */
+    size_t length, nulls; /* `nulls` is counted when it is finished */
     /* Until it is finished, bools have a byte each, and `validity` has a bit set for each null, in
      * words up to the last of those. `values` has offsets if there are `bytes` or items. */
     tg_buffer values, validity, bytes;
@@ -69,8 +69,7 @@ void arrow_column_clear(arrow_column *self);
  * fixed width. */
 size_t arrow_column_put(arrow_column *self, size_t row, const tg_type *type,
                         const void *const *records, size_t offset, uint64_t chosen);
-/* The same for the usual field, a number that all `count` records have. Returns false for others.
- */
+/* The same for a number that all `count` records have. Returns false for other fields. */
 TG_INLINE bool arrow_column_copy_field(arrow_column *self, size_t row, const tg_field *field,
                                        const void *const *records, size_t count) {
     const size_t width = self->width, offset = field->offset,

@@ -218,9 +218,13 @@ static void plan_type(op *base, schema *table, size_t kind, void *room) {
 
 /* ---- Where a worker's rows go ---- */
 
+TG_INLINE arrow_op *op_of(const arrow_state *self) {
+    return (arrow_op *)self->state.op;
+}
+
 /* A worker's output is the addresses of its parts. */
 static arrow_part *part_of(arrow_state *self) {
-    arrow_op *writer = (arrow_op *)self->state.op;
+    arrow_op *writer = op_of(self);
     tg_buffer *out = self->state.out;
     if (self->part && out->size) return self->part;
     job_lock();
@@ -239,17 +243,17 @@ bool arrow_end_part(op_state *writer) {
 }
 
 TG_INLINE filling *target_of(arrow_state *self, size_t index) {
-    arrow_table *table = &((arrow_op *)self->state.op)->tables.items[index];
+    arrow_table *table = &op_of(self)->tables.items[index];
     filling **target =
         self->state.partition->is_ordered ? &table->open : &part_of(self)->fillings[index];
     return *target ? *target : (*target = new_filling(table));
 }
 
-/* Once their columns have them. */
+/* Counts the rows whose values were just put. */
 TG_INLINE void add_rows(arrow_state *self, arrow_table *table, filling *target, size_t count) {
     target->batch->rows.length += count;
     if (self->state.partition->is_ordered) {
-        close_if_full((arrow_op *)self->state.op, table);
+        close_if_full(op_of(self), table);
     } else if (target->size >= MOST_BYTES) {
         self->part = NULL;
     }
@@ -275,7 +279,7 @@ static void put_cells(arrow_state *self, filling *target, size_t index, size_t c
     uint64_t chosen = own->chosen & first_rows(count);
     own->chosen = 0;
     if (!chosen) return;
-    arrow_column *column = column_of(target, ((arrow_op *)self->state.op)->tables.items, index);
+    arrow_column *column = column_of(target, op_of(self)->tables.items, index);
     target->size += arrow_column_put(arrow_column_variant(column, own->type),
                                      target->batch->rows.length, own->type, own->values, 0, chosen);
 }
@@ -286,7 +290,7 @@ void arrow_put_cells(op_state *writer, size_t count) {
     for (size_t i = 0; i < self->cells.count; i++) {
         if (self->cells.items[i]) put_cells(self, target, i, count);
     }
-    if (count) add_rows(self, ((arrow_op *)writer->op)->tables.items, target, count);
+    if (count) add_rows(self, op_of(self)->tables.items, target, count);
 }
 
 static void put_growing(arrow_state *self, const arrow_plan *plans, const batch *rows) {
@@ -321,7 +325,7 @@ static size_t put_any(arrow_column *column, size_t row, any_value value) {
 static void put_group(arrow_state *self, const arrow_plan *plans, row_group *group) {
     const void *const *records = group->rows;
     const arrow_plan plan = plans[group->kind];
-    arrow_table *table = &((arrow_op *)self->state.op)->tables.items[plan.table];
+    arrow_table *table = &op_of(self)->tables.items[plan.table];
     filling *target = target_of(self, plan.table);
     const size_t row = target->batch->rows.length, count = group->count;
     for (size_t i = 0; i < plan.count; i++) {
@@ -350,7 +354,7 @@ static void put_rows(op_state *state, batch *rows) {
         put_growing(self, plans, rows);
         return;
     }
-    const size_t last_group = ((arrow_op *)state->op)->wanted == ARROW_BY_TYPE ? 63 : 0;
+    const size_t last_group = op_of(self)->wanted == ARROW_BY_TYPE ? 63 : 0;
     uint64_t used = 0;
     for (uint64_t left = rows->chosen; left;) {
         const tg_record *record = batch_take(rows, &left);

@@ -22,8 +22,7 @@ const goal_digest *digest_statements(const goal_record *records, size_t count, u
 
 const char *end_of_digest(const goal_digest *self);
 
-/* Adds it to the latest block. Returns false if a label is not new, or not defined above its use.
- */
+/* Adds it to the latest block. Returns false if a label is defined twice, or used too early. */
 bool add_digest(const goal_digest *digest, uint64_t block_line, schedule *plan,
                 dependency_graph *graph);
 
