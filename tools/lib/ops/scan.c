@@ -112,7 +112,7 @@ static bool consume_bytes(void *context, const char *data, size_t size) {
     return true;
 }
 
-static void read_in_order(file_scan *self) {
+static void push_in_order(file_scan *self) {
     size_t count;
     for (const tg_record *records;
          !self->partition.is_stopped && (records = input_next_batch(self->in, &count));) {
@@ -139,7 +139,7 @@ static void read_partition(void *context, const input_path *file, unsigned worke
         {table, file, in->name, .workers = threads}, in, allocate(threads, sizeof(char *))};
     partition_begin(&own.partition, self->first);
     if (own.partition.is_ordered) {
-        read_in_order(&own);
+        push_in_order(&own);
     } else {
         input_map(in, &(tg_mapper){push_records, consume_bytes, &own});
     }

@@ -137,6 +137,15 @@ static goal_printer *printer_of(translator *self, unsigned worker) {
     return *own;
 }
 
+static void translate_block(translator *self, block_task task, const call_block *block,
+                            goal_printer *printer) {
+    self->printer = printer;
+    printer->label = self->label;
+    if (!task.index) begin_rank(self, task.rank);
+    walk_block(&self->walk, block);
+    if (task.index + 1 == self->walk.run->ranks[task.rank].blocks.count) end_rank(self);
+}
+
 /* Tasks hand the translator on in order, and print side by side. So a rank of any length keeps all
  * threads busy, and none holds more than a block's text. */
 static void run_block_task(void *context, size_t number, unsigned worker) {
@@ -149,11 +158,7 @@ static void run_block_task(void *context, size_t number, unsigned worker) {
     spool_load(trace->calls, &trace->blocks.items[task.index], block);
 
     task_begin_ordered();
-    self->printer = printer;
-    printer->label = self->label;
-    if (!task.index) begin_rank(self, task.rank);
-    walk_block(&self->walk, block);
-    if (task.index + 1 == trace->blocks.count) end_rank(self);
+    translate_block(self, task, block, printer);
     task_end_ordered();
 
     goal_printer_end_task(printer);
