@@ -1,10 +1,10 @@
 #include "memo.h"
 
 void *memo_search(memo *self, uint64_t key) {
-    uint64_t place = tg_id_map_get(&self->all.numbers, key);
-    if (!place) return NULL;
-    *memo_recent(self, key) = (struct memo_entry){key, self->all.items[place - 1]};
-    return self->all.items[place - 1];
+    void **known = KEYED_FIND(self->all, key);
+    if (!known) return NULL;
+    *memo_recent(self, key) = (struct memo_entry){key, *known};
+    return *known;
 }
 
 void *memo_add(memo *self, uint64_t key, void *value) {

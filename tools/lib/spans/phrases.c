@@ -16,7 +16,7 @@ void phrase_reader_free(phrase_reader *self) {
 }
 
 /* Of two texts with one hash, the later takes the next. */
-known_text *known_text_of(phrase_reader *self, tg_string text) {
+static known_text *known_text_of(phrase_reader *self, tg_string text) {
     for (uint64_t key = tg_hash_text(text, self->seed) + 1;; key++) {
         known_text *known = memo_find(&self->texts, key);
         if (!known) {

@@ -42,7 +42,6 @@ typedef struct phrase_reader {
 
 phrase_reader phrase_reader_new(const partition *file, size_t phrase_count, uint64_t seed);
 void phrase_reader_free(phrase_reader *self);
-known_text *known_text_of(phrase_reader *self, tg_string text);
 
 /* Each returns NULL or false if the record lacks a value. A text lasts until the next call. */
 const tg_string *phrase_text(phrase_reader *self, const phrase *wanted, const tg_record *record,
