@@ -18,10 +18,7 @@ static bool lists_equal(const tg_type *element, const tg_list *a, const tg_list 
 
 static bool values_equal(const tg_type *type, const void *a, const void *b) {
     switch (type->kind) {
-    case TG_TYPE_STRING: {
-        const tg_string *x = a, *y = b;
-        return x->size == y->size && (!x->size || !memcmp(x->data, y->data, x->size));
-    }
+    case TG_TYPE_STRING: return tg_same_string(*(const tg_string *)a, *(const tg_string *)b);
     case TG_TYPE_LIST: {
         tg_list x, y; /* a generated list has this layout, but not this type */
         memcpy(&x, a, sizeof x);

@@ -81,9 +81,7 @@ uint64_t tg_id_map_long_name(tg_id_map *self, tg_string name) {
         if (!id) return UINT64_MAX;
         if (*id) {
             char unused[8];
-            tg_string known = tg_id_map_spell(self, *id, unused);
-            if (known.size != name.size) continue;
-            if (!name.size || !memcmp(known.data, name.data, name.size)) return *id;
+            if (tg_same_string(tg_id_map_spell(self, *id, unused), name)) return *id;
             continue;
         }
         uint64_t size = name.size, place = self->names.size;

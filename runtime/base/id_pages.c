@@ -39,3 +39,18 @@ bool tg_id_pages_set_slowly(tg_id_pages *self, uint64_t id, uint64_t value) {
     self->latest_page[id & 15] = value;
     return true;
 }
+
+bool tg_id_pages_next(const tg_id_pages *self, tg_id_cursor *cursor) {
+    const tg_id_map *map = &self->directory;
+    for (size_t at = cursor->next; map->entries && at / 16 <= map->mask; at++) {
+        if (!map->entries[at / 16].value) {
+            at |= 15;
+            continue;
+        }
+        uint64_t id = map->entries[at / 16].id << 4 | at % 16, value = tg_id_pages_get(self, id);
+        if (!value) continue;
+        *cursor = (tg_id_cursor){at + 1, id, value};
+        return true;
+    }
+    return false;
+}

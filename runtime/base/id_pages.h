@@ -26,6 +26,14 @@ TG_LOCAL void tg_id_pages_free(tg_id_pages *self);
 TG_LOCAL void tg_id_pages_clear(tg_id_pages *self);
 TG_LOCAL bool tg_id_pages_set_slowly(tg_id_pages *self, uint64_t id, uint64_t value);
 
+typedef struct tg_id_cursor {
+    size_t next;
+    uint64_t id, value;
+} tg_id_cursor;
+
+/* Visits the ids in no particular order, from a cursor of zeros. Returns false after the last. */
+TG_LOCAL bool tg_id_pages_next(const tg_id_pages *self, tg_id_cursor *cursor);
+
 TG_INLINE uint64_t *tg_id_page_at(const tg_id_pages *self, uint64_t entry) {
     return (uint64_t *)(void *)(self->pages.data + entry) - 16;
 }

@@ -35,9 +35,7 @@ static tg_kept_bytes *kept_bytes_at(uint64_t address) {
 static tg_kept_bytes *find_kept_bytes(const tg_definitions *self, tg_string bytes, uint64_t *hash) {
     for (*hash = tg_hash_text(bytes, self->texts.seed);; *hash += TG_NEXT_HASH) {
         tg_kept_bytes *kept = kept_bytes_at(tg_id_map_get(&self->texts, *hash));
-        if (!kept || (kept->size == bytes.size &&
-                      (!bytes.size || !memcmp(kept->data, bytes.data, bytes.size))))
-            return kept;
+        if (!kept || tg_same_string((tg_string){kept->data, kept->size}, bytes)) return kept;
     }
 }
 

@@ -492,21 +492,18 @@ static uint64_t own_id(tg_validator *self, unsigned table, const tg_id_map *othe
 /* `shift` is from the places of `from` to the validator's own. */
 static void merge_table(tg_validator *self, unsigned index, const id_table *from, uint64_t shift) {
     id_table *table = &self->tables[index];
-    const tg_id_map *groups = &from->ids.directory;
-    for (size_t i = 0; groups->entries && i <= groups->mask; i++) {
-        for (uint64_t low = 0; groups->entries[i].value && low < 16; low++) {
-            uint64_t id = groups->entries[i].id << 4 | low, place = tg_id_pages_get(&from->ids, id);
-            if (!place || place & UNDEFINED) continue;
-            uint64_t known = tg_id_pages_get(&table->ids, id = own_id(self, index, groups, id));
-            if (self->failure) return;
-            if (known & UNDEFINED) stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
-            if (!tg_id_pages_set(&table->ids, id, place + shift)) self->failure = TG_NO_MEMORY;
-        }
+    const tg_id_map *names = &from->ids.directory;
+    for (tg_id_cursor at = {0}; tg_id_pages_next(&from->ids, &at);) {
+        if (at.value & UNDEFINED) continue;
+        uint64_t id = own_id(self, index, names, at.id), known = tg_id_pages_get(&table->ids, id);
+        if (self->failure) return;
+        if (known & UNDEFINED) stop_waiting(self, waiting_in(table, known ^ UNDEFINED));
+        if (!tg_id_pages_set(&table->ids, id, at.value + shift)) self->failure = TG_NO_MEMORY;
     }
     for (size_t i = 0; i < from->waiting.size / sizeof(waiting_reference); i++) {
         waiting_reference reference = *waiting_in(from, i);
         if (!reference.site.field) continue;
-        reference.id = own_id(self, index, groups, reference.id);
+        reference.id = own_id(self, index, names, reference.id);
         reference.place += shift;
         if (!self->failure && !tg_id_pages_get(&table->ids, reference.id))
             refer_to_undefined(self, reference);

@@ -37,8 +37,7 @@ bool tg_recall_name(tg_scan *scan, uint32_t table, uint32_t id, tg_string *name,
              address = scan->context.names ? tg_id_map_get(&scan->context.names->by_id, key) : 0;
     const kept_name *kept;
     memcpy(&kept, &address, sizeof address);
-    if (is_given &&
-        (!kept || kept->size != name->size || memcmp(kept->text, name->data, name->size) != 0)) {
+    if (is_given && (!kept || !tg_same_string((tg_string){kept->text, kept->size}, *name))) {
         kept = keep_name(scan, key, *name);
         scan->out_of_memory |= !kept;
     }
@@ -136,9 +135,7 @@ bool tg_context_values_equal(const tg_scan *a, const tg_scan *b) {
     if (!left || !right) return left == right;
     size_t count = kept_text_count(a);
     for (size_t i = 0; i < count; i++) {
-        tg_string one = left[i].view, other = right[i].view;
-        if (one.size != other.size || (one.size && memcmp(one.data, other.data, one.size) != 0))
-            return false;
+        if (!tg_same_string(left[i].view, right[i].view)) return false;
     }
     return !memcmp(left + count, right + count,
                    a->format->engine->context_size - count * sizeof *left);

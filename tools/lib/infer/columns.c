@@ -13,7 +13,7 @@ static bool ends_field(const aligner *self, const char *at) {
 }
 
 static bool is_dash(tg_string text) {
-    return same_text(text, string_of("-"));
+    return tg_same_string(text, string_of("-"));
 }
 
 static const char *end_of_value(const aligner *self, const proposal *wanted, const char *at) {
@@ -39,8 +39,8 @@ static const char *end_of_field(const aligner *self, const proposal *wanted, con
     while (at && wanted->part.repeat == OPEN_LIST && !is_at_end(at) && is_separator(self, at))
         at = end_of_value(self, wanted, token_at(at).end);
     if (!at) return NULL;
-    bool ends =
-        wanted->until.size ? same_text(token_at(at).text, wanted->until) : ends_field(self, at);
+    bool ends = wanted->until.size ? tg_same_string(token_at(at).text, wanted->until)
+                                   : ends_field(self, at);
     return ends ? at : NULL;
 }
 
@@ -50,7 +50,8 @@ static const char *end_of_part(const aligner *self, const proposal *wanted, cons
     case PART_PADDING: return tg_skip_blanks(at);
     case PART_BLANKS: return tg_is_blank(*at) ? tg_skip_blanks(at) : NULL;
     default:
-        return same_text(token_at(at).text, wanted->part.text) ? at + wanted->part.text.size : NULL;
+        return tg_same_string(token_at(at).text, wanted->part.text) ? at + wanted->part.text.size
+                                                                    : NULL;
     }
 }
 
@@ -90,7 +91,7 @@ static bool take_blanks(aligner *self) {
     part blank = {PART_LITERAL, .text = string_of(self->separator == '\t' ? "\t" : " ")};
     bool is_single = true;
     ARRAY_EACH(const char *, at, self->lines)
-        is_single &= same_text(token_at(*at).text, blank.text);
+        is_single &= tg_same_string(token_at(*at).text, blank.text);
     return take(self, (proposal){.part = is_single ? blank : (part){.role = PART_BLANKS}});
 }
 

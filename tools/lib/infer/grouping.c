@@ -101,7 +101,7 @@ static bool is_value(const branch *self, const branch_list *all) {
     if (all->count > MOST_WORDS_AT_A_PLACE) return true;
     ARRAY_EACH(const branch, other, *all) {
         if (other != self && self->follower.kind <= TOKEN_WORD &&
-            same_text(other->follower.text, self->follower.text))
+            tg_same_string(other->follower.text, self->follower.text))
             return true;
     }
     return false;

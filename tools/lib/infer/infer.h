@@ -20,10 +20,6 @@
 typedef ARRAY(const char *) cursors;
 typedef ARRAY(tg_string) value_list;
 
-static inline bool same_text(tg_string a, tg_string b) {
-    return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
-}
-
 static inline tg_string text_between(const char *start, const char *end) {
     return (tg_string){start, (size_t)(end - start)};
 }

@@ -57,7 +57,7 @@ typedef struct tagging {
 
 static size_t place_in(const value_list *values, tg_string value) {
     size_t place = 0;
-    while (place < values->count && !same_text(values->items[place], value)) place++;
+    while (place < values->count && !tg_same_string(values->items[place], value)) place++;
     return place;
 }
 

@@ -74,7 +74,7 @@ static const char *word_before(const part_list *parts, const part *field) {
 }
 
 static bool is_one_blank(const part_list *parts, const part *each) {
-    return each < ARRAY_END(*parts) && same_text(each->text, string_of(" "));
+    return each < ARRAY_END(*parts) && tg_same_string(each->text, string_of(" "));
 }
 
 /* As in "12ms" and "4096 bytes". In "3 tag 5", the word names the next field. */

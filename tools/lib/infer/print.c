@@ -40,7 +40,7 @@ static const char *field_text(const draft *self, const part *field, const char *
     static const char *const repeats[] = {"", "*", "+", "+ by \",\""};
     const value_kind *kind = &field->kind;
     bool has_own_key =
-        self->encoding && field->text.size && !same_text(field->text, string_of(field->name));
+        self->encoding && field->text.size && !tg_same_string(field->text, string_of(field->name));
     const char *time = kind->type == VALUE_TIME
                            ? " @time"
                            : format_text(" @time(%s)", kind->unit ? kind->unit : "s");
@@ -76,7 +76,8 @@ static part_list with_literals_merged(const part_list *parts) {
 
 static bool is_separator(const draft *self, const part *each) {
     if (each->role == PART_BLANKS) return self->separator == ' ';
-    return each->role == PART_LITERAL && same_text(each->text, (tg_string){&self->separator, 1});
+    return each->role == PART_LITERAL &&
+           tg_same_string(each->text, (tg_string){&self->separator, 1});
 }
 
 /* After a field, the separator of such a one is not written. */
@@ -109,7 +110,7 @@ static item_list items_of(const draft *self, const part *each, const part *end, 
         } else if (each->role == PART_FIELD) {
             text = field_text(self, each, last_name);
             last_name = each->name;
-        } else if (each->role == PART_LITERAL && !same_text(each->text, string_of(" "))) {
+        } else if (each->role == PART_LITERAL && !tg_same_string(each->text, string_of(" "))) {
             text = quoted(each->text);
         } else {
             text = each->role == PART_PADDING ? "(_)?" : "_";

@@ -49,7 +49,7 @@ static void drop_repeated_names(const value_list *names) {
 /* Of the same length. Joined files repeat their header. */
 static bool repeats_names(const value_list *cells, const value_list *names) {
     for (size_t i = 0; i < cells->count; i++) {
-        if (names->items[i].size && !same_text(cells->items[i], names->items[i])) return false;
+        if (names->items[i].size && !tg_same_string(cells->items[i], names->items[i])) return false;
     }
     return true;
 }

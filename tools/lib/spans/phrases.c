@@ -25,9 +25,7 @@ static known_text *known_text_of(phrase_reader *self, tg_string text) {
             if (text.size) memcpy(added + 1, text.data, text.size);
             return memo_add(&self->texts, key, added);
         }
-        if (known->text.size == text.size &&
-            (!text.size || !memcmp(known->text.data, text.data, text.size)))
-            return known;
+        if (tg_same_string(known->text, text)) return known;
     }
 }
 

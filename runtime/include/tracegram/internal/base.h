@@ -66,6 +66,10 @@ TG_INLINE bool tg_is_letter(char byte) {
     return (unsigned char)((byte | 0x20) - 'a') < 26;
 }
 
+TG_INLINE bool tg_same_string(tg_string a, tg_string b) {
+    return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
 /* In ASCII, whatever the locale. */
 TG_INLINE bool tg_same_but_for_case(const char *a, const char *b, size_t size) {
     while (size && (*a == *b || (tg_is_letter(*a) && (*a ^ *b) == 0x20))) a++, b++, size--;

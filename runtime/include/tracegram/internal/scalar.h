@@ -100,7 +100,7 @@ static inline unsigned tg_order_strings(tg_string a, tg_string b) {
 }
 
 TG_INLINE bool tg_string_is(tg_string text, const char *literal) {
-    return text.size == strlen(literal) && (!text.size || !memcmp(text.data, literal, text.size));
+    return tg_same_string(text, (tg_string){literal, strlen(literal)});
 }
 
 /* Of two numbers or two strings. */
