@@ -63,7 +63,10 @@ class Extensions(Case):
         expected = self.rules("--format=caliper", "t")
         self.assertIn("[undefined-attribute]", "".join(expected))
         self.assertEqual(self.rules("--grammar=g.tg", "t"), expected)
-        self.write("t", "__rec=note,n=1\n" + (self.dir / "t").read_text())
+        faulty = (self.dir / "t").read_text()
+        self.write("t", faulty + "__rec=note,n=1\n")
+        self.assertEqual(self.rules("--grammar=g.tg", "t"), expected)
+        self.write("t", "__rec=note,n=1\n" + faulty)
         self.assertEqual(self.rules("--grammar=g.tg", "t", status=0), [])
 
     def test_liballprof(self):

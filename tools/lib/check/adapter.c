@@ -90,14 +90,20 @@ static void copy_field(const field_copy *self, const tg_record *from, char *to) 
     if (self->to.has_offset) to[self->to.has_offset] = true;
 }
 
-const tg_record *adapt(adapter *self, const tg_record *records, size_t count,
-                       const char **new_type) {
+size_t count_known(const adapter *self, const tg_record *records, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t kind = tg_record_at(self->format, records, i)->kind;
+        if (kind && !self->copies[kind].kind) return i;
+    }
+    return count;
+}
+
+const tg_record *adapt(adapter *self, const tg_record *records, size_t count) {
     size_t size = self->base->record_size;
     char *adapted = memset(tg_buffer_reserve(&self->records, count * size), 0, count * size);
     for (size_t i = 0; i < count; i++) {
         const tg_record *from = tg_record_at(self->format, records, i);
         const record_copy *copy = &self->copies[from->kind];
-        if (from->kind && !copy->kind) *new_type = self->format->record_types[from->kind].name;
         tg_record head = *from;
         head.kind = copy->kind;
         memcpy(adapted + i * size, &head, sizeof head);

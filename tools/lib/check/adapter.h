@@ -17,9 +17,9 @@ adapter *adapter_new(const tg_format *format, const tg_format *base, const char 
                      const char **lacked);
 void adapter_delete(adapter *self);
 
-/* A record of a type that the base lacks is an Unknown, and sets `*new_type` to the name of that.
- * The result lasts until the next call. */
-const tg_record *adapt(adapter *self, const tg_record *records, size_t count,
-                       const char **new_type);
+/* How many records come before the first of a type that the base lacks. */
+size_t count_known(const adapter *self, const tg_record *records, size_t count);
+/* A record of such a type becomes an Unknown. The result lasts until the next call. */
+const tg_record *adapt(adapter *self, const tg_record *records, size_t count);
 
 #endif

@@ -28,7 +28,7 @@ typedef struct checker {
     /* Frees that state. A `damaged` file had errors already, which may be why others seem to
      * follow. */
     void (*end_file)(void *file, bool damaged);
-    /* The next batch has a record that only an extension knows, which may supply what seems to be
+    /* The next record is one that only an extension knows, and may supply what seems to be
      * missing. The file will count as damaged; this is for what is reported sooner, or NULL. */
     void (*doubt)(void *file);
 

@@ -193,6 +193,15 @@ static adapter *new_adapter(const format_run *self, const char **lacked) {
     return adapter_new(self->format, self->extra->format, self->extra->fields, lacked);
 }
 
+static void check_records(file_check *self, backlog *behind, adapter *adapting,
+                          const tg_record *records, size_t count) {
+    if (!count) return;
+    if (self->run->extra) *behind = (backlog){self->run->extra, self->state, records, count};
+    if (adapting) behind->records = adapt(adapting, records, count);
+    if (!self->settings.rules) tg_validator_check(self->validator, records, count);
+    catch_up(behind, UINT64_MAX);
+}
+
 static void check_in_order(file_check *self, backlog *behind) {
     const checker *extra = self->run->extra;
     const char *lacked;
@@ -203,12 +212,13 @@ static void check_in_order(file_check *self, backlog *behind) {
         uint64_t last_line = last_checked_line(self->in);
         while (count && tg_record_at(self->in->format, records, count - 1)->line > last_line)
             count--;
-        if (!count) continue;
-        if (extra) *behind = (backlog){extra, self->state, records, count};
-        if (adapting) behind->records = adapt(adapting, records, count, &self->new_type);
-        if (adapting && self->new_type && extra->doubt) extra->doubt(self->state);
-        if (!self->settings.rules) tg_validator_check(self->validator, records, count);
-        catch_up(behind, UINT64_MAX);
+        size_t known = adapting && !self->new_type ? count_known(adapting, records, count) : count;
+        check_records(self, behind, adapting, records, known);
+        if (known == count) continue;
+        const tg_record *rest = tg_record_at(self->in->format, records, known);
+        self->new_type = self->in->format->record_types[rest->kind].name;
+        if (extra->doubt) extra->doubt(self->state);
+        check_records(self, behind, adapting, rest, count - known);
     }
     if (adapting) adapter_delete(adapting);
 }
