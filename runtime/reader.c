@@ -17,6 +17,8 @@
 enum { FRAMES_BEFORE_THREADS = 2 };
 /* From a frame's bytes to its records'. */
 enum { MOST_GROWTH = 24 };
+/* How far past a lost framing a compressed stream is tested. */
+enum { MOST_TESTED = 128 << 20 };
 
 struct tg_reader {
     const tg_format *format;
@@ -429,6 +431,16 @@ static bool passed_as_one_line(const tg_reader *self, const tg_chunk *chunk) {
            tg_find_lone_cr(frame->text, frame->text + frame->size - 1);
 }
 
+/* Corruption gives wrong bytes long before a checksum shows it, and is then the cause to name. */
+static void test_past_lost_framing(tg_reader *self) {
+    tg_framer *framer = &self->feed.framer;
+    size_t pending = tg_framer_pending(framer).size;
+    if (self->pool)
+        tg_pool_test_up_to(self->pool, framer->offset + MOST_TESTED);
+    else if (pending < MOST_TESTED)
+        tg_source_test(&framer->source, MOST_TESTED - pending);
+}
+
 static void stop_threads(tg_reader *self) {
     tg_pool_delete(self->pool);
     self->pool = NULL;
@@ -441,6 +453,7 @@ static bool advance(tg_reader *self) {
     self->status = TG_OK;
     tg_chunk *chunk = scan_next_chunk(self);
     self->next_record = self->next_fault = 0;
+    if (!chunk && self->own.scan.context.stuck) test_past_lost_framing(self);
     if (!chunk || chunk->scan.out_of_memory) {
         stop_threads(self); /* the caller may now close its descriptor, or free its memory */
         self->chunk = &self->own;

@@ -101,6 +101,19 @@ static void complete_file_block(tg_blocks *self, tg_block *block, tg_buffer *sto
     self->position += block->size;
 }
 
+static void hand_over_end(const tg_blocks *self, tg_source *stand_in) {
+    stand_in->more_will_be_lent = false;
+    stand_in->status = self->source.status;
+    memcpy(stand_in->failure, self->source.failure, sizeof stand_in->failure);
+}
+
+void tg_blocks_test_up_to(tg_blocks *self, uint64_t end, tg_framer *framer) {
+    if (!self->source.codec) return;
+    if (end > self->offset) tg_source_test(&self->source, end - self->offset);
+    framer->source.stored_total = self->source.stored_total;
+    hand_over_end(self, &framer->source);
+}
+
 void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage, tg_framer *framer) {
     tg_source *stand_in = &framer->source;
     if (framer->ended || !stand_in->more_will_be_lent) {
@@ -111,8 +124,5 @@ void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage, t
     stand_in->stored_total = block->stored_total;
     stand_in->status = TG_OK;
     if (block->size) tg_framer_take_block(framer, storage, block->size);
-    if (block->size && !block->has_failed) return;
-    stand_in->more_will_be_lent = false;
-    stand_in->status = self->source.status;
-    memcpy(stand_in->failure, self->source.failure, sizeof stand_in->failure);
+    if (!block->size || block->has_failed) hand_over_end(self, stand_in);
 }

@@ -41,5 +41,7 @@ TG_LOCAL tg_block tg_blocks_fetch(tg_blocks *self, uint64_t number, tg_buffer *s
 /* Gives the framer the next block, or the end of the input. One thread at a time. */
 TG_LOCAL void tg_blocks_hand_over(tg_blocks *self, tg_block *block, tg_buffer *storage,
                                   tg_framer *framer);
+/* Once no thread fetches: tg_source_test() up to an offset. The framer gets the outcome. */
+TG_LOCAL void tg_blocks_test_up_to(tg_blocks *self, uint64_t end, tg_framer *framer);
 
 #endif

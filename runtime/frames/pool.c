@@ -220,12 +220,21 @@ tg_pool *tg_pool_new(tg_feed *feed, tg_chunk *lead, const tg_mapper *mapper, uin
     return self;
 }
 
-void tg_pool_delete(tg_pool *self) {
-    if (!self) return;
+static void stop_workers(tg_pool *self) {
     tg_tickets_end_at(&self->filled, 0);
     tg_blocks_stop(&self->blocks);
     tg_tickets_end_at(&self->released, 0);
     tg_threads_join(&self->workers);
+}
+
+void tg_pool_test_up_to(tg_pool *self, uint64_t end) {
+    stop_workers(self);
+    tg_blocks_test_up_to(&self->blocks, end, &self->feed->framer);
+}
+
+void tg_pool_delete(tg_pool *self) {
+    if (!self) return;
+    stop_workers(self);
     for (unsigned i = 0; i < self->chunk_count; i++) {
         tg_chunk_free(&self->slots[i].chunk);
         tg_guesser_free(&self->slots[i].guesser);

@@ -29,5 +29,7 @@ TG_LOCAL void tg_pool_delete(tg_pool *self);
 /* Takes back the chunk before, and returns the next one scanned, or NULL at the end. One that is
  * full has input left for the caller to scan. */
 TG_LOCAL tg_chunk *tg_pool_next(tg_pool *self);
+/* After that NULL: tg_source_test() up to an offset. The feed's source gets the outcome. */
+TG_LOCAL void tg_pool_test_up_to(tg_pool *self, uint64_t end);
 
 #endif

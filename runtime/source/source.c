@@ -222,6 +222,13 @@ size_t tg_source_decode(tg_source *self, char *out, size_t room) {
     return size;
 }
 
+void tg_source_test(tg_source *self, uint64_t size) {
+    char unused[16 << 10];
+    if (!self->codec || !tg_source_is_at_hand(self)) return;
+    for (size_t got = 1; got && size; size -= got)
+        got = tg_source_decode(self, unused, size < sizeof unused ? (size_t)size : sizeof unused);
+}
+
 /* Only its checksum marks the header of every kind of tar file. */
 static bool is_tar_header(const char *start) {
     enum { CHECKSUM = 148, CHECKSUM_SIZE = 8 };

@@ -41,6 +41,9 @@ TG_LOCAL void tg_source_free(tg_source *self);
 TG_LOCAL size_t tg_source_read(tg_source *self, char *out, size_t room);
 /* The same, but an archive is no error. */
 TG_LOCAL size_t tg_source_decode(tg_source *self, char *out, size_t room);
+/* Decompresses and drops up to `size` bytes of a source that is at hand, to see whether it fails.
+ */
+TG_LOCAL void tg_source_test(tg_source *self, uint64_t size);
 /* Goes on at `begin` of a plain file, and ends at `end` unless that is 0. */
 TG_LOCAL void tg_source_narrow(tg_source *self, uint64_t begin, uint64_t end);
 /* Appends up to `room` bytes to `stored`. Returns false if there were none. */
