@@ -33,7 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     transcript split = transcribe(input, how);
     /* Where corruption is noticed depends on how much the decompressor was given. */
     bool compressed = size && (data[0] == 0x1f || data[0] == 0x28);
-    if (!compressed &&
+    /* Pieces settle the radix at the first evidence, which later lines may contradict. */
+    bool settled_early = split.is_decimal && !whole.is_decimal;
+    if (!compressed && !settled_early &&
         (!buffers_equal(&whole.records, &split.records) || whole.status != split.status))
         abort();
     if (how.format) write_back(how.format, input);

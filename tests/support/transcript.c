@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/base/memory.h"
+#include "runtime/reader.h"
 #include "tools/lib/write/json.h"
 
 #include <inttypes.h>
@@ -100,6 +101,7 @@ transcript transcribe(tg_string input, reading how) {
     if (file.fd >= 0) close(file.fd);
     self.result.status = self.lacked_validator ? TG_NO_MEMORY : tg_reader_status(self.reader);
     self.result.counts = tg_reader_counts(self.reader);
+    self.result.is_decimal = tg_reader_scan_left(self.reader)->context.radix == TG_RADIX_DECIMAL;
     tg_status verdict = self.validator ? tg_validator_finish(self.validator) : TG_OK;
     if (verdict > self.result.status) self.result.status = verdict;
     tg_validator_delete(self.validator);

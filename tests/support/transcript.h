@@ -9,6 +9,7 @@ typedef struct transcript {
     tg_buffer diagnostics; /* as they would be printed */
     tg_status status;
     tg_counts counts;
+    bool is_decimal; /* how hex_or_decimal was read */
 } transcript;
 
 typedef struct reading {
