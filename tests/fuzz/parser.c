@@ -29,13 +29,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     how.candidate_count = built_in_format_count;
 #endif
     transcript whole = transcribe(input, how);
-    how.piece = 40;
-    transcript split = transcribe(input, how);
+    reading in_pieces = how;
+    in_pieces.piece = 40;
+    transcript split = transcribe(input, in_pieces);
+    /* Pieces settle the radix at the first evidence, which later lines may contradict. */
+    if (split.is_decimal && !whole.is_decimal) {
+        transcript_free(&whole);
+        how.is_decimal = true;
+        whole = transcribe(input, how);
+    }
     /* Where corruption is noticed depends on how much the decompressor was given. */
     bool compressed = size && (data[0] == 0x1f || data[0] == 0x28);
-    /* Pieces settle the radix at the first evidence, which later lines may contradict. */
-    bool settled_early = split.is_decimal && !whole.is_decimal;
-    if (!compressed && !settled_early &&
+    if (!compressed &&
         (!buffers_equal(&whole.records, &split.records) || whole.status != split.status))
         abort();
     if (how.format) write_back(how.format, input);

@@ -87,6 +87,7 @@ transcript transcribe(tg_string input, reading how) {
     self.reader = how.format ? tg_reader_new(how.format, options)
                              : tg_reader_new_any(how.candidates, how.candidate_count, options);
     if (!self.reader) return (transcript){.status = TG_NO_MEMORY};
+    if (how.is_decimal) tg_reader_set_radix(self.reader, TG_RADIX_DECIMAL);
     memory_file file = {.fd = -1};
     if (how.piece) {
         push_pieces(&self, input);

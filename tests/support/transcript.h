@@ -15,10 +15,11 @@ typedef struct transcript {
 typedef struct reading {
     const tg_format *format; /* NULL to recognise it */
     tg_options options;
-    size_t piece;   /* push pieces of 1 to this many bytes; 0 reads from memory */
-    bool mapped;    /* through tg_reader_map() */
-    bool from_file; /* and not from memory */
-    bool checked;   /* with the format's rules */
+    bool is_decimal; /* whatever the input shows */
+    size_t piece;    /* push pieces of 1 to this many bytes; 0 reads from memory */
+    bool mapped;     /* through tg_reader_map() */
+    bool from_file;  /* and not from memory */
+    bool checked;    /* with the format's rules */
     const tg_format *const *candidates; /* to recognise it among */
     size_t candidate_count;
 } reading;
